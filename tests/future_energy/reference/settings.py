@@ -1,0 +1,129 @@
+"""The games of a run: game number n always has the same options, driver and seed."""
+
+from itertools import combinations, product
+from typing import NamedTuple
+
+MODULES = ("largest_grid", "public_contracts", "new_grounds")
+MODULE_SETS = [chosen for size in range(4) for chosen in combinations(MODULES, size)]
+
+# Every rule number differs from the printed one, and from those it could be mistaken for.
+OTHER_NUMBERS = {
+    "certificates": [1, 2, 2, 7],
+    "supply.money": 4,
+    "supply.plants": 23,
+    "supply.lines": 12,
+    "supply.engineers": 2,
+    "supply.wildcards": 2,
+    "revenue.base": 5,
+    "revenue.per_investor": 3,
+    "prices.one_line": 2,
+    "prices.two_lines": 3,
+    "prices.display": [0, 5, 1, 6],
+    "prices.public_contract": 4,
+    "prices.joint_build": 1,
+    "tolls.bank": 3,
+    "tolls.rival": 2,
+    "payouts.ground": 6,
+    "payouts.completion": 4,
+    "limits.investors": 1,
+    "limits.engineers": 2,
+    "limits.plants_per_site": 2,
+    "limits.oil_extras": 1,
+    "limits.nuclear_board": 3,
+    "limits.alike_at_start": 3,
+    "points.empty_space": 2,
+    "points.largest_grid": 3,
+    "points.regions": [2, 5, 7, 11, 19],
+    "players.2.majority": [7],
+    "players.3.majority": [9, 4],
+    "players.4.majority": [8, 5, 2],
+    "players.2.contracts_removed": 9,
+    "players.3.contracts_removed": 13,
+    "public_contracts.P01.amount": 7,
+    "public_contracts.P03.amount": 3,
+    "public_contracts.P14.amount": 2,
+    "new_grounds.G4.amount": 3,
+    "new_grounds.G5.amount": 9,
+}
+SHORT_OF_EVERYTHING = {
+    "supply.plants": 8,
+    "supply.lines": 5,
+    "revenue.base": 1,
+    "prices.display": [2, 3, 4, 5],
+    "tolls.bank": 2,
+    "tolls.rival": 0,
+    "limits.plants_per_site": 1,
+}
+ENERGY_PAIRS = list(combinations(("coal", "gas", "nuclear", "oil"), 2))
+CHEAP_CARDS = {
+    "supply.engineers": 2,
+    "revenue.base": 5,
+    **{f"public_contracts.P{n:02}.tiles": list(ENERGY_PAIRS[n % 6]) for n in range(1, 17)},
+}
+# Doubled oil is the rarest thing in a printed game, so here seven cards do it, on oily contracts.
+REPEATED_ICONS = {
+    **CHEAP_CARDS,
+    "supply.plants": 28,
+    "supply.lines": 20,
+    "prices.joint_build": 5,
+    "players.2.contracts_removed": 0,
+    "players.3.contracts_removed": 0,
+    "public_contracts.P01.tiles": ["gas", "gas"],
+    "public_contracts.P07.tiles": ["oil", "coal", "oil"],
+    **{f"public_contracts.P{n:02}.effect": "double_oil" for n in (2, 5, 8, 10, 11, 16)},
+    "starting_contracts.S1.icons": ["oil", "gas", "oil", "gas", "coal"],
+    **{f"contracts.C{n:02}.icons": ["oil", "oil"] for n in range(1, 8)},
+    **{f"contracts.C{n:02}.icons": ["oil", "coal", "oil"] for n in range(11, 16)},
+    **{f"contracts.C{n}.icons": ["nuclear", "nuclear", "oil", "gas"] for n in range(19, 25)},
+}
+
+DEFAULTS = {"routes": "free", "joint_building": True, "region_bonus": "best_grid", "max_rounds": 40}
+VARIANTS = {
+    "printed rules": {},
+    "other options": {"routes": "cheapest", "joint_building": False, "region_bonus": "all_lines"},
+    "other numbers": {"overrides": OTHER_NUMBERS, "region_bonus": "all_lines"},
+    "short of everything": {"overrides": SHORT_OF_EVERYTHING, "max_rounds": 12},
+    "free empty links": {"overrides": {"tolls.bank": 0}, "routes": "cheapest", "max_rounds": 9},
+    "one round": {"overrides": {"tolls.bank": 0}, "joint_building": False, "max_rounds": 1},
+    "cheap cards": {"overrides": CHEAP_CARDS},
+    "cheap cards, few plants": {"overrides": CHEAP_CARDS | {"supply.plants": 7}},
+    "repeated icons": {"overrides": REPEATED_ICONS},
+    "repeated icons, small sites": {"overrides": REPEATED_ICONS | {"limits.plants_per_site": 2}},
+}
+
+
+class Setting(NamedTuple):
+    num_players: int
+    modules: tuple
+    variant: str
+    driver: str
+
+    @property
+    def options(self):
+        seating = {"num_players": self.num_players, "modules": list(self.modules)}
+        return seating | VARIANTS[self.variant]
+
+    @property
+    def model_options(self):
+        return DEFAULTS | self.options
+
+
+def settings(module_sets, variants, drivers):
+    return [Setting(*choice) for choice in product((2, 3, 4), module_sets, variants, drivers)]
+
+
+WITH_CARDS = [modules for modules in MODULE_SETS if "public_contracts" in modules]
+FOR_ALL_MODULES = ["other options", "other numbers", "short of everything", "free empty links"]
+CYCLE = [
+    *settings(MODULE_SETS, ["printed rules"], ["random", "greedy", "seeker"]),
+    *settings(MODULE_SETS, FOR_ALL_MODULES, ["seeker"]),
+    *settings(MODULE_SETS, ["one round"], ["random"]),
+    *settings(WITH_CARDS, ["printed rules"], ["seeker"]),
+    *settings(WITH_CARDS, ["cheap cards", "cheap cards, few plants"], ["seeker"]) * 2,
+    *settings(WITH_CARDS, ["repeated icons"], ["seeker"]) * 3,
+    *settings(WITH_CARDS, ["repeated icons, small sites"], ["seeker"]),
+]
+
+
+def setting_of(number):
+    return CYCLE[number % len(CYCLE)]
