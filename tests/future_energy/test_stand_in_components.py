@@ -9,10 +9,7 @@ from pathlib import Path
 
 import pytest
 
-PATH = (
-    Path(__file__).parents[2]
-    / "future_energy_env/games/future_energy/data/components.toml"
-)
+PATH = Path(__file__).parents[2] / "future_energy_env/games/future_energy/data/components.toml"
 DATA = tomllib.loads(PATH.read_text(encoding="utf-8"))
 FUELS = ("coal", "gas", "nuclear", "oil")
 ICONS = (*FUELS, "investor", "engineer")
@@ -24,10 +21,7 @@ def board(request):
 
 
 def positions(board):
-    return {
-        space["name"]: (space["x"], space["y"])
-        for space in [board["start"], *board["sites"]]
-    }
+    return {space["name"]: (space["x"], space["y"]) for space in [board["start"], *board["sites"]]}
 
 
 def neighbours(board, name):
@@ -92,33 +86,23 @@ def test_start_is_central_with_eight_open_neighbours(board):
     assert "region" not in start
     assert math.dist((start["x"], start["y"]), (500, 400)) <= 50
     assert len(beside_start) == 8
-    assert not beside_start & {
-        site["name"] for site in board["sites"] if site.get("closed")
-    }
+    assert not beside_start & {site["name"] for site in board["sites"] if site.get("closed")}
 
 
 @pytest.mark.parametrize("close_sites", [False, True])
 def test_board_and_regions_are_connected_without_dead_ends(board, close_sites):
-    sites = [
-        site for site in board["sites"] if not (close_sites and site.get("closed"))
-    ]
+    sites = [site for site in board["sites"] if not (close_sites and site.get("closed"))]
     names = {board["start"]["name"], *(site["name"] for site in sites)}
     assert is_connected(board, names)
     assert [name for name in names if len(neighbours(board, name) & names) < 2] == []
     for region in board["regions"]:
-        assert is_connected(
-            board, [s["name"] for s in sites if s["region"] == region]
-        ), region
+        assert is_connected(board, [s["name"] for s in sites if s["region"] == region]), region
 
 
 def test_spaces_keep_clear_of_the_edge_and_each_other(board):
     at = positions(board)
-    assert [
-        name for name, (x, y) in at.items() if not (45 <= x <= 955 and 45 <= y <= 755)
-    ] == []
-    assert [
-        (a, b) for a, b in combinations(at, 2) if math.dist(at[a], at[b]) < 85
-    ] == []
+    assert [name for name, (x, y) in at.items() if not (45 <= x <= 955 and 45 <= y <= 755)] == []
+    assert [(a, b) for a, b in combinations(at, 2) if math.dist(at[a], at[b]) < 85] == []
 
 
 def test_links_are_short_and_keep_clear_of_other_spaces(board):
@@ -139,25 +123,19 @@ def test_each_small_region_closes_two_sites_on_the_rim():
     board = DATA["boards"]["small"]
     at = positions(board)
     closed = [site for site in board["sites"] if site.get("closed")]
-    assert Counter(site["region"] for site in closed) == dict.fromkeys(
-        board["regions"], 2
-    )
+    assert Counter(site["region"] for site in closed) == dict.fromkeys(board["regions"], 2)
     for site in closed:
         # From the rim, heading straight away from the centre meets no link.
         here = at[site["name"]]
         outside = (10 * here[0] - 9 * 500, 10 * here[1] - 9 * 400)
-        assert not any(
-            segments_cross(here, outside, at[a], at[b]) for a, b in board["links"]
-        ), site
+        assert not any(segments_cross(here, outside, at[a], at[b]) for a, b in board["links"]), site
 
 
 @pytest.mark.parametrize("players", ["2", "3", "4"])
 def test_tiles_cover_the_open_sites_with_spares_to_exchange(players):
     setup = DATA["players"][players]
     sites = DATA["boards"][setup["board"]]["sites"]
-    open_sites = [
-        site for site in sites if not (setup["close_sites"] and site.get("closed"))
-    ]
+    open_sites = [site for site in sites if not (setup["close_sites"] and site.get("closed"))]
     tiles = sum(count - setup["tiles_removed"] for count in DATA["tiles"].values())
     assert tiles >= len(open_sites) + 2
 
@@ -193,9 +171,7 @@ def test_public_contracts_ask_for_more_tiles_as_points_rise():
     cards = DATA["public_contracts"].values()
     assert [card["points"] for card in cards] == [2] * 6 + [4] * 6 + [6] * 4
     costs = {
-        points: Counter(
-            tuple(card["tiles"]) for card in cards if card["points"] == points
-        )
+        points: Counter(tuple(card["tiles"]) for card in cards if card["points"] == points)
         for points in (2, 4, 6)
     }
     assert costs[2] == Counter(combinations(FUELS, 2))
@@ -214,10 +190,7 @@ def test_the_six_money_card_needs_coal_gas_and_oil():
 
 
 def test_the_seven_new_grounds_differ_and_one_pays_three():
-    effects = [
-        (ground["effect"], ground.get("amount"))
-        for ground in DATA["new_grounds"].values()
-    ]
+    effects = [(ground["effect"], ground.get("amount")) for ground in DATA["new_grounds"].values()]
     assert len(effects) == len(set(effects)) == 7
     assert ("money", 3) in effects
 

@@ -1,0 +1,58 @@
+"""Reinforcement-learning environments for Future Energy, Power Grid and Powerline."""
+
+from types import ModuleType
+
+from future_energy_env import games
+from future_energy_env.core.agent import Agent
+from future_energy_env.core.agent_names import make_agent
+from future_energy_env.core.batch import Batch, Step
+from future_energy_env.core.errors import (
+    AgentError,
+    DataError,
+    IllegalActionError,
+    InputError,
+    MissingExtraError,
+    OptionError,
+)
+from future_energy_env.core.game import Game
+from future_energy_env.core.history import Event
+from future_energy_env.core.playouts import Playouts
+from future_energy_env.core.records import Record, load_record, load_state
+from future_energy_env.core.registry import game_ids, load_game
+from future_energy_env.core.state import State
+from future_energy_env.core.view import View, ViewBatch
+from future_energy_env.envs.registration import register_environments
+
+__all__ = [
+    "Agent",
+    "AgentError",
+    "Batch",
+    "DataError",
+    "Event",
+    "Game",
+    "IllegalActionError",
+    "InputError",
+    "MissingExtraError",
+    "OptionError",
+    "Playouts",
+    "Record",
+    "State",
+    "Step",
+    "View",
+    "ViewBatch",
+    "game_ids",
+    "games",
+    "load_game",
+    "load_record",
+    "load_state",
+    "make_agent",
+]
+
+_families = register_environments(__name__)
+
+
+def __getattr__(name: str) -> ModuleType:
+    """Each game's PettingZoo module, such as `future_energy_v0`."""
+    if name not in _families:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return _families[name]

@@ -1,0 +1,1 @@
+"""What every game shares: states, views, batches, agents, records and compilation."""

@@ -1,0 +1,68 @@
+"""A game's compiled code: its engine's entry points, and the shared kernels linked to them."""
+
+import functools
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from types import ModuleType
+
+from future_energy_env.core.compiled import record_dtype
+from future_energy_env.core.unit import Unit
+
+_TEMPLATES = "future_energy_env.core.compiled"
+
+
+def source_of(module: ModuleType) -> Path:
+    """A module's file, or a package's folder."""
+    path = Path(module.__file__ or "")
+    return path.parent if path.name == "__init__.py" else path
+
+
+class Engine:
+    """Compiles for one game, at first use. All variants of the game share it."""
+
+    def __init__(self, game_id: str, package: ModuleType) -> None:
+        self._game_id = game_id
+        self._package = package
+        self.rules_dtype = record_dtype(package.Rules)
+        self.position_dtype = record_dtype(package.Position)
+
+    def unit(
+        self,
+        template: str,
+        policy: str | None = None,
+        sources: Iterable[Path] = (),
+        bindings: Mapping[str, object] | None = None,
+    ) -> Unit:
+        """Kernels over this game's records; see `Unit`."""
+        return Unit(
+            f"{self._game_id}.{policy}" if policy else self._game_id,
+            template,
+            {"rules": self.rules_dtype, "position": self.position_dtype},
+            [source_of(self._package), *sources],
+            bindings or {},
+        )
+
+    @functools.cached_property
+    def _entry_points(self) -> ModuleType:
+        return self.unit(f"{_TEMPLATES}.entry_points", bindings={"engine": self._package}).linked()
+
+    @functools.cached_property
+    def decisions(self) -> ModuleType:
+        """`advance`, `resample` and the rest of `compiled/decisions.py`, for compiled callers."""
+        bindings = {"engine": self._entry_points}
+        return self.unit(f"{_TEMPLATES}.decisions", bindings=bindings).linked()
+
+    @functools.cached_property
+    def kernels(self) -> Unit:
+        bindings = {"engine": self._entry_points, "game": self.decisions}
+        return self.unit(f"{_TEMPLATES}.kernels", bindings=bindings)
+
+    @functools.cached_property
+    def queries(self) -> Unit:
+        """The game's own kernels, from `queries.py` in its engine package."""
+        return self.unit(f"{self._package.__name__}.queries")
+
+
+@functools.cache
+def engine_for(game_id: str, package: ModuleType) -> Engine:
+    return Engine(game_id, package)

@@ -1,0 +1,80 @@
+"""Finding a game by name, and making a variant of it."""
+
+import importlib
+from collections.abc import Mapping
+from typing import Any
+
+from future_energy_env.core.components import ComponentSource, load_components
+from future_energy_env.core.errors import DataError, OptionError, unknown
+from future_energy_env.core.files import blaming
+from future_energy_env.core.game import Game
+from future_energy_env.core.ruleset import Ruleset
+from future_energy_env.core.schema import fold, validate
+
+_rulesets: dict[str, str] = {}
+
+
+def register_game(game_id: str, ruleset: str) -> None:
+    """Announce `name_v0` as "module:Class", which is imported when it is first needed."""
+    _rulesets[game_id] = ruleset
+
+
+def game_ids() -> list[str]:
+    """The registered games. The first is the default of every command."""
+    return list(_rulesets)
+
+
+def find_ruleset(name: str) -> type[Ruleset]:
+    wanted = fold(name).replace("-", "_").replace(" ", "_")
+    target = _rulesets.get(wanted) or _rulesets.get(f"{wanted}_v0")
+    if target is None:
+        raise OptionError(unknown("game", name, _rulesets))
+    module, _, attribute = target.partition(":")
+    ruleset: type[Ruleset] = getattr(importlib.import_module(module), attribute)
+    return ruleset
+
+
+def load_game(
+    name: str,
+    *,
+    components: ComponentSource = None,
+    overrides: Mapping[str, Any] | None = None,
+    reward: str | None = None,
+    on_illegal: str = "raise",
+    **options: Any,
+) -> Game:
+    """Make a game.
+
+    Args:
+        name: Such as "future_energy_v0". Without a version it means `_v0`, for good.
+        components: A component file, or its content as a dict. By default the shipped one.
+        overrides: Changes to the components by dotted key, as `{"prices.one_line": 2}`.
+        reward: "win" (the default), "rank", "margin" or "score" (the only one for solo play).
+        on_illegal: In a batch or environment, "raise" or "forfeit".
+        options: The game's own, such as `num_players`.
+    """
+    ruleset = find_ruleset(name)
+    known = [
+        *ruleset.options_schema.model_fields,
+        "components",
+        "overrides",
+        "reward",
+        "on_illegal",
+    ]
+    for key in options:
+        if key not in known:
+            raise OptionError(unknown("option", key, known))
+    checked = validate(ruleset.options_schema, options, OptionError)
+    parts = load_components(ruleset, components, overrides)
+    return Game(ruleset(checked, parts), reward, on_illegal)
+
+
+def game_from_description(data: Mapping[str, Any], **settings: Any) -> Game:
+    """The game that `Game.describe` described, as embedded in states, records and results."""
+    for key, kind in (("game", str), ("options", Mapping), ("components", Mapping)):
+        if not isinstance(data.get(key), kind):
+            raise DataError(f"{key}: is missing or damaged")
+    with blaming("game"):
+        ruleset = find_ruleset(data["game"])
+    options = validate(ruleset.options_schema, data["options"], place="options")
+    return Game(ruleset(options, load_components(ruleset, data["components"])), **settings)

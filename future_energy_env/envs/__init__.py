@@ -1,0 +1,1 @@
+"""PettingZoo and Gymnasium adapters, written once for all games."""

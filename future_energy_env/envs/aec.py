@@ -1,0 +1,142 @@
+"""The PettingZoo AEC environment."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+from pettingzoo import AECEnv
+
+from future_energy_env.core.errors import IllegalActionError, InputError, OptionError, unknown
+from future_energy_env.core.game import Game
+from future_energy_env.core.ruleset import seat_name
+from future_energy_env.core.seeds import check_seed, next_deals
+from future_energy_env.core.state import State
+from future_energy_env.envs.common import (
+    RENDER_MODES,
+    Renderer,
+    masked_observation_space,
+    observation_box,
+    resolve_game,
+)
+
+
+class AecEnv(AECEnv):  # type: ignore[misc]
+    """One agent for each seat. A seat may decide several times in a row, and out of turn.
+
+    Takes the options of `load_game`. `game_state` is the `State` being played; it outlives the
+    agents' last steps, so `game_state.winners()` can be read after the loop.
+    """
+
+    def __init__(self, game: Game | str, render_mode: str | None = None, **options: Any) -> None:
+        super().__init__()
+        self.game = resolve_game(game, options)
+        self.metadata = {
+            "name": self.game.name,
+            "render_modes": RENDER_MODES,
+            "render_fps": 2,
+            "is_parallelizable": False,
+        }
+        self.render_mode = render_mode
+        self._renderer = Renderer(render_mode)
+        self.possible_agents = [seat_name(seat) for seat in range(self.game.num_players)]
+        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self.observation_spaces = {a: masked_observation_space(self.game) for a in self._seats}
+        self.action_spaces = {a: spaces.Discrete(self.game.num_actions) for a in self._seats}
+        self.state_space = observation_box(self.game, self.game.num_players)
+        self.agents: list[str] = []
+        self._state: State | None = None
+
+    @property
+    def game_state(self) -> State:
+        if self._state is None:
+            raise InputError("the environment has no game yet; call reset() first")
+        return self._state
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> "spaces.Discrete[np.int64]":
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Deal `game.new_state(seed)`. Without a seed, the deal follows from the last one."""
+        if seed is None and self._state is not None and self._state.seed is not None:
+            seed = int(next_deals(self._state.seed)[0])
+        self._state = self.game.new_state(check_seed(seed))
+        self.agents = self.possible_agents.copy()
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, self._state.is_terminal)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos = {
+            agent: {"score": 0, "win_share": 0.0, "forfeited": 0} for agent in self.agents
+        }
+        self._paid = [0.0] * self.game.num_players
+        self.agent_selection = self.agents[self._state.current_player or 0]
+        if self.render_mode == "human":
+            self.render()
+
+    def observe(self, agent: str) -> dict[str, NDArray[Any]]:
+        if agent not in self._seats:
+            raise OptionError(unknown("agent", agent, self.possible_agents))
+        state, seat = self.game_state, self._seats[agent]
+        return {"observation": state.observation(seat), "action_mask": state.action_mask(seat)}
+
+    def last(self, observe: bool = True) -> tuple[Any, ...]:
+        if not self.agents:
+            raise InputError("no game is in progress; call reset()")
+        outcome: tuple[Any, ...] = super().last(observe)
+        return outcome
+
+    def state(self) -> NDArray[np.float32]:
+        """Every seat's observation, one after another, for a centralised critic."""
+        return np.concatenate([self.game_state.observation(seat) for seat in self._seats.values()])
+
+    def step(self, action: Any) -> None:
+        state = self.game_state
+        if state.is_terminal:
+            if action is not None or not self.agents:
+                left = "None once for each agent" if self.agents else "only reset()"
+                raise IllegalActionError(f"the game is over; allowed: {left}")
+            self._was_dead_step(None)
+            return
+        try:
+            state.apply(action)
+        except IllegalActionError:
+            if self.game.on_illegal == "raise":
+                raise
+            state.forfeit()
+        self._cumulative_rewards[self.agent_selection] = 0.0
+        player = state.current_player
+        if player is None or self.game.reward == "score":
+            self._pay(state)
+        if player is None:
+            self._finish(state)
+        self.agent_selection = self.possible_agents[player or 0]
+        if self.render_mode == "human":
+            self.render()
+
+    def _pay(self, state: State) -> None:
+        payoffs = state.payoffs()
+        for agent, seat in self._seats.items():
+            self.rewards[agent] = payoffs[seat] - self._paid[seat]
+        self._paid = payoffs
+        self._accumulate_rewards()
+
+    def _finish(self, state: State) -> None:
+        scores, winners = state.scores(), state.winners()
+        for agent, seat in self._seats.items():
+            self.terminations[agent] = True
+            self.infos[agent] = {
+                "score": scores[seat],
+                "win_share": 1 / len(winners) if seat in winners else 0.0,
+                "forfeited": int(seat == state.forfeiter),
+            }
+
+    def render(self) -> Any:
+        """The table as a spectator sees it."""
+        return self._renderer.render(self.game_state, None)
+
+    def close(self) -> None:
+        self._renderer.close()

@@ -1,0 +1,47 @@
+"""What all the adapters share: spaces and rendering."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from future_energy_env.core.errors import OptionError, unknown
+from future_energy_env.core.game import Game
+from future_energy_env.core.registry import load_game
+from future_energy_env.core.state import State
+
+RENDER_MODES = ["human", "ansi"]
+
+
+def resolve_game(game: Game | str, options: dict[str, Any], **defaults: Any) -> Game:
+    if not isinstance(game, Game):
+        return load_game(game, **(defaults | options))
+    if options:
+        raise OptionError(f"{', '.join(options)}: give these to load_game, or the game by name")
+    return game
+
+
+def observation_box(game: Game, copies: int = 1) -> spaces.Box:
+    return spaces.Box(0.0, 1.0, (copies * game.observation_size,), np.float32)
+
+
+def masked_observation_space(game: Game) -> spaces.Dict:
+    mask = spaces.Box(0, 1, (game.num_actions,), np.int8)
+    return spaces.Dict({"observation": observation_box(game), "action_mask": mask})
+
+
+class Renderer:
+    def __init__(self, mode: str | None) -> None:
+        if mode is not None and mode not in RENDER_MODES:
+            raise OptionError(unknown("render_mode", mode, RENDER_MODES))
+        self.mode = mode
+
+    def render(self, state: State, viewer: int | None) -> Any:
+        if self.mode == "ansi":
+            return state.render(viewer)
+        if self.mode == "human":
+            print(state.render(viewer), end="\n\n")
+        return None
+
+    def close(self) -> None:
+        """Text needs no closing."""

@@ -1,0 +1,36 @@
+"""Giving each registered game its PettingZoo module and its Gymnasium id."""
+
+import functools
+import sys
+from types import ModuleType
+
+import gymnasium
+import pettingzoo
+
+from future_energy_env.core.registry import game_ids
+from future_energy_env.envs.aec import AecEnv
+
+
+def gymnasium_id(game_id: str) -> str:
+    """ "some_game_v0" becomes "SomeGame-v0"."""
+    name, _, version = game_id.rpartition("_")
+    return f"{name.title().replace('_', '')}-{version}"
+
+
+def register_environments(package: str) -> dict[str, ModuleType]:
+    """Returns the PettingZoo modules by name. They can also be imported as `package.name`."""
+    families = {}
+    for game_id in game_ids():
+        family = ModuleType(f"{package}.{game_id}", f"PettingZoo environments for {game_id}.")
+        make_env = functools.partial(AecEnv, game_id)
+        vars(family).update(env=make_env, raw_env=make_env)
+        families[game_id] = sys.modules[family.__name__] = family
+        if hasattr(pettingzoo, "register"):
+            pettingzoo.register("aec", f"{package}/{game_id.replace('_v', '-v')}", make_env)
+        gymnasium.register(
+            gymnasium_id(game_id),
+            entry_point="future_energy_env.envs.single:SeatEnv",
+            vector_entry_point="future_energy_env.envs.vector:SeatVectorEnv",
+            kwargs={"game": game_id},
+        )
+    return families

@@ -1,0 +1,129 @@
+"""Games seen from one learner's seat each, with the other seats played by agents.
+
+The Gymnasium environment, its vector form and the training environment are all this class.
+"""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from future_energy_env.core.agent_names import AgentLike, make_agent
+from future_energy_env.core.batch import refuse_illegal
+from future_energy_env.core.checks import check_whole
+from future_energy_env.core.compiled import NOBODY
+from future_energy_env.core.deals import CALLER, Deals, Rows
+from future_energy_env.core.errors import InputError, OptionError
+from future_energy_env.core.game import Game
+from future_energy_env.core.seeds import check_seed, next_deals, seating_draws
+
+Opponents = AgentLike | Sequence[AgentLike]
+
+_MOST_REDEALS = 100
+
+
+class LearnerSeats:
+    """A transition runs from a learner's decision to that same seat's next one.
+
+    Args:
+        opponents: One agent for all rivals, or one for each, clockwise from the learner.
+        seat: The learner's seat, or None to draw it for each game.
+    """
+
+    def __init__(self, game: Game, size: int, opponents: Opponents, seat: int | None) -> None:
+        self.game = game
+        rivals = game.num_players - 1
+        is_list = isinstance(opponents, Sequence) and not isinstance(opponents, str)
+        named: Any = opponents if is_list else [opponents]
+        if len(named) not in (1, rivals):
+            raise OptionError(f"opponents: give one agent or {rivals}, not {len(named)}")
+        self._fixed_seat = None if seat is None else check_whole("seat", seat, 0, rivals)
+        self.deals = Deals(game, size, [make_agent(agent) for agent in named if rivals])
+        self.rows: Rows = np.arange(size, dtype=np.int64)
+        self.seats = np.zeros(size, np.int64)
+        self._next_seeds = np.full(size, -1, np.int64)
+        self._paid = np.zeros(size, np.float32)
+        self._has_warned = False
+        self.results = self.deals.results()
+
+    @property
+    def done(self) -> NDArray[np.bool_]:
+        over: NDArray[np.bool_] = self.deals.players == NOBODY
+        return over
+
+    def rivals_for(self, rows: Rows) -> NDArray[np.int64]:
+        """The agents' numbers for these new games (rows × rivals), clockwise from the learner."""
+        rivals = np.arange(self.game.num_players - 1) % max(1, len(self.deals.agents))
+        return np.tile(rivals, (len(rows), 1))
+
+    def reset(self, rows: Rows, seeds: Sequence[int | None] | None = None) -> None:
+        """Deal these games anew. Without a seed, a row's deal follows from its last one."""
+        checked = [None if seed is None else check_seed(seed) for seed in seeds or ()]
+        for row, seed in zip(rows.tolist(), checked, strict=False):
+            if seed is not None:
+                self._next_seeds[row] = seed
+        for row in rows[self._next_seeds[rows] < 0].tolist():
+            self._next_seeds[row] = check_seed(None)
+        self._paid[rows] = 0
+        # Edited components can end a game before the learner has a decision.
+        for _ in range(_MOST_REDEALS):
+            self._deal(rows)
+            rows = rows[self.done[rows]]
+            if not len(rows):
+                return
+        raise OptionError("with these options and components the learner never has a decision")
+
+    def _deal(self, rows: Rows) -> None:
+        seeds, players = self._next_seeds[rows], self.game.num_players
+        self._next_seeds[rows] = next_deals(seeds)
+        drawn = self._fixed_seat is None
+        self.seats[rows] = seating_draws(seeds) % players if drawn else self._fixed_seat
+        clockwise = np.column_stack([np.full(len(rows), CALLER), self.rivals_for(rows)])
+        places = (np.arange(players) - self.seats[rows, None]) % players
+        self.deals.start(rows, seeds, np.take_along_axis(clockwise, places, axis=1))
+        self.deals.run()
+
+    def step(self, rows: Rows, actions: NDArray[np.int64]) -> NDArray[np.float32]:
+        """Play the learners' actions and then the opponents'. Returns a reward for every row."""
+        self.require_reset()
+        if self.game.on_illegal == "raise":
+            refuse_illegal(self.game, self.deals.positions, rows, actions)
+        self.deals.apply(rows, actions)
+        if not self._has_warned and self.forfeited.any():
+            self._has_warned = True
+            warnings.warn(
+                "An illegal action forfeited a game. Choose among info['action_mask'] or "
+                "action_masks(); on_illegal='raise' says why an action is illegal.",
+                stacklevel=3,
+            )
+        self.deals.run()
+        self.results = self.deals.results()
+        payoffs = self.results.payoffs[self.rows, self.seats]
+        rewards = np.zeros_like(payoffs)
+        rewards[rows] = (payoffs - self._paid)[rows]
+        self._paid[rows] = payoffs[rows]
+        return rewards
+
+    def require_reset(self) -> None:
+        if self._next_seeds.min() < 0:
+            raise InputError("the environment has no game yet; call reset() first")
+
+    @property
+    def forfeited(self) -> NDArray[np.bool_]:
+        forfeited: NDArray[np.bool_] = self.deals.positions["forfeiter"] != NOBODY
+        return forfeited
+
+    def observe(self, rows: Rows) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
+        return self.deals.observe(rows, self.seats[rows])
+
+    def facts(self) -> dict[str, NDArray[Any]]:
+        """The entries of `info` besides the mask. Score and win share are zero until the end."""
+        done, own = self.done, (self.rows, self.seats)
+        return {
+            "seat": self.seats.copy(),
+            "score": np.where(done, self.results.scores[own], 0).astype(np.int64),
+            "win_share": np.where(done, self.results.win_shares[own], 0.0),
+            "forfeited": self.forfeited,
+        }

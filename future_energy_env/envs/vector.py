@@ -1,0 +1,129 @@
+"""The native Gymnasium vector environment. It matches `SyncVectorEnv` step for step."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from future_energy_env.core.checks import check_action, check_actions
+from future_energy_env.core.errors import IllegalActionError, OptionError, unknown
+from future_energy_env.core.game import Game
+from future_energy_env.core.seeds import check_seed
+from future_energy_env.envs.common import RENDER_MODES, Renderer, observation_box, resolve_game
+from future_energy_env.envs.seats import LearnerSeats, Opponents
+
+Array = NDArray[Any]
+
+
+def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
+    for known in AutoresetMode:
+        if mode in (known, known.value, known.name.lower()):
+            return known
+    raise OptionError(unknown("autoreset_mode", mode, (m.name.lower() for m in AutoresetMode)))
+
+
+def _with_presence(values: dict[str, Any], present: NDArray[np.bool_]) -> dict[str, Any]:
+    """Gymnasium's form for infos: "_key" says for which games "key" is given."""
+    if not present.all():
+        for array in values.values():
+            if isinstance(array, np.ndarray) and array.dtype != object:
+                array[~present] = 0
+    return values | {f"_{key}": present.copy() for key in values}
+
+
+class SeatVectorEnv(VectorEnv[Array, Array, Array]):
+    """Takes the arguments of `SeatEnv`, and `autoreset_mode`: next_step, same_step or disabled."""
+
+    metadata = {"render_modes": RENDER_MODES, "render_fps": 2}  # noqa: RUF012
+
+    def __init__(
+        self,
+        game: Game | str,
+        num_envs: int = 1,
+        opponents: Opponents = "random",
+        seat: int | None = None,
+        render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        **options: Any,
+    ) -> None:
+        self.game = resolve_game(game, options, on_illegal="forfeit")
+        self._seats = LearnerSeats(self.game, num_envs, opponents, seat)
+        self._renderer = Renderer(render_mode)
+        self.num_envs = self._seats.deals.size
+        self.render_mode = render_mode
+        self.autoreset_mode = _autoreset_mode(autoreset_mode)
+        self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
+        self.single_observation_space = observation_box(self.game)
+        self.single_action_space = spaces.Discrete(self.game.num_actions)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._everywhere = np.ones(self.num_envs, bool)
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Array, dict[str, Any]]:
+        """Game i is seeded with `seed + i`. `options["reset_mask"]` limits it to some games."""
+        seeds: Sequence[int | None] = [None] * self.num_envs
+        if isinstance(seed, Sequence):
+            seeds = seed
+        elif seed is not None:
+            super().reset(seed=check_seed(seed))
+            seeds = range(seed, seed + self.num_envs)
+        chosen = np.asarray((options or {}).get("reset_mask", self._everywhere))
+        if len(seeds) != self.num_envs or chosen.shape != (self.num_envs,) or chosen.dtype != bool:
+            raise OptionError(f"a list of seeds or a reset_mask needs {self.num_envs} entries")
+        if not chosen.all():
+            self._seats.require_reset()
+        rows = np.flatnonzero(chosen)
+        self._seats.reset(rows, [seeds[row] for row in rows])
+        return self._observe(chosen)
+
+    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        seats = self._seats
+        seats.require_reset()
+        over = seats.done
+        if over.any() and self.autoreset_mode == AutoresetMode.DISABLED:
+            raise IllegalActionError(f"game {over.argmax()} is over; reset it with a reset_mask")
+        # The action for a game that is about to be reset is ignored, whatever it is.
+        live = check_actions(actions, self.num_envs)[~over]
+        for action in (live.min(initial=0), live.max(initial=0)):
+            check_action(int(action), self.game.num_actions)
+        rewards = seats.step(np.flatnonzero(~over), live).astype(np.float64)
+        terminated = seats.done & ~over
+
+        final: dict[str, Any] = {}
+        if self.autoreset_mode == AutoresetMode.SAME_STEP and terminated.any():
+            last_observations, last_info = self._observe(terminated)
+            kept = np.full(self.num_envs, None, object)
+            for row in np.flatnonzero(terminated):
+                kept[row] = last_observations[row]
+            final = _with_presence({"final_obs": kept, "final_info": last_info}, terminated)
+            over = terminated
+        if over.any():
+            seats.reset(np.flatnonzero(over))
+        observations, info = self._observe(self._everywhere)
+        return observations, rewards, terminated, np.zeros_like(terminated), info | final
+
+    def _observe(self, present: NDArray[np.bool_]) -> tuple[Array, dict[str, Any]]:
+        observations, masks = self._seats.observe(self._seats.rows)
+        return observations, _with_presence({"action_mask": masks, **self._seats.facts()}, present)
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        self._seats.require_reset()
+        return self._seats.observe(self._seats.rows)[1].astype(bool)
+
+    def render(self) -> tuple[Any, ...]:
+        """One rendering for each game, as its learner sees it."""
+        self._seats.require_reset()
+        seats = enumerate(self._seats.seats.tolist())
+        return tuple(self._renderer.render(self._seats.deals.state(r), seat) for r, seat in seats)
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._renderer.close()

@@ -1,0 +1,125 @@
+"""Construction contracts: taking them from the display, and taking plants off them.
+
+A `slot` is one space of one contract: `card * CONTRACT_SPACES + space`.
+"""
+
+from future_energy_env.core.compiled import (
+    NOBODY,
+    NONE,
+    allow_set,
+    bit,
+    inlined,
+    members,
+    note,
+    rule,
+)
+from future_energy_env.games.future_energy.engine.records import Position, Rules
+from future_energy_env.games.future_energy.engine.terms import CONTRACT_SPACES, Act, End, Event
+
+ANY_ICON = -1
+
+
+@rule
+def trigger_end(state: Position, cause: int) -> None:
+    if state.end_cause == NONE:
+        state.end_cause = cause
+        note(state, Event.END_TRIGGERED, NOBODY, NOBODY, cause, 0)
+
+
+@rule
+def find_icons(rules: Rules, state: Position, player: int) -> None:
+    icons = 0
+    for card in members(state.contracts[player]):
+        for space in members(state.filled[card]):
+            icons |= bit(rules.contract_icon[card, space])
+    state.icons[player] = icons
+
+
+@rule
+def add_to_slot(state: Position, slot: int, plants: int) -> None:
+    card, space = divmod(slot, CONTRACT_SPACES)
+    state.on_contract[card, space] += plants
+    state.filled[card] &= ~bit(space)
+    state.filled[card] |= bit(space) if state.on_contract[card, space] else 0
+
+
+@rule
+def fill_contract(rules: Rules, state: Position, player: int, card: int) -> None:
+    state.contracts[player] |= bit(card)
+    state.plant_supply[player] -= rules.contract_size[card]
+    state.filled[card] = bit(rules.contract_size[card]) - 1
+    for space in range(rules.contract_size[card]):
+        state.on_contract[card, space] = 1
+        state.icons[player] |= bit(rules.contract_icon[card, space])
+
+
+@inlined
+def stack_size(rules: Rules, state: Position) -> int:
+    return state.stack_top - rules.contracts_removed
+
+
+@rule
+def display_place(state: Position, card: int) -> int:
+    place = 0
+    while state.display[place] != card:
+        place += 1
+    return place
+
+
+@rule
+def take_from_display(rules: Rules, state: Position, player: int, card: int) -> None:
+    """The rest slide left, and the stack refills the display."""
+    fill_contract(rules, state, player, card)
+    last = state.display_size - 1
+    for place in range(display_place(state, card), last):
+        state.display[place] = state.display[place + 1]
+    if stack_size(rules, state) == 0:
+        state.display[last] = 0
+        state.display_size = last
+        return
+    state.stack_top -= 1
+    state.display[last] = state.stack[state.stack_top]
+    state.stack[state.stack_top] = 0
+    note(state, Event.CONTRACT_SHOWN, NOBODY, NOBODY, state.display[last], 0)
+    if stack_size(rules, state) == 0:
+        trigger_end(state, End.LAST_CONTRACT)
+
+
+@rule
+def contracts_within(rules: Rules, state: Position, player: int, for_free: bool) -> int:
+    """The displayed contracts that fit the player's supply and, unless free, the player's money."""
+    cards = 0
+    for place in range(state.display_size):
+        card = state.display[place]
+        fits = rules.contract_size[card] <= state.plant_supply[player]
+        cards |= bit(card) * (
+            fits & (for_free | (rules.display_prices[place] <= state.money[player]))
+        )
+    return cards
+
+
+@rule
+def take_plants(rules: Rules, state: Position, player: int, slot: int, plants: int) -> None:
+    """A contract completes the moment that it is empty."""
+    add_to_slot(state, slot, -plants)
+    card = slot // CONTRACT_SPACES
+    if state.filled[card] == 0:
+        state.contracts[player] ^= bit(card)
+        state.completed[player] |= bit(card)
+        state.points[player] += rules.contract_points[card]
+        state.money[player] += rules.completion_payout
+        note(state, Event.COMPLETION, player, NOBODY, card, rules.contract_points[card])
+    find_icons(rules, state, player)
+
+
+@rule
+def allow_plants(rules: Rules, state: Position, cards: int, icon: int) -> bool:
+    """Allow picking any plant under the icon on these cards. Returns whether there is one."""
+    found = 0
+    for card in members(cards):
+        spaces = state.filled[card]
+        if icon != ANY_ICON:
+            spaces &= rules.spaces_under[card, icon]
+        allow_set(state, Act.PLANT + card * CONTRACT_SPACES, spaces)
+        found |= spaces
+    return found != 0

@@ -1,0 +1,237 @@
+"""Effects that need decisions: what each allows, and what each does.
+
+An effect of two choices keeps the first in `state.picked`, and changes nothing until the second.
+"""
+
+from future_energy_env.core.compiled import NONE, allow, allow_set, bit, has, members, rule
+from future_energy_env.games.future_energy.engine.board import (
+    put_tile,
+    recount_grids,
+    remove_tile,
+    sites_matching,
+    sites_with_room,
+    toggle_line,
+)
+from future_energy_env.games.future_energy.engine.contracts import (
+    ANY_ICON,
+    add_to_slot,
+    allow_plants,
+    contracts_within,
+    find_icons,
+    take_from_display,
+    take_plants,
+)
+from future_energy_env.games.future_energy.engine.planning import (
+    allow_lines,
+    allow_purchases,
+    count_links_with_room,
+    lay_line,
+)
+from future_energy_env.games.future_energy.engine.records import Position, Rules
+from future_energy_env.games.future_energy.engine.terms import (
+    CERTIFICATE_VALUES,
+    CONTRACT_SPACES,
+    LINK_WORDS,
+    NUM_FUELS,
+    Act,
+    Effect,
+    Phase,
+    Tile,
+)
+from future_energy_env.games.future_energy.engine.tiles import build, build_at_crew, gain_money
+
+
+@rule
+def allow_moving_line(rules: Rules, state: Position) -> bool:
+    share = state.effect == Effect.MOVE_LINE_ANYWHERE
+    if state.picked != NONE:
+        return allow_lines(rules, state, share)
+    if state.touched[state.turn] == 0 or count_links_with_room(rules, state, share) == 0:
+        return False
+    for word in range(LINK_WORDS):
+        allow_set(state, Act.LIFT + 64 * word, state.lines[state.turn, word])
+    return True
+
+
+@rule
+def allow_selling(state: Position) -> bool:
+    values = 0
+    for value in range(CERTIFICATE_VALUES):
+        values |= bit(value) * (state.certificates[state.turn, value] > 0)
+    allow_set(state, Act.SELL, values)
+    return values != 0
+
+
+@rule
+def allow_shifting(rules: Rules, state: Position) -> bool:
+    """A plant may shift to an empty neighbouring space."""
+    found = 0
+    for card in members(state.contracts[state.turn]):
+        empty = (bit(rules.contract_size[card]) - 1) & ~state.filled[card]
+        leftward, rightward = state.filled[card] & (empty << 1), state.filled[card] & (empty >> 1)
+        if state.picked == NONE:
+            allow_set(state, Act.PLANT + card * CONTRACT_SPACES, leftward | rightward)
+        elif card == state.picked // CONTRACT_SPACES:
+            space = state.picked % CONTRACT_SPACES
+            allow_set(state, Act.SHIFT, has(leftward, space) + 2 * has(rightward, space))
+        found |= leftward | rightward
+    return found != 0
+
+
+@rule
+def allow_free_step(rules: Rules, state: Position) -> bool:
+    """To a space with no tile or, before the turn's move, onto a matching one."""
+    enterable = ~state.tiled
+    if state.window == Phase.PLAN:
+        enterable |= sites_matching(state, state.icons[state.turn])
+    spaces = rules.neighbours[state.crew] & enterable
+    allow_set(state, Act.SITE, spaces)
+    return spaces != 0
+
+
+@rule
+def placing_sites(rules: Rules, state: Position) -> int:
+    """An extra plant joins the player's own; a joint plant joins a rival's."""
+    spaces = 0
+    for owner in range(rules.num_players):
+        if (owner == state.turn) == (state.effect == Effect.EXTRA_PLANT):
+            spaces |= state.built_on[owner]
+    return sites_with_room(rules, state, state.turn, spaces)
+
+
+@rule
+def allow_placing(rules: Rules, state: Position) -> bool:
+    sites = placing_sites(rules, state)
+    if sites and state.picked == NONE:
+        return allow_plants(rules, state, state.contracts[state.turn], ANY_ICON)
+    allow_set(state, Act.SITE, sites)
+    return sites != 0
+
+
+@rule
+def allow_swapping(state: Position) -> bool:
+    """Two fuel tiles of different kinds."""
+    sites = kinds = 0
+    for fuel in range(NUM_FUELS):
+        if state.picked == NONE or fuel != state.tile[state.picked]:
+            sites |= state.sites_with[fuel]
+        kinds += state.sites_with[fuel] != 0
+    if kinds >= 2:
+        allow_set(state, Act.SITE, sites)
+    return kinds >= 2
+
+
+@rule
+def allow_doubling(rules: Rules, state: Position) -> bool:
+    found = False
+    for card in members(state.contracts[state.turn] if state.plant_supply[state.turn] else 0):
+        for space in members(rules.spaces_under[card, Tile.OIL]):
+            if state.on_contract[card, space] == 1:
+                allow(state, Act.PLANT + card * CONTRACT_SPACES + space)
+                found = True
+    return found
+
+
+@rule
+def allow_effect(rules: Rules, state: Position) -> bool:
+    """Returns whether the effect can do anything."""
+    player, effect = state.turn, state.effect
+    if effect == Effect.LINES or effect == Effect.BOUGHT_LINES:
+        return state.line_supply[player] > 0 and allow_lines(rules, state, effect == Effect.LINES)
+    if effect == Effect.RETURN_PLANT:
+        return allow_plants(rules, state, state.contracts[player], ANY_ICON)
+    if effect == Effect.OIL_EXTRAS:
+        has_room = state.plants[player, state.crew] < rules.plants_per_site
+        others = state.contracts[player] & ~bit(state.built_from)
+        return has_room and allow_plants(rules, state, others, Tile.OIL)
+    if effect == Effect.MOVE_LINE or effect == Effect.MOVE_LINE_ANYWHERE:
+        return allow_moving_line(rules, state)
+    if effect == Effect.SELL_CERTIFICATE:
+        return allow_selling(state)
+    if effect == Effect.SHIFT_PLANT:
+        return allow_shifting(rules, state)
+    if effect == Effect.FREE_STEP:
+        return allow_free_step(rules, state)
+    if effect == Effect.JOINT_PLANTS or effect == Effect.EXTRA_PLANT:
+        return allow_placing(rules, state)
+    if effect == Effect.FREE_CONTRACT:
+        cards = contracts_within(rules, state, player, True)
+        allow_set(state, Act.CONTRACT, cards)
+        return cards != 0
+    if effect == Effect.SWAP_TILES:
+        return allow_swapping(state)
+    if effect == Effect.DOUBLE_OIL:
+        return allow_doubling(rules, state)
+    if effect == Effect.REPEAT_ACTION:
+        return allow_purchases(rules, state, state.plans_taken)
+    allow(state, Act.NUCLEAR)
+    allow(state, Act.NUCLEAR + 1)
+    return True
+
+
+@rule
+def first_choice(state: Position, action: int) -> int:
+    """The link, slot or site that this action picks, if the effect has a second choice."""
+    effect = state.effect
+    if state.picked != NONE:
+        return NONE
+    if effect == Effect.MOVE_LINE or effect == Effect.MOVE_LINE_ANYWHERE:
+        return action - Act.LIFT
+    if (
+        effect == Effect.SHIFT_PLANT
+        or effect == Effect.JOINT_PLANTS
+        or effect == Effect.EXTRA_PLANT
+    ):
+        return action - Act.PLANT
+    return action - Act.SITE if effect == Effect.SWAP_TILES else NONE
+
+
+@rule
+def swap_tiles(state: Position, site: int, other: int) -> None:
+    tile, other_tile = state.tile[site], state.tile[other]
+    remove_tile(state, site)
+    remove_tile(state, other)
+    put_tile(state, site, other_tile, NONE)
+    put_tile(state, other, tile, NONE)
+
+
+@rule
+def apply_effect(rules: Rules, state: Position, action: int) -> None:
+    """Carry the effect out once. A repeated planning action is a purchase instead."""
+    player, effect, picked = state.turn, state.effect, state.picked
+    if effect == Effect.LINES or effect == Effect.BOUGHT_LINES:
+        lay_line(rules, state, action - Act.LINE)
+    elif effect == Effect.RETURN_PLANT:
+        state.plant_supply[player] += 1
+        take_plants(rules, state, player, action - Act.PLANT, 1)
+    elif effect == Effect.OIL_EXTRAS:
+        build_at_crew(rules, state, player, action - Act.PLANT)
+    elif effect == Effect.MOVE_LINE or effect == Effect.MOVE_LINE_ANYWHERE:
+        toggle_line(rules, state, player, picked)
+        toggle_line(rules, state, player, action - Act.LINE)
+        recount_grids(rules, state, player)
+    elif effect == Effect.SELL_CERTIFICATE:
+        state.certificates[player, action - Act.SELL] -= 1
+        state.sold_certificates[action - Act.SELL] += 1
+        gain_money(state, rules.certificate_points[action - Act.SELL] + state.amount)
+    elif effect == Effect.SHIFT_PLANT:
+        add_to_slot(state, picked, -1)
+        add_to_slot(state, picked - 1 if action == Act.SHIFT else picked + 1, 1)
+        find_icons(rules, state, player)
+    elif effect == Effect.FREE_STEP:
+        state.crew = action - Act.SITE
+    elif effect == Effect.JOINT_PLANTS or effect == Effect.EXTRA_PLANT:
+        build(rules, state, player, picked, action - Act.SITE, 1)
+    elif effect == Effect.FREE_CONTRACT:
+        take_from_display(rules, state, player, action - Act.CONTRACT)
+    elif effect == Effect.SWAP_TILES:
+        swap_tiles(state, picked, action - Act.SITE)
+    elif effect == Effect.DOUBLE_OIL:
+        state.plant_supply[player] -= 1
+        add_to_slot(state, action - Act.PLANT, 1)
+    elif action == Act.NUCLEAR:
+        state.nuclear_board[player] += 1
+    else:
+        state.collection[player, Tile.NUCLEAR] += 1
+    state.picked = NONE
+    state.amount = 0 if effect == Effect.SELL_CERTIFICATE else state.amount - 1

@@ -1,0 +1,257 @@
+"""Writing a seat's observation over the parts that never change. See `features.py`."""
+
+from future_energy_env.core.compiled import (
+    NONE,
+    Floats,
+    bit,
+    count,
+    has,
+    members,
+    rule,
+    scratch,
+    seat_from,
+    squash,
+)
+from future_energy_env.games.future_energy.engine import features as at
+from future_energy_env.games.future_energy.engine.board import sites_matching
+from future_energy_env.games.future_energy.engine.contracts import stack_size
+from future_energy_env.games.future_energy.engine.features import (
+    Card,
+    Global,
+    Icon,
+    Link,
+    Player,
+    Public,
+    Region,
+    Site,
+)
+from future_energy_env.games.future_energy.engine.public_contracts import fuels_held
+from future_energy_env.games.future_energy.engine.records import Position, Rules
+from future_energy_env.games.future_energy.engine.routes import (
+    FOUND_SIZE,
+    UNLIMITED,
+    crossable_spaces,
+    least_paid,
+    search,
+)
+from future_energy_env.games.future_energy.engine.scoring import (
+    certificates_held,
+    majority_with,
+    open_final_points,
+)
+from future_energy_env.games.future_energy.engine.terms import (
+    CERTIFICATE_VALUES,
+    CONTRACT_SPACES,
+    DISPLAY_SIZE,
+    LINK_WORDS,
+    MAX_GROUNDS,
+    MAX_PLAYERS,
+    NUM_FUELS,
+    NUM_ICONS,
+    NUM_TILES,
+    Effect,
+    Phase,
+    Plan,
+    Tile,
+)
+
+_ICON_COUNTS = MAX_PLAYERS * NUM_ICONS
+
+
+@rule
+def mark_sites(out: Floats, spaces: int, column: int, value: float) -> None:
+    for space in members(spaces):
+        out[at.SITES + space * at.SITE_WIDTH + column] = value
+
+
+@rule
+def observe_sites(rules: Rules, state: Position, observer: int, out: Floats) -> None:
+    for tile in range(NUM_TILES):
+        mark_sites(out, state.sites_with[tile], Site.COAL + tile, 1.0)
+    for site in members(state.sites_with[Tile.GROUND] if rules.new_grounds else 0):
+        mark_sites(out, bit(site), Site.NEW_GROUND, (state.ground[site] + 1) / MAX_GROUNDS)
+    mark_sites(out, bit(state.crew), Site.CREW, 1.0)
+    mark_sites(out, state.visited, Site.MARKED, 1.0)
+    mark_sites(out, sites_matching(state, state.icons[observer]), Site.MATCHING, 1.0)
+    mark_sites(out, state.touched[observer], Site.OWN_GRID, 0.5)
+    mark_sites(out, state.widest_grid[observer], Site.OWN_GRID, 1.0)
+    for space in members(rules.open_spaces):
+        links = rules.links_to_new_region[state.grid_regions[observer], space]
+        out[at.SITES + space * at.SITE_WIDTH + Site.NEAR_NEW_REGION] = (
+            1 / (1 + links) if links >= 0 else 0.0
+        )
+
+    is_moving = state.phase == Phase.MOVE and state.turn == observer
+    passes = state.passes if is_moving else state.nuclear_board[observer]
+    found, crossable = scratch(FOUND_SIZE), crossable_spaces(rules, state)
+    crew = bit(state.crew)
+    reached = search(rules, state, observer, crew, crossable, -1, UNLIMITED, passes, False, found)
+    for space in members(reached & ~state.visited):
+        paid = least_paid(found, passes, space)
+        out[at.SITES + space * at.SITE_WIDTH + Site.CHEAPNESS] = 1 - squash(paid, 2)
+
+
+@rule
+def observe_pieces(rules: Rules, state: Position, observer: int, out: Floats) -> None:
+    """Everyone's plants, lines and cards."""
+    under_icon = scratch(_ICON_COUNTS)
+    for index in range(_ICON_COUNTS):
+        under_icon[index] = 0
+    for player in range(rules.num_players):
+        seat = seat_from(rules, observer, player)
+        for space in members(state.built_on[player]):
+            plants = squash(state.plants[player, space], 1)
+            out[at.SITES + space * at.SITE_WIDTH + Site.PLANTS_0 + seat] = plants
+        for word in range(LINK_WORDS):
+            for offset in members(state.lines[player, word]):
+                out[at.LINKS + (64 * word + offset) * at.LINK_WIDTH + Link.LINE_0 + seat] = 1
+        for card in members(state.completed[player]):
+            out[at.CARDS + card * at.CARD_WIDTH + Card.UNSEEN] = 0
+        for card in members(state.contracts[player]):
+            row = at.CARDS + card * at.CARD_WIDTH
+            out[row + Card.HOLDER_0 + seat] = 1
+            out[row + Card.UNSEEN] = 0
+            for space in range(CONTRACT_SPACES):
+                out[row + Card.PLANTS_1 + space] = state.on_contract[card, space] / 2
+                icon = rules.contract_icon[card, space]
+                under_icon[seat * NUM_ICONS + icon] += state.on_contract[card, space]
+        for card in members(state.public_hand[player]):
+            row = at.PUBLICS + card * at.PUBLIC_WIDTH
+            out[row + Public.HOLDER] = (seat + 1) / MAX_PLAYERS
+            out[row + Public.OWN] = seat == 0
+    for icon in range(NUM_ICONS):
+        row = at.ICONS + icon * at.ICON_WIDTH
+        for seat in range(MAX_PLAYERS):
+            out[row + Icon.PLANTS_0 + seat] = squash(under_icon[seat * NUM_ICONS + icon], 1)
+        out[row + Icon.TILES_LEFT] = squash(count(state.sites_with[icon]), 3)
+        out[row + Icon.OFFERED] = icon == state.built_icon
+
+
+@rule
+def observe_displays(rules: Rules, state: Position, observer: int, out: Floats) -> None:
+    for place in range(state.display_size):
+        row = at.CARDS + state.display[place] * at.CARD_WIDTH
+        out[row + Card.DISPLAY] = (place + 1) / DISPLAY_SIZE
+        out[row + Card.UNSEEN] = 0
+    fuels = fuels_held(state, observer)
+    for card in range(rules.num_public):
+        row, shown = at.PUBLICS + card * at.PUBLIC_WIDTH, rules.public_fuels[card]
+        out[row + Public.DISPLAY] = has(state.public_display, card)
+        out[row + Public.TILES_HELD] = count(shown & fuels) / count(shown)
+    for place in range(state.public_stack_size):
+        out[at.PUBLICS + state.public_stack[place] * at.PUBLIC_WIDTH + Public.UNSEEN] = 1
+
+
+@rule
+def observe_regions(rules: Rules, state: Position, observer: int, out: Floats) -> None:
+    for region in range(rules.num_regions):
+        row = at.REGIONS + region * at.REGION_WIDTH
+        for player in range(rules.num_players):
+            seat = seat_from(rules, observer, player)
+            out[row + Region.PLANTS_0 + seat] = squash(state.region_plants[player, region], 2)
+        points = majority_with(rules, state, observer, region, 0)
+        gain = majority_with(rules, state, observer, region, 1) - points
+        out[row + Region.MAJORITY] = squash(points, 3)
+        out[row + Region.MAJORITY_GAIN] = squash(max(gain, 0), 3)
+        out[row + Region.IN_OWN_GRID] = has(state.grid_regions[observer], region)
+        out[row + Region.TILES_LEFT] = squash(count(state.tiled & rules.region_spaces[region]), 4)
+
+
+@rule
+def observe_players(rules: Rules, state: Position, observer: int, out: Floats) -> None:
+    standing, total = scratch(MAX_PLAYERS), 0
+    for player in range(rules.num_players):
+        standing[player] = state.points[player]
+        if state.phase != Phase.OVER:
+            standing[player] += open_final_points(rules, state, player)
+        total += standing[player]
+    for player in range(rules.num_players):
+        row = at.PLAYERS + seat_from(rules, observer, player) * at.PLAYER_WIDTH
+        lead = standing[player] - total / rules.num_players
+        out[row + Player.SEATED] = 1
+        out[row + Player.HAS_TURN] = player == state.turn
+        out[row + Player.TO_MOVE] = player == state.player
+        out[row + Player.TURN_ORDER] = player / (rules.num_players - 1)
+        out[row + Player.MONEY] = squash(state.money[player], 5)
+        out[row + Player.POINTS] = squash(state.points[player], 30)
+        out[row + Player.STANDING] = squash(standing[player], 50)
+        out[row + Player.LEAD] = 0.5 + 0.5 * lead / (abs(lead) + 10)
+        out[row + Player.PLANTS] = squash(state.plant_supply[player], 6)
+        out[row + Player.LINES] = squash(state.line_supply[player], 6)
+        out[row + Player.INVESTORS] = squash(state.investors[player], 1)
+        out[row + Player.ENGINEERS] = squash(state.engineers[player], 2)
+        out[row + Player.NUCLEAR_BOARD] = squash(state.nuclear_board[player], 1)
+        out[row + Player.CERTIFICATES] = squash(certificates_held(state, player), 2)
+        out[row + Player.CONTRACTS] = squash(count(state.contracts[player]), 2)
+        out[row + Player.GRID_REGIONS] = count(state.grid_regions[player]) / rules.num_regions
+        out[row + Player.GRID_PLANTS] = squash(state.grid_plants[player], 6)
+        if rules.public_contracts:
+            for fuel in range(NUM_FUELS):
+                out[row + Player.COAL + fuel] = squash(state.collection[player, fuel], 1)
+            out[row + Player.SUBSTITUTES] = squash(state.substitutes[player], 2)
+
+
+@rule
+def observe_pick(rules: Rules, state: Position, out: Floats) -> None:
+    """Mark the first of two choices."""
+    picked, effect = state.picked, state.effect
+    out[at.GLOBALS + Global.SECOND_CHOICE] = 1
+    if state.phase == Phase.PAY:
+        out[at.PUBLICS + picked * at.PUBLIC_WIDTH + Public.MARKED] = 1
+    elif effect == Effect.SWAP_TILES:
+        mark_sites(out, bit(picked), Site.MARKED, 1.0)
+    elif effect == Effect.MOVE_LINE or effect == Effect.MOVE_LINE_ANYWHERE:
+        ends = bit(rules.link_ends[picked, 0]) | bit(rules.link_ends[picked, 1])
+        mark_sites(out, ends, Site.MARKED, 1.0)
+    else:
+        card, space = divmod(picked, CONTRACT_SPACES)
+        out[at.CARDS + card * at.CARD_WIDTH + Card.MARKED] = 1
+        out[at.GLOBALS + Global.PICKED_SPACE] = (space + 1) / CONTRACT_SPACES
+
+
+@rule
+def observe_turn(rules: Rules, state: Position, observer: int, out: Floats) -> None:
+    row = at.GLOBALS
+    out[row + Global.ROUND] = squash(state.round, 8)
+    out[row + Global.ROUNDS_LEFT] = squash(rules.max_rounds - state.round, 4)
+    out[row + Global.LAST_ROUND] = state.end_cause != NONE or state.round == rules.max_rounds
+    out[row + Global.STACK] = squash(stack_size(rules, state), 5)
+    out[row + Global.PUBLIC_STACK] = squash(state.public_stack_size, 5)
+    out[row + Global.CERTIFICATES] = squash(state.certificate_stack_size, 5)
+    out[row + Global.WILDCARDS] = squash(state.wildcards, 5)
+    for plan in range(Plan.CONTRACT + 1):
+        out[row + Global.ONE_LINE_TAKEN + plan] = has(state.plans_taken, plan)
+    idle = state.engineers[state.turn] - count(state.plans_taken)
+    out[row + Global.ENGINEERS_LEFT] = squash(idle if state.window == Phase.PLAN else 0, 1)
+    out[row + Global.LINES_ONLY] = state.lines_only
+    out[row + Global.PASSES] = squash(state.passes, 1)
+    out[row + Global.BEFORE_MOVE] = state.window == Phase.PLAN
+    out[row + Global.AFTER_OFFER] = state.window == Phase.CLOSE
+    out[row + Global.REMAINING] = squash(state.amount, 1)
+    out[row + Global.OIL_SITE] = state.built_tile == Tile.OIL
+    out[at.PHASES + state.phase] = 1
+    if state.phase == Phase.BUILD:
+        # The tile is in the player's hand, and its action is still to come.
+        mark_sites(out, bit(state.crew), Site.COAL + state.built_tile, 1.0)
+        mark_sites(out, bit(state.crew), Site.NEW_GROUND, (state.built_ground + 1) / MAX_GROUNDS)
+    if state.phase == Phase.EFFECT:
+        out[at.EFFECTS + state.effect] = 1
+        if state.effect == Effect.OIL_EXTRAS:
+            out[at.CARDS + state.built_from * at.CARD_WIDTH + Card.MARKED] = 1
+    if state.picked != NONE:
+        observe_pick(rules, state, out)
+    for value in range(CERTIFICATE_VALUES):
+        out[at.OWN_CERTIFICATES + value] = squash(state.certificates[observer, value], 1)
+        out[at.SOLD_CERTIFICATES + value] = squash(state.sold_certificates[value], 1)
+
+
+@rule
+def observe(rules: Rules, state: Position, observer: int, out: Floats) -> None:
+    for index in range(at.OBSERVATION_SIZE):
+        out[index] = rules.blank_observation[index]
+    observe_sites(rules, state, observer, out)
+    observe_pieces(rules, state, observer, out)
+    observe_displays(rules, state, observer, out)
+    observe_regions(rules, state, observer, out)
+    observe_players(rules, state, observer, out)
+    observe_turn(rules, state, observer, out)

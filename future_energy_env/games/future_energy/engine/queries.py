@@ -1,0 +1,58 @@
+"""Template: what the Python side of the game asks of the rules."""
+
+from future_energy_env.core.compiled import NONE, kernel, members, scratch
+from future_energy_env.core.compiled.signatures import Numbers, Positions, RulesArray
+from future_energy_env.games.future_energy.engine import board, contracts, routes, scoring
+from future_energy_env.games.future_energy.engine.terms import (
+    CONTRACT_SPACES,
+    LINK_WORDS,
+    MAX_PLAYERS,
+    MAX_SPACES,
+)
+
+
+@kernel
+def final_points(rules: RulesArray, states: Positions, player: int) -> tuple[int, ...]:
+    """What final scoring gives for empty spaces, certificates, majorities, regions and the grid."""
+    return (
+        scoring.empty_space_points(rules[0], states[0], player),
+        scoring.certificate_points(rules[0], states[0], player),
+        scoring.majority_points(rules[0], states[0], player),
+        scoring.region_points(rules[0], states[0], player),
+        scoring.largest_grid_points(rules[0], states[0], player),
+    )
+
+
+@kernel
+def route_of(
+    rules: RulesArray, states: Positions, action: int, route: Numbers, owed: Numbers
+) -> tuple[int, int]:
+    """For a legal move, step or pass: `routes.plan_route` and `routes.tolls_along`."""
+    length, by_pass = routes.plan_route(rules[0], states[0], action, route)
+    routes.tolls_along(rules[0], states[0], route, length, by_pass, owed)
+    return length, by_pass
+
+
+@kernel
+def derive_fields(rules: RulesArray, states: Positions) -> None:
+    """Fill in the derived fields of a loaded position, where they are still zero."""
+    state = states[0]
+    for space in range(MAX_SPACES):
+        if state.tile[space] != NONE:
+            board.put_tile(state, space, state.tile[space], state.ground[space])
+    words = scratch(LINK_WORDS)
+    for player in range(MAX_PLAYERS):
+        for space in range(MAX_SPACES):
+            plants = state.plants[player, space]
+            if plants:
+                state.plants[player, space] = 0
+                board.put_plants(rules[0], state, player, space, plants)
+        for word in range(LINK_WORDS):
+            words[word], state.lines[player, word] = state.lines[player, word], 0
+            for offset in members(words[word]):
+                board.toggle_line(rules[0], state, player, 64 * word + offset)
+        board.recount_grids(rules[0], state, player)
+        for card in members(state.contracts[player]):
+            for space in range(CONTRACT_SPACES):
+                contracts.add_to_slot(state, card * CONTRACT_SPACES + space, 0)
+        contracts.find_icons(rules[0], state, player)

@@ -1,0 +1,194 @@
+"""The two records. A set has a bit for each space, card or other member."""
+
+from typing import Annotated
+
+from future_energy_env.core.compiled import (
+    EVENT_FIELDS,
+    BasePosition,
+    BaseRules,
+    Floats,
+    Ints,
+    IntTable,
+    legal_words,
+)
+from future_energy_env.games.future_energy.engine.features import OBSERVATION_SIZE
+from future_energy_env.games.future_energy.engine.terms import (
+    CERTIFICATE_VALUES,
+    CONTRACT_SPACES,
+    DISPLAY_SIZE,
+    LINK_WORDS,
+    MAX_CERTIFICATES,
+    MAX_CONTRACTS,
+    MAX_GROUNDS,
+    MAX_LINKS,
+    MAX_PLAYERS,
+    MAX_PUBLIC,
+    MAX_REGIONS,
+    MAX_SPACES,
+    NUM_ACTIONS,
+    NUM_FUELS,
+    NUM_ICONS,
+    NUM_TILES,
+)
+
+Number = Annotated[int, "i8"]
+Set = Annotated[int, "i8"]
+Flag = Annotated[bool, "?"]
+PerPlayer = Annotated[Ints, "i8", (MAX_PLAYERS,)]
+PerSpace = Annotated[Ints, "i8", (MAX_SPACES,)]
+PerContract = Annotated[Ints, "i8", (MAX_CONTRACTS,)]
+PerPublic = Annotated[Ints, "i8", (MAX_PUBLIC,)]
+PerGround = Annotated[Ints, "i8", (MAX_GROUNDS,)]
+
+
+class Rules(BaseRules):
+    # Options
+    largest_grid: Flag
+    public_contracts: Flag
+    new_grounds: Flag
+    joint_building: Flag
+    free_routes: Flag
+    all_lines: Flag
+    max_rounds: Number
+    given_contract: PerPlayer  # or NONE
+    given_tile: PerPlayer  # or NONE
+
+    # Numbers
+    start_money: Number
+    start_engineers: Number
+    num_plants: Number
+    num_lines: Number
+    num_wildcards: Number
+    base_revenue: Number
+    investor_revenue: Number
+    one_line_price: Number
+    two_lines_price: Number
+    display_prices: Annotated[Ints, "i8", (DISPLAY_SIZE,)]
+    public_price: Number
+    joint_fee: Number
+    bank_toll: Number
+    rival_toll: Number
+    ground_payout: Number
+    completion_payout: Number
+    max_investors: Number
+    max_engineers: Number
+    plants_per_site: Number
+    oil_extras: Number
+    nuclear_board_size: Number
+    alike_at_start: Number
+    empty_space_points: Number
+    grid_plant_points: Number
+    # Majority points, by the number of rivals ahead and of rivals tied.
+    shared_points: Annotated[IntTable, "i8", (MAX_PLAYERS, MAX_PLAYERS)]
+    region_points: Annotated[Ints, "i8", (MAX_REGIONS + 1,)]  # by number of regions
+
+    # The board, less what is closed
+    open_spaces: Set
+    open_links: Annotated[Ints, "i8", (LINK_WORDS,)]
+    neighbours: PerSpace  # sets
+    link_ends: Annotated[IntTable, "i8", (MAX_LINKS, 2)]
+    link_between: Annotated[IntTable, "i1", (MAX_SPACES, MAX_SPACES)]
+    num_regions: Number
+    region_of: PerSpace  # NONE for the start
+    region_spaces: Annotated[Ints, "i8", (MAX_REGIONS,)]  # sets
+    # By a set of regions and a space: the fewest links to a site of any other region, else -1.
+    links_to_new_region: Annotated[IntTable, "i1", (1 << MAX_REGIONS, MAX_SPACES)]
+
+    # Tiles and cards
+    tile_counts: Annotated[Ints, "i8", (NUM_TILES,)]  # less those removed
+    num_grounds: Number
+    ground_effect: PerGround
+    ground_amount: PerGround
+    num_contracts: Number  # starting contracts are numbered after these
+    num_starting_contracts: Number
+    contracts_removed: Number
+    contract_size: PerContract
+    contract_points: PerContract
+    contract_icon: Annotated[IntTable, "i8", (MAX_CONTRACTS, CONTRACT_SPACES)]
+    spaces_under: Annotated[IntTable, "i1", (MAX_CONTRACTS, NUM_ICONS)]  # sets
+    num_public: Number  # 0 without the module
+    public_fuels: PerPublic  # sets
+    public_effect: PerPublic
+    public_amount: PerPublic
+    public_points: PerPublic
+    # A certificate is known by the rank of its value.
+    certificate_points: Annotated[Ints, "i8", (CERTIFICATE_VALUES,)]
+    certificate_counts: Annotated[Ints, "i8", (CERTIFICATE_VALUES,)]
+
+    blank_observation: Annotated[Floats, "f4", (OBSERVATION_SIZE,)]  # the parts that never change
+
+
+class Position(BasePosition):
+    legal: Annotated[Ints, "i8", (legal_words(NUM_ACTIONS),)]
+    events: Annotated[IntTable, "i4", (12, EVENT_FIELDS)]
+
+    # The turn in progress
+    turn: Number
+    phase: Number
+    window: Number  # where an effect returns to: PLAN, BUILD (on to the offer) or CLOSE
+    plans_taken: Set
+    lines_only: Flag
+    passes: Number
+    visited: Set
+    built_tile: Number
+    built_ground: Number
+    built_icon: Number
+    built_from: Number  # the contract
+    effect: Number
+    amount: Number  # how often the effect still applies; for a certificate, the bonus
+    optional: Flag
+    picked: Number  # the first of two choices, or the card being paid for; else NONE
+    end_cause: Number  # NONE until the end is triggered
+
+    # The board
+    crew: Number
+    tile: Annotated[Ints, "i1", (MAX_SPACES,)]  # or NONE
+    ground: Annotated[Ints, "i1", (MAX_SPACES,)]  # which new ground, or NONE
+    plants: Annotated[IntTable, "i1", (MAX_PLAYERS, MAX_SPACES)]
+    lines: Annotated[IntTable, "i8", (MAX_PLAYERS, LINK_WORDS)]  # sets
+
+    # Stacks have their top at the highest index in use. Removed contracts lie below the stack.
+    display: Annotated[Ints, "i8", (DISPLAY_SIZE,)]
+    display_size: Number
+    stack: Annotated[Ints, "i1", (MAX_CONTRACTS,)]
+    stack_top: Number
+    public_display: Set
+    public_stack: Annotated[Ints, "i1", (MAX_PUBLIC,)]
+    public_stack_size: Number
+    certificate_stack: Annotated[Ints, "i1", (MAX_CERTIFICATES,)]
+    certificate_stack_size: Number
+    sold_certificates: Annotated[Ints, "i1", (CERTIFICATE_VALUES,)]
+    wildcards: Number
+
+    # The players
+    money: Annotated[Ints, "i4", (MAX_PLAYERS,)]
+    ground_points: Annotated[Ints, "i4", (MAX_PLAYERS,)]
+    plant_supply: PerPlayer
+    line_supply: PerPlayer
+    investors: PerPlayer
+    engineers: PerPlayer
+    nuclear_board: PerPlayer
+    contracts: PerPlayer  # sets of unfinished ones
+    completed: PerPlayer  # sets
+    on_contract: Annotated[IntTable, "i1", (MAX_CONTRACTS, CONTRACT_SPACES)]
+    certificates: Annotated[IntTable, "i1", (MAX_PLAYERS, CERTIFICATE_VALUES)]
+    public_hand: PerPlayer  # sets
+    collection: Annotated[IntTable, "i1", (MAX_PLAYERS, NUM_FUELS)]
+    substitutes: PerPlayer
+
+    # Derived from the above by the functions in `board.py` and `contracts.py`
+    tiled: Set
+    sites_with: Annotated[Ints, "i8", (NUM_TILES,)]  # sets
+    filled: Annotated[Ints, "i1", (MAX_CONTRACTS,)]  # sets of spaces that hold a plant
+    icons: PerPlayer  # sets of icons with a plant under them
+    lined: Annotated[Ints, "i8", (LINK_WORDS,)]  # the set of links with a line
+    doubled: Annotated[Ints, "i8", (LINK_WORDS,)]  # and with two
+    wired: Annotated[IntTable, "i8", (MAX_PLAYERS, MAX_SPACES)]  # neighbours over own lines
+    wired_once: PerSpace  # neighbours over anyone's line
+    wired_twice: PerSpace
+    touched: PerPlayer  # sets of spaces at the ends of own lines
+    built_on: PerPlayer  # sets of spaces with own plants
+    region_plants: Annotated[IntTable, "i1", (MAX_PLAYERS, MAX_REGIONS)]
+    widest_grid: PerPlayer  # sets of spaces: the grid that counts for regions
+    grid_regions: PerPlayer  # sets
+    grid_plants: PerPlayer  # in the grid with the most

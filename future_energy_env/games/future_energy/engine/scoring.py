@@ -1,0 +1,84 @@
+"""Final scoring, item by item."""
+
+from future_energy_env.core.compiled import NOBODY, count, inlined, members, rule
+from future_energy_env.games.future_energy.engine.records import Position, Rules
+from future_energy_env.games.future_energy.engine.terms import (
+    CERTIFICATE_VALUES,
+    MAX_PLAYERS,
+    Phase,
+)
+
+
+@rule
+def empty_space_points(rules: Rules, state: Position, player: int) -> int:
+    """Only unfinished contracts count."""
+    empty = 0
+    for card in members(state.contracts[player]):
+        empty += rules.contract_size[card] - count(state.filled[card])
+    return empty * rules.empty_space_points
+
+
+@rule
+def certificate_points(rules: Rules, state: Position, player: int) -> int:
+    points = 0
+    for value in range(CERTIFICATE_VALUES):
+        points += state.certificates[player, value] * rules.certificate_points[value]
+    return points
+
+
+@rule
+def certificates_held(state: Position, player: int) -> int:
+    held = 0
+    for value in range(CERTIFICATE_VALUES):
+        held += state.certificates[player, value]
+    return held
+
+
+@inlined
+def majority_with(rules: Rules, state: Position, player: int, region: int, more: int) -> int:
+    """The region's points with `more` plants. Tied players share their places, rounded down."""
+    plants = state.region_plants[player, region] + more
+    ahead = tied = 0
+    for rival in range(MAX_PLAYERS):
+        ahead += (rival != player) & (state.region_plants[rival, region] > plants)
+        tied += (rival != player) & (state.region_plants[rival, region] == plants)
+    return rules.shared_points[ahead, tied] * (plants > 0)
+
+
+@rule
+def majority_points(rules: Rules, state: Position, player: int) -> int:
+    points = 0
+    for region in range(rules.num_regions):
+        points += majority_with(rules, state, player, region, 0)
+    return points
+
+
+@inlined
+def region_points(rules: Rules, state: Position, player: int) -> int:
+    return rules.region_points[count(state.grid_regions[player])]
+
+
+@inlined
+def largest_grid_points(rules: Rules, state: Position, player: int) -> int:
+    return rules.largest_grid * rules.grid_plant_points * state.grid_plants[player]
+
+
+@rule
+def open_final_points(rules: Rules, state: Position, player: int) -> int:
+    """What final scoring would add now, but for the certificates, which are secret."""
+    return (
+        empty_space_points(rules, state, player)
+        + majority_points(rules, state, player)
+        + region_points(rules, state, player)
+        + largest_grid_points(rules, state, player)
+    )
+
+
+@rule
+def finish_game(rules: Rules, state: Position) -> None:
+    for player in range(rules.num_players):
+        state.points[player] += open_final_points(rules, state, player)
+        state.points[player] += certificate_points(rules, state, player)
+        state.tiebreak[player] = state.money[player]
+    state.phase = Phase.OVER
+    state.player = NOBODY

@@ -1,0 +1,166 @@
+"""The game's words as enums, and the capacities that fix the action and observation layouts."""
+
+from enum import auto
+
+from future_energy_env.core.compiled import Code
+from future_energy_env.core.layouts import ActionGroup, ActionLayout
+
+MAX_PLAYERS = 4
+MAX_SPACES = 50
+MAX_LINKS = 128
+LINK_WORDS = MAX_LINKS // 64
+MAX_REGIONS = 5
+MAX_CONTRACTS = 32  # starting contracts included
+CONTRACT_SPACES = 5
+MAX_PUBLIC = 16
+MAX_GROUNDS = 7
+MAX_CERTIFICATES = 16
+CERTIFICATE_VALUES = 6
+MAX_TILES_OF_KIND = 50
+MAX_PASSES = 3
+DISPLAY_SIZE = 4
+START = 0
+
+
+class Tile(Code):
+    COAL = auto()
+    GAS = auto()
+    NUCLEAR = auto()
+    OIL = auto()
+    INVESTOR = auto()
+    ENGINEER = auto()
+    GROUND = auto()
+
+
+NUM_FUELS = 4  # the first four tiles
+NUM_ICONS = 6  # all tiles but the ground
+NUM_TILES = len(Tile)
+FUEL_SETS = 1 << NUM_FUELS
+
+
+class Phase(Code):
+    MUST_BUY = auto()
+    PLAN = auto()
+    PAY = auto()
+    MOVE = auto()
+    BUILD = auto()
+    EFFECT = auto()
+    OFFER = auto()
+    CLOSE = auto()
+    OVER = auto()
+
+
+class Plan(Code):
+    """The three planning actions."""
+
+    ONE_LINE = auto()
+    TWO_LINES = auto()
+    CONTRACT = auto()
+
+
+class Effect(Code):
+    """What a tile, a ground or a public contract does."""
+
+    MONEY = auto()
+    POINTS = auto()
+    LINES = auto()
+    MOVE_LINE = auto()
+    MOVE_LINE_ANYWHERE = auto()
+    SELL_CERTIFICATE = auto()
+    SHIFT_PLANT = auto()
+    FREE_STEP = auto()
+    RETURN_PLANT = auto()
+    JOINT_PLANTS = auto()
+    EXTRA_PLANT = auto()
+    FREE_CONTRACT = auto()
+    SWAP_TILES = auto()
+    DOUBLE_OIL = auto()
+    REPEAT_ACTION = auto()
+    BOUGHT_LINES = auto()
+    OIL_EXTRAS = auto()
+    STORE_NUCLEAR = auto()
+
+
+class End(Code):
+    LAST_LINE = auto()
+    LAST_CONTRACT = auto()
+    ROUND_LIMIT = auto()
+
+
+class Stream(Code):
+    TILES = auto()
+    CONTRACTS = auto()
+    CERTIFICATES = auto()
+    PUBLIC = auto()
+
+
+class Event(Code):
+    DECISION = auto()
+    ROUND = auto()
+    REVENUE = auto()
+    PURCHASE = auto()  # subject: the planning action
+    CONTRACT_SHOWN = auto()
+    PUBLIC_SHOWN = auto()
+    PUBLIC_DRAWN = auto()
+    PUBLIC_USED = auto()  # amount: points
+    TOLL = auto()  # other: the owner paid, or nobody for the bank
+    PASS_SPENT = auto()
+    CREW_STAYS = auto()
+    TILE_TAKEN = auto()  # subject: the kind
+    NEW_GROUND = auto()
+    PLANT_BUILT = auto()  # subject: the site
+    CERTIFICATE = auto()  # amount: its value, which only the player sees
+    INCOME = auto()
+    GROUND_POINTS = auto()
+    COMPLETION = auto()  # subject: the contract; amount: points
+    OFFER = auto()  # from the builder to the other
+    JOINT_BUILD = auto()  # the player pays the other
+    END_TRIGGERED = auto()
+
+
+class Act(Code):
+    """The first action of each kind."""
+
+    LINE = 0
+    LIFT = LINE + MAX_LINKS
+    MOVE = LIFT + MAX_LINKS
+    STEP = MOVE + MAX_SPACES
+    PASS = STEP + MAX_SPACES
+    SITE = PASS + MAX_SPACES
+    CONTRACT = SITE + MAX_SPACES
+    PLANT = CONTRACT + MAX_CONTRACTS
+    PUBLIC = PLANT + MAX_CONTRACTS * CONTRACT_SPACES
+    USE = PUBLIC + MAX_PUBLIC
+    PAY = USE + MAX_PUBLIC  # plus the set of fuels paid, less one
+    SELL = PAY + FUEL_SETS - 1
+    SHIFT = SELL + CERTIFICATE_VALUES  # left, right
+    NUCLEAR = SHIFT + 2  # board, collection
+    PUBLIC_STACK = NUCLEAR + 2
+    TWO_LINES = PUBLIC_STACK + 1
+    END_PLANNING = TWO_LINES + 1
+    DECLINE = END_PLANNING + 1
+    END_TURN = DECLINE + 1
+
+
+NUM_ACTIONS = Act.END_TURN + 1
+
+_BLOCKS = {
+    Act.LINE: "link",
+    Act.LIFT: "link",
+    Act.MOVE: "site",
+    Act.STEP: "site",
+    Act.PASS: "site",
+    Act.SITE: "site",
+    Act.CONTRACT: "card",
+    Act.PLANT: "card",
+    Act.PUBLIC: "public",
+    Act.USE: "public",
+}
+
+
+def _group(kind: Act, stop: int) -> ActionGroup:
+    variants = CONTRACT_SPACES if kind == Act.PLANT else 1 if kind in _BLOCKS else stop - kind
+    return ActionGroup(kind.label, int(kind), stop - kind, _BLOCKS.get(kind), variants)
+
+
+ACTION_LAYOUT = ActionLayout(list(map(_group, Act, [*list(Act)[1:], NUM_ACTIONS])))

@@ -1,0 +1,125 @@
+"""Future Energy as the shared code sees it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from future_energy_env.core.compiled import members
+from future_energy_env.core.layouts import Board
+from future_energy_env.core.ruleset import PositionArray, RawEvent, Ruleset, fields
+from future_energy_env.games.future_energy import engine, narration
+from future_energy_env.games.future_energy.components import Components
+from future_energy_env.games.future_energy.engine.features import OBSERVATION_LAYOUT
+from future_energy_env.games.future_energy.engine.terms import (
+    ACTION_LAYOUT,
+    CONTRACT_SPACES,
+    MAX_PLAYERS,
+    End,
+    Event,
+    Phase,
+)
+from future_energy_env.games.future_energy.loading import load_position
+from future_energy_env.games.future_energy.notation import action_names
+from future_energy_env.games.future_energy.options import Options
+from future_energy_env.games.future_energy.rules_record import fill_rules
+from future_energy_env.games.future_energy.saving import save_position, visible_position
+from future_energy_env.games.future_energy.text import render_text
+from future_energy_env.games.future_energy.variant import Variant
+
+_FINAL_ITEMS = ("empty_spaces", "certificates", "majorities", "regions", "largest_grid")
+
+
+class FutureEnergy(Ruleset):
+    name = "future_energy"
+    title = "Future Energy"
+    player_counts = range(2, MAX_PLAYERS + 1)
+    options_schema = Options
+    components_schema = Components
+    component_file = Path(__file__).parent / "data" / "components.toml"
+    engine_package = engine
+    observation_layout = OBSERVATION_LAYOUT
+    action_layout = ACTION_LAYOUT
+    event_kinds = Event
+
+    def __init__(self, options: Options, components: Components) -> None:
+        super().__init__(options, components)
+        self.variant = Variant(options, components)
+        self._action_names = action_names(self.variant)
+
+    def fill_rules(self, rules: Any) -> None:
+        fill_rules(self.variant, rules)
+
+    def board(self) -> Board:
+        return Board(self.variant.spaces, tuple(self.variant.link_ends))
+
+    def action_names(self) -> Sequence[str]:
+        return self._action_names
+
+    def max_score(self) -> int:
+        variant, parts = self.variant, self.variant.components
+        empty_spaces = CONTRACT_SPACES * parts.points.empty_space
+        return (
+            sum(max(contract.points, empty_spaces) for contract in variant.contracts)
+            + sum(public.points for public in variant.public_contracts)
+            + sum(ground.amount for ground in variant.new_grounds if ground.effect == "points")
+            + sum(parts.certificates)
+            + len(variant.board.regions) * max(variant.setup.majority, default=0)
+            + max(parts.points.regions)
+            + parts.supply.plants * parts.points.largest_grid
+        )
+
+    def prompt(self, position: PositionArray) -> str:
+        return narration.prompt(self.variant, fields(position))
+
+    def why_illegal(self, position: PositionArray, action: int) -> str:
+        name = self._action_names[action]
+        return narration.why_illegal(self.variant, fields(position), action, name)
+
+    def describe_event(self, event: RawEvent) -> str:
+        if event.kind == Event.DECISION:
+            return narration.describe_decision(event, self._action_names[event.subject])
+        return narration.describe_event(self.variant, event)
+
+    def visible_events(
+        self, events: Sequence[RawEvent], position: PositionArray, viewer: int | None
+    ) -> Sequence[RawEvent]:
+        certificate = int(Event.CERTIFICATE)
+        return [
+            event._replace(amount=narration.SECRET)
+            if event.kind == certificate and event.player != viewer
+            else event
+            for event in events
+        ]
+
+    def save_position(self, position: PositionArray) -> dict[str, Any]:
+        return save_position(self.variant, fields(position))
+
+    def load_position(self, data: Any, position: PositionArray) -> None:
+        load_position(self.variant, data, fields(position))
+        self.engine().queries.derive_fields(self.rules, position)
+
+    def visible_position(self, position: PositionArray, viewer: int | None) -> dict[str, Any]:
+        return visible_position(self.variant, fields(position), viewer)
+
+    def render_text(self, position: PositionArray, viewer: int | None) -> str:
+        seen = self.visible_position(position, viewer)
+        return render_text(self.variant, seen, self.prompt(position))
+
+    def score_items(self, position: PositionArray) -> list[dict[str, int]]:
+        state, items = fields(position), []
+        for seat in range(self.variant.num_players):
+            final = dict.fromkeys(_FINAL_ITEMS, 0)
+            if state.phase == Phase.OVER:
+                points = self.engine().queries.final_points(self.rules, position, seat)
+                final = dict(zip(_FINAL_ITEMS, points, strict=True))
+            cards = members(state.completed[seat])
+            contracts = sum(self.variant.contracts[card].points for card in cards)
+            grounds = int(state.ground_points[seat])
+            public = int(state.points[seat]) - contracts - grounds - sum(final.values())
+            items.append(
+                {"contracts": contracts, "public_contracts": public, "grounds": grounds, **final}
+            )
+        return items
+
+    def end_cause(self, position: PositionArray) -> str:
+        return End(fields(position).end_cause).label
