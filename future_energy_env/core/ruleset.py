@@ -14,6 +14,7 @@ from future_energy_env.core.compiled import Code
 from future_energy_env.core.engine import Engine, engine_for
 from future_energy_env.core.layouts import ActionLayout, Board, ObservationLayout
 from future_energy_env.core.schema import Schema, Whole
+from future_energy_env.core.study import Study
 
 # An array of exactly one record: the form in which kernels take a position.
 PositionArray = NDArray[np.void]
@@ -160,3 +161,7 @@ class Ruleset(ABC):
     @abstractmethod
     def end_cause(self, position: PositionArray) -> str:
         """Why a finished game ended."""
+
+    def study(self) -> Study:
+        """What tournaments and balance experiments watch, beyond scores and kinds of action."""
+        return Study()

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from types import ModuleType
+from typing import Any, ClassVar
 
 from future_energy_env.core.compiled import members
 from future_energy_env.core.layouts import Board
 from future_energy_env.core.ruleset import PositionArray, RawEvent, Ruleset, fields
+from future_energy_env.core.study import Study
 from future_energy_env.games.future_energy import engine, narration
 from future_energy_env.games.future_energy.components import Components
 from future_energy_env.games.future_energy.engine.features import OBSERVATION_LAYOUT
@@ -23,6 +25,7 @@ from future_energy_env.games.future_energy.notation import action_names
 from future_energy_env.games.future_energy.options import Options
 from future_energy_env.games.future_energy.rules_record import fill_rules
 from future_energy_env.games.future_energy.saving import save_position, visible_position
+from future_energy_env.games.future_energy.study import study
 from future_energy_env.games.future_energy.text import render_text
 from future_energy_env.games.future_energy.variant import Variant
 
@@ -36,7 +39,7 @@ class FutureEnergy(Ruleset):
     options_schema = Options
     components_schema = Components
     component_file = Path(__file__).parent / "data" / "components.toml"
-    engine_package = engine
+    engine_package: ClassVar[ModuleType] = engine
     observation_layout = OBSERVATION_LAYOUT
     action_layout = ACTION_LAYOUT
     event_kinds = Event
@@ -123,3 +126,6 @@ class FutureEnergy(Ruleset):
 
     def end_cause(self, position: PositionArray) -> str:
         return End(fields(position).end_cause).label
+
+    def study(self) -> Study:
+        return study(self.variant)
