@@ -35,8 +35,7 @@ def plays_batches(agent: Agent) -> bool:
 
 
 def _is_compiled(agent: Agent) -> bool:
-    # A subclass with an `act` of its own must be asked through it.
-    return isinstance(agent, CompiledAgent) and type(agent).act is CompiledAgent.act
+    return isinstance(agent, CompiledAgent) and agent.plays_batches
 
 
 class Deals:
@@ -79,11 +78,17 @@ class Deals:
         """Who is to move in each game, or NOBODY."""
         return self.positions["player"]
 
-    def start(self, rows: Rows, seeds: NDArray[np.int64], seating: ArrayLike) -> None:
-        """Deal these games anew. `seating` (rows × seats) holds agents' numbers, or CALLER."""
+    def start(
+        self, rows: Rows, seeds: NDArray[np.int64], seating: ArrayLike, streams: Rows | None = None
+    ) -> None:
+        """Deal these games anew. `seating` (rows × seats) holds agents' numbers, or CALLER.
+
+        `streams` (rows × seats) are the agents' seeds, which by default follow from the deal's.
+        """
         self.game.engine.kernels.start_rows(self.game.rules, self.positions, rows, seeds)
         self.seeds[rows], self.seating[rows], self.num_moves[rows] = seeds, seating, 0
-        self._streams[rows] = agent_seeds(seeds, self.game.num_players)
+        own = agent_seeds(seeds, self.game.num_players) if streams is None else streams
+        self._streams[rows] = own
         if self._states:
             for row in rows.tolist():
                 self._states.pop(row, None)
