@@ -39,7 +39,7 @@ _BAG_SIZE = NUM_TILES * MAX_TILES_OF_KIND
 _MOST_DEALS = 1000
 _EXCHANGED = 2
 
-# The shuffled bag holds the tiles next to the start, then those of the other sites, then the unused.
+# The shuffled bag holds the tiles next to the start, then the other sites', then the unused.
 
 
 @rule

@@ -175,7 +175,9 @@ def allow_moves(rules: Rules, state: Position) -> bool:
         return destinations != 0
 
     steps = rules.neighbours[crew] & (crossable | destinations)
-    search(rules, state, player, destinations, crossable, steps, money, passes, False, found)
+    # With passes a step also needs the dearer ways on that spend fewer, so search to the end.
+    goals = -1 if passes else steps
+    search(rules, state, player, destinations, crossable, goals, money, passes, False, found)
     for space in members(steps):
         price = toll(rules, state, player, crew, space)
         if price + least_paid(found, passes, space) <= money:
@@ -187,7 +189,7 @@ def allow_moves(rules: Rules, state: Position) -> bool:
 
 @rule
 def cheapest_route(rules: Rules, state: Position, destination: int, route: Ints) -> tuple[int, int]:
-    """Write the spaces after the crew's. Returns their number, and the set of places with a pass."""
+    """Write the spaces after the crew's. Returns their number, and the places with a pass."""
     player, here = state.turn, state.crew
     crossable = crossable_spaces(rules, state)
     found = scratch(FOUND_SIZE)
