@@ -21,7 +21,8 @@ def load(options_json):
 
 
 def engine_position(state):
-    position = state.to_dict()["position"]
+    # The same as `state.to_dict()["position"]`, without copying the components each time.
+    position = state.game.ruleset.save_position(state.position)
     del position["pending"]
     return position
 

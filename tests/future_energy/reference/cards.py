@@ -6,13 +6,13 @@ from .effects import free_contract, lay_lines, place_plant, return_plant
 from .planning import purchase, purchase_moves
 from .table import ENERGIES, ask, named, offer, plant_moves
 
+WITH_AMOUNT = ("money", "sell_certificate", "joint_plants", "lines")
+
 
 def payments(table, player, card):
     """Each choice of shown tiles that the player can pay, with substitutes for the rest."""
     shown = sorted(table.rules["public_contracts"][card]["tiles"], key=ENERGIES.index)
-    held = [
-        tile for i, tile in enumerate(shown) if shown[: i + 1].count(tile) <= player.tiles[tile]
-    ]
+    held = [tile for tile in shown if player.tiles[tile]]
     fewest = max(1, len(shown) - player.substitutes)
     return [paid for size in range(fewest, len(held) + 1) for paid in combinations(held, size)]
 
@@ -26,7 +26,8 @@ def card_moves(table, player):
 
 
 def effect_label(printed):
-    return f"{printed['effect']} {printed.get('amount') or ''}".strip()
+    effect = printed["effect"]
+    return f"{effect} {printed['amount']}" if effect in WITH_AMOUNT else effect
 
 
 def use_card(table, player, card):

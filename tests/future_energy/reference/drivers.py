@@ -32,7 +32,8 @@ class Seeker:
         for verb, alike in by_verb.items():
             share = APPEAL.get(verb, 1) * self.leaning[verb] / len(alike)
             moves += alike
-            weights += [share * self.interest(table, player, *move_parts(move)) for move in alike]
+            things = [move[len(verb) + 1 :] for move in alike]
+            weights += [share * self.interest(table, player, verb, thing) for thing in things]
         return self.rng.choices(moves, weights)[0]
 
     def interest(self, table, player, verb, thing):
@@ -90,8 +91,3 @@ def interest_in_space(table, player, space):
     if len(table.lines.get(table.board.neighbours[table.crew].get(space), [])) == 2:
         return 20
     return 8 if player.tiles.get(tile) == 0 and player.public_contracts else 1
-
-
-def move_parts(move):
-    verb, _, thing = move.partition(" ")
-    return verb, thing

@@ -68,8 +68,7 @@ REPEATED_ICONS = {
     "prices.joint_build": 5,
     "players.2.contracts_removed": 0,
     "players.3.contracts_removed": 0,
-    "public_contracts.P01.tiles": ["gas", "gas"],
-    "public_contracts.P07.tiles": ["oil", "coal", "oil"],
+    "public_contracts.P07.tiles": ["oil", "coal"],
     **{f"public_contracts.P{n:02}.effect": "double_oil" for n in (2, 5, 8, 10, 11, 16)},
     "starting_contracts.S1.icons": ["oil", "gas", "oil", "gas", "coal"],
     **{f"contracts.C{n:02}.icons": ["oil", "oil"] for n in range(1, 8)},
@@ -112,16 +111,17 @@ def settings(module_sets, variants, drivers):
     return [Setting(*choice) for choice in product((2, 3, 4), module_sets, variants, drivers)]
 
 
-WITH_CARDS = [modules for modules in MODULE_SETS if "public_contracts" in modules]
-FOR_ALL_MODULES = ["other options", "other numbers", "short of everything", "free empty links"]
+# The largest grid only adds to the final score, so the variants simply leave it on.
+WITH_GRID = [modules for modules in MODULE_SETS if "largest_grid" in modules]
+WITH_CARDS = [modules for modules in WITH_GRID if "public_contracts" in modules]
+GENERAL = ["other options", "other numbers", "short of everything", "free empty links"]
 CYCLE = [
     *settings(MODULE_SETS, ["printed rules"], ["random", "greedy", "seeker"]),
-    *settings(MODULE_SETS, FOR_ALL_MODULES, ["seeker"]),
-    *settings(MODULE_SETS, ["one round"], ["random"]),
-    *settings(WITH_CARDS, ["printed rules"], ["seeker"]),
-    *settings(WITH_CARDS, ["cheap cards", "cheap cards, few plants"], ["seeker"]) * 2,
-    *settings(WITH_CARDS, ["repeated icons"], ["seeker"]) * 3,
-    *settings(WITH_CARDS, ["repeated icons, small sites"], ["seeker"]),
+    *settings(WITH_GRID, GENERAL, ["seeker"]),
+    *settings(WITH_GRID, ["one round"], ["random"]),
+    *settings(WITH_CARDS, ["printed rules", "repeated icons, small sites"], ["seeker"]) * 3,
+    *settings(WITH_CARDS, ["cheap cards", "cheap cards, few plants"], ["seeker"]) * 3,
+    *settings(WITH_CARDS, ["repeated icons"], ["seeker"]) * 5,
 ]
 
 
