@@ -61,16 +61,15 @@ class Trip:
                 if cost and passes < self.passes:
                     yield Route(paid, to_rivals, passes + 1, links + 1, onward, (*passed, links))
 
-    def all_completions(self, route):
-        """Every complete route that begins with this one. Late in a game there are millions."""
-        if self.is_complete(route):
-            yield route
-        else:
+    def all_routes(self, route):
+        """Every route that begins with this one, complete or not. There can be many millions."""
+        yield route
+        if not self.is_complete(route):
             for longer in self.extensions(route):
-                yield from self.all_completions(longer)
+                yield from self.all_routes(longer)
 
     def completions(self, route):
-        """As `all_completions`, less routes beaten by one to the same space with as many passes.
+        """The complete routes, dropping any beaten by one to the same space with as many passes.
 
         That loses no cheapest route: whatever follows the beaten route can follow the better one,
         and should that visit a space twice, cutting out the loop makes it better still.
