@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from future_energy_env.core.checks import check_action, check_whole
 from future_energy_env.core.compiled import EVENT_FIELDS, NOBODY, NONE
+from future_energy_env.core.drawing.picture import paint
 from future_energy_env.core.errors import IllegalActionError, listing
 from future_energy_env.core.files import PathLike, write_json
 from future_energy_env.core.history import Event, chosen_actions, in_words
@@ -182,9 +184,13 @@ class State:
         events = self.game.ruleset.visible_events(self._raw_events(), self.position, viewer)
         return in_words(self.game.ruleset, events)
 
-    def full_history(self) -> tuple[Event, ...]:
-        """What has happened, secrets included."""
-        return in_words(self.game.ruleset, self._raw_events())
+    def full_history(self, since: int = 0) -> tuple[Event, ...]:
+        """What has happened, secrets included; `since` is an earlier value of `num_events`."""
+        return in_words(self.game.ruleset, self._raw_events()[since:])
+
+    @property
+    def num_events(self) -> int:
+        return len(self._events) // _ROW_BYTES
 
     def moves(self) -> list[int]:
         """The actions passed to `apply` so far."""
@@ -200,6 +206,13 @@ class State:
         """The table as text, as the player sees it; by default as a spectator does."""
         viewer = None if player is None else self._seat(player)
         return self.game.ruleset.render_text(self.position, viewer)
+
+    def draw(self, player: int | None = None, names: Sequence[str] = ()) -> str:
+        """The table as an SVG document, as the player sees it; by default as a spectator does."""
+        return paint(self, None if player is None else self._seat(player), names).svg()
+
+    def _repr_svg_(self) -> str:
+        return self.draw()
 
     def clone(self) -> State:
         return State(self.game, copy_position(self.position), self.seed, bytes(self._events))

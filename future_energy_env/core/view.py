@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -70,6 +71,13 @@ class View:
 
     def render(self) -> str:
         return self._state.render(self.player)
+
+    def draw(self, names: Sequence[str] = ()) -> str:
+        """The table as an SVG document."""
+        return self._state.draw(self.player, names)
+
+    def _repr_svg_(self) -> str:
+        return self.draw()
 
     def __str__(self) -> str:
         return self.render()

@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from future_energy_env.core.drawing.raster import to_rgb
 from future_energy_env.core.errors import OptionError, unknown
 from future_energy_env.core.game import Game
 from future_energy_env.core.registry import load_game
 from future_energy_env.core.state import State
+from future_energy_env.envs.window import Window
 
-RENDER_MODES = ["human", "ansi"]
+RENDER_MODES = ["human", "ansi", "rgb_array"]
 
 
 def resolve_game(game: Game | str, options: dict[str, Any], **defaults: Any) -> Game:
@@ -21,7 +23,7 @@ def resolve_game(game: Game | str, options: dict[str, Any], **defaults: Any) -> 
     return game
 
 
-def observation_box(game: Game, copies: int = 1) -> spaces.Box:
+def observation_box(game: Game, copies: int = 1) -> spaces.Space[Any]:
     return spaces.Box(0.0, 1.0, (copies * game.observation_size,), np.float32)
 
 
@@ -31,17 +33,32 @@ def masked_observation_space(game: Game) -> spaces.Dict:
 
 
 class Renderer:
+    """The mode "human" shows the picture in a window, and prints text where there can be none."""
+
     def __init__(self, mode: str | None) -> None:
         if mode is not None and mode not in RENDER_MODES:
             raise OptionError(unknown("render_mode", mode, RENDER_MODES))
         self.mode = mode
+        self._window: Window | None = None
 
     def render(self, state: State, viewer: int | None) -> Any:
         if self.mode == "ansi":
             return state.render(viewer)
+        if self.mode == "rgb_array":
+            return to_rgb(state.draw(viewer))
         if self.mode == "human":
-            print(state.render(viewer), end="\n\n")
+            self._window = self._window or Window(state.game.ruleset.title)
+            if self._window.is_open:
+                self._window.show(state.draw(viewer))
+            else:
+                print(state.render(viewer), end="\n\n")
         return None
 
     def close(self) -> None:
-        """Text needs no closing."""
+        if self._window is not None:
+            self._window.close()
+            self._window = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A copy of an environment opens a window of its own.
+        return Renderer, (self.mode,)

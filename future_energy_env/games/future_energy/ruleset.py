@@ -1,16 +1,20 @@
 """Future Energy as the shared code sees it."""
 
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar
 
 from future_energy_env.core.compiled import members
+from future_energy_env.core.drawing import Canvas, Choice
 from future_energy_env.core.layouts import Board
 from future_energy_env.core.ruleset import PositionArray, RawEvent, Ruleset, fields
 from future_energy_env.core.study import Study
 from future_energy_env.games.future_energy import engine, narration
 from future_energy_env.games.future_energy.components import Components
+from future_energy_env.games.future_energy.drawing.choices import Chooser
+from future_energy_env.games.future_energy.drawing.scene import Scene
 from future_energy_env.games.future_energy.engine.features import OBSERVATION_LAYOUT
 from future_energy_env.games.future_energy.engine.terms import (
     ACTION_LAYOUT,
@@ -107,6 +111,17 @@ class FutureEnergy(Ruleset):
     def render_text(self, position: PositionArray, viewer: int | None) -> str:
         seen = self.visible_position(position, viewer)
         return render_text(self.variant, seen, self.prompt(position))
+
+    @functools.cached_property
+    def _scene(self) -> Scene:
+        return Scene(self.variant, self.engine(), self.rules)
+
+    def draw(self, canvas: Canvas, position: PositionArray, viewer: int | None) -> None:
+        self._scene.draw(canvas, position, viewer)
+
+    def choices(self, position: PositionArray, actions: Sequence[int]) -> list[Choice]:
+        chooser = Chooser(self.variant, self.engine(), self.rules, position)
+        return [chooser.describe(action) for action in actions]
 
     def score_items(self, position: PositionArray) -> list[dict[str, int]]:
         state, items = fields(position), []

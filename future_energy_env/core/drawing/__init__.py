@@ -1,0 +1,49 @@
+"""What every game draws with. One SVG serves videos, notebooks, replays and the browser table."""
+
+from future_energy_env.core.drawing.canvas import HEIGHT, TOP, WIDTH, Canvas
+from future_energy_env.core.drawing.choices import Choice
+from future_energy_env.core.drawing.fonts import text_width, wrap
+from future_energy_env.core.drawing.geometry import Box, Point, between, fit_points, flow
+from future_energy_env.core.drawing.maps import Territory, place_labels, territories
+from future_energy_env.core.drawing.palette import (
+    CARD,
+    FAINT,
+    GOLD,
+    INK,
+    MUTED,
+    PAPER,
+    REGION_COLOURS,
+    SEA,
+    SEATS,
+    WHITE,
+    mix,
+)
+
+__all__ = [
+    "CARD",
+    "FAINT",
+    "GOLD",
+    "HEIGHT",
+    "INK",
+    "MUTED",
+    "PAPER",
+    "REGION_COLOURS",
+    "SEA",
+    "SEATS",
+    "TOP",
+    "WHITE",
+    "WIDTH",
+    "Box",
+    "Canvas",
+    "Choice",
+    "Point",
+    "Territory",
+    "between",
+    "fit_points",
+    "flow",
+    "mix",
+    "place_labels",
+    "territories",
+    "text_width",
+    "wrap",
+]
