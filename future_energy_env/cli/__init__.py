@@ -1,0 +1,30 @@
+"""The `future-energy` command. Each subcommand is a thin layer over a documented function."""
+
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from future_energy_env.cli import components, dataset, demo, evaluate, replay, train
+from future_energy_env.core.errors import InputError
+
+app = typer.Typer(
+    help="Train, evaluate, rank and watch agents on board games.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(demo.demo)
+app.command()(train.train)
+app.command()(evaluate.evaluate)
+app.command()(replay.replay)
+app.command()(dataset.dataset)
+app.add_typer(components.app, name="components")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="future-energy")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -67,6 +67,11 @@ class CompiledAgent(Agent):
     def __init__(self) -> None:
         self.stream = np.zeros(1, np.uint64)
 
+    @property
+    def plays_batches(self) -> bool:
+        """False if every decision must go through `act`, as when a subclass has its own."""
+        return type(self).act is CompiledAgent.act
+
     @abstractmethod
     def kernels(self, game: Game) -> Unit:
         """The result of `link_policy`, made once for each engine."""

@@ -40,7 +40,7 @@ def source_digest(sources: Iterable[Path]) -> str:
 
 def compile_cached(
     function: Callable[..., Any], signature: tuple[Any, ...], owner: str, digest: str
-) -> Callable[..., Any]:
+) -> Any:
     """Load the kernel from the cache, or compile and store it."""
     with global_compiler_lock, event.install_listener("numba:compile", _Announcer(owner)):
         folder = _writable_folder(owner, digest, function.__name__)
@@ -54,8 +54,7 @@ def compile_cached(
             if dispatcher.stats.cache_misses:
                 with contextlib.suppress(OSError):
                     folder.with_suffix(".seal").write_text(_seal(folder))
-    loaded: Callable[..., Any] = dispatcher
-    return loaded
+    return dispatcher
 
 
 def _compile(function: Callable[..., Any], signature: tuple[Any, ...], folder: Path | None) -> Any:

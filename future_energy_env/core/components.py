@@ -59,12 +59,13 @@ def _validated(ruleset: type[Ruleset], data: Mapping[str, Any]) -> BaseComponent
     return components.model_copy(update={"game": ruleset.game_id()})
 
 
-def set_value(data: Any, dotted_key: str, value: Any) -> None:
-    """Set `a.b.2.c` in nested tables and lists. The key must exist."""
+def set_value(data: Any, dotted_key: str, value: Any, may_add: bool = False) -> None:
+    """Set `a.b.2.c` in nested tables and lists. Without `may_add` the last key must exist too."""
     *parents, last = dotted_key.split(".")
     for part in parents:
         data = data[_find(data, part, dotted_key)]
-    data[_find(data, last, dotted_key)] = value
+    is_new = may_add and isinstance(data, Mapping) and fold(last) not in map(fold, data)
+    data[fold(last) if is_new else _find(data, last, dotted_key)] = value
 
 
 def _find(data: Any, part: str, dotted_key: str) -> Any:

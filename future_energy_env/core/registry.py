@@ -69,6 +69,23 @@ def load_game(
     return Game(ruleset(checked, parts), reward, on_illegal)
 
 
+def split_settings(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Options and dotted component keys, mixed as in `--set`, as arguments of `load_game`."""
+    ruleset = find_ruleset(name)
+    options = [*ruleset.options_schema.model_fields, "components", "reward"]
+    sections = list(ruleset.components_schema.model_fields)
+    arguments: dict[str, Any] = {}
+    for key, value in settings.items():
+        head, dot, rest = fold(key).partition(".")
+        if head in options and not (dot and head in sections):
+            arguments[head] = {**arguments.get(head, {}), rest: value} if dot else value
+        elif head in sections:
+            arguments.setdefault("overrides", {})[key] = value
+        else:
+            raise OptionError(unknown("option or component key", head, options + sections))
+    return arguments
+
+
 def game_from_description(data: Mapping[str, Any], **settings: Any) -> Game:
     """The game that `Game.describe` described, as embedded in states, records and results."""
     for key, kind in (("game", str), ("options", Mapping), ("components", Mapping)):

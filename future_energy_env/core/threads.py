@@ -35,9 +35,11 @@ def over_slices(work: Callable[[slice], None], start: int, stop: int, threads: i
 class Pace:
     """Sizes calls into compiled code to about 100 ms, since Ctrl-C is heard only between them."""
 
-    def __init__(self) -> None:
+    def __init__(self, seconds: float = 0.1) -> None:
+        self._seconds = seconds
         self.amount = 1
 
     def adjust(self, done: int, seconds: float) -> None:
-        if done >= self.amount or seconds > 0.1:
-            self.amount = max(1, min(8 * self.amount, int(done * 0.1 / max(seconds, 1e-9))))
+        if done >= self.amount or seconds > self._seconds:
+            fitting = int(done * self._seconds / max(seconds, 1e-9))
+            self.amount = max(1, min(8 * self.amount, fitting))

@@ -59,7 +59,9 @@ class Unit:
             raise AttributeError(name)
         hints = get_type_hints(function, include_extras=True)
         signature = tuple(self._numba_type(hints[key]) for key in hints if key != "return")
-        dispatcher = compile_cached(function, signature, self._owner, self._digest)
+        dispatcher: Callable[..., Any] = compile_cached(
+            function, signature, self._owner, self._digest
+        )
         setattr(self, name, dispatcher)
         return dispatcher
 

@@ -78,8 +78,8 @@ class LearnerSeats:
     def _deal(self, rows: Rows) -> None:
         seeds, players = self._next_seeds[rows], self.game.num_players
         self._next_seeds[rows] = next_deals(seeds)
-        drawn = self._fixed_seat is None
-        self.seats[rows] = seating_draws(seeds) % players if drawn else self._fixed_seat
+        fixed = self._fixed_seat
+        self.seats[rows] = seating_draws(seeds) % players if fixed is None else fixed
         clockwise = np.column_stack([np.full(len(rows), CALLER), self.rivals_for(rows)])
         places = (np.arange(players) - self.seats[rows, None]) % players
         self.deals.start(rows, seeds, np.take_along_axis(clockwise, places, axis=1))

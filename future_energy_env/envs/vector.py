@@ -82,7 +82,7 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         if not chosen.all():
             self._seats.require_reset()
         rows = np.flatnonzero(chosen)
-        self._seats.reset(rows, [seeds[row] for row in rows])
+        self._seats.reset(rows, [seeds[row] for row in rows.tolist()])
         return self._observe(chosen)
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:

@@ -1,0 +1,68 @@
+"""`greedy`: plays the action that a game's heuristic rates best, looking no further.
+
+Each game has a module or package here under its own name, with:
+
+- `rate(rules, state, actions, num_actions, ratings)`: a rating for each listed action, made from
+  only what the player to move may know;
+- `evaluate(rules, state, values)`: each seat's expected final score;
+- `TEMPERATURE`: the gap in ratings that makes an action e times likelier as a prior;
+- `SPREAD`: the lead in values that makes a win e times likelier.
+"""
+
+import functools
+import importlib
+import importlib.util
+from pathlib import Path
+from types import ModuleType
+
+import numpy as np
+
+from future_energy_agents.greedy import policy
+from future_energy_env import AgentError, Game, View
+from future_energy_env.core.agent import CompiledAgent, link_policy, require_decision
+from future_energy_env.core.engine import Engine, source_of
+from future_energy_env.core.ruleset import Ruleset
+from future_energy_env.core.unit import Unit
+
+
+class Heuristic:
+    """One game's heuristic, compiled once for both greedy and search."""
+
+    def __init__(self, engine: Engine, module: ModuleType, num_actions: int) -> None:
+        self.temperature: float = module.TEMPERATURE
+        self.spread: float = module.SPREAD
+        self.sources: list[Path] = [source_of(module), source_of(policy)]
+        self._engine = engine
+        bindings = {"heuristic": module}
+        entry_points = engine.unit(f"{__name__}.entry_points", "greedy", self.sources, bindings)
+        self.sources.append(Path(__file__).with_name("entry_points.py"))
+        self.linked = entry_points.linked()
+        bindings_of_policy = {"heuristic": self.linked, "NUM_ACTIONS": num_actions}
+        self.policy = engine.unit(policy.__name__, "greedy", self.sources, bindings_of_policy)
+
+    @functools.cached_property
+    def kernels(self) -> Unit:
+        return link_policy(self._engine, "greedy", self.policy, self.sources)
+
+
+@functools.cache
+def heuristic_for(ruleset: type[Ruleset]) -> Heuristic:
+    name = f"{__name__}.{ruleset.name}"
+    if importlib.util.find_spec(name) is None:
+        raise AgentError(f"greedy and mcts have no heuristic for {ruleset.game_id()}")
+    module = importlib.import_module(name)
+    return Heuristic(ruleset.engine(), module, int(ruleset.action_layout.size))
+
+
+class GreedyAgent(CompiledAgent):
+    def kernels(self, game: Game) -> Unit:
+        return heuristic_for(type(game.ruleset)).kernels
+
+    def rate(self, view: View) -> dict[int, float]:
+        require_decision(view)
+        heuristic = heuristic_for(type(view.game.ruleset))
+        actions = np.array(view.legal_actions, np.int64)
+        ratings = np.empty(len(actions))
+        heuristic.linked.rate(view.game.rules[0], view.redrawn[0], actions, len(actions), ratings)
+        weights = np.exp((ratings - ratings.max()) / heuristic.temperature)
+        return dict(zip(view.legal_actions, (weights / weights.sum()).tolist(), strict=True))

@@ -1,0 +1,20 @@
+"""Template: a game's heuristic, compiled once and linked into greedy and search."""
+
+from typing import Any
+
+from future_energy_env.core.compiled import kernel
+from future_energy_env.core.compiled.signatures import Numbers, PositionRecord, Reals, RulesRecord
+
+heuristic: Any
+
+
+@kernel
+def rate(
+    rules: RulesRecord, state: PositionRecord, actions: Numbers, num_actions: int, ratings: Reals
+) -> None:
+    heuristic.rate(rules, state, actions, num_actions, ratings)
+
+
+@kernel
+def evaluate(rules: RulesRecord, state: PositionRecord, values: Reals) -> None:
+    heuristic.evaluate(rules, state, values)

@@ -1,0 +1,132 @@
+"""`mcts`: information-set tree search, for any game with a greedy heuristic."""
+
+import functools
+import time
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from future_energy_agents.greedy import heuristic_for
+from future_energy_agents.mcts import tree
+from future_energy_env import Game, OptionError, View
+from future_energy_env.core.agent import CompiledAgent, link_policy, require_decision
+from future_energy_env.core.ruleset import Ruleset
+from future_energy_env.core.schema import Schema, Whole, validate, within
+from future_energy_env.core.threads import Pace
+from future_energy_env.core.unit import Unit
+
+MAX_SIMULATIONS = 1_000_000
+_DEFAULT_SIMULATIONS = 1000
+# More than this is searched from Python in pieces, so that Ctrl-C is heard.
+_MOST_IN_ONE_CALL = 5000
+_SIMULATIONS_A_SECOND = 400_000  # more than a core manages; sizes the tree for a time budget
+_CLOCK_READINGS = 20
+
+
+class _Settings(Schema):
+    simulations: Annotated[Whole, within(1, MAX_SIMULATIONS)] | None
+    seconds: Annotated[float, Field(gt=0, le=3600)] | None
+    exploration: Annotated[float, Field(ge=0, le=100)]
+    rollout: Annotated[Whole, within(0, 10_000)]
+
+
+class _Compiled:
+    def __init__(self, ruleset: type[Ruleset]) -> None:
+        self.heuristic = heuristic = heuristic_for(ruleset)
+        engine, sources = ruleset.engine(), [*heuristic.sources, Path(tree.__file__)]
+        bindings = {
+            "game": engine.decisions,
+            "heuristic": heuristic.linked,
+            "policy": heuristic.policy.linked(),
+            "NUM_ACTIONS": int(ruleset.action_layout.size),
+        }
+        self.search = engine.unit(f"{__name__}.search", "mcts", sources, bindings)
+        sources.append(Path(__file__).with_name("search.py"))
+        self.kernels = link_policy(engine, "mcts", self.search, sources)
+
+
+_compiled = functools.cache(_Compiled)
+
+
+class MctsAgent(CompiledAgent):
+    """Each simulation draws the hidden facts afresh, so the search knows no more than its seat.
+
+    Args:
+        simulations: For each decision; 1,000 unless `seconds` is given.
+        seconds: A time budget for each decision. With both, the first to run out ends the search.
+        exploration: The weight of greedy's priors against the results so far.
+        rollout: How many decisions greedy plays from a new node before the position is evaluated.
+    """
+
+    def __init__(
+        self,
+        simulations: int | None = None,
+        seconds: float | None = None,
+        exploration: float = 0.5,
+        rollout: int = 8,
+    ) -> None:
+        super().__init__()
+        given = {
+            "simulations": simulations,
+            "seconds": seconds,
+            "exploration": exploration,
+            "rollout": rollout,
+        }
+        self.settings = settings = validate(_Settings, given, OptionError)
+        by_time = int((settings.seconds or 0) * _SIMULATIONS_A_SECOND) + 1
+        unlimited = min(by_time, MAX_SIMULATIONS) if settings.seconds else _DEFAULT_SIMULATIONS
+        self._simulations = settings.simulations or unlimited
+        self._arguments: dict[str, tuple[NDArray[Any], NDArray[Any], NDArray[Any]]] = {}
+
+    @property
+    def plays_batches(self) -> bool:
+        is_brief = self.settings.seconds is None and self._simulations <= _MOST_IN_ONE_CALL
+        return is_brief and type(self).act is MctsAgent.act
+
+    def kernels(self, game: Game) -> Unit:
+        return _compiled(type(game.ruleset)).kernels
+
+    def arguments(self, game: Game) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+        if game.name not in self._arguments:
+            heuristic = heuristic_for(type(game.ruleset))
+            settings = np.empty(len(tree.Setting))
+            settings[tree.Setting.SIMULATIONS] = self._simulations
+            settings[tree.Setting.EXPLORATION] = self.settings.exploration
+            settings[tree.Setting.ROLLOUT] = self.settings.rollout
+            settings[tree.Setting.TEMPERATURE] = heuristic.temperature
+            settings[tree.Setting.SPREAD] = heuristic.spread
+            spare = np.zeros(1, game.engine.position_dtype)
+            self._arguments[game.name] = settings, spare, np.empty(tree.size_for(self._simulations))
+        return self._arguments[game.name]
+
+    def _search(self, view: View) -> tuple[int, NDArray[np.float64]]:
+        """The best action, and the tree."""
+        require_decision(view)
+        game = view.game
+        search = _compiled(type(game.ruleset)).search
+        settings, spare, workspace = self.arguments(game)
+        arguments = game.rules[0], view.redrawn[0], self.stream, settings, spare, workspace
+        seconds = self.settings.seconds or float("inf")
+        deadline = time.perf_counter() + seconds
+        pace, done = Pace(min(0.1, seconds / _CLOCK_READINGS)), 0
+        while done < self._simulations and (not done or time.perf_counter() < deadline):
+            more, began = min(pace.amount, self._simulations - done), time.perf_counter()
+            best = search.grow(*arguments, done, more)
+            pace.adjust(more, time.perf_counter() - began)
+            done += more
+        return best, workspace
+
+    def act(self, view: View) -> int:
+        return self._search(view)[0]
+
+    def rate(self, view: View) -> dict[int, float]:
+        visits = tree.root_visits(self._search(view)[1])
+        return {
+            action: visits.get(action, 0) / sum(visits.values()) for action in view.legal_actions
+        }
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_arguments": {}}

@@ -1,0 +1,23 @@
+"""`random`: every legal action is equally likely."""
+
+import functools
+
+from future_energy_agents import random_policy
+from future_energy_env import Game, View
+from future_energy_env.core.agent import CompiledAgent, link_policy
+from future_energy_env.core.engine import Engine, source_of
+from future_energy_env.core.unit import Unit
+
+
+@functools.cache
+def _kernels(engine: Engine) -> Unit:
+    policy = engine.unit(random_policy.__name__, "random")
+    return link_policy(engine, "random", policy, [source_of(random_policy)])
+
+
+class RandomAgent(CompiledAgent):
+    def kernels(self, game: Game) -> Unit:
+        return _kernels(game.engine)
+
+    def rate(self, view: View) -> dict[int, float]:
+        return {action: 1 / len(view.legal_actions) for action in view.legal_actions}

@@ -1,0 +1,109 @@
+"""Games as a Parquet table with a row for each decision, for imitation and offline learning."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from future_energy_env.arena.evaluation import MAX_DEALS
+from future_energy_env.core.agent_names import AgentLike, agent_label, make_agent
+from future_energy_env.core.checks import check_whole
+from future_energy_env.core.deals import CALLER, Deals, plays_batches
+from future_energy_env.core.errors import OptionError
+from future_energy_env.core.files import PathLike, replacing
+from future_energy_env.core.game import Game
+from future_energy_env.core.seeds import check_seed, child_seeds
+
+DATASET_FORMAT = 1
+METADATA_KEY = "future_energy_env"
+_GAMES_AT_ONCE = 32
+
+Columns = dict[str, NDArray[Any]]
+
+
+def decisions_of(
+    game: Game, agents: Sequence[AgentLike], deals: int, seed: int | None
+) -> Iterator[Columns]:
+    """A few games at a time, in order. In game g, seat s has agent (g + s) modulo their number."""
+    deals, seed = check_whole("deals", deals, 1, MAX_DEALS), check_seed(seed)
+    if isinstance(agents, str) or not agents:
+        raise OptionError("agents: give a list of at least one")
+    made = [make_agent(agent) for agent in agents]
+    size = _GAMES_AT_ONCE if all(map(plays_batches, made)) else 1
+    played, replayed = Deals(game, size, made), Deals(game, size, [])
+    for first in range(0, deals, size):
+        numbers = np.arange(first, min(deals, first + size))
+        rows, seeds = numbers - first, child_seeds(seed, numbers)
+        played.start(rows, seeds, (numbers[:, None] + np.arange(game.num_players)) % len(made))
+        played.run()
+        # Compiled agents make no observations, so the games are played again for them.
+        replayed.start(rows, seeds, CALLER)
+        yield _replay(played, replayed, numbers)
+
+
+def _replay(played: Deals, replayed: Deals, numbers: NDArray[np.int64]) -> Columns:
+    game, lengths = played.game, played.num_moves[: len(numbers)]
+    starts, total = lengths.cumsum() - lengths, int(lengths.sum())
+    row_of = np.repeat(np.arange(len(numbers)), lengths)
+    actions = np.concatenate([played.moves(row) for row in range(len(numbers))]).astype(np.int64)
+    seats = np.empty(total, np.int64)
+    observations = np.empty((total, game.observation_size), np.float32)
+    masks = np.empty((total, game.num_actions), np.int8)
+    for move in range(lengths.max()):
+        rows = np.flatnonzero(lengths > move)
+        places = starts[rows] + move
+        seats[places] = replayed.players[rows]
+        observations[places], masks[places] = replayed.observe(rows, seats[places])
+        replayed.apply(rows, actions[places])
+    results = played.results()
+    return {
+        "game": numbers[row_of],
+        "move": np.arange(total) - starts[row_of],
+        "seat": seats,
+        "agent": played.seating[row_of, seats],
+        "observation": observations,
+        "action_mask": masks,
+        "action": actions,
+        "outcome": results.payoffs[row_of, seats],
+        "win_share": results.win_shares[row_of, seats],
+        "score": results.scores[row_of, seats],
+    }
+
+
+def write_dataset(
+    game: Game,
+    agents: Sequence[AgentLike],
+    path: PathLike,
+    deals: int = 1000,
+    seed: int | None = 0,
+    progress: Callable[[int], object] | None = None,
+) -> int:
+    """Play one game on each deal and write it out, in flat memory. Returns the number of rows."""
+    seed, rows, writer = check_seed(seed), 0, None
+    labels = np.array([agent_label(agent) for agent in agents])
+    header = {"kind": "dataset", "format": DATASET_FORMAT, "seed": str(seed), **game.describe()}
+    metadata = {METADATA_KEY: json.dumps({**header, "reward": game.reward})}
+    with replacing(path) as temporary:
+        try:
+            for columns in decisions_of(game, agents, deals, seed):
+                columns["agent"] = labels[columns["agent"]]
+                table = pa.table({k: _arrow(v) for k, v in columns.items()}, metadata=metadata)
+                writer = writer or pq.ParquetWriter(temporary, table.schema, compression="zstd")
+                writer.write_table(table)
+                rows += len(table)
+                if progress and len(table):
+                    progress(int(columns["game"][-1]) + 1)
+        finally:
+            if writer:
+                writer.close()
+    return rows
+
+
+def _arrow(column: NDArray[Any]) -> Any:
+    if column.ndim == 1:
+        return pa.array(column)
+    return pa.FixedSizeListArray.from_arrays(pa.array(column.ravel()), column.shape[1])

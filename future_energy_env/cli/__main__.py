@@ -1,0 +1,3 @@
+from future_energy_env.cli import main
+
+main()

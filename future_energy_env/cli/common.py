@@ -1,0 +1,79 @@
+"""The flags that several commands share, and their ways of printing."""
+
+import contextlib
+import json
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from future_energy_env.core.files import write_json
+from future_energy_env.core.game import Game
+from future_energy_env.core.registry import game_ids, load_game, split_settings
+from future_energy_env.core.schema import parse_assignment
+
+DEFAULT_GAME = game_ids()[0]
+
+GameName = Annotated[str, typer.Option("--game", help=f"One of: {', '.join(game_ids())}.")]
+Players = Annotated[int | None, typer.Option("--players", help="The number of players.")]
+Seed = Annotated[int, typer.Option("--seed", help="The same seed gives the same deals.")]
+ComponentFile = Annotated[
+    Path | None, typer.Option("--components", help="A component file, instead of the shipped one.")
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="An option of the game, or a dotted key of its component file. May be repeated.",
+    ),
+]
+DealCount = Annotated[int, typer.Option("--deals", help="How many deals to play.")]
+Out = Annotated[Path | None, typer.Option("--out", help="Also write the result to this file.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def console(stderr: bool = False) -> Console:
+    """Prints users' text as it is, brackets included."""
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+def game_arguments(
+    name: str, players: int | None, components: Path | None, settings: Sequence[str] | None
+) -> dict[str, Any]:
+    """The shared flags as keyword arguments of `load_game`."""
+    arguments = split_settings(name, dict(map(parse_assignment, settings or ())))
+    if players is not None:
+        arguments["num_players"] = players
+    if components is not None:
+        arguments["components"] = components
+    return arguments
+
+
+def make_game(
+    name: str, players: int | None, components: Path | None, settings: Sequence[str] | None
+) -> Game:
+    return load_game(name, **game_arguments(name, players, components, settings))
+
+
+@contextlib.contextmanager
+def progress_bar(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Yields a function to call with the amount done so far. It draws on standard error."""
+    errors = console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
+        task = bar.add_task(label.replace("[", r"\["), total=total)
+        yield lambda done: bar.update(task, completed=done)
+
+
+def report(data: Any, readable: Any, as_json: bool, out: Path | None = None) -> None:
+    """Print one of the two forms, and store the JSON one if asked to."""
+    if as_json:
+        print(json.dumps(data, indent=1))
+    else:
+        console().print(readable, soft_wrap=isinstance(readable, str))
+    if out is not None:
+        write_json(out, data)

@@ -1,0 +1,42 @@
+"""`future-energy components`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from future_energy_env.cli import common
+from future_energy_env.core.component_files import check_components, export_components
+from future_energy_env.core.errors import OptionError, listing
+from future_energy_env.core.files import write_text
+from future_energy_env.core.schema import parse_assignment
+
+app = typer.Typer(help="Export and check component files.", no_args_is_help=True)
+
+
+@app.command()
+def export(
+    game: common.GameName = common.DEFAULT_GAME,
+    settings: common.Settings = None,
+    out: Annotated[Path | None, typer.Option(help="Write here instead of printing.")] = None,
+    force: Annotated[bool, typer.Option(help="Replace an existing file.")] = False,
+) -> None:
+    """Write the game's components and rule numbers as a commented TOML file."""
+    text = export_components(game, dict(map(parse_assignment, settings or ())))
+    if out is None:
+        print(text, end="")
+    elif out.exists() and not force:
+        raise OptionError(f"{out} exists; choose another name, or replace it with --force")
+    else:
+        write_text(out, text)
+
+
+@app.command()
+def check(
+    file: Annotated[Path, typer.Argument(help="A component file.")],
+    as_json: common.AsJson = False,
+) -> None:
+    """Validate a component file, for the game that it names."""
+    game_id, counts = check_components(file)
+    data = {"file": str(file), "game": game_id, "players": counts}
+    common.report(data, f"{file} is valid: {game_id} for {listing(counts)} players.", as_json)

@@ -1,0 +1,37 @@
+"""`future-energy demo`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from future_energy_agents.ppo.settings import make_settings
+from future_energy_env.cli import common
+from future_energy_env.cli.evaluate import evaluate_against_each, table_of
+from future_energy_env.cli.train import fresh_folder, training_package, training_progress
+
+
+def demo(
+    steps: Annotated[int, typer.Option(help="Decisions to learn from.")] = 400_000,
+    deals: common.DealCount = 250,
+    game: common.GameName = common.DEFAULT_GAME,
+    players: common.Players = None,
+    components: common.ComponentFile = None,
+    settings: common.Settings = None,
+    seed: common.Seed = 0,
+    out: Annotated[Path | None, typer.Option(help="The run's folder.")] = None,
+    as_json: common.AsJson = False,
+) -> None:
+    """Train a PPO agent from nothing, and show how it does against random and greedy players."""
+    run = make_settings(
+        game=game,
+        game_options=common.game_arguments(game, players, components, settings),
+        steps=steps,
+        seed=seed,
+        opponents={"random": 1, "greedy": 1},
+    )
+    training, folder = training_package(), out or fresh_folder("demo")
+    with training_progress(folder) as progress:
+        policy = training.train(run, folder, progress)
+    results = evaluate_against_each(run.make_game(), str(policy), ["random", "greedy"], deals, seed)
+    common.report([result.to_dict() for result in results], table_of(results), as_json)

@@ -1,0 +1,67 @@
+"""`future-energy evaluate`"""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+from rich.table import Table
+
+from future_energy_env.arena import evaluation
+from future_energy_env.cli import common
+from future_energy_env.core.game import Game
+
+
+def evaluate(
+    agent: Annotated[str, typer.Argument(help="A name, FILE.onnx or FILE.py:Class.")],
+    against: Annotated[
+        list[str] | None,
+        typer.Option(help="Each gets a match of its own. By default: random, greedy."),
+    ] = None,
+    deals: common.DealCount = 250,
+    game: common.GameName = common.DEFAULT_GAME,
+    players: common.Players = None,
+    components: common.ComponentFile = None,
+    settings: common.Settings = None,
+    seed: common.Seed = 0,
+    out: common.Out = None,
+    as_json: common.AsJson = False,
+) -> None:
+    """Measure an agent's win share, playing each deal from every seat."""
+    variant = common.make_game(game, players, components, settings)
+    results = evaluate_against_each(variant, agent, against or ["random", "greedy"], deals, seed)
+    common.report([result.to_dict() for result in results], table_of(results), as_json, out)
+
+
+def evaluate_against_each(
+    game: Game, agent: str, rivals: Sequence[str], deals: int, seed: int
+) -> list[evaluation.Evaluation]:
+    """In solo play the rivals play the same deals on their own, for comparison."""
+    is_solo = game.num_players == 1
+    pairs = [(agent, rival) for rival in rivals]
+    if is_solo:
+        pairs = [(player, "") for player in dict.fromkeys([agent, *rivals])]
+    results = []
+    for player, rival in pairs:
+        with common.progress_bar(player if is_solo else f"Against {rival}", deals) as progress:
+            results.append(evaluation.evaluate(game, player, rival, deals, seed, progress))
+    return results
+
+
+def table_of(results: Sequence[evaluation.Evaluation]) -> Table:
+    is_solo = results[0].win_share is None
+    caption = "Ranges are 95% intervals."
+    if not is_solo:
+        caption += f" An equal player would win {results[0].fair_share:.0%}."
+    table = Table(caption=caption)
+    table.add_column("Agent", overflow="fold")
+    for heading in ("Against", "Games", "Win share", "Mean score", "ms a move"):
+        if not (is_solo and heading in ("Against", "Win share")):
+            table.add_column(heading, justify="right", overflow="fold")
+    for result in results:
+        cells = [result.agent, str(result.games)]
+        if result.win_share is not None:
+            cells.insert(1, ", ".join(result.against))
+            cells.append("{:.1%} ({:.1%}–{:.1%})".format(*result.win_share))
+        cells.append("{:.1f} ({:.1f}–{:.1f})".format(*result.score))
+        table.add_row(*cells, f"{1000 * result.seconds_per_move:.3f}")
+    return table

@@ -1,0 +1,95 @@
+"""`future-energy train`"""
+
+import contextlib
+import inspect
+import itertools
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import ModuleType
+from typing import Annotated, Any
+
+import typer
+
+from future_energy_agents.ppo.settings import TrainingSettings, make_settings
+from future_energy_env.cli import common
+from future_energy_env.core.errors import OptionError, require_extra
+
+_NOT_FLAGS = ("format", "game", "game_options", "variants", "opponents", "evaluate_against", "seed")
+
+
+def training_package() -> ModuleType:
+    require_extra("train", "Training", "torch", "sb3_contrib", "tensorboard", "onnx", "onnxscript")
+    import future_energy_training
+
+    return future_energy_training
+
+
+def fresh_folder(name: str) -> Path:
+    folders = (Path("runs") / f"{name}-{number}" for number in itertools.count(1))
+    return next(folder for folder in folders if not folder.exists())
+
+
+@contextlib.contextmanager
+def training_progress(out: Path) -> Iterator[Callable[[int, int], None]]:
+    print(f"Training in {out}", file=sys.stderr)
+    try:
+        with common.progress_bar("Training", 100) as show:
+            yield lambda done, total: show(min(100, 100 * done // total))
+    except KeyboardInterrupt:
+        print(f"Stopped. To go on: future-energy train --resume --out {out}", file=sys.stderr)
+        raise
+
+
+def train(
+    config: Annotated[Path | None, typer.Option(help="Settings in TOML; flags go over it.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The run's folder.")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")] = False,
+    against: Annotated[
+        list[str] | None,
+        typer.Option(help="An opponent, or 'self' for snapshots. Repeat one for more weight."),
+    ] = None,
+    game: Annotated[str | None, typer.Option(help="The game, by name.")] = None,
+    players: common.Players = None,
+    components: common.ComponentFile = None,
+    settings: common.Settings = None,
+    seed: Annotated[int | None, typer.Option(help="The same seed gives the same run.")] = None,
+    as_json: common.AsJson = False,
+    **flags: Any,
+) -> None:
+    """Train MaskablePPO by self-play, ending with an ONNX policy."""
+    if resume and (out is None or config is not None):
+        raise OptionError("--resume needs --out, and takes its settings from there, not --config")
+    changes = {k: v for k, v in {**flags, "game": game, "seed": seed}.items() if v is not None}
+    if against:
+        changes["opponents"] = {name: against.count(name) for name in against}
+    source = out / "settings.toml" if resume and out and out.is_dir() else config
+    name = game or make_settings(source).game
+    changes["game_options"] = common.game_arguments(name, players, components, settings)
+    checked = make_settings(source, **changes)
+    training, folder = training_package(), out or fresh_folder(checked.make_game().ruleset.name)
+    with training_progress(folder) as progress:
+        if resume:
+            policy = training.resume(folder, progress, **changes)
+        else:
+            policy = training.train(checked, folder, progress)
+    common.report({"policy": str(policy)}, f"The policy is {policy}", as_json)
+
+
+def _with_settings_as_flags(command: Callable[..., None]) -> inspect.Signature:
+    *declared, _ = inspect.signature(command).parameters.values()
+    for name, field in TrainingSettings.model_fields.items():
+        if name not in _NOT_FLAGS:
+            kind = str if field.default is None else type(field.default)
+            option = typer.Option(
+                help=field.description,
+                show_default=field.default is not None and str(field.default),
+                rich_help_panel="Settings",
+            )
+            annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
+            keyword = inspect.Parameter.KEYWORD_ONLY
+            declared.append(inspect.Parameter(name, keyword, default=None, annotation=annotation))
+    return inspect.Signature(declared)
+
+
+train.__signature__ = _with_settings_as_flags(train)  # type: ignore[attr-defined]

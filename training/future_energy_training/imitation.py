@@ -1,0 +1,78 @@
+"""Before PPO: fitting the network's input scale and, if asked, imitating a scripted agent."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from future_energy_agents.ppo.settings import TrainingSettings
+from future_energy_env import Game
+from future_energy_env.arena.dataset import Columns, decisions_of
+from future_energy_env.arena.evaluation import MAX_DEALS
+from future_energy_env.core.seeds import child_seed
+from future_energy_training.network import LayoutNetwork
+from future_energy_training.policy import LayoutPolicy, distribution_of
+
+_CALIBRATION_DEALS = 32
+_BATCH_SIZE = 256
+_POOL_SIZE = 24_000  # decisions shuffled together
+_LEARNING_RATE = 3e-3
+# Keeps the moves that the teacher never makes within PPO's reach.
+_ENTROPY_WEIGHT = 0.1
+_VALUE_WEIGHT = 0.25
+
+
+def calibrate(network: LayoutNetwork, games: Sequence[Game], seed: int) -> None:
+    observations = [
+        columns["observation"][::4]
+        for game in games
+        for columns in decisions_of(game, ["greedy", "greedy", "random"], _CALIBRATION_DEALS, seed)
+    ]
+    network.calibrate(torch.as_tensor(np.concatenate(observations), device=network.mean.device))
+
+
+def imitate(
+    policy: LayoutPolicy, settings: TrainingSettings, seed: int, progress: Callable[[int], object]
+) -> None:
+    """Learn the teacher's moves, and its games' outcomes, seeing each decision once."""
+    optimizer = torch.optim.Adam(policy.parameters(), _LEARNING_RATE, fused=True)
+    # Under "score" the outcome includes points already paid out, so it is not the value.
+    value_weight = 0.0 if settings.training_reward() == "score" else _VALUE_WEIGHT
+    scale, seen = settings.scale(), 0
+    for batch in _batches(settings, seed):
+        observation, mask, action, outcome = (column.to(policy.device) for column in batch)
+        optimizer.param_groups[0]["lr"] = _LEARNING_RATE * (1 - seen / settings.imitation_steps)
+        distribution, trunk = distribution_of(policy.network, observation, mask)
+        values = policy.network.value(trunk).squeeze(1)
+        loss = -(distribution.log_prob(action) + _ENTROPY_WEIGHT * distribution.entropy()).mean()
+        loss += value_weight * functional.mse_loss(values, outcome * scale)
+        optimizer.zero_grad()
+        loss.backward()  # type: ignore[no-untyped-call]
+        torch.nn.utils.clip_grad_norm_(policy.parameters(), 1.0)
+        optimizer.step()
+        seen += len(action)
+        progress(seen)
+        if seen >= settings.imitation_steps:
+            return
+
+
+def _batches(settings: TrainingSettings, seed: int) -> Iterator[tuple[Tensor, ...]]:
+    rng = np.random.default_rng(seed)
+    sources = [
+        decisions_of(game, [settings.teacher], MAX_DEALS, child_seed(seed, number))
+        for number, game in enumerate(settings.make_variants())
+    ]
+    while True:
+        chunks: list[Columns] = []
+        while sum(len(chunk["action"]) for chunk in chunks) < min(
+            _POOL_SIZE, settings.imitation_steps
+        ):
+            chunks.append(next(sources[rng.choice(len(sources), p=settings.variant_chances())]))
+        columns = [
+            torch.from_numpy(np.concatenate([chunk[key] for chunk in chunks]))
+            for key in ("observation", "action_mask", "action", "outcome")
+        ]
+        for chosen in torch.from_numpy(rng.permutation(len(columns[0]))).split(_BATCH_SIZE):
+            yield tuple(column.index_select(0, chosen) for column in columns)

@@ -1,0 +1,161 @@
+"""A native Stable-Baselines3 `VecEnv`: one learner seat in each game, against a mix of agents."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+
+from future_energy_env import Game, OptionError, make_agent
+from future_energy_env.core.agent_names import AgentLike
+from future_energy_env.core.checks import check_actions
+from future_energy_env.core.deals import Rows
+from future_energy_env.core.seeds import check_seed, child_seeds
+from future_energy_env.envs.common import observation_box
+from future_energy_env.envs.seats import LearnerSeats
+
+_STAGGER = 48  # about a game's worth of one seat's decisions
+
+
+class _MixedSeats(LearnerSeats):
+    """Draws each rival of each game from the weighted agents."""
+
+    def __init__(
+        self, game: Game, size: int, opponents: Sequence[tuple[AgentLike, float]], rng: Any
+    ) -> None:
+        super().__init__(game, size, opponents[0][0], None)
+        for agent, _ in opponents[1:] if game.num_players > 1 else ():
+            self.deals.add_agent(make_agent(agent))
+        weights = np.array([weight for _, weight in opponents], float)
+        self._chances = weights / weights.sum()
+        self._rng = rng
+        self.returns = np.zeros(size)
+        self.lengths = np.zeros(size, np.int64)
+        self.is_dealt = False
+
+    def rivals_for(self, rows: Rows) -> NDArray[np.int64]:
+        shape = len(rows), self.game.num_players - 1
+        drawn: NDArray[np.int64] = self._rng.choice(len(self._chances), shape, p=self._chances)
+        return drawn
+
+
+class SelfPlayVecEnv(VecEnv):
+    """A transition runs from the learner's decision to that seat's next one.
+
+    Args:
+        games: Variants of one game. Each has `num_envs` games of its own; `switch` picks which
+            are being played, so that opponents are always asked in large batches.
+        opponents: Agents with their weights.
+        reward_scale: Rewards are multiplied by this.
+        stagger: Whether the first games begin at a random point, after random moves. Otherwise
+            they would all reach the same phase together for many updates.
+    """
+
+    def __init__(
+        self,
+        games: Game | Sequence[Game],
+        num_envs: int,
+        opponents: Sequence[tuple[AgentLike, float]] = (("random", 1.0),),
+        seed: int | None = None,
+        reward_scale: float = 1.0,
+        stagger: bool = False,
+    ) -> None:
+        variants = [games] if isinstance(games, Game) else list(games)
+        if len({game.name for game in variants}) != 1 or not opponents:
+            raise OptionError("give at least one opponent, and variants of exactly one game")
+        self._rng = np.random.default_rng()
+        self._tables = [_MixedSeats(game, num_envs, opponents, self._rng) for game in variants]
+        self._seats = self._tables[0]
+        self._reward_scale = reward_scale
+        self._stagger = stagger
+        self.render_mode = None
+        game = variants[0]
+        super().__init__(num_envs, observation_box(game), spaces.Discrete(game.num_actions))
+        self.seed(seed)
+
+    def seed(self, seed: int | None = None) -> list[int]:
+        """Takes effect at the next `reset`."""
+        self._seed: int | None = check_seed(seed)
+        return [self._seed] * self.num_envs
+
+    def reset(self) -> NDArray[np.float32]:
+        if self._seed is not None:
+            self._rng.bit_generator.state = np.random.default_rng(self._seed).bit_generator.state
+            self._seed = None
+        for seats in self._tables:
+            seats.is_dealt = False
+        return self.switch(self._tables.index(self._seats))
+
+    def switch(self, variant: int) -> NDArray[np.float32]:
+        """Go on with that variant's games where they were left. Returns their observations."""
+        self._seats = seats = self._tables[variant]
+        if not seats.is_dealt:
+            seats.is_dealt = True
+            seats.returns[:] = seats.lengths[:] = 0
+            seeds = child_seeds(self._rng.integers(2**63), seats.rows)
+            seats.reset(seats.rows, seeds.tolist())
+            if self._stagger:
+                self._spread_out()
+        return self._observe()
+
+    def _spread_out(self) -> None:
+        seats = self._seats
+        moves = self._rng.integers(_STAGGER, size=self.num_envs)
+        for move in range(_STAGGER):
+            rows = np.flatnonzero(moves > move)
+            masks = seats.observe(rows)[1]
+            noise = self._rng.random(masks.shape, np.float32)
+            seats.step(rows, (masks * (1 + noise)).argmax(1))
+            seats.reset(np.flatnonzero(seats.done))
+
+    def _observe(self) -> NDArray[np.float32]:
+        # New arrays each time: the learner stores the last one only after the next step.
+        observations, masks = self._seats.observe(self._seats.rows)
+        self._masks = masks.view(bool)
+        return observations
+
+    def step_async(self, actions: NDArray[Any]) -> None:
+        self._actions = check_actions(actions, self.num_envs)
+
+    def step_wait(self) -> VecEnvStepReturn:
+        seats = self._seats
+        rewards = seats.step(seats.rows, self._actions)
+        seats.returns += rewards
+        seats.lengths += 1
+        done = seats.done
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        if len(ended := np.flatnonzero(done)):
+            facts = seats.facts()
+            for row, observation in zip(ended.tolist(), seats.observe(ended)[0], strict=True):
+                infos[row] = {
+                    "terminal_observation": observation,
+                    "episode": {"r": float(seats.returns[row]), "l": int(seats.lengths[row])},
+                    **{key: values[row].item() for key, values in facts.items()},
+                }
+            seats.returns[ended] = seats.lengths[ended] = 0
+            seats.reset(ended)
+        return self._observe(), rewards * np.float32(self._reward_scale), done, infos
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        return self._masks
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        if method_name != "action_masks":
+            raise AttributeError(f"the games have no method {method_name!r}")
+        return [self._masks[index] for index in self._get_indices(indices)]
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        setattr(self, attr_name, value)
+
+    def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def close(self) -> None:
+        """The games hold nothing that needs closing."""
