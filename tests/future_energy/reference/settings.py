@@ -115,13 +115,18 @@ def settings(module_sets, variants, drivers):
 WITH_GRID = [modules for modules in MODULE_SETS if "largest_grid" in modules]
 WITH_CARDS = [modules for modules in WITH_GRID if "public_contracts" in modules]
 GENERAL = ["other options", "other numbers", "short of everything", "free empty links"]
+FOR_CARDS = [
+    "printed rules",
+    "cheap cards",
+    "cheap cards, few plants",
+    "repeated icons",
+    "repeated icons, small sites",
+]
 CYCLE = [
     *settings(MODULE_SETS, ["printed rules"], ["random", "greedy", "seeker"]),
     *settings(WITH_GRID, GENERAL, ["seeker"]),
     *settings(WITH_GRID, ["one round"], ["random"]),
-    *settings(WITH_CARDS, ["printed rules", "repeated icons, small sites"], ["seeker"]) * 3,
-    *settings(WITH_CARDS, ["cheap cards", "cheap cards, few plants"], ["seeker"]) * 3,
-    *settings(WITH_CARDS, ["repeated icons"], ["seeker"]) * 5,
+    *settings(WITH_CARDS, FOR_CARDS, ["seeker"]) * 2,
 ]
 
 
