@@ -17,8 +17,10 @@ ALL_MODULES = Setting(4, MODULES, "printed rules", "seeker")
 
 def test_engine_agrees_with_the_model_in_games_that_reach_every_rule():
     events = Counter()
-    for number in range(len(CYCLE)):
-        events += agreement.play_on_both(number)
+    for number, setting in enumerate(CYCLE):
+        # The seeker plays every module set. The long run has the other drivers do so too.
+        if setting.driver == "seeker" or setting.modules in ((), MODULES):
+            events += agreement.play_on_both(number)
     # A change to the deals or to greedy may push the rarest events into later games.
     for number in range(len(CYCLE), 3 * len(CYCLE)):
         if not missing(events):
