@@ -1,0 +1,74 @@
+"""Setting a game up, and dealing again what nobody has seen."""
+
+from future_energy_env.core.compiled import (
+    NOBODY,
+    NONE,
+    below,
+    bit,
+    members,
+    rule,
+    shuffle,
+    sort_part,
+)
+from future_energy_env.games.power_grid.engine.records import Position, Rules
+from future_energy_env.games.power_grid.engine.rounds import begin_phase
+from future_energy_env.games.power_grid.engine.terms import NUM_FUELS, Phase, StepCard, Stream
+
+
+@rule
+def shuffle_unseen(rules: Rules, state: Position) -> None:
+    """The removed plants are known by elimination once the step 3 card has been drawn."""
+    start = 0 if state.step_card == StepCard.DECK else rules.plants_removed
+    stop = state.pile_size
+    if state.step_card == StepCard.DECK and stop and state.pile[stop - 1] == rules.top_plant:
+        stop -= 1
+    sort_part(state.pile, start, stop)
+    shuffle(state.streams, Stream.DECK, state.pile, start, stop)
+    sort_part(state.pile, 0, rules.plants_removed)
+
+
+@rule
+def stack_deck(rules: Rules, state: Position) -> None:
+    loose = (bit(rules.num_plants) - 1) & ~rules.start_market
+    for place in range(rules.given_deck_size):
+        loose &= ~bit(rules.given_deck[place])
+    if rules.top_plant != NONE:
+        loose &= ~bit(rules.top_plant)
+    for plant in members(loose):
+        state.pile[state.pile_size] = plant
+        state.pile_size += 1
+    for place in range(rules.given_deck_size - 1, -1, -1):
+        state.pile[state.pile_size] = rules.given_deck[place]
+        state.pile_size += 1
+    if rules.given_deck_size == 0:
+        if rules.top_plant != NONE:
+            state.pile[state.pile_size] = rules.top_plant
+            state.pile_size += 1
+        shuffle_unseen(rules, state)
+
+
+@rule
+def set_up(rules: Rules, state: Position) -> None:
+    state.step, state.end_cause, state.lot, state.leader = 1, NONE, NONE, NOBODY
+    state.area = below(state.streams, Stream.REGIONS, rules.num_areas)
+    is_given = rules.given_order[0] != NONE
+    for player in range(rules.num_players):
+        state.money[player] = rules.start_money
+        state.order[player] = rules.given_order[player] if is_given else player
+    if not is_given:
+        # Seat 0 starts, which loses nothing: only the order around the table matters.
+        shuffle(state.streams, Stream.ORDER, state.order, 1, rules.num_players)
+    for fuel in range(NUM_FUELS):
+        state.fuel_market[fuel] = rules.fuel_start[fuel]
+        state.fuel_supply[fuel] = rules.fuel_total[fuel] - rules.fuel_start[fuel]
+    state.market = rules.start_market
+    state.follows_given_shuffle = rules.given_shuffle_size > 0
+    stack_deck(rules, state)
+    begin_phase(rules, state, Phase.OFFER)
+
+
+@rule
+def resample(rules: Rules, state: Position, player: int) -> None:
+    """No player knows more than another."""
+    state.follows_given_shuffle = False
+    shuffle_unseen(rules, state)

@@ -1,0 +1,80 @@
+"""What is legal in each phase, and what each action leads to."""
+
+from future_energy_env.core.compiled import allow, allow_set, bit, rule
+from future_energy_env.games.power_grid.engine.auction import (
+    allow_offers,
+    allow_raises,
+    play_bid,
+    play_scrap,
+    scrappable,
+)
+from future_energy_env.games.power_grid.engine.fuel import buy_token, buyable_fuels
+from future_energy_env.games.power_grid.engine.network import buildable_cities
+from future_energy_env.games.power_grid.engine.power import allow_runs, run_plant
+from future_energy_env.games.power_grid.engine.records import Position, Rules
+from future_energy_env.games.power_grid.engine.rounds import (
+    begin_phase,
+    build,
+    collect_income,
+    end_building,
+    end_round,
+    next_auction,
+    next_waiting,
+)
+from future_energy_env.games.power_grid.engine.terms import MIXES, Act, Fuel, Phase
+
+
+@rule
+def list_legal(rules: Rules, state: Position) -> bool:
+    player, phase = state.player, state.phase
+    if phase == Phase.FUEL:
+        allow_set(state, Act.BUY, buyable_fuels(rules, state, player))
+        allow(state, Act.END_BUYING)
+    elif phase == Phase.BUILD:
+        allow_set(state, Act.BUILD, buildable_cities(rules, state, player))
+        allow(state, Act.END_BUILDING)
+    elif phase == Phase.POWER:
+        allow_runs(rules, state)
+        allow(state, Act.END_POWERING)
+    elif phase == Phase.OFFER:
+        allow_offers(rules, state)
+    elif phase == Phase.SCRAP:
+        allow_set(state, Act.SCRAP, scrappable(rules, state))
+    elif phase == Phase.DISCARD:
+        allow_set(state, Act.DISCARD, bit(Fuel.COAL) | bit(Fuel.OIL))
+    else:
+        allow_raises(state)
+    return rules.ask_forced
+
+
+@rule
+def play(rules: Rules, state: Position, action: int) -> None:
+    phase = state.phase
+    if phase < Phase.FUEL:
+        goes_on = False
+        if action == Act.PASS:
+            state.waiting &= ~bit(state.player)
+        elif phase < Phase.SCRAP:
+            goes_on = play_bid(rules, state, action)
+        else:
+            goes_on = play_scrap(rules, state, action)
+        if not goes_on:
+            next_auction(rules, state)
+    elif action < Act.END_BUYING:
+        buy_token(rules, state, state.player, action - Act.BUY)
+    elif Act.BUILD <= action < Act.END_BUILDING:
+        build(rules, state, action - Act.BUILD)
+    elif Act.RUN <= action < Act.END_POWERING:
+        run_plant(rules, state, (action - Act.RUN) // MIXES, (action - Act.RUN) % MIXES)
+    else:
+        if phase == Phase.POWER:
+            collect_income(rules, state)
+        state.waiting &= ~bit(state.player)
+        if state.waiting:
+            state.player = next_waiting(rules, state)
+        elif phase == Phase.FUEL:
+            begin_phase(rules, state, Phase.BUILD)
+        elif phase == Phase.BUILD:
+            end_building(rules, state)
+        else:
+            end_round(rules, state)

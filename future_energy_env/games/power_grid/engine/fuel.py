@@ -1,0 +1,93 @@
+"""Fuel: its market, and what a player's plants can store."""
+
+from future_energy_env.core.compiled import NOBODY, bit, has, note, rule
+from future_energy_env.games.power_grid.engine.records import Position, Rules
+from future_energy_env.games.power_grid.engine.terms import NUM_FUELS, Event, Fuel
+
+
+@rule
+def count_plant(rules: Rules, state: Position, player: int, plant: int) -> None:
+    """Give the player a plant, or take it away if it is theirs."""
+    sign = -1 if has(state.plants[player], plant) else 1
+    state.plants[player] ^= bit(plant)
+    state.capacity[player] += sign * rules.output[plant]
+    state.burn[player, rules.burns[plant]] += sign * rules.amount[plant]
+
+
+@rule
+def room_for(state: Position, player: int, fuel: int, runs: int) -> int:
+    """How many more tokens fit if each plant holds `runs` runs' worth. Hybrids take what spills."""
+    room = runs * state.burn[player, fuel] - state.fuel[player, fuel]
+    if fuel > Fuel.OIL:
+        return room
+    other = Fuel.COAL + Fuel.OIL - fuel
+    spilt = max(0, state.fuel[player, other] - runs * state.burn[player, other])
+    return room + max(0, runs * state.burn[player, Fuel.HYBRID] - spilt)
+
+
+@rule
+def token_price(rules: Rules, state: Position, fuel: int) -> int:
+    return rules.fuel_price[fuel, state.fuel_market[fuel]]
+
+
+@rule
+def buyable_fuels(rules: Rules, state: Position, player: int) -> int:
+    fuels = 0
+    for fuel in range(NUM_FUELS):
+        can_pay = token_price(rules, state, fuel) <= state.money[player]
+        can_store = room_for(state, player, fuel, rules.storage) > 0
+        fuels |= ((state.fuel_market[fuel] > 0) & can_pay & can_store) << fuel
+    return fuels
+
+
+@rule
+def buy_token(rules: Rules, state: Position, player: int, fuel: int) -> None:
+    price = token_price(rules, state, fuel)
+    state.money[player] -= price
+    state.fuel_market[fuel] -= 1
+    state.fuel[player, fuel] += 1
+    note(state, Event.FUEL_BOUGHT, player, NOBODY, fuel, price)
+
+
+@rule
+def discard(rules: Rules, state: Position, player: int, fuel: int, tokens: int) -> None:
+    """Give up fuel after scrapping: to the supply or, by the summary's rule, for good."""
+    state.fuel[player, fuel] -= tokens
+    if not rules.scrap_any:
+        state.fuel_supply[fuel] += tokens
+    note(state, Event.FUEL_LOST, player, NOBODY, fuel, tokens)
+
+
+@rule
+def discard_overflow(rules: Rules, state: Position, player: int) -> None:
+    """Give up what could not be kept however the hybrids were filled."""
+    for fuel in range(NUM_FUELS):
+        hybrids = state.burn[player, Fuel.HYBRID] if fuel <= Fuel.OIL else 0
+        overflow = state.fuel[player, fuel] - rules.storage * (state.burn[player, fuel] + hybrids)
+        if overflow > 0:
+            discard(rules, state, player, fuel, overflow)
+
+
+@rule
+def resupply(rules: Rules, state: Position) -> None:
+    for fuel in range(NUM_FUELS):
+        spaces = rules.fuel_spaces[fuel] - state.fuel_market[fuel]
+        tokens = min(rules.resupply[state.step - 1, fuel], state.fuel_supply[fuel], spaces)
+        if tokens:
+            state.fuel_supply[fuel] -= tokens
+            state.fuel_market[fuel] += tokens
+            note(state, Event.RESUPPLY, NOBODY, NOBODY, fuel, tokens)
+
+
+@rule
+def running_cost(rules: Rules, state: Position, plant: int) -> int:
+    """What one run's fuel would cost on the market now."""
+    burns = rules.burns[plant]
+    if burns == Fuel.NONE:
+        return 0
+    first, second = (Fuel.COAL, Fuel.OIL) if burns == Fuel.HYBRID else (burns, burns)
+    cost, other_cost = 0, 0
+    for token in range(rules.amount[plant]):
+        cost += rules.fuel_price[first, max(0, state.fuel_market[first] - token)]
+        other_cost += rules.fuel_price[second, max(0, state.fuel_market[second] - token)]
+    return min(cost, other_cost)

@@ -1,0 +1,60 @@
+"""Building: free slots, and the cheapest paths from each network."""
+
+from future_energy_env.core.compiled import bit, count, has, lowest, members, rule
+from future_energy_env.games.power_grid.engine.records import Position, Rules
+from future_energy_env.games.power_grid.engine.terms import MAX_CITIES, UNREACHABLE
+
+
+@rule
+def open_cities(rules: Rules, state: Position, player: int) -> int:
+    """The cities in play that have a slot for the player in this step."""
+    if count(state.network[player]) >= rules.max_cities:
+        return 0
+    return rules.area_cities[state.area] & ~state.full[state.step] & ~state.network[player]
+
+
+@rule
+def city_price(rules: Rules, state: Position, player: int, city: int) -> int:
+    """The slot and the connections of an open city; at least UNREACHABLE if no path is allowed."""
+    return rules.slot_price[state.houses[city]] + state.path_cost[player, city]
+
+
+@rule
+def buildable_cities(rules: Rules, state: Position, player: int) -> int:
+    cities, budget = 0, min(state.money[player], UNREACHABLE - 1)
+    for city in members(open_cities(rules, state, player)):
+        cities |= (city_price(rules, state, player, city) <= budget) << city
+    return cities
+
+
+@rule
+def put_house(rules: Rules, state: Position, player: int, city: int) -> None:
+    """Take the city's next slot. Paths are updated as if any city may be passed through."""
+    is_first = state.network[player] == 0
+    state.house[city, state.houses[city]] = player
+    state.houses[city] += 1
+    state.full[state.houses[city]] |= bit(city)
+    state.network[player] |= bit(city)
+    state.largest_network = max(state.largest_network, count(state.network[player]))
+    area = state.area
+    for other in range(MAX_CITIES):
+        before = UNREACHABLE if is_first else state.path_cost[player, other]
+        state.path_cost[player, other] = min(before, rules.distance[area, city, other])
+
+
+@rule
+def find_paths(rules: Rules, state: Position) -> None:
+    """By the summary's rule, paths lead only through cities that are full or one's own."""
+    in_play = rules.area_cities[state.area]
+    for player in range(rules.num_players):
+        improved = state.network[player]
+        for city in range(MAX_CITIES if improved else 0):
+            state.path_cost[player, city] = 0 if has(improved, city) else UNREACHABLE
+        while improved:
+            city = lowest(improved)
+            improved &= ~bit(city)
+            for other in members(rules.neighbours[city] & in_play):
+                cost = state.path_cost[player, city] + rules.link_cost[city, other]
+                if cost < state.path_cost[player, other]:
+                    state.path_cost[player, other] = cost
+                    improved |= bit(other) & state.full[state.step]

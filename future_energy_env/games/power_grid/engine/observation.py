@@ -1,0 +1,202 @@
+"""Writing a seat's observation over the parts that never change. See `features.py`."""
+
+from future_energy_env.core.compiled import (
+    NONE,
+    Floats,
+    bit,
+    count,
+    has,
+    members,
+    rule,
+    seat_from,
+    squash,
+)
+from future_energy_env.games.power_grid.engine import features as at
+from future_energy_env.games.power_grid.engine.features import Global, Plant, Player, Site, Token
+from future_energy_env.games.power_grid.engine.fuel import room_for, running_cost, token_price
+from future_energy_env.games.power_grid.engine.market import current_market
+from future_energy_env.games.power_grid.engine.network import city_price, open_cities
+from future_energy_env.games.power_grid.engine.power import best_output, stock_of
+from future_energy_env.games.power_grid.engine.records import Position, Rules
+from future_energy_env.games.power_grid.engine.terms import (
+    MAX_CITIES,
+    MAX_PLAYERS,
+    NUM_FUELS,
+    UNREACHABLE,
+    Fuel,
+    Phase,
+    StepCard,
+)
+
+
+@rule
+def signed(amount: int, half: int) -> float:
+    """Scale any amount into (0, 1), with zero at one half."""
+    return 0.5 + 0.5 * amount / (abs(amount) + half)
+
+
+@rule
+def observe_sites(rules: Rules, state: Position, observer: int, out: Floats) -> None:
+    area, rivals = state.area, 0
+    for city in members(rules.area_cities[area]):
+        free = state.step - state.houses[city]
+        out[at.SITES + city * at.SITE_WIDTH + Site.FREE_SLOTS] = 0.25 * (1 + free)
+    for player in range(rules.num_players):
+        column = at.SITES + Site.HOUSE_0 + seat_from(rules, observer, player)
+        for city in members(state.network[player]):
+            out[column + city * at.SITE_WIDTH] = 1
+        rivals |= state.network[player] if player != observer else 0
+
+    cities, cheapest = open_cities(rules, state, observer), UNREACHABLE
+    for city in members(cities):
+        cheapest = min(cheapest, city_price(rules, state, observer, city))
+    for city in members(cities):
+        row, price = at.SITES + city * at.SITE_WIDTH, city_price(rules, state, observer, city)
+        if price < UNREACHABLE:
+            out[row + Site.CHEAPNESS] = 20 / (20 + price)
+            out[row + Site.BARGAIN] = 3 / (3 + price - cheapest)
+        around = rules.near[area, city, 1]
+        out[row + Site.OPEN_NEAR] = squash(count(rules.near[area, city, 0] & cities), 2)
+        out[row + Site.OPEN_AROUND] = squash(count(around & cities), 5)
+        out[row + Site.RIVALS_AROUND] = squash(count(around & rivals), 2)
+    if cheapest < UNREACHABLE:
+        out[at.GLOBALS + Global.CHEAPEST_CITY] = 20 / (20 + cheapest)
+        out[at.GLOBALS + Global.CITY_BUDGET] = squash(state.money[observer], 2 * cheapest + 1)
+
+
+@rule
+def observe_plants(rules: Rules, state: Position, observer: int, out: Floats) -> None:
+    """A plant's gain is the capacity it adds, or for an own one, the unpowered cities it serves."""
+    is_unseen = state.step_card == StepCard.DECK
+    for place in range(0 if is_unseen else rules.plants_removed, state.pile_size):
+        out[at.PLANTS + state.pile[place] * at.PLANT_WIDTH + Plant.DECK] = 1
+    for plant in members(state.buried):
+        out[at.PLANTS + plant * at.PLANT_WIDTH + Plant.DECK] = 0.5
+    for player in range(rules.num_players):
+        holder = (seat_from(rules, observer, player) + 1) / MAX_PLAYERS
+        for plant in members(state.plants[player]):
+            out[at.PLANTS + plant * at.PLANT_WIDTH + Plant.HOLDER] = holder
+    for plant in members(state.running | (0 if state.lot == NONE else bit(state.lot))):
+        out[at.PLANTS + plant * at.PLANT_WIDTH + Plant.MARKED] = 1
+
+    supplied = state.supplied if observer == state.player else 0
+    unpowered, weakest = max(0, count(state.network[observer]) - supplied), MAX_CITIES
+    out[at.GLOBALS + Global.UNPOWERED] = squash(unpowered, 1)
+    for plant in members(state.plants[observer]):
+        row = at.PLANTS + plant * at.PLANT_WIDTH
+        weakest = min(weakest, rules.output[plant])
+        out[row + Plant.OWN] = 1
+        out[row + Plant.GAIN] = squash(min(rules.output[plant], unpowered), 2)
+        out[row + Plant.RUNNING_COST] = squash(running_cost(rules, state, plant), 8)
+
+    replaced = weakest if count(state.plants[observer]) >= rules.max_plants else 0
+    current, best_other = current_market(rules, state), 0
+    for plant in members(state.market):
+        row, gain = at.PLANTS + plant * at.PLANT_WIDTH, max(0, rules.output[plant] - replaced)
+        out[row + (Plant.CURRENT if has(current, plant) else Plant.FUTURE)] = 1
+        out[row + Plant.GAIN] = squash(gain, 2)
+        out[row + Plant.RUNNING_COST] = squash(running_cost(rules, state, plant), 8)
+        out[row + Plant.PRICE_SHARE] = squash(rules.number[plant], state.money[observer])
+        if plant == state.lot:
+            out[at.GLOBALS + Global.PRICE] = squash(state.price, 25)
+            out[at.GLOBALS + Global.PREMIUM] = squash(state.price - rules.number[plant], 4)
+            out[at.GLOBALS + Global.PRICE_SHARE] = squash(state.price, state.money[observer])
+            out[at.GLOBALS + Global.LOT_GAIN] = out[row + Plant.GAIN]
+            out[at.GLOBALS + Global.LOT_OUTPUT] = out[row + Plant.OUTPUT]
+            out[at.GLOBALS + Global.LOT_RUNNING_COST] = out[row + Plant.RUNNING_COST]
+        elif has(current, plant):
+            best_other = max(best_other, gain)
+    out[at.GLOBALS + Global.BEST_OTHER_GAIN] = squash(best_other, 2)
+
+
+@rule
+def observe_fuels(rules: Rules, state: Position, observer: int, out: Floats) -> None:
+    for fuel in range(NUM_FUELS):
+        row, price = at.FUELS + fuel * at.FUEL_WIDTH, token_price(rules, state, fuel)
+        scarcity = -rules.resupply[state.step - 1, fuel]
+        for player in range(rules.num_players):
+            scarcity += state.burn[player, fuel]
+            column = Token.HELD_0 + seat_from(rules, observer, player)
+            out[row + column] = squash(state.fuel[player, fuel], 3)
+        lacking = state.burn[observer, fuel] - state.fuel[observer, fuel]
+        out[row + Token.PRICE] = squash(price, 4)
+        out[row + Token.MARKET] = state.fuel_market[fuel] / rules.fuel_spaces[fuel]
+        out[row + Token.SUPPLY] = squash(state.fuel_supply[fuel], 6)
+        out[row + Token.SCARCITY] = signed(scarcity, 3)
+        out[row + Token.ROOM] = squash(max(0, room_for(state, observer, fuel, rules.storage)), 3)
+        out[row + Token.SHORT] = squash(max(0, room_for(state, observer, fuel, 1)), 0.5)
+        out[row + Token.SHORT_OWN_KIND] = squash(max(0, lacking), 0.5)
+        if fuel <= Fuel.OIL:
+            other = Fuel.COAL + Fuel.OIL - fuel
+            out[row + Token.CHEAPER] = price <= token_price(rules, state, other)
+
+
+@rule
+def observe_players(rules: Rules, state: Position, observer: int, out: Floats) -> None:
+    own_fuelled, rival_cities, rival_capacity, rival_power = 0, 0, 0, 0
+    for place in range(rules.num_players):
+        player = state.order[place]
+        row = at.PLAYERS + seat_from(rules, observer, player) * at.PLAYER_WIDTH
+        cities = count(state.network[player])
+        fuelled = best_output(rules, state.plants[player] & ~state.running, stock_of(state, player))
+        fuelled += state.supplied if player == state.player else 0
+        powered = min(cities, fuelled) if state.end_cause == NONE else state.final_power[player]
+        out[row + Player.SEATED] = 1
+        out[row + Player.TO_MOVE] = player == state.player
+        out[row + Player.TURN_ORDER] = place / (rules.num_players - 1)
+        out[row + Player.WAITING] = has(state.waiting, player)
+        out[row + Player.CHOOSER] = player == state.chooser
+        out[row + Player.BIDDING] = has(state.bidders, player)
+        out[row + Player.LEADER] = player == state.leader
+        out[row + Player.MONEY] = squash(state.money[player], 60)
+        out[row + Player.CITIES] = cities / rules.max_cities
+        out[row + Player.PLANTS] = count(state.plants[player]) / (rules.max_plants + 1)
+        out[row + Player.CAPACITY] = squash(state.capacity[player], 10)
+        out[row + Player.FUELLED] = squash(fuelled, 10)
+        out[row + Player.POWERED] = powered / rules.max_cities
+        out[row + Player.CITIES_TO_END] = squash(max(0, rules.end_cities - cities), 4)
+        if player == observer:
+            own_fuelled = fuelled
+        else:
+            rival_cities, rival_power = max(rival_cities, cities), max(rival_power, powered)
+            rival_capacity = max(rival_capacity, state.capacity[player])
+
+    row, cities, capacity = at.GLOBALS, count(state.network[observer]), state.capacity[observer]
+    out[row + Global.MONEY] = squash(state.money[observer], 30)
+    out[row + Global.CITIES] = squash(cities, 4)
+    out[row + Global.SPARE_CAPACITY] = signed(capacity - cities, 3)
+    out[row + Global.SPARE_POWER] = signed(own_fuelled - cities, 3)
+    out[row + Global.LACKS_CAPACITY] = capacity <= cities
+    out[row + Global.LACKS_POWER] = own_fuelled <= cities
+    out[row + Global.UNFUELLED] = squash(capacity - own_fuelled, 2)
+    out[row + Global.CITY_INCOME] = squash(rules.payout[cities + 1] - rules.payout[cities], 8)
+    out[row + Global.NEXT_CITY_ENDS] = cities + 1 >= rules.end_cities
+    out[row + Global.CITY_LEAD] = signed(cities - rival_cities, 2)
+    out[row + Global.CAPACITY_LEAD] = signed(capacity - rival_capacity, 2)
+    out[row + Global.POWER_LEAD] = signed(min(cities, own_fuelled) - rival_power, 2)
+
+
+@rule
+def observe(rules: Rules, state: Position, observer: int, out: Floats) -> None:
+    for index in range(at.OBSERVATION_SIZE):
+        out[index] = rules.blank_observation[index]
+    observe_sites(rules, state, observer, out)
+    observe_plants(rules, state, observer, out)
+    observe_fuels(rules, state, observer, out)
+    observe_players(rules, state, observer, out)
+
+    row, to_end = at.GLOBALS, max(0, rules.end_cities - state.largest_network)
+    to_step2 = max(0, rules.step2_cities - state.largest_network)
+    rivals = (state.bidders if state.phase == Phase.BID else state.waiting) & ~bit(observer)
+    out[row + Global.ROUND] = squash(state.round, 6)
+    out[row + Global.ROUNDS_LEFT] = squash(rules.max_rounds - state.round, 4)
+    out[row + Global.LAST_ROUND] = to_end == 0 or state.round == rules.max_rounds
+    out[row + Global.STEP_2] = state.step >= 2
+    out[row + Global.STEP_3] = state.step == 3
+    out[row + Global.STEP_CARD] = 0.5 * state.step_card
+    out[row + Global.DECK] = squash(state.pile_size - rules.plants_removed, 8)
+    out[row + Global.CITIES_TO_STEP_2] = squash(to_step2, 2)
+    out[row + Global.CITIES_TO_END] = squash(to_end, 4)
+    out[row + Global.HAS_SOLD] = state.has_sold
+    out[row + Global.RIVALS_WAITING] = squash(count(rivals), 1)
+    out[at.PHASES + state.phase] = 1

@@ -1,0 +1,191 @@
+"""The order of play: turn order, phases, steps, and the end of the game."""
+
+from future_energy_env.core.compiled import (
+    NOBODY,
+    NONE,
+    bit,
+    count,
+    has,
+    lowest,
+    note,
+    rule,
+)
+from future_energy_env.games.power_grid.engine.auction import next_clockwise
+from future_energy_env.games.power_grid.engine.fuel import resupply
+from future_energy_env.games.power_grid.engine.market import (
+    bury_highest,
+    draw,
+    is_obsolete,
+    remove_lowest,
+    resolve_step_card,
+)
+from future_energy_env.games.power_grid.engine.network import city_price, find_paths, put_house
+from future_energy_env.games.power_grid.engine.power import powerable
+from future_energy_env.games.power_grid.engine.records import Position, Rules
+from future_energy_env.games.power_grid.engine.terms import (
+    MAX_CITIES,
+    MAX_PLANTS,
+    End,
+    Event,
+    Phase,
+    Removal,
+    StepCard,
+)
+
+
+@rule
+def rank(state: Position, player: int) -> int:
+    """Cities, then the highest plant: of two sets of plants, the one that has it is larger."""
+    return count(state.network[player]) << MAX_PLANTS | state.plants[player]
+
+
+@rule
+def determine_order(rules: Rules, state: Position) -> None:
+    for placed in range(1, rules.num_players):
+        player, hole = state.order[placed], placed
+        while hole > 0 and rank(state, state.order[hole - 1]) < rank(state, player):
+            state.order[hole] = state.order[hole - 1]
+            hole -= 1
+        state.order[hole] = player
+
+
+@rule
+def next_waiting(rules: Rules, state: Position) -> int:
+    """Who acts now: fuel is bought and cities are built in reverse turn order."""
+    is_reversed = state.phase == Phase.FUEL or state.phase == Phase.BUILD
+    for place in range(rules.num_players):
+        player = state.order[rules.num_players - 1 - place if is_reversed else place]
+        if has(state.waiting, player):
+            return player
+    return NOBODY
+
+
+@rule
+def begin_step(rules: Rules, state: Position, step: int) -> None:
+    state.step = step
+    note(state, Event.STEP, NOBODY, NOBODY, step, 0)
+    if rules.open_cities_block:
+        find_paths(rules, state)
+
+
+@rule
+def begin_phase(rules: Rules, state: Position, phase: int) -> None:
+    if state.step_card == StepCard.GONE and state.step < 3:
+        begin_step(rules, state, 3)
+    if phase == Phase.OFFER:
+        state.round += 1
+        note(state, Event.ROUND, NOBODY, NOBODY, state.round, 0)
+    state.phase, state.waiting = phase, bit(rules.num_players) - 1
+    state.player = next_waiting(rules, state)
+    state.chooser = state.player if phase == Phase.OFFER else NOBODY
+
+
+@rule
+def next_auction(rules: Rules, state: Position) -> None:
+    """After a sale or a pass. A chooser who was outbid chooses again."""
+    state.phase, state.lot = Phase.OFFER, NONE
+    if state.waiting == 0:
+        if not state.has_sold:
+            remove_lowest(state, Removal.NO_SALE)
+            draw(rules, state)
+        state.has_sold = False
+        resolve_step_card(rules, state)
+        if state.round == 1:
+            determine_order(rules, state)
+        begin_phase(rules, state, Phase.FUEL)
+        return
+    if not rules.choosers_clockwise:
+        state.chooser = next_waiting(rules, state)
+    elif not has(state.waiting, state.chooser):
+        state.chooser = next_clockwise(state.waiting, state.chooser)
+    state.player = state.chooser
+
+
+@rule
+def is_step2_due(rules: Rules, state: Position) -> bool:
+    has_cities = state.largest_network >= rules.step2_cities
+    return has_cities and state.step == 1 and state.step_card == StepCard.DECK
+
+
+@rule
+def build(rules: Rules, state: Position, city: int) -> None:
+    player = state.player
+    price = city_price(rules, state, player, city)
+    state.money[player] -= price
+    note(state, Event.CITY_BUILT, player, NOBODY, city, price)
+    put_house(rules, state, player, city)
+    state.points[player] += 1
+    if rules.step2_at_once and is_step2_due(rules, state):
+        begin_step(rules, state, 2)
+    while state.market and is_obsolete(rules, state, lowest(state.market)):
+        remove_lowest(state, Removal.OBSOLETE)
+        draw(rules, state)
+        resolve_step_card(rules, state)
+    if rules.step3_at_once and state.step_card == StepCard.GONE and state.step < 3:
+        begin_step(rules, state, 3)
+    if rules.open_cities_block:
+        find_paths(rules, state)
+
+
+@rule
+def score(rules: Rules, state: Position) -> None:
+    """Points are cities connected until the game is over. Then they are what the winner needs."""
+    is_over = state.phase == Phase.OVER
+    for player in range(rules.num_players):
+        cities = count(state.network[player])
+        counts_power = is_over and not rules.most_connected_wins
+        state.points[player] = state.final_power[player] if counts_power else cities
+        state.tiebreak[player] = state.money[player] * (MAX_CITIES + 1) + cities if is_over else 0
+
+
+@rule
+def finish_game(rules: Rules, state: Position) -> None:
+    state.phase, state.player = Phase.OVER, NOBODY
+    score(rules, state)
+
+
+@rule
+def end_building(rules: Rules, state: Position) -> None:
+    has_cities = state.largest_network >= rules.end_cities
+    if has_cities or state.round >= rules.max_rounds:
+        state.end_cause = End.CITIES if has_cities else End.ROUND_LIMIT
+        note(state, Event.END_TRIGGERED, NOBODY, NOBODY, state.end_cause, 0)
+        for player in range(rules.num_players):
+            state.final_power[player] = powerable(rules, state, player)
+            note(state, Event.FINAL_POWER, player, NOBODY, 0, state.final_power[player])
+        if not rules.ends_with_round:
+            finish_game(rules, state)
+            return
+    starts_step2 = is_step2_due(rules, state)
+    if starts_step2:
+        begin_step(rules, state, 2)
+    if starts_step2 or (rules.step2_at_once and state.step == 2):
+        remove_lowest(state, Removal.STEP_2)
+        draw(rules, state)
+        resolve_step_card(rules, state)
+    begin_phase(rules, state, Phase.POWER)
+
+
+@rule
+def collect_income(rules: Rules, state: Position) -> None:
+    player = state.player
+    cities = min(state.supplied, count(state.network[player]))
+    state.money[player] += rules.payout[cities]
+    note(state, Event.INCOME, player, NOBODY, cities, rules.payout[cities])
+    state.running, state.supplied = 0, 0
+
+
+@rule
+def end_round(rules: Rules, state: Position) -> None:
+    resupply(rules, state)
+    if state.step < 3:
+        bury_highest(state)
+    else:
+        remove_lowest(state, Removal.STEP_3)
+    draw(rules, state)
+    resolve_step_card(rules, state)
+    if state.end_cause != NONE:
+        finish_game(rules, state)
+    else:
+        determine_order(rules, state)
+        begin_phase(rules, state, Phase.OFFER)

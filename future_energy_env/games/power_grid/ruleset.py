@@ -1,0 +1,101 @@
+"""Power Grid as the shared code sees it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from future_energy_env.core.compiled import count
+from future_energy_env.core.layouts import Board
+from future_energy_env.core.ruleset import PositionArray, RawEvent, Ruleset, fields
+from future_energy_env.games.power_grid import engine, narration
+from future_energy_env.games.power_grid.components import Components
+from future_energy_env.games.power_grid.engine.features import OBSERVATION_LAYOUT
+from future_energy_env.games.power_grid.engine.terms import ACTION_LAYOUT, MAX_PLAYERS, End, Event
+from future_energy_env.games.power_grid.loading import check_position, load_position
+from future_energy_env.games.power_grid.notation import action_names
+from future_energy_env.games.power_grid.options import Options
+from future_energy_env.games.power_grid.rules_record import fill_rules
+from future_energy_env.games.power_grid.saving import Standing, save_position, visible_position
+from future_energy_env.games.power_grid.text import render_text
+from future_energy_env.games.power_grid.variant import Variant
+
+
+class PowerGrid(Ruleset):
+    name = "power_grid"
+    title = "Power Grid"
+    player_counts = range(2, MAX_PLAYERS + 1)
+    options_schema = Options
+    components_schema = Components
+    component_file = Path(__file__).parent / "data" / "components.toml"
+    engine_package = engine
+    observation_layout = OBSERVATION_LAYOUT
+    action_layout = ACTION_LAYOUT
+    event_kinds = Event
+
+    def __init__(self, options: Options, components: Components) -> None:
+        super().__init__(options, components)
+        self.variant = Variant(options, components)
+        self._action_names = action_names(self.variant)
+
+    def fill_rules(self, rules: Any) -> None:
+        fill_rules(self.variant, rules)
+
+    def board(self) -> Board:
+        return Board(self.variant.cities, tuple(link[:2] for link in self.variant.links))
+
+    def action_names(self) -> Sequence[str]:
+        return self._action_names
+
+    def max_score(self) -> int:
+        return self.variant.components.supply.houses
+
+    def _standing(self, position: PositionArray) -> Standing:
+        powerable = np.empty(self.variant.num_players, np.int64)
+        prices = np.empty(len(self.variant.cities), np.int64)
+        current = self.engine().queries.standing(self.rules, position, powerable, prices)
+        return Standing(current, powerable.tolist(), prices.tolist())
+
+    def prompt(self, position: PositionArray) -> str:
+        return narration.prompt(self.variant, fields(position))
+
+    def why_illegal(self, position: PositionArray, action: int) -> str:
+        standing, name = self._standing(position), self._action_names[action]
+        return narration.why_illegal(self.variant, fields(position), standing, action, name)
+
+    def describe_event(self, event: RawEvent) -> str:
+        if event.kind == Event.DECISION:
+            return narration.describe_decision(event, self._action_names[event.subject])
+        return narration.describe_event(self.variant, event)
+
+    def visible_events(
+        self, events: Sequence[RawEvent], position: PositionArray, viewer: int | None
+    ) -> Sequence[RawEvent]:
+        return events
+
+    def save_position(self, position: PositionArray) -> dict[str, Any]:
+        return save_position(self.variant, fields(position))
+
+    def load_position(self, data: Any, position: PositionArray) -> None:
+        load_position(self.variant, data, fields(position))
+        next_in_order = self.engine().queries.derive_fields(self.rules, position)
+        check_position(self.variant, fields(position), next_in_order)
+
+    def visible_position(self, position: PositionArray, viewer: int | None) -> dict[str, Any]:
+        return visible_position(self.variant, fields(position), self._standing(position))
+
+    def render_text(self, position: PositionArray, viewer: int | None) -> str:
+        seen = self.visible_position(position, viewer)
+        return render_text(self.variant, seen, self.prompt(position))
+
+    def score_items(self, position: PositionArray) -> list[dict[str, int]]:
+        state = fields(position)
+        networks = map(count, state.network[: self.variant.num_players])
+        return [
+            {"connected": cities, "unpowered": int(points) - cities}
+            for cities, points in zip(networks, state.points, strict=False)
+        ]
+
+    def end_cause(self, position: PositionArray) -> str:
+        return End(fields(position).end_cause).label
