@@ -87,6 +87,8 @@ class Ruleset(ABC):
     observation_layout: ClassVar[ObservationLayout]
     action_layout: ClassVar[ActionLayout]
     event_kinds: ClassVar[type[Code]]  # begins with DECISION
+    # True gives the game a `parallel_env`; `envs/parallel.py` lists what the game then promises.
+    simultaneous: ClassVar[bool] = False
 
     def __init__(self, options: BaseOptions, components: BaseComponents) -> None:
         self.options = options
@@ -172,6 +174,10 @@ class Ruleset(ABC):
     @abstractmethod
     def end_cause(self, position: PositionArray) -> str:
         """Why a finished game ended."""
+
+    def solo_rating(self, score: float) -> str | None:
+        """What the game calls a solo player with this score, if it has such a table."""
+        return None
 
     def study(self) -> Study:
         """What tournaments and balance experiments watch, beyond scores and kinds of action."""
