@@ -1,0 +1,39 @@
+"""How likely each line is to be finished, and what that would bring."""
+
+import math
+
+from future_energy_env.core.compiled import Floats, bit, inlined, members, rule
+from future_energy_env.games.powerline.engine.records import Position, Rules
+from future_energy_env.games.powerline.engine.terms import MAX_LINES, NUM_SCORINGS
+
+
+@inlined
+def chance(lead: float) -> float:
+    """An S-curve from 0 to 1 that is cheaper than the logistic one."""
+    return 0.5 + 0.5 * lead / math.sqrt(1 + lead * lead)
+
+
+@inlined
+def share_until(rules: Rules, state: Position, scoring: int) -> float:
+    """The part of the rounds still to play that comes before a scoring."""
+    rounds = rules.scoring_round[scoring] - state.round + 1
+    return rounds / (rules.scoring_round[NUM_SCORINGS - 1] - state.round + 1)
+
+
+@inlined
+def all_finished(lines: int, chances: Floats) -> float:
+    together = 1.0
+    for line in members(lines):
+        together *= chances[line]
+    return together
+
+
+@rule
+def stake(rules: Rules, line: int, chances: Floats) -> float:
+    """The station points that hang on this line."""
+    points = 0.0
+    for end in (line, line + MAX_LINES):
+        station = rules.station_at[end]
+        others = rules.station_lines[station] & ~bit(line)
+        points += rules.station_points[station] * all_finished(others, chances)
+    return points

@@ -1,0 +1,47 @@
+"""Setting a game up, and drawing afresh what a seat cannot know."""
+
+from future_energy_env.core.compiled import NONE, below, bit, count, has, nth_member, rule
+from future_energy_env.games.powerline.engine.planning import clear_plan, extend_plan, legal_moves
+from future_energy_env.games.powerline.engine.records import Position, Rules
+from future_energy_env.games.powerline.engine.rounds import begin_round
+from future_energy_env.games.powerline.engine.terms import NUM_WORKERS, TILES_IN_PLAY, Stream
+
+
+@rule
+def draw_from(state: Position, stream: int, choices: int) -> int:
+    return nth_member(choices, below(state.streams, stream, count(choices)))
+
+
+@rule
+def set_up(rules: Rules, state: Position) -> None:
+    drawn = 0
+    for place in range(TILES_IN_PLAY):
+        state.tiles[place] = draw_from(state, Stream.TILES, rules.tile_pools[place] & ~drawn)
+        drawn |= bit(state.tiles[place])
+    boards = bit(rules.num_boards) - 1
+    for seat in range(rules.num_players):
+        boards &= ~bit(rules.given_boards[seat]) if rules.given_boards[seat] != NONE else -1
+    for seat in range(rules.num_players):
+        board = rules.given_boards[seat]
+        state.board[seat] = draw_from(state, Stream.BOARDS, boards) if board == NONE else board
+        boards &= ~bit(state.board[seat])
+        state.points[seat] = rules.starting_points
+        state.jokers[seat] = rules.starting_jokers
+        state.has_vacation[seat] = rules.vacation
+        for column in range(1, NUM_WORKERS + 1):
+            state.chart[seat, column] = rules.chart[seat, column]
+        clear_plan(rules, state, seat)
+    begin_round(state)
+
+
+@rule
+def resample(rules: Rules, state: Position, player: int) -> None:
+    """A rival who is ready gets a random plan; one who is still planning begins again."""
+    for rival in range(rules.num_players):
+        if rival == player:
+            continue
+        was_ready = has(state.ready, rival)
+        clear_plan(rules, state, rival)
+        while was_ready and not has(state.ready, rival):
+            action = draw_from(state, Stream.REDRAWN_PLANS, legal_moves(rules, state, rival))
+            extend_plan(rules, state, rival, action)

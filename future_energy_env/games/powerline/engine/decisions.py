@@ -1,0 +1,21 @@
+"""Whose decision it is. Seats plan in order, though the rules would bear any order."""
+
+from future_energy_env.core.compiled import allow_set, has, lowest, rule
+from future_energy_env.games.powerline.engine.planning import extend_plan, legal_moves
+from future_energy_env.games.powerline.engine.records import Position, Rules
+from future_energy_env.games.powerline.engine.rounds import end_round
+
+
+@rule
+def list_legal(rules: Rules, state: Position) -> bool:
+    allow_set(state, 0, legal_moves(rules, state, state.player))
+    return False
+
+
+@rule
+def play(rules: Rules, state: Position, action: int) -> None:
+    extend_plan(rules, state, state.player, action)
+    if has(state.ready, state.player):
+        state.player = lowest(~state.ready)
+        if state.player == rules.num_players:
+            end_round(rules, state)

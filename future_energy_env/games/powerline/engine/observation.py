@@ -1,0 +1,300 @@
+"""Writing a seat's observation over the parts that never change. See `features.py`.
+
+Only the `player` block concerns rivals, and it reads nothing of their plans.
+"""
+
+from future_energy_env.core.compiled import (
+    NONE,
+    Floats,
+    bit,
+    count,
+    has,
+    inlined,
+    lowest,
+    members,
+    rule,
+    scratch,
+    scratch_floats,
+    seat_from,
+    squash,
+)
+from future_energy_env.games.powerline.engine import features as at
+from future_energy_env.games.powerline.engine.features import (
+    Die,
+    End,
+    Global,
+    Line,
+    Opening,
+    Outlook,
+    Player,
+    Scoring,
+    Station,
+)
+from future_energy_env.games.powerline.engine.outlook import (
+    crew_sizes,
+    largest_crew,
+    misfits,
+    planned_cities,
+    station_prospects,
+    workers_to_come,
+)
+from future_energy_env.games.powerline.engine.planning import (
+    both_ends,
+    can_finish,
+    colour_of,
+    end_of,
+    legal_moves,
+    line_of,
+    lines_offering,
+    matching_ends,
+    most_lines,
+    open_ends,
+)
+from future_energy_env.games.powerline.engine.records import Position, Rules
+from future_energy_env.games.powerline.engine.scoring import (
+    island_bill,
+    island_price,
+    tile_count,
+    tile_points,
+)
+from future_energy_env.games.powerline.engine.terms import (
+    MAX_BOARDS,
+    MAX_LINES,
+    MAX_SECTIONS,
+    MAX_STATIONS,
+    NUM_ENDS,
+    NUM_FACES,
+    NUM_SCORINGS,
+    NUM_WORKERS,
+    TILES_IN_PLAY,
+    Act,
+    Start,
+)
+
+_PER_WORKER = 1 / NUM_WORKERS
+_PER_SECTION = 1 / MAX_SECTIONS
+_PER_LINE = 1 / MAX_LINES
+_ALL_ENDS = (1 << NUM_ENDS) - 1
+
+
+@inlined
+def centred(amount: float, half: float) -> float:
+    """Scale a signed amount into (0, 1), with zero at one half."""
+    return 0.5 + 0.5 * amount / (abs(amount) + half)
+
+
+@inlined
+def clean_run(missed: int, placed: int) -> int:
+    return min(lowest(missed), NUM_WORKERS) - placed
+
+
+@inlined
+def write_outlook(out: Floats, first: int, missed: int, columns: int, placed: int) -> None:
+    out[first + Outlook.CLEAN_CREW] = largest_crew(columns, missed) * _PER_WORKER
+    out[first + Outlook.ONE_MISS_CREW] = largest_crew(columns, missed & (missed - 1)) * _PER_WORKER
+    out[first + Outlook.FEWEST_MISSES] = count(missed & (bit(lowest(columns)) - 1)) * _PER_WORKER
+    most = count(missed & (bit(largest_crew(columns, 0)) - 1))
+    out[first + Outlook.MOST_MISSES] = most * _PER_WORKER
+    out[first + Outlook.RUN] = clean_run(missed, placed) * _PER_WORKER
+
+
+@rule
+def observe_end(
+    rules: Rules, state: Position, seat: int, start: int, end: int, missed: int, out: Floats
+) -> None:
+    """What putting the next worker at this end would lead to."""
+    row, line, board = at.ENDS + end * at.END_WIDTH, line_of(end), state.board[seat]
+    placed, first = state.placed[seat], state.covered[seat, line]
+    out[row + End.MATCHES] = 1
+    write_outlook(out, row + at.END_OUTLOOK, missed, crew_sizes(state, seat), placed)
+    section = first + 1
+    others = lines_offering(state.offers[seat], max(rules.face[board, end, section], 0))
+    out[row + End.ADDS_FACE] = section < rules.length[line] and others & ~bit(line) == 0
+    for worker in range(placed + 1, NUM_WORKERS):
+        section += rules.face[board, end, section] == state.dice[colour_of(start, worker)]
+    out[row + End.DICE_IN_ORDER] = (section - first) * _PER_WORKER
+    out[row + End.COMPLETES] = section == rules.length[line]
+
+
+@rule
+def observe_start(rules: Rules, state: Position, seat: int, start: int, out: Floats) -> None:
+    """An end that matches both first dice shows the start that gives it the longer run."""
+    row = at.STARTS + start * at.START_WIDTH
+    limit, columns = most_lines(rules, state, seat, 1), crew_sizes(state, seat)
+    missed = misfits(rules, state, seat, start, NONE, limit)
+    write_outlook(out, row + at.START_OUTLOOK, missed, columns, 0)
+    ends = matching_ends(rules, state, seat, state.dice[colour_of(start, 0)])
+    untouched = ends & both_ends(state.untouched[seat])
+    out[row + Opening.FITS_UNDER_WAY] = squash(count(ends & ~untouched), 1)
+    out[row + Opening.FITS_UNTOUCHED] = squash(count(untouched), 2)
+    best = 0
+    for end in members(ends):
+        missed = misfits(rules, state, seat, start, end, limit)
+        run, end_row = clean_run(missed, 0), at.ENDS + end * at.END_WIDTH
+        if (run - 0.5) * _PER_WORKER > out[end_row + at.END_OUTLOOK + Outlook.RUN]:
+            observe_end(rules, state, seat, start, end, missed, out)
+        merit = 2 * run + (not has(untouched, end))
+        if merit > best:
+            best = merit
+            out[row + Opening.BEST_END] = (end + 1) / NUM_ENDS
+            out[row + Opening.BEST_RUN] = run * _PER_WORKER
+            out[row + Opening.BEST_CLEAN_CREW] = largest_crew(columns, missed) * _PER_WORKER
+
+
+@rule
+def observe_next_worker(rules: Rules, state: Position, seat: int, out: Floats) -> None:
+    moves = legal_moves(rules, state, seat)
+    out[at.GLOBALS + Global.CAN_FINISH] = can_finish(rules, state, seat)
+    if not has(moves, Act.ISLAND):
+        return
+    start, placed = state.start[seat], state.placed[seat]
+    colour, limit = colour_of(start, placed), most_lines(rules, state, seat, placed + 1)
+    face = state.dice[colour]
+    matching = matching_ends(rules, state, seat, face)
+    untouched = both_ends(state.untouched[seat])
+    for end in members(moves & ~matching & _ALL_ENDS):
+        out[at.ENDS + end * at.END_WIDTH + End.NEEDS_JOKER] = 1
+    for end in members(moves & matching):
+        missed = misfits(rules, state, seat, start, end, limit)
+        observe_end(rules, state, seat, start, end, missed, out)
+    missed = misfits(rules, state, seat, start, Act.ISLAND, limit)
+    write_outlook(out, at.GLOBALS + at.ISLAND_OUTLOOK, missed, crew_sizes(state, seat), placed)
+    out[at.DICE + colour * at.DIE_WIDTH + Die.NEXT] = 1
+    out[at.GLOBALS + Global.NEXT_FITS] = moves & matching & ~untouched != 0
+    out[at.GLOBALS + Global.LINES_SPARE] = squash(limit - count(state.plan_lines[seat]), 1)
+    out[at.GLOBALS + Global.ISLAND_PRICE] = squash(
+        island_price(rules, state, seat, placed, face), 2
+    )
+
+
+@rule
+def observe_plan(rules: Rules, state: Position, seat: int, out: Floats) -> None:
+    start, placed = state.start[seat], state.placed[seat]
+    for colour in range(NUM_WORKERS):
+        out[at.DICE + colour * at.DIE_WIDTH + Die.FACE] = (state.dice[colour] + 1) * (1 / NUM_FACES)
+    for worker in range(NUM_WORKERS):
+        row, target = at.DICE + colour_of(start, worker) * at.DIE_WIDTH, state.targets[seat, worker]
+        out[row + Die.ON_ISLAND] = target == Act.ISLAND
+        out[row + Die.TARGET] = (target + 1) * (target != Act.ISLAND) * (1 / NUM_ENDS)
+    ends = open_ends(state, seat)
+    for end in range(NUM_ENDS):
+        out[at.ENDS + end * at.END_WIDTH + End.OPEN] = has(ends, end)
+    row = at.GLOBALS
+    out[row + at.PLACED + placed] = 1
+    out[row + Global.FROM_RED + start] = 1  # NONE marks CHOOSING_START
+    out[row + Global.READY] = has(state.ready, seat)
+    out[row + Global.TAKES_VACATION] = state.takes_vacation[seat]
+    out[row + Global.LINES_USED] = squash(count(state.plan_lines[seat]), 2)
+    out[row + Global.JOKERS_LEFT] = squash(state.jokers[seat] - state.plan_jokers[seat], 1)
+    out[row + Global.TILES_IF_FINISHED] = squash(state.chart[seat, placed], 2)
+    if state.plan_island[seat]:
+        out[row + Global.ISLAND_BILL] = squash(island_bill(rules, state, seat), 2)
+
+
+@rule
+def observe_network(rules: Rules, state: Position, seat: int, out: Floats) -> None:
+    """The seat's own lines and stations, as they will stand if the plan is built."""
+    complete, under_way = planned_cities(rules, state, seat), state.under_way[seat]
+    station_left, support = scratch(MAX_STATIONS), scratch_floats(MAX_STATIONS)
+    for station in range(MAX_STATIONS):
+        station_left[station] = 0
+    promised = 0
+    for line in range(MAX_LINES):
+        left = rules.length[line] - state.covered[seat, line]
+        station_left[rules.station_at[line]] += left
+        station_left[rules.station_at[line + MAX_LINES]] += left
+        promised += left * has(under_way, line)
+    for station in range(MAX_STATIONS):
+        row, left = at.STATIONS + station * at.STATION_WIDTH, station_left[station]
+        out[row + Station.CONNECTED] = (left == 0) & has(rules.stations, station)
+        out[row + Station.SECTIONS_LEFT] = squash(left, 10)
+        support[station] = rules.station_points[station] / max(left, 1)
+
+    workers = workers_to_come(state, seat)
+    for line in range(MAX_LINES):
+        row, left = at.LINES + line * at.LINE_WIDTH, rules.length[line] - state.covered[seat, line]
+        out[row + Line.IN_PLAN] = has(state.plan_lines[seat], line)
+        if left == 0:
+            out[row + Line.COMPLETE] = has(complete, line)
+            continue
+        at_once, share = station_prospects(rules, line, complete)
+        backing = support[rules.station_at[line]] + support[rules.station_at[line + MAX_LINES]]
+        spare = workers - promised - (0 if has(under_way, line) else left)
+        out[row + Line.UNTOUCHED + has(under_way, line)] = 1
+        out[row + Line.SECTIONS_LEFT] = left * _PER_SECTION
+        out[row + Line.NEARNESS] = 1 / left
+        out[row + Line.POINTS_AT_ONCE] = squash(rules.city_points[line] + at_once, 12)
+        out[row + Line.WORTH_PER_SECTION] = squash(rules.city_points[line] + share, 3 * left)
+        out[row + Line.STATION_SUPPORT] = squash(backing, 1.5)
+        out[row + Line.SPARE_WORKERS] = centred(spare, 8)
+
+    faces = 0
+    for face in range(NUM_FACES):
+        faces += lines_offering(state.offers[seat], face) != 0
+    out[at.GLOBALS + Global.FACES_OFFERED] = faces * (1 / NUM_FACES)
+    out[at.GLOBALS + Global.LINES_UNDER_WAY] = count(under_way) * _PER_LINE
+    out[at.GLOBALS + Global.WORKERS_TO_COME] = squash(max(workers, 0), 25)
+    out[at.GLOBALS + Global.SECTIONS_PROMISED] = squash(promised, 15)
+    out[at.GLOBALS + Global.SPARE_WORKERS] = centred(workers - promised, 8)
+
+
+@rule
+def observe_scoring(rules: Rules, state: Position, seat: int, out: Floats) -> None:
+    scoring, last_round = min(state.scorings_done, NUM_SCORINGS - 1), rules.scoring_round[-1]
+    for place in range(TILES_IN_PLAY):
+        row, tile = at.TILES + place * at.TILE_WIDTH, state.tiles[place]
+        counted = tile_count(rules, state, seat, tile)
+        out[row + at.TILE_LETTER + tile] = 1
+        out[row + Scoring.COUNT] = squash(counted, 2)
+        out[row + Scoring.POINTS] = squash(tile_points(rules, tile, scoring, counted), 4)
+        with_more = tile_points(rules, tile, scoring, counted + 1)
+        out[row + Scoring.POINTS_WITH_ONE_MORE] = squash(with_more, 4)
+    row = at.GLOBALS
+    out[row + Global.ROUND] = state.round / last_round
+    out[row + Global.ROUNDS_TO_SCORING] = squash(rules.scoring_round[scoring] - state.round, 2)
+    out[row + Global.JOKER_AT_SCORING] = rules.scoring_jokers[scoring] > 0
+    out[row + at.NEXT_SCORING + scoring] = 1
+    tiles = workers = 0
+    for column in range(1, NUM_WORKERS + 1):
+        tiles += state.chart[seat, column]
+        workers += column * state.chart[seat, column]
+    out[row + Global.MEAN_CREW_LEFT] = workers / (NUM_WORKERS * max(tiles, 1))
+
+
+@rule
+def observe_player(rules: Rules, state: Position, seat: int, row: int, out: Floats) -> None:
+    out[row + Player.POINTS] = squash(state.points[seat], 50)
+    out[row + Player.BOARD] = (state.board[seat] + 1) * (1 / MAX_BOARDS)
+    out[row + Player.BLUE_SIDE] = has(rules.blue_seats, seat)
+    out[row + Player.JOKERS] = squash(state.jokers[seat], 2)
+    out[row + Player.VACATION] = state.has_vacation[seat]
+    out[row + Player.CITIES] = count(state.cities[seat]) * _PER_LINE
+    out[row + Player.STATIONS] = count(state.stations[seat]) * (1 / MAX_STATIONS)
+    out[row + Player.UNFINISHED] = count(state.unfinished[seat]) * _PER_LINE
+    for column in range(NUM_WORKERS):
+        out[row + at.PLAYER_CHART + column] = squash(state.chart[seat, column + 1], 2)
+    for face in range(NUM_FACES):
+        out[row + at.PLAYER_ISLAND + face] = squash(state.island[seat, face], 2)
+    for line in range(MAX_LINES):
+        end = end_of(line, state.backward[seat])
+        out[row + at.PLAYER_TOKENS + end] = state.tokens[seat, line] * _PER_SECTION
+
+
+@rule
+def observe(rules: Rules, state: Position, observer: int, out: Floats) -> None:
+    board = state.board[observer]
+    for index in range(at.OBSERVATION_SIZE):
+        out[index] = rules.blank_observation[board, index]
+    observe_plan(rules, state, observer, out)
+    observe_network(rules, state, observer, out)
+    observe_scoring(rules, state, observer, out)
+    for seat in range(rules.num_players):
+        row = at.PLAYERS + seat_from(rules, observer, seat) * at.PLAYER_WIDTH
+        observe_player(rules, state, seat, row, out)
+    if state.scorings_done == NUM_SCORINGS or has(state.ready, observer):
+        return
+    if state.start[observer] == NONE:
+        observe_start(rules, state, observer, Start.RED, out)
+        observe_start(rules, state, observer, Start.BLACK, out)
+    else:
+        observe_next_worker(rules, state, observer, out)

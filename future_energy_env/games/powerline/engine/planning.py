@@ -1,0 +1,157 @@
+"""Placing workers: where the next one may go, and when a plan may stop."""
+
+from future_energy_env.core.compiled import NONE, bit, count, has, inlined, members, rule
+from future_energy_env.games.powerline.engine.records import Position, Rules
+from future_energy_env.games.powerline.engine.terms import (
+    ALL_LINES,
+    MAX_LINES,
+    NUM_WORKERS,
+    Act,
+    Start,
+)
+
+
+@inlined
+def line_of(end: int) -> int:
+    return end - MAX_LINES if end >= MAX_LINES else end
+
+
+@inlined
+def end_of(line: int, backward: int) -> int:
+    return line + MAX_LINES * has(backward, line)
+
+
+@inlined
+def both_ends(lines: int) -> int:
+    return lines | lines << MAX_LINES
+
+
+@inlined
+def lines_offering(offers: int, face: int) -> int:
+    return offers >> (MAX_LINES * face) & ALL_LINES
+
+
+@inlined
+def colour_of(start: int, worker: int) -> int:
+    """The colour of a plan's nth worker, counting from 0."""
+    return worker if start == Start.RED else NUM_WORKERS - 1 - worker
+
+
+@inlined
+def working_ends(state: Position, seat: int, lines: int) -> int:
+    """The ends from which these lines were begun."""
+    return lines & ~state.heading[seat] | (lines & state.heading[seat]) << MAX_LINES
+
+
+@inlined
+def open_ends(state: Position, seat: int) -> int:
+    """An empty line can be begun at either end; any other must go on in its direction."""
+    return both_ends(state.untouched[seat]) | working_ends(state, seat, state.under_way[seat])
+
+
+@inlined
+def matching_ends(rules: Rules, state: Position, seat: int, face: int) -> int:
+    """The open ends whose next section shows this face."""
+    empty = both_ends(state.untouched[seat]) & rules.ends_showing[state.board[seat], face]
+    return empty | working_ends(state, seat, lines_offering(state.offers[seat], face))
+
+
+@inlined
+def most_lines(rules: Rules, state: Position, seat: int, workers: int) -> int:
+    """How many lines a plan of at least so many workers may use, or NONE if no tile is left."""
+    most = NONE
+    for column in range(workers, NUM_WORKERS + 1):
+        if state.chart[seat, column] > 0:
+            most = max(most, rules.line_limit[seat, column])
+    return most
+
+
+@inlined
+def can_finish(rules: Rules, state: Position, seat: int) -> bool:
+    workers = state.placed[seat]
+    lines = count(state.plan_lines[seat])
+    return state.chart[seat, workers] > 0 and lines <= rules.line_limit[seat, workers]
+
+
+@rule
+def legal_moves(rules: Rules, state: Position, seat: int) -> int:
+    """The actions, as a set, that leave a plan which can be finished.
+
+    The island takes any worker, so only the worker chart and the limit on lines can stop one.
+    """
+    if state.start[seat] == NONE:
+        return bit(Act.START + Start.RED) | bit(Act.START + Start.BLACK)
+    moves, placed = 0, state.placed[seat]
+    spare_lines = most_lines(rules, state, seat, placed + 1) - count(state.plan_lines[seat])
+    if spare_lines >= 0:
+        if state.jokers[seat] > state.plan_jokers[seat]:
+            moves = open_ends(state, seat)
+        else:
+            face = state.dice[colour_of(state.start[seat], placed)]
+            moves = matching_ends(rules, state, seat, face)
+        if spare_lines == 0:
+            moves &= both_ends(state.plan_lines[seat])
+        moves |= bit(Act.ISLAND)
+    if can_finish(rules, state, seat):
+        moves |= bit(Act.FINISH)
+        if state.has_vacation[seat] and state.plan_island[seat]:
+            moves |= bit(Act.VACATION)
+    return moves
+
+
+@inlined
+def cover_section(rules: Rules, state: Position, seat: int, end: int, face: int) -> None:
+    line, board = line_of(end), state.board[seat]
+    section = state.covered[seat, line]
+    state.plan_jokers[seat] += rules.face[board, end, section] != face
+    state.plan_lines[seat] |= bit(line)
+    state.covered[seat, line] = section + 1
+    state.untouched[seat] &= ~bit(line)
+    if end != line:
+        state.heading[seat] |= bit(line)
+    state.offers[seat] &= ~rules.offer[board, end, section]
+    state.offers[seat] |= rules.offer[board, end, section + 1]
+    if section + 1 < rules.length[line]:
+        state.under_way[seat] |= bit(line)
+    else:
+        state.under_way[seat] &= ~bit(line)
+
+
+@rule
+def extend_plan(rules: Rules, state: Position, seat: int, action: int) -> None:
+    """Add one of `legal_moves` to the seat's plan."""
+    if action >= Act.FINISH:
+        state.takes_vacation[seat] = action == Act.VACATION
+        state.ready |= bit(seat)
+    elif action >= Act.START:
+        state.start[seat] = action - Act.START
+    else:
+        worker = state.placed[seat]
+        state.targets[seat, worker] = action
+        state.placed[seat] = worker + 1
+        if action == Act.ISLAND:
+            state.plan_island[seat] += 1
+        else:
+            face = state.dice[colour_of(state.start[seat], worker)]
+            cover_section(rules, state, seat, action, face)
+
+
+@rule
+def clear_plan(rules: Rules, state: Position, seat: int) -> None:
+    """Take all the seat's workers back."""
+    state.ready &= ~bit(seat)
+    state.start[seat] = NONE
+    state.placed[seat] = state.takes_vacation[seat] = 0
+    state.plan_lines[seat] = state.plan_jokers[seat] = state.plan_island[seat] = 0
+    for worker in range(NUM_WORKERS):
+        state.targets[seat, worker] = NONE
+    for line in range(MAX_LINES):
+        state.covered[seat, line] = state.tokens[seat, line]
+    state.heading[seat] = state.backward[seat]
+    state.under_way[seat] = state.unfinished[seat]
+    state.untouched[seat] = rules.lines & ~state.unfinished[seat] & ~state.cities[seat]
+    offers = 0
+    for line in members(state.unfinished[seat]):
+        end = end_of(line, state.backward[seat])
+        offers |= rules.offer[state.board[seat], end, state.tokens[seat, line]]
+    state.offers[seat] = offers

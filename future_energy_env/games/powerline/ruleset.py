@@ -1,0 +1,126 @@
+"""Powerline as the shared code sees it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from future_energy_env.core.layouts import Board
+from future_energy_env.core.ruleset import PositionArray, RawEvent, Ruleset, fields
+from future_energy_env.core.study import Study
+from future_energy_env.games.powerline import engine, narration
+from future_energy_env.games.powerline.components import Components
+from future_energy_env.games.powerline.engine.features import OBSERVATION_LAYOUT
+from future_energy_env.games.powerline.engine.terms import (
+    ACTION_LAYOUT,
+    MAX_PLAYERS,
+    MAX_SECTIONS,
+    NUM_WORKERS,
+    TILE_LETTERS,
+    TILES_IN_PLAY,
+    Event,
+    Source,
+    Tile,
+)
+from future_energy_env.games.powerline.loading import load_position
+from future_energy_env.games.powerline.options import Options
+from future_energy_env.games.powerline.rules_record import fill_rules
+from future_energy_env.games.powerline.saving import save_position, sees_plan, visible_position
+from future_energy_env.games.powerline.study import study
+from future_energy_env.games.powerline.text import render_text
+from future_energy_env.games.powerline.variant import Variant
+
+
+class Powerline(Ruleset):
+    name = "powerline"
+    title = "Powerline"
+    player_counts = range(1, MAX_PLAYERS + 1)
+    options_schema = Options
+    components_schema = Components
+    component_file = Path(__file__).parent / "data" / "components.toml"
+    engine_package = engine
+    observation_layout = OBSERVATION_LAYOUT
+    action_layout = ACTION_LAYOUT
+    event_kinds = Event
+    simultaneous = True
+
+    def __init__(self, options: Options, components: Components) -> None:
+        super().__init__(options, components)
+        self.variant = Variant(options, components)
+
+    def fill_rules(self, rules: Any) -> None:
+        fill_rules(self.variant, rules)
+
+    def board(self) -> Board:
+        return Board(self.variant.stations, tuple(self.variant.line_ends))
+
+    def action_names(self) -> Sequence[str]:
+        return self.variant.action_names
+
+    def max_score(self) -> int:
+        parts = self.variant.components
+        jokers = (
+            parts.supply.jokers
+            + parts.jokers.lone_worker * max(chart.tiles[0] for _, chart in parts.charts)
+            + max(sum(parts.jokers.side_a), sum(parts.jokers.side_b))
+        )
+        most_counted = max(MAX_SECTIONS, NUM_WORKERS * self.variant.num_rounds)
+        tiles = sorted(
+            sum(map(max, self.variant.tile_points(letter)))
+            * ((jokers if tile == Tile.JOKERS else most_counted) if parts.tiles[letter].each else 1)
+            for tile, letter in enumerate(TILE_LETTERS)
+        )
+        network = sum(line.points for line in parts.lines.values())
+        network += sum(station.points for station in parts.stations.values())
+        return parts.supply.points + network + sum(tiles[-TILES_IN_PLAY:])
+
+    def solo_rating(self, score: float) -> str:
+        return self.variant.solo_rating(score)
+
+    def prompt(self, position: PositionArray) -> str:
+        return narration.prompt(fields(position))
+
+    def why_illegal(self, position: PositionArray, action: int) -> str:
+        return narration.why_illegal(self.variant, fields(position), action)
+
+    def describe_event(self, event: RawEvent) -> str:
+        return narration.describe_event(self.variant, event)
+
+    def visible_events(
+        self, events: Sequence[RawEvent], position: PositionArray, viewer: int | None
+    ) -> Sequence[RawEvent]:
+        """Planning causes no events, so the decisions at the log's end are the open round's."""
+        revealed = len(events)
+        while revealed and events[revealed - 1].kind == Event.DECISION:
+            revealed -= 1
+        own = [
+            event for event in events[revealed:] if sees_plan(self.variant, viewer, event.player)
+        ]
+        return [*events[:revealed], *own]
+
+    def save_position(self, position: PositionArray) -> dict[str, Any]:
+        return save_position(self.variant, fields(position))
+
+    def load_position(self, data: Any, position: PositionArray) -> None:
+        load_position(self.variant, data, position, self.rules, self.engine().queries)
+
+    def visible_position(self, position: PositionArray, viewer: int | None) -> dict[str, Any]:
+        return visible_position(self.variant, fields(position), viewer)
+
+    def render_text(self, position: PositionArray, viewer: int | None) -> str:
+        seen = self.visible_position(position, viewer)
+        # The full prompt tells how far the plan has come.
+        is_open = seen["to_move"] is None or sees_plan(self.variant, viewer, seen["to_move"])
+        return render_text(self.variant, seen, self.prompt(position) if is_open else "make a plan")
+
+    def score_items(self, position: PositionArray) -> list[dict[str, int]]:
+        state, items = fields(position), []
+        for seat in range(self.variant.num_players):
+            earned = dict(zip(Source.labels(), state.earned[seat].tolist(), strict=True))
+            items.append({"start": int(state.points[seat]) - sum(earned.values()), **earned})
+        return items
+
+    def end_cause(self, position: PositionArray) -> str:
+        return "last_round"
+
+    def study(self) -> Study:
+        return study(self.variant)
