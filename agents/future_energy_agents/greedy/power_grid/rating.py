@@ -1,0 +1,186 @@
+"""Rating each action. Ending a phase is rated zero."""
+
+from future_energy_agents.greedy.power_grid.outlook import (
+    LOOKAHEAD,
+    affordable,
+    building_costs,
+    fuelled,
+    may_end_now,
+    reachable_cities,
+    shopping,
+)
+from future_energy_agents.greedy.power_grid.plants import (
+    city_income,
+    keeping_worth,
+    progress,
+    rate_auction,
+)
+from future_energy_env.core.compiled import Floats, Ints, count, has, members, rule, scratch
+from future_energy_env.games.power_grid.engine.fuel import running_cost, token_price
+from future_energy_env.games.power_grid.engine.network import city_price, open_cities
+from future_energy_env.games.power_grid.engine.power import covers, stock_of
+from future_energy_env.games.power_grid.engine.records import Position, Rules
+from future_energy_env.games.power_grid.engine.terms import (
+    MIXES,
+    PLANT_KINDS,
+    Act,
+    Fuel,
+    Phase,
+)
+
+_SURE = 20.0  # a gap in ratings that search need not question
+_STOCKPILE = 0.4  # how many rounds of rising prices buying ahead is worth
+_STOCKPILE_MARGIN = 1.0
+_RESERVE = 12.0  # cities' income kept for the auction before building what cannot be powered
+_ROOM = 1.75  # for each open city near a new one
+_CROWDING = 0.1  # and against each rival's
+
+
+@rule
+def rate_fuel(
+    rules: Rules, state: Position, actions: Ints, num_actions: int, ratings: Floats
+) -> None:
+    """Fuel the plants that pay best, then buy ahead what is getting dearer with spare money."""
+    player, plants = state.player, state.plants[state.player]
+    cities, money = count(state.network[player]), state.money[player]
+    costs, tokens = scratch(LOOKAHEAD), scratch(PLANT_KINDS)
+    building_costs(rules, state, player, costs)
+    is_last = may_end_now(rules, state)
+    best, best_profit, best_powered, chosen = 0, rules.payout[0], 0, plants
+    while chosen:
+        cost, output = shopping(rules, state, chosen, tokens), 0
+        for plant in members(chosen):
+            output += rules.output[plant]
+        powered = min(output, cities + affordable(costs, money - cost))
+        profit = rules.payout[powered] - cost + is_last * powered * money
+        if cost <= money and profit > best_profit:
+            best, best_profit, best_powered = chosen, profit, powered
+        chosen = (chosen - 1) & plants
+    spare = money - shopping(rules, state, best, tokens)
+    spare -= costs[best_powered - cities - 1] if best_powered > cities else 0
+
+    needed = _SURE
+    for index in range(num_actions - 1):
+        fuel = actions[index] - Act.BUY
+        price, drain = token_price(rules, state, fuel), -rules.resupply[state.step - 1, fuel]
+        for seat in range(rules.num_players):
+            drain += (
+                state.burn[seat, fuel] + (fuel <= Fuel.OIL) * state.burn[seat, Fuel.HYBRID] // 2
+            )
+        later = rules.fuel_price[fuel, max(0, state.fuel_market[fuel] - max(0, drain))]
+        if tokens[fuel] > 0:
+            ratings[index], needed = needed + _SURE, 0.0
+        elif is_last or price > spare:
+            ratings[index] = -_SURE
+        else:
+            ratings[index] = 4 * (_STOCKPILE * (later - price) - _STOCKPILE_MARGIN)
+            ratings[index] = min(ratings[index] - 2, _SURE / 2)
+    ratings[num_actions - 1] = 0
+
+
+@rule
+def would_win_now(rules: Rules, state: Position, cities: int) -> bool:
+    """Whether the player to move would lead with that many cities, once the rest have built."""
+    player = state.player
+    own = cities if rules.most_connected_wins else min(cities, fuelled(rules, state, player))
+    for rival in range(rules.num_players):
+        if rival != player:
+            theirs = reachable_cities(rules, state, rival)
+            if not rules.most_connected_wins:
+                theirs = min(theirs, fuelled(rules, state, rival))
+            if theirs > own:
+                return False
+    return True
+
+
+@rule
+def urge_to_build(rules: Rules, state: Position, price: int) -> float:
+    """The rating of the best city."""
+    player, cities = state.player, count(state.network[state.player])
+    scores = rules.most_connected_wins or cities < fuelled(rules, state, player)
+    if state.largest_network >= rules.end_cities or state.round >= rules.max_rounds:
+        return _SURE if scores else -_SURE
+    if cities + LOOKAHEAD >= rules.end_cities:
+        reachable = reachable_cities(rules, state, player)
+        if reachable >= rules.end_cities and would_win_now(rules, state, reachable):
+            return _SURE / 2
+        if cities + 1 >= rules.end_cities:
+            return -_SURE / 4
+    if cities < fuelled(rules, state, player):
+        return _SURE / 2
+    reserve = _RESERVE * city_income(rules) * (1 + cities - min(cities, state.capacity[player]))
+    return max(-_SURE / 2, min(_SURE / 4, (state.money[player] - price - reserve) / 4))
+
+
+@rule
+def rate_building(
+    rules: Rules, state: Position, actions: Ints, num_actions: int, ratings: Floats
+) -> None:
+    """Cheap cities, and early in the game those with room to grow."""
+    player, rivals = state.player, 0
+    for seat in range(rules.num_players):
+        rivals |= state.network[seat] if seat != player else 0
+    cities, early = open_cities(rules, state, player), (1 - progress(rules, state)) ** 2
+    best = 0
+    for index in range(num_actions - 1):
+        city = actions[index] - Act.BUILD
+        near, around = rules.near[state.area, city, 0], rules.near[state.area, city, 1]
+        room = _ROOM * (count(near & cities) + 0.5 * count(around & cities))
+        ratings[index] = early * (room - _CROWDING * count(around & rivals))
+        ratings[index] -= city_price(rules, state, player, city)
+        best = index if ratings[index] > ratings[best] else best
+    if num_actions > 1:
+        price = city_price(rules, state, player, actions[best] - Act.BUILD)
+        urge, top = urge_to_build(rules, state, price), ratings[best]
+        for index in range(num_actions - 1):
+            ratings[index] = urge + 2 * (ratings[index] - top)
+    ratings[num_actions - 1] = 0
+
+
+@rule
+def rate_powering(
+    rules: Rules, state: Position, actions: Ints, num_actions: int, ratings: Floats
+) -> None:
+    """Run the most profitable set of plants, hybrids last and on the cheaper fuel."""
+    player, stock = state.player, stock_of(state, state.player)
+    plants, cities = state.plants[player] & ~state.running, count(state.network[player])
+    best, best_profit, chosen = 0, float(rules.payout[min(state.supplied, cities)]), plants
+    while chosen:
+        demand, output, cost = 0, state.supplied, 0
+        for plant in members(chosen):
+            demand += rules.demand[plant]
+            output += rules.output[plant]
+            cost += running_cost(rules, state, plant)
+        # Fuel in hand is worth less than it would cost now: it may never be needed.
+        profit = rules.payout[min(output, cities)] - (state.end_cause < 0) * cost / 2
+        if covers(stock, demand) and profit > best_profit:
+            best, best_profit = chosen, profit
+        chosen = (chosen - 1) & plants
+    prefers_oil = token_price(rules, state, Fuel.OIL) < token_price(rules, state, Fuel.COAL)
+    first = 0
+    for index in range(num_actions - 1):
+        plant, oil = divmod(actions[index] - Act.RUN, MIXES)
+        ratings[index] = _SURE if has(best, plant) else -_SURE
+        if rules.burns[plant] == Fuel.HYBRID:
+            ratings[index] += (oil if prefers_oil else -oil) - 2 * MIXES
+        first = index if ratings[index] > ratings[first] else first
+    ratings[first] += 2 * _SURE * (best != 0)  # one order is as good as another
+    ratings[num_actions - 1] = 0
+
+
+@rule
+def rate(rules: Rules, state: Position, actions: Ints, num_actions: int, ratings: Floats) -> None:
+    if state.phase == Phase.FUEL:
+        rate_fuel(rules, state, actions, num_actions, ratings)
+    elif state.phase == Phase.BUILD:
+        rate_building(rules, state, actions, num_actions, ratings)
+    elif state.phase == Phase.POWER:
+        rate_powering(rules, state, actions, num_actions, ratings)
+    elif state.phase == Phase.SCRAP:
+        for index in range(num_actions):
+            ratings[index] = -keeping_worth(rules, state, actions[index] - Act.SCRAP)
+    elif state.phase == Phase.DISCARD:
+        for index in range(num_actions):
+            ratings[index] = -token_price(rules, state, actions[index] - Act.DISCARD)
+    else:
+        rate_auction(rules, state, actions, num_actions, ratings)
