@@ -8,7 +8,7 @@ from gymnasium import spaces
 from future_energy_env.core.drawing.raster import to_rgb
 from future_energy_env.core.errors import OptionError, unknown
 from future_energy_env.core.game import Game
-from future_energy_env.core.registry import load_game
+from future_energy_env.core.registry import find_ruleset, load_game
 from future_energy_env.core.state import State
 from future_energy_env.envs.window import Window
 
@@ -21,6 +21,13 @@ def resolve_game(game: Game | str, options: dict[str, Any], **defaults: Any) -> 
     if options:
         raise OptionError(f"{', '.join(options)}: give these to load_game, or the game by name")
     return game
+
+
+def resolve_learner_game(game: Game | str, options: dict[str, Any]) -> Game:
+    """For Gymnasium: illegal actions forfeit, and a game that can be played alone is."""
+    is_solo = not isinstance(game, Game) and 1 in find_ruleset(game).player_counts
+    players = {"num_players": 1} if is_solo else {}
+    return resolve_game(game, options, on_illegal="forfeit", **players)
 
 
 def observation_box(game: Game, copies: int = 1) -> spaces.Space[Any]:

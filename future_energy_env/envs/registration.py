@@ -7,14 +7,22 @@ from types import ModuleType
 import gymnasium
 import pettingzoo
 
-from future_energy_env.core.registry import game_ids
+from future_energy_env.core.registry import find_ruleset, game_ids
 from future_energy_env.envs.aec import AecEnv
+from future_energy_env.envs.parallel import ParallelEnv
 
 
 def gymnasium_id(game_id: str) -> str:
     """ "some_game_v0" becomes "SomeGame-v0"."""
     name, _, version = game_id.rpartition("_")
     return f"{name.title().replace('_', '')}-{version}"
+
+
+def _late_attribute(game_id: str, name: str) -> object:
+    """Only a simultaneous game has `parallel_env`, and asking that imports the game."""
+    if name == "parallel_env" and find_ruleset(game_id).simultaneous:
+        return functools.partial(ParallelEnv, game_id)
+    raise AttributeError(f"{game_id} has no attribute {name!r}")
 
 
 def register_environments(package: str) -> dict[str, ModuleType]:
@@ -24,9 +32,13 @@ def register_environments(package: str) -> dict[str, ModuleType]:
         family = ModuleType(f"{package}.{game_id}", f"PettingZoo environments for {game_id}.")
         make_env = functools.partial(AecEnv, game_id)
         vars(family).update(env=make_env, raw_env=make_env)
+        vars(family)["__getattr__"] = functools.partial(_late_attribute, game_id)
         families[game_id] = sys.modules[family.__name__] = family
         if hasattr(pettingzoo, "register"):
-            pettingzoo.register("aec", f"{package}/{game_id.replace('_v', '-v')}", make_env)
+            zoo_id = f"{package}/{game_id.replace('_v', '-v')}"
+            pettingzoo.register("aec", zoo_id, make_env)
+            # A game that is played in turns says so when it is made.
+            pettingzoo.register("parallel", zoo_id, functools.partial(ParallelEnv, game_id))
         gymnasium.register(
             gymnasium_id(game_id),
             entry_point="future_energy_env.envs.single:SeatEnv",

@@ -12,7 +12,12 @@ from future_energy_env.core.errors import IllegalActionError
 from future_energy_env.core.game import Game
 from future_energy_env.core.seeds import check_seed
 from future_energy_env.core.state import State
-from future_energy_env.envs.common import RENDER_MODES, Renderer, observation_box, resolve_game
+from future_energy_env.envs.common import (
+    RENDER_MODES,
+    Renderer,
+    observation_box,
+    resolve_learner_game,
+)
 from future_energy_env.envs.seats import LearnerSeats, Opponents
 
 Observation = NDArray[np.float32]
@@ -20,6 +25,8 @@ Observation = NDArray[np.float32]
 
 class SeatEnv(gymnasium.Env[Observation, Any]):
     """Takes the options of `load_game`, with `on_illegal="forfeit"` by default.
+
+    A game that can be played alone is solo unless `num_players` says otherwise.
 
     Args:
         opponents: One agent for all rivals, or one for each, clockwise from the learner.
@@ -36,7 +43,7 @@ class SeatEnv(gymnasium.Env[Observation, Any]):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        self.game = resolve_game(game, options, on_illegal="forfeit")
+        self.game = resolve_learner_game(game, options)
         self.render_mode = render_mode
         self.observation_space = observation_box(self.game)
         self.action_space = spaces.Discrete(self.game.num_actions)

@@ -13,7 +13,12 @@ from future_energy_env.core.checks import check_action, check_actions
 from future_energy_env.core.errors import IllegalActionError, OptionError, unknown
 from future_energy_env.core.game import Game
 from future_energy_env.core.seeds import check_seed
-from future_energy_env.envs.common import RENDER_MODES, Renderer, observation_box, resolve_game
+from future_energy_env.envs.common import (
+    RENDER_MODES,
+    Renderer,
+    observation_box,
+    resolve_learner_game,
+)
 from future_energy_env.envs.seats import LearnerSeats, Opponents
 
 Array = NDArray[Any]
@@ -50,7 +55,7 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **options: Any,
     ) -> None:
-        self.game = resolve_game(game, options, on_illegal="forfeit")
+        self.game = resolve_learner_game(game, options)
         self._seats = LearnerSeats(self.game, num_envs, opponents, seat)
         self._renderer = Renderer(render_mode)
         self.num_envs = self._seats.deals.size
