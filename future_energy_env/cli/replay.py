@@ -6,18 +6,32 @@ from typing import Annotated
 import typer
 
 from future_energy_env.cli import common
+from future_energy_env.core.errors import OptionError
 from future_energy_env.core.files import write_text
 from future_energy_env.core.records import load_record
 from future_energy_env.core.transcript import transcript
+from future_energy_env.table import replay_page
 
 
 def replay(
     file: Annotated[Path, typer.Argument(help="A game record.")],
+    html: Annotated[
+        Path | None, typer.Option(help="Write a page that steps through the game, offline.")
+    ] = None,
     out: common.Out = None,
     as_json: common.AsJson = False,
 ) -> None:
     """Print a recorded game move by move, and verify its result."""
     record = load_record(file)
+    if html is not None:
+        if html.expanduser().resolve() == file.expanduser().resolve():
+            raise OptionError(f"--html {html}: that is the record itself; name another file")
+        with common.progress_bar("Drawing", len(record.actions)) as progress:
+            write_text(html, replay_page(record, progress))
+        common.console(stderr=True).print(f"Wrote {html}", soft_wrap=True)
+        if not as_json and out is None:
+            record.replay()
+            return
     if as_json:
         events = [event._asdict() for event in record.replay().full_history()]
         common.report({"events": events, "result": record.result}, None, as_json, out)

@@ -1,6 +1,7 @@
 """`Canvas`: shapes and text as SVG, and the named parts that a person can click."""
 
 import contextlib
+import functools
 import html
 import math
 import re
@@ -26,11 +27,20 @@ def _escaped(text: str) -> str:
     return html.escape(_NOT_IN_XML.sub(" ", text))
 
 
+def _value(value: str | float) -> str:
+    # Adding zero turns -0 into 0, which the cache below takes for the same.
+    return _escaped(value) if isinstance(value, str) else f"{round(value, 2) + 0.0:g}"
+
+
 def _tag(name: str, style: dict[str, Style], content: str = "") -> str:
+    return _formatted(name, tuple(style.items()), content)
+
+
+# Most of a picture is the same from one move to the next.
+@functools.lru_cache(maxsize=8192)
+def _formatted(name: str, style: tuple[tuple[str, Style], ...], content: str) -> str:
     attributes = "".join(
-        f' {key.replace("_", "-")}="{_escaped(v) if isinstance(v, str) else f"{round(v, 2):g}"}"'
-        for key, v in style.items()
-        if v is not None
+        f' {key.replace("_", "-")}="{_value(value)}"' for key, value in style if value is not None
     )
     return f"<{name}{attributes}>{content}</{name}>" if content else f"<{name}{attributes}/>"
 

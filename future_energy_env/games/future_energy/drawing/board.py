@@ -15,6 +15,7 @@ from future_energy_env.core.drawing import (
     WHITE,
     Box,
     Canvas,
+    Point,
     between,
     fit_points,
     mix,
@@ -68,6 +69,17 @@ class Map:
         self._labels = place_labels(
             self._points, sizes, variant.link_ends, _RADIUS + 5, box.inset(4), spare
         )
+
+        self._corners = [self._free_corner(space) for space in range(len(self._points))]
+
+    def _free_corner(self, space: int) -> Point:
+        """Where the helmet or a cost hides least of the names and the links."""
+        x, y = here = self._points[space]
+        around = [self._points[near] for near in self._variant.neighbours.get(space, ())]
+        taken = [*self._labels, *(between(here, near, 0.4) for near in around)]
+        turns = (step * math.pi / 12 for step in range(24))
+        spots = [(x + 30 * math.cos(turn), y + 30 * math.sin(turn)) for turn in turns]
+        return max(spots, key=lambda spot: min(math.dist(spot, other) for other in taken))
 
     def draw(self, canvas: Canvas, seen: dict[str, Any]) -> None:
         variant = self._variant
@@ -132,7 +144,8 @@ class Map:
             else:
                 canvas.circle(x, y, _RADIUS, CARD, stroke=_LINK, stroke_width=1.5)
             holds = _draw_plants(canvas, seen["plants"].get(name, []), x, y)
-        canvas.disc_part(site_part(space), x, y, _RADIUS + 5, f"{name} ({region}): {holds}")
+        tip = f"{name} ({region}): {holds}"
+        canvas.disc_part(site_part(space), x, y, _RADIUS + 5, tip, self._corners[space])
 
     def _draw_tile(self, canvas: Canvas, tile: str, x: float, y: float) -> str:
         """Returns what it is, in words."""
@@ -150,12 +163,7 @@ class Map:
         x, y = self._points[space]
         canvas.circle(x, y, _RADIUS + 1, stroke=INK, stroke_width=6)
         canvas.circle(x, y, _RADIUS + 1, stroke=GOLD, stroke_width=3.5)
-        # The helmet sits where it hides least of the name and the links.
-        around = [self._points[near] for near in self._variant.neighbours[space]]
-        taken = [self._labels[space], *(between((x, y), near, 0.4) for near in around)]
-        turns = (step * math.pi / 12 for step in range(24))
-        spots = [(x + 30 * math.cos(turn), y + 30 * math.sin(turn)) for turn in turns]
-        at = max(spots, key=lambda spot: min(math.dist(spot, other) for other in taken))
+        at = self._corners[space]
         canvas.circle(*at, 14, INK, stroke=GOLD, stroke_width=2)
         canvas.glyph(HELMET, at[0], at[1] - 0.5, 10, GOLD)
 

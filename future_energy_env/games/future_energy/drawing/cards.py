@@ -46,7 +46,7 @@ def draw_contract(
     taken = canvas.text(box.right - 6, 11, contract.points, 14, anchor="end", bold=True, width=24)
     canvas.text(6, 11, name, 12, MUTED, width=box.width - 17 - taken)
     tip = f"{name}: {', '.join(contract.icons)}; {contract.points} points when complete"
-    canvas.box_part(card_part(card), box, tip, badge=(box.centre[0], -2))
+    canvas.box_part(card_part(card), box, tip, badge=(box.centre[0], box.bottom + 15))
     for space, icon in enumerate(contract.icons):
         x, y = 18 + space * _PITCH, 34
         held = 1 if plants is None else plants[space]
@@ -60,7 +60,7 @@ def draw_contract(
             )
         if plants is not None:
             tip = f"{name}, {icon}: " + ("waiting to be built" if held else "done")
-            canvas.box_part(slot_part(card, space), slot, tip, badge=(x, y - 21))
+            canvas.box_part(slot_part(card, space), slot, tip, badge=(x, y + 22))
 
 
 def draw_public(canvas: Canvas, variant: Variant, card: int) -> None:
@@ -73,4 +73,4 @@ def draw_public(canvas: Canvas, variant: Variant, card: int) -> None:
     canvas.text(box.right - 6, 35, public.points, 14, anchor="end", bold=True, width=22)
     effect = describe_effect(public.effect, public.amount)
     tip = f"{name}: hand in {', '.join(public.tiles)} to {effect}; {public.points} points"
-    canvas.box_part(public_part(card), box, tip, badge=(box.right - 14, -2))
+    canvas.box_part(public_part(card), box, tip, badge=(box.centre[0], box.bottom + 6))

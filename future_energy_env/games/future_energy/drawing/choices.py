@@ -63,7 +63,7 @@ class Chooser:
                 public = variant.public_contracts[part]
                 effect = describe_effect(public.effect, public.amount)
                 label = f"{'Use' if kind == 'use' else 'Buy'} {variant.publics[part]}: {effect}"
-                cost = "use" if kind == "use" else self._price(action)
+                cost = "" if kind == "use" else self._price(action)
                 return choice(label, parts.public_part(part), cost)
             case "public_stack":
                 return choice(

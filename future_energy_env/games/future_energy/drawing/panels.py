@@ -15,7 +15,7 @@ from future_energy_env.games.future_energy.drawing.parts import PUBLIC_STACK
 from future_energy_env.games.future_energy.engine.terms import DISPLAY_SIZE
 from future_energy_env.games.future_energy.variant import Variant
 
-DISPLAY_HEIGHT, PUBLIC_HEIGHT = 112, 88
+DISPLAY_HEIGHT, PUBLIC_HEIGHT = 112, 98
 _GREEN = "#3c7d3a"
 _COIN = mix(GOLD, WHITE, 0.55)
 
@@ -23,6 +23,9 @@ _COIN = mix(GOLD, WHITE, 0.55)
 def draw_display(canvas: Canvas, variant: Variant, seen: dict[str, Any], box: Box) -> None:
     canvas.text(box.x + 12, box.y + 16, "Contracts", 14, bold=True)
     left = f"{seen['stack_size']} in the stack"
+    x = box.centre[0] - 50
+    canvas.glyph(LEAF, x, box.y + 16, 8, _GREEN)
+    canvas.text(x + 13, box.y + 16, f"{seen['certificates_left']} certificates left", 13, MUTED)
     canvas.text(box.right - 12, box.y + 16, left, 13, MUTED, anchor="end")
     places = Box(box.x + 10, box.y + 32, box.width - 20, CARD_HEIGHT).columns(DISPLAY_SIZE, 6)
     prices = variant.components.prices.display
@@ -42,7 +45,7 @@ def draw_public_display(canvas: Canvas, variant: Variant, seen: dict[str, Any], 
     canvas.rect(stack, mix(_GREEN, WHITE, 0.78), 6)
     canvas.text(*stack.centre, f"{seen['public_stack_size']} in the stack", 13, anchor="middle")
     canvas.box_part(
-        PUBLIC_STACK, stack, "The face-down public contracts", (stack.x - 8, box.y + 11)
+        PUBLIC_STACK, stack, "The face-down public contracts", (stack.x - 20, box.y + 11)
     )
     places = Box(box.x + 10, box.y + 29, box.width - 20, CARD_HEIGHT).columns(DISPLAY_SIZE, 6)
     for name, place in zip(seen["public_display"], places, strict=False):

@@ -1,0 +1,99 @@
+"""`future-energy play`"""
+
+import contextlib
+import threading
+import webbrowser
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from future_energy_env.cli import common
+from future_energy_env.core.errors import OptionError, listing, require_extra
+from future_energy_env.core.registry import load_game
+from future_energy_env.table import Table, play_in_terminal
+from future_energy_env.table.live import DEFAULT_AGENT
+from future_energy_env.table.seating import DEFAULT_NAME
+
+
+def play(
+    against: Annotated[
+        list[str] | None,
+        typer.Option(help="An agent for all rivals, or one for each, clockwise. By default mcts."),
+    ] = None,
+    game: common.GameName = common.DEFAULT_GAME,
+    players: common.Players = None,
+    components: common.ComponentFile = None,
+    settings: common.Settings = None,
+    seed: Annotated[int | None, typer.Option(help="The deal. By default a new one.")] = None,
+    seat: Annotated[int | None, typer.Option(help="Your seat. By default 0.")] = None,
+    name: Annotated[str | None, typer.Option(help="What to call you.")] = None,
+    hint: Annotated[str, typer.Option(help="The agent that gives hints.")] = DEFAULT_AGENT,
+    resume: Annotated[Path | None, typer.Option(help="A game record to go on with.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Where the game is kept. By default under runs/table.")
+    ] = None,
+    terminal: Annotated[bool, typer.Option("--terminal", help="Play in text.")] = False,
+    port: Annotated[int, typer.Option(help="The page's port. By default a free one.")] = 0,
+    browser: Annotated[bool, typer.Option(help="Open the page in your browser.")] = True,
+) -> None:
+    """Play against bots, by clicking the board in a local page or in text."""
+    if not terminal:
+        require_extra("table", "The browser table (unlike --terminal)", "flask")
+    if resume is None:
+        arguments = common.game_arguments(game, players, components, settings)
+        if against and len(against) > 1:
+            arguments.setdefault("num_players", len(against) + 1)
+        table = Table.new(
+            load_game(game, **arguments),
+            against or DEFAULT_AGENT,
+            seat=seat or 0,
+            seed=seed,
+            name=DEFAULT_NAME if name is None else name,
+            hint=hint,
+            file=out,
+        )
+    else:
+        dealing = {
+            "--game": None if game == common.DEFAULT_GAME else game,
+            "--players": players,
+            "--components": components,
+            "--set": settings or None,
+            "--seed": seed,
+        }
+        if given := [flag for flag, value in dealing.items() if value is not None]:
+            raise OptionError(f"{listing(given)}: with --resume, the record decides this")
+        table = Table.resume(resume, against or (), seat=seat, name=name, hint=hint, file=out)
+
+    with contextlib.suppress(KeyboardInterrupt):
+        if terminal:
+            play_in_terminal(table, common.console())
+        else:
+            _serve(table, port, browser, is_new=resume is None)
+    _part(table)
+
+
+def _serve(table: Table, port: int, browser: bool, is_new: bool) -> None:
+    from future_energy_env.table.server import address_of, open_server
+
+    try:
+        server = open_server(table, port)
+    except OptionError:
+        if is_new:
+            # It holds no move, and would stand in the way of the next try.
+            table.file.unlink()
+        raise
+    print(f"The table is at {address_of(server)} (Ctrl-C closes it)", flush=True)
+    if browser:
+        # Some browsers return only when they are closed.
+        threading.Thread(target=webbrowser.open, args=[address_of(server)], daemon=True).start()
+    server.serve_forever()
+
+
+def _part(table: Table) -> None:
+    if table.save_problem:
+        print(f"\nThe last moves were not saved: {table.save_problem}")
+    elif table.is_over:
+        print(f'\nTo watch it: future-energy replay "{table.file}" --html replay.html')
+    elif table.file.exists():
+        print(f'\nTo go on: future-energy play --resume "{table.file}"')

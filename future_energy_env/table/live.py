@@ -1,0 +1,295 @@
+"""`Table`: a game between one person and bots, with undo, hints and saving."""
+
+import copy
+import itertools
+import secrets
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from future_energy_env.core.agent import Agent
+from future_energy_env.core.agent_names import AgentLike, agent_label, make_agent, parse_agent
+from future_energy_env.core.checks import check_whole
+from future_energy_env.core.drawing import Choice
+from future_energy_env.core.errors import (
+    AgentError,
+    DataError,
+    IllegalActionError,
+    InputError,
+    OptionError,
+)
+from future_energy_env.core.files import PathLike
+from future_energy_env.core.game import Game
+from future_energy_env.core.records import Record, load_record
+from future_energy_env.core.seeds import agent_seeds, check_seed, child_seed
+from future_energy_env.core.state import State
+from future_energy_env.core.view import View
+from future_energy_env.table.seating import DEFAULT_NAME, display_names, person_in, person_label
+
+DEFAULT_AGENT = "mcts"
+SAVE_FOLDER = Path("runs") / "table"
+
+Opponents = AgentLike | Sequence[AgentLike]
+
+
+class Move(NamedTuple):
+    seat: int
+    choice: Choice
+
+
+class Table:
+    """Made by `Table.new` or `Table.resume`. Its file is rewritten after every move.
+
+    Attributes:
+        version: Changes whenever the game does, and tells nothing else.
+        recent: The bots' moves that the person has seen since last moving.
+        save_problem: Why the file could not be written last time, or "".
+    """
+
+    def __init__(
+        self, record: Record, seat: int, against: Opponents, name: str, hint: AgentLike, file: Path
+    ) -> None:
+        self.game = game = record.game
+        self.seat = check_whole("seat", seat, 0, game.num_players - 1)
+        self.file = file
+        self._seed = record.seed
+        rivals = _clockwise(game.num_players, self.seat)
+        agents = dict(zip(rivals, _one_each(against, len(rivals)), strict=True))
+        *bots, self._adviser = _distinct([*agents.values(), hint])
+        self._bots = dict(zip(rivals, bots, strict=True))
+        self._labels = [
+            agent_label(agents[each]) if each in agents else person_label(name)
+            for each in range(game.num_players)
+        ]
+        self.names = display_names(self._labels, game.num_players)
+        (self.adviser_name,) = display_names([agent_label(hint)], 1)
+
+        self.recent: list[Move] = []
+        self._own_moves: list[int] = []  # their places among all the moves
+        for place, state in enumerate(record.states()):
+            if state.current_player == self.seat and place < len(record.actions):
+                self._own_moves.append(place)
+        self._take_up(state)
+        self.version, self.save_problem = _fresh_version(), ""
+        self.record().save(file)
+
+    @classmethod
+    def new(
+        cls,
+        game: Game,
+        against: Opponents = DEFAULT_AGENT,
+        *,
+        seat: int = 0,
+        seed: int | None = None,
+        name: str = DEFAULT_NAME,
+        hint: AgentLike = DEFAULT_AGENT,
+        file: PathLike | None = None,
+    ) -> Self:
+        """Deal a game.
+
+        Args:
+            against: One agent for all rivals, or one for each, clockwise from the person.
+            hint: The agent that gives hints.
+            file: Where the game is kept; it must not exist. By default under `runs/table`.
+        """
+        record = Record.from_state(game.new_state(check_seed(seed)))
+        return cls(record, seat, against, name, hint, _new_file(game, file))
+
+    @classmethod
+    def resume(
+        cls,
+        path: PathLike,
+        against: Opponents = (),
+        *,
+        seat: int | None = None,
+        name: str | None = None,
+        hint: AgentLike = DEFAULT_AGENT,
+        file: PathLike | None = None,
+    ) -> Self:
+        """Take up any record, by default with the seats as it names them.
+
+        A person's game goes on in its own file, unless `file` is given. Any other is left alone.
+        """
+        record, source = load_record(path), Path(path).expanduser()
+        person = person_in(record.players)
+        old_seat, old_name = person or (0, DEFAULT_NAME)
+        seat = (
+            old_seat if seat is None else check_whole("seat", seat, 0, record.game.num_players - 1)
+        )
+        is_own = file is None and person is not None
+        is_own |= file is not None and Path(file).expanduser().resolve() == source.resolve()
+        target = source if is_own else _new_file(record.game, file)
+        against = against or _recorded_opponents(record, seat)
+        return cls(record, seat, against, old_name if name is None else name, hint, target)
+
+    @property
+    def is_over(self) -> bool:
+        return self.state.is_terminal
+
+    @property
+    def is_persons_turn(self) -> bool:
+        return self.state.current_player == self.seat
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._own_moves)
+
+    def view(self) -> View:
+        return self.state.view(self.seat)
+
+    def record(self) -> Record:
+        """It holds the seed, and so every secret."""
+        return Record.from_state(self.state, self._labels)
+
+    def choices(self) -> list[Choice]:
+        """Empty unless the person is to move."""
+        view = self.view()
+        return (
+            self.game.ruleset.choices(view.redrawn, view.legal_actions) if view.is_to_move else []
+        )
+
+    def play(self, action: int) -> None:
+        """Make the person's move, or raise `IllegalActionError` and change nothing."""
+        self._require_turn()
+        place = len(self.state.moves())
+        self.state.apply(action)
+        self._own_moves.append(place)
+        self.recent = []
+        self._changed()
+
+    def advance(self) -> None:
+        """Let bots move until the person sees something happen, or is to move.
+
+        Secret moves run together, so that not even their number shows.
+        """
+        if self.is_over or self.is_persons_turn:
+            raise IllegalActionError("no bot is to move")
+        before = self.view().history
+        try:
+            while (seat := self.state.current_player) not in (None, self.seat):
+                assert seat is not None
+                choice = self._bot_choice(seat)
+                self.state.apply(choice.action)
+                if (after := self.view().history) != before:
+                    shown = [(e.kind, e.player, e.subject) for e in after[len(before) :][:1]]
+                    if shown == [("decision", seat, choice.action)]:
+                        self.recent.append(Move(seat, choice))
+                    break
+        finally:
+            self._changed()
+
+    def undo(self) -> None:
+        """Go back to just before the person's last move."""
+        if not self.can_undo:
+            raise IllegalActionError("there is no move of yours to take back")
+        state = self.game.new_state(self._seed)
+        for action in self.state.moves()[: self._own_moves[-1]]:
+            state.apply(action)
+        self._take_up(state)
+        self._own_moves.pop()
+        self._changed()
+
+    def hint(self) -> list[tuple[Choice, float]]:
+        """The adviser's share for each move that it rates from the person's view, best first."""
+        self._require_turn()
+        try:
+            self._adviser.start(self.game, self.seat, self._agent_seed(self.state, self.seat))
+            shares = {int(a): float(share) for a, share in self._adviser.rate(self.view()).items()}
+        except Exception as error:
+            raise AgentError(f"{self.adviser_name} gave no hint: {error}") from error
+        rated = [(c, shares[c.action]) for c in self.choices() if 0 < shares.get(c.action, 0) <= 1]
+        if not rated:
+            raise AgentError(f"{self.adviser_name} gave no legal move a share between 0 and 1")
+        return sorted(rated, key=lambda pair: -pair[1])
+
+    def save_copy(self) -> Path:
+        """Keep the game as it stands, in a file that later moves leave alone."""
+        path = _unused(self.file.with_name(f"{self.file.stem}-round-{self.state.round}.json"))
+        self.record().save(path)
+        return path
+
+    def _require_turn(self) -> None:
+        if not self.is_persons_turn:
+            raise IllegalActionError("the game is over" if self.is_over else "it is not your turn")
+
+    def _agent_seed(self, state: State, seat: int) -> int:
+        own = int(agent_seeds(self._seed, self.game.num_players)[0, seat])
+        return child_seed(own, len(state.moves()))
+
+    def _take_up(self, state: State) -> None:
+        # Bots start afresh, since what they remember may not have happened in this state.
+        for seat, bot in self._bots.items():
+            bot.start(self.game, seat, self._agent_seed(state, seat))
+        self.state = state
+        self.recent = []
+
+    def _bot_choice(self, seat: int) -> Choice:
+        """What went wrong may tell the bot's secrets, so it is only the error's cause."""
+        view = self.state.view(seat)
+        try:
+            action = self._bots[seat].act(view)
+            self.state.clone().apply(action)
+        except Exception as error:
+            illegal = isinstance(error, IllegalActionError)
+            fault = "chose an illegal move" if illegal else f"failed with {type(error).__name__}"
+            raise AgentError(f"{self.names[seat]} {fault}; the game is as it was") from error
+        return self.game.ruleset.choices(self.state.position, [int(action)])[0]
+
+    def _changed(self) -> None:
+        self.version, self.save_problem = _fresh_version(), ""
+        try:
+            self.record().save(self.file)
+        except DataError as error:
+            self.save_problem = str(error)
+
+
+def _fresh_version() -> str:
+    # Not a counter, which a page left open from an earlier run could match.
+    return secrets.token_hex(8)
+
+
+def _clockwise(num_players: int, seat: int) -> list[int]:
+    return [(seat + step) % num_players for step in range(1, num_players)]
+
+
+def _one_each(against: Opponents, rivals: int) -> list[AgentLike]:
+    agents = [against] if isinstance(against, str | Path | Agent) else list(against)
+    if len(agents) not in (1, rivals):
+        raise OptionError(f"against: give one agent, or one for each of the {rivals} rivals")
+    return agents * rivals if len(agents) == 1 else agents
+
+
+def _distinct(agents: Sequence[AgentLike]) -> list[Agent]:
+    """An object given for several seats is copied, since an agent is started for one."""
+    made: list[Agent] = []
+    for agent in map(make_agent, agents):
+        made.append(copy.deepcopy(agent) if any(agent is other for other in made) else agent)
+    return made
+
+
+def _recorded_opponents(record: Record, seat: int) -> list[str]:
+    labels = record.players or [DEFAULT_AGENT] * record.game.num_players
+    rivals = [labels[rival] for rival in _clockwise(record.game.num_players, seat)]
+    rivals = [DEFAULT_AGENT if person_in([label]) else label for label in rivals]
+    for label in rivals:
+        if parse_agent(label).is_user_code:
+            raise AgentError(
+                f"{record.source}: names the bot {label!r}, but a record never runs code; "
+                "name the opponents yourself with --against"
+            )
+    return rivals
+
+
+def _new_file(game: Game, file: PathLike | None) -> Path:
+    if file is None:
+        return _unused(SAVE_FOLDER / f"{game.ruleset.name}-{time.strftime('%Y%m%d-%H%M%S')}.json")
+    path = Path(file).expanduser()
+    if path.exists():
+        raise InputError(f"{path}: exists already; go on with it by --resume, or name another file")
+    return path
+
+
+def _unused(path: Path) -> Path:
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    return next(free for free in itertools.chain([path], numbered) if not free.exists())
