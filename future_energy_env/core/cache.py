@@ -4,6 +4,7 @@ Numba's own cache notices neither edits in other files nor the bounds-check sett
 """
 
 import contextlib
+import functools
 import hashlib
 import os
 import shutil
@@ -33,9 +34,15 @@ def source_digest(sources: Iterable[Path]) -> str:
     versions = (numba.__version__, sys.version_info[:2], bool(numba.config.BOUNDSCHECK))
     digest = hashlib.sha256(repr(versions).encode())
     for source in sources:
-        for path in sorted(source.rglob("*.py")) if source.is_dir() else [source]:
-            digest.update(path.name.encode() + b"\0" + path.read_bytes())
+        digest.update(read_source(source))
     return digest.hexdigest()[:16]
+
+
+@functools.cache
+def read_source(source: Path) -> bytes:
+    """Read once: an edit while a program runs must not file its old code under the new digest."""
+    paths = sorted(source.rglob("*.py")) if source.is_dir() else [source]
+    return b"".join(path.name.encode() + b"\0" + path.read_bytes() for path in paths)
 
 
 def compile_cached(

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from types import ModuleType
 
+from future_energy_env.core.cache import source_digest
 from future_energy_env.core.compiled import record_dtype
-from future_energy_env.core.unit import Unit
+from future_energy_env.core.unit import SHARED_SOURCES, Unit
 
 _TEMPLATES = "future_energy_env.core.compiled"
 
@@ -23,6 +24,7 @@ class Engine:
     def __init__(self, game_id: str, package: ModuleType) -> None:
         self._game_id = game_id
         self._package = package
+        source_digest([*SHARED_SOURCES, source_of(package)])  # while they are as imported
         self.rules_dtype = record_dtype(package.Rules)
         self.position_dtype = record_dtype(package.Position)
 

@@ -17,7 +17,7 @@ from numba.extending import lower_builtin
 from future_energy_env.core import compiled
 from future_energy_env.core.cache import compile_cached, source_digest
 
-_SHARED_SOURCES = [Path(compiled.__file__).parent, Path(__file__)]
+SHARED_SOURCES = [Path(compiled.__file__).parent, Path(__file__)]
 _SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean}
 
 
@@ -44,7 +44,7 @@ class Unit:
         assert spec is not None and spec.origin is not None and spec.loader is not None
         self._owner = owner
         self._records = records
-        self._digest = source_digest([*_SHARED_SOURCES, *sources, Path(spec.origin)])
+        self._digest = source_digest([*SHARED_SOURCES, *sources, Path(spec.origin)])
         name = f"{owner}.{template.rpartition('.')[2]}.{self._digest}".replace(".", "_")
         self._module = types.ModuleType(f"_future_energy_unit_{name}")
         vars(self._module).update(bindings, __file__=spec.origin)

@@ -25,7 +25,7 @@ def export_policy(
         warnings.simplefilter("ignore")
         program = torch.onnx.export(
             network,
-            (torch.zeros(2, network.layout.size),),
+            (torch.zeros(2, network.observation_size),),
             input_names=[INPUT],
             output_names=list(OUTPUTS),
             dynamic_shapes=({0: "batch"},),

@@ -44,10 +44,9 @@ def imitate(
     for batch in _batches(settings, seed):
         observation, mask, action, outcome = (column.to(policy.device) for column in batch)
         optimizer.param_groups[0]["lr"] = _LEARNING_RATE * (1 - seen / settings.imitation_steps)
-        distribution, trunk = distribution_of(policy.network, observation, mask)
-        values = policy.network.value(trunk).squeeze(1)
+        distribution, values = distribution_of(policy.network, observation, mask)
         loss = -(distribution.log_prob(action) + _ENTROPY_WEIGHT * distribution.entropy()).mean()
-        loss += value_weight * functional.mse_loss(values, outcome * scale)
+        loss += value_weight * functional.mse_loss(values[:, 0], outcome * scale)
         optimizer.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(policy.parameters(), 1.0)

@@ -5,76 +5,99 @@ reads the small blocks whole and the large ones as sums over their rows. Each ac
 from its own row, the rows which that one refers to, and the trunk, by weights that all rows share.
 """
 
-from typing import NamedTuple
+import functools
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from future_energy_env.core.layouts import ActionLayout, Block, ObservationLayout
+from future_energy_env.core.unit import Unit
+from future_energy_training import kernels
+from future_energy_training.kernels import Plan, Span
 
 _MOST_ROWS_READ_WHOLE = 8
 _LEAST_DEVIATION = 0.15  # keeps rare features from being blown up
 
-Tables = dict[str, Tensor]
-
 
 class LegalScores(NamedTuple):
-    """One entry for each legal action of each sample."""
+    """One entry for each legal action of each sample, in the order of the mask."""
 
     samples: Tensor
     actions: Tensor
     logits: Tensor
 
 
-class _Head(nn.Module):
-    """Scores the actions that concern one block."""
+@dataclass(frozen=True)
+class _Head:
+    """The actions that concern one block, and where their weights and context lie."""
 
-    def __init__(self, layout: ObservationLayout, block: Block, trunk: int, width: int) -> None:
-        super().__init__()
-        self.block = block
-        self.references = [
-            (block.features.index(feature), layout[target])
-            for feature, target in block.references.items()
-        ]
-        features = block.width + sum(target.width for _, target in self.references)
-        self.rows = nn.Linear(features, width)
-        self.context = nn.Linear(trunk, 2 * width)
-        nn.init.normal_(self.rows.weight, std=2 / features**0.5)
-        nn.init.normal_(self.context.weight, std=0.1 / trunk**0.5)
+    block: Block
+    references: list[tuple[int, Block]]  # a column, and the block that it refers to
+    actions: list[int]
+    weights: slice
+    context: slice
 
-    def encode(self, tables: Tables, samples: Tensor, parts: Tensor) -> Tensor:
-        def look_up(block: Block, numbers: Tensor) -> Tensor:
-            return functional.embedding(samples * (block.count + 1) + numbers, tables[block.name])
 
-        own = look_up(self.block, parts + 1)
-        referred = [
-            look_up(target, (own[..., column] * target.count + 0.5).long())
-            for column, target in self.references
-        ]
-        encoded: Tensor = self.rows(torch.cat([own, *referred], -1) if referred else own)
-        return encoded
+@functools.cache
+def _kernels(head_width: int) -> Unit:
+    return Unit(f"network{head_width}", kernels.__name__, {}, [], {"HEAD_WIDTH": head_width})
+
+
+def _spans(blocks: list[tuple[int, Block]]) -> Any:
+    rows = [(block.offset, block.count, block.width, column) for column, block in blocks]
+    return np.array(rows, np.int64).reshape(-1, len(Span))
+
+
+def _rows(block: Block, observation: Tensor) -> Tensor:
+    return observation[:, block.offset : block.stop].unflatten(1, (block.count, block.width))
+
+
+class _CompiledScores(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any, weights: Tensor, embeddings: Tensor, contexts: Tensor, inputs: Any
+    ) -> Any:
+        pairs, width = len(inputs[1]), weights.shape[1]
+        hidden = np.empty((pairs if any(ctx.needs_input_grad) else 1, width), np.float32)
+        logits = np.empty(pairs, np.float32)
+        arrays = [tensor.detach().numpy() for tensor in (weights, embeddings, contexts)]
+        _kernels(width).score(*inputs, *arrays, hidden, logits)
+        ctx.kept = inputs, arrays, hidden
+        return torch.from_numpy(logits)
+
+    @staticmethod
+    def backward(ctx: Any, of_logits: Tensor) -> Any:
+        inputs, arrays, hidden = ctx.kept
+        width, gradients = hidden.shape[1], [np.zeros_like(array) for array in arrays]
+        incoming, spare = of_logits.contiguous().numpy(), np.empty((2, width), np.float32)
+        _kernels(width).add_gradients(*inputs, arrays[2], hidden, incoming, *gradients, spare)
+        return *map(torch.from_numpy, gradients), None
 
 
 class LayoutNetwork(nn.Module):
     mean: Tensor
     scale: Tensor
-    part_of: Tensor
     kind_of: Tensor
 
     def __init__(
         self, observations: ObservationLayout, actions: ActionLayout, trunk: int, head: int
     ) -> None:
         super().__init__()
-        self.layout = observations
-        self.num_actions = len(actions)
+        self.observation_size, self.num_actions = observations.size, len(actions)
+        self.head_width = head
         self.whole = [b for b in observations.values() if b.count <= _MOST_ROWS_READ_WHOLE]
         self.summed = [b for b in observations.values() if b.count > _MOST_ROWS_READ_WHOLE]
+        self.infos = [actions[action] for action in range(len(actions))]
+        self.heads = self._make_heads(observations)
+        self.plain = [action for action, info in enumerate(self.infos) if info.block is None]
+        self._make_tables()
+
         inputs = sum(block.count * block.width for block in self.whole)
-        for block in self.summed:
-            first, second = torch.triu_indices(block.width, block.width)
-            self.register_buffer(f"pairs_{block.name}", first * block.width + second, False)
-            inputs += len(first)
+        inputs += sum(block.width * (block.width + 1) // 2 for block in self.summed)
         self.register_buffer("mean", torch.zeros(inputs))
         self.register_buffer("scale", torch.ones(inputs))
         self.entry = nn.Linear(inputs, trunk)
@@ -82,38 +105,71 @@ class LayoutNetwork(nn.Module):
         self.value = nn.Sequential(
             nn.Linear(trunk, trunk // 2), nn.ReLU(), nn.Linear(trunk // 2, 1)
         )
+        # For each head a shift and a query; then the logits of the actions that have no row.
+        self.context = nn.Linear(trunk, 2 * head * len(self.heads) + len(self.plain))
+        nn.init.normal_(self.context.weight, std=0.1 / trunk**0.5)
+        sizes = [each.weights.stop - each.weights.start for each in self.heads]
+        if max([0, *sizes, *(block.width for block in self.summed)]) >= kernels.MAX_INPUTS:
+            raise ValueError(
+                f"a row, with those it refers to, must be under {kernels.MAX_INPUTS} wide"
+            )
+        blocks = [2 * torch.randn(size, head) / size**0.5 for size in sizes]
+        self.weights = nn.Parameter(torch.cat([torch.empty(0, head), *blocks]))
 
-        infos = [actions[action] for action in range(len(actions))]
-        self.blocks = list(dict.fromkeys(group.block for group in actions.groups if group.block))
-        self.heads = nn.ModuleList(
-            _Head(observations, observations[name], trunk, head) for name in self.blocks
-        )
-        for name in [*self.blocks, None]:
-            members = [action for action, info in enumerate(infos) if info.block == name]
-            self.register_buffer(f"actions_{name}", torch.tensor(members, dtype=torch.long), False)
-        self.plain = nn.Linear(trunk, max(1, len(self._actions_of(None))))
-        nn.init.normal_(self.plain.weight, std=0.01 / trunk**0.5)
-
-        kinds = list(dict.fromkeys((info.kind, info.variant) for info in infos))
-        self.register_buffer("part_of", torch.tensor([info.part for info in infos]), False)
-        kind_of = torch.tensor([kinds.index((info.kind, info.variant)) for info in infos])
-        self.register_buffer("kind_of", kind_of, False)
+        kinds = list(dict.fromkeys((info.kind, info.variant) for info in self.infos))
+        kind_of = [kinds.index((info.kind, info.variant)) for info in self.infos]
+        self.register_buffer("kind_of", torch.tensor(kind_of), persistent=False)
         self.kinds = nn.Parameter(0.5 * torch.randn(len(kinds), head))
-        # For what the observation leaves out because it never changes, such as how central a link is.
+        # For what no feature says because it never changes, such as how central a link is.
         self.identities = nn.Parameter(torch.zeros(len(actions), head))
 
-    def _actions_of(self, block: str | None) -> Tensor:
-        return self.get_buffer(f"actions_{block}")
+    def _make_heads(self, observations: ObservationLayout) -> list[_Head]:
+        heads: list[_Head] = []
+        for name in dict.fromkeys(info.block for info in self.infos if info.block):
+            block = observations[name]
+            references = [
+                (block.features.index(feature), observations[target])
+                for feature, target in block.references.items()
+            ]
+            first = heads[-1].weights.stop if heads else 0
+            weights = slice(first, first + block.width + sum(b.width for _, b in references))
+            context = slice(
+                2 * self.head_width * len(heads), 2 * self.head_width * (len(heads) + 1)
+            )
+            actions = [action for action, info in enumerate(self.infos) if info.block == name]
+            heads.append(_Head(block, references, actions, weights, context))
+        return heads
+
+    def _make_tables(self) -> None:
+        """The same structure, for the kernels."""
+        self.plans = np.zeros((self.num_actions, len(Plan)), np.int64)
+        references: list[tuple[int, Block]] = []
+        for head in self.heads:
+            span = len(references), len(references) + len(head.references)
+            references += head.references
+            for action in head.actions:
+                row = head.block.offset + self.infos[action].part * head.block.width
+                self.plans[action] = (
+                    head.context.start,
+                    head.weights.start,
+                    row,
+                    head.block.width,
+                    *span,
+                )
+        first_plain = 2 * self.head_width * len(self.heads)
+        self.plans[self.plain, Plan.CONTEXT] = first_plain + np.arange(len(self.plain))
+        self.references = _spans(references)
+        self.block_spans = [_spans([(0, b) for b in kind]) for kind in (self.whole, self.summed)]
 
     def summary(self, observation: Tensor) -> Tensor:
         """The trunk's input: for a large block, each product of two features summed over rows."""
         parts = [observation[:, block.offset : block.stop] for block in self.whole]
         for block in self.summed:
-            rows = observation[:, block.offset : block.stop].unflatten(
-                1, (block.count, block.width)
-            )
-            products = torch.bmm(rows.transpose(1, 2), rows).flatten(1)
-            parts.append(products.index_select(1, self.get_buffer(f"pairs_{block.name}")))
+            rows = _rows(block, observation)
+            pairs = [
+                high * block.width + low for high in range(block.width) for low in range(high + 1)
+            ]
+            parts.append(torch.bmm(rows.transpose(1, 2), rows).flatten(1)[:, pairs])
         return torch.cat(parts, 1)
 
     @torch.no_grad()
@@ -123,61 +179,58 @@ class LayoutNetwork(nn.Module):
         self.mean.copy_(summary.mean(0))
         self.scale.copy_(0.5 / summary.std(0).clamp(min=_LEAST_DEVIATION))
 
-    def trunk(self, observation: Tensor) -> Tensor:
-        hidden = self.entry((self.summary(observation) - self.mean) * self.scale).relu()
+    def _trunk(self, scaled: Tensor) -> Tensor:
+        hidden = self.entry(scaled).relu()
         trunk: Tensor = hidden + self.middle(hidden).relu()
         return trunk
-
-    def _tables(self, observation: Tensor, head: _Head, tables: Tables) -> Tables:
-        """Add the blocks that the head reads, each sample's rows after one of zeros."""
-        for block in (head.block, *(target for _, target in head.references)):
-            if block.name not in tables:
-                padded = functional.pad(observation[:, block.offset : block.stop], (block.width, 0))
-                tables[block.name] = padded.reshape(-1, block.width)
-        return tables
 
     def _embeddings(self) -> Tensor:
         return self.kinds.index_select(0, self.kind_of) + self.identities
 
-    def score_legal(self, observation: Tensor, trunk: Tensor, mask: Tensor) -> LegalScores:
-        """Only the legal actions' logits, which in training is a small part of the work."""
-        embeddings, tables, found = self._embeddings(), {}, []
-        samples, actions = mask.nonzero(as_tuple=True)
-        for name, head in zip(self.blocks, self.heads, strict=True):
-            assert isinstance(head, _Head)
-            chosen = self._membership(name)[actions].nonzero().squeeze(1)
-            if len(chosen):
-                own_samples, own_actions = samples[chosen], actions[chosen]
-                self._tables(observation, head, tables)
-                rows = head.encode(tables, own_samples, self.part_of[own_actions])
-                shift, query = head.context(trunk).chunk(2, 1)
-                hidden = rows + embeddings.index_select(0, own_actions)
-                hidden = (hidden + shift.index_select(0, own_samples)).relu()
-                logits = (hidden * query.index_select(0, own_samples)).sum(1)
-                found.append((own_samples, own_actions, logits))
-        plain = self._actions_of(None)
-        own_samples, places = mask[:, plain].nonzero(as_tuple=True)
-        found.append((own_samples, plain[places], self.plain(trunk)[own_samples, places]))
-        return LegalScores(*(torch.cat(column) for column in zip(*found, strict=True)))
-
-    def _membership(self, block: str) -> Tensor:
-        members = self._actions_of(block)
-        return members.new_zeros(self.num_actions, dtype=torch.bool).index_fill_(0, members, True)
-
     def forward(self, observation: Tensor) -> tuple[Tensor, Tensor]:
         """Every action's logit, unmasked, and the value: the form that is exported."""
-        trunk, embeddings, tables = self.trunk(observation), self._embeddings(), {}
-        samples = torch.arange(observation.shape[0], device=observation.device)[:, None]
-        logits = []
-        for name, head in zip(self.blocks, self.heads, strict=True):
-            assert isinstance(head, _Head)
-            actions = self._actions_of(name)
-            parts = torch.arange(head.block.count, device=observation.device)[None]
-            rows = head.encode(self._tables(observation, head, tables), samples, parts)
-            shift, query = head.context(trunk).chunk(2, 1)
-            hidden = (rows + shift[:, None]).index_select(1, self.part_of[actions])
-            hidden = (hidden + embeddings[actions]).relu()
-            logits.append(torch.bmm(hidden, query[:, :, None]).squeeze(2))
-        logits.append(self.plain(trunk))
-        order = torch.cat([self._actions_of(name) for name in [*self.blocks, None]]).argsort()
-        return torch.cat(logits, 1).index_select(1, order), self.value(trunk).squeeze(1)
+        trunk = self._trunk((self.summary(observation) - self.mean) * self.scale)
+        contexts, embeddings, logits = self.context(trunk), self._embeddings(), []
+        for head in self.heads:
+            own = _rows(head.block, observation)
+            parts = [own]
+            for column, target in head.references:
+                table = functional.pad(_rows(target, observation), (0, 0, 1, 0))
+                samples = torch.arange(observation.shape[0], device=observation.device)[:, None]
+                numbers = (
+                    samples * (target.count + 1) + (own[..., column] * target.count + 0.5).long()
+                )
+                parts.append(functional.embedding(numbers, table.flatten(0, 1)))
+            shift, query = contexts[:, head.context].chunk(2, 1)
+            hidden = torch.cat(parts, 2) @ self.weights[head.weights] + shift[:, None]
+            hidden = hidden[:, [self.infos[action].part for action in head.actions]]
+            logits.append(
+                torch.bmm((hidden + embeddings[head.actions]).relu(), query[:, :, None])[..., 0]
+            )
+        logits.append(contexts[:, 2 * self.head_width * len(self.heads) :])
+        order = np.argsort([action for head in self.heads for action in head.actions] + self.plain)
+        return torch.cat(logits, 1)[:, order.tolist()], self.value(trunk)[:, 0]
+
+    def score_legal(self, observation: Tensor, mask: Tensor) -> tuple[LegalScores, Tensor]:
+        """The legal actions' logits, which on a CPU are all that is worked out, and the value."""
+        if observation.shape[1:] != (self.observation_size,) or mask.shape != (
+            len(observation),
+            self.num_actions,
+        ):
+            raise ValueError(f"observations {observation.shape} or masks {mask.shape} do not fit")
+        if observation.device.type != "cpu":
+            logits, value = self(observation)
+            samples, actions = mask.nonzero(as_tuple=True)
+            return LegalScores(samples, actions, logits[samples, actions]), value
+        array = np.require(observation.numpy(), np.float32, "CW")
+        scaled = np.empty((len(array), len(self.mean)), np.float32)
+        scaling = self.mean.numpy(), self.scale.numpy()
+        _kernels(self.head_width).summarise(array, *self.block_spans, *scaling, scaled)
+        trunk = self._trunk(torch.from_numpy(scaled))
+        pairs = np.divmod(np.flatnonzero(mask.numpy().astype(bool, copy=False)), self.num_actions)
+        inputs = array, *pairs, self.plans, self.references
+        logits = _CompiledScores.apply(  # type: ignore[no-untyped-call]
+            self.weights, self._embeddings(), self.context(trunk), inputs
+        )
+        scores = LegalScores(torch.from_numpy(pairs[0]), torch.from_numpy(pairs[1]), logits)
+        return scores, self.value(trunk)[:, 0]

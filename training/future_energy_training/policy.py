@@ -3,7 +3,6 @@
 import copy
 from typing import Any
 
-import numpy as np
 import torch
 from gymnasium import spaces
 from numpy.typing import NDArray
@@ -51,15 +50,14 @@ class LegalDistribution:
 def distribution_of(
     network: LayoutNetwork, observation: Tensor, masks: Any
 ) -> tuple[LegalDistribution, Tensor]:
-    """The policy for these observations, and the trunk's output."""
+    """The policy for these observations, and their values."""
     if masks is None:
         raise ValueError("this policy scores only legal actions, so it needs action_masks")
     mask = torch.as_tensor(masks, device=observation.device).reshape(len(observation), -1)
-    trunk = network.trunk(observation)
-    scores = network.score_legal(observation, trunk, mask)
+    scores, values = network.score_legal(observation, mask)
     if not scores.samples.bincount(minlength=len(observation)).all():
         raise ValueError("an action mask allows nothing; is that game over?")
-    return LegalDistribution(scores, len(observation)), trunk
+    return LegalDistribution(scores, len(observation)), values[:, None]
 
 
 class LayoutPolicy(MaskableActorCriticPolicy):
@@ -96,20 +94,20 @@ class LayoutPolicy(MaskableActorCriticPolicy):
     def forward(  # type: ignore[override]
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        distribution, trunk = distribution_of(self.network, obs, action_masks)
+        distribution, values = distribution_of(self.network, obs, action_masks)
         actions = distribution.choose(deterministic)
-        return actions, self.network.value(trunk), distribution.log_prob(actions)
+        return actions, values, distribution.log_prob(actions)
 
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        distribution, trunk = distribution_of(self.network, obs, action_masks)
-        return self.network.value(trunk), distribution.log_prob(actions), distribution.entropy()
+        distribution, values = distribution_of(self.network, obs, action_masks)
+        return values, distribution.log_prob(actions), distribution.entropy()
 
     def predict_values(self, obs: PyTorchObs) -> Tensor:
         assert isinstance(obs, Tensor)
-        values: Tensor = self.network.value(self.network.trunk(obs))
-        return values
+        no_actions = obs.new_zeros((len(obs), self.network.num_actions), dtype=torch.bool)
+        return self.network.score_legal(obs, no_actions)[1][:, None]
 
     def _predict(  # type: ignore[override]
         self, observation: Tensor, deterministic: bool = False, action_masks: Any = None
@@ -129,7 +127,5 @@ class TorchAgent(NetworkAgent):
         device = self.network.mean.device
         observation = torch.as_tensor(views.observation, device=device)
         mask = torch.as_tensor(views.action_mask, device=device)
-        scores = self.network.score_legal(observation, self.network.trunk(observation), mask)
-        samples, actions, logits = (column.cpu().numpy() for column in scores)
-        order = np.argsort(samples * self.network.num_actions + actions, kind="stable")
-        return samples[order], actions[order], logits[order]
+        scores, _ = self.network.score_legal(observation, mask)
+        return tuple(column.cpu().numpy() for column in scores)

@@ -60,9 +60,9 @@ class TrainingSettings(Schema):
 
     num_envs: Whole = _setting(512, "Games played side by side.", 1, 65_536)
     rollout_steps: Whole = _setting(16, "Steps of each game in one update.", 2, 65_536)
-    batch_size: Whole = _setting(1024, "Steps in a minibatch.", 2)
-    epochs: Whole = _setting(2, "Passes over each update's steps.", 1, 100)
-    learning_rate: float = _setting(1.5e-3, "At the start; it falls to a twentieth.", 1e-9, 1)
+    batch_size: Whole = _setting(512, "Steps in a minibatch.", 2)
+    epochs: Whole = _setting(1, "Passes over each update's steps.", 1, 100)
+    learning_rate: float = _setting(1e-3, "At the start; it falls to a twentieth.", 1e-9, 1)
     gamma: float = _setting(1.0, "The discount.", 0, 1)
     gae_lambda: float = _setting(0.85, "Lower trusts the value network more.", 0, 1)
     clip_range: float = _setting(0.2, "PPO's limit on one update.", 1e-6, 10)

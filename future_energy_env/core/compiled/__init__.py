@@ -7,8 +7,6 @@ from future_energy_env.core.compiled.bits import (
     lowest,
     members,
     nth_member,
-    scratch,
-    scratch_floats,
     shift_right,
 )
 from future_energy_env.core.compiled.declare import (
@@ -22,6 +20,13 @@ from future_energy_env.core.compiled.declare import (
     kernel,
     record_dtype,
     rule,
+)
+from future_energy_env.core.compiled.memory import (
+    CACHE_LINE,
+    copy_array,
+    prefetch,
+    scratch,
+    scratch_floats,
 )
 from future_energy_env.core.compiled.position import (
     DECISION,
@@ -44,6 +49,7 @@ from future_energy_env.core.compiled.position import (
 from future_energy_env.core.compiled.streams import below, shuffle, sort_part, uniform
 
 __all__ = [
+    "CACHE_LINE",
     "DECISION",
     "EVENT_FIELDS",
     "MAX_SEATS",
@@ -61,6 +67,7 @@ __all__ = [
     "allow_set",
     "below",
     "bit",
+    "copy_array",
     "count",
     "has",
     "inlined",
@@ -73,6 +80,7 @@ __all__ = [
     "note",
     "nth_legal",
     "nth_member",
+    "prefetch",
     "record_dtype",
     "rule",
     "scratch",

@@ -1,6 +1,6 @@
-"""Sets held in 64-bit integers, and arrays on the stack.
+"""Sets held in 64-bit integers.
 
-Each set helper is plain Python with a twin of a few machine instructions for compiled code.
+Each helper is plain Python with a twin of a few machine instructions for compiled code.
 """
 
 from collections.abc import Callable, Iterator
@@ -10,10 +10,9 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
-from numba.np.arrayobj import populate_array
+from numba.extending import lower_builtin, models, register_model, type_callable
 
-from future_energy_env.core.compiled.declare import Floats, Function, Ints, inlined
+from future_energy_env.core.compiled.declare import Function, inlined
 
 _WORD = (1 << 64) - 1
 _ZERO, _ONE = ir.IntType(64)(0), ir.IntType(64)(1)
@@ -89,7 +88,7 @@ def members(mask: int) -> Iterator[int]:
     """The set's members in rising order, for a `for` loop."""
     rest = int(mask) & _WORD
     while rest:
-        yield lowest(rest)
+        yield (rest & -rest).bit_length() - 1
         rest &= rest - 1
 
 
@@ -113,34 +112,3 @@ def nth_member(mask: int, n: int) -> int:
         n -= passed * beyond
         found += width * beyond
     return found
-
-
-def _stack_array(item: Any) -> Any:
-    array_type = types.Array(item, 1, "C")
-
-    def allocate(typing_context: Any, size: Any) -> Any:
-        if not isinstance(size, types.IntegerLiteral):
-            return None
-
-        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            data_type = context.get_data_type(item)
-            item_size = context.get_abi_sizeof(data_type)
-            array = context.make_array(array_type)(context, builder)
-            populate_array(
-                array,
-                data=cgutils.alloca_once(builder, data_type, size=size.literal_value),
-                shape=[context.get_constant(types.intp, size.literal_value)],
-                strides=[context.get_constant(types.intp, item_size)],
-                itemsize=item_size,
-                meminfo=None,
-            )
-            return array._getvalue()
-
-        return array_type(size), emit
-
-    return intrinsic(prefer_literal=True)(allocate)
-
-
-# Uninitialised arrays of a constant size that live until the calling function returns.
-scratch: Callable[[int], Ints] = _stack_array(types.int64)
-scratch_floats: Callable[[int], Floats] = _stack_array(types.float64)

@@ -20,6 +20,7 @@ from future_energy_env.core.compiled import (
     nth_legal,
     rule,
 )
+from future_energy_env.core.compiled.memory import CACHE_LINE, clear_record, prefetch
 from future_energy_env.core.compiled.payoffs import is_winner, payoff
 from future_energy_env.core.compiled.signatures import (
     FlagRows,
@@ -44,9 +45,7 @@ ILLEGAL = -2
 
 @rule
 def restart(rules: Any, states: Any, row: int, seed: int) -> None:
-    raw = states[row : row + 1].view(np.uint8)
-    for index in range(len(raw)):
-        raw[index] = 0
+    clear_record(states[row])
     game.deal(rules, states[row], seed)
 
 
@@ -230,6 +229,8 @@ def step_batch(
     """Step every game, restart those that end, and observe for whoever decides next."""
     for row in range(len(states)):
         state = states[row]
+        for byte in range((row + 1) * states.itemsize, (row + 2) * states.itemsize, CACHE_LINE):  # type: ignore[attr-defined]
+            prefetch(states, byte)
         forfeited[row] = state.player != NOBODY and not is_legal(state, actions[row])
         if forfeited[row]:
             give_up(rules[0], state)

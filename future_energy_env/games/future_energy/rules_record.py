@@ -111,7 +111,6 @@ def _fill_board(variant: Variant, rules: Rules) -> None:
         first, second = variant.link_ends[link]
         rules.open_links[link >> 6] |= bit(link & 63)
         rules.link_ends[link, 0], rules.link_ends[link, 1] = first, second
-        rules.link_between[first, second] = rules.link_between[second, first] = link
 
     rules.num_regions = len(variant.board.regions)
     region_of = {
@@ -128,6 +127,7 @@ def _fill_board(variant: Variant, rules: Rules) -> None:
         links = distances(variant.neighbours, others)
         for space in variant.neighbours:
             rules.links_to_new_region[regions, space] = links.get(space, NONE)
+            rules.nearness_to_new_region[regions, space] = 1 / (1 + links.get(space, np.inf))
 
 
 def _fill_cards(variant: Variant, rules: Rules) -> None:

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from future_energy_env.core.compiled import NONE, bit, count, has, members, rule
+from future_energy_env.games.future_energy.engine.board import majority_with
 from future_energy_env.games.future_energy.engine.contracts import stack_size
 from future_energy_env.games.future_energy.engine.public_contracts import fuels_held
 from future_energy_env.games.future_energy.engine.records import Position, Rules
-from future_energy_env.games.future_energy.engine.scoring import majority_with
 from future_energy_env.games.future_energy.engine.terms import (
     CERTIFICATE_VALUES,
     CONTRACT_SPACES,

@@ -2,7 +2,7 @@
 
 from future_energy_env.core.compiled import NONE, bit, count, has, inlined, lowest, members, rule
 from future_energy_env.games.future_energy.engine.records import Position, Rules
-from future_energy_env.games.future_energy.engine.terms import START, Tile
+from future_energy_env.games.future_energy.engine.terms import MAX_PLAYERS, START, Tile
 
 
 @rule
@@ -125,12 +125,26 @@ def put_line(rules: Rules, state: Position, player: int, link: int) -> None:
     count_grid(rules, state, player, grid_at(state, player, rules.link_ends[link, 0]))
 
 
+@inlined
+def majority_with(rules: Rules, state: Position, player: int, region: int, more: int) -> int:
+    """The region's points with `more` plants. Tied players share their places, rounded down."""
+    plants = state.region_plants[player, region] + more
+    ahead = tied = 0
+    for rival in range(MAX_PLAYERS):
+        ahead += (rival != player) & (state.region_plants[rival, region] > plants)
+        tied += (rival != player) & (state.region_plants[rival, region] == plants)
+    return rules.shared_points[ahead, tied] * (plants > 0)
+
+
 @rule
 def put_plants(rules: Rules, state: Position, player: int, space: int, plants: int) -> None:
     state.plants[player, space] += plants
     state.built_on[player] |= bit(space)
     if space != START:
-        state.region_plants[player, rules.region_of[space]] += plants
+        region = rules.region_of[space]
+        state.region_plants[player, region] += plants
+        for seat in range(MAX_PLAYERS):
+            state.majority[seat, region] = majority_with(rules, state, seat, region, 0)
     if has(state.touched[player], space):
         joined = plants_in(state, player, grid_at(state, player, space))
         state.grid_plants[player] = max(state.grid_plants[player], joined)

@@ -1,19 +1,22 @@
 """Writing a seat's observation over the parts that never change. See `features.py`."""
 
 from future_energy_env.core.compiled import (
+    CACHE_LINE,
     NONE,
     Floats,
     bit,
+    copy_array,
     count,
     has,
     members,
+    prefetch,
     rule,
     scratch,
     seat_from,
     squash,
 )
 from future_energy_env.games.future_energy.engine import features as at
-from future_energy_env.games.future_energy.engine.board import sites_matching
+from future_energy_env.games.future_energy.engine.board import majority_with, sites_matching
 from future_energy_env.games.future_energy.engine.contracts import stack_size
 from future_energy_env.games.future_energy.engine.features import (
     Card,
@@ -36,7 +39,6 @@ from future_energy_env.games.future_energy.engine.routes import (
 )
 from future_energy_env.games.future_energy.engine.scoring import (
     certificates_held,
-    majority_with,
     open_final_points,
 )
 from future_energy_env.games.future_energy.engine.terms import (
@@ -46,9 +48,9 @@ from future_energy_env.games.future_energy.engine.terms import (
     LINK_WORDS,
     MAX_GROUNDS,
     MAX_PLAYERS,
+    MAX_SPACES,
     NUM_FUELS,
     NUM_ICONS,
-    NUM_TILES,
     Effect,
     Phase,
     Plan,
@@ -56,6 +58,8 @@ from future_energy_env.games.future_energy.engine.terms import (
 )
 
 _ICON_COUNTS = MAX_PLAYERS * NUM_ICONS
+_OBSERVATION_BYTES = 4 * at.OBSERVATION_SIZE
+_LINES_A_SPACE = -(-_OBSERVATION_BYTES // (CACHE_LINE * MAX_SPACES))
 
 
 @rule
@@ -66,29 +70,29 @@ def mark_sites(out: Floats, spaces: int, column: int, value: float) -> None:
 
 @rule
 def observe_sites(rules: Rules, state: Position, observer: int, out: Floats) -> None:
-    for tile in range(NUM_TILES):
-        mark_sites(out, state.sites_with[tile], Site.COAL + tile, 1.0)
-    for site in members(state.sites_with[Tile.GROUND] if rules.new_grounds else 0):
-        mark_sites(out, bit(site), Site.NEW_GROUND, (state.ground[site] + 1) / MAX_GROUNDS)
-    mark_sites(out, bit(state.crew), Site.CREW, 1.0)
-    mark_sites(out, state.visited, Site.MARKED, 1.0)
-    mark_sites(out, sites_matching(state, state.icons[observer]), Site.MATCHING, 1.0)
-    mark_sites(out, state.touched[observer], Site.OWN_GRID, 0.5)
-    mark_sites(out, state.widest_grid[observer], Site.OWN_GRID, 1.0)
-    for space in members(rules.open_spaces):
-        links = rules.links_to_new_region[state.grid_regions[observer], space]
-        out[at.SITES + space * at.SITE_WIDTH + Site.NEAR_NEW_REGION] = (
-            1 / (1 + links) if links >= 0 else 0.0
-        )
-
     is_moving = state.phase == Phase.MOVE and state.turn == observer
     passes = state.passes if is_moving else state.nuclear_board[observer]
     found, crossable = scratch(FOUND_SIZE), crossable_spaces(rules, state)
     crew = bit(state.crew)
     reached = search(rules, state, observer, crew, crossable, -1, UNLIMITED, passes, False, found)
-    for space in members(reached & ~state.visited):
-        paid = least_paid(found, passes, space)
-        out[at.SITES + space * at.SITE_WIDTH + Site.CHEAPNESS] = 1 - squash(paid, 2)
+    reached &= ~state.visited
+    matching = sites_matching(state, state.icons[observer])
+    touched, grid = state.touched[observer], state.widest_grid[observer]
+    regions = state.grid_regions[observer]
+    for space in range(MAX_SPACES):
+        # In a batch the next observation follows this one; fetching it now hides the wait.
+        for line in range(_LINES_A_SPACE):
+            prefetch(out, _OBSERVATION_BYTES + (space * _LINES_A_SPACE + line) * CACHE_LINE)
+        row, tile = at.SITES + space * at.SITE_WIDTH, state.tile[space]
+        out[row + Site.COAL + max(tile, 0)] = tile != NONE
+        out[row + Site.MATCHING] = has(matching, space)
+        out[row + Site.OWN_GRID] = 0.5 * (has(touched, space) + has(grid, space))
+        out[row + Site.NEAR_NEW_REGION] = rules.nearness_to_new_region[regions, space]
+        out[row + Site.CHEAPNESS] = 2 * has(reached, space) / (2 + least_paid(found, passes, space))
+    for site in members(state.sites_with[Tile.GROUND] if rules.new_grounds else 0):
+        mark_sites(out, bit(site), Site.NEW_GROUND, (state.ground[site] + 1) / MAX_GROUNDS)
+    mark_sites(out, crew, Site.CREW, 1.0)
+    mark_sites(out, state.visited, Site.MARKED, 1.0)
 
 
 @rule
@@ -149,7 +153,7 @@ def observe_regions(rules: Rules, state: Position, observer: int, out: Floats) -
         for player in range(rules.num_players):
             seat = seat_from(rules, observer, player)
             out[row + Region.PLANTS_0 + seat] = squash(state.region_plants[player, region], 2)
-        points = majority_with(rules, state, observer, region, 0)
+        points = state.majority[observer, region]
         gain = majority_with(rules, state, observer, region, 1) - points
         out[row + Region.MAJORITY] = squash(points, 3)
         out[row + Region.MAJORITY_GAIN] = squash(max(gain, 0), 3)
@@ -247,8 +251,7 @@ def observe_turn(rules: Rules, state: Position, observer: int, out: Floats) -> N
 
 @rule
 def observe(rules: Rules, state: Position, observer: int, out: Floats) -> None:
-    for index in range(at.OBSERVATION_SIZE):
-        out[index] = rules.blank_observation[index]
+    copy_array(out, rules.blank_observation)
     observe_sites(rules, state, observer, out)
     observe_pieces(rules, state, observer, out)
     observe_displays(rules, state, observer, out)

@@ -7,6 +7,7 @@ from future_energy_env.core.compiled import (
     BasePosition,
     BaseRules,
     Floats,
+    FloatTable,
     Ints,
     IntTable,
     legal_words,
@@ -87,12 +88,12 @@ class Rules(BaseRules):
     open_links: Annotated[Ints, "i8", (LINK_WORDS,)]
     neighbours: PerSpace  # sets
     link_ends: Annotated[IntTable, "i8", (MAX_LINKS, 2)]
-    link_between: Annotated[IntTable, "i1", (MAX_SPACES, MAX_SPACES)]
     num_regions: Number
     region_of: PerSpace  # NONE for the start
     region_spaces: Annotated[Ints, "i8", (MAX_REGIONS,)]  # sets
     # By a set of regions and a space: the fewest links to a site of any other region, else -1.
     links_to_new_region: Annotated[IntTable, "i1", (1 << MAX_REGIONS, MAX_SPACES)]
+    nearness_to_new_region: Annotated[FloatTable, "f4", (1 << MAX_REGIONS, MAX_SPACES)]
 
     # Tiles and cards
     tile_counts: Annotated[Ints, "i8", (NUM_TILES,)]  # less those removed
@@ -189,6 +190,7 @@ class Position(BasePosition):
     touched: PerPlayer  # sets of spaces at the ends of own lines
     built_on: PerPlayer  # sets of spaces with own plants
     region_plants: Annotated[IntTable, "i1", (MAX_PLAYERS, MAX_REGIONS)]
+    majority: Annotated[IntTable, "i4", (MAX_PLAYERS, MAX_REGIONS)]  # points, as things stand
     widest_grid: PerPlayer  # sets of spaces: the grid that counts for regions
     grid_regions: PerPlayer  # sets
     grid_plants: PerPlayer  # in the grid with the most

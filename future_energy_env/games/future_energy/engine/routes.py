@@ -51,13 +51,15 @@ def passes_in(key: int) -> int:
     return (key // PASS_KEY) & MAX_PASSES
 
 
-@rule
+@inlined
 def least_paid(found: Ints, passes: int, space: int) -> int:
     """What a search found the space to cost with at most that many passes, or UNLIMITED."""
     least = UNLIMITED
     for spent in range(passes + 1):
-        if has(reached_with(found, spent), space):
-            least = min(least, key_of(found, spent, space) // PAID_KEY)
+        # Masked rather than branched on: whether a space was reached is hard to predict.
+        is_found = -has(reached_with(found, spent), space)
+        paid = (key_of(found, spent, space) & is_found) // PAID_KEY
+        least = min(least, paid | (UNLIMITED & ~is_found))
     return least
 
 

@@ -4,7 +4,7 @@ from future_energy_env.core.compiled import NOBODY, count, inlined, members, rul
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.terms import (
     CERTIFICATE_VALUES,
-    MAX_PLAYERS,
+    MAX_REGIONS,
     Phase,
 )
 
@@ -34,22 +34,11 @@ def certificates_held(state: Position, player: int) -> int:
     return held
 
 
-@inlined
-def majority_with(rules: Rules, state: Position, player: int, region: int, more: int) -> int:
-    """The region's points with `more` plants. Tied players share their places, rounded down."""
-    plants = state.region_plants[player, region] + more
-    ahead = tied = 0
-    for rival in range(MAX_PLAYERS):
-        ahead += (rival != player) & (state.region_plants[rival, region] > plants)
-        tied += (rival != player) & (state.region_plants[rival, region] == plants)
-    return rules.shared_points[ahead, tied] * (plants > 0)
-
-
 @rule
 def majority_points(rules: Rules, state: Position, player: int) -> int:
     points = 0
-    for region in range(rules.num_regions):
-        points += majority_with(rules, state, player, region, 0)
+    for region in range(MAX_REGIONS):
+        points += state.majority[player, region]
     return points
 
 
