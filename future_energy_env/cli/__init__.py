@@ -5,7 +5,17 @@ from collections.abc import Sequence
 
 import typer
 
-from future_energy_env.cli import components, dataset, demo, evaluate, play, replay, train
+from future_energy_env.cli import (
+    balance,
+    components,
+    dataset,
+    demo,
+    evaluate,
+    play,
+    replay,
+    tournament,
+    train,
+)
 from future_energy_env.core.errors import InputError
 
 app = typer.Typer(
@@ -17,6 +27,8 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
+app.command()(tournament.tournament)
+app.command()(balance.balance)
 app.command()(play.play)
 app.command()(replay.replay)
 app.command()(dataset.dataset)

@@ -1,0 +1,81 @@
+"""Who gains from an accepted offer, and from being the better player."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from future_energy_env.arena.analysis.standings import by_entrant
+from future_energy_env.arena.analysis.statistics import Estimate, Sums
+from future_energy_env.arena.storage.reader import StoredRun
+
+
+@dataclass(frozen=True)
+class OfferGains:
+    """What one accepted offer adds, against the same game with that offer refused."""
+
+    title: str
+    agent: str
+    # By "taker", "maker" and, with more than two seats, each of the "others".
+    score: dict[str, Estimate]
+    win_share: dict[str, Estimate]
+
+
+@dataclass(frozen=True)
+class Skill:
+    """Two agents share the table, and play each deal from both sides."""
+
+    stronger: str
+    weaker: str
+    games: int
+    win_share: Estimate  # in solo play, the share of deals with the higher score
+    score_lead: Estimate
+    both_sides: Estimate | None  # the deals that the stronger wins from both sides
+    skill_share: float  # how much of the variance in the sides' scores the agents explain
+
+
+def offer_gains(run: StoredRun, number: int, baseline: int) -> OfferGains:
+    condition = run.conditions[number]
+    (title,) = condition.slices("refusal")
+    parties = ["taker", "maker", "others"][: condition.seats]
+    scores, wins = Sums(), Sums()
+    for refused, played in run.paired(number, baseline):
+        taker, maker, accepted = refused.tallied("refusal")[title].T
+        rows = np.arange(len(refused))
+        for sums, gain in (scores, played.score - refused.score), (wins, played.win - refused.win):
+            own = [gain[rows, taker], gain[rows, maker]]
+            others = (gain.sum(axis=1) - sum(own)) / max(1, condition.seats - 2)
+            # The one offer that was drawn stands for all that its game had.
+            sums.add(np.column_stack([*own, others]) * accepted[:, None], accepted[:, None])
+    return OfferGains(
+        title,
+        run.entrants[condition.lineup[0]].name,
+        dict(zip(parties, scores.all(), strict=False)),
+        dict(zip(parties, wins.all(), strict=False)),
+    )
+
+
+def skill(run: StoredRun, number: int) -> Skill:
+    condition = run.conditions[number]
+    sums = Sums()
+    for games in run.chunks(number):
+        scores = by_entrant(games, games.score) / condition.seats
+        lead = scores[:, 0] - scores[:, 1]
+        if condition.seats == 1:
+            wins, squares = (1 + np.sign(lead)) / 2, lead**2
+        else:
+            wins = by_entrant(games, games.win)[:, 0] / 2
+            own = games.entrant == 0
+            leads = np.average(games.score, 1, own) - np.average(games.score, 1, ~own)
+            squares = (leads**2).reshape(-1, 2).mean(axis=1)
+        sums.add(np.column_stack([wins, lead, wins == 1, squares]))
+    win_share, score_lead, both_sides, mean_square = sums.all()
+    stronger, weaker = (run.entrants[entrant].name for entrant in condition.lineup)
+    return Skill(
+        stronger,
+        weaker,
+        run.played[number],
+        win_share.as_share(),
+        score_lead,
+        both_sides.as_share() if condition.seats > 1 else None,
+        min(1.0, score_lead.mean**2 / mean_square.mean) if mean_square.mean else 0.0,
+    )

@@ -1,0 +1,140 @@
+"""Changes to a game's rules: reading them from text, and making the variants they describe."""
+
+import itertools
+import json
+import math
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from future_energy_env.arena.entrants import printable
+from future_energy_env.core.errors import InputError, OptionError, unknown
+from future_energy_env.core.game import Game
+from future_energy_env.core.registry import load_game, split_settings
+from future_energy_env.core.schema import fold, parse_value
+from future_energy_env.core.study import Intervention
+
+MAX_VARIANTS = 256
+
+_COMPONENTS = "components"
+_RANGE = re.compile(r"\s*(-?\d{1,9})\s*\.\.\s*(-?\d{1,9})\s*")
+
+Choices = Mapping[str, Iterable[Any]]
+
+
+class Variant(NamedTuple):
+    label: str
+    changes: dict[str, Any]
+    game: Game
+
+
+def parse_choices(texts: Iterable[str]) -> dict[str, Sequence[Any]]:
+    """From "KEY=1,2,3" or "KEY=1..3". Commas inside brackets or quotes separate nothing."""
+    choices: dict[str, Sequence[Any]] = {}
+    for text in texts:
+        key, _, values = (part.strip() for part in text.partition("="))
+        if not key or not values:
+            raise OptionError(f"expected KEY=VALUE,VALUE or KEY=LOW..HIGH, not {text!r:.80}")
+        if fold(key) in map(fold, choices):
+            raise OptionError(f"{key} is given twice; list its values together, as {key}=A,B")
+        if match := _RANGE.fullmatch(values):
+            choices[key] = range(int(match[1]), int(match[2]) + 1)
+        else:
+            choices[key] = [parse_value(part) for part in _split(values) if part.strip()]
+    return choices
+
+
+def _split(text: str) -> list[str]:
+    parts, depth = [""], 0
+    for token in re.findall(r'"[^"]*"|.', text, re.DOTALL):
+        depth += (token in ("[", "{")) - (token in ("]", "}"))
+        if token == "," and depth == 0:
+            parts.append("")
+        else:
+            parts[-1] += token
+    return parts
+
+
+def check_choices(choices: Choices) -> dict[str, Sequence[Any]]:
+    """Each key's values as a range or as a list of JSON data."""
+    checked: dict[str, Sequence[Any]] = {}
+    for key, values in choices.items():
+        if isinstance(values, str | os.PathLike | Mapping) or not isinstance(values, Iterable):
+            values = [values]
+        if not isinstance(values, range):
+            values = json.loads(json.dumps(list(values), default=_plain))
+        if not values:
+            raise OptionError(f"{key}: no values are given")
+        checked[str(key)] = values  # type: ignore[assignment]
+    return checked
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if hasattr(value, "item") else str(value)
+
+
+def apply_changes(game: Game, changes: Mapping[str, Any]) -> Variant:
+    """Options, dotted keys of the components, or `components` for another file."""
+    label = ", ".join(f"{key}={_shown(value)}" for key, value in changes.items())
+    label = printable(label, 1000)
+    others = {key: value for key, value in changes.items() if fold(key) != _COMPONENTS}
+    files = [value for key, value in changes.items() if fold(key) == _COMPONENTS]
+    arguments = {**game.options, _COMPONENTS: files[0] if files else game.components}
+    try:
+        changed = load_game(game.name, **arguments | split_settings(game.name, others))
+    except InputError as error:
+        raise type(error)(f"{label}: {error}") from None
+    return Variant(label, dict(changes), changed)
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_shown, value))}]"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def combinations(choices: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
+    return [dict(zip(choices, row, strict=True)) for row in itertools.product(*choices.values())]
+
+
+def variants(game: Game, choices: Mapping[str, Sequence[Any]], separately: bool) -> list[Variant]:
+    """Every combination, or each value alone, less those that change nothing or repeat another."""
+    sizes = [len(values) for values in choices.values()]
+    if (count := sum(sizes) if separately else math.prod(sizes)) > MAX_VARIANTS:
+        raise OptionError(f"that makes {count} variants; the most in one run is {MAX_VARIANTS}")
+    alone = [{key: value} for key, values in choices.items() for value in values]
+    found, seen = [], [game.describe()]
+    for changes in alone if separately else combinations(choices):
+        variant = apply_changes(game, changes)
+        if (rules := variant.game.describe()) not in seen:
+            seen.append(rules)
+            found.append(variant)
+    if not found:
+        raise OptionError("every value given is the one already in force, so nothing would change")
+    return found
+
+
+def interventions(game: Game, names: Iterable[str]) -> list[Intervention]:
+    """Those named, singly or by group, or all of the game's for "all"."""
+    known = game.ruleset.study().interventions
+    if not known:
+        raise OptionError(f"{game.ruleset.title} has nothing to deal to one seat; vary a component")
+    wanted = set()
+    for name in names:
+        spelled = fold(name).replace("_", " ").replace("-", " ")
+        matching = {
+            number
+            for number, item in enumerate(known)
+            for spelling in ("all", item.name, item.group, f"{item.group}s", label_of(item))
+            if fold(spelling).replace("_", " ").replace("-", " ") == spelled
+        }
+        if not matching:
+            choices = ["all", *dict.fromkeys(i.group for i in known), *(i.name for i in known)]
+            raise OptionError(unknown("thing to deal", name, choices))
+        wanted |= matching
+    return [known[number] for number in sorted(wanted)]
+
+
+def label_of(intervention: Intervention) -> str:
+    return f"{intervention.group} {intervention.name}"

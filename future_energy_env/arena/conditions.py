@@ -1,0 +1,53 @@
+"""`Condition`: one set of rules and one line-up, played on a series of deals."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+MAX_DEALS = 100_000_000
+
+
+class TallyBlock(NamedTuple):
+    """A run of the numbers in a game's `tallies`; docs/tournaments.md explains the sections."""
+
+    section: str
+    title: str
+    names: tuple[str, ...]
+
+
+def tally_slices(blocks: Iterable[TallyBlock], section: str) -> dict[str, slice]:
+    """Where each title of a section lies in a game's tallies."""
+    found, start = {}, 0
+    for block in blocks:
+        if block.section == section:
+            found[block.title] = slice(start, start + len(block.names))
+        start += len(block.names)
+    return found
+
+
+@dataclass(frozen=True)
+class Condition:
+    """Each deal is played once for every entrant in the line-up, with the seats rotated."""
+
+    role: str  # what the games are for, such as "tournament", "baseline" or "variant"
+    label: str
+    rules: Mapping[str, Any]  # from `Game.describe`
+    lineup: tuple[int, ...]  # entrants' numbers
+    deals: range
+    tallies: tuple[TallyBlock, ...]
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def seats(self) -> int:
+        return int(self.rules["options"]["num_players"])
+
+    @property
+    def games_per_deal(self) -> int:
+        return len(self.lineup)
+
+    @property
+    def num_games(self) -> int:
+        return len(self.deals) * self.games_per_deal
+
+    def slices(self, section: str) -> dict[str, slice]:
+        return tally_slices(self.tallies, section)

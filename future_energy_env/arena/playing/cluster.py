@@ -1,0 +1,122 @@
+"""Playing tasks on a Ray cluster, with one actor for each of its CPUs."""
+
+import logging
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from future_energy_env.arena.playing.referee import Job, Played, Referee, Task
+from future_energy_env.arena.playing.shipping import Luggage, pack, unpack
+from future_energy_env.arena.playing.workers import MAX_LOSSES, WorkerError, lost_too_often
+from future_energy_env.arena.storage.schema import release
+from future_energy_env.core.errors import InputError, require_extra
+
+_POLL_SECONDS = 1.0
+
+
+class _Actor:
+    def __init__(self) -> None:
+        self._referee: Referee | None = None
+
+    def prepare(self, version: str, job: Job, luggage: list[Luggage]) -> None:
+        if release() != version:
+            raise WorkerError(f"a node has future-energy-env {release()}, but this is {version}")
+        self._folder = tempfile.TemporaryDirectory(prefix="future-energy-")
+        self._referee = Referee(unpack(job, luggage, Path(self._folder.name)))
+
+    def play(self, task: Task) -> Played:
+        assert self._referee is not None
+        return self._referee.play(task)
+
+    def close(self) -> None:
+        if self._referee is not None:
+            self._referee.close()
+            self._folder.cleanup()
+
+
+class Cluster:
+    """An actor gets tasks only once it runs, so CPUs that are busy or gone hold nothing up."""
+
+    def __init__(self, job: Job, address: str, most: int | None) -> None:
+        require_extra("cluster", "Playing on a Ray cluster", "ray")
+        self._job, self._address, self._most = job, address, most
+        self._luggage = [pack(entrant) for entrant in job.entrants]
+        self._ray: Any = None
+        self._owns_connection = False
+        self._actors: list[Any] = []
+        self._idle: list[Any] = []
+        self._calls: dict[Any, tuple[Any, Task | None]] = {}
+
+    def _connect(self) -> None:
+        os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+        import ray
+
+        if not ray.is_initialized():
+            try:
+                ray.init(self._address, logging_level=logging.ERROR, log_to_driver=False)
+            except (OSError, ValueError, RuntimeError, ImportError) as error:
+                raise WorkerError(f"no Ray cluster at {self._address}: {error}") from None
+            self._owns_connection = True
+        self._ray = ray
+        self._shipment = [ray.put(part) for part in (release(), self._job, self._luggage)]
+
+    def _hire(self) -> None:
+        """Keep an actor on every CPU, as nodes come and go."""
+        cpus = max(1, int(self._ray.cluster_resources().get("CPU", 0)))
+        for _ in range(min(cpus, self._most or cpus) - len(self._actors)):
+            kind = self._ray.remote(num_cpus=1, scheduling_strategy="SPREAD")(_Actor)
+            self._actors.append(actor := kind.remote())
+            self._calls[actor.prepare.remote(*self._shipment)] = actor, None
+
+    def play(self, tasks: Iterator[Task]) -> Iterator[tuple[Task, Played]]:
+        waiting: list[Task] = []
+        losses: Counter[tuple[int, int] | None] = Counter()
+        while True:
+            while len(waiting) <= len(self._idle) and (task := next(tasks, None)) is not None:
+                waiting.append(task)
+            while waiting and self._idle:
+                actor, task = self._idle.pop(), waiting.pop(0)
+                self._calls[actor.play.remote(task)] = actor, task
+            if not waiting and not any(task for _, task in self._calls.values()):
+                return
+            if self._ray is None:
+                self._connect()
+            self._hire()
+            for call in self._ray.wait(list(self._calls), timeout=_POLL_SECONDS)[0]:
+                actor, task = self._calls.pop(call)
+                try:
+                    played = self._ray.get(call)
+                except self._ray.exceptions.RayTaskError as error:
+                    if isinstance(error.cause, InputError):
+                        raise error.cause from None
+                    raise
+                except self._ray.exceptions.RayError as error:
+                    self._actors.remove(actor)
+                    key = (task.number, task.deals[0]) if task else None
+                    losses[key] += 1
+                    if task and losses[key] == MAX_LOSSES:
+                        raise lost_too_often(task) from None
+                    if losses[None] > MAX_LOSSES * (1 + len(self._actors)):
+                        raise WorkerError(
+                            "the cluster's workers do not start; every node needs "
+                            f"future-energy-env installed. Ray says: {str(error)[-500:]}"
+                        ) from None
+                    waiting += [task] if task else []
+                else:
+                    self._idle.append(actor)
+                    if task:
+                        yield task, played
+
+    def close(self) -> None:
+        if self._ray is None:
+            return
+        closing = [actor.close.remote() for actor in self._idle]
+        if closing:
+            self._ray.wait(closing, num_returns=len(closing), timeout=10)
+        for actor in self._actors:
+            self._ray.kill(actor)
+        if self._owns_connection:
+            self._ray.shutdown()

@@ -1,0 +1,124 @@
+"""What is counted in each game, as its ruleset's `Study` asks."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from future_energy_env.arena.conditions import TallyBlock, tally_slices
+from future_energy_env.arena.playing import tally_kernels
+from future_energy_env.arena.playing.tally_kernels import NUM_NOTES, PAIR_AMOUNTS, PAIRS, SUBJECTS
+from future_energy_env.core.compiled import NONE
+from future_energy_env.core.deals import Deals
+from future_energy_env.core.engine import Engine
+from future_energy_env.core.game import Game
+from future_energy_env.core.study import Offer
+from future_energy_env.core.unit import Unit
+
+ACTIONS_TITLE = "Moves by kind"
+REFUSAL_NAMES = ("taker", "maker", "accepted")
+
+
+class Tallied(NamedTuple):
+    """One row for each game."""
+
+    moves: NDArray[np.int32]  # padded with zeros
+    counts: NDArray[np.int32]
+    seat_moves: NDArray[np.int64]
+    notes: NDArray[np.int64]
+
+
+def refusable_offer(game: Game) -> Offer | None:
+    return next((offer for offer in game.ruleset.study().offers if offer.refusal is not None), None)
+
+
+def tally_blocks(game: Game, role: str) -> tuple[TallyBlock, ...]:
+    """A match between entrants keeps what passes between seats; a study of the rules keeps all."""
+    study, seats = game.ruleset.study(), range(game.num_players)
+    pairs = tuple(f"{player} to {other}" for player in seats for other in seats)
+    blocks = [TallyBlock("exchange", exchange.title, pairs) for exchange in study.exchanges]
+    for offer in study.offers:
+        blocks += [TallyBlock(part, offer.title, pairs) for part in ("offered", "accepted")]
+    if role == "refusal" and (refused := refusable_offer(game)):
+        blocks.append(TallyBlock("refusal", refused.title, REFUSAL_NAMES))
+    if role in ("baseline", "variant"):
+        kinds = tuple(group.kind for group in game.action_layout.groups)
+        blocks.append(TallyBlock("action", ACTIONS_TITLE, kinds))
+        blocks += [TallyBlock("use", use.title, tuple(use.names)) for use in study.uses]
+        sources = game.new_state(0).score_items()[0]
+        blocks += [TallyBlock("points", source, tuple(map(str, seats))) for source in sources]
+    return tuple(blocks)
+
+
+@functools.cache
+def _kernels(engine: Engine, standing: Callable[..., Any]) -> Unit:
+    bindings = {"game": engine.decisions, "heuristic": standing}
+    sources = [Path(inspect.getfile(standing))]
+    return engine.unit(tally_kernels.__name__, "tallies", sources, bindings)
+
+
+class Tallier:
+    def __init__(self, game: Game, blocks: tuple[TallyBlock, ...]) -> None:
+        study = game.ruleset.study()
+        self._game = game
+        self._kernel = _kernels(game.engine, study.standing).tally_games
+        self._width = sum(len(block.names) for block in blocks)
+        self._points = tally_slices(blocks, "points")
+
+        wanted = [("use", use.title, use.kind, SUBJECTS, use.first) for use in study.uses]
+        for exchange in study.exchanges:
+            mode = PAIR_AMOUNTS if exchange.by_amount else PAIRS
+            wanted.append(("exchange", exchange.title, exchange.kind, mode, 0))
+        for offer in study.offers:
+            wanted.append(("offered", offer.title, offer.made, PAIRS, 0))
+            wanted.append(("accepted", offer.title, offer.accepted, PAIRS, 0))
+        watches = [
+            (kind, mode, place.start, first, place.stop - place.start)
+            for section, title, kind, mode, first in wanted
+            if (place := tally_slices(blocks, section).get(title))
+        ]
+        self._watches = np.array(watches, np.int64).reshape(-1, 5)
+
+        self._kind_of_action = np.full(game.num_actions, NONE, np.int64)
+        if place := tally_slices(blocks, "action").get(ACTIONS_TITLE):
+            sizes = [group.count for group in game.action_layout.groups]
+            self._kind_of_action[:] = np.arange(place.start, place.stop).repeat(sizes)
+
+    def tally(
+        self, deals: Deals, accepted: int = NONE, chosen_offers: NDArray[np.int64] | None = None
+    ) -> Tallied:
+        """Count the events of finished games, and note one `accepted` event in each."""
+        game, size = self._game, deals.size
+        tallied = Tallied(
+            np.zeros((size, max(1, deals.num_moves.max())), np.int32),
+            np.zeros((size, self._width), np.int32),
+            np.zeros((size, game.num_players), np.int64),
+            np.zeros((size, NUM_NOTES), np.int64),
+        )
+        for row, length in enumerate(deals.num_moves.tolist()):
+            tallied.moves[row, :length] = deals.moves(row)
+        self._kernel(
+            game.rules,
+            deals.positions,
+            np.zeros(1, game.engine.position_dtype),
+            deals.seeds,
+            tallied.moves,
+            self._watches,
+            self._kind_of_action,
+            int(accepted),
+            np.zeros(size, np.int64) if chosen_offers is None else chosen_offers,
+            tallied.counts,
+            tallied.seat_moves,
+            tallied.notes,
+        )
+        if self._points:
+            first = next(iter(self._points.values())).start
+            for row in range(size):
+                items = game.ruleset.score_items(deals.positions[row : row + 1])
+                points = [seat[source] for source in self._points for seat in items]
+                tallied.counts[row, first : first + len(points)] = points
+        return tallied

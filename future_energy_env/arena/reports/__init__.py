@@ -1,0 +1,1 @@
+"""Findings in words, tables and plots, for a browser or a terminal."""

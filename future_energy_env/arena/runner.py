@@ -1,0 +1,136 @@
+"""`Runner`: plays what a results file still lacks, and stores the games as they come."""
+
+import contextlib
+import hashlib
+import itertools
+import json
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from future_energy_env.arena.conditions import Condition
+from future_energy_env.arena.entrants import Entrant
+from future_energy_env.arena.playing.cluster import Cluster
+from future_energy_env.arena.playing.referee import Job, Task
+from future_energy_env.arena.playing.tallies import tally_blocks
+from future_energy_env.arena.playing.workers import MAX_WORKERS, InProcess, LocalPool, Workers
+from future_energy_env.arena.storage.schema import results_path
+from future_energy_env.arena.storage.writer import ResultsWriter
+from future_energy_env.core.checks import check_whole
+from future_energy_env.core.errors import OptionError
+from future_energy_env.core.files import PathLike
+from future_energy_env.core.game import Game
+from future_energy_env.core.registry import game_ids, load_game
+from future_energy_env.core.seeds import check_seed
+
+MOVE_TIME = 5.0
+START_TIME = 120.0
+
+_TASK_SECONDS = 0.5
+_LARGEST_TASK = 1024  # games
+_FIXED_TASK = 32  # games
+
+# Called with the games stored and the games planned so far.
+Progress = Callable[[int, int], None]
+
+
+def as_game(game: Game | str | None) -> Game:
+    if isinstance(game, Game):
+        return game
+    return load_game(game_ids()[0] if game is None else game)
+
+
+def make_condition(
+    role: str, label: str, game: Game, lineup: Sequence[int], deals: range, **details: Any
+) -> Condition:
+    blocks = tally_blocks(game, role)
+    return Condition(role, label, game.describe(), tuple(lineup), deals, blocks, details)
+
+
+def _check_seconds(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value < math.inf:
+        raise OptionError(f"{name} must be a positive number of seconds, not {value!r}")
+    return float(value)
+
+
+class Runner:
+    def __init__(
+        self, writer: ResultsWriter, workers: Workers, job: Job, progress: Progress | None
+    ):
+        self.path, self.seed = writer.path, job.seed
+        self._writer, self._workers, self._job = writer, workers, job
+        self._progress = progress or (lambda done, planned: None)
+        self._done = self._planned = 0
+        self._deals_per_task: dict[tuple[int, ...], int] = {}
+
+    def play(self, conditions: Sequence[Condition]) -> list[int]:
+        """Play whatever is missing of these conditions. Returns their numbers in the file."""
+        numbers = [self._writer.number_of(condition) for condition in conditions]
+        self._done += sum(map(self._writer.count_games, numbers))
+        self._planned += sum(condition.num_games for condition in conditions)
+        self._progress(self._done, self._planned)
+        tasks = itertools.chain.from_iterable(map(self._tasks, numbers, conditions))
+        for task, played in self._workers.play(tasks):
+            self._writer.add(task.condition, played.rows)
+            fitting = int(len(task.deals) * _TASK_SECONDS / max(played.seconds, 1e-6))
+            self._deals_per_task[task.condition.lineup] = fitting
+            self._done += len(played.rows)
+            self._progress(self._done, self._planned)
+        return numbers
+
+    def _tasks(self, number: int, condition: Condition) -> Iterator[Task]:
+        missing = self._writer.missing_deals(number, condition)
+        while deals := list(itertools.islice(missing, self._task_size(condition))):
+            yield Task(number, condition, deals)
+
+    def _task_size(self, condition: Condition) -> int:
+        entrants = [self._job.entrants[number] for number in condition.lineup]
+        if any(not entrant.compiled and not entrant.hosted for entrant in entrants):
+            # A network's arithmetic may depend on its batch, so that must not depend on the clock.
+            return max(1, _FIXED_TASK // len(entrants))
+        fitting = self._deals_per_task.get(condition.lineup, 1)
+        return max(1, min(fitting, _LARGEST_TASK // len(entrants)))
+
+
+@contextlib.contextmanager
+def running(
+    kind: str,
+    game: Game,
+    entrants: Sequence[Entrant],
+    settings: Mapping[str, Any],
+    *,
+    out: PathLike | None,
+    seed: int | None,
+    move_time: float,
+    start_time: float,
+    workers: int | None,
+    ray: str | None,
+    progress: Progress | None,
+) -> Iterator[Runner]:
+    """Open or resume a run. `settings` is all else that decides which games are played."""
+    move_time = _check_seconds("move_time", move_time)
+    start_time = _check_seconds("start_time", start_time)
+    if workers is not None:
+        workers = check_whole("workers", workers, 1, MAX_WORKERS)
+    settings = {
+        **game.describe(),
+        "seed": None if seed is None else check_seed(seed),
+        "move_time": move_time,
+        "start_time": start_time,
+        **settings,
+    }
+    about = {"kind": kind, "title": game.ruleset.title, "caveat": game.ruleset.study().caveat}
+    if out is None:
+        # The same command finds its run again, and any other command starts its own.
+        identity = json.dumps([settings, [(e.name, e.agent, e.fingerprint) for e in entrants]])
+        out = Path("runs", f"{kind}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}")
+    with ResultsWriter(results_path(Path(out).expanduser())) as writer:
+        job = Job(writer.begin(about, settings, entrants), entrants, move_time, start_time)
+        pool: Workers
+        if ray is not None:
+            pool = Cluster(job, ray, workers)
+        else:
+            pool = LocalPool(job, workers) if workers and workers > 1 else InProcess(job)
+        with contextlib.closing(pool):
+            yield Runner(writer, pool, job, progress)

@@ -1,0 +1,1 @@
+"""The results file: its format, writing it, reading it and exporting it."""

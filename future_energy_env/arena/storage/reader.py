@@ -1,0 +1,239 @@
+"""`StoredRun`: reading a results file, a few thousand games at a time."""
+
+import contextlib
+import json
+import sqlite3
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from future_energy_env.arena.conditions import Condition, TallyBlock
+from future_energy_env.arena.storage import schema
+from future_energy_env.core.checks import check_whole
+from future_energy_env.core.errors import DataError, InputError, OptionError
+from future_energy_env.core.files import PathLike, blaming
+from future_energy_env.core.records import Record
+from future_energy_env.core.registry import game_from_description
+
+_CHUNK = 4096  # games
+_PER_GAME = ("deal", "rounds", "lead_changes", "halfway_place")
+
+Reals = NDArray[np.float64]
+
+
+class StoredEntrant(NamedTuple):
+    name: str
+    agent: str
+    hosted: bool
+
+
+class StoredFault(NamedTuple):
+    condition: int
+    game: int
+    entrant: int
+    seat: int
+    move: int
+    kind: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Games:
+    """Whole deals of one condition, in order: a row for each game, and a column for each seat."""
+
+    condition: Condition
+    deal: NDArray[np.int64]
+    rounds: Reals
+    lead_changes: Reals
+    halfway_place: Reals
+    entrant: NDArray[np.int64]  # places in the line-up
+    score: Reals
+    place: Reals
+    win: Reals
+    moves: Reals
+    seconds: Reals
+    slowest: Reals
+    end_cause: Sequence[str]
+    tallies: NDArray[np.int32]
+
+    def __len__(self) -> int:
+        return len(self.deal)
+
+    def tallied(self, section: str) -> dict[str, NDArray[np.int32]]:
+        slices = self.condition.slices(section)
+        return {title: self.tallies[:, place] for title, place in slices.items()}
+
+    def between_seats(self, section: str) -> dict[str, NDArray[np.int32]]:
+        """Games × the event's player × its other."""
+        shape = (len(self), self.condition.seats, self.condition.seats)
+        return {title: counts.reshape(shape) for title, counts in self.tallied(section).items()}
+
+
+class StoredRun:
+    """Reading needs only the file: neither the bots nor, but for `record`, the game's rules."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = schema.results_path(Path(path).expanduser())
+        if not self.path.is_file():
+            raise DataError(f"{self.path}: there is no such file")
+        with self.reading() as db:
+            schema.check_file(db, self.path)
+            run = {
+                key: json.loads(value) for key, value in db.execute("SELECT key, value FROM run")
+            }
+            if not db.execute("SELECT 1 FROM games LIMIT 1").fetchone():
+                raise DataError(f"{self.path}: holds no games yet")
+            self.kind: str = run["kind"]
+            self.title: str = run["title"]
+            self.caveat: str = run["caveat"]
+            self.release: str = run["release"]
+            self.settings: dict[str, Any] = run["settings"]
+            entrants = db.execute("SELECT name, agent, hosted FROM entrants ORDER BY entrant")
+            self.entrants = [StoredEntrant(name, agent, bool(h)) for name, agent, h in entrants]
+            self.conditions = [
+                _condition(*row)
+                for row in db.execute(
+                    "SELECT role, label, game, options, components, lineup, first_deal, deal_step, "
+                    "deals, tallies, details FROM conditions ORDER BY condition"
+                )
+            ]
+            counts = dict(db.execute("SELECT condition, count(*) FROM games GROUP BY condition"))
+            self.played: list[int] = [counts.get(n, 0) for n in range(len(self.conditions))]
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        # Not read-only: after a crash SQLite must be free to recover the file.
+        address = f"{self.path.resolve().as_uri()}?mode=rw"
+        with (
+            schema.explaining(self.path),
+            contextlib.closing(sqlite3.connect(address, uri=True)) as db,
+        ):
+            try:
+                yield db
+            except InputError:
+                raise
+            except (ValueError, TypeError, LookupError) as error:
+                raise DataError(f"{self.path}: is damaged ({error!r:.200})") from None
+
+    @property
+    def planned(self) -> int:
+        return sum(condition.num_games for condition in self.conditions)
+
+    def find(self, role: str) -> list[int]:
+        """The conditions of that role which have games."""
+        return [n for n, c in enumerate(self.conditions) if c.role == role and self.played[n]]
+
+    def chunks(self, number: int) -> Iterator[Games]:
+        condition = self.conditions[number]
+        size = max(1, _CHUNK // condition.games_per_deal)
+        for start in range(0, len(condition.deals), size):
+            if games := self.games(number, condition.deals[start : start + size]):
+                yield games
+
+    def games(self, number: int, deals: Sequence[int]) -> Games | None:
+        """The games of those of these deals, given in rising order, that have been played."""
+        condition = self.conditions[number]
+        seats, size = condition.seats, condition.games_per_deal
+        per_seat = [f"{name}_{seat}" for name in schema.SEAT_COLUMNS for seat in range(seats)]
+        query = (
+            f"SELECT {', '.join([*_PER_GAME, *per_seat])}, end_cause, tallies FROM games "
+            "WHERE condition = ? AND game BETWEEN ? AND ? ORDER BY game"
+        )
+        wanted = set(deals)
+        with self.reading() as db:
+            found = db.execute(query, (number, deals[0] * size, (deals[-1] + 1) * size - 1))
+            rows = [row for row in found if row[0] in wanted]
+            if not rows:
+                return None
+            if len(rows) != size * len({row[0] for row in rows}):
+                raise ValueError("a deal lacks some of its games")
+            table = np.array([row[:-2] for row in rows], np.float64)
+            deal, *per_game = table[:, : len(_PER_GAME)].T
+            entrant, *others = np.hsplit(table[:, len(_PER_GAME) :], len(schema.SEAT_COLUMNS))
+            place_of = np.zeros(len(self.entrants), np.int64)
+            place_of[list(condition.lineup)] = range(size)
+            width = sum(len(block.names) for block in condition.tallies)
+            values: list[Any] = [
+                *(deal.astype(np.int64), *per_game, place_of[entrant.astype(np.int64)], *others),
+                [row[-2] for row in rows],
+                schema.unpack_tallies([row[-1] for row in rows], width),
+            ]
+        return Games(condition, *values)
+
+    def paired(self, number: int, baseline: int) -> Iterator[tuple[Games, Games]]:
+        """A condition's games beside the baseline's, on the deals that both have played."""
+        for games in self.chunks(number):
+            if not (base := self.games(baseline, games.deal.tolist())):
+                continue
+            if len(base) == len(games):
+                yield games, base
+            elif fewer := self.games(number, base.deal.tolist()):
+                yield fewer, base
+
+    def faults(self) -> Iterator[StoredFault]:
+        entrants = ", ".join(f"entrant_{seat}" for seat in range(schema.STORED_SEATS))
+        query = (
+            f"SELECT condition, game, faults, {entrants} FROM games "
+            "WHERE faults IS NOT NULL ORDER BY condition, game"
+        )
+        with self.reading() as db:
+            for condition, game, faults, *seated in db.execute(query):
+                for fault in json.loads(faults):
+                    told = (fault[key] for key in ("seat", "move", "kind", "text"))
+                    yield StoredFault(condition, game, seated[fault["seat"]], *told)
+
+    def record(self, game: int, condition: int = 0) -> Record:
+        """One game, ready to replay or save. A forfeited one has the result on the board."""
+        number = check_whole("condition", condition, 0, len(self.conditions) - 1)
+        wanted = (number, check_whole("game", game, 0, 2**62))
+        seats = range(self.conditions[number].seats)
+        with blaming(self.path):
+            rules = game_from_description(self.conditions[number].rules)
+        with self.reading() as db:
+            db.row_factory = sqlite3.Row
+            query = "SELECT * FROM games WHERE condition = ? AND game = ?"
+            if (row := db.execute(query, wanted).fetchone()) is None:
+                query = "SELECT min(game), max(game) FROM games WHERE condition = ?"
+                first, last = db.execute(query, (number,)).fetchone()
+                held = "no games" if first is None else f"games {first} to {last}"
+                raise OptionError(f"there is no game {game}; condition {number} has {held}")
+            players = [self.entrants[row[f"entrant_{seat}"]].name for seat in seats]
+            result = {
+                "scores": [row[f"score_{seat}"] for seat in seats],
+                "winners": [seat for seat in seats if row[f"win_{seat}"]],
+                **json.loads(row["board_result"] or "{}"),
+                "end_cause": row["end_cause"],
+                "forfeiter": None,
+            }
+            for fault in json.loads(row["faults"] or "[]"):
+                players[fault["seat"]] += f" (forfeited at move {fault['move']})"
+            actions = tuple(map(rules.action_name, schema.unpack_actions(row["actions"])))
+        return Record(rules, row["seed"], actions, result, tuple(players), f"game {game}")
+
+
+def _condition(
+    role: str,
+    label: str,
+    game: str,
+    options: str,
+    components: str,
+    lineup: str,
+    first: int,
+    step: int,
+    deals: int,
+    tallies: str,
+    details: str,
+) -> Condition:
+    return Condition(
+        role,
+        label,
+        {"game": game, "options": json.loads(options), "components": json.loads(components)},
+        tuple(json.loads(lineup)),
+        range(first, first + deals * step, step),
+        tuple(TallyBlock(part, title, tuple(names)) for part, title, names in json.loads(tallies)),
+        json.loads(details),
+    )

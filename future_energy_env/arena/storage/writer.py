@@ -1,0 +1,188 @@
+"""`ResultsWriter`: the one process that adds to a results file, a whole deal at a time."""
+
+import contextlib
+import json
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from future_energy_env.arena.conditions import Condition
+from future_energy_env.arena.entrants import Entrant
+from future_energy_env.arena.storage import schema
+from future_energy_env.core.errors import DataError, OptionError
+from future_energy_env.core.seeds import check_seed
+
+_BUSY_SECONDS = 30
+_MAY_GROW = ("deals", "strong_deals")
+_SCAN = 4096  # deals
+_MOST_DIFFERENCES = 5
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+class ResultsWriter:
+    """Creates the file, or reopens it if it was made with the same settings."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._exits = contextlib.ExitStack()
+
+    def __enter__(self) -> "ResultsWriter":
+        with contextlib.ExitStack() as exits, schema.explaining(self.path):
+            try:
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+                exits.enter_context(filelock.FileLock(f"{self.path.resolve()}.lock", timeout=0))
+            except filelock.Timeout:
+                raise DataError(
+                    f"{self.path}: another run is writing to it; wait for that to end, "
+                    "or choose another --out"
+                ) from None
+            except OSError as error:
+                raise DataError(f"{self.path}: cannot be written: {error.strerror}") from None
+            self._db = sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level=None)
+            exits.callback(self._db.close)
+            if self._db.execute("SELECT count(*) FROM sqlite_master").fetchone() == (0,):
+                self._create()
+            schema.check_file(self._db, self.path)
+            # Readers and the writer do not block each other. Afterwards it is a single file again.
+            self._db.execute("PRAGMA journal_mode = WAL")
+            self._db.execute("PRAGMA synchronous = NORMAL")
+            exits.callback(self._tidy)
+            self._exits = exits.pop_all()
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self._exits.close()
+
+    def _create(self) -> None:
+        self._db.execute("PRAGMA page_size = 16384")
+        with self._transaction():
+            self._db.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
+            self._db.execute(f"PRAGMA user_version = {schema.RESULTS_FORMAT}")
+            for statement in schema.TABLES:
+                self._db.execute(statement)
+
+    def _tidy(self) -> None:
+        with contextlib.suppress(sqlite3.Error):
+            self._db.execute("PRAGMA busy_timeout = 0")
+            self._db.execute("PRAGMA journal_mode = DELETE")
+
+    @contextlib.contextmanager
+    def _transaction(self) -> Iterator[None]:
+        with schema.explaining(self.path), self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            yield
+
+    def begin(
+        self, about: Mapping[str, Any], settings: Mapping[str, Any], entrants: Sequence[Entrant]
+    ) -> int:
+        """Record the run, or check it against the recorded one. Returns its seed."""
+        listed = {e.name: {"agent": e.agent, "code": e.fingerprint} for e in entrants}
+        wanted = json.loads(_json({"entrants": listed, **settings}))
+        with self._transaction():
+            stored = {k: json.loads(v) for k, v in self._db.execute("SELECT key, value FROM run")}
+            if self._db.execute("SELECT 1 FROM games LIMIT 1").fetchone():
+                if wanted["seed"] is None:
+                    wanted["seed"] = stored["settings"]["seed"]
+                self._refuse_changes(stored, about["kind"], wanted)
+            else:
+                wanted["seed"] = check_seed(wanted["seed"])
+                stored = {**about, "release": schema.release()}
+                for table in ("run", "entrants", "conditions"):
+                    self._db.execute(f"DELETE FROM {table}")
+                self._db.executemany(
+                    "INSERT INTO entrants VALUES (?, ?, ?, ?, ?)",
+                    [(n, e.name, e.agent, e.fingerprint, e.hosted) for n, e in enumerate(entrants)],
+                )
+            self._release = stored["release"]
+            rows = [(key, _json(value)) for key, value in {**stored, "settings": wanted}.items()]
+            self._db.executemany("INSERT OR REPLACE INTO run VALUES (?, ?)", rows)
+        return int(wanted["seed"])
+
+    def _refuse_changes(self, stored: dict[str, Any], kind: str, wanted: dict[str, Any]) -> None:
+        had = dict(stored["settings"])
+        for key in _MAY_GROW:
+            if key in had and key in wanted and had[key] <= wanted[key]:
+                had[key] = wanted[key]
+        found = list(_differences("", had, wanted))
+        if stored["kind"] != kind:
+            found = [f"it is a {stored['kind']} run"]
+        if found:
+            raise OptionError(
+                f"{self.path} holds a run with other settings, and was left as it is: "
+                f"{'; '.join(found[:_MOST_DIFFERENCES])}. "
+                "Repeat its settings to go on with it, or choose another --out"
+            )
+
+    def number_of(self, condition: Condition) -> int:
+        """The condition's number in the file, to which it is added if it is new."""
+        deals = condition.deals
+        key = (condition.role, condition.label, _json(condition.lineup), deals.start)
+        with self._transaction():
+            found = self._db.execute(
+                "SELECT condition FROM conditions "
+                "WHERE role = ? AND label = ? AND lineup = ? AND first_deal = ?",
+                key,
+            ).fetchone()
+            if found:
+                update = "UPDATE conditions SET deals = ? WHERE condition = ?"
+                self._db.execute(update, (len(deals), *found))
+                return int(found[0])
+            (number,) = self._db.execute("SELECT count(*) FROM conditions").fetchone()
+            rules = [_json(condition.rules[part]) for part in ("options", "components")]
+            self._db.execute(
+                "INSERT INTO conditions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (
+                    *(number, condition.role, condition.label, condition.rules["game"], *rules),
+                    *(_json(condition.lineup), deals.start, deals.step, len(deals)),
+                    *(_json(condition.tallies), _json(condition.details)),
+                ),
+            )
+        return int(number)
+
+    def count_games(self, number: int) -> int:
+        query = "SELECT count(*) FROM games WHERE condition = ?"
+        with schema.explaining(self.path):
+            return int(self._db.execute(query, (number,)).fetchone()[0])
+
+    def missing_deals(self, number: int, condition: Condition) -> Iterator[int]:
+        query = "SELECT game FROM games WHERE condition = ? AND game BETWEEN ? AND ?"
+        size = condition.games_per_deal
+        for start in range(0, len(condition.deals), _SCAN):
+            deals = condition.deals[start : start + _SCAN]
+            with schema.explaining(self.path):
+                rows = self._db.execute(query, (number, deals[0] * size, deals[-1] * size))
+                played = {game // size for (game,) in rows}
+            if len(played) < len(deals) and self._release != schema.release():
+                raise OptionError(
+                    f"{self.path} was begun with release {self._release}, whose games may differ "
+                    f"from those of {schema.release()}. It still opens; "
+                    "to play, choose another --out"
+                )
+            yield from (deal for deal in deals if deal not in played)
+
+    def add(self, condition: Condition, rows: Sequence[tuple[Any, ...]]) -> None:
+        columns = schema.game_columns(condition.seats)
+        insert = (
+            f"INSERT INTO games ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+        )
+        with self._transaction():
+            self._db.executemany(insert, rows)
+
+
+def _differences(place: str, stored: Any, wanted: Any) -> Iterator[str]:
+    if place.startswith("entrants.") and place.endswith(".code") and stored != wanted:
+        yield f"the files of {place.removeprefix('entrants.').removesuffix('.code')} have changed"
+    elif place == "entrants" and list(stored) != list(wanted):
+        yield f"the entrants were {', '.join(stored)}"
+    elif isinstance(stored, dict) and isinstance(wanted, dict):
+        for key in stored | wanted:
+            inner = f"{place}.{key}" if place else key
+            yield from _differences(inner, stored.get(key), wanted.get(key))
+    elif stored != wanted:
+        yield f"{place} was {_json(stored):.60}, not {_json(wanted):.60}"

@@ -1,0 +1,59 @@
+"""`run_tournament`: a fair ranking of any number of agents."""
+
+from future_energy_env.arena import runner
+from future_energy_env.arena.conditions import MAX_DEALS
+from future_energy_env.arena.entrants import Entrants, enter
+from future_energy_env.arena.results import TournamentResults
+from future_energy_env.arena.storage.reader import StoredRun
+from future_energy_env.core.checks import check_whole
+from future_energy_env.core.files import PathLike
+from future_energy_env.core.game import Game
+
+DEALS = 100
+
+
+def run_tournament(
+    entrants: Entrants,
+    game: Game | str | None = None,
+    *,
+    out: PathLike | None = None,
+    deals: int = DEALS,
+    seed: int | None = None,
+    move_time: float = runner.MOVE_TIME,
+    start_time: float = runner.START_TIME,
+    workers: int | None = None,
+    ray: str | None = None,
+    progress: runner.Progress | None = None,
+) -> TournamentResults:
+    """Play each deal once for each entrant, so that all of them play all of its seats.
+
+    Args:
+        entrants: Names, paths or `Agent` objects, or a dict of them by the names to show.
+        out: A folder, or a `.sqlite` file. A run that is there already is resumed.
+            By default a folder under `runs/` that is named after the settings.
+        deals: Of all the settings, only this may differ when a run is resumed, and only upward.
+        seed: By default a secret one, kept in the results, since a bot could guess a small one.
+        move_time: Seconds for each move of a bot that is not this package's own.
+        start_time: Seconds for such a bot to load, and for each call of its `start`.
+        workers: Local processes, 1 by default. With `ray`, the most CPUs to use, by default all.
+        ray: The address of a Ray cluster to play on.
+        progress: Called with the games stored and the games planned.
+    """
+    game, entered = runner.as_game(game), enter(entrants)
+    deals = check_whole("deals", deals, 1, MAX_DEALS)
+    lineup = range(len(entered))
+    with runner.running(
+        "tournament",
+        game,
+        entered,
+        {"deals": deals},
+        out=out,
+        seed=seed,
+        move_time=move_time,
+        start_time=start_time,
+        workers=workers,
+        ray=ray,
+        progress=progress,
+    ) as run:
+        run.play([runner.make_condition("tournament", "tournament", game, lineup, range(deals))])
+    return TournamentResults(StoredRun(run.path))

@@ -1,0 +1,89 @@
+"""`future-energy balance`"""
+
+from typing import Annotated, Any
+
+import typer
+
+from future_energy_env.arena import balance as defaults
+from future_energy_env.arena import open_results, run_balance, runner
+from future_energy_env.arena.changes import parse_choices
+from future_energy_env.cli import common, runs
+from future_energy_env.core.errors import OptionError
+from future_energy_env.core.schema import fold
+
+
+def _repeated(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=f"{text} May be repeated.")
+
+
+def balance(
+    vary: Annotated[
+        list[str] | None,
+        _repeated("KEY=A,B", "Values to try for an option, a dotted component key or components."),
+    ] = None,
+    separately: Annotated[
+        bool, typer.Option("--separately", help="Try each value alone, not every combination.")
+    ] = False,
+    worth: Annotated[
+        list[str] | None, _repeated("THING", "Deal a card or tile to one seat; a group, or all.")
+    ] = None,
+    tune: Annotated[
+        list[str] | None, _repeated("KEY=LOW..HIGH", "A range or list to search.")
+    ] = None,
+    target: Annotated[
+        list[str] | None,
+        _repeated("MEASURE=VALUE", "What to tune for: seats, rounds=12 and so on."),
+    ] = None,
+    trials: Annotated[int, typer.Option(help="The most variants to try.")] = defaults.TRIALS,
+    trial_deals: Annotated[int, typer.Option(help="Deals for each.")] = defaults.TRIAL_DEALS,
+    agent: Annotated[str, typer.Option(help="Plays every seat.")] = defaults.AGENT,
+    deals: common.DealCount = defaults.DEALS,
+    strong: Annotated[str, typer.Option(help="A second agent, or none.")] = defaults.STRONG,
+    strong_deals: Annotated[
+        int, typer.Option(help="How many of the deals it plays.")
+    ] = defaults.STRONG_DEALS,
+    game: common.GameName = common.DEFAULT_GAME,
+    players: common.Players = None,
+    components: common.ComponentFile = None,
+    settings: common.Settings = None,
+    seed: common.Seed = 0,
+    move_time: runs.MoveTime = runner.MOVE_TIME,
+    start_time: runs.StartTime = runner.START_TIME,
+    workers: runs.Workers = None,
+    ray: runs.Ray = None,
+    out: runs.Out = None,
+    stored: runs.Open = None,
+    exports: runs.Exports = None,
+    records: runs.Records = None,
+    as_json: common.AsJson = False,
+) -> None:
+    """Check a game's health, measure what a rule change does, or tune its numbers."""
+    outputs = runs.Outputs(exports, records, as_json)
+    if stored is not None:
+        if vary or worth or tune or target:
+            raise OptionError("--open plays nothing; to go on with a run, name it with --out")
+        outputs.deliver(open_results(stored))
+        return
+    with runs.showing_progress() as progress:
+        results = run_balance(
+            common.make_game(game, players, components, settings),
+            out=out,
+            vary=parse_choices(vary or ()),
+            separately=separately,
+            worth=worth or (),
+            tune=parse_choices(tune or ()),
+            targets=target or (),
+            trials=trials,
+            trial_deals=trial_deals,
+            agent=agent,
+            deals=deals,
+            strong=None if fold(strong) == "none" else strong,
+            strong_deals=strong_deals,
+            seed=seed,
+            move_time=move_time,
+            start_time=start_time,
+            workers=workers,
+            ray=ray,
+            progress=progress,
+        )
+    outputs.deliver(results)

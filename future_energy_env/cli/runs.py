@@ -1,0 +1,128 @@
+"""What `tournament` and `balance` share: their flags, and what they do with a run's results."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Group, RenderableType
+from rich.progress import MofNCompleteColumn, Progress
+from rich.table import Table
+from rich.text import Text
+
+from future_energy_env.arena.reports import document
+from future_energy_env.arena.results import RunResults
+from future_energy_env.arena.runner import Progress as ProgressHook
+from future_energy_env.arena.storage.export import check_export
+from future_energy_env.cli import common
+from future_energy_env.core.errors import OptionError
+
+Out = Annotated[
+    Path | None,
+    typer.Option(
+        "--out",
+        help="A folder for the results and the report; a run that is there is resumed. "
+        "By default one under runs/, named after the settings.",
+    ),
+]
+Workers = Annotated[
+    int | None,
+    typer.Option("--workers", help="Local processes, 1 by default. With --ray, the most CPUs."),
+]
+Ray = Annotated[
+    str | None, typer.Option("--ray", metavar="ADDRESS", help="Play on this Ray cluster.")
+]
+MoveTime = Annotated[float, typer.Option("--move-time", help="Seconds for each move of a bot.")]
+StartTime = Annotated[float, typer.Option("--start-time", help="Seconds for a bot to load.")]
+Open = Annotated[
+    Path | None,
+    typer.Option("--open", metavar="RESULTS", help="Play nothing, and report on a stored run."),
+]
+Exports = Annotated[
+    list[Path] | None,
+    typer.Option("--export", metavar="FILE", help="Write a row for each game: .csv or .parquet."),
+]
+Records = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--record",
+        metavar="[CONDITION:]GAME",
+        help="Save that game beside the results, as a record to replay.",
+    ),
+]
+
+
+class Outputs:
+    """Checked before any game is played, so that a slip does not show only hours later."""
+
+    def __init__(
+        self, exports: Sequence[Path] | None, records: Sequence[str] | None, as_json: bool
+    ) -> None:
+        self._exports, self._as_json = exports or (), as_json
+        self._records = [_game_named(text) for text in records or ()]
+        for path in self._exports:
+            check_export(path)
+
+    def deliver(self, results: RunResults) -> None:
+        files = [results.path]
+        for condition, game in self._records:
+            name = f"game-{condition}-{game}.json" if condition else f"game-{game}.json"
+            files.append(results.path.with_name(name))
+            results.record(game, condition).save(files[-1])
+        with common.console(stderr=True).status("Working out the figures"):
+            summary = results.to_dict()
+        common.report(summary, _readable(results.report), self._as_json)
+        with common.console(stderr=True).status("Writing files"):
+            for path in self._exports:
+                results.export(path)
+            page = results.write_report()
+        notes = common.console(stderr=self._as_json)
+        notes.print(f"Report: {page}", soft_wrap=True)
+        notes.print(f"Games: {', '.join(map(str, [*files, *self._exports]))}", soft_wrap=True)
+
+
+def _game_named(text: str) -> tuple[int, int]:
+    condition, _, game = text.rpartition(":")
+    try:
+        return int(condition or 0), int(game)
+    except ValueError:
+        raise OptionError(f"--record: expected a game's number, not {text!r:.60}") from None
+
+
+def _readable(report: document.Report) -> RenderableType:
+    parts: list[RenderableType] = [Text(report.answer[0], "bold"), *map(Text, report.answer[1:])]
+    for block in (block for section in report.sections for block in section.blocks):
+        if isinstance(block, document.Table) and block.brief:
+            table = Table()
+            for column, heading in enumerate(block.headings):
+                is_label = column < block.labels
+                table.add_column(
+                    Text(heading), justify="left" if is_label else "right", overflow="fold"
+                )
+            for row in block.rows:
+                table.add_row(*map(_text, row))
+            parts.append(table)
+    return Group(*parts, Text(report.scope, "dim"))
+
+
+def _text(cell: document.Cell | str) -> Text:
+    if isinstance(cell, str):
+        return Text(cell)
+    return Text.assemble(cell.text, (f"\n{cell.note}" if cell.note else "", "dim"))
+
+
+@contextlib.contextmanager
+def showing_progress() -> Iterator[ProgressHook]:
+    """A bar on a terminal. Its total grows as a search plans more games."""
+    errors = common.console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    try:
+        with Progress(
+            *columns, console=errors, transient=True, disable=not errors.is_terminal
+        ) as bar:
+            task = bar.add_task("Games", total=None)
+            yield lambda done, planned: bar.update(task, completed=done, total=planned)
+    except KeyboardInterrupt:
+        errors.print("Stopped. The games so far are stored; the same command goes on from there.")
+        raise typer.Exit(130) from None
