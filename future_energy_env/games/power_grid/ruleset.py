@@ -1,5 +1,6 @@
 """Power Grid as the shared code sees it."""
 
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -7,10 +8,14 @@ from typing import Any
 import numpy as np
 
 from future_energy_env.core.compiled import count
+from future_energy_env.core.drawing import Canvas, Choice
 from future_energy_env.core.layouts import Board
 from future_energy_env.core.ruleset import PositionArray, RawEvent, Ruleset, fields
+from future_energy_env.core.study import Study
 from future_energy_env.games.power_grid import engine, narration
 from future_energy_env.games.power_grid.components import Components
+from future_energy_env.games.power_grid.drawing.choices import describe_choice
+from future_energy_env.games.power_grid.drawing.scene import Scene
 from future_energy_env.games.power_grid.engine.features import OBSERVATION_LAYOUT
 from future_energy_env.games.power_grid.engine.terms import ACTION_LAYOUT, MAX_PLAYERS, End, Event
 from future_energy_env.games.power_grid.loading import check_position, load_position
@@ -18,6 +23,7 @@ from future_energy_env.games.power_grid.notation import action_names
 from future_energy_env.games.power_grid.options import Options
 from future_energy_env.games.power_grid.rules_record import fill_rules
 from future_energy_env.games.power_grid.saving import Standing, save_position, visible_position
+from future_energy_env.games.power_grid.study import study
 from future_energy_env.games.power_grid.text import render_text
 from future_energy_env.games.power_grid.variant import Variant
 
@@ -89,6 +95,18 @@ class PowerGrid(Ruleset):
         seen = self.visible_position(position, viewer)
         return render_text(self.variant, seen, self.prompt(position))
 
+    @functools.cached_property
+    def _scene(self) -> Scene:
+        return Scene(self.variant)
+
+    def draw(self, canvas: Canvas, position: PositionArray, viewer: int | None) -> None:
+        canvas.status = f"is to {self.prompt(position)}"
+        self._scene.draw(canvas, self.visible_position(position, viewer))
+
+    def choices(self, position: PositionArray, actions: Sequence[int]) -> list[Choice]:
+        seen = self.visible_position(position, None)
+        return [describe_choice(self.variant, seen, action) for action in actions]
+
     def score_items(self, position: PositionArray) -> list[dict[str, int]]:
         state = fields(position)
         networks = map(count, state.network[: self.variant.num_players])
@@ -99,3 +117,6 @@ class PowerGrid(Ruleset):
 
     def end_cause(self, position: PositionArray) -> str:
         return End(fields(position).end_cause).label
+
+    def study(self) -> Study:
+        return study(self.variant)

@@ -5,5 +5,8 @@ from future_energy_agents.greedy.power_grid.rating import rate
 
 TEMPERATURE = 4.0
 SPREAD = 0.8
+# A round is some 55 small decisions, and a move shows its worth only after the next income.
+ROLLOUT = 60
+SIMULATIONS = 200
 
-__all__ = ["SPREAD", "TEMPERATURE", "evaluate", "rate"]
+__all__ = ["ROLLOUT", "SIMULATIONS", "SPREAD", "TEMPERATURE", "evaluate", "rate"]

@@ -1,5 +1,7 @@
 """Writing a seat's observation over the parts that never change. See `features.py`."""
 
+import numpy as np
+
 from future_energy_env.core.compiled import (
     NONE,
     Floats,
@@ -27,6 +29,10 @@ from future_energy_env.games.power_grid.engine.terms import (
     Phase,
     StepCard,
 )
+
+# `squash` of a number of cities. Looking it up is quicker than dividing, once for every site.
+_COUNTS = np.arange(MAX_CITIES + 1, dtype=np.float32)
+_HALF_AT_2, _HALF_AT_5 = _COUNTS / (_COUNTS + 2), _COUNTS / (_COUNTS + 5)
 
 
 @rule
@@ -56,9 +62,9 @@ def observe_sites(rules: Rules, state: Position, observer: int, out: Floats) -> 
             out[row + Site.CHEAPNESS] = 20 / (20 + price)
             out[row + Site.BARGAIN] = 3 / (3 + price - cheapest)
         around = rules.near[area, city, 1]
-        out[row + Site.OPEN_NEAR] = squash(count(rules.near[area, city, 0] & cities), 2)
-        out[row + Site.OPEN_AROUND] = squash(count(around & cities), 5)
-        out[row + Site.RIVALS_AROUND] = squash(count(around & rivals), 2)
+        out[row + Site.OPEN_NEAR] = _HALF_AT_2[count(rules.near[area, city, 0] & cities)]
+        out[row + Site.OPEN_AROUND] = _HALF_AT_5[count(around & cities)]
+        out[row + Site.RIVALS_AROUND] = _HALF_AT_2[count(around & rivals)]
     if cheapest < UNREACHABLE:
         out[at.GLOBALS + Global.CHEAPEST_CITY] = 20 / (20 + cheapest)
         out[at.GLOBALS + Global.CITY_BUDGET] = squash(state.money[observer], 2 * cheapest + 1)
