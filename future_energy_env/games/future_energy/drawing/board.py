@@ -33,11 +33,11 @@ from future_energy_env.games.future_energy.variant import Variant
 _RADIUS = 21
 _NAME_SIZE, _NAME_WIDTH = 13, 96
 _REGION_SIZE, _REGION_WIDTH = 14, 130
-_LINK = "#8d979c"
+_LINK, _TAG = "#8d979c", "#b5530a"
 _GROUND_TAGS = {
-    "money": "€{}",
-    "points": "{} pt",
-    "lines": "{} ln",
+    "money": "+€{}",
+    "points": "+{}pt",
+    "lines": "lines",
     "free_contract": "card",
     "extra_plant": "plant",
 }
@@ -145,7 +145,7 @@ class Map:
                 canvas.circle(x, y, _RADIUS, CARD, stroke=_LINK, stroke_width=1.5)
             holds = _draw_plants(canvas, seen["plants"].get(name, []), x, y)
         tip = f"{name} ({region}): {holds}"
-        canvas.disc_part(site_part(space), x, y, _RADIUS + 5, tip, self._corners[space])
+        canvas.disc_part(site_part(space), x, y, _RADIUS + 3.5, tip, self._corners[space])
 
     def _draw_tile(self, canvas: Canvas, tile: str, x: float, y: float) -> str:
         """Returns what it is, in words."""
@@ -154,7 +154,7 @@ class Map:
             return f"{tile}, {tile_action(self._variant, tile)}"
         ground = self._variant.new_grounds[self._variant.grounds.index(tile)]
         draw_tile(canvas, "ground", x, y, 38)
-        canvas.rect(Box(x - 19, y + 5, 38, 15), INK, 6)
+        canvas.rect(Box(x - 19, y + 5, 38, 15), _TAG, 6)
         tag = _GROUND_TAGS[ground.effect].format(ground.amount)
         canvas.text(x, y + 12.5, tag, 11.5, WHITE, anchor="middle", bold=True, width=35)
         return f"ground {tile}, {describe_effect(ground.effect, ground.amount)}"

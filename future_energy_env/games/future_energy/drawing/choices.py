@@ -84,9 +84,9 @@ class Chooser:
         return choice(kind.replace("_", " ").capitalize())
 
     def _price(self, action: int) -> str:
-        """Blank where an effect gives the thing, or it has been paid for."""
+        """Nothing where an effect gives the thing, or it has been paid for."""
         if self._state.phase == Phase.EFFECT and self._state.effect != Effect.REPEAT_ACTION:
-            return ""
+            return "€0"
         return f"€{drawing_queries(self._engine).price_of(self._rules, self._position, action)}"
 
     def _crew_move(self, action: int, kind: str, space: int) -> Choice:
@@ -96,9 +96,8 @@ class Chooser:
             self._rules, self._position, action, route, owed
         )
         stops = route[:length].tolist()
-        link_between = fields(self._rules).link_between
         links = tuple(
-            parts.link_part(int(link_between[here, there]))
+            parts.link_part(self._variant.link_between[frozenset((here, there))])
             for here, there in zip([self._state.crew, *stops], stops, strict=False)
         )
         payees = [*map(seat_name, range(PAYEES - 1)), "the bank"]

@@ -1,0 +1,75 @@
+"""Games and ways of playing that the table's tests share."""
+
+import functools
+import random
+
+import future_energy_env as fe
+from future_energy_env.core.registry import find_ruleset
+
+MARKUP = "</script><img src=x onerror=a()>&\"'"
+
+
+@functools.cache
+def future_energy(players=2, **options):
+    return fe.load_game("future_energy", num_players=players, modules="all", **options)
+
+
+@functools.cache
+def sized(name, end):
+    """The game with its fewest (0) or most (-1) players."""
+    count = find_ruleset(name).player_counts[end]
+    if name == "future_energy_v0":
+        return future_energy(count)
+    return fe.load_game(name, num_players=count)
+
+
+@functools.cache
+def with_markup_in_names():
+    """Future Energy with markup for the names of its start and of a region."""
+    components = future_energy().components
+    board = components["boards"]["small"]
+    renamed = {board["start"]["name"]: MARKUP, board["regions"][0]: "<b>&amp;</b>"}
+    board["regions"] = [renamed.get(region, region) for region in board["regions"]]
+    board["links"] = [[renamed.get(end, end) for end in link] for link in board["links"]]
+    board["start"]["name"] = MARKUP
+    for site in board["sites"]:
+        site["region"] = renamed.get(site["region"], site["region"])
+    return fe.load_game("future_energy", num_players=2, max_rounds=1, components=components)
+
+
+def varied_action(game, actions, rng):
+    """Each kind of action is as likely as any other, so that the rare kinds are played."""
+    kinds = {}
+    for action in actions:
+        kinds.setdefault(game.action_layout[action].kind, []).append(action)
+    return rng.choice(rng.choice(list(kinds.values())))
+
+
+def positions(game, seed):
+    """Every position of one game. It is one object: clone what you keep."""
+    state, rng = game.new_state(seed), random.Random(seed)
+    while not state.is_terminal:
+        yield state
+        state.apply(varied_action(game, state.legal_actions(), rng))
+    yield state
+
+
+def spread(game, seed, count):
+    """That many positions of one game, from its first to its last."""
+    states = [state.clone() for state in positions(game, seed)]
+    return [states[round(n * (len(states) - 1) / (count - 1))] for n in range(count)]
+
+
+def let_bots_play(table):
+    while not (table.is_over or table.is_persons_turn):
+        table.advance()
+
+
+def play_on(table, moves):
+    """Make up to that many of the person's moves, and let the bots answer."""
+    rng = random.Random(0)
+    let_bots_play(table)
+    for _ in range(moves):
+        if not table.is_over:
+            table.play(varied_action(table.game, table.view().legal_actions, rng))
+            let_bots_play(table)
