@@ -72,9 +72,6 @@ class Replay:
     def auctions(self, moves):
         money = [player["money"] for player in self.seen["players"]]
         highest = {}
-        if not moves and not self.seen["current"]:
-            # The other engine skips the phase when no plant is left.
-            moves = [[seat, "pass"] for seat in self.seen["order"]]
         for seat, verb, *details in moves:
             if verb == "offer":
                 plant, amount = details
@@ -89,6 +86,9 @@ class Replay:
                 self.scrap(seat, *details)
             else:
                 self.play(seat, verb)
+        # The other engine lists no passes once the market has run out.
+        while self.seen["phase"] == "offer" and not self.seen["current"]:
+            self.play(self.state.current_player, "pass")
         for plant, (seat, amount) in highest.items():
             assert plant in self.seen["players"][seat]["plants"]
             money[seat] -= amount

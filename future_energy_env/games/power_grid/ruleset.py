@@ -3,7 +3,8 @@
 import functools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from types import ModuleType
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class PowerGrid(Ruleset):
     options_schema = Options
     components_schema = Components
     component_file = Path(__file__).parent / "data" / "components.toml"
-    engine_package = engine
+    engine_package: ClassVar[ModuleType] = engine
     observation_layout = OBSERVATION_LAYOUT
     action_layout = ACTION_LAYOUT
     event_kinds = Event

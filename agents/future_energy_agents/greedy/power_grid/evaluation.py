@@ -60,8 +60,8 @@ def most_powered(
 def evaluate(rules: Rules, state: Position, values: Floats) -> None:
     if state.end_cause != NONE:
         for player in range(rules.num_players):
-            connected = count(state.network[player])
-            values[player] = connected if rules.most_connected_wins else state.final_power[player]
+            size = count(state.network[player])
+            values[player] = size if rules.most_connected_wins else state.final_power[player]
             values[player] += 0.9 * squash(state.money[player], 50)
         return
     unit, phase = city_income(rules), state.phase

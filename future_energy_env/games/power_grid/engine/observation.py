@@ -17,6 +17,7 @@ from future_energy_env.games.power_grid.engine import features as at
 from future_energy_env.games.power_grid.engine.features import Global, Plant, Player, Site, Token
 from future_energy_env.games.power_grid.engine.fuel import room_for, running_cost, token_price
 from future_energy_env.games.power_grid.engine.market import current_market
+from future_energy_env.games.power_grid.engine.memory import copy_into
 from future_energy_env.games.power_grid.engine.network import city_price, open_cities
 from future_energy_env.games.power_grid.engine.power import best_output, stock_of
 from future_energy_env.games.power_grid.engine.records import Position, Rules
@@ -184,8 +185,7 @@ def observe_players(rules: Rules, state: Position, observer: int, out: Floats) -
 
 @rule
 def observe(rules: Rules, state: Position, observer: int, out: Floats) -> None:
-    for index in range(at.OBSERVATION_SIZE):
-        out[index] = rules.blank_observation[index]
+    copy_into(out, rules.blank_observation)
     observe_sites(rules, state, observer, out)
     observe_plants(rules, state, observer, out)
     observe_fuels(rules, state, observer, out)
