@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from future_energy_env.arena import changes, runner, tuning
-from future_energy_env.arena.analysis.targets import Targets, aims, distance
+from future_energy_env.arena.analysis.targets import Targets, aims, distance, targeted
 from future_energy_env.arena.changes import Choices, Variant
 from future_energy_env.arena.conditions import MAX_DEALS, Condition
 from future_energy_env.arena.entrants import Entrant, enter
@@ -21,7 +21,7 @@ from future_energy_env.core.files import PathLike
 from future_energy_env.core.game import Game
 
 AGENT, DEALS = "greedy", 10_000
-STRONG, STRONG_DEALS = "mcts:simulations=100", 200
+STRONG, STRONG_DEALS = "mcts:simulations=50", 200
 TRIALS, TRIAL_DEALS = 30, 2000
 _NOVICE = "random"
 _NOVICE_DEALS = 1000
@@ -96,6 +96,7 @@ def run_balance(
             "trials": check_whole("trials", trials, 1, tuning.MAX_TRIALS),
             "trial_deals": first,
         }
+        targeted(make_condition("trial", _BASELINE, game, [0], range(first)), settings["targets"])
     strengths = [_Strength(0, range(first, first + deals))]
     if strong is not None:
         settings["strong_deals"] = strong_deals

@@ -66,7 +66,7 @@ def check_choices(choices: Choices) -> dict[str, Sequence[Any]]:
             values = json.loads(json.dumps(list(values), default=_plain))
         if not values:
             raise OptionError(f"{key}: no values are given")
-        checked[str(key)] = values  # type: ignore[assignment]
+        checked[str(key)] = values
     return checked
 
 

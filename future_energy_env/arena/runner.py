@@ -15,7 +15,7 @@ from future_energy_env.arena.playing.cluster import Cluster
 from future_energy_env.arena.playing.referee import Job, Task
 from future_energy_env.arena.playing.tallies import tally_blocks
 from future_energy_env.arena.playing.workers import MAX_WORKERS, InProcess, LocalPool, Workers
-from future_energy_env.arena.storage.schema import results_path
+from future_energy_env.arena.storage.schema import release, results_path
 from future_energy_env.arena.storage.writer import ResultsWriter
 from future_energy_env.core.checks import check_whole
 from future_energy_env.core.errors import OptionError
@@ -123,7 +123,9 @@ def running(
     about = {"kind": kind, "title": game.ruleset.title, "caveat": game.ruleset.study().caveat}
     if out is None:
         # The same command finds its run again, and any other command starts its own.
-        identity = json.dumps([settings, [(e.name, e.agent, e.fingerprint) for e in entrants]])
+        identity = json.dumps(
+            [release(), settings, [(e.name, e.agent, e.fingerprint) for e in entrants]]
+        )
         out = Path("runs", f"{kind}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}")
     with ResultsWriter(results_path(Path(out).expanduser())) as writer:
         job = Job(writer.begin(about, settings, entrants), entrants, move_time, start_time)

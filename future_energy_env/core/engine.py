@@ -45,18 +45,18 @@ class Engine:
         )
 
     @functools.cached_property
-    def _entry_points(self) -> ModuleType:
+    def entry_points(self) -> ModuleType:
         return self.unit(f"{_TEMPLATES}.entry_points", bindings={"engine": self._package}).linked()
 
     @functools.cached_property
     def decisions(self) -> ModuleType:
         """`advance`, `resample` and the rest of `compiled/decisions.py`, for compiled callers."""
-        bindings = {"engine": self._entry_points}
+        bindings = {"engine": self.entry_points}
         return self.unit(f"{_TEMPLATES}.decisions", bindings=bindings).linked()
 
     @functools.cached_property
     def kernels(self) -> Unit:
-        bindings = {"engine": self._entry_points, "game": self.decisions}
+        bindings = {"engine": self.entry_points, "game": self.decisions}
         return self.unit(f"{_TEMPLATES}.kernels", bindings=bindings)
 
     @functools.cached_property

@@ -61,14 +61,14 @@ def click(page, selector):
 def click_choice(page, table, choice):
     """Play it on the board if it has a part, and check that this very move was made."""
     played = len(table.state.moves())
-    alike = [other for other in table.choices() if other.part == choice.part]
-    box = "#decision"
+    box = page.locator("#decision")
     if choice.part is not None:
         click(page, f'.legal[data-part="{choice.part}"]')
-        box = "#menu" if len(alike) > 1 else None
-    if box is not None:
-        if choice.amount is not None and sum(c.label == choice.label for c in alike) > 1:
-            page.locator(box).get_by_role("spinbutton", name=choice.label).fill(str(choice.amount))
-        click(page, f'{box} [data-action="{choice.action}"]')
+        box = page.locator("#menu")
+    if choice.part is None or box.is_visible():
+        picker = box.get_by_role("spinbutton", name=choice.label, exact=True)
+        if choice.amount is not None and picker.count():
+            picker.fill(str(choice.amount))
+        box.locator(f'[data-action="{choice.action}"]').click()
     settle(page)
     assert table.state.moves()[played : played + 1] == [choice.action], choice

@@ -6,7 +6,8 @@ Each game has a module or package here under its own name, with:
   only what the player to move may know;
 - `evaluate(rules, state, values)`: each seat's expected final score;
 - `TEMPERATURE`: the gap in ratings that makes an action e times likelier as a prior;
-- `SPREAD`: the lead in values that makes a win e times likelier.
+- `SPREAD`: the lead in values that makes a win e times likelier;
+- `ROLLOUT` and `SIMULATIONS`, optionally: the defaults of mcts in this game.
 """
 
 import functools
@@ -31,6 +32,8 @@ class Heuristic:
     def __init__(self, engine: Engine, module: ModuleType, num_actions: int) -> None:
         self.temperature: float = module.TEMPERATURE
         self.spread: float = module.SPREAD
+        self.rollout: int = getattr(module, "ROLLOUT", 8)
+        self.simulations: int = getattr(module, "SIMULATIONS", 1000)
         self.sources: list[Path] = [source_of(module), source_of(policy)]
         self._engine = engine
         bindings = {"heuristic": module}

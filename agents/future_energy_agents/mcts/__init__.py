@@ -19,7 +19,6 @@ from future_energy_env.core.threads import Pace
 from future_energy_env.core.unit import Unit
 
 MAX_SIMULATIONS = 1_000_000
-_DEFAULT_SIMULATIONS = 1000
 # More than this is searched from Python in pieces, so that Ctrl-C is heard.
 _MOST_IN_ONE_CALL = 5000
 _SIMULATIONS_A_SECOND = 400_000  # more than a core manages; sizes the tree for a time budget
@@ -30,7 +29,7 @@ class _Settings(Schema):
     simulations: Annotated[Whole, within(1, MAX_SIMULATIONS)] | None
     seconds: Annotated[float, Field(gt=0, le=3600)] | None
     exploration: Annotated[float, Field(ge=0, le=100)]
-    rollout: Annotated[Whole, within(0, 10_000)]
+    rollout: Annotated[Whole, within(0, 10_000)] | None
 
 
 class _Compiled:
@@ -55,10 +54,11 @@ class MctsAgent(CompiledAgent):
     """Each simulation draws the hidden facts afresh, so the search knows no more than its seat.
 
     Args:
-        simulations: For each decision; 1,000 unless `seconds` is given.
+        simulations: For each decision. Without `seconds`, the default is the game's heuristic's.
         seconds: A time budget for each decision. With both, the first to run out ends the search.
         exploration: The weight of greedy's priors against the results so far.
         rollout: How many decisions greedy plays from a new node before the position is evaluated.
+            The default is the heuristic's.
     """
 
     def __init__(
@@ -66,7 +66,7 @@ class MctsAgent(CompiledAgent):
         simulations: int | None = None,
         seconds: float | None = None,
         exploration: float = 0.5,
-        rollout: int = 8,
+        rollout: int | None = None,
     ) -> None:
         super().__init__()
         given = {
@@ -77,8 +77,8 @@ class MctsAgent(CompiledAgent):
         }
         self.settings = settings = validate(_Settings, given, OptionError)
         by_time = int((settings.seconds or 0) * _SIMULATIONS_A_SECOND) + 1
-        unlimited = min(by_time, MAX_SIMULATIONS) if settings.seconds else _DEFAULT_SIMULATIONS
-        self._simulations = settings.simulations or unlimited
+        unlimited = min(by_time, MAX_SIMULATIONS) if settings.seconds else 0
+        self._simulations = settings.simulations or unlimited  # 0 for the game's default
         self._arguments: dict[str, tuple[NDArray[Any], NDArray[Any], NDArray[Any]]] = {}
 
     @property
@@ -92,14 +92,15 @@ class MctsAgent(CompiledAgent):
     def arguments(self, game: Game) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
         if game.name not in self._arguments:
             heuristic = heuristic_for(type(game.ruleset))
+            simulations, rollout = self._simulations or heuristic.simulations, self.settings.rollout
             settings = np.empty(len(tree.Setting))
-            settings[tree.Setting.SIMULATIONS] = self._simulations
+            settings[tree.Setting.SIMULATIONS] = simulations
             settings[tree.Setting.EXPLORATION] = self.settings.exploration
-            settings[tree.Setting.ROLLOUT] = self.settings.rollout
+            settings[tree.Setting.ROLLOUT] = heuristic.rollout if rollout is None else rollout
             settings[tree.Setting.TEMPERATURE] = heuristic.temperature
             settings[tree.Setting.SPREAD] = heuristic.spread
             spare = np.zeros(1, game.engine.position_dtype)
-            self._arguments[game.name] = settings, spare, np.empty(tree.size_for(self._simulations))
+            self._arguments[game.name] = settings, spare, np.empty(tree.size_for(simulations))
         return self._arguments[game.name]
 
     def _search(self, view: View) -> tuple[int, NDArray[np.float64]]:
@@ -112,8 +113,9 @@ class MctsAgent(CompiledAgent):
         seconds = self.settings.seconds or float("inf")
         deadline = time.perf_counter() + seconds
         pace, done = Pace(min(0.1, seconds / _CLOCK_READINGS)), 0
-        while done < self._simulations and (not done or time.perf_counter() < deadline):
-            more, began = min(pace.amount, self._simulations - done), time.perf_counter()
+        simulations = int(settings[tree.Setting.SIMULATIONS])
+        while done < simulations and (not done or time.perf_counter() < deadline):
+            more, began = min(pace.amount, simulations - done), time.perf_counter()
             best = search.grow(*arguments, done, more)
             pace.adjust(more, time.perf_counter() - began)
             done += more

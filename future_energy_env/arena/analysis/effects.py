@@ -108,7 +108,7 @@ def _judge(found: dict[_Key, _Comparison]) -> list[Effect]:
                 verdict = "negligible"
             size = effect.mean / small if small else 0.0
             told = (before.mean, after.mean, effect, p_value, verdict, needed, size)
-            effects.append(Effect(*key, *told))
+            effects.append(Effect(key.change, key.agent, key.measure, *told))
     return effects
 
 

@@ -113,7 +113,7 @@ def health(run: StoredRun, number: int) -> Health:
         means={
             what.key: sums[what].one().as_share() if what.is_share else sums[what].one()
             for what in totals.measures
-            if not what.key.startswith(measures.SEAT_PREFIX)
+            if not what.is_advantage
         },
         counts={name: dict(sorted(counts.items())) for name, counts in totals.counts.items()},
         end_causes={cause: _share(n, played) for cause, n in totals.end_causes.most_common()},

@@ -1,13 +1,16 @@
 """The numbers by which one set of rules is compared with another, one for each game."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from future_energy_env.arena.analysis.statistics import Reals
+from future_energy_env.arena.conditions import Condition
 from future_energy_env.arena.storage.reader import Games
 
-SEAT_PREFIX = "seat_"
+_SEAT_PREFIX = "seat_"
 # What a designer would not notice: this much of a share, or of any other measure's size.
 SMALL = 0.02
 _SMALL_IN_SPREADS = 0.05
@@ -18,6 +21,10 @@ class Measure(NamedTuple):
     label: str
     is_share: bool = False
     is_main: bool = True  # the others explain a change, and are corrected as a family of their own
+
+    @property
+    def is_advantage(self) -> bool:
+        return self.key.startswith(_SEAT_PREFIX)
 
 
 ROUNDS = Measure("rounds", "rounds")
@@ -33,7 +40,7 @@ def ordinal(number: int) -> str:
 
 def seat_measure(seat: int) -> Measure:
     """A seat's win share less the fair one, so that it compares between player counts."""
-    return Measure(f"{SEAT_PREFIX}{seat}", f"{ordinal(seat + 1)} seat's advantage", is_share=True)
+    return Measure(f"{_SEAT_PREFIX}{seat}", f"{ordinal(seat + 1)} seat's advantage", is_share=True)
 
 
 def margins(games: Games) -> Reals:
@@ -41,25 +48,45 @@ def margins(games: Games) -> Reals:
     return ordered[:, -1] - ordered[:, -2]
 
 
-def measure(games: Games) -> dict[Measure, Reals]:
-    seats = games.condition.seats
-    values = {ROUNDS: games.rounds, SCORE: games.score.mean(axis=1)}
+def measures_of(condition: Condition) -> dict[Measure, Callable[[Games], Reals]]:
+    """The measures that a condition's games have, each with the way to work it out."""
+    seats = condition.seats
+    found: dict[Measure, Callable[[Games], Reals]] = {
+        ROUNDS: lambda games: games.rounds,
+        SCORE: lambda games: games.score.mean(axis=1),
+    }
     if seats > 1:
-        values[MARGIN] = margins(games)
-        values[LEAD_CHANGES] = games.lead_changes
-        values[COMEBACKS] = (games.halfway_place > 1).astype(float)
-        values |= {seat_measure(seat): games.win[:, seat] - 1 / seats for seat in range(seats)}
-        for title, counts in (games.tallied("accepted") | games.tallied("exchange")).items():
-            values[Measure(title.lower().replace(" ", "_"), title.lower())] = counts.sum(axis=1)
-    for source, points in games.tallied("points").items():
+        found[MARGIN] = margins
+        found[LEAD_CHANGES] = lambda games: games.lead_changes
+        found[COMEBACKS] = lambda games: (games.halfway_place > 1).astype(float)
+        found |= {seat_measure(seat): partial(_advantage, seat) for seat in range(seats)}
+        for title, place in (condition.slices("accepted") | condition.slices("exchange")).items():
+            key = title.lower().replace(" ", "_")
+            found[Measure(key, title.lower())] = partial(_tallied, place, 1)
+    for source, place in condition.slices("points").items():
         label = f"points from {source.replace('_', ' ')}"
-        values[Measure(f"points.{source}", label, is_main=False)] = points.mean(axis=1)
-    kinds = [name for b in games.condition.tallies if b.section == "action" for name in b.names]
-    for counts in games.tallied("action").values():
-        for kind, column in zip(kinds, counts.T, strict=True):
-            label = f"moves: {kind.replace('_', ' ')}"
-            values[Measure(f"moves.{kind}", label, is_main=False)] = column.astype(float)
+        found[Measure(f"points.{source}", label, is_main=False)] = partial(_tallied, place, seats)
+    kinds = [
+        name for block in condition.tallies if block.section == "action" for name in block.names
+    ]
+    for place in condition.slices("action").values():
+        for column, kind in enumerate(kinds, place.start):
+            moves = Measure(f"moves.{kind}", f"moves: {kind.replace('_', ' ')}", is_main=False)
+            found[moves] = partial(_tallied, slice(column, column + 1), 1)
+    return found
+
+
+def _advantage(seat: int, games: Games) -> Reals:
+    return games.win[:, seat] - 1 / games.condition.seats
+
+
+def _tallied(place: slice, divisor: int, games: Games) -> Reals:
+    values: Reals = games.tallies[:, place].sum(axis=1) / divisor
     return values
+
+
+def measure(games: Games) -> dict[Measure, Reals]:
+    return {what: work_out(games) for what, work_out in measures_of(games.condition).items()}
 
 
 def small_change(measure: Measure, size: float, spread: float = 0.0) -> float:

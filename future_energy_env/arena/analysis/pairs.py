@@ -56,16 +56,21 @@ class PairSums:
         }
 
     def favours(self, names: list[str], tables: int) -> list[Favour]:
-        """Pairs whose rate is clearly over `FAVOUR` times what their dealings with others imply."""
+        """Pairs whose rate is clearly over `FAVOUR` times what their dealings with others imply.
+
+        One pair's favour makes the rest look partial to each other, so the rate must also be that
+        far over the giver's own rate with the others.
+        """
         if len(names) < FEWEST_ENTRANTS:
             return []
         rate, implied, basis = _rates(self.totals.total, self.counts.total)
         rates, implieds, bases = _rates(self.totals.resampled(), self.counts.resampled())
         excess, resampled = rate * basis - FAVOUR * implied, rates * bases - FAVOUR * implieds
+        to_others = (rate.sum(axis=1, keepdims=True) - rate) / (len(names) - 2)
         cells = [(a, b) for a in range(len(names)) for b in range(len(names)) if a != b]
         p_values = [
             self.totals.estimate(excess[a, b], resampled[:, a, b]).p_value()
-            if excess[a, b] > 0
+            if excess[a, b] > 0 and rate[a, b] > FAVOUR * to_others[a, b]
             else 1.0
             for a, b in cells
         ]

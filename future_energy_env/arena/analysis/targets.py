@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from future_energy_env.arena.analysis.measures import SEAT_PREFIX, Measure, measure, small_change
+from future_energy_env.arena.analysis.measures import Measure, measure, measures_of, small_change
 from future_energy_env.arena.analysis.statistics import Estimate, Sums
+from future_energy_env.arena.conditions import Condition
 from future_energy_env.arena.storage.reader import StoredRun
 from future_energy_env.core.errors import OptionError, unknown
 
@@ -24,19 +25,23 @@ class Aim:
     verdict: str  # "met", "missed" or "inconclusive", with all aims judged at once
 
 
+def targeted(condition: Condition, targets: Targets) -> list[tuple[Measure, float]]:
+    """One measure for each target, and for equal seats one for each seat."""
+    known, wanted = measures_of(condition), []
+    for key, target in targets.items():
+        named = [what for what in known if key in (what.key, _family(what))]
+        if not named:
+            raise OptionError(unknown("target", key, dict.fromkeys(map(_family, known))))
+        wanted += [(what, target) for what in named]
+    return wanted
+
+
 def aims(run: StoredRun, number: int, targets: Targets) -> list[Aim]:
-    """One for each target, and for equal seats one for each seat."""
+    wanted = targeted(run.conditions[number], targets)
     sums: dict[Measure, Sums] = defaultdict(Sums)
     for games in run.chunks(number):
         for what, values in measure(games).items():
             sums[what].add(values)
-    wanted = []
-    for key, target in targets.items():
-        named = [what for what in sums if key in (what.key, _family(what))]
-        if not named:
-            known = dict.fromkeys(_family(what) for what in sums)
-            raise OptionError(unknown("target", key, known))
-        wanted += [(what, target) for what in named]
     found = []
     for what, target in wanted:
         value = sums[what].one()
@@ -50,7 +55,7 @@ def aims(run: StoredRun, number: int, targets: Targets) -> list[Aim]:
 
 
 def _family(what: Measure) -> str:
-    return EQUAL_SEATS if what.key.startswith(SEAT_PREFIX) else what.key
+    return EQUAL_SEATS if what.is_advantage else what.key
 
 
 def distance(found: list[Aim]) -> float:

@@ -55,7 +55,7 @@ class Channel:
         if isinstance(error, SystemExit):
             self.reply(fault="exit", message=f"called exit({error.code!r:.60})")
             return
-        text = traceback.format_exception_only(error)[-1].strip()[:_LONGEST_MESSAGE]
+        text = f"{type(error).__name__}: {error}"[:_LONGEST_MESSAGE]
         package = Path(__file__).parents[2]
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if not Path(frame.filename).is_relative_to(package)]
@@ -133,7 +133,7 @@ def main() -> None:
     try:
         agent = entrant.make()
     except BaseException as error:
-        channel.report(error)
+        channel.report(error.__cause__ or error)
         return
     channel.reply()
     while True:

@@ -45,7 +45,7 @@ def tally_blocks(game: Game, role: str) -> tuple[TallyBlock, ...]:
         blocks += [TallyBlock(part, offer.title, pairs) for part in ("offered", "accepted")]
     if role == "refusal" and (refused := refusable_offer(game)):
         blocks.append(TallyBlock("refusal", refused.title, REFUSAL_NAMES))
-    if role in ("baseline", "variant"):
+    if role in ("baseline", "variant", "trial"):
         kinds = tuple(group.kind for group in game.action_layout.groups)
         blocks.append(TallyBlock("action", ACTIONS_TITLE, kinds))
         blocks += [TallyBlock("use", use.title, tuple(use.names)) for use in study.uses]

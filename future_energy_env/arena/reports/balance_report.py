@@ -62,7 +62,7 @@ def balance_report(run: StoredRun, findings: Findings) -> Report:
 
 
 def _level(measure: Measure, value: float) -> str:
-    is_advantage = measure.key.startswith("seat_")
+    is_advantage = measure.is_advantage
     return number(value, measure.is_share, is_advantage, 1 if measure.is_share else 2)
 
 
@@ -234,7 +234,7 @@ def _tuning_answer(tuning: Tuning) -> list[str]:
     else:
         lead = f"{tuning.best} came nearest; the fresh deals are too few to confirm it."
     worst = max(aims, key=lambda aim: abs(aim.value.mean - aim.target) / aim.tolerance)
-    is_advantage = worst.measure.key.startswith("seat_")
+    is_advantage = worst.measure.is_advantage
     return [
         lead,
         f"With {agent}, {worst.measure.label}{' is furthest off, at' if len(aims) > 1 else ':'} "
@@ -253,7 +253,7 @@ def _tuning(tuning: Tuning) -> Section:
     for agent, aims in tuning.after.items():
         before = {aim.measure: aim.value for aim in tuning.before.get(agent, [])}
         for aim in aims:
-            shown = (aim.measure.is_share, aim.measure.key.startswith("seat_"))
+            shown = (aim.measure.is_share, aim.measure.is_advantage)
             values = [cell(before.get(aim.measure), *shown), cell(aim.value, *shown)]
             rows.append([capital(aim.measure.label), agent, _target(aim), *values, aim.verdict])
     headings = ["Measure", "Agent", "Target", "Unchanged", "Tuned", "Verdict"]

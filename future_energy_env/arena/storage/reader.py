@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from future_energy_env.arena.conditions import Condition, TallyBlock
 from future_energy_env.arena.storage import schema
 from future_energy_env.core.checks import check_whole
-from future_energy_env.core.errors import DataError, InputError, OptionError
+from future_energy_env.core.errors import DataError, OptionError
 from future_energy_env.core.files import PathLike, blaming
 from future_energy_env.core.records import Record
 from future_energy_env.core.registry import game_from_description
@@ -112,12 +112,7 @@ class StoredRun:
             schema.explaining(self.path),
             contextlib.closing(sqlite3.connect(address, uri=True)) as db,
         ):
-            try:
-                yield db
-            except InputError:
-                raise
-            except (ValueError, TypeError, LookupError) as error:
-                raise DataError(f"{self.path}: is damaged ({error!r:.200})") from None
+            yield db
 
     @property
     def planned(self) -> int:

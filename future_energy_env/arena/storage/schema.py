@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.core.errors import DataError
+from future_energy_env.core.errors import DataError, InputError
 from future_energy_env.core.files import blaming, check_version
 
 RESULTS_FORMAT = 1
@@ -114,9 +114,13 @@ def check_file(connection: sqlite3.Connection, path: Path) -> None:
 
 @contextlib.contextmanager
 def explaining(path: Path) -> Iterator[None]:
-    """Turn SQLite's errors into ones that name the file, the cause and the way on."""
+    """Turn SQLite's errors, and those of reading damaged values, into ones that name the file."""
     try:
         yield
+    except InputError:
+        raise
+    except (ValueError, TypeError, LookupError) as error:
+        raise DataError(f"{path}: is damaged ({error!r:.200})") from None
     except sqlite3.Error as error:
         name = getattr(error, "sqlite_errorname", "")
         if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):

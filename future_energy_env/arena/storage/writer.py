@@ -99,12 +99,16 @@ class ResultsWriter:
                     "INSERT INTO entrants VALUES (?, ?, ?, ?, ?)",
                     [(n, e.name, e.agent, e.fingerprint, e.hosted) for n, e in enumerate(entrants)],
                 )
-            self._release = stored["release"]
             rows = [(key, _json(value)) for key, value in {**stored, "settings": wanted}.items()]
             self._db.executemany("INSERT OR REPLACE INTO run VALUES (?, ?)", rows)
         return int(wanted["seed"])
 
     def _refuse_changes(self, stored: dict[str, Any], kind: str, wanted: dict[str, Any]) -> None:
+        if stored["release"] != schema.release():
+            raise OptionError(
+                f"{self.path} was begun with release {stored['release']}, whose games may differ "
+                f"from those of {schema.release()}. Read it with --open, or choose another --out"
+            )
         had = dict(stored["settings"])
         for key in _MAY_GROW:
             if key in had and key in wanted and had[key] <= wanted[key]:
@@ -158,12 +162,6 @@ class ResultsWriter:
             with schema.explaining(self.path):
                 rows = self._db.execute(query, (number, deals[0] * size, deals[-1] * size))
                 played = {game // size for (game,) in rows}
-            if len(played) < len(deals) and self._release != schema.release():
-                raise OptionError(
-                    f"{self.path} was begun with release {self._release}, whose games may differ "
-                    f"from those of {schema.release()}. It still opens; "
-                    "to play, choose another --out"
-                )
             yield from (deal for deal in deals if deal not in played)
 
     def add(self, condition: Condition, rows: Sequence[tuple[Any, ...]]) -> None:

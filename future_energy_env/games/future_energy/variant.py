@@ -27,6 +27,7 @@ class Variant:
         self.spaces = self.board.space_names
         self.links = self.board.link_names()
         self.link_ends = self.board.link_ends()
+        self.link_between = {frozenset(ends): link for link, ends in enumerate(self.link_ends)}
         self.neighbours = self.board.neighbours(self.setup.close_sites)
         self.open_links = [
             link for link, ends in enumerate(self.link_ends) if self.neighbours.keys() >= set(ends)

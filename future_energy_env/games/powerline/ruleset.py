@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from future_energy_env.core.drawing import Canvas, Choice
 from future_energy_env.core.layouts import Board
 from future_energy_env.core.ruleset import PositionArray, RawEvent, Ruleset, fields
 from future_energy_env.core.study import Study
 from future_energy_env.games.powerline import engine, narration
 from future_energy_env.games.powerline.components import Components
+from future_energy_env.games.powerline.drawing.choices import describe_choice
+from future_energy_env.games.powerline.drawing.scene import Scene
 from future_energy_env.games.powerline.engine.features import OBSERVATION_LAYOUT
 from future_energy_env.games.powerline.engine.terms import (
     ACTION_LAYOUT,
@@ -46,6 +49,7 @@ class Powerline(Ruleset):
     def __init__(self, options: Options, components: Components) -> None:
         super().__init__(options, components)
         self.variant = Variant(options, components)
+        self._scene = Scene(self.variant)
 
     def fill_rules(self, rules: Any) -> None:
         fill_rules(self.variant, rules)
@@ -108,9 +112,20 @@ class Powerline(Ruleset):
 
     def render_text(self, position: PositionArray, viewer: int | None) -> str:
         seen = self.visible_position(position, viewer)
-        # The full prompt tells how far the plan has come.
-        is_open = seen["to_move"] is None or sees_plan(self.variant, viewer, seen["to_move"])
-        return render_text(self.variant, seen, self.prompt(position) if is_open else "make a plan")
+        return render_text(self.variant, seen, self._open_prompt(position, viewer))
+
+    def draw(self, canvas: Canvas, position: PositionArray, viewer: int | None) -> None:
+        canvas.status = f"is to {self._open_prompt(position, viewer)}"
+        self._scene.draw(canvas, self.visible_position(position, viewer), viewer)
+
+    def _open_prompt(self, position: PositionArray, viewer: int | None) -> str:
+        """The full prompt would tell a rival how far the plan has come."""
+        is_open = sees_plan(self.variant, viewer, fields(position).player)
+        return self.prompt(position) if is_open else "make a plan"
+
+    def choices(self, position: PositionArray, actions: Sequence[int]) -> list[Choice]:
+        rules, state = fields(self.rules), fields(position)
+        return [describe_choice(self.variant, rules, state, action) for action in actions]
 
     def score_items(self, position: PositionArray) -> list[dict[str, int]]:
         state, items = fields(position), []

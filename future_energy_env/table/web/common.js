@@ -68,9 +68,12 @@ function showPicture(picture, marks) {
 
 const partsNamed = (names) => names.map((name) => parts.get(name)).filter(Boolean);
 
-function partUnder(event) {
-  const found = event.target.closest("[data-part], [data-for]");
-  return found && parts.get(found.dataset.part ?? found.dataset.for);
+// Uppermost first; parts may overlap. A badge counts as its part.
+function partsUnder(event) {
+  const isByPointer = event.clientX || event.clientY;
+  const nodes = isByPointer ? document.elementsFromPoint(event.clientX, event.clientY) : [event.target];
+  const names = nodes.map((node) => node.dataset.part ?? node.closest("[data-for]")?.dataset.for);
+  return partsNamed([...new Set(names)]);
 }
 
 // Show a floating box beside a point, inside the window.
@@ -81,12 +84,12 @@ function floatAt(box, x, y) {
   box.style.top = `${Math.max(4, y + 20 + height < innerHeight ? y + 20 : y - height - 14)}px`;
 }
 
-// `moreFor(part)` gives further lines for a part's tip.
+// `moreFor(event)` gives lines to put above a part's tip.
 function followPointer(moreFor) {
   $("board").addEventListener("pointerleave", () => ($("tip").hidden = true));
   $("board").addEventListener("pointermove", (event) => {
-    const part = partUnder(event);
-    const lines = part ? moreFor(part) : [];
+    const [part] = partsUnder(event);
+    const lines = moreFor(event);
     if (part?.dataset.tip) lines.push(html("p", { class: "muted" }, part.dataset.tip));
     $("tip").replaceChildren(...lines);
     if (lines.length) floatAt($("tip"), event.clientX, event.clientY);
@@ -109,7 +112,7 @@ function resultNodes({ items, scores, winners, cause }) {
     items.map(([label, points]) => row(label, points)),
     row("Total", scores, { class: "total" }),
   );
-  return [html("h2", {}, worded(headline)), html("p", { class: "muted" }, `The end: ${cause}`), table];
+  return [html("h2", {}, worded(headline)), html("p", { class: "muted" }, `Ended by: ${cause}`), table];
 }
 
 function onKeys(handlers) {

@@ -242,26 +242,25 @@ function undo() {
 }
 
 function choosePart(event) {
-  const part = partUnder(event);
-  const choices = choicesAt(part);
+  const choices = choicesAt(event);
   $("menu").hidden = $("tip").hidden = true;
   if (choices.length === 1) play(choices[0], event);
   if (choices.length <= 1 || isBusy) return;
-  const { x, y, width, height } = part.getBoundingClientRect();
+  const { x, y, width, height } = parts.get(choices[0].part).getBoundingClientRect();
   $("menu").replaceChildren(...choiceControls(choices));
   floatAt($("menu"), x + width / 2, y + height / 2);
   $("menu").querySelector("button").focus();
 }
 
-const choicesAt = (part) => byPart.get(part?.dataset.part) ?? [];
+const choicesAt = (event) => partsUnder(event).flatMap((part) => byPart.get(part.dataset.part) ?? []);
 
-followPointer((part) =>
-  choicesAt(part)
+followPointer((event) =>
+  choicesAt(event)
     .slice(0, FEW_CHOICES)
     .map((c) => html("p", { class: "choice" }, html("span", {}, worded(labelOf(c))), html("b", {}, c.cost))),
 );
 for (const kind of ["pointerover", "focusin"]) {
-  $("board").addEventListener(kind, (event) => light(choicesAt(partUnder(event)).slice(0, 1)));
+  $("board").addEventListener(kind, (event) => light(choicesAt(event).slice(0, 1)));
 }
 $("board").addEventListener("pointerleave", () => light([]));
 $("board").addEventListener("click", choosePart);

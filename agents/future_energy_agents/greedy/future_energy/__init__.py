@@ -5,5 +5,6 @@ from future_energy_agents.greedy.future_energy.rating import rate
 
 TEMPERATURE = 1.0
 SPREAD = 5.0
+ROLLOUT = 24  # about a round and a half
 
-__all__ = ["SPREAD", "TEMPERATURE", "evaluate", "rate"]
+__all__ = ["ROLLOUT", "SPREAD", "TEMPERATURE", "evaluate", "rate"]

@@ -1,0 +1,69 @@
+"""Where a board's stations, sections, cities and names go in a box."""
+
+import math
+from collections.abc import Iterable
+
+from future_energy_env.core.drawing import Box, Point, between, fit_points, text_width
+from future_energy_env.games.powerline.variant import Variant
+
+NAME_SIZE = 13
+MOST_NAME_WIDTH = 110
+
+_LARGEST_CELL = 36
+_STATION_CELLS = 2.2  # of a line's length, what its two stations take up
+_DIRECTIONS = [(math.cos(turn * math.pi / 6), math.sin(turn * math.pi / 6)) for turn in range(12)]
+
+
+class Geometry:
+    """`cell` is a section's width. Names are placed only if there is room to read them."""
+
+    def __init__(self, variant: Variant, box: Box) -> None:
+        parts = variant.components
+        margin = min(box.width, box.height) * 0.085
+        places = [(station.x, station.y) for station in parts.stations.values()]
+        self.stations = fit_points(places, box.inset(margin * 1.3, margin))
+        spans = [
+            (self.stations[first], self.stations[second], line.sections)
+            for (first, second), line in zip(variant.line_ends, parts.lines.values(), strict=True)
+        ]
+        tightest = min(math.dist(a, b) / (sections + _STATION_CELLS) for a, b, sections in spans)
+        self.cell = max(4.0, min(tightest, _LARGEST_CELL))
+        self.shows_faces, self.shows_names = self.cell >= 11, self.cell >= 26
+        self.sections = [self._sections(*span) for span in spans]
+
+        self._box = box
+        self._taken = [*self.stations, *(point for line in self.sections for point in line)]
+        self.station_names = [
+            self._name_place(name, point)
+            for name, point in zip(variant.stations, self.stations, strict=True)
+            if self.shows_names
+        ]
+        reach = self.cell * 1.55 if self.shows_names else self.cell * 0.8 + 13
+        self.cities = [
+            self._clearest((between(a, b, 0.5, side * reach) for side in (1, -1)), 0)
+            for a, b, _ in spans
+        ]
+
+    def _sections(self, start: Point, end: Point, sections: int) -> list[Point]:
+        gap = min(0.4, self.cell * _STATION_CELLS / 2 / (math.dist(start, end) or 1))
+        step = (1 - 2 * gap) / sections
+        return [between(start, end, gap + (number + 0.5) * step) for number in range(sections)]
+
+    def _name_place(self, name: str, station: Point) -> Point:
+        half = min(text_width(name, NAME_SIZE, False), MOST_NAME_WIDTH) / 2
+        across, down = self.cell + half, self.cell + 6
+        around = ((station[0] + x * across, station[1] + y * down) for x, y in _DIRECTIONS)
+        return self._clearest(around, half)
+
+    def _clearest(self, candidates: Iterable[Point], half_width: float) -> Point:
+        def room(point: Point) -> float:
+            x, y, box = *point, self._box
+            inside = min(x - half_width - box.x, box.right - x - half_width, y - box.y - 6)
+            if min(inside, box.bottom - y - 6) < 0:
+                return -1
+            gaps = (math.hypot(max(abs(x - a) - half_width, 0), y - b) for a, b in self._taken)
+            return sum(sorted(gaps)[:6])
+
+        best = max(candidates, key=room)
+        self._taken.append(best)
+        return best

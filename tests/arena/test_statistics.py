@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+
+from future_energy_env.arena.analysis.pairs import PairSums
+from future_energy_env.arena.analysis.ratings import ratings
+from future_energy_env.arena.analysis.statistics import Estimate, Grouped, Sums, holm
+from future_energy_env.arena.evaluation import mean_interval, share_interval
+
+
+def summed(totals, counts=1.0):
+    sums = Sums()
+    sums.add(totals, counts)
+    return sums
+
+
+def test_sums_added_in_parts_give_the_intervals_of_the_whole():
+    values, sums = np.random.default_rng(0).random(101), Sums()
+    for part in np.array_split(values, 7):
+        sums.add(part)
+    assert sums.one()[:3] == pytest.approx(mean_interval(values))
+    assert sums.one().as_share()[:3] == pytest.approx(share_interval(values))
+
+
+def test_a_ratio_covers_the_truth_when_games_on_a_deal_go_together():
+    random = np.random.default_rng(1)
+    counts = random.poisson(6, (60, 2000))
+    wins = random.binomial(counts, random.beta(0.6, 1.4, counts.shape))
+    covered = [e.low <= 0.3 <= e.high for e in map(Estimate.as_share, summed(wins, counts).all())]
+    assert 0.935 < np.mean(covered) < 0.965
+
+
+def test_winning_nothing_leaves_doubt_and_one_deal_proves_nothing():
+    assert 0.1 < summed(np.zeros(20)).one().as_share().high < 0.25
+    assert summed([5.0]).one()[1:3] == (-np.inf, np.inf)
+    assert summed([1.0, 1.0, 1.0]).one().p_value() == 0.25
+
+
+def test_holm_steps_down_and_never_reverses_the_order():
+    assert holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
+
+
+def test_the_deals_said_to_be_needed_find_the_effect_four_times_in_five():
+    needed = Estimate.student(0.2, 0.2, 25).deals_needed(0.2, comparisons=10)
+    repeats = summed(np.random.default_rng(2).normal(0.2, 1, (needed, 1000))).all()
+    assert 0.75 < np.mean([estimate.p_value() < 0.05 / 10 for estimate in repeats]) < 0.87
+
+
+def test_ratings_recover_known_strengths():
+    elo = np.array([1200, 1000, 800])
+    finishes = elo * np.log(10) / 400 + np.random.default_rng(3).gumbel(size=(3000, 3))
+    ahead = Grouped((3, 3))
+    ahead.add(np.arange(3000), (finishes[:, :, None] > finishes[:, None, :]).astype(float))
+    for truth, rating in zip(elo, ratings(ahead), strict=True):
+        assert rating.low < truth < rating.high < rating.low + 25
+
+
+@pytest.mark.parametrize(("favour", "expected"), [(1, []), (3, [("a", "c")])])
+def test_a_favour_stands_out_but_a_big_payer_and_a_big_earner_do_not(favour, expected):
+    rates = np.outer([5, 1, 1, 2], [1, 1, 6, 0.5]) * (1 - np.eye(4))
+    rates[0, 2] *= favour
+    pairs = PairSums(4)
+    paid = np.random.default_rng(4).poisson(rates, (200, 4, 4)).astype(float)
+    pairs.add(np.arange(200), paid, np.ones_like(paid) - np.eye(4))
+    assert [(f.giver, f.receiver) for f in pairs.favours(list("abcd"), tables=1)] == expected
