@@ -35,7 +35,7 @@ def _critical_value(samples: int) -> float:
 
 
 def mean_interval(by_deal: ArrayLike) -> Interval:
-    """Student's interval. Games on one deal are not independent, so pass one value for each deal."""
+    """Student's interval. Games on one deal are not independent, so pass one value a deal."""
     values = np.asarray(by_deal, float)
     mean = float(values.mean())
     if len(values) < 2:
@@ -71,6 +71,7 @@ class Evaluation:
     fair_share: float
     score: Interval
     seconds_per_move: float
+    rating: str | None = None  # in solo play, what the game calls a player with the mean score
 
     def to_dict(self) -> dict[str, Any]:
         """As JSON data; a bound that one deal cannot give is None."""
@@ -136,15 +137,17 @@ class Match:
     def summarise(self, parts: Sequence[Outcomes]) -> Evaluation:
         shares = np.concatenate([part.win_shares for part in parts])
         seats = self.game.num_players
+        score = mean_interval(np.concatenate([part.scores for part in parts]))
         return Evaluation(
             *self._labels,
             deals=len(shares),
             games=len(shares) * seats,
             win_share=share_interval(shares) if seats > 1 else None,
             fair_share=1 / seats,
-            score=mean_interval(np.concatenate([part.scores for part in parts])),
+            score=score,
             seconds_per_move=sum(p.seconds for p in parts)
             / max(1, sum(p.decisions for p in parts)),
+            rating=self.game.ruleset.solo_rating(score.mean) if seats == 1 else None,
         )
 
 

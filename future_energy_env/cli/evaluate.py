@@ -63,5 +63,6 @@ def table_of(results: Sequence[evaluation.Evaluation]) -> Table:
             cells.insert(1, ", ".join(result.against))
             cells.append("{:.1%} ({:.1%}–{:.1%})".format(*result.win_share))
         cells.append("{:.1f} ({:.1f}–{:.1f})".format(*result.score))
+        cells[-1] += f", {result.rating}" if result.rating else ""
         table.add_row(*cells, f"{1000 * result.seconds_per_move:.3f}")
     return table

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from future_energy_env.core.compiled import Code
-from future_energy_env.core.drawing import TOP, Canvas, Choice
+from future_energy_env.core.drawing import Canvas, Choice
 from future_energy_env.core.engine import Engine, engine_for
 from future_energy_env.core.layouts import ActionLayout, Board, ObservationLayout
 from future_energy_env.core.schema import Schema, Whole
@@ -157,15 +157,13 @@ class Ruleset(ABC):
     @abstractmethod
     def render_text(self, position: PositionArray, viewer: int | None) -> str: ...
 
+    @abstractmethod
     def draw(self, canvas: Canvas, position: PositionArray, viewer: int | None) -> None:
         """Draw the table, and declare each part that `choices` names for the seat to move."""
-        for row, line in enumerate(self.render_text(position, viewer).splitlines()):
-            canvas.text(20, TOP + 12 + 17 * row, line, 13)
 
+    @abstractmethod
     def choices(self, position: PositionArray, actions: Sequence[int]) -> list[Choice]:
         """These legal actions, in the same order, as a person is offered them."""
-        names = self.action_names()
-        return [Choice(action, names[action]) for action in actions]
 
     @abstractmethod
     def score_items(self, position: PositionArray) -> list[dict[str, int]]:

@@ -68,7 +68,7 @@ def test_every_illegal_action_is_explained_and_changes_nothing(variant):
         before, legal = (state.position.tobytes(), state.num_events), set(state.legal_actions())
         for group in game.action_layout.groups:
             for action in {group.first, group.first + group.count // 2} - legal:
-                with pytest.raises(fe.IllegalActionError, match="Allowed: |the game is over"):
+                with pytest.raises(fe.IllegalActionError, match=r"Allowed: |the game is over"):
                     state.apply(action)
         assert (state.position.tobytes(), state.num_events) == before
 

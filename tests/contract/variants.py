@@ -23,7 +23,19 @@ VARIANTS = {
         {"rules": "summary", "max_rounds": 5, "overrides": {"players.4.plants_removed": 26}},
     ),
     "powerline-1": ("powerline", {"num_players": 1}),
+    "powerline-2": ("powerline", {"num_players": 2, "blue_side": True, "edition": "english"}),
     "powerline-3": ("powerline", {"num_players": 3}),
+    "powerline-4": ("powerline", {"num_players": 4, "scoring_tiles": "per_colour"}),
+    "powerline-5": ("powerline", {"num_players": 5, "vacation": False, "scoring_tiles": "JKL"}),
+    "powerline-6": (
+        "powerline",
+        {
+            "num_players": 6,
+            "blue_side": [1, 4],
+            "adventure_island": True,
+            "scoring_tiles": "any_with_special",
+        },
+    ),
 }
 
 # One variant of each game, for what does not depend on the variant.

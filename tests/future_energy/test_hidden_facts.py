@@ -53,7 +53,9 @@ def test_a_sample_keeps_all_that_the_seat_has_seen_and_redraws_the_rest():
     assert all(sample["players"][seat] == truth["players"][seat] for sample in samples)
     assert {card for s in samples for card in s["removed"]} == {*truth["stack"], *truth["removed"]}
     assert {s["public_stack"][0] for s in samples} == set(truth["public_stack"])
-    unseen = Counter(GAME.components["certificates"]) - Counter(truth["players"][seat]["certificates"])
+    unseen = Counter(GAME.components["certificates"]) - Counter(
+        truth["players"][seat]["certificates"]
+    )
     drawn = Counter(value for s in samples for value in s["players"][rival]["certificates"])
     for value, cards in unseen.items():
         assert drawn[value] / drawn.total() == pytest.approx(cards / unseen.total(), abs=0.1)

@@ -19,6 +19,12 @@ CASES = {
         {"num_players": 2, "map": "usa", "rules": "summary", "max_rounds": 12},
         5,
     ),
+    "powerline_solo": ("powerline", {"num_players": 1}, 6),
+    "powerline_2_players_variants": (
+        "powerline",
+        {"blue_side": True, "adventure_island": True, "scoring_tiles": "GKL"},
+        7,
+    ),
 }
 
 

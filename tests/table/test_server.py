@@ -11,7 +11,7 @@ from future_energy_env.core.state import State
 from future_energy_env.table.content import snapshot
 from future_energy_env.table.server import create_app, open_server
 from tests.table.browser import serving
-from tests.table.helpers import future_energy, play_on, sized
+from tests.table.helpers import play_on, sized
 
 HERE = "http://127.0.0.1:8123"
 

@@ -63,7 +63,7 @@ class RunFolder:
         return make_settings(self.settings_file, **changes)
 
     def save_checkpoint(self, model: MaskablePPO, progress: dict[str, Any]) -> None:
-        """One file holds the weights, the optimiser and the run's progress, so they always agree."""
+        """One file holds the weights, the optimiser and the progress, so they always agree."""
         vars(model)["run_progress"] = {
             "kind": "checkpoint",
             "format": CHECKPOINT_FORMAT,

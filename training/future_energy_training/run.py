@@ -89,7 +89,7 @@ class _Run(BaseCallback):
         game = self.games[0]
         layouts = game.observation_layout, game.action_layout
         network = LayoutNetwork(*layouts, settings.trunk_width, settings.head_width)
-        # One network plays all snapshot seats, and takes another snapshot's weights for each update.
+        # One network plays all snapshot seats, with another snapshot's weights for each update.
         self.rival = TorchAgent(network.to(self.device), temperature=1.0)
         opponents = [
             (self.rival if name == SELF else name, weight)

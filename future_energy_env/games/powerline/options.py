@@ -26,7 +26,7 @@ Seat = Annotated[Whole, within(0, MAX_PLAYERS - 1)]
 
 class Options(BaseOptions):
     num_players: Annotated[Whole, within(1, MAX_PLAYERS)] = 2
-    blue_side: StrictBool | tuple[Seat, ...] = False
+    blue_side: StrictBool | tuple[int, ...] = False
     adventure_island: StrictBool = False
     scoring_tiles: str = "printed"
     side_b: StrictBool | None = None  # by default, on unless the tiles are the printed ones
@@ -34,7 +34,7 @@ class Options(BaseOptions):
     boards: tuple[Name, ...] | None = None
     edition: Annotated[str, one_of("edition", ["french", "english"])] = "french"
 
-    @field_validator("blue_side", mode="plain")
+    @field_validator("blue_side", mode="before")
     @classmethod
     def _read_seats(cls, seats: Any) -> bool | tuple[int, ...]:
         if isinstance(seats, bool):
