@@ -4,6 +4,8 @@ The board has a row of five sites for each region, A1 to E5. Links run along row
 from the start, S, to the first site of each row.
 """
 
+from itertools import pairwise
+
 import future_energy_env as fe
 
 ANNIE, JIM, KATIE, BILL = range(4)
@@ -19,7 +21,7 @@ BOARD = {
     ],
     "links": [["S", f"{row}1"] for row in _ROWS]
     + [[f"{row}{c}", f"{row}{c + 1}"] for row in _ROWS for c in _COLUMNS[:-1]]
-    + [[f"{a}{c}", f"{b}{c}"] for a, b in zip(_ROWS, _ROWS[1:], strict=False) for c in _COLUMNS],
+    + [[f"{a}{c}", f"{b}{c}"] for a, b in pairwise(_ROWS) for c in _COLUMNS],
 }
 _POINTS = {1: 1, 2: 4, 3: 7, 4: 10, 5: 12}
 _NOTHING_PENDING = {"phase": "plan", "window": "plan", "lines_only": False}

@@ -8,7 +8,7 @@ import pytest
 import future_energy_env as fe
 from tests.contract.test_leaks import all_that_is_shown
 from tests.future_energy.positions import ANNIE, JIM, arrange, legal, play, table
-from tests.support import one_of_each_decision, walk
+from tests.support import walk
 
 GAME = fe.load_game("future_energy", modules="all")
 
@@ -30,8 +30,10 @@ def with_other_secrets(state, seat, rng):
 
 def test_other_secrets_change_nothing_for_any_seat_in_any_phase():
     rng, phases = random.Random(0), set()
-    for state in one_of_each_decision(GAME, range(25)):
-        phases.add(table(state)["pending"]["phase"])
+    for state in (state for seed in range(25) for state in walk(GAME, seed)):
+        if (phase := table(state)["pending"]["phase"]) in phases:
+            continue
+        phases.add(phase)
         for seat in range(4) if not state.is_terminal else ():
             twin = with_other_secrets(state, seat, rng)
             assert all_that_is_shown(twin, seat) == all_that_is_shown(state, seat)

@@ -31,7 +31,9 @@ class LeanRolloutBuffer(MaskableRolloutBuffer):
             *map(flat, (self.values, self.log_probs, self.advantages, self.returns)),
             flat(self.action_masks, -1),
         )
-        for chosen in torch.from_numpy(np.random.permutation(size)).split(batch_size or size):
+        for chosen in torch.split(
+            torch.from_numpy(np.random.permutation(size)), batch_size or size
+        ):
             yield MaskableRolloutBufferSamples(
                 *(column.index_select(0, chosen).to(self.device) for column in columns)
             )

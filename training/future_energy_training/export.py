@@ -36,7 +36,8 @@ def export_policy(
     model = program.model_proto
     # The exporter notes each node's source file, which would ship the trainer's paths.
     graph = model.graph
-    for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info):
+    parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info]
+    for part in parts:
         del part.metadata_props[:]
     for key, value in metadata_for(policy.game_id, provenance or {}).items():
         model.metadata_props.add(key=key, value=value)

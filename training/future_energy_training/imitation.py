@@ -73,5 +73,5 @@ def _batches(settings: TrainingSettings, seed: int) -> Iterator[tuple[Tensor, ..
             torch.from_numpy(np.concatenate([chunk[key] for chunk in chunks]))
             for key in ("observation", "action_mask", "action", "outcome")
         ]
-        for chosen in torch.from_numpy(rng.permutation(len(columns[0]))).split(_BATCH_SIZE):
+        for chosen in torch.split(torch.from_numpy(rng.permutation(len(columns[0]))), _BATCH_SIZE):
             yield tuple(column.index_select(0, chosen) for column in columns)

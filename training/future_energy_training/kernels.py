@@ -12,7 +12,7 @@ from numba import types
 from numba.extending import intrinsic, register_jitable
 
 from future_energy_env.core.compiled import Code, kernel, scratch, scratch_floats
-from future_energy_env.core.compiled.declare import COMPILE_OPTIONS
+from future_energy_env.core.compiled.declare import COMPILE_OPTIONS, Function
 
 HEAD_WIDTH: int
 
@@ -23,7 +23,11 @@ Table = Annotated[Any, "i8", 2]
 
 MAX_INPUTS = 1024  # features in one row, or in one action's rows together
 NEGLIGIBLE = 1e-9  # a gradient not worth passing on, as most unlikely actions have
-_vectorised = register_jitable(fastmath=True, forceinline=True, **COMPILE_OPTIONS)
+
+
+def _vectorised(function: Function) -> Function:
+    register_jitable(fastmath=True, forceinline=True, **COMPILE_OPTIONS)(function)
+    return function
 
 
 class Plan(Code):
@@ -49,7 +53,8 @@ class Span(Code):
 @_vectorised
 def _sum_products(observation: Any, block: Any, out: Any) -> None:
     """Most features are zero, so each row's others are listed first."""
-    width, columns = block[Span.WIDTH], scratch(MAX_INPUTS)
+    width = block[Span.WIDTH]
+    columns: Any = scratch(MAX_INPUTS)
     for start in range(block[Span.OFFSET], block[Span.OFFSET] + block[Span.COUNT] * width, width):
         row, used = observation[start : start + width], 0
         for column in range(width):

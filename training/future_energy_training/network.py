@@ -53,7 +53,7 @@ def _spans(blocks: list[tuple[int, Block]]) -> Any:
 
 
 def _rows(block: Block, observation: Tensor) -> Tensor:
-    return observation[:, block.offset : block.stop].unflatten(1, (block.count, block.width))
+    return torch.unflatten(observation[:, block.offset : block.stop], 1, (block.count, block.width))
 
 
 class _CompiledScores(torch.autograd.Function):
@@ -222,7 +222,7 @@ class LayoutNetwork(nn.Module):
             logits, value = self(observation)
             samples, actions = mask.nonzero(as_tuple=True)
             return LegalScores(samples, actions, logits[samples, actions]), value
-        array = np.require(observation.numpy(), np.float32, "CW")
+        array = np.require(observation.numpy(), np.float32, ("C", "W"))
         scaled = np.empty((len(array), len(self.mean)), np.float32)
         scaling = self.mean.numpy(), self.scale.numpy()
         _kernels(self.head_width).summarise(array, *self.block_spans, *scaling, scaled)

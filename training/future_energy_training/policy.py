@@ -91,7 +91,7 @@ class LayoutPolicy(MaskableActorCriticPolicy):
             **self._arguments,
         }
 
-    def forward(  # type: ignore[override]
+    def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         distribution, values = distribution_of(self.network, obs, action_masks)

@@ -113,9 +113,8 @@ class TrainingSettings(Schema):
         """With a component file's content in place of its path, so that a run outlives the file."""
         game, options = self.make_game(), dict(self.game_options)
         if isinstance(options.get("components"), str | Path):
-            options["components"] = load_game(
-                self.game, **{**options, "overrides": None}
-            ).components
+            unchanged: dict[str, Any] = {**options, "overrides": None}
+            options["components"] = load_game(self.game, **unchanged).components
         return self.model_copy(update={"game": game.name, "game_options": options})
 
 

@@ -26,7 +26,8 @@ COLOURS = (
 )
 
 SUN = _disc(0, 0, 5.5) + "".join(
-    f"M{12 * x:g} {12 * y:g}L{7 * x - 2 * y:g} {7 * y + 2 * x:g}L{7 * x + 2 * y:g} {7 * y - 2 * x:g}Z"
+    f"M{12 * x:g} {12 * y:g}L{7 * x - 2 * y:g} {7 * y + 2 * x:g}"
+    f"L{7 * x + 2 * y:g} {7 * y - 2 * x:g}Z"
     for x, y in (
         (1, 0),
         (0.7, 0.7),
