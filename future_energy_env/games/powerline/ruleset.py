@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from types import ModuleType
+from typing import Any, ClassVar
 
 from future_energy_env.core.drawing import Canvas, Choice
 from future_energy_env.core.layouts import Board
@@ -40,7 +41,7 @@ class Powerline(Ruleset):
     options_schema = Options
     components_schema = Components
     component_file = Path(__file__).parent / "data" / "components.toml"
-    engine_package = engine
+    engine_package: ClassVar[ModuleType] = engine
     observation_layout = OBSERVATION_LAYOUT
     action_layout = ACTION_LAYOUT
     event_kinds = Event
