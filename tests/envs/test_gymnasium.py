@@ -1,0 +1,119 @@
+"""One learner's seat, alone and in vectors."""
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import data_equivalence, data_shares_objects
+from gymnasium.vector import AutoresetMode
+
+import future_energy_env as fe
+
+ID = "future_energy_env:FutureEnergy-v0"
+DECLINE = fe.load_game("future_energy").parse_action("decline")
+
+
+def masked_choice(masks, rng):
+    return (masks * (1 + rng.random(masks.shape))).argmax(-1)
+
+
+def episode(env, seed):
+    rng, steps = np.random.default_rng(0), [env.reset(seed=seed)]
+    while len(steps) == 1 or not steps[-1][2]:
+        steps.append(env.step(masked_choice(steps[-1][-1]["action_mask"], rng)))
+    return steps
+
+
+@pytest.mark.parametrize("opponents", ["random", ["greedy", "random", "mcts:simulations=3"]])
+def test_a_seed_fixes_the_opponents_play_too(opponents):
+    env = gymnasium.make(ID, opponents=opponents)
+    first, other, again = (episode(env, seed) for seed in (1, 2, 1))
+    assert data_equivalence(first, again, exact=True)
+    assert not data_equivalence(first, other)
+    assert not data_shares_objects(first[1], first[2])
+
+
+def test_the_learner_is_told_of_its_loss():
+    env = gymnasium.make(ID, opponents="greedy", seat=2)
+    _, *steps = episode(env, 0)
+    assert [step[1] for step in steps] == pytest.approx([0] * (len(steps) - 1) + [-1 / 3])
+    info = steps[-1][-1]
+    assert (info["seat"], info["win_share"]) == (2, 0)
+    assert info["score"] == env.unwrapped.game_state.scores()[2]
+
+
+def test_the_seat_is_drawn_evenly():
+    _, info = gymnasium.make_vec(ID, num_envs=800).reset(seed=0)
+    assert np.bincount(info["seat"]) == pytest.approx([200] * 4, abs=45)
+
+
+def test_the_mask_is_reached_through_wrappers():
+    env = gymnasium.wrappers.RecordEpisodeStatistics(gymnasium.make(ID))
+    _, info = env.reset(seed=0)
+    np.testing.assert_array_equal(env.get_wrapper_attr("action_masks")(), info["action_mask"])
+
+
+def test_an_illegal_action_forfeits_with_one_warning():
+    env = gymnasium.make(ID, seat=0)
+    with pytest.warns(UserWarning, match="forfeited") as caught:
+        for seed in range(2):
+            env.reset(seed=seed)
+            _, reward, terminated, truncated, info = env.step(DECLINE)
+            assert (terminated, truncated, info["forfeited"]) == (True, False, True)
+            assert reward == pytest.approx(-1 / 3)
+    assert len(caught) == 1
+    with pytest.raises(fe.IllegalActionError, match="the game is over"):
+        env.step(0)
+
+
+@pytest.mark.parametrize("mode", list(AutoresetMode))
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("FutureEnergy-v0", {"opponents": "greedy", "max_rounds": 3, "reward": "score"}),
+        ("PowerGrid-v0", {"max_rounds": 2}),
+        ("Powerline-v0", {}),
+    ],
+)
+def test_the_native_vector_matches_syncvectorenv_step_for_step(name, options, mode):
+    native = gymnasium.make_vec(name, 5, autoreset_mode=mode, **options)
+    plain = gymnasium.make_vec(name, 5, "sync", {"autoreset_mode": mode}, **options)
+    assert native.metadata["autoreset_mode"] == mode
+    rng, endings = np.random.default_rng(0), 0
+    np.testing.assert_equal(native.reset(seed=7), plain.reset(seed=7))
+    for _ in range(200):
+        actions = masked_choice(native.action_masks(), rng)
+        ours, theirs = native.step(actions), plain.step(actions)
+        assert data_equivalence(ours, theirs, exact=True)
+        endings += ours[2].sum()
+        if mode == AutoresetMode.DISABLED and ours[2].any():
+            resets = [env.reset(options={"reset_mask": ours[2].copy()}) for env in (native, plain)]
+            np.testing.assert_equal(*resets)
+    assert endings >= 5
+
+
+def test_the_action_for_a_finished_game_is_not_looked_at():
+    envs = gymnasium.make_vec(ID, 1, max_rounds=1, on_illegal="raise")
+    envs.reset(seed=0)
+    while not envs.step(envs.action_masks().argmax(1))[2][0]:
+        pass
+    assert envs.step(np.array([-5]))[4]["action_mask"].any()
+
+
+def make_env():
+    return gymnasium.make(ID, on_illegal="raise")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("method", ["fork", "forkserver", "spawn"])
+def test_masks_work_in_subprocesses(method):
+    vec_env = pytest.importorskip("stable_baselines3.common.vec_env")
+    from sb3_contrib.common.maskable.utils import get_action_masks
+
+    envs, endings = vec_env.SubprocVecEnv([make_env] * 2, method), 0
+    envs.reset()
+    for _ in range(150):
+        endings += envs.step(masked_choice(get_action_masks(envs), np.random.default_rng(0)))[
+            2
+        ].sum()
+    envs.close()
+    assert endings >= 2
