@@ -2,6 +2,7 @@
 
 import os
 import random
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from future_energy_env.cli import main
 
 ROOT = Path(__file__).parent.parent
+COMMAND = [sys.executable, "-m", "future_energy_env.cli"]
 
 
 def varied_action(state, rng):
@@ -56,6 +58,16 @@ def run_python(code, cwd=ROOT, **environment):
     )
     assert process.returncode == 0, process.stderr
     return process
+
+
+def start(command):
+    """A process that hears Ctrl-C, which a test run started in the background would not pass on."""
+    return subprocess.Popen(
+        list(map(str, command)),
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
 
 
 def run_command(capsys, *arguments):

@@ -1,7 +1,18 @@
 """Matches, tournaments and balance experiments, for any game."""
 
 from future_energy_env.arena.balance import run_balance
+from future_energy_env.arena.dataset import write_dataset
+from future_energy_env.arena.evaluation import Evaluation, evaluate
 from future_energy_env.arena.results import BalanceResults, TournamentResults, open_results
 from future_energy_env.arena.tournament import run_tournament
 
-__all__ = ["BalanceResults", "TournamentResults", "open_results", "run_balance", "run_tournament"]
+__all__ = [
+    "BalanceResults",
+    "Evaluation",
+    "TournamentResults",
+    "evaluate",
+    "open_results",
+    "run_balance",
+    "run_tournament",
+    "write_dataset",
+]

@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from future_energy_env.arena.evaluation import MAX_DEALS
@@ -42,10 +40,12 @@ def decisions_of(
         played.run()
         # Compiled agents make no observations, so the games are played again for them.
         replayed.start(rows, seeds, CALLER)
-        yield _replay(played, replayed, numbers)
+        yield _replay(played, replayed, numbers, seeds)
 
 
-def _replay(played: Deals, replayed: Deals, numbers: NDArray[np.int64]) -> Columns:
+def _replay(
+    played: Deals, replayed: Deals, numbers: NDArray[np.int64], seeds: NDArray[np.int64]
+) -> Columns:
     game, lengths = played.game, played.num_moves[: len(numbers)]
     starts, total = lengths.cumsum() - lengths, int(lengths.sum())
     row_of = np.repeat(np.arange(len(numbers)), lengths)
@@ -62,6 +62,7 @@ def _replay(played: Deals, replayed: Deals, numbers: NDArray[np.int64]) -> Colum
     results = played.results()
     return {
         "game": numbers[row_of],
+        "seed": seeds[row_of],
         "move": np.arange(total) - starts[row_of],
         "seat": seats,
         "agent": played.seating[row_of, seats],
@@ -83,6 +84,15 @@ def write_dataset(
     progress: Callable[[int], object] | None = None,
 ) -> int:
     """Play one game on each deal and write it out, in flat memory. Returns the number of rows."""
+    import pyarrow as pa  # slow to import
+    import pyarrow.parquet as pq
+
+    def arrow(column: NDArray[Any]) -> Any:
+        flat = pa.array(column.ravel())
+        return (
+            flat if column.ndim == 1 else pa.FixedSizeListArray.from_arrays(flat, column.shape[1])
+        )
+
     seed, rows, writer = check_seed(seed), 0, None
     labels = np.array([agent_label(agent) for agent in agents])
     header = {"kind": "dataset", "format": DATASET_FORMAT, "seed": str(seed), **game.describe()}
@@ -91,7 +101,7 @@ def write_dataset(
         try:
             for columns in decisions_of(game, agents, deals, seed):
                 columns["agent"] = labels[columns["agent"]]
-                table = pa.table({k: _arrow(v) for k, v in columns.items()}, metadata=metadata)
+                table = pa.table({k: arrow(v) for k, v in columns.items()}, metadata=metadata)
                 writer = writer or pq.ParquetWriter(temporary, table.schema, compression="zstd")
                 writer.write_table(table)
                 rows += len(table)
@@ -101,9 +111,3 @@ def write_dataset(
             if writer:
                 writer.close()
     return rows
-
-
-def _arrow(column: NDArray[Any]) -> Any:
-    if column.ndim == 1:
-        return pa.array(column)
-    return pa.FixedSizeListArray.from_arrays(pa.array(column.ravel()), column.shape[1])

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from future_energy_env.arena import write_dataset
 from future_energy_env.cli import common
 
 
@@ -20,8 +21,6 @@ def dataset(
     as_json: common.AsJson = False,
 ) -> None:
     """Write games as Parquet, with a row for each decision."""
-    from future_energy_env.arena.dataset import write_dataset  # PyArrow is slow to import
-
     variant = common.make_game(game, players, components, settings)
     with common.progress_bar("Playing", deals) as progress:
         rows = write_dataset(variant, agents, out, deals, seed, progress)

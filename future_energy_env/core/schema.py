@@ -84,7 +84,13 @@ Name = Annotated[str, AfterValidator(_check_name)]
 
 def within(least: int, most: int) -> Any:
     """For `Annotated[Whole, within(0, 9)]`."""
-    return Field(ge=least, le=most)
+
+    def check(value: int) -> int:
+        if not least <= value <= most:
+            raise ValueError(f"must be from {least:,} to {most:,}, not {value!r:.60}")
+        return value
+
+    return AfterValidator(check)
 
 
 def sized(least: int, most: int) -> Any:

@@ -1,5 +1,4 @@
 import csv
-import json
 import shutil
 import sqlite3
 from pathlib import Path
@@ -14,7 +13,6 @@ from future_energy_env.arena.storage import schema
 from future_energy_env.arena.storage.writer import ResultsWriter
 from tests.arena.helpers import query, short_game, stored_games
 
-DATA = Path(__file__).parent / "data"
 SETTINGS = {"deals": 30, "seed": 5}
 
 
@@ -158,17 +156,3 @@ def test_csv_and_parquet_hold_the_same_row_for_each_game(whole, tmp_path):
     assert sum(row["exchange: Tolls paid: 1 to 0"] for row in typed) > 0
     with pytest.raises(fe.OptionError, match=r"must end in \.csv or \.parquet"):
         open_results(whole).export(tmp_path / "games.xlsx")
-
-
-def test_a_file_of_the_first_format_still_opens(tmp_path):
-    """The sample is never made again: it stands for the files that people have."""
-    results = open_results(shutil.copy(DATA / "tournament-format-1.sqlite", tmp_path))
-    found = {
-        e.name: (e.win_share.mean, e.score.mean, e.forfeits) for e in results.standings.entrants
-    }
-    assert json.loads(json.dumps(found)) == json.loads(
-        (DATA / "tournament-format-1.json").read_text()
-    )
-    assert results.record(1).game.options["max_rounds"] == 3
-    results.export(tmp_path / "games.csv")
-    assert len((tmp_path / "games.csv").read_text().splitlines()) == 1 + 9

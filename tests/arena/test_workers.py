@@ -17,8 +17,9 @@ import pytest
 from future_energy_env.arena import run_tournament
 from future_energy_env.arena.storage.schema import FILE_NAME
 from tests.arena.helpers import query, short_game, stored_games, write_bot
+from tests.support import COMMAND, start
 
-COMMAND = [sys.executable, "-c", "from future_energy_env.cli import main; main()", "tournament"]
+TOURNAMENT = [*COMMAND, "tournament"]
 NAMESPACES = ["unshare", "--net", "--mount", "--uts", "--pid", "--kill-child", "--mount-proc"]
 LONG_RUN = ["greedy", "random", "--deals", "4000", "--seed", "3"]
 # It draws on the global generator, keeps a count, and needs a neighbour and a data file.
@@ -97,8 +98,8 @@ def is_running(pid):
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT], ids=["kill -9", "Ctrl-C"])
 def test_a_killed_run_leaves_no_worker_and_resumes_to_the_same_games(tmp_path, long_run, stop):
     path = tmp_path / FILE_NAME
-    command = [*COMMAND, *LONG_RUN, "--workers", "2", "--out", path]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+    command = [*TOURNAMENT, *LONG_RUN, "--workers", "2", "--out", path]
+    with start(command) as process:
         wait_for_games(path, process)
         process.send_signal(stop)
         errors = process.communicate(timeout=60)[1]
@@ -115,7 +116,7 @@ def test_a_full_disk_is_explained_and_loses_nothing(tmp_path, long_run):
     disk, rescued = tmp_path / "disk", tmp_path / "rescued"
     disk.mkdir()
     script = 'mount -t tmpfs -o size=2m none "$1"; "${@:3}"; code=$?; cp -r "$1" "$2"; exit $code'
-    command = [*COMMAND, *LONG_RUN, "--out", disk]
+    command = [*TOURNAMENT, *LONG_RUN, "--out", disk]
     stopped = run(*NAMESPACES, "bash", "-c", script, "-", disk, rescued, *command)
     assert stopped.returncode == 2
     assert "the disk is full" in stopped.stderr
@@ -143,7 +144,7 @@ def with_a_bot(tmp_path_factory):
 @pytest.mark.slow
 def test_two_workers_play_the_same_games_as_one(tmp_path, with_a_bot):
     _, arguments, expected = with_a_bot
-    finished = run(*COMMAND, *arguments, "--workers", 2, "--out", tmp_path)
+    finished = run(*TOURNAMENT, *arguments, "--workers", 2, "--out", tmp_path)
     assert finished.returncode == 0, finished.stderr
     assert len(workers_of(tmp_path / FILE_NAME)) == 2
     assert stored_games(tmp_path / FILE_NAME) == expected
@@ -159,7 +160,7 @@ def test_a_two_node_ray_cluster_plays_the_same_games_as_one_worker(
     folder, arguments, expected = with_a_bot
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     script = Path(__file__).with_name("two_nodes.sh")
-    command = [*COMMAND, *arguments, "--ray", "10.77.0.1:6379", "--out", tmp_path]
+    command = [*TOURNAMENT, *arguments, "--ray", "10.77.0.1:6379", "--out", tmp_path]
     # Ray's sockets need a short path.
     with tempfile.TemporaryDirectory(dir="/tmp") as scratch:
         finished = run(*NAMESPACES, "bash", script, scratch, folder, *command)

@@ -6,7 +6,9 @@ set -euo pipefail
 scratch=$1 hidden=$2
 shift 2
 [ $$ = 1 ] && [ -z "$(ip route show)" ] || { echo "not in namespaces of its own" >&2; exit 1; }
-export RAY_USAGE_STATS_ENABLED=0
+export RAY_USAGE_STATS_ENABLED=0 RAY_AUTH_MODE=token
+RAY_AUTH_TOKEN=$(cat /proc/sys/kernel/random/uuid)
+export RAY_AUTH_TOKEN
 node=(--num-cpus=1 --num-gpus=0 --object-store-memory=100000000 --disable-usage-stats)
 
 hostname head

@@ -30,9 +30,9 @@ def test_threads_change_no_result(variant):
 
 @every_game
 def test_a_playout_depends_only_on_the_seed_and_its_number(variant):
-    few, many = (load(variant).playouts(games, seed=5).scores for games in (20, 700))
+    few, many = (load(variant).playouts(games, seed=5).decisions for games in (20, 700))
     np.testing.assert_array_equal(few, many[:20])
-    assert len(np.unique(many, axis=0)) > 10
+    assert len(set(many)) > 10
 
 
 @linux_only

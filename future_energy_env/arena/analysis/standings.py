@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from future_energy_env.arena.analysis.faults import Forfeits, count_forfeits
-from future_energy_env.arena.analysis.pairs import PairSums, PairTable, by_pair
+from future_energy_env.arena.analysis.pairs import Favour, PairSums, PairTable, by_pair
 from future_energy_env.arena.analysis.ratings import ratings
 from future_energy_env.arena.analysis.statistics import ALPHA, Estimate, Reals, Sums, holm
 from future_energy_env.arena.storage.reader import Games, StoredRun
@@ -82,6 +82,12 @@ class _Totals:
         for title, amounts in games.between_seats("exchange").items():
             self.pairs[title, False].add(deals, pairwise(amounts.astype(float)), meetings)
 
+    def favours(self, title: str, is_share: bool, names: list[str]) -> list[Favour]:
+        # How many offers a pair takes depends on how many come its way; only the share is chosen.
+        if not is_share and (title, True) in self.pairs:
+            return []
+        return self.pairs[title, is_share].favours(names, len({name for name, _ in self.pairs}))
+
 
 def by_entrant(games: Games, values: Reals) -> Reals:
     """From games × seats to totals by deal and entrant."""
@@ -125,7 +131,7 @@ def standings(run: StoredRun) -> Standings:
         for e in order
     ]
     pairs = [
-        PairTable(title, share, sums.table(names, share), sums.favours(names, len(totals.pairs)))
+        PairTable(title, share, sums.table(names, share), totals.favours(title, share, names))
         for (title, share), sums in totals.pairs.items()
         if size > 1
     ]

@@ -1,0 +1,44 @@
+import json
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+
+import future_energy_env as fe
+from future_energy_env.arena import write_dataset
+from tests.contract.variants import every_game, load
+
+
+@every_game
+def test_the_rows_replay_as_the_games_that_they_describe(tmp_path, variant):
+    game, path = load(variant), tmp_path / "games.parquet"
+    count = write_dataset(game, ["greedy", "random"], path, deals=2, seed=3)
+    table = pq.read_table(path)
+    assert json.loads(table.schema.metadata[b"future_energy_env"])["options"] == game.options
+    rows = table.to_pylist()
+    assert len(rows) == count
+    for number in range(2):
+        own = [row for row in rows if row["game"] == number]
+        state = game.new_state(own[0]["seed"])
+        for move, row in enumerate(own):
+            assert (row["move"], row["seat"]) == (move, state.current_player)
+            assert row["agent"] == ["greedy", "random"][(number + row["seat"]) % 2]
+            np.testing.assert_array_equal(row["observation"], state.observation(row["seat"]))
+            np.testing.assert_array_equal(row["action_mask"], state.action_mask())
+            state.apply(row["action"])
+        assert state.is_terminal
+        for row in own:
+            assert row["outcome"] == state.payoffs()[row["seat"]]
+            assert row["score"] == state.scores()[row["seat"]]
+
+
+def test_it_is_written_in_chunks_and_a_failure_leaves_no_file(tmp_path):
+    def interrupt(done):
+        raise KeyboardInterrupt
+
+    game = fe.load_game("future_energy", max_rounds=2)
+    with pytest.raises(KeyboardInterrupt):
+        write_dataset(game, ["random"], tmp_path / "games.parquet", 100, progress=interrupt)
+    assert not list(tmp_path.iterdir())
+    write_dataset(game, ["random"], tmp_path / "games.parquet", 100)
+    assert pq.ParquetFile(tmp_path / "games.parquet").num_row_groups == 4
