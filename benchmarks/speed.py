@@ -1,99 +1,137 @@
-"""Decisions a second on one core, along each path into the engine.
+"""Decisions a second on one core, for our three games and their peers, in one run.
 
-    python benchmarks/speed.py --game future_energy --players 4
+    make speed                                  # installs the peers
+    python benchmarks/speed.py --only future    # needs none
 
-Decisions that the engine plays itself are not counted. Each figure is the best of several rounds.
+Decisions that our engine plays itself, and the peers' chance nodes, are not counted. All loops take
+turns for several rounds, and each figure is its loop's best round.
 """
 
 import argparse
-import random
+import os
+import subprocess
+import sys
+import tempfile
 import time
+from pathlib import Path
 
-import numpy as np
+import loops
 
-import future_energy_env as fe
-from future_energy_env.envs.aec import AecEnv
-
-ROUNDS = 9
-ROUND_SECONDS = 0.25
-BATCH = 256
+ROUNDS, ROUND_SECONDS = 9, 0.2
+GAMES = ["future_energy", "power_grid", "powerline"]
+THREADED_BATCH = 4096
 
 
-def best_rate(work, clock=time.process_time):
-    """`work` returns the number of decisions that it made."""
-    work()
-    rates = []
+def ours(loop):
+    return [(loop, game) for game in GAMES]
+
+
+HANABI = loops.open_spiel_state, "hanabi"
+# For each path, the loop that ratios are taken against, and then the rest.
+PATHS = {
+    "AEC loop": [(loops.pettingzoo_aec, "connect_four-v3"), *ours(loops.our_aec)],
+    "State loop": [HANABI, (loops.open_spiel_state, "connect_four"), *ours(loops.our_state)],
+    f"Batch of {loops.BATCH}": [
+        HANABI,
+        (loops.pgx_batch, "connect_four"),
+        (loops.pgx_batch, "backgammon"),
+        *ours(loops.our_batch),
+        *ours(loops.writing_alone),
+    ],
+    "Playouts": [
+        (loops.open_spiel_playouts, "hanabi"),
+        (loops.open_spiel_playouts, "connect_four"),
+        (loops.catanatron_playouts, "catan"),
+        *ours(loops.our_playouts),
+    ],
+}
+STARTS = [
+    *ours(loops.our_aec),
+    PATHS["AEC loop"][0],
+    HANABI,
+    (loops.pgx_batch, "backgammon"),
+    (loops.catanatron_playouts, "catan"),
+]
+
+
+def label(loop, name):
+    return f"{loop.__name__} `{name}`"
+
+
+def best_rates(works, clock):
+    rates = dict.fromkeys(works, 0.0)
     for _ in range(ROUNDS):
-        began, decisions = clock(), 0
-        while clock() - began < ROUND_SECONDS:
-            decisions += work()
-        rates.append(decisions / (clock() - began))
-    return max(rates)
+        for key, work in works.items():
+            work()
+            began, decisions = clock(), 0
+            while clock() - began < ROUND_SECONDS:
+                decisions += work()
+            rates[key] = max(rates[key], decisions / (clock() - began))
+    return rates
 
 
-def playout_loop(game):
-    return lambda: int(game.playouts(200, seed=random.getrandbits(60)).decisions.sum())
+def print_rates(is_wanted):
+    made = {key: key[0](key[1]) for keys in PATHS.values() for key in keys if is_wanted(*key)}
+    rates = best_rates({key: work for key, (work, _) in made.items()}, time.process_time)
+    print("| Path | Loop | Observation | A second | Ratio |\n|---|---|--:|--:|--:|")
+    for path, keys in PATHS.items():
+        for key in filter(rates.__contains__, keys):
+            ratio = f"{rates[key] / rates[keys[0]]:.1f}×" if keys[0] in rates else ""
+            size = f"{made[key][1]:,}" if made[key][1] else ""
+            print(f"| {path} | {label(*key)} | {size} | {round(rates[key], -3):,.0f} | {ratio} |")
 
 
-def batch_loop(game, size=BATCH, threads=1):
-    batch = game.batch(size, seed=0, threads=threads)
-    batch.reset()
-    # Until the games have drifted apart, all would be in their cheap opening.
-    for _ in range(600):
-        batch.step(batch.sample_actions())
-
-    def work():
-        for _ in range(10):
-            batch.step(batch.sample_actions())
-        return 10 * size
-
-    return work
+def print_threads(games):
+    print(f"\n| Batch of {THREADED_BATCH:,} | One thread | Two | Ratio |\n|---|--:|--:|--:|")
+    for game in games:
+        works = {threads: loops.our_batch(game, THREADED_BATCH, threads)[0] for threads in (1, 2)}
+        one, two = best_rates(works, time.perf_counter).values()
+        print(f"| `{game}` | {round(one, -3):,.0f} | {round(two, -3):,.0f} | {two / one:.2f}× |")
 
 
-def state_loop(game):
-    def work():
-        state, decisions = game.new_state(random.getrandbits(60)), 0
-        while not state.is_terminal:
-            state.observation(state.current_player)
-            state.action_mask()
-            state.apply(random.choice(state.legal_actions()))
-            decisions += 1
-        return decisions
+def start(loop, name, **environment):
+    """Seconds and peak megabytes of a new process that sets the loop up and runs it once."""
+    code = f"import loops; loops.{loop.__name__}({name!r})[0]()"
+    code += "; print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0], flush=True)"
+    began = time.perf_counter()
+    with subprocess.Popen(
+        [sys.executable, "-c", code],
+        cwd=Path(__file__).parent,
+        env=os.environ | environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+    ) as process:
+        kilobytes = next(int(line) for line in process.stdout if line.strip().isdigit())
+        return time.perf_counter() - began, kilobytes / 1024
 
-    return work
 
-
-def aec_loop(env):
-    def work():
-        env.reset(seed=random.getrandbits(30))
-        decisions = 0
-        for _ in env.agent_iter():
-            observation, _, terminated, truncated, _ = env.last()
-            if terminated or truncated:
-                env.step(None)
-                continue
-            env.step(int(random.choice(np.flatnonzero(observation["action_mask"]))))
-            decisions += 1
-        return decisions
-
-    return work
+def print_starts(is_wanted):
+    print("\n| Start-up | Seconds | With an empty cache | Peak MB |\n|---|--:|--:|--:|")
+    for loop, name in STARTS:
+        if is_wanted(loop, name):
+            seconds, megabytes = min(start(loop, name) for _ in range(3))
+            with tempfile.TemporaryDirectory() as empty:
+                cold = f"{start(loop, name, FUTURE_ENERGY_CACHE=empty)[0]:.1f}" if name in GAMES else ""
+            print(f"| {label(loop, name)} | {seconds:.2f} | {cold} | {megabytes:.0f} |")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--game", default="future_energy")
-    parser.add_argument("--players", type=int, default=4)
+    parser.add_argument("--only", default="", help="only the loops with this text in their label")
+    parser.add_argument("--rates", action="store_true", help="skip threads and start-up")
     arguments = parser.parse_args()
-    game = fe.load_game(arguments.game, num_players=arguments.players)
-    print(f"{game.name}, {game.num_players} players, {game.observation_size} floats observed")
-    paths = {
-        "Random playouts": playout_loop(game),
-        f"Batch of {BATCH}, with observations and masks": batch_loop(game),
-        "State loop, with observation and mask": state_loop(game),
-        "AEC loop, with observation and mask": aec_loop(AecEnv(game)),
-    }
-    for path, work in paths.items():
-        print(f"{path:<45}{best_rate(work):>12,.0f} a second", flush=True)
+
+    def is_wanted(loop, name):
+        return arguments.only in label(loop, name)
+
+    cores = os.sched_getaffinity(0)
+    # JAX would otherwise spread its work over all cores.
+    os.sched_setaffinity(0, {max(cores)})
+    print_rates(is_wanted)
+    os.sched_setaffinity(0, cores)
+    if not arguments.rates:
+        print_threads([game for game in GAMES if is_wanted(loops.our_batch, game)])
+        print_starts(is_wanted)
 
 
 if __name__ == "__main__":

@@ -54,7 +54,7 @@ def test_replay_prints_payments_and_finds_an_edited_result(capsys, tmp_path):
     )
     record.save(path)
     code, output, _ = run_command(capsys, "replay", path)
-    assert code == 0 and "toll" in output and record.actions[-1] in output
+    assert code == 0 and "pays" in output and record.actions[-1] in output
     record.result["scores"][0] += 1
     record.save(path)
     code, _, errors = run_command(capsys, "replay", path)
@@ -90,7 +90,7 @@ def test_bad_input_gets_one_line_and_no_traceback(capsys, command, message):
 def test_a_missing_extra_gets_its_install_line(capsys, monkeypatch):
     monkeypatch.setitem(sys.modules, "sb3_contrib", None)
     code, _, errors = run_command(capsys, "demo")
-    assert code == 2 and 'pip install "future-energy-env[train]"' in errors
+    assert code == 2 and 'pip install ".[train]"' in errors
 
 
 @pytest.mark.slow

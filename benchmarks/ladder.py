@@ -1,0 +1,109 @@
+"""The strength ladder: one agent against a table of another, each deal from every seat.
+
+    python benchmarks/ladder.py [--only TEXT] [--out FOLDER]
+
+Progress is stored as it comes, so the same command resumes. Start it twice to use two cores.
+"""
+
+import argparse
+import hashlib
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+import filelock
+import numpy as np
+
+import future_energy_env as fe
+from future_energy_agents.ppo import WEIGHTS
+from future_energy_env.arena.evaluation import Match, Outcomes
+from future_energy_env.core.files import write_json
+from future_energy_env.core.seeds import child_seeds
+
+SEED = 31_415  # used for nothing else, so no agent was trained or tuned on these deals
+MCTS = "mcts:simulations=1000"
+
+
+class Rung(NamedTuple):
+    game: str
+    players: int
+    agent: str
+    against: str
+    deals: int
+    modules: bool = False
+
+    @property
+    def variant(self):
+        return f"{self.game}, {self.players}" + ", all modules" * self.modules
+
+    def load(self):
+        options = {"modules": "all"} if self.modules else {}
+        return fe.load_game(self.game, num_players=self.players, **options)
+
+    def file_name(self):
+        """Other weights begin another file, so that two policies' games are never mixed."""
+        weights = (WEIGHTS / f"{self.game}_v0.onnx").read_bytes() if self.agent == "ppo" else b""
+        return hashlib.sha256(repr(tuple(self)).encode() + weights).hexdigest()[:16] + ".json"
+
+
+LADDER = [
+    Rung("future_energy", 4, "greedy", "random", 1000),
+    Rung("future_energy", 4, "ppo", "random", 1000),
+    Rung("future_energy", 4, "ppo", "greedy", 1000),
+    Rung("future_energy", 4, "ppo", "greedy", 1000, modules=True),
+    Rung("future_energy", 3, "ppo", "greedy", 1000),
+    Rung("future_energy", 2, "ppo", "greedy", 1000),
+    Rung("future_energy", 4, "mcts:simulations=100", "greedy", 100),
+    Rung("future_energy", 4, MCTS, "greedy", 100),
+    Rung("future_energy", 4, MCTS, "mcts:simulations=100", 100),
+    Rung("future_energy", 4, "ppo", "mcts:simulations=100", 100),
+    Rung("future_energy", 4, "ppo", MCTS, 100),
+    Rung("power_grid", 4, "greedy", "random", 250),
+    Rung("power_grid", 4, "ppo", "greedy", 250),
+    Rung("power_grid", 4, "mcts:simulations=50", "greedy", 100),
+    Rung("powerline", 1, "random", "", 4000),
+    Rung("powerline", 1, "greedy", "", 4000),
+    Rung("powerline", 1, "ppo", "", 4000),
+    Rung("powerline", 1, "mcts:simulations=200", "", 400),
+]
+
+
+def climb(rung, path):
+    match = Match(rung.load(), rung.agent, rung.against)
+    seeds = child_seeds(SEED, np.arange(rung.deals))
+    stored = json.loads(path.read_text()) if path.exists() else []
+    step = 2 if "mcts" in rung.agent + rung.against else 250
+    while (done := len(stored) * step) < rung.deals:
+        part = match.play(seeds[done : done + step])
+        stored.append([np.asarray(column).tolist() for column in part])
+        write_json(path, stored)
+    return match.summarise([Outcomes(*part) for part in stored])
+
+
+def table_row(rung, result):
+    share = "{:.1%} ({:.1%}–{:.1%})".format(*result.win_share) if result.win_share else ""
+    score = "{:.1f} ({:.1f}–{:.1f})".format(*result.score)
+    cells = rung.variant, rung.agent, rung.against, f"{result.games:,}", share, score
+    return f"| {' | '.join(cells)} | {1000 * result.seconds_per_move:.3g} |"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--only", default="", help="rungs whose 'GAME AGENT AGAINST' has this text")
+    parser.add_argument("--out", type=Path, default=Path("runs/ladder"))
+    arguments = parser.parse_args()
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    print("| Game, players | Agent | Against | Games | Win share | Mean score | ms a move |")
+    print("|---|---|---|--:|--:|--:|--:|")
+    for rung in LADDER:
+        if arguments.only in f"{rung.game} {rung.agent} {rung.against}":
+            path = arguments.out / rung.file_name()
+            try:
+                with filelock.FileLock(path.with_suffix(".lock"), blocking=False):
+                    print(table_row(rung, climb(rung, path)), flush=True)
+            except filelock.Timeout:
+                print(f"| {rung.variant} | {rung.agent} | {rung.against} | being played elsewhere |")
+
+
+if __name__ == "__main__":
+    main()

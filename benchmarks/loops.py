@@ -1,0 +1,167 @@
+"""The loops that `speed.py` times: uniformly random legal play, in our games and in the peers.
+
+Each function sets one up, and returns `work`, which plays a while and returns the decisions made,
+and the size of an observation. Libraries are imported inside, so that start-up can be timed.
+"""
+
+import random
+
+import numpy as np
+
+BATCH = 256
+
+
+def _game(name):
+    import future_energy_env as fe
+
+    return fe.load_game(name, num_players=4)
+
+
+def _aec(env):
+    def work():
+        env.reset(seed=random.getrandbits(30))
+        decisions = 0
+        for _ in env.agent_iter():
+            observation, _, terminated, truncated, _ = env.last()
+            if terminated or truncated:
+                env.step(None)
+                continue
+            env.step(int(random.choice(np.flatnonzero(observation["action_mask"]))))
+            decisions += 1
+        return decisions
+
+    return work, int(np.prod(env.observation_space(env.possible_agents[0])["observation"].shape))
+
+
+def our_aec(name):
+    import future_energy_env as fe
+
+    return _aec(getattr(fe, f"{name}_v0").env(num_players=4))
+
+
+def our_state(name):
+    game = _game(name)
+
+    def work():
+        state, decisions = game.new_state(random.getrandbits(60)), 0
+        while not state.is_terminal:
+            state.observation(state.current_player)
+            state.action_mask()
+            state.apply(random.choice(state.legal_actions()))
+            decisions += 1
+        return decisions
+
+    return work, game.observation_size
+
+
+def our_batch(name, size=BATCH, threads=1):
+    batch = _game(name).batch(size, seed=0, threads=threads)
+    batch.reset()
+
+    def work(steps=10):
+        for _ in range(steps):
+            batch.step(batch.sample_actions())
+        return steps * size
+
+    # Until the games have drifted apart, all would be in their cheap opening.
+    work(600)
+    return work, batch.game.observation_size
+
+
+def our_playouts(name):
+    game = _game(name)
+    return lambda: int(game.playouts(200, seed=random.getrandbits(60)).decisions.sum()), 0
+
+
+def writing_alone(name):
+    """No game at all: only filling a batch's observations and masks with zeros."""
+    game = _game(name)
+    arrays = np.ones((BATCH, game.observation_size), "f4"), np.ones((BATCH, game.num_actions), "i1")
+
+    def work():
+        for array in arrays:
+            array.view(np.uint8).fill(0)
+        return BATCH
+
+    return work, game.observation_size
+
+
+def pettingzoo_aec(name):
+    import pettingzoo
+
+    return _aec(pettingzoo.make("aec", f"classic/{name}"))
+
+
+def _play_open_spiel(game):
+    state, decisions = game.new_initial_state(), 0
+    while not state.is_terminal():
+        if state.is_chance_node():
+            state.apply_action(random.choices(*zip(*state.chance_outcomes(), strict=True))[0])
+            continue
+        state.observation_tensor(state.current_player())
+        state.legal_actions_mask()
+        state.apply_action(random.choice(state.legal_actions()))
+        decisions += 1
+    return decisions
+
+
+def open_spiel_state(name):
+    import pyspiel
+
+    game = pyspiel.load_game(name)
+    return lambda: _play_open_spiel(game), game.observation_tensor_size()
+
+
+def open_spiel_playouts(name):
+    """Its C++ loop does not count decisions, so a game's mean is found beforehand."""
+    import pyspiel
+
+    game, rollouts = pyspiel.load_game(name), 500
+    decisions = np.mean([_play_open_spiel(game) for _ in range(4000)])
+    evaluator, state = pyspiel.RandomRolloutEvaluator(rollouts, 0), game.new_initial_state()
+
+    def work():
+        evaluator.evaluate(state)
+        return rollouts * decisions
+
+    return work, 0
+
+
+def pgx_batch(name):
+    import jax
+    import jax.numpy as jnp
+    import pgx
+    from pgx.experimental import auto_reset
+
+    env = pgx.make(name)
+    step_all = jax.vmap(auto_reset(env.step, env.init))
+
+    @jax.jit
+    def step(state, key):
+        key, for_actions, for_steps = jax.random.split(key, 3)
+        actions = jax.random.categorical(for_actions, jnp.log(state.legal_action_mask))
+        return step_all(state, actions, jax.random.split(for_steps, BATCH)), key
+
+    key = jax.random.key(0)
+    carried = [jax.jit(jax.vmap(env.init))(jax.random.split(key, BATCH)), key]
+
+    def work():
+        for _ in range(10):
+            carried[:] = step(*carried)
+        carried[0].observation.block_until_ready()
+        return 10 * BATCH
+
+    return work, int(np.prod(env.observation_shape))
+
+
+def catanatron_playouts(name):
+    from catanatron import Color, Game, RandomPlayer
+
+    def work():
+        game, decisions = Game([RandomPlayer(colour) for colour in Color]), 0
+        while game.winning_color() is None and decisions < 1000:
+            game.play_tick()
+            decisions += 1
+        return decisions
+
+    return work, 0
