@@ -102,7 +102,9 @@ def main():
                 with filelock.FileLock(path.with_suffix(".lock"), blocking=False):
                     print(table_row(rung, climb(rung, path)), flush=True)
             except filelock.Timeout:
-                print(f"| {rung.variant} | {rung.agent} | {rung.against} | being played elsewhere |")
+                print(
+                    f"| {rung.variant} | {rung.agent} | {rung.against} | being played elsewhere |"
+                )
 
 
 if __name__ == "__main__":

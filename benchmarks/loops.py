@@ -92,37 +92,37 @@ def pettingzoo_aec(name):
     return _aec(pettingzoo.make("aec", f"classic/{name}"))
 
 
-def _play_open_spiel(game):
-    state, decisions = game.new_initial_state(), 0
-    while not state.is_terminal():
-        if state.is_chance_node():
-            state.apply_action(random.choices(*zip(*state.chance_outcomes(), strict=True))[0])
-            continue
-        state.observation_tensor(state.current_player())
-        state.legal_actions_mask()
-        state.apply_action(random.choice(state.legal_actions()))
-        decisions += 1
-    return decisions
-
-
 def open_spiel_state(name):
     import pyspiel
 
     game = pyspiel.load_game(name)
-    return lambda: _play_open_spiel(game), game.observation_tensor_size()
+
+    def work():
+        state, decisions = game.new_initial_state(), 0
+        while not state.is_terminal():
+            # The outcomes of chance are drawn uniformly too, which is the quickest way.
+            if not state.is_chance_node():
+                state.observation_tensor(state.current_player())
+                state.legal_actions_mask()
+                decisions += 1
+            state.apply_action(random.choice(state.legal_actions()))
+        return decisions
+
+    return work, game.observation_tensor_size()
 
 
 def open_spiel_playouts(name):
-    """Its C++ loop does not count decisions, so a game's mean is found beforehand."""
+    """Its C++ loop. Cards dealt count as decisions here, which favours the peer."""
     import pyspiel
 
-    game, rollouts = pyspiel.load_game(name), 500
-    decisions = np.mean([_play_open_spiel(game) for _ in range(4000)])
-    evaluator, state = pyspiel.RandomRolloutEvaluator(rollouts, 0), game.new_initial_state()
+    game = pyspiel.load_game(name)
+    bots = [pyspiel.make_uniform_random_bot(seat, seat) for seat in range(game.num_players())]
 
     def work():
-        evaluator.evaluate(state)
-        return rollouts * decisions
+        states = [game.new_initial_state() for _ in range(50)]
+        for state in states:
+            pyspiel.evaluate_bots(state, bots, random.getrandbits(30))
+        return sum(state.move_number() for state in states)
 
     return work, 0
 

@@ -3,8 +3,8 @@
     make speed                                  # installs the peers
     python benchmarks/speed.py --only future    # needs none
 
-Decisions that our engine plays itself, and the peers' chance nodes, are not counted. All loops take
-turns for several rounds, and each figure is its loop's best round.
+Decisions that our engine plays itself are not counted. All loops take turns for several rounds,
+and each figure is its loop's best round.
 """
 
 import argparse
@@ -111,7 +111,11 @@ def print_starts(is_wanted):
         if is_wanted(loop, name):
             seconds, megabytes = min(start(loop, name) for _ in range(3))
             with tempfile.TemporaryDirectory() as empty:
-                cold = f"{start(loop, name, FUTURE_ENERGY_CACHE=empty)[0]:.1f}" if name in GAMES else ""
+                cold = (
+                    f"{start(loop, name, FUTURE_ENERGY_CACHE=empty)[0]:.1f}"
+                    if name in GAMES
+                    else ""
+                )
             print(f"| {label(loop, name)} | {seconds:.2f} | {cold} | {megabytes:.0f} |")
 
 

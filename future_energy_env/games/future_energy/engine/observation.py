@@ -8,6 +8,7 @@ from future_energy_env.core.compiled import (
     copy_array,
     count,
     has,
+    inlined,
     members,
     prefetch,
     rule,
@@ -32,9 +33,11 @@ from future_energy_env.games.future_energy.engine.public_contracts import fuels_
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.routes import (
     FOUND_SIZE,
+    PAID_KEY,
     UNLIMITED,
     crossable_spaces,
-    least_paid,
+    key_of,
+    reached_with,
     search,
 )
 from future_energy_env.games.future_energy.engine.scoring import (
@@ -62,7 +65,7 @@ _OBSERVATION_BYTES = 4 * at.OBSERVATION_SIZE
 _LINES_A_SPACE = -(-_OBSERVATION_BYTES // (CACHE_LINE * MAX_SPACES))
 
 
-@rule
+@inlined
 def mark_sites(out: Floats, spaces: int, column: int, value: float) -> None:
     for space in members(spaces):
         out[at.SITES + space * at.SITE_WIDTH + column] = value
@@ -74,21 +77,23 @@ def observe_sites(rules: Rules, state: Position, observer: int, out: Floats) -> 
     passes = state.passes if is_moving else state.nuclear_board[observer]
     found, crossable = scratch(FOUND_SIZE), crossable_spaces(rules, state)
     crew = bit(state.crew)
-    reached = search(rules, state, observer, crew, crossable, -1, UNLIMITED, passes, False, found)
-    reached &= ~state.visited
-    matching = sites_matching(state, state.icons[observer])
-    touched, grid = state.touched[observer], state.widest_grid[observer]
-    regions = state.grid_regions[observer]
+    search(rules, state, observer, crew, crossable, -1, UNLIMITED, passes, False, found)
+    nearness = rules.nearness_to_new_region[state.grid_regions[observer]]
     for space in range(MAX_SPACES):
         # In a batch the next observation follows this one; fetching it now hides the wait.
         for line in range(_LINES_A_SPACE):
             prefetch(out, _OBSERVATION_BYTES + (space * _LINES_A_SPACE + line) * CACHE_LINE)
-        row, tile = at.SITES + space * at.SITE_WIDTH, state.tile[space]
-        out[row + Site.COAL + max(tile, 0)] = tile != NONE
-        out[row + Site.MATCHING] = has(matching, space)
-        out[row + Site.OWN_GRID] = 0.5 * (has(touched, space) + has(grid, space))
-        out[row + Site.NEAR_NEW_REGION] = rules.nearness_to_new_region[regions, space]
-        out[row + Site.CHEAPNESS] = 2 * has(reached, space) / (2 + least_paid(found, passes, space))
+        out[at.SITES + space * at.SITE_WIDTH + Site.NEAR_NEW_REGION] = nearness[space]
+    for space in members(state.tiled):
+        out[at.SITES + space * at.SITE_WIDTH + Site.COAL + state.tile[space]] = 1
+    for spent in range(passes + 1):
+        for space in members(reached_with(found, spent) & ~state.visited):
+            paid = key_of(found, spent, space) // PAID_KEY
+            cheapness = at.SITES + space * at.SITE_WIDTH + Site.CHEAPNESS
+            out[cheapness] = max(out[cheapness], 2 / (2 + paid))
+    mark_sites(out, sites_matching(state, state.icons[observer]), Site.MATCHING, 1.0)
+    mark_sites(out, state.touched[observer], Site.OWN_GRID, 0.5)
+    mark_sites(out, state.widest_grid[observer], Site.OWN_GRID, 1.0)
     for site in members(state.sites_with[Tile.GROUND] if rules.new_grounds else 0):
         mark_sites(out, bit(site), Site.NEW_GROUND, (state.ground[site] + 1) / MAX_GROUNDS)
     mark_sites(out, crew, Site.CREW, 1.0)
