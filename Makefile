@@ -13,6 +13,17 @@ test: .venv/installed
 test-slow: .venv/installed
 	$(PYTEST) -m slow --ignore tests/stacks
 
+# With the oldest Gymnasium and PettingZoo that are declared; .venv has the newest.
+test-stacks: .venv-stacks/installed
+	OMP_NUM_THREADS=1 .venv-stacks/bin/python -m pytest -n auto -m "not slow" \
+		tests/stacks tests/envs tests/contract/test_libraries.py tests/powerline/test_simultaneous_play.py
+
+speed: .venv-peers/installed
+	.venv-peers/bin/python benchmarks/speed.py
+
+ladder: .venv/installed
+	$(BIN)/python benchmarks/ladder.py
+
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

@@ -3,7 +3,6 @@
 import contextlib
 import importlib.util
 import os
-import shutil
 import signal
 import sqlite3
 import subprocess
@@ -17,10 +16,10 @@ import pytest
 from future_energy_env.arena import run_tournament
 from future_energy_env.arena.storage.schema import FILE_NAME
 from tests.arena.helpers import query, short_game, stored_games, write_bot
+from tests.namespaces import NAMESPACES, require_namespaces
 from tests.support import COMMAND, start
 
 TOURNAMENT = [*COMMAND, "tournament"]
-NAMESPACES = ["unshare", "--net", "--mount", "--uts", "--pid", "--kill-child", "--mount-proc"]
 LONG_RUN = ["greedy", "random", "--deals", "4000", "--seed", "3"]
 # It draws on the global generator, keeps a count, and needs a neighbour and a data file.
 BOT = """
@@ -42,16 +41,6 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs signals a
 
 def run(*command):
     return subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=300)
-
-
-def require_namespaces():
-    missing = [tool for tool in ("unshare", "nsenter", "ip", "mount") if not shutil.which(tool)]
-    if missing:
-        pytest.skip(f"{', '.join(missing)} not found; install util-linux and iproute2")
-    if (
-        trial := run(*NAMESPACES, "ip", "link", "add", "one", "type", "veth", "peer", "name", "two")
-    ).returncode:
-        pytest.skip(f"namespaces cannot be made here: {trial.stderr.strip()}")
 
 
 def workers_of(path):

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import future_energy_env as fe
+from tests.namespaces import NAMESPACES, require_namespaces
 from tests.support import ROOT, run_python
 
 TEMPLATE = """
@@ -93,14 +94,12 @@ def test_games_compiled_apart_and_by_eight_processes_at_once_load_together(tmp_p
 
 @pytest.mark.slow
 def test_a_read_only_install_with_no_home_folder_works(tmp_path):
-    alone = ["unshare", "--mount"]
-    if not shutil.which("unshare") or subprocess.run([*alone, "true"], check=False).returncode:
-        pytest.skip("needs a mount namespace")
+    require_namespaces()
     shutil.copytree(ROOT / "future_energy_env", tmp_path / "future_energy_env")
     code = "import future_energy_env as fe; print(fe.load_game('powerline').new_state(0).round, fe)"
     script = 'mount --bind -o ro "$1" "$1" && cd "$1" && ! touch probe && exec "$2" -c "$3"'
     process = subprocess.run(
-        [*alone, "sh", "-c", script, "-", tmp_path, sys.executable, code],
+        [*NAMESPACES, "sh", "-c", script, "-", tmp_path, sys.executable, code],
         env={"PATH": os.environ["PATH"], "HOME": str(tmp_path / "nobody")},
         capture_output=True,
         text=True,
