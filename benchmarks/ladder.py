@@ -8,6 +8,7 @@ Progress is stored as it comes, so the same command resumes. Start it twice to u
 import argparse
 import hashlib
 import json
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -74,7 +75,11 @@ def climb(rung, path):
     stored = json.loads(path.read_text()) if path.exists() else []
     step = 2 if "mcts" in rung.agent + rung.against else 250
     while (done := len(stored) * step) < rung.deals:
+        began, began_on_core = time.perf_counter(), time.process_time()
         part = match.play(seeds[done : done + step])
+        # Time that the process spent waiting for a core is not the agent's.
+        running = (time.process_time() - began_on_core) / (time.perf_counter() - began)
+        part = part._replace(seconds=part.seconds * min(running, 1))
         stored.append([np.asarray(column).tolist() for column in part])
         write_json(path, stored)
     return match.summarise([Outcomes(*part) for part in stored])

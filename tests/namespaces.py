@@ -1,4 +1,4 @@
-"""Running a command with its own network, mounts and processes. Ray would otherwise look outside."""
+"""A command's own network, mounts and processes. Ray would otherwise look for a cloud."""
 
 import shutil
 import subprocess
