@@ -1,6 +1,6 @@
 """Plants one-line faults in a copy of the engine, one at a time, and shows which test catches each.
 
-`python -m tests.future_energy.faults`. The golden games are left out: they notice any change at all,
+`python -m tests.future_energy.faults`. The golden games are left out: they notice any change,
 without knowing the rules.
 """
 
