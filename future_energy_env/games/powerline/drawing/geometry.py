@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from itertools import pairwise
 
 from future_energy_env.core.drawing import Box, Point, between, fit_points, text_width
 from future_energy_env.games.powerline.variant import Variant
@@ -10,6 +11,8 @@ NAME_SIZE = 13
 MOST_NAME_WIDTH = 110
 
 _LARGEST_CELL = 36
+_CITY_HALF_WIDTH = 30
+_WIDTH_FOR_NAMES = 700
 _STATION_CELLS = 2.2  # of a line's length, what its two stations take up
 _DIRECTIONS = [(math.cos(turn * math.pi / 6), math.sin(turn * math.pi / 6)) for turn in range(12)]
 
@@ -21,7 +24,8 @@ class Geometry:
         parts = variant.components
         margin = min(box.width, box.height) * 0.085
         places = [(station.x, station.y) for station in parts.stations.values()]
-        self.stations = fit_points(places, box.inset(margin * 1.3, margin))
+        beside = margin * (2 if box.width > _WIDTH_FOR_NAMES else 1)
+        self.stations = fit_points(places, box.inset(beside, margin))
         spans = [
             (self.stations[first], self.stations[second], line.sections)
             for (first, second), line in zip(variant.line_ends, parts.lines.values(), strict=True)
@@ -38,11 +42,19 @@ class Geometry:
             for name, point in zip(variant.stations, self.stations, strict=True)
             if self.shows_names
         ]
-        reach = self.cell * 1.55 if self.shows_names else self.cell * 0.8 + 13
-        self.cities = [
-            self._clearest((between(a, b, 0.5, side * reach) for side in (1, -1)), 0)
-            for a, b, _ in spans
-        ]
+        self.cities = [self._city_place(a, b) for a, b, _ in spans]
+
+    def square_size(self, line: int) -> float:
+        """Upright squares on a slanting line must be smaller, or their corners would overlap."""
+        steps = (max(abs(a - c), abs(b - d)) for (a, b), (c, d) in pairwise(self.sections[line]))
+        return min(0.86 * self.cell, 0.96 * min(steps, default=self.cell))
+
+    def _city_place(self, start: Point, end: Point) -> Point:
+        # A named city is wider than it is high, so it stands further from an upright line.
+        uprightness = abs(end[1] - start[1]) / (math.dist(start, end) or 1)
+        reach = self.cell * 0.8 + (24 + 8 * uprightness if self.shows_names else 13)
+        sides = (between(start, end, 0.5, side * reach) for side in (1, -1))
+        return self._clearest(sides, _CITY_HALF_WIDTH * self.shows_names)
 
     def _sections(self, start: Point, end: Point, sections: int) -> list[Point]:
         gap = min(0.4, self.cell * _STATION_CELLS / 2 / (math.dist(start, end) or 1))
@@ -51,7 +63,7 @@ class Geometry:
 
     def _name_place(self, name: str, station: Point) -> Point:
         half = min(text_width(name, NAME_SIZE, False), MOST_NAME_WIDTH) / 2
-        across, down = self.cell + half, self.cell + 6
+        across, down = self.cell + half + 6, self.cell + 8
         around = ((station[0] + x * across, station[1] + y * down) for x, y in _DIRECTIONS)
         return self._clearest(around, half)
 
@@ -62,7 +74,8 @@ class Geometry:
             if min(inside, box.bottom - y - 6) < 0:
                 return -1
             gaps = (math.hypot(max(abs(x - a) - half_width, 0), y - b) for a, b in self._taken)
-            return sum(sorted(gaps)[:6])
+            nearest = sorted(gaps)[:6]
+            return 10 * min(nearest[0], self.cell) + sum(nearest)
 
         best = max(candidates, key=room)
         self._taken.append(best)

@@ -64,7 +64,7 @@ class Network:
             self._draw_station(canvas, station)
 
     def _draw_sections(self, canvas: Canvas, line: int, is_clickable: bool) -> None:
-        faces, points, size = self._faces[line], self._at.sections[line], self._at.cell * 0.86
+        faces, points, size = self._faces[line], self._at.sections[line], self._at.square_size(line)
         covers: dict[int, Look] = {}
         heads: dict[int, int] = {}
         for end in (line, line + MAX_LINES):
