@@ -2,7 +2,7 @@
 
 from types import ModuleType
 
-from future_energy_env import games
+from future_energy_env import games as games  # registers them
 from future_energy_env.core.agent import Agent
 from future_energy_env.core.agent_names import make_agent
 from future_energy_env.core.batch import Batch, Step
@@ -41,7 +41,6 @@ __all__ = [
     "View",
     "ViewBatch",
     "game_ids",
-    "games",
     "load_game",
     "load_record",
     "load_state",

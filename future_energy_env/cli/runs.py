@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich import box
 from rich.console import Group, RenderableType
 from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
@@ -94,7 +95,7 @@ def _readable(report: document.Report) -> RenderableType:
     parts: list[RenderableType] = [Text(report.answer[0], "bold"), *map(Text, report.answer[1:])]
     for block in (block for section in report.sections for block in section.blocks):
         if isinstance(block, document.Table) and block.brief:
-            table = Table()
+            table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
             for column, heading in enumerate(block.headings):
                 is_label = column < block.labels
                 table.add_column(

@@ -1,0 +1,71 @@
+"""The samples stand for the files that people have, so they are never made again."""
+
+import json
+import shutil
+
+import pyarrow.parquet as pq
+import pytest
+
+import future_energy_env as fe
+from future_energy_agents.ppo.policy_file import PolicyFile
+from future_energy_env.arena import open_results
+from tests.support import ROOT
+
+SAMPLES = ROOT / "tests" / "samples" / "format_1"
+each_game = pytest.mark.parametrize("name", ["future_energy", "power_grid", "powerline"])
+
+
+@each_game
+def test_components_open(name):
+    assert fe.load_game(name, components=SAMPLES / f"{name}.toml").playouts(5, 0).decisions.all()
+
+
+@each_game
+def test_a_record_replays_through_the_state_that_was_saved_from_it(name):
+    path = SAMPLES / f"{name}.state.json"
+    state, record = fe.load_state(path), fe.load_record(SAMPLES / f"{name}.record.json")
+    assert (
+        json.loads(path.read_text("utf-8"))["position"].items()
+        <= state.to_dict()["position"].items()
+    )
+    assert state.to_dict() in [each.to_dict() for each in record.states()]
+
+
+def test_a_tournament_opens(tmp_path):
+    results = open_results(shutil.copy(SAMPLES / "tournament.sqlite", tmp_path))
+    scores = {entrant.name: entrant.score.mean for entrant in results.standings.entrants}
+    assert scores == {"greedy": 23.25, "random": 10.875}
+    assert results.record(1).replay().round == 3
+    results.export(tmp_path / "games.csv")
+    assert len((tmp_path / "games.csv").read_text().splitlines()) == 1 + 8
+
+
+def test_a_balance_run_opens(tmp_path):
+    results = open_results(shutil.copy(SAMPLES / "balance.sqlite", tmp_path))
+    assert [each.effect.mean for each in results.findings.effects[:2]] == [0, -3]
+    assert "prices.one_line=2" in results.write_report().read_text("utf-8")
+
+
+def test_a_dataset_replays():
+    table = pq.read_table(SAMPLES / "dataset.parquet")
+    header = json.loads(table.schema.metadata[b"future_energy_env"])
+    game = fe.load_game(header["game"], components=header["components"], **header["options"])
+    state = game.new_state(table["seed"][0].as_py())
+    for row in table.to_pylist():
+        assert state.observation(0).tolist() == pytest.approx(row["observation"], abs=1e-6)
+        state.apply(row["action"])
+    assert state.scores() == [row["score"]]
+
+
+def test_a_policy_gives_the_same_logits():
+    observation = fe.load_state(SAMPLES / "powerline.state.json").observation(0)
+    logits = PolicyFile(SAMPLES / "run" / "policy.onnx").logits(observation[None])
+    assert logits[0, :3] == pytest.approx([-0.394918, -0.203739, -0.243767], abs=1e-4)
+
+
+@pytest.mark.slow
+def test_a_run_resumes(tmp_path):
+    from future_energy_training import resume
+
+    policy = resume(shutil.copytree(SAMPLES / "run", tmp_path / "run"), steps=128)
+    assert PolicyFile(policy).header["steps"] == 128
