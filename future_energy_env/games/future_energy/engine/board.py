@@ -31,11 +31,6 @@ def sites_matching(state: Position, icons: int) -> int:
 
 
 @inlined
-def has_line(state: Position, player: int, link: int) -> bool:
-    return has(state.lines[player, link >> 6], link & 63)
-
-
-@inlined
 def links_with_room(rules: Rules, state: Position, player: int, word: int, share: bool) -> int:
     """One word of the set of empty links and, if sharing, of those with one rival's line."""
     taken = state.doubled[word] | state.lines[player, word] if share else state.lined[word]

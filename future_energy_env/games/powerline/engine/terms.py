@@ -21,7 +21,6 @@ NUM_FACES = 6  # counted from 0 in compiled code
 NUM_WORKERS = 6
 NUM_SCORINGS = 3
 TILES_IN_PLAY = 3
-TILES_PER_COLOUR = 3
 
 
 class Colour(Code):
