@@ -78,12 +78,12 @@ def observe_sites(rules: Rules, state: Position, observer: int, out: Floats) -> 
     found, crossable = scratch(FOUND_SIZE), crossable_spaces(rules, state)
     crew = bit(state.crew)
     search(rules, state, observer, crew, crossable, -1, UNLIMITED, passes, False, found)
-    nearness = rules.nearness_to_new_region[state.grid_regions[observer]]
+    nearness, regions = rules.nearness_to_new_region, state.grid_regions[observer]
     for space in range(MAX_SPACES):
         # In a batch the next observation follows this one; fetching it now hides the wait.
         for line in range(_LINES_A_SPACE):
             prefetch(out, _OBSERVATION_BYTES + (space * _LINES_A_SPACE + line) * CACHE_LINE)
-        out[at.SITES + space * at.SITE_WIDTH + Site.NEAR_NEW_REGION] = nearness[space]
+        out[at.SITES + space * at.SITE_WIDTH + Site.NEAR_NEW_REGION] = nearness[regions, space]
     for space in members(state.tiled):
         out[at.SITES + space * at.SITE_WIDTH + Site.COAL + state.tile[space]] = 1
     for spent in range(passes + 1):
