@@ -3,6 +3,7 @@
     python benchmarks/ladder.py [--only TEXT] [--out FOLDER]
 
 Progress is stored as it comes, so the same command resumes. Start it twice to use two cores.
+After changing a rule or a scripted agent, delete the folder.
 """
 
 import argparse
@@ -87,7 +88,7 @@ def climb(rung, path):
 
 def table_row(rung, result):
     share = "{:.1%} ({:.1%}–{:.1%})".format(*result.win_share) if result.win_share else ""
-    score = "{:.1f} ({:.1f}–{:.1f})".format(*result.score)
+    score = "{:.1f} ({:z.1f}–{:.1f})".format(*result.score)
     cells = rung.variant, rung.agent, rung.against, f"{result.games:,}", share, score
     return f"| {' | '.join(cells)} | {1000 * result.seconds_per_move:.3g} |"
 

@@ -24,6 +24,13 @@ def test_search_beats_greedy():
     assert evaluate(GAME, "mcts:simulations=30", "greedy", deals=12).win_share.low > 0.4
 
 
+@pytest.mark.slow
+def test_search_does_not_plan_blindly_beyond_the_dice():
+    solo = fe.load_game("powerline", num_players=1)
+    greedy, search = evaluate(solo, "greedy", deals=2000), evaluate(solo, "mcts", deals=60)
+    assert search.score.low > greedy.score.high + 2
+
+
 def test_equal_agents_win_their_fair_share():
     result = evaluate(GAME, "greedy", "greedy", deals=200)
     assert result.games == 800

@@ -128,6 +128,15 @@ def judge(rules: Any, state: Any, tree: Floats, spread: float, chances: Floats) 
 
 
 @rule
+def chance_mark(state: Any) -> Any:
+    """Changes whenever the game draws a random number."""
+    mark = state.streams[0]
+    for stream in range(1, len(state.streams)):
+        mark ^= state.streams[stream]
+    return mark
+
+
+@rule
 def simulate(
     rules: Any, root: Any, stream: Any, settings: Floats, spare: Any, tree: Floats
 ) -> None:
@@ -135,8 +144,11 @@ def simulate(
     state = spare[0]
     seed = below(stream, 0, _SEED_LIMIT) << 31 | below(stream, 0, _SEED_LIMIT)
     game.resample(rules, state, root.player, seed)
-    node = ROOT
+    node, before = ROOT, chance_mark(state)
     while state.player != NOBODY and (node == ROOT or tree[node + Node.VISITS]):
+        # Below a roll of dice one node would stand for all rolls, and play worse than greedy.
+        if chance_mark(state) != before:
+            break
         child, all_fit = select(state, tree, node, settings[Setting.EXPLORATION])
         if child == 0 or not all_fit:
             expand(rules, state, tree, node, settings[Setting.TEMPERATURE])

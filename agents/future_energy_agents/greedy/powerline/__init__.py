@@ -5,5 +5,6 @@ from future_energy_agents.greedy.powerline.value import evaluate
 
 TEMPERATURE = 1.0
 SPREAD = 8.0
+SIMULATIONS = 200  # a plan has few choices, and more gain nothing
 
-__all__ = ["SPREAD", "TEMPERATURE", "evaluate", "rate"]
+__all__ = ["SIMULATIONS", "SPREAD", "TEMPERATURE", "evaluate", "rate"]
