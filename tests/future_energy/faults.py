@@ -31,7 +31,11 @@ FAULTS = {
     "the end one line early": ("planning", "supply[state.turn] == 0", "supply[state.turn] <= 1"),
     "a contract must leave a plant": ("contracts", "<= state.plant_supply", "< state.plant_supply"),
     "a space is crossed twice": ("routes", "state.tiled | state.visited |", "state.tiled |"),
-    "two owners cost one toll": ("routes", "key + 2 * rival", "key + rival"),
+    "the bank is paid beside rivals": (
+        "routes",
+        "0 if has(state.wired_once[here], there) else ",
+        "",
+    ),
     "passes are never used up": ("routes", "state.passes -= 1", "pass"),
     "oil from the same contract": ("effects", " & ~bit(state.built_from)", ""),
     "a substitute keeps the points": ("public_contracts", "0 if replaced else ", ""),
@@ -50,6 +54,7 @@ def first_failure(copy):
         capture_output=True,
         text=True,
         check=False,
+        timeout=600,
     )
     assert "TypingError" not in process.stdout, "a fault must compile"
     return re.search(r"FAILED (\S+)", process.stdout)[1] if process.returncode else None
