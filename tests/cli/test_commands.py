@@ -54,7 +54,7 @@ def test_replay_prints_payments_and_finds_an_edited_result(capsys, tmp_path):
     )
     record.save(path)
     code, output, _ = run_command(capsys, "replay", path)
-    assert code == 0 and "pays" in output and record.actions[-1] in output
+    assert code == 0 and "pays €1 to the bank" in output and "result is verified" in output
     record.result["scores"][0] += 1
     record.save(path)
     code, _, errors = run_command(capsys, "replay", path)
