@@ -95,14 +95,14 @@ def table_row(rung, result):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--only", default="", help="rungs whose 'GAME AGENT AGAINST' has this text")
+    parser.add_argument("--only", default="", help="rungs with this in 'GAME AGENT AGAINST;'")
     parser.add_argument("--out", type=Path, default=Path("runs/ladder"))
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
     print("| Game, players | Agent | Against | Games | Win share | Mean score | ms a move |")
     print("|---|---|---|--:|--:|--:|--:|")
     for rung in LADDER:
-        if arguments.only in f"{rung.game} {rung.agent} {rung.against}":
+        if arguments.only in f"{rung.game} {rung.agent} {rung.against};":
             path = arguments.out / rung.file_name()
             try:
                 with filelock.FileLock(path.with_suffix(".lock"), blocking=False):
