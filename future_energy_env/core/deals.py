@@ -138,9 +138,12 @@ class Deals:
             # Compiled agents go first, so that the others get their decisions in large batches.
             compiled = [number for number in numbers if _is_compiled(self.agents[number])]
             for number in compiled or numbers:
+                agent: Any = self.agents[number]
+                # Compiling or loading the kernel is no part of the agent's time.
+                play_seats = agent.kernels(self.game).play_seats if compiled else None
                 began = time.perf_counter()
-                if compiled:
-                    made = self._run_compiled(number)
+                if play_seats:
+                    made = self._run_compiled(number, play_seats)
                 else:
                     made = self._run_python(number, np.flatnonzero(due == number))
                 seconds = time.perf_counter() - began
@@ -148,10 +151,10 @@ class Deals:
                 self.seconds[number] += seconds
                 self.decisions[number] += made
 
-    def _run_compiled(self, number: int) -> int:
+    def _run_compiled(self, number: int, play_seats: Any) -> int:
         agent: Any = self.agents[number]
         self._make_room()
-        made: int = agent.kernels(self.game).play_seats(
+        made: int = play_seats(
             self.game.rules,
             self.positions,
             self.seating,

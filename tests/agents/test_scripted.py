@@ -31,6 +31,18 @@ def test_search_does_not_plan_blindly_beyond_the_dice():
     assert search.score.low > greedy.score.high + 2
 
 
+def test_loading_an_agents_kernel_is_not_counted_as_its_time(monkeypatch):
+    agent, clock = fe.make_agent("greedy"), [0.0]
+
+    def slow_to_load(game):
+        clock[0] += 60
+        return type(agent).kernels(agent, game)
+
+    monkeypatch.setattr("time.perf_counter", lambda: clock[0])
+    monkeypatch.setattr(agent, "kernels", slow_to_load)
+    assert evaluate(GAME, agent, "random", deals=2).seconds_per_move == 0 < clock[0]
+
+
 def test_equal_agents_win_their_fair_share():
     result = evaluate(GAME, "greedy", "greedy", deals=200)
     assert result.games == 800
