@@ -27,7 +27,7 @@ def test_search_beats_greedy():
 @pytest.mark.slow
 def test_search_does_not_plan_blindly_beyond_the_dice():
     solo = fe.load_game("powerline", num_players=1)
-    greedy, search = evaluate(solo, "greedy", deals=2000), evaluate(solo, "mcts", deals=60)
+    greedy, search = evaluate(solo, "greedy", deals=2000), evaluate(solo, "mcts", deals=200)
     assert search.score.low > greedy.score.high + 2
 
 
