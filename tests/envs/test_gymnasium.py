@@ -3,7 +3,7 @@
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium.utils.env_checker import data_equivalence, data_shares_objects
+from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode
 
 import future_energy_env as fe
@@ -29,7 +29,9 @@ def test_a_seed_fixes_the_opponents_play_too(opponents):
     first, other, again = (episode(env, seed) for seed in (1, 2, 1))
     assert data_equivalence(first, again, exact=True)
     assert not data_equivalence(first, other)
-    assert not data_shares_objects(first[1], first[2])
+    (observation, *_, info), (later, *_, later_info) = first[1:3]
+    assert not np.shares_memory(observation, later)
+    assert not np.shares_memory(info["action_mask"], later_info["action_mask"])
 
 
 def test_the_learner_is_told_of_its_loss():
