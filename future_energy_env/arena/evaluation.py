@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from future_energy_env.arena.analysis.statistics import Estimate
 from future_energy_env.core.agent_names import AgentLike, agent_label, make_agent
 from future_energy_env.core.checks import check_whole
 from future_energy_env.core.deals import Deals, plays_batches
@@ -16,7 +17,6 @@ from future_energy_env.core.game import Game
 from future_energy_env.core.seeds import check_seed, child_seeds
 
 MAX_DEALS = 10_000_000
-_CONFIDENCE = 0.95
 _DEALS_AT_ONCE = 64
 
 
@@ -28,37 +28,22 @@ class Interval(NamedTuple):
     high: float
 
 
-def _critical_value(samples: int) -> float:
-    from scipy.special import stdtrit  # slow to import
-
-    return float(stdtrit(samples - 1, (1 + _CONFIDENCE) / 2))
+def _estimate(by_deal: ArrayLike) -> Estimate:
+    values = np.asarray(by_deal, float)
+    deals = len(values)
+    variance = float(values.var(ddof=1)) / deals if deals > 1 else 0.0
+    # Equal values can leave a variance that is only rounding.
+    return Estimate.student(float(values.mean()), variance**0.5 * (variance > 1e-15), deals)
 
 
 def mean_interval(by_deal: ArrayLike) -> Interval:
     """Student's interval. Games on one deal are not independent, so pass one value a deal."""
-    values = np.asarray(by_deal, float)
-    mean = float(values.mean())
-    if len(values) < 2:
-        return Interval(mean, -np.inf, np.inf)
-    half = _critical_value(len(values)) * float(values.std(ddof=1)) / len(values) ** 0.5
-    return Interval(mean, mean - half, mean + half)
+    return Interval(*_estimate(by_deal)[:3])
 
 
 def share_interval(by_deal: ArrayLike) -> Interval:
-    """Wilson's interval for shares in [0, 1], at the sample size that the deals' spread implies.
-
-    Unlike Student's it keeps a width when every game is won or lost.
-    """
-    values = np.asarray(by_deal, float)
-    mean, deals = float(values.mean()), len(values)
-    if deals < 2:
-        return Interval(mean, 0.0, 1.0)
-    variance = float(values.var(ddof=1)) / deals
-    size = mean * (1 - mean) / variance if variance > 1e-15 else deals
-    margin = _critical_value(deals) ** 2 / size
-    centre = (mean + margin / 2) / (1 + margin)
-    half = (margin * (mean * (1 - mean) + margin / 4)) ** 0.5 / (1 + margin)
-    return Interval(mean, max(0.0, min(mean, centre - half)), min(1.0, max(mean, centre + half)))
+    """Wilson's interval for shares in [0, 1], at the sample size that the deals' spread implies."""
+    return Interval(*_estimate(by_deal).as_share()[:3])
 
 
 @dataclass(frozen=True)

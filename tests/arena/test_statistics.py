@@ -62,3 +62,10 @@ def test_a_favour_stands_out_but_a_big_payer_and_a_big_earner_do_not(favour, exp
     paid = np.random.default_rng(4).poisson(rates, (200, 4, 4)).astype(float)
     pairs.add(np.arange(200), paid, np.ones_like(paid) - np.eye(4))
     assert [(f.giver, f.receiver) for f in pairs.favours(list("abcd"), tables=1)] == expected
+
+
+def test_the_intervals_have_known_values():
+    shares = [0, 0.25, 0.5, 0.5, 1, 0.75]
+    assert mean_interval(shares) == pytest.approx((0.5, 0.128968, 0.871032), abs=1e-6)
+    assert share_interval(shares) == pytest.approx((0.5, 0.202044, 0.797956), abs=1e-6)
+    assert share_interval([1] * 20) == pytest.approx((1.0, 0.820319, 1.0), abs=1e-6)
