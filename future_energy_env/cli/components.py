@@ -25,7 +25,7 @@ def export(
     text = export_components(game, dict(map(parse_assignment, settings or ())))
     if out is None:
         print(text, end="")
-    elif out.exists() and not force:
+    elif out.expanduser().exists() and not force:
         raise OptionError(f"{out} exists; choose another name, or replace it with --force")
     else:
         write_text(out, text)

@@ -69,7 +69,7 @@ def play(
         if terminal:
             play_in_terminal(table, common.console())
         else:
-            _serve(table, port, browser, is_new=resume is None)
+            _serve(table, port, browser, is_new=resume is None or table.file != resume.expanduser())
     _part(table)
 
 
@@ -80,7 +80,7 @@ def _serve(table: Table, port: int, browser: bool, is_new: bool) -> None:
         server = open_server(table, port)
     except OptionError:
         if is_new:
-            # It holds no move, and would stand in the way of the next try.
+            # It holds nothing new, and would stand in the way of the next try.
             table.file.unlink()
         raise
     print(f"The table is at {address_of(server)} (Ctrl-C closes it)", flush=True)

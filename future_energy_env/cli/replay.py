@@ -23,9 +23,10 @@ def replay(
 ) -> None:
     """Print a recorded game move by move, and verify its result."""
     record = load_record(file)
+    for flag, target in ("--html", html), ("--out", out):
+        if target is not None and target.expanduser().resolve() == file.expanduser().resolve():
+            raise OptionError(f"{flag} {target}: that is the record itself; name another file")
     if html is not None:
-        if html.expanduser().resolve() == file.expanduser().resolve():
-            raise OptionError(f"--html {html}: that is the record itself; name another file")
         with common.progress_bar("Drawing", len(record.actions)) as progress:
             write_text(html, replay_page(record, progress))
         common.console(stderr=True).print(f"Wrote {html}", soft_wrap=True)

@@ -47,6 +47,14 @@ def test_components_are_exported_checked_and_never_overwritten_unasked(capsys, t
     assert fe.load_game("future_energy", components=path).components["tolls"]["bank"] == 3
 
 
+def test_an_export_finds_an_existing_file_behind_a_tilde(capsys, tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    (tmp_path / "box.toml").write_text("precious")
+    assert run_command(capsys, "components", "export", "--out=~/box.toml")[0] == 2
+    assert (tmp_path / "box.toml").read_text() == "precious"
+
+
 def test_replay_prints_payments_and_finds_an_edited_result(capsys, tmp_path):
     record, path = (
         fe.Record.from_state(finished(fe.load_game("future_energy"))),
@@ -85,6 +93,12 @@ def test_bad_input_gets_one_line_and_no_traceback(capsys, command, message):
     code, output, errors = run_command(capsys, *command.split())
     assert (code, output) == (2, "")
     assert errors.startswith("Error: ") and errors.count("\n") == 1 and message in errors
+
+
+def test_the_demo_checks_its_deals_before_it_trains(capsys, monkeypatch):
+    monkeypatch.setitem(sys.modules, "sb3_contrib", None)
+    code, _, errors = run_command(capsys, "demo", "--deals", 0)
+    assert code == 2 and errors.startswith("Error: deals must be")
 
 
 def test_a_missing_extra_gets_its_install_line(capsys, monkeypatch):

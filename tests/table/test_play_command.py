@@ -13,7 +13,7 @@ import urllib.request
 import pytest
 
 import future_energy_env as fe
-from future_energy_env.cli import main
+from tests.support import COMMAND, run_command
 
 BOTS = ["--against", "random", "--hint", "random"]
 SHORT = [*BOTS, "--players", "2", "--seed", "1", "--set", "max_rounds=2", "--out", "game.json"]
@@ -25,9 +25,8 @@ def play(tmp_path, monkeypatch, capsys):
 
     def run(*arguments, typed=()):
         monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{line}\n" for line in typed)))
-        with pytest.raises(SystemExit) as ending:
-            main(["play", *arguments])
-        return ending.value.code, "".join(capsys.readouterr())
+        code, output, errors = run_command(capsys, "play", *arguments)
+        return code, output + errors
 
     return run
 
@@ -86,10 +85,20 @@ def test_a_taken_port_leaves_no_file_in_the_way(play, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.parametrize("out", [[], ["--out", "game.json"], ["--out", "copy.json"]])
+def test_a_taken_port_leaves_only_the_resumed_file(play, tmp_path, out):
+    play("--terminal", *SHORT)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = ["--no-browser", "--port", taken.getsockname()[1]]
+        code, said = play("--resume", "game.json", *BOTS, *out, *port)
+    assert (code, "cannot be used" in said) == (2, True)
+    assert [file.name for file in tmp_path.iterdir()] == ["game.json"]
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
 def test_the_command_serves_until_it_is_interrupted(tmp_path):
-    command = [sys.executable, "-m", "future_energy_env.cli", "play", *SHORT, "--no-browser"]
+    command = [*COMMAND, "play", *SHORT, "--no-browser"]
     with subprocess.Popen(
         command,
         cwd=tmp_path,

@@ -7,14 +7,13 @@ import re
 import pytest
 
 import future_energy_env as fe
-from future_energy_env.cli import main
 from future_energy_env.table import replay_page
-from tests.table.helpers import MARKUP, future_energy, positions, with_markup_in_names
+from tests.support import finished, run_command
+from tests.table.helpers import MARKUP, future_energy, with_markup_in_names
 
 
 def record_of(game, players=()):
-    *_, state = positions(game, 0)
-    return fe.Record.from_state(state, players)
+    return fe.Record.from_state(finished(game), players)
 
 
 def data_in(page):
@@ -49,26 +48,28 @@ def test_an_unplayed_and_a_forfeited_game_have_pages():
     assert data_in(replay_page(fe.Record.from_state(state)))["result"]["cause"] == "forfeit"
 
 
-def run(*arguments):
-    with pytest.raises(SystemExit) as ending:
-        main(["replay", *map(str, arguments)])
-    return ending.value.code
-
-
-def test_the_command_writes_the_page(tmp_path):
+def test_the_command_writes_the_page(tmp_path, capsys):
     record = record_of(future_energy(max_rounds=1))
-    record.save(tmp_path / "game.json")
-    assert run(tmp_path / "game.json", "--html", tmp_path / "new" / "game.html") == 0
+    record.save(file := tmp_path / "game.json")
+    assert run_command(capsys, "replay", file, "--html", tmp_path / "new" / "game.html")[0] == 0
     page = (tmp_path / "new" / "game.html").read_text(encoding="utf-8")
     assert len(data_in(page)["frames"]) == len(record.actions) + 1
-    assert run(tmp_path / "game.json", "--html", tmp_path / "game.json") == 2
-    assert fe.load_record(tmp_path / "game.json").actions == record.actions
+
+
+@pytest.mark.parametrize("flag", ["--html", "--out"])
+def test_the_command_never_writes_over_the_record(tmp_path, capsys, flag):
+    record = record_of(future_energy(max_rounds=1))
+    record.save(file := tmp_path / "game.json")
+    code, _, errors = run_command(capsys, "replay", file, flag, file)
+    assert code == 2 and f"{flag} {file}: that is the record itself" in errors
+    assert fe.load_record(file).actions == record.actions
 
 
 def test_a_record_that_stops_replaying_is_shown_up_to_there(tmp_path, capsys):
     record = record_of(future_energy(max_rounds=1))
     dataclasses.replace(record, actions=(*record.actions[:2], "shift left")).save(tmp_path / "a")
-    assert run(tmp_path / "a", "--html", tmp_path / "a.html") == 2
+    code, _, errors = run_command(capsys, "replay", tmp_path / "a", "--html", tmp_path / "a.html")
+    assert code == 2
     data = data_in((tmp_path / "a.html").read_text(encoding="utf-8"))
     assert len(data["frames"]) == 3
-    assert "move 3" in data["problem"] and "move 3" in capsys.readouterr().err
+    assert "move 3" in data["problem"] and "move 3" in errors
