@@ -81,8 +81,10 @@ def apply_changes(game: Game, changes: Mapping[str, Any]) -> Variant:
     others = {key: value for key, value in changes.items() if fold(key) != _COMPONENTS}
     files = [value for key, value in changes.items() if fold(key) == _COMPONENTS]
     arguments = {**game.options, _COMPONENTS: files[0] if files else game.components}
+    # A dotted key changes one entry of such an option, and must keep the rest.
+    tables = {key: value for key, value in game.options.items() if isinstance(value, dict)}
     try:
-        changed = load_game(game.name, **arguments | split_settings(game.name, others))
+        changed = load_game(game.name, **arguments | split_settings(game.name, tables | others))
     except InputError as error:
         raise type(error)(f"{label}: {error}") from None
     return Variant(label, dict(changes), changed)

@@ -198,6 +198,16 @@ def test_several_keys_combine_and_another_component_file_can_be_one(tmp_path):
     assert [(c["prices"]["one_line"], c["tolls"]["bank"]) for c in made] == [(3, 1), (3, 2)]
 
 
+def test_varying_one_entry_of_an_option_keeps_its_other_entries():
+    game = short_game(given_tiles={0: "gas"})
+    choices = {"given_tiles.1": ["investor"], "given_tiles": [{"2": "investor"}]}
+    made = [variant.game.options for variant in variants(game, choices, separately=True)]
+    assert [options["given_tiles"] for options in made] == [
+        {"0": "gas", "1": "investor"},
+        {"2": "investor"},
+    ]
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
