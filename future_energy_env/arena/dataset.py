@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from future_energy_env.arena.evaluation import MAX_DEALS
+from future_energy_env.arena.storage.schema import PARQUET_KEY
 from future_energy_env.core.agent_names import AgentLike, agent_label, make_agent
 from future_energy_env.core.checks import check_whole
 from future_energy_env.core.deals import CALLER, Deals, plays_batches
@@ -17,7 +18,6 @@ from future_energy_env.core.game import Game
 from future_energy_env.core.seeds import check_seed, child_seeds
 
 DATASET_FORMAT = 1
-METADATA_KEY = "future_energy_env"
 _GAMES_AT_ONCE = 32
 
 Columns = dict[str, NDArray[Any]]
@@ -96,7 +96,7 @@ def write_dataset(
     seed, rows, writer = check_seed(seed), 0, None
     labels = np.array([agent_label(agent) for agent in agents])
     header = {"kind": "dataset", "format": DATASET_FORMAT, "seed": str(seed), **game.describe()}
-    metadata = {METADATA_KEY: json.dumps({**header, "reward": game.reward})}
+    metadata = {PARQUET_KEY: json.dumps({**header, "reward": game.reward})}
     with replacing(path) as temporary:
         try:
             for columns in decisions_of(game, agents, deals, seed):

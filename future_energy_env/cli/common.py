@@ -2,9 +2,9 @@
 
 import contextlib
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Protocol
 
 import typer
 from rich.console import Console
@@ -59,14 +59,18 @@ def make_game(
     return load_game(name, **game_arguments(name, players, components, settings))
 
 
+class ShowProgress(Protocol):
+    def __call__(self, done: int, total: int | None = None, /) -> None: ...
+
+
 @contextlib.contextmanager
-def progress_bar(label: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Yields a function to call with the amount done so far. It draws on standard error."""
+def progress_bar(label: str, total: int | None = None) -> Iterator[ShowProgress]:
+    """A bar on standard error, if that is a terminal. Its total may change on the way."""
     errors = console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
         task = bar.add_task(label.replace("[", r"\["), total=total)
-        yield lambda done: bar.update(task, completed=done)
+        yield lambda done, total=None: bar.update(task, completed=done, total=total)
 
 
 def report(data: Any, readable: Any, as_json: bool, out: Path | None = None) -> None:

@@ -8,13 +8,12 @@ from typing import Annotated
 import typer
 from rich import box
 from rich.console import Group, RenderableType
-from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 from rich.text import Text
 
 from future_energy_env.arena.reports import document
 from future_energy_env.arena.results import RunResults
-from future_energy_env.arena.runner import Progress as ProgressHook
+from future_energy_env.arena.runner import Progress
 from future_energy_env.arena.storage.export import check_export
 from future_energy_env.cli import common
 from future_energy_env.core.errors import OptionError
@@ -114,16 +113,11 @@ def _text(cell: document.Cell | str) -> Text:
 
 
 @contextlib.contextmanager
-def showing_progress() -> Iterator[ProgressHook]:
-    """A bar on a terminal. Its total grows as a search plans more games."""
-    errors = common.console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+def showing_progress() -> Iterator[Progress]:
     try:
-        with Progress(
-            *columns, console=errors, transient=True, disable=not errors.is_terminal
-        ) as bar:
-            task = bar.add_task("Games", total=None)
-            yield lambda done, planned: bar.update(task, completed=done, total=planned)
+        with common.progress_bar("Games") as show:
+            yield show
     except KeyboardInterrupt:
-        errors.print("Stopped. The games so far are stored; the same command goes on from there.")
+        stopped = "Stopped. The games so far are stored; the same command goes on from there."
+        common.console(stderr=True).print(stopped)
         raise typer.Exit(130) from None

@@ -56,8 +56,8 @@ def findings(run: StoredRun) -> Findings:
         offer_gains=[
             offer_gains(run, number, baselines[_agent(run, number)])
             for number in run.find("refusal")
-            if run.played[baselines.get(_agent(run, number), number)] >= run.played[number]
-            and _agent(run, number) in baselines
+            if _agent(run, number) in baselines
+            and run.played[baselines[_agent(run, number)]] >= run.played[number]
         ],
         skill=[skill(run, number) for number in run.find("skill")],
         effects=of_variants,

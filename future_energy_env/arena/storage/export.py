@@ -107,7 +107,7 @@ def _write_parquet(run: StoredRun, columns: dict[str, type], path: Path) -> None
     about = {"format": schema.RESULTS_FORMAT, "kind": run.kind, "settings": run.settings}
     layout = pyarrow.schema(
         [(name, types[kind]) for name, kind in columns.items()],
-        metadata={"future_energy_env": json.dumps(about)},
+        metadata={schema.PARQUET_KEY: json.dumps(about)},
     )
     with pyarrow.parquet.ParquetWriter(path, layout, compression="zstd") as writer:
         for chunk in _chunks(run, columns):

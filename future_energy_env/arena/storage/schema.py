@@ -15,6 +15,7 @@ from future_energy_env.core.files import blaming, check_version
 RESULTS_FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"FEnv", "big")
 FILE_NAME = "results.sqlite"
+PARQUET_KEY = "future_energy_env"  # of the metadata in exports and datasets
 STORED_SEATS = 8
 
 _LEADING = {
