@@ -8,9 +8,9 @@ import pytest
 
 import future_energy_env as fe
 from future_energy_env.arena import run_balance, run_tournament
-from future_energy_env.cli import main
 from future_energy_env.core.registry import find_ruleset
 from tests.arena.helpers import short_game
+from tests.support import run_command
 
 SCRIPT, FORMULA = "<script>alert(1)</script>", "=1+1"
 NAMES = [SCRIPT, FORMULA, r"$\bad{$ [/bold]", "_风电 @me"]
@@ -83,27 +83,21 @@ def test_every_game_gets_both_reports_at_its_extreme_player_counts(tmp_path, nam
     assert "greedy beats random" in health.answer
 
 
-def command(capsys, *arguments):
-    with pytest.raises(SystemExit) as stop:
-        main(list(arguments))
-    return stop.value.code, *capsys.readouterr()
-
-
 def test_the_commands_play_report_and_reopen(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     entry = ["tournament", "[/bold]=greedy", "random", "--deals", "8", "--players", "2"]
-    code, out, _ = command(capsys, *entry)
+    code, out, _ = run_command(capsys, *entry)
     assert (code, out.splitlines()[0]) == (0, "[/bold] is the strongest entrant.")
     (folder,) = (tmp_path / "runs").iterdir()
     assert (folder / "report.html").is_file()
 
     reopen = ["tournament", "--open", str(folder), "--json", "--record", "3", "--export", "g.csv"]
-    assert json.loads(command(capsys, *reopen)[1])["games"] == 16
+    assert json.loads(run_command(capsys, *reopen)[1])["games"] == 16
     assert fe.load_record(folder / "game-3.json").replay().is_terminal
     assert len((tmp_path / "g.csv").read_text().splitlines()) == 17
 
     vary = ["--vary", "max_rounds=1,2", "--set", "max_rounds=3", "--deals", "9", "--strong", "none"]
-    summary = json.loads(command(capsys, "balance", *vary, "--json")[1])
+    summary = json.loads(run_command(capsys, "balance", *vary, "--json")[1])
     rounds = [e["effect"]["mean"] for e in summary["effects"] if e["measure"]["key"] == "rounds"]
     assert rounds == [-2, -1]
 
@@ -122,7 +116,7 @@ def test_a_slip_on_the_command_line_is_explained_before_any_play(
     tmp_path, monkeypatch, capsys, arguments, message
 ):
     monkeypatch.chdir(tmp_path)
-    code, _, errors = command(capsys, *arguments)
+    code, _, errors = run_command(capsys, *arguments)
     assert code == 2
     assert message in errors
     assert not list(tmp_path.iterdir())

@@ -5,6 +5,7 @@ import random
 
 import future_energy_env as fe
 from future_energy_env.core.registry import find_ruleset
+from tests.support import varied_action, walk
 
 MARKUP = "</script><img src=x onerror=a()>&\"'"
 
@@ -37,26 +38,9 @@ def with_markup_in_names():
     return fe.load_game("future_energy", num_players=2, max_rounds=1, components=components)
 
 
-def varied_action(game, actions, rng):
-    """Each kind of action is as likely as any other, so that the rare kinds are played."""
-    kinds = {}
-    for action in actions:
-        kinds.setdefault(game.action_layout[action].kind, []).append(action)
-    return rng.choice(rng.choice(list(kinds.values())))
-
-
-def positions(game, seed):
-    """Every position of one game. It is one object: clone what you keep."""
-    state, rng = game.new_state(seed), random.Random(seed)
-    while not state.is_terminal:
-        yield state
-        state.apply(varied_action(game, state.legal_actions(), rng))
-    yield state
-
-
 def spread(game, seed, count):
     """That many positions of one game, from its first to its last."""
-    states = [state.clone() for state in positions(game, seed)]
+    states = [state.clone() for state in walk(game, seed)]
     return [states[round(n * (len(states) - 1) / (count - 1))] for n in range(count)]
 
 
@@ -71,5 +55,5 @@ def play_on(table, moves):
     let_bots_play(table)
     for _ in range(moves):
         if not table.is_over:
-            table.play(varied_action(table.game, table.view().legal_actions, rng))
+            table.play(varied_action(table.state, rng))
             let_bots_play(table)

@@ -6,6 +6,7 @@ import pytest
 
 import future_energy_env as fe
 from future_energy_env.table import replay_page
+from tests.support import varied_action
 from tests.table.browser import LAPTOP, chromium, click, click_choice, serving, settle, sit_down
 from tests.table.helpers import (
     MARKUP,
@@ -13,7 +14,6 @@ from tests.table.helpers import (
     play_on,
     sized,
     spread,
-    varied_action,
     with_markup_in_names,
 )
 
@@ -87,7 +87,7 @@ def test_a_whole_game_is_played_by_clicking_and_then_replayed(page, new_table, t
                 settle(page)
                 joined += 1
             else:
-                click_choice(page, table, choices[varied_action(table.game, list(choices), rng)])
+                click_choice(page, table, choices[varied_action(table.state, rng)])
         assert totals(page) == table.state.scores()
         assert "Largest grid" in page.inner_text("#scoring")
         assert page.get_attribute("#replay", "href") == "/replay"
@@ -211,7 +211,7 @@ def test_other_games_are_played_by_clicking_and_replayed(page, new_table, tmp_pa
         sit_down(page, address)
         for _ in range(14):
             choices = {choice.action: choice for choice in table.choices()}
-            click_choice(page, table, choices[varied_action(table.game, list(choices), rng)])
+            click_choice(page, table, choices[varied_action(table.state, rng)])
     open_offline(page, table.record(), tmp_path)
     page.keyboard.press("End")
     assert page.inner_text("#place") == "Move {0}/{0}".format(len(table.state.moves()))

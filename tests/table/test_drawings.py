@@ -6,7 +6,8 @@ import pytest
 
 import future_energy_env as fe
 from future_energy_env.core.drawing.picture import paint
-from tests.table.helpers import MARKUP, positions, sized, spread
+from tests.support import walk
+from tests.table.helpers import MARKUP, sized, spread
 
 every_size = pytest.mark.parametrize("end", [0, -1], ids=["fewest", "most"])
 every_game = pytest.mark.parametrize("name", fe.game_ids())
@@ -16,7 +17,7 @@ every_game = pytest.mark.parametrize("name", fe.game_ids())
 @every_size
 def test_every_legal_action_is_offered_on_a_part_that_is_drawn(name, end):
     game, kinds_seen, on_board = sized(name, end), set(), 0
-    for state in positions(game, 1):
+    for state in walk(game, 1):
         actions = state.legal_actions()
         kinds = frozenset(game.action_layout[action].kind for action in actions)
         if kinds in kinds_seen or state.is_terminal:

@@ -5,7 +5,8 @@ from xml.etree import ElementTree
 import pytest
 
 from future_energy_env.core.drawing.picture import paint
-from tests.table.helpers import MARKUP, future_energy, positions, spread, with_markup_in_names
+from tests.support import walk
+from tests.table.helpers import MARKUP, future_energy, spread, with_markup_in_names
 
 
 def tips(svg):
@@ -19,7 +20,7 @@ def texts(svg):
 
 def test_the_cost_shown_is_the_cost_paid():
     game, kinds = future_energy(4), set()
-    for number, state in enumerate(state for seed in range(2) for state in positions(game, seed)):
+    for number, state in enumerate(state for seed in range(2) for state in walk(game, seed)):
         choices = game.ruleset.choices(state.position, state.legal_actions())
         for choice in choices[-2:] + choices[number % 7 :: 23]:
             after = state.clone()
@@ -37,7 +38,7 @@ def test_the_cost_shown_is_the_cost_paid():
 
 def test_a_route_runs_from_the_crew_to_the_destination():
     game, longest = future_energy(4), 0
-    for state in positions(game, 1):
+    for state in walk(game, 1):
         for choice in game.ruleset.choices(state.position, state.legal_actions()):
             if game.action_layout[choice.action].kind == "move":
                 here = int(state.position["crew"][0])
@@ -51,7 +52,7 @@ def test_a_route_runs_from_the_crew_to_the_destination():
 def test_every_kind_of_choice_lies_on_a_part_that_is_drawn():
     game = future_energy(3)
     unseen = {group.kind for group in game.action_layout.groups}
-    for state in (state for seed in range(300) for state in positions(game, seed)):
+    for state in (state for seed in range(300) for state in walk(game, seed)):
         for action in state.legal_actions()[-3:]:
             if (kind := game.action_layout[action].kind) in unseen:
                 unseen.remove(kind)
@@ -85,7 +86,7 @@ def test_the_picture_holds_the_position(players):
 
 
 def test_a_pending_offer_is_shown_to_everyone():
-    states = positions(future_energy(3), 0)
+    states = walk(future_energy(3), 0)
     state = next(s for s in states if s.view(0).position["pending"]["phase"] == "offer")
     written = texts(state.draw(None, ["Ada", "Ben", "Cy"]))
     builder = ["Ada", "Ben", "Cy"][state.view(0).position["turn"]]
@@ -94,7 +95,7 @@ def test_a_pending_offer_is_shown_to_everyone():
 
 
 def test_a_certificate_shows_its_value_only_to_its_owner():
-    states = positions(future_energy(), 0)
+    states = walk(future_energy(), 0)
     state = next(s for s in states if s.view(1).position["players"][1]["certificates"])
     (value,) = state.view(1).position["players"][1]["certificates"]
     assert tips(state.draw(1))["certificate-1"].endswith(f"worth {value}")

@@ -7,7 +7,8 @@ import pytest
 import future_energy_env as fe
 from future_energy_env.table import Table
 from future_energy_env.table.seating import display_names
-from tests.table.helpers import future_energy, let_bots_play, play_on, positions
+from tests.support import walk
+from tests.table.helpers import future_energy, let_bots_play, play_on
 
 
 class FirstBot(fe.Agent):
@@ -103,7 +104,7 @@ def test_a_failed_save_is_reported_and_the_game_goes_on(new_table, tmp_path):
 
 def test_a_record_of_bots_is_taken_up_in_a_new_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    state = next(s for s in positions(future_energy(), 0) if s.round == 3)
+    state = next(s for s in walk(future_energy(), 0) if s.round == 3)
     fe.Record.from_state(state, ["random", "random"]).save("bots.json")
     before = (tmp_path / "bots.json").read_text()
     table = Table.resume("bots.json", seat=1, hint="random")
