@@ -8,7 +8,7 @@ MAX_DEALS = 100_000_000
 
 
 class TallyBlock(NamedTuple):
-    """A run of the numbers in a game's `tallies`; docs/tournaments.md explains the sections."""
+    """A run of the numbers in a game's `tallies`. `tally_blocks` makes the sections."""
 
     section: str
     title: str

@@ -13,7 +13,7 @@ from future_energy_env.arena.storage.reader import Games
 _SEAT_PREFIX = "seat_"
 # What a designer would not notice: this much of a share, or of any other measure's size.
 SMALL = 0.02
-_SMALL_IN_SPREADS = 0.05
+SMALL_IN_SPREADS = 0.05
 
 
 class Measure(NamedTuple):
@@ -91,4 +91,4 @@ def measure(games: Games) -> dict[Measure, Reals]:
 
 def small_change(measure: Measure, size: float, spread: float = 0.0) -> float:
     """The largest change that counts as negligible, given the measure's mean and its deviation."""
-    return SMALL if measure.is_share else max(SMALL * abs(size), _SMALL_IN_SPREADS * spread)
+    return SMALL if measure.is_share else max(SMALL * abs(size), SMALL_IN_SPREADS * spread)

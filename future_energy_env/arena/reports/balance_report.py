@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from future_energy_env.arena.analysis.effects import Disagreement, Effect
 from future_energy_env.arena.analysis.findings import Findings, Tuning
-from future_energy_env.arena.analysis.measures import SMALL, Measure
+from future_energy_env.arena.analysis.measures import SMALL, SMALL_IN_SPREADS, Measure
 from future_energy_env.arena.analysis.statistics import Estimate
 from future_energy_env.arena.analysis.targets import Aim
 from future_energy_env.arena.reports import words
@@ -49,8 +49,9 @@ def balance_report(run: StoredRun, findings: Findings) -> Report:
             "Every game is compared with the one on the same deal under the unchanged rules. An "
             "effect is clear if it survives Holm's correction over all "
             f"{sum(e.measure.is_main for e in compared):,} main comparisons. It is negligible if, "
-            f"after a like correction, it lies within {100 * SMALL:g} percentage points of a share "
-            f"or about {SMALL:.0%} of any other measure. Otherwise the table says how many deals "
+            f"after a like correction, it lies within {100 * SMALL:g} percentage points of a "
+            f"share, or for another measure within the larger of {SMALL:.0%} of its mean and "
+            f"{SMALL_IN_SPREADS:.0%} of its spread. Otherwise the table says how many deals "
             "would probably show an effect of the size seen, or one just beyond negligible."
         )
     if findings.forfeits:
