@@ -2,7 +2,7 @@
 
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar, NamedTuple
@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.core.compiled import Code
+from future_energy_env.core.compiled import Code, bit
 from future_energy_env.core.drawing import Canvas, Choice
 from future_energy_env.core.engine import Engine, engine_for
 from future_energy_env.core.layouts import ActionLayout, Board, ObservationLayout
@@ -39,6 +39,11 @@ class _Fields:
 def fields(array: PositionArray) -> Any:
     """The one record of an array, read and set as compiled code does. Scalars are Python's own."""
     return _Fields(array)
+
+
+def set_of(members: Iterable[int]) -> int:
+    """The numbers as a record's field holds a set: one bit for each."""
+    return sum(map(bit, set(members)))
 
 
 def seat_name(player: int) -> str:

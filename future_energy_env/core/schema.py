@@ -78,8 +78,15 @@ def _check_name(name: str) -> str:
     return tidy
 
 
+def _keys_as_text(table: Any) -> Any:
+    return {str(key): value for key, value in table.items()} if isinstance(table, dict) else table
+
+
 Whole = Annotated[int, BeforeValidator(_plain)]
 Name = Annotated[str, AfterValidator(_check_name)]
+Coordinate = Annotated[float, Field(ge=-100_000, le=100_000)]
+# For a table keyed by numbers, which TOML and JSON spell as text but a caller's dict may not.
+KEYS_AS_TEXT = BeforeValidator(_keys_as_text)
 
 
 def within(least: int, most: int) -> Any:
@@ -101,6 +108,12 @@ def sized(least: int, most: int) -> Any:
 def one_of(what: str, choices: Iterable[str]) -> Any:
     """For `Annotated[str, one_of("icon", ICONS)]`: one of the choices, in any letter case."""
     return AfterValidator(Names(what, ((choice, choice) for choice in choices)).__call__)
+
+
+def require(holds: object, place: str, expectation: str) -> None:
+    """For what a schema cannot check alone."""
+    if not holds:
+        raise DataError(f"{place}: {expectation}")
 
 
 def validate(

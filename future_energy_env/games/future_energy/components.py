@@ -1,11 +1,22 @@
 """The component file's schema, with every limit that keeps the compiled rules safe."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
-from pydantic import Field, StrictBool, field_validator, model_validator
+from pydantic import StrictBool, field_validator, model_validator
 
+from future_energy_env.core.graphs import check_links, distances, neighbours_among
 from future_energy_env.core.ruleset import BaseComponents
-from future_energy_env.core.schema import Name, Schema, Whole, numbered, one_of, sized, within
+from future_energy_env.core.schema import (
+    KEYS_AS_TEXT,
+    Coordinate,
+    Name,
+    Schema,
+    Whole,
+    numbered,
+    one_of,
+    sized,
+    within,
+)
 from future_energy_env.games.future_energy.engine import terms
 from future_energy_env.games.future_energy.engine.terms import Effect, Tile
 
@@ -26,7 +37,6 @@ _SIZED_EFFECTS = ("money", "points", "sell_certificate", "lines", "joint_plants"
 Amount = Annotated[Whole, within(0, MAX_AMOUNT)]
 Pieces = Annotated[Whole, within(0, MAX_PIECES)]
 TileCount = Annotated[Whole, within(0, terms.MAX_TILES_OF_KIND)]
-Coordinate = Annotated[float, Field(ge=-100_000, le=100_000)]
 
 
 class Supply(Schema):
@@ -169,22 +179,12 @@ class BoardSide(Schema):
 
     def neighbours(self, close_sites: bool) -> dict[int, set[int]]:
         """For each open space, the open spaces next to it."""
-        around: dict[int, set[int]] = {space: set() for space in self.open_spaces(close_sites)}
-        for first, second in self.link_ends():
-            if first in around and second in around:
-                around[first].add(second)
-                around[second].add(first)
-        return around
+        return neighbours_among(self.open_spaces(close_sites), self.link_ends())
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         self.site_regions()
-        seen = set()
-        for link, ends in enumerate(map(frozenset, self.link_ends())):
-            if len(ends) == 1 or ends in seen:
-                problem = "is a duplicate link" if ends in seen else "joins a site to itself"
-                raise ValueError(f"links.{link}: {'-'.join(self.links[link])} {problem}")
-            seen.add(ends)
+        check_links(self.link_ends(), self.space_names, "links", "site")
         numbered("link", self.link_names())
         for close_sites in (False, True):
             around = self.neighbours(close_sites)
@@ -195,17 +195,6 @@ class BoardSide(Schema):
                     f"the board is disconnected{when}: no way from the start to {name}"
                 )
         return self
-
-
-def distances(neighbours: dict[int, set[int]], sources: set[int]) -> dict[int, int]:
-    """The fewest links from any source to each space that can be reached."""
-    found: dict[int, int] = {}
-    frontier, links = sources, 0
-    while frontier:
-        found |= dict.fromkeys(frontier, links)
-        frontier = {there for here in frontier for there in neighbours[here]} - found.keys()
-        links += 1
-    return found
 
 
 class Components(BaseComponents):
@@ -219,18 +208,13 @@ class Components(BaseComponents):
     points: Points
     tiles: Tiles
     players: Annotated[
-        dict[Annotated[str, one_of("player count", "234")], PlayerCount], sized(1, 3)
+        dict[Annotated[str, one_of("player count", "234")], PlayerCount], sized(1, 3), KEYS_AS_TEXT
     ]
     contracts: dict[Name, Contract]
     starting_contracts: dict[Name, Contract]
     public_contracts: Annotated[dict[Name, PublicContract], sized(0, terms.MAX_PUBLIC)]
     new_grounds: Annotated[dict[Name, NewGround], sized(0, terms.MAX_GROUNDS)]
     boards: Annotated[dict[Name, BoardSide], sized(1, 3)]
-
-    @field_validator("players", mode="before")
-    @classmethod
-    def _counts_as_text(cls, players: Any) -> Any:
-        return {str(k): v for k, v in players.items()} if isinstance(players, dict) else players
 
     def board_for(self, count: str) -> BoardSide:
         board = numbered("board", self.boards)(self.players[count].board, f"players.{count}.board")

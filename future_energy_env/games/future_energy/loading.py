@@ -7,14 +7,22 @@ from typing import Annotated, Any
 from pydantic import StrictBool
 
 from future_energy_env.core.compiled import NOBODY, NONE, bit, members
-from future_energy_env.core.errors import DataError
-from future_energy_env.core.schema import Name, Names, Schema, Whole, one_of, validate, within
+from future_energy_env.core.ruleset import set_of
+from future_energy_env.core.schema import (
+    Name,
+    Names,
+    Schema,
+    Whole,
+    one_of,
+    require,
+    validate,
+    within,
+)
 from future_energy_env.games.future_energy.components import FUELS, ICONS, Amount, Pieces
 from future_energy_env.games.future_energy.engine import terms
 from future_energy_env.games.future_energy.engine.records import Position
 from future_energy_env.games.future_energy.engine.terms import Effect, End, Phase, Plan, Tile
 from future_energy_env.games.future_energy.options import MAX_ROUNDS, Seat
-from future_energy_env.games.future_energy.rules_record import set_of
 from future_energy_env.games.future_energy.saving import MOVING_LINES, PICKING_PLANTS
 from future_energy_env.games.future_energy.variant import Variant
 
@@ -76,15 +84,10 @@ class SavedPosition(Schema):
     pending: Pending
 
 
-def _require(holds: object, place: str, expectation: str) -> None:
-    if not holds:
-        raise DataError(f"{place}: {expectation}")
-
-
 def _at_most_once(place: str, numbers: Iterable[int], names: tuple[str, ...]) -> set[int]:
     counts = Counter(numbers)
     for number, times in counts.items():
-        _require(times == 1, place, f"{names[number]} occurs {times} times")
+        require(times == 1, place, f"{names[number]} occurs {times} times")
     return set(counts)
 
 
@@ -92,12 +95,10 @@ def load_position(variant: Variant, data: Any, state: Position) -> None:
     """Fill in all but the derived fields."""
     saved = validate(SavedPosition, data)
     seats = variant.num_players
-    _require(len(saved.players) == seats, "players", f"expected {seats}")
-    _require(
-        len(saved.pending.ground_points) == seats, "pending.ground_points", f"expected {seats}"
-    )
-    _require(max(saved.turn, saved.to_move or 0) < seats, "turn", f"there are only {seats} seats")
-    _require(saved.round <= variant.options.max_rounds, "round", "is beyond max_rounds")
+    require(len(saved.players) == seats, "players", f"expected {seats}")
+    require(len(saved.pending.ground_points) == seats, "pending.ground_points", f"expected {seats}")
+    require(max(saved.turn, saved.to_move or 0) < seats, "turn", f"there are only {seats} seats")
+    require(saved.round <= variant.options.max_rounds, "round", "is beyond max_rounds")
     state.round, state.turn = saved.round, saved.turn
     state.player = NOBODY if saved.to_move is None else saved.to_move
     state.end_cause = NONE if saved.end_cause is None else End[saved.end_cause.upper()]
@@ -112,7 +113,7 @@ def load_position(variant: Variant, data: Any, state: Position) -> None:
 
 def _open_space(variant: Variant, name: str, place: str) -> int:
     space = variant.space_number(name, place)
-    _require(space in variant.neighbours, place, f"{name} is closed")
+    require(space in variant.neighbours, place, f"{name} is closed")
     return space
 
 
@@ -121,7 +122,7 @@ def _tile(variant: Variant, name: str, place: str) -> tuple[int, int]:
     ground = number - terms.NUM_TILES if number >= terms.NUM_TILES else NONE
     if number >= Tile.GROUND:
         fits = (ground != NONE) == variant.has_new_grounds
-        _require(fits, place, f"{name} is not a tile of these modules")
+        require(fits, place, f"{name} is not a tile of these modules")
     return min(number, Tile.GROUND), ground
 
 
@@ -130,26 +131,26 @@ def _load_board(variant: Variant, saved: SavedPosition, state: Position) -> None
         state.tile[space] = state.ground[space] = NONE
     for name, tile in saved.tiles.items():
         site = _open_space(variant, name, "tiles")
-        _require(site != terms.START, "tiles", "the start takes no tile")
+        require(site != terms.START, "tiles", "the start takes no tile")
         state.tile[site], state.ground[site] = _tile(variant, tile, f"tiles.{name}")
     _at_most_once("tiles", (g for g in state.ground if g != NONE), variant.grounds)
     state.crew = _open_space(variant, saved.crew, "crew")
-    _require(state.tile[state.crew] == NONE, "crew", "stands on a tile")
+    require(state.tile[state.crew] == NONE, "crew", "stands on a tile")
 
     limit = variant.components.limits.plants_per_site
     for name, counts in saved.plants.items():
         space, place = _open_space(variant, name, "plants"), f"plants.{name}"
-        _require(len(counts) == variant.num_players, place, "needs a number for each seat")
-        _require(max(counts) <= limit, place, f"more than {limit} plants of one player")
-        _require(state.tile[space] == NONE or not any(counts), place, "plants stand on a tile")
+        require(len(counts) == variant.num_players, place, "needs a number for each seat")
+        require(max(counts) <= limit, place, f"more than {limit} plants of one player")
+        require(state.tile[space] == NONE or not any(counts), place, "plants stand on a tile")
         for seat, plants in enumerate(counts):
             state.plants[seat, space] = plants
     for name, owners in saved.lines.items():
         link, place = variant.link_number(name, "lines"), f"lines.{name}"
-        _require(link in variant.open_links, place, "the link is closed")
-        _require(len(set(owners)) == len(owners) <= 2, place, "takes lines of at most two players")
+        require(link in variant.open_links, place, "the link is closed")
+        require(len(set(owners)) == len(owners) <= 2, place, "takes lines of at most two players")
         for seat in owners:
-            _require(seat < variant.num_players, place, f"there is no seat {seat}")
+            require(seat < variant.num_players, place, f"there is no seat {seat}")
             state.lines[seat, link >> 6] |= bit(link & 63)
     _at_most_once("lines", map(variant.link_number, saved.lines), variant.links)
 
@@ -164,11 +165,11 @@ def _load_contracts(variant: Variant, saved: SavedPosition, state: Position) -> 
     present = _at_most_once("contracts", display + hidden + held, variant.cards)
     ordinary, removed = len(variant.components.contracts), variant.setup.contracts_removed
     for card in range(ordinary):
-        _require(card in present, "contracts", f"{variant.cards[card]} is nowhere")
-    _require(max(display + hidden, default=0) < ordinary, "stack", "holds a starting contract")
-    _require(len(saved.removed) == removed, "removed", f"expected {removed} contracts")
+        require(card in present, "contracts", f"{variant.cards[card]} is nowhere")
+    require(max(display + hidden, default=0) < ordinary, "stack", "holds a starting contract")
+    require(len(saved.removed) == removed, "removed", f"expected {removed} contracts")
     least = terms.DISPLAY_SIZE if saved.stack else 0
-    _require(least <= len(display) <= terms.DISPLAY_SIZE, "display", "has the wrong size")
+    require(least <= len(display) <= terms.DISPLAY_SIZE, "display", "has the wrong size")
     state.display_size, state.stack_top = len(display), len(hidden)
     for place, card in enumerate(display):
         state.display[place] = card
@@ -182,8 +183,8 @@ def _load_public_contracts(variant: Variant, saved: SavedPosition, state: Positi
     present = (variant.public_number(name, "public contracts") for name in names)
     _at_most_once("public contracts", present, variant.publics)
     is_on = variant.has_public_contracts
-    _require(is_on or not (names or saved.wildcards), "public contracts", "the module is off")
-    _require(len(saved.public_display) <= terms.DISPLAY_SIZE, "public_display", "is too long")
+    require(is_on or not (names or saved.wildcards), "public contracts", "the module is off")
+    require(len(saved.public_display) <= terms.DISPLAY_SIZE, "public_display", "is too long")
     state.public_display = set_of(map(variant.public_number, saved.public_display))
     state.public_stack_size = len(saved.public_stack)
     for place, name in enumerate(reversed(saved.public_stack)):
@@ -195,7 +196,7 @@ def _load_certificates(variant: Variant, saved: SavedPosition, state: Position) 
     held = [value for player in saved.players for value in player.certificates]
     expected = sorted(variant.components.certificates)
     found = sorted([*saved.certificates, *saved.sold_certificates, *held])
-    _require(found == expected, "certificates", f"held, sold and stacked must make {expected}")
+    require(found == expected, "certificates", f"held, sold and stacked must make {expected}")
     state.certificate_stack_size = len(saved.certificates)
     for place, value in enumerate(reversed(saved.certificates)):
         state.certificate_stack[place] = variant.value_number(value)
@@ -210,7 +211,7 @@ def _load_player(variant: Variant, saved: SavedPosition, seat: int, state: Posit
     player, place, parts = saved.players[seat], f"players.{seat}", variant.components
     for key in ("investors", "engineers", "nuclear_board"):
         limit = getattr(parts.limits, key)
-        _require(getattr(player, key) <= limit, f"{place}.{key}", f"the limit is {limit}")
+        require(getattr(player, key) <= limit, f"{place}.{key}", f"the limit is {limit}")
         getattr(state, key)[seat] = getattr(player, key)
     state.money[seat], state.points[seat] = player.money, player.points
     state.tiebreak[seat] = player.money if saved.pending.phase == Phase.OVER.label else 0
@@ -225,8 +226,8 @@ def _load_player(variant: Variant, saved: SavedPosition, seat: int, state: Posit
     for name, counts in player.contracts.items():
         card = variant.card_number(name)
         size = len(variant.contracts[card].icons)
-        _require(len(counts) == size, f"{place}.contracts.{name}", f"has {size} spaces")
-        _require(any(counts), f"{place}.contracts.{name}", "is empty, so it belongs in completed")
+        require(len(counts) == size, f"{place}.contracts.{name}", f"has {size} spaces")
+        require(any(counts), f"{place}.contracts.{name}", "is empty, so it belongs in completed")
         for space, plants in enumerate(counts):
             state.on_contract[card, space] = plants
 
@@ -235,7 +236,7 @@ def _load_player(variant: Variant, saved: SavedPosition, seat: int, state: Posit
     lines = player.lines + sum(seat in owners for owners in saved.lines.values())
     for key, total in ("plants", plants), ("lines", lines):
         supply = getattr(parts.supply, key)
-        _require(total == supply, f"{place}.{key}", f"the {key} add up to {total}, not {supply}")
+        require(total == supply, f"{place}.{key}", f"the {key} add up to {total}, not {supply}")
 
 
 def _load_pending(variant: Variant, saved: SavedPosition, state: Position) -> None:
@@ -286,18 +287,18 @@ def _check_turn(saved: SavedPosition, state: Position) -> None:
         "plans_taken": len(set(pending.plans_taken)) <= player.engineers,
     }
     for key, fit in fits.items():
-        _require(fit, f"pending.{key}", f"does not fit the phase {pending.phase}")
+        require(fit, f"pending.{key}", f"does not fit the phase {pending.phase}")
     is_answering = saved.to_move not in (None, saved.turn)
-    _require((saved.to_move is None) == is_over, "to_move", "is null exactly when the game is over")
-    _require(is_over or is_answering == (phase == Phase.OFFER), "to_move", "does not fit the phase")
-    _require(phase != Phase.OVER or saved.end_cause, "end_cause", "is missing")
+    require((saved.to_move is None) == is_over, "to_move", "is null exactly when the game is over")
+    require(is_over or is_answering == (phase == Phase.OFFER), "to_move", "does not fit the phase")
+    require(phase != Phase.OVER or saved.end_cause, "end_cause", "is missing")
     if state.effect == Effect.FREE_STEP:
-        _require(not is_building and pending.amount == 1, "pending.effect", "does not fit the turn")
+        require(not is_building and pending.amount == 1, "pending.effect", "does not fit the turn")
     if phase == Phase.BUILD or (phase == Phase.OFFER and not is_over):
         has_built_here = state.plants[
             state.turn if phase == Phase.BUILD else state.player, state.crew
         ]
-        _require(not has_built_here, "plants", "the player to move has already built at the crew")
+        require(not has_built_here, "plants", "the player to move has already built at the crew")
 
 
 def _picked(variant: Variant, saved: SavedPosition, state: Position) -> int:

@@ -1,14 +1,14 @@
 """Filling the `Rules` record from a variant."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from future_energy_env.core.compiled import NONE, bit, squash
 from future_energy_env.core.errors import DataError, OptionError
+from future_energy_env.core.graphs import distances
+from future_energy_env.core.ruleset import set_of
 from future_energy_env.core.schema import numbered
-from future_energy_env.games.future_energy.components import distances
 from future_energy_env.games.future_energy.engine import features, terms
 from future_energy_env.games.future_energy.engine.features import (
     OBSERVATION_LAYOUT,
@@ -23,10 +23,6 @@ from future_energy_env.games.future_energy.engine.features import (
 from future_energy_env.games.future_energy.engine.records import Rules
 from future_energy_env.games.future_energy.engine.terms import Effect, Tile
 from future_energy_env.games.future_energy.variant import Variant
-
-
-def set_of(members: Iterable[int]) -> int:
-    return sum(map(bit, set(members)))
 
 
 def fill_rules(variant: Variant, rules: Rules) -> None:

@@ -1,13 +1,11 @@
 """The table as text, made from what a viewer may see."""
 
-import textwrap
 from typing import Any
 
 from future_energy_env.core.ruleset import seat_name
+from future_energy_env.core.text import wrapped
 from future_energy_env.games.future_energy.narration import describe_effect
 from future_energy_env.games.future_energy.variant import Variant
-
-_WIDTH = 100
 
 
 def render_text(variant: Variant, seen: dict[str, Any], prompt: str) -> str:
@@ -33,10 +31,7 @@ def render_text(variant: Variant, seen: dict[str, Any], prompt: str) -> str:
         lines.append(f"Public ({seen['public_stack_size']} in the stack): {publics}")
     for seat, player in enumerate(seen["players"]):
         lines += _player(variant, seen, seat, player)
-    return "\n".join(
-        textwrap.fill(line, _WIDTH, subsequent_indent="    ", break_on_hyphens=False)
-        for line in lines
-    )
+    return wrapped(lines)
 
 
 def _site(name: str, seen: dict[str, Any]) -> str:

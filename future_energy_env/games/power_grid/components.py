@@ -1,12 +1,23 @@
 """The component file's schema, with every limit that keeps the compiled rules safe."""
 
 import itertools
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from future_energy_env.core.graphs import check_links, distances, neighbours_among
 from future_energy_env.core.ruleset import BaseComponents
-from future_energy_env.core.schema import Name, Schema, Whole, numbered, one_of, sized, within
+from future_energy_env.core.schema import (
+    KEYS_AS_TEXT,
+    Coordinate,
+    Name,
+    Schema,
+    Whole,
+    numbered,
+    one_of,
+    sized,
+    within,
+)
 from future_energy_env.games.power_grid.engine import terms
 from future_energy_env.games.power_grid.engine.terms import Fuel
 
@@ -21,7 +32,6 @@ Amount = Annotated[Whole, within(0, MAX_AMOUNT)]
 PlantNumber = Annotated[Whole, within(1, MAX_AMOUNT)]
 Cities = Annotated[Whole, within(1, terms.MAX_CITIES)]
 Tokens = Annotated[Whole, within(0, terms.MAX_TOKENS)]
-Coordinate = Annotated[float, Field(ge=-100_000, le=100_000)]
 PerFuel = Annotated[list[Tokens], sized(terms.NUM_FUELS, terms.NUM_FUELS)]
 
 
@@ -128,18 +138,11 @@ class Map(Schema):
 
     def areas(self, size: int) -> dict[tuple[int, ...], list[int]]:
         """Each set of that many regions whose cities are all joined within it, with the cities."""
-        regions, around = self.city_regions(), [set[int]() for _ in self.cities]
-        for first, second, _ in self.links():
-            around[first].add(second)
-            around[second].add(first)
+        regions, ends = self.city_regions(), [link[:2] for link in self.links()]
         areas = {}
         for area in itertools.combinations(range(len(self.regions)), size):
             cities = [city for city, region in enumerate(regions) if region in area]
-            unreached, frontier = set(cities[1:]), set(cities[:1])
-            while frontier:
-                frontier = {there for here in frontier for there in around[here]} & unreached
-                unreached -= frontier
-            if not unreached:
+            if len(distances(neighbours_among(cities, ends), set(cities[:1]))) == len(cities):
                 areas[area] = cities
         return areas
 
@@ -147,17 +150,11 @@ class Map(Schema):
     def _check(self) -> Self:
         if empty := set(range(len(self.regions))) - set(self.city_regions()):
             raise ValueError(f"regions: {self.regions[min(empty)]} has no city")
-        seen = set()
-        for link, (first, second, _) in enumerate(self.links()):
-            ends = frozenset((first, second))
-            if len(ends) == 1 or ends in seen:
-                problem = "is a duplicate" if ends in seen else "joins a city to itself"
-                names = "-".join(self.connections[link][:2])
-                raise ValueError(f"connections.{link}: {names} {problem}")
-            seen.add(ends)
-        for number, city in enumerate(self.cities):
-            if len(self.cities) > 1 and not any(number in ends for ends in seen):
-                raise ValueError(f"connections: none leads to {city.name}")
+        names, links = [city.name for city in self.cities], [link[:2] for link in self.links()]
+        check_links(links, names, "connections", "city")
+        for city, around in neighbours_among(range(len(names)), links).items():
+            if len(names) > 1 and not around:
+                raise ValueError(f"connections: none leads to {names[city]}")
         if not self.areas(len(self.regions)):
             raise ValueError("connections: the map is disconnected")
         return self
@@ -169,18 +166,17 @@ class Components(BaseComponents):
     fuels: Fuels
     market: Market
     players: Annotated[
-        dict[Annotated[str, one_of("player count", "23456")], PlayerCount], sized(1, 5)
+        dict[Annotated[str, one_of("player count", "23456")], PlayerCount],
+        sized(1, 5),
+        KEYS_AS_TEXT,
     ]
     short_two_players: Length
     plants: Annotated[
-        dict[Annotated[str, Field(pattern="^[1-9][0-9]{0,2}$")], Plant], sized(2, terms.MAX_PLANTS)
+        dict[Annotated[str, Field(pattern="^[1-9][0-9]{0,2}$")], Plant],
+        sized(2, terms.MAX_PLANTS),
+        KEYS_AS_TEXT,
     ]
     maps: Annotated[dict[Name, Map], sized(1, MAX_MAPS)]
-
-    @field_validator("players", "plants", mode="before")
-    @classmethod
-    def _keys_as_text(cls, table: Any) -> Any:
-        return {str(k): v for k, v in table.items()} if isinstance(table, dict) else table
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -6,14 +6,13 @@ from typing import Annotated, Any
 from pydantic import StrictBool
 
 from future_energy_env.core.compiled import NOBODY, NONE
-from future_energy_env.core.errors import DataError
-from future_energy_env.core.schema import Name, Schema, Whole, one_of, validate, within
+from future_energy_env.core.ruleset import set_of
+from future_energy_env.core.schema import Name, Schema, Whole, one_of, require, validate, within
 from future_energy_env.games.power_grid.components import FUELS, Tokens
 from future_energy_env.games.power_grid.engine import terms
 from future_energy_env.games.power_grid.engine.fuel import room_for
 from future_energy_env.games.power_grid.engine.terms import End, Fuel, Phase, StepCard
 from future_energy_env.games.power_grid.options import MAX_ROUNDS, Seat
-from future_energy_env.games.power_grid.rules_record import set_of
 from future_energy_env.games.power_grid.variant import Variant
 
 Money = Annotated[Whole, within(0, 100_000_000)]
@@ -68,11 +67,6 @@ class SavedPosition(Schema):
     running: list[Whole]
 
 
-def _require(holds: object, place: str, expectation: str) -> None:
-    if not holds:
-        raise DataError(f"{place}: {expectation}")
-
-
 def _or_nobody(seat: int | None) -> int:
     return NOBODY if seat is None else seat
 
@@ -81,9 +75,9 @@ def load_position(variant: Variant, data: Any, state: Any) -> None:
     """Fill in all but the derived fields. `check_position` must follow once those are there."""
     saved = validate(SavedPosition, data)
     seats, auction = variant.num_players, saved.auction
-    _require(len(saved.players) == seats, "players", f"expected {seats}")
-    _require(sorted(saved.order) == list(range(seats)), "order", "must list each seat once")
-    _require(saved.round <= variant.options.max_rounds, "round", "is beyond max_rounds")
+    require(len(saved.players) == seats, "players", f"expected {seats}")
+    require(sorted(saved.order) == list(range(seats)), "order", "must list each seat once")
+    require(saved.round <= variant.options.max_rounds, "round", "is beyond max_rounds")
     named = {
         "to_move": [saved.to_move or 0],
         "waiting": saved.waiting,
@@ -91,7 +85,7 @@ def load_position(variant: Variant, data: Any, state: Any) -> None:
         "houses": [seat for owners in saved.houses.values() for seat in owners],
     }
     for place, listed in named.items():
-        _require(max(listed, default=0) < seats, place, f"there are only {seats} seats")
+        require(max(listed, default=0) < seats, place, f"there are only {seats} seats")
 
     state.round, state.step, state.phase = saved.round, saved.step, Phase[saved.phase.upper()]
     state.player, state.waiting = _or_nobody(saved.to_move), set_of(saved.waiting)
@@ -103,7 +97,7 @@ def load_position(variant: Variant, data: Any, state: Any) -> None:
     for seat, player in enumerate(saved.players):
         is_measured = player.final_power is not None
         place = f"players.{seat}.final_power"
-        _require(is_measured == bool(saved.end_cause), place, "goes together with end_cause")
+        require(is_measured == bool(saved.end_cause), place, "goes together with end_cause")
         state.money[seat], state.final_power[seat] = player.money, player.final_power or 0
     _load_houses(variant, saved, state)
     _load_plants(variant, saved, state)
@@ -115,10 +109,10 @@ def _load_houses(variant: Variant, saved: SavedPosition, state: Any) -> None:
     state.area = list(variant.areas).index(area)
     for name, owners in saved.houses.items():
         city, place = variant.city_index(name, "houses"), f"houses.{name}"
-        _require(city in variant.areas[area], place, "the city is not in play")
-        _require(not state.houses[city], place, "occurs twice")
-        _require(len(set(owners)) == len(owners), place, "has two houses of one player")
-        _require(len(owners) <= saved.step, place, f"has too many houses for step {saved.step}")
+        require(city in variant.areas[area], place, "the city is not in play")
+        require(not state.houses[city], place, "occurs twice")
+        require(len(set(owners)) == len(owners), place, "has two houses of one player")
+        require(len(owners) <= saved.step, place, f"has too many houses for step {saved.step}")
         state.house[city, : len(owners)], state.houses[city] = owners, len(owners)
 
 
@@ -128,18 +122,18 @@ def _load_plants(variant: Variant, saved: SavedPosition, state: Any) -> None:
     places |= {f"players.{seat}.plants": player.plants for seat, player in enumerate(saved.players)}
     found = {place: [variant.plant_index(n, place) for n in places[place]] for place in places}
     for number, times in Counter(n for numbers in places.values() for n in numbers).items():
-        _require(times == 1, "plants", f"plant {number} occurs {times} times")
+        require(times == 1, "plants", f"plant {number} occurs {times} times")
 
     market, removed = variant.components.market, variant.length.plants_removed
     card = StepCard[saved.step3_card.upper()]
-    _require(len(saved.removed) == removed, "removed", f"expected {removed} plants")
+    require(len(saved.removed) == removed, "removed", f"expected {removed} plants")
     size = len(market.current + market.future) - (card == StepCard.MARKET)
-    _require(len(saved.market) <= size, "market", f"holds at most {size} plants")
-    _require(card == StepCard.DECK or not saved.buried, "buried", "the step 3 card is drawn")
-    _require(card == StepCard.GONE or saved.step < 3, "step3_card", "is gone in step 3")
+    require(len(saved.market) <= size, "market", f"holds at most {size} plants")
+    require(card == StepCard.DECK or not saved.buried, "buried", "the step 3 card is drawn")
+    require(card == StepCard.GONE or saved.step < 3, "step3_card", "is gone in step 3")
     if card == StepCard.DECK and (top := set(market.top_of_deck)):
         is_below = top & {*saved.deck[1:], *saved.removed}
-        _require(not is_below, "deck", f"plant {min(top)} can only be on top")
+        require(not is_below, "deck", f"plant {min(top)} can only be on top")
 
     pile = sorted(found["removed"]) + found["deck"][::-1]
     state.pile[: len(pile)], state.pile_size = pile, len(pile)
@@ -162,17 +156,17 @@ def _load_fuel(variant: Variant, saved: SavedPosition, state: Any) -> None:
     may_be_boxed = variant.options.follows_summary("scrapping")
     for fuel, (name, market) in enumerate(zip(FUELS, variant.markets, strict=True)):
         spaces = len(market.spaces)
-        _require(state.fuel_market[fuel] <= spaces, f"fuel_market.{name}", f"has {spaces} spaces")
+        require(state.fuel_market[fuel] <= spaces, f"fuel_market.{name}", f"has {spaces} spaces")
         total = state.fuel_market[fuel] + state.fuel_supply[fuel] + state.fuel[:, fuel].sum()
         fits = total == market.total or (may_be_boxed and total < market.total)
-        _require(fits, f"fuel_supply.{name}", f"the tokens add up to {total}, not {market.total}")
+        require(fits, f"fuel_supply.{name}", f"the tokens add up to {total}, not {market.total}")
 
 
 def check_position(variant: Variant, state: Any, next_in_order: int) -> None:
     """The checks that need the derived fields."""
     phase = Phase(state.phase)
     is_over = phase == Phase.OVER or state.forfeiter != NOBODY
-    _require((state.player == NOBODY) == is_over, "to_move", "is null exactly at the game's end")
+    require((state.player == NOBODY) == is_over, "to_move", "is null exactly at the game's end")
     mover = state.player if state.forfeiter == NOBODY else state.forfeiter
     for seat in range(variant.num_players):
         _check_player(variant, state, seat, phase if seat == mover else Phase.OVER)
@@ -209,11 +203,11 @@ def check_position(variant: Variant, state: Any, next_in_order: int) -> None:
         else phase != Phase.BID,
     }
     for key, fit in fits.items():
-        _require(fit, key, f"does not fit the phase {phase.label}")
+        require(fit, key, f"does not fit the phase {phase.label}")
     if is_bidding:
         payer, least = (mover, state.price + 1) if phase == Phase.RAISE else (state.leader, 0)
-        _require(state.price >= variant.numbers[state.lot], "auction.price", "is below face value")
-        _require(state.money[payer] >= max(least, state.price), "auction.price", "cannot be paid")
+        require(state.price >= variant.numbers[state.lot], "auction.price", "is below face value")
+        require(state.money[payer] >= max(least, state.price), "auction.price", "cannot be paid")
 
 
 def _check_player(variant: Variant, state: Any, seat: int, phase: Phase) -> None:
@@ -221,11 +215,11 @@ def _check_player(variant: Variant, state: Any, seat: int, phase: Phase) -> None
     place, parts, most = f"players.{seat}", variant.components, variant.setup.max_plants
     plants, cities = int(state.plants[seat]).bit_count(), int(state.network[seat]).bit_count()
     if phase == Phase.SCRAP:
-        _require(plants == most + 1, f"{place}.plants", f"one scraps when holding {most + 1}")
+        require(plants == most + 1, f"{place}.plants", f"one scraps when holding {most + 1}")
     else:
-        _require(plants <= most, f"{place}.plants", f"the limit is {most}")
-    _require(cities <= parts.supply.houses, "houses", f"seat {seat} has more than the supply")
-    _require(state.final_power[seat] <= cities, f"{place}.final_power", "exceeds the network")
+        require(plants <= most, f"{place}.plants", f"the limit is {most}")
+    require(cities <= parts.supply.houses, "houses", f"seat {seat} has more than the supply")
+    require(state.final_power[seat] <= cities, f"{place}.final_power", "exceeds the network")
 
     storage = parts.market.storage
     for fuel, name in enumerate(FUELS):
@@ -233,6 +227,6 @@ def _check_player(variant: Variant, state: Any, seat: int, phase: Phase) -> None
         if phase == Phase.DISCARD and fuel <= Fuel.OIL:
             most = storage * (state.burn[seat, fuel] + state.burn[seat, Fuel.HYBRID])
             has_choice = lacks_room and state.fuel[seat, fuel] <= most
-            _require(has_choice, f"{place}.fuel", "leaves no choice between coal and oil")
+            require(has_choice, f"{place}.fuel", "leaves no choice between coal and oil")
         else:
-            _require(not lacks_room, f"{place}.fuel.{name}", "more than the plants can store")
+            require(not lacks_room, f"{place}.fuel.{name}", "more than the plants can store")

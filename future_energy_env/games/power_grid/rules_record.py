@@ -1,13 +1,14 @@
 """Filling the `Rules` record from a variant."""
 
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from future_energy_env.core.compiled import NONE, bit, squash
 from future_energy_env.core.errors import DataError, OptionError
+from future_energy_env.core.ruleset import set_of
 from future_energy_env.games.power_grid.engine import terms
 from future_energy_env.games.power_grid.engine.features import (
     OBSERVATION_LAYOUT,
@@ -30,10 +31,6 @@ _FLAGS = {
     "next_chooser": "choosers_clockwise",
     "scrapping": "scrap_any",
 }
-
-
-def set_of(members: Iterable[int]) -> int:
-    return sum(map(bit, set(members)))
 
 
 def fill_rules(variant: Variant, rules: Any) -> None:

@@ -1,13 +1,11 @@
 """The table as text, made from what a viewer may see."""
 
-import textwrap
 from typing import Any
 
 from future_energy_env.core.ruleset import seat_name
+from future_energy_env.core.text import wrapped
 from future_energy_env.games.power_grid.narration import cities_text
 from future_energy_env.games.power_grid.variant import Variant
-
-_WIDTH = 100
 
 
 def render_text(variant: Variant, seen: dict[str, Any], prompt: str) -> str:
@@ -42,10 +40,7 @@ def render_text(variant: Variant, seen: dict[str, Any], prompt: str) -> str:
             f"can power {powered}, fuel: {fuel or 'none'}",
             f"  plants: {plants or 'none'}",
         ]
-    return "\n".join(
-        textwrap.fill(line, _WIDTH, subsequent_indent="    ", break_on_hyphens=False)
-        for line in lines
-    )
+    return wrapped(lines)
 
 
 def _plant(variant: Variant, number: int) -> str:

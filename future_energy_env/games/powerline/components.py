@@ -6,7 +6,16 @@ from typing import Annotated, Self
 from pydantic import Field, StrictBool, field_validator, model_validator
 
 from future_energy_env.core.ruleset import BaseComponents
-from future_energy_env.core.schema import Name, Schema, Whole, numbered, one_of, sized, within
+from future_energy_env.core.schema import (
+    Coordinate,
+    Name,
+    Schema,
+    Whole,
+    numbered,
+    one_of,
+    sized,
+    within,
+)
 from future_energy_env.games.powerline.engine import terms
 from future_energy_env.games.powerline.engine.terms import NUM_SCORINGS, NUM_WORKERS, TILE_LETTERS
 
@@ -18,7 +27,6 @@ Amount = Annotated[Whole, within(0, MAX_AMOUNT)]
 Jokers = Annotated[Whole, within(0, 10)]
 Face = Annotated[Whole, within(1, terms.NUM_FACES)]
 Letter = Annotated[str, one_of("scoring tile", TILE_LETTERS)]
-Coordinate = Annotated[float, Field(ge=-1000, le=1000)]
 Columns = Annotated[list[Annotated[Whole, within(0, MAX_ROUNDS)]], sized(NUM_WORKERS, NUM_WORKERS)]
 PointRows = Annotated[list[list[Amount]], sized(NUM_SCORINGS, NUM_SCORINGS)]
 AfterScorings = Annotated[list[Jokers], sized(NUM_SCORINGS - 1, NUM_SCORINGS - 1)]

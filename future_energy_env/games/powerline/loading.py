@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 from pydantic import StrictBool
 
 from future_energy_env.core.compiled import NOBODY, has
-from future_energy_env.core.errors import DataError
 from future_energy_env.core.ruleset import PositionArray, fields
 from future_energy_env.core.schema import (
     Name,
@@ -15,6 +14,7 @@ from future_energy_env.core.schema import (
     Whole,
     numbered,
     one_of,
+    require,
     sized,
     validate,
     within,
@@ -60,11 +60,6 @@ class SavedPosition(Schema):
     players: list[SavedPlayer]
 
 
-def _require(holds: object, place: str, expectation: str) -> None:
-    if not holds:
-        raise DataError(f"{place}: {expectation}")
-
-
 def load_position(
     variant: Variant, data: Any, position: PositionArray, rules: NDArray[Any], queries: Unit
 ) -> None:
@@ -77,34 +72,34 @@ def load_position(
     action = numbered("action", variant.action_names)
     for seat, player in enumerate(saved.players):
         place = f"players.{seat}.plan"
-        _require(not (saved.over and player.plan), place, "must be empty once the game is over")
+        require(not (saved.over and player.plan), place, "must be empty once the game is over")
         for name in player.plan:
-            _require(not has(state.ready, seat), place, f"goes on with {name!r} after its end")
+            require(not has(state.ready, seat), place, f"goes on with {name!r} after its end")
             is_legal = queries.try_move(rules, position, seat, action(name, place))
-            _require(is_legal, place, f"{name!r} is illegal at that point")
+            require(is_legal, place, f"{name!r} is illegal at that point")
         if saved.to_move is not None:
             is_ready = has(state.ready, seat)
-            _require(
+            require(
                 is_ready or seat >= saved.to_move, place, "must be complete, as its turn is past"
             )
-            _require(not is_ready or seat != saved.to_move, place, "is complete, yet it is to move")
-            _require(
+            require(not is_ready or seat != saved.to_move, place, "is complete, yet it is to move")
+            require(
                 not player.plan or seat <= saved.to_move, place, "must be empty before its turn"
             )
 
 
 def _load_table(variant: Variant, saved: SavedPosition, state: Any) -> None:
     seats, tiles = variant.num_players, saved.scoring_tiles
-    _require(len(saved.players) == seats, "players", f"expected {seats}")
-    _require((saved.to_move or 0) < seats, "to_move", f"there is no seat {saved.to_move}")
-    _require(saved.round <= variant.num_rounds, "round", f"the last is {variant.num_rounds}")
-    _require(len(saved.dice) == len(Colour), "dice", "needs a face for each of the six colours")
-    _require(len(set(tiles)) == len(tiles) == terms.TILES_IN_PLAY, "scoring_tiles", "needs three")
+    require(len(saved.players) == seats, "players", f"expected {seats}")
+    require((saved.to_move or 0) < seats, "to_move", f"there is no seat {saved.to_move}")
+    require(saved.round <= variant.num_rounds, "round", f"the last is {variant.num_rounds}")
+    require(len(saved.dice) == len(Colour), "dice", "needs a face for each of the six colours")
+    require(len(set(tiles)) == len(tiles) == terms.TILES_IN_PLAY, "scoring_tiles", "needs three")
     if saved.over:
-        _require(saved.round == variant.num_rounds, "over", "is true before the last round")
-        _require(saved.to_move is None, "to_move", "must be null once the game is over")
+        require(saved.round == variant.num_rounds, "over", "is true before the last round")
+        require(saved.to_move is None, "to_move", "must be null once the game is over")
     elif state.forfeiter == NOBODY:
-        _require(saved.to_move is not None, "to_move", "needs a seat while the game goes on")
+        require(saved.to_move is not None, "to_move", "needs a seat while the game goes on")
     state.round = saved.round
     state.player = NOBODY if saved.to_move is None else saved.to_move
     scoring_rounds = variant.components.scoring_rounds
@@ -116,12 +111,12 @@ def _load_table(variant: Variant, saved: SavedPosition, state: Any) -> None:
 def _load_player(variant: Variant, saved: SavedPosition, seat: int, state: Any) -> None:
     player, place = saved.players[seat], f"players.{seat}"
     rounds_left = variant.num_rounds - saved.round + (not saved.over)
-    _require(
+    require(
         sum(player.worker_tiles) >= rounds_left,
         f"{place}.worker_tiles",
         f"too few for the {rounds_left} round(s) left",
     )
-    _require(
+    require(
         variant.options.vacation or not player.vacation,
         f"{place}.vacation",
         "this game is played without the tile",
@@ -138,8 +133,8 @@ def _load_player(variant: Variant, saved: SavedPosition, seat: int, state: Any) 
             f"{place}.lines.{name}",
         )
         sections = len(variant.faces[0][line])
-        _require(not state.tokens[seat, line], where, "occurs twice")
-        _require(built.tokens <= sections, f"{where}.tokens", f"the line has {sections} sections")
+        require(not state.tokens[seat, line], where, "occurs twice")
+        require(built.tokens <= sections, f"{where}.tokens", f"the line has {sections} sections")
         ends = numbered("end", (variant.stations[station] for station in variant.line_ends[line]))
         state.backward[seat] |= ends(built.origin, f"{where}.origin") << line
         state.tokens[seat, line] = built.tokens

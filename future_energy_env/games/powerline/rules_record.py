@@ -1,17 +1,13 @@
 """Turning a variant into the `Rules` record."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from future_energy_env.core.compiled import NONE, squash
+from future_energy_env.core.ruleset import set_of
 from future_energy_env.games.powerline.engine import features, terms
 from future_energy_env.games.powerline.engine.features import End, Global, Line, Player, Station
 from future_energy_env.games.powerline.engine.terms import MAX_LINES, TILE_LETTERS, Energy
 from future_energy_env.games.powerline.variant import Variant
-
-
-def set_of(numbers: Iterable[int]) -> int:
-    return sum(1 << number for number in set(numbers))
 
 
 def fill_rules(variant: Variant, rules: Any) -> None:

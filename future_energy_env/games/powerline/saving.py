@@ -3,9 +3,9 @@
 from typing import Any
 
 from future_energy_env.core.compiled import NOBODY, NONE, has, members
+from future_energy_env.games.powerline.engine.planning import end_of
 from future_energy_env.games.powerline.engine.records import Position
 from future_energy_env.games.powerline.engine.terms import (
-    MAX_LINES,
     NUM_FACES,
     NUM_SCORINGS,
     NUM_WORKERS,
@@ -55,7 +55,7 @@ def _save_player(variant: Variant, state: Position, seat: int) -> dict[str, Any]
         "island": [int(state.island[seat, face]) for face in range(NUM_FACES)],
         "lines": {
             variant.lines[line]: {
-                "origin": variant.station_at(line + MAX_LINES * has(state.backward[seat], line)),
+                "origin": variant.station_at(end_of(line, state.backward[seat])),
                 "tokens": int(state.tokens[seat, line]),
             }
             for line in members(state.cities[seat] | state.unfinished[seat])
