@@ -10,6 +10,7 @@ from future_energy_env.core.drawing.palette import (
     FAINT,
     GOLD,
     INK,
+    LINK,
     MUTED,
     PAPER,
     REGION_COLOURS,
@@ -18,13 +19,17 @@ from future_energy_env.core.drawing.palette import (
     WHITE,
     mix,
 )
+from future_energy_env.core.drawing.shapes import BOLT, LEAF, disc
 
 __all__ = [
+    "BOLT",
     "CARD",
     "FAINT",
     "GOLD",
     "HEIGHT",
     "INK",
+    "LEAF",
+    "LINK",
     "MUTED",
     "PAPER",
     "REGION_COLOURS",
@@ -39,6 +44,7 @@ __all__ = [
     "Point",
     "Territory",
     "between",
+    "disc",
     "fit_points",
     "flow",
     "mix",

@@ -9,8 +9,9 @@ PAPER = "#f1eee6"
 CARD = "#fdfcf8"
 WHITE = "#ffffff"
 SEA = "#dbe9ef"
+LINK = "#8d979c"
 GOLD = "#f4b81c"
-REGION_COLOURS = ("#cfe3bd", "#f3dfb0", "#f2cfc2", "#dcd2ea", "#bfe0d8", "#e4dccd")
+REGION_COLOURS = ("#cfe3bd", "#f3dfb0", "#f2cfc2", "#dcd2ea", "#bfe0d8", "#e4dccd", "#f0cfe0")
 
 
 class SeatStyle(NamedTuple):

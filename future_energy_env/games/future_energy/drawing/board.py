@@ -8,6 +8,7 @@ from future_energy_env.core.drawing import (
     FAINT,
     GOLD,
     INK,
+    LINK,
     MUTED,
     REGION_COLOURS,
     SEA,
@@ -33,7 +34,8 @@ from future_energy_env.games.future_energy.variant import Variant
 _RADIUS = 21
 _NAME_SIZE, _NAME_WIDTH = 13, 96
 _REGION_SIZE, _REGION_WIDTH = 14, 130
-_LINK, _TAG = "#8d979c", "#b5530a"
+_TAG = "#b5530a"
+_ALL_AROUND, _ABOVE = range(0, 360, 15), range(195, 360, 15)  # clockwise from the right
 _GROUND_TAGS = {
     "money": "+€{}",
     "points": "+{}pt",
@@ -70,14 +72,16 @@ class Map:
             self._points, sizes, variant.link_ends, _RADIUS + 5, box.inset(4), spare
         )
 
-        self._corners = [self._free_corner(space) for space in range(len(self._points))]
+        spaces = range(len(self._points))
+        self._corners = [self._free_corner(space, _ALL_AROUND) for space in spaces]
+        self._upper_corners = [self._free_corner(space, _ABOVE) for space in spaces]
 
-    def _free_corner(self, space: int) -> Point:
+    def _free_corner(self, space: int, degrees: range) -> Point:
         """Where the helmet or a cost hides least of the names and the links."""
         x, y = here = self._points[space]
         around = [self._points[near] for near in self._variant.neighbours.get(space, ())]
         taken = [*self._labels, *(between(here, near, 0.4) for near in around)]
-        turns = (step * math.pi / 12 for step in range(24))
+        turns = map(math.radians, degrees)
         spots = [(x + 30 * math.cos(turn), y + 30 * math.sin(turn)) for turn in turns]
         return max(spots, key=lambda spot: min(math.dist(spot, other) for other in taken))
 
@@ -103,10 +107,10 @@ class Map:
     def _draw_link(self, canvas: Canvas, link: int, owners: list[int]) -> None:
         start, end = (self._points[space] for space in self._variant.link_ends[link])
         if link not in self._variant.open_links:
-            canvas.line(start, end, _LINK, 1.5, stroke_dasharray="1 6")
+            canvas.line(start, end, LINK, 1.5, stroke_dasharray="1 6")
             return
         if not owners:
-            canvas.line(start, end, _LINK, 2)
+            canvas.line(start, end, LINK, 2)
         offsets = [9 * (place - (len(owners) - 1) / 2) for place in range(len(owners))]
         for seat, aside in zip(owners, offsets, strict=True):
             ends = between(start, end, 0, aside), between(start, end, 1, aside)
@@ -142,10 +146,14 @@ class Map:
             if space == START:
                 canvas.glyph(OCTAGON, x, y, _RADIUS + 4, CARD, stroke=MUTED, stroke_width=0.8)
             else:
-                canvas.circle(x, y, _RADIUS, CARD, stroke=_LINK, stroke_width=1.5)
+                canvas.circle(x, y, _RADIUS, CARD, stroke=LINK, stroke_width=1.5)
             holds = _draw_plants(canvas, seen["plants"].get(name, []), x, y)
         tip = f"{name} ({region}): {holds}"
-        canvas.disc_part(site_part(space), x, y, _RADIUS + 3.5, tip, self._corners[space])
+        # A new ground's tag fills the lower half of its tile.
+        corners = (
+            self._upper_corners if seen["tiles"].get(name) in variant.grounds else self._corners
+        )
+        canvas.disc_part(site_part(space), x, y, _RADIUS + 3.5, tip, corners[space])
 
     def _draw_tile(self, canvas: Canvas, tile: str, x: float, y: float) -> str:
         """Returns what it is, in words."""

@@ -3,16 +3,12 @@
 import math
 from typing import NamedTuple
 
-from future_energy_env.core.drawing import INK, WHITE, Box, Canvas
+from future_energy_env.core.drawing import INK, WHITE, Box, Canvas, disc
 
 
 def _polar(radius: float, degrees: float) -> str:
     angle = math.radians(degrees)
     return f"{radius * math.sin(angle):.1f} {-radius * math.cos(angle):.1f}"
-
-
-def _disc(x: float, y: float, r: float) -> str:
-    return f"M{x - r:g} {y:g}a{r:g} {r:g} 0 1 0 {2 * r:g} 0a{r:g} {r:g} 0 1 0 {-2 * r:g} 0Z"
 
 
 def _blade(at: float) -> str:
@@ -27,8 +23,6 @@ _GEAR = "L".join(_polar(r, at + turn) for at in range(0, 360, 45) for r, turn in
 
 OCTAGON = "M" + "L".join(_polar(12, at + 22.5) for at in range(0, 360, 45)) + "Z"
 HELMET = "M-9 3A9 9 0 0 1-3.4-6.6V-1H-2V-8.4H2V-1H3.4V-6.6A9 9 0 0 1 9 3ZM-11.5 4.4H11.5V7.6H-11.5Z"
-LEAF = "M10-10C11 3 5 10-5 8L3-3L-7 6C-11-4-3-10 10-10ZM-7 6L-5 8L-9 11.5L-10.5 10Z"
-BOLT = "M3-12L-8 2H-1.5L-3 12L8-3H1.5Z"
 TICK = "M-11 1L-7.5-2.5L-3 2L7.5-9L11-5.5L-3 9Z"
 
 
@@ -40,7 +34,7 @@ class Look(NamedTuple):
 
 _CART = "M-11-2H11L8 6H-8ZM-9-3.4L-6.5-8L-3-7L0-11L4-7.6L7-8L9-3.4Z"
 TILES = {
-    "coal": Look("#4a4f57", WHITE, _CART + _disc(-4.6, 9.2, 2.3) + _disc(4.6, 9.2, 2.3)),
+    "coal": Look("#4a4f57", WHITE, _CART + disc(-4.6, 9.2, 2.3) + disc(4.6, 9.2, 2.3)),
     "gas": Look(
         "#8fd3f2",
         "#0d4066",
@@ -48,7 +42,7 @@ TILES = {
         "C-4.5-2.5-3.5-2-2.5-2C-3.5-6-2.5-9.5 0-12Z"
         "M0 1.5C-2 4-3.4 5-3.4 6.8A3.4 3.2 0 0 0 3.4 6.8C3.4 5 2 4 0 1.5Z",
     ),
-    "nuclear": Look("#f7dc3e", INK, "".join(map(_blade, (60, 180, 300))) + _disc(0, 0, 2.2)),
+    "nuclear": Look("#f7dc3e", INK, "".join(map(_blade, (60, 180, 300))) + disc(0, 0, 2.2)),
     "oil": Look(
         "#8a5630",
         WHITE,
@@ -60,7 +54,7 @@ TILES = {
         "#1c4a1c",
         "M-11-5H11V1H2V-.5H-2V1H-11ZM-11 2.4H-2V4.4H2V2.4H11V10H-11ZM-5-5V-10H5V-5H3V-8H-3V-5Z",
     ),
-    "engineer": Look("#f3b4cd", "#641c3c", f"M{_GEAR}Z" + _disc(0, 0, 3.8)),
+    "engineer": Look("#f3b4cd", "#641c3c", f"M{_GEAR}Z" + disc(0, 0, 3.8)),
     "ground": Look(
         WHITE,
         "#d9690f",

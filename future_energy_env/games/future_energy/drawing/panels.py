@@ -2,7 +2,18 @@
 
 from typing import Any
 
-from future_energy_env.core.drawing import GOLD, INK, MUTED, WHITE, Box, Canvas, flow, mix
+from future_energy_env.core.drawing import (
+    BOLT,
+    GOLD,
+    INK,
+    LEAF,
+    MUTED,
+    WHITE,
+    Box,
+    Canvas,
+    flow,
+    mix,
+)
 from future_energy_env.games.future_energy.drawing.cards import (
     CARD_HEIGHT,
     PUBLIC_WIDTH,
@@ -10,7 +21,7 @@ from future_energy_env.games.future_energy.drawing.cards import (
     draw_contract,
     draw_public,
 )
-from future_energy_env.games.future_energy.drawing.icons import BOLT, LEAF, TICK, draw_tile
+from future_energy_env.games.future_energy.drawing.icons import TICK, draw_tile
 from future_energy_env.games.future_energy.drawing.parts import PUBLIC_STACK
 from future_energy_env.games.future_energy.engine.terms import DISPLAY_SIZE
 from future_energy_env.games.future_energy.variant import Variant

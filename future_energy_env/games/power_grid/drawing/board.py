@@ -6,6 +6,7 @@ from future_energy_env.core.drawing import (
     CARD,
     FAINT,
     INK,
+    LINK,
     MUTED,
     REGION_COLOURS,
     SEA,
@@ -24,8 +25,6 @@ from future_energy_env.games.power_grid.variant import Variant
 
 _RADIUS = 20
 _NAME_SIZE, _NAME_WIDTH = 13, 100
-_LINK = "#8d979c"
-_COLOURS = (*REGION_COLOURS, "#f0cfe0")
 # By step: where the open slots lie in a city, and how large a house is.
 _SLOTS = {
     1: ([(0.0, 0.0)], 13.0),
@@ -59,12 +58,12 @@ class Map:
     def draw(self, canvas: Canvas, seen: dict[str, Any]) -> None:
         canvas.rect(self._box, SEA, 10, stroke=FAINT)
         for region, land in self._lands.items():
-            colour = _COLOURS[region]
+            colour = REGION_COLOURS[region]
             canvas.path(land.outline, colour, stroke=mix(colour, INK, 0.16), stroke_width=1.5)
         for first, second in self._links:
-            canvas.line(self._points[first], self._points[second], _LINK, 2)
+            canvas.line(self._points[first], self._points[second], LINK, 2)
         for place, city in enumerate(self._cities):
-            name, halo = self._variant.cities[city], _COLOURS[self._regions[place]]
+            name, halo = self._variant.cities[city], REGION_COLOURS[self._regions[place]]
             at = self._labels[place]
             canvas.text(*at, name, _NAME_SIZE, anchor="middle", width=_NAME_WIDTH, halo=halo)
             self._draw_city(canvas, place, seen)

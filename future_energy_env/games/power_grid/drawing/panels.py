@@ -4,6 +4,7 @@ import itertools
 from typing import Any
 
 from future_energy_env.core.drawing import (
+    BOLT,
     FAINT,
     GOLD,
     INK,
@@ -17,7 +18,6 @@ from future_energy_env.core.drawing import (
 )
 from future_energy_env.games.power_grid.components import FUELS
 from future_energy_env.games.power_grid.drawing.pieces import (
-    BOLT,
     CARD_HEIGHT,
     CARD_WIDTH,
     HOUSE,

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from future_energy_env.core.drawing import GOLD, INK, WHITE, Box, Canvas, mix
+from future_energy_env.core.drawing import GOLD, INK, LEAF, WHITE, Box, Canvas, mix
 from future_energy_env.games.power_grid.narration import cities_text
 from future_energy_env.games.power_grid.variant import Variant
 
@@ -10,12 +10,10 @@ CARD_WIDTH, CARD_HEIGHT = 84, 54
 
 # Outlines within 12 of the origin.
 HOUSE = "M0-12L12-2V11H-12V-2Z"
-BOLT = "M3-12L-8 2H-1.5L-3 12L8-3H1.5Z"
 _LUMP = "M-11 2L-7-7L2-10L10-4L11 6L3 10L-7 9Z"
 _DROP = "M0-12C3-6 8.6-2 8.6 3.4A8.6 8.6 0 0 1-8.6 3.4C-8.6-2-3-6 0-12Z"
 _BIN = "M-3-11H3V-9H10V-5.5H-10V-9H-3ZM-8.5-4H8.5L6.5 11H-6.5Z"
 _ROD = "M0-11.5L10-5.8V5.8L0 11.5L-10 5.8V-5.8ZM-3.4 0a3.4 3.4 0 1 0 6.8 0a3.4 3.4 0 1 0-6.8 0Z"
-_LEAF = "M10-10C11 3 5 10-5 8L3-3L-7 6C-11-4-3-10 10-10ZM-7 6L-5 8L-9 11.5L-10.5 10Z"
 
 
 class Look(NamedTuple):
@@ -29,7 +27,7 @@ LOOKS = {
     "garbage": Look("#c79a00", _BIN),
     "uranium": Look("#c92f3c", _ROD),
     "hybrid": Look("#5a4a52", _LUMP),
-    "none": Look("#2f8f46", _LEAF),
+    "none": Look("#2f8f46", LEAF),
 }
 
 

@@ -2,11 +2,7 @@
 
 from typing import NamedTuple
 
-from future_energy_env.core.drawing import INK, WHITE, Box, Canvas
-
-
-def _disc(x: float, y: float, r: float) -> str:
-    return f"M{x - r:g} {y:g}a{r:g} {r:g} 0 1 0 {2 * r:g} 0a{r:g} {r:g} 0 1 0 {-2 * r:g} 0Z"
+from future_energy_env.core.drawing import INK, WHITE, Box, Canvas, disc
 
 
 class Look(NamedTuple):
@@ -25,7 +21,7 @@ COLOURS = (
     Look("#23272b", WHITE),
 )
 
-SUN = _disc(0, 0, 5.5) + "".join(
+SUN = disc(0, 0, 5.5) + "".join(
     f"M{12 * x:g} {12 * y:g}L{7 * x - 2 * y:g} {7 * y + 2 * x:g}"
     f"L{7 * x + 2 * y:g} {7 * y - 2 * x:g}Z"
     for x, y in (
@@ -54,12 +50,11 @@ BUILDINGS = {
 }
 ARROW = "M-9-3H1V-9L11 0L1 9V3H-9Z"
 BACK_ARROW = "M9-3H-1V-9L-11 0L-1 9V3H9Z"
-BOLT = "M4-11L-7 2H-1L-4 11L7-2H1Z"
-WORKER = _disc(0, -6.5, 4.5) + "M-8 11C-8 2-5-1 0-1C5-1 8 2 8 11Z"
+WORKER = disc(0, -6.5, 4.5) + "M-8 11C-8 2-5-1 0-1C5-1 8 2 8 11Z"
 
 _CORNERS = ((-6, -6), (6, 6), (6, -6), (-6, 6), (-6, 0), (6, 0))
 _PIPS = {
-    face: "".join(_disc(x, y, 2.4) for x, y in _CORNERS[: face // 2 * 2] + ((0, 0),) * (face % 2))
+    face: "".join(disc(x, y, 2.4) for x, y in _CORNERS[: face // 2 * 2] + ((0, 0),) * (face % 2))
     for face in range(1, 7)
 }
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from future_energy_env.core.drawing import FAINT, GOLD, INK, MUTED, SEATS, WHITE, Canvas, mix
+from future_energy_env.core.drawing import BOLT, FAINT, GOLD, INK, MUTED, SEATS, WHITE, Canvas, mix
 from future_energy_env.games.powerline.drawing import icons
 from future_energy_env.games.powerline.drawing.geometry import MOST_NAME_WIDTH, NAME_SIZE, Geometry
 from future_energy_env.games.powerline.drawing.icons import Look
@@ -69,7 +69,7 @@ class Network:
         heads: dict[int, int] = {}
         for end in (line, line + MAX_LINES):
             order = list(range(len(faces)))[:: 1 if end == line else -1]
-            looks = [Look(self._colour, WHITE, icons.BOLT)] * self._tokens[end] + [
+            looks = [Look(self._colour, WHITE, BOLT)] * self._tokens[end] + [
                 icons.COLOURS[colour]._replace(outline=icons.WORKER)
                 for target, colour in self._workers
                 if target == end
@@ -89,7 +89,11 @@ class Network:
                 icons.draw_die(canvas, x, y, size, faces[index], look)
         for end, index in heads.items() if is_clickable else ():
             tip = f"{self._variant.action_names[end]}: the next section shows {faces[index]}"
-            canvas.box_part(end_part(end), icons.square(*points[index], size + 4), tip)
+            outline, badge = (
+                icons.square(*points[index], size + 4),
+                self._at.badge_place(line, index),
+            )
+            canvas.box_part(end_part(end), outline, tip, badge)
 
     def _is_open(self, end: int, is_begun: bool) -> bool:
         return not is_begun or self._tokens[end] > 0 or any(t == end for t, _ in self._workers)
