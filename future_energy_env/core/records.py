@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
-from future_energy_env.core.errors import DataError, IllegalActionError, InputError
+from future_energy_env.core.errors import DataError, IllegalActionError, InputError, OptionError
 from future_energy_env.core.files import PathLike, blaming, check_format, read_json, write_json
 from future_energy_env.core.game import Game
 from future_energy_env.core.registry import game_from_description
@@ -60,8 +60,11 @@ class Record:
     def from_state(cls, state: State, players: Sequence[str] = ()) -> "Record":
         if state.seed is None:
             raise InputError("a loaded or sampled state has no record; use its save() instead")
+        count = state.game.num_players
+        if isinstance(players, str) or len(players) not in (0, count):
+            raise OptionError(f"players: expected a list of {count} names, or none")
         actions = tuple(state.game.action_name(action) for action in state.moves())
-        return cls(state.game, state.seed, actions, _result_of(state), tuple(players))
+        return cls(state.game, state.seed, actions, _result_of(state), tuple(map(str, players)))
 
     def states(self) -> Iterator[State]:
         """The deal, and the state after each move. It is one object: clone what you keep.

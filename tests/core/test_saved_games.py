@@ -76,6 +76,12 @@ def test_a_record_whose_moves_no_longer_replay_still_opens():
     assert fe.Record.from_dict(data).result == data["result"]
 
 
+@pytest.mark.parametrize("players", [["one"], "four"])
+def test_no_record_is_made_with_names_that_could_not_be_read_back(players):
+    with pytest.raises(fe.OptionError, match="players: expected a list of 4"):
+        fe.Record.from_state(GAME.new_state(0), players)
+
+
 def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
     def full_disk(_):
         raise OSError(28, "No space left on device")
