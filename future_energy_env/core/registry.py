@@ -78,7 +78,10 @@ def split_settings(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
     for key, value in settings.items():
         head, dot, rest = fold(key).partition(".")
         if head in options and not (dot and head in sections):
-            arguments[head] = {**arguments.get(head, {}), rest: value} if dot else value
+            entries = arguments.get(head, {})
+            if dot and not isinstance(entries, Mapping):
+                raise OptionError(f"{key}: {head} is set to {entries!r:.60}, which has no keys")
+            arguments[head] = {**entries, rest: value} if dot else value
         elif head in sections:
             arguments.setdefault("overrides", {})[key] = value
         else:

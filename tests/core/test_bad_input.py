@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import future_energy_env as fe
+from future_energy_env.core.registry import split_settings
 from tests.support import finished
 
 GAME = fe.load_game("future_energy")
@@ -70,6 +71,13 @@ def test_a_seat_must_be_at_the_table(method, seat):
 def test_a_bad_option_is_told_what_would_be_allowed(options, message):
     with pytest.raises(fe.OptionError, match=message):
         fe.load_game("future_energy", **options)
+
+
+def test_a_dotted_setting_adds_to_a_table_and_to_nothing_else():
+    added = split_settings("future_energy", {"given_tiles": {"1": "coal"}, "given_tiles.0": "gas"})
+    assert added == {"given_tiles": {"1": "coal", "0": "gas"}}
+    with pytest.raises(fe.OptionError, match=r"given_tiles\.0: given_tiles is set to 'coal'"):
+        split_settings("future_energy", {"given_tiles": "coal", "given_tiles.0": "gas"})
 
 
 def test_an_unknown_game_is_told_the_known_ones():
