@@ -67,12 +67,16 @@ class AecEnv(AECEnv):  # type: ignore[misc]
         self.agents = self.possible_agents.copy()
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
-        self.terminations = dict.fromkeys(self.agents, self._state.is_terminal)
+        self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos = {
             agent: {"score": 0, "win_share": 0.0, "forfeited": 0} for agent in self.agents
         }
         self._paid = [0.0] * self.game.num_players
+        # Edited components can leave a game without a single choice.
+        if self._state.is_terminal:
+            self._pay(self._state)
+            self._finish(self._state)
         self.agent_selection = self.agents[self._state.current_player or 0]
         if self.render_mode == "human":
             self.render()

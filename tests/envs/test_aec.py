@@ -131,3 +131,12 @@ def test_it_says_when_it_needs_a_reset():
 def test_it_is_in_pettingzoos_registry():
     env = pettingzoo.make("aec", "future_energy_env/future_energy-v0", num_players=3)
     assert len(env.possible_agents) == 3
+
+
+def test_a_game_that_is_over_as_it_is_dealt_has_its_result():
+    penniless = {"supply.money": 0, "prices.payout": [0]}
+    env = fe.power_grid_v0.env(num_players=2, max_rounds=2, overrides=penniless)
+    env.reset(seed=0)
+    assert all(env.terminations.values())
+    assert [info["win_share"] for info in env.infos.values()] == [0.5, 0.5]
+    assert play_to_the_end(env) == [0, 0]
