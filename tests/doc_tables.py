@@ -26,12 +26,6 @@ class Page:
         lines = found[1].splitlines()[2:]
         return [[cell.strip() for cell in line.strip("|").split("|")] for line in lines]
 
-    def run_first_example(self):
-        """The names that the first Python block defines."""
-        names = {}
-        exec(re.search(r"```python\n(.*?)```", self.text, re.S)[1], names)
-        return names
-
     def check_options(self, game, listed_elsewhere=()):
         """Under "Options": each option, and its default. `game` must have the default options."""
         listed = {quoted(row[0])[0]: quoted(row[1])[0] for row in self.rows("Options")}

@@ -1,20 +1,18 @@
 import re
-from pathlib import Path
 
 import pytest
 
 import future_energy_env as fe
 from future_energy_env.arena.evaluation import evaluate
 from future_energy_env.games.power_grid.ruleset import PowerGrid
+from tests.doc_tables import Page
 from tests.power_grid.tables import game_for, seen
-
-DOCS = Path(__file__).parents[2] / "docs" / "power_grid.md"
 
 
 @pytest.fixture
 def islands(tmp_path):
     """The shipped file with the map from the docs added, as a Windows editor would save it."""
-    (added,) = re.findall(r"```toml\n(.*?)```", DOCS.read_text("utf-8"), re.S)
+    (added,) = re.findall(r"```toml\n(.*?)```", Page("power_grid").text, re.S)
     text = PowerGrid.component_file.read_text("utf-8") + added
     path = tmp_path / "mine.toml"
     path.write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))

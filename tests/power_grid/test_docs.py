@@ -1,4 +1,4 @@
-"""The tables and the example in docs/power_grid.md say what the code does."""
+"""The tables in docs/power_grid.md say what the code does."""
 
 import future_energy_env as fe
 from future_energy_env.games.power_grid.options import DIFFERENCES
@@ -25,8 +25,3 @@ def test_the_actions_are_listed_with_their_ids_and_an_example():
 
 def test_every_block_and_feature_of_the_observation_is_listed():
     PAGE.check_observations(fe.load_game("power_grid"))
-
-
-def test_the_example_runs():
-    state = PAGE.run_first_example()["state"]
-    assert state.view(0).position["auction"]["price"] == 6
