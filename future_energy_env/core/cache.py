@@ -18,7 +18,9 @@ import filelock
 import numba
 import platformdirs
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 
 from future_energy_env.core.compiled.declare import COMPILE_OPTIONS
 
@@ -65,12 +67,9 @@ def compile_cached(
 
 
 def _compile(function: Callable[..., Any], signature: tuple[Any, ...], folder: Path | None) -> Any:
-    previous = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(folder) if folder else previous
-    try:
-        dispatcher = numba.njit(cache=folder is not None, nogil=True, **COMPILE_OPTIONS)(function)
-    finally:
-        numba.config.CACHE_DIR = previous
+    dispatcher = numba.njit(nogil=True, **COMPILE_OPTIONS)(function)
+    if folder:
+        dispatcher._cache = _KernelCache(function, folder)
     try:
         dispatcher.compile(signature)
     except OSError:
@@ -79,6 +78,21 @@ def _compile(function: Callable[..., Any], signature: tuple[Any, ...], folder: P
             raise
     dispatcher.disable_compile()
     return dispatcher
+
+
+class _KernelCache(FunctionCache):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any], folder: Path) -> None:
+        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            super().__init__(function)
+        finally:
+            numba.config.CACHE_DIR = previous
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba's own first imports all that compiling needs, SciPy too: a third of a start."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 def _writable_folder(owner: str, digest: str, kernel: str) -> Path | None:

@@ -8,11 +8,14 @@ import numpy as np
 from numba import types
 from numba.extending import register_jitable, typeof_impl
 
+from future_energy_env.core.compiled.pipeline import RulePipeline
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 Row = TypeVar("Row", covariant=True)
 
 # Without reference counting nothing can allocate, and array fields cost nothing to read.
 COMPILE_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+RULE_OPTIONS = {**COMPILE_OPTIONS, "pipeline_class": RulePipeline}
 
 
 class Ints(Protocol):
@@ -58,7 +61,7 @@ class Rows(Protocol[Row]):
 
 def rule(function: Function) -> Function:
     """Let compiled code call this function. Python reaches it only through a kernel."""
-    register_jitable(**COMPILE_OPTIONS)(function)
+    register_jitable(**RULE_OPTIONS)(function)
     return function
 
 
@@ -68,7 +71,7 @@ def inlined(function: Function) -> Function:
     Shared helpers that take a record must be: Numba names a record type by a counter, so two games
     compiled in separate processes could otherwise call each other's copy.
     """
-    register_jitable(forceinline=True, **COMPILE_OPTIONS)(function)
+    register_jitable(forceinline=True, **RULE_OPTIONS)(function)
     return function
 
 
