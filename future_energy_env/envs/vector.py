@@ -88,6 +88,7 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
             self._seats.require_reset()
         rows = np.flatnonzero(chosen)
         self._seats.reset(rows, [seeds[row] for row in rows.tolist()])
+        self._show()
         return self._observe(chosen)
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
@@ -113,12 +114,18 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
             over = terminated
         if over.any():
             seats.reset(np.flatnonzero(over))
+        self._show()
         observations, info = self._observe(self._everywhere)
         return observations, rewards, terminated, np.zeros_like(terminated), info | final
 
     def _observe(self, present: NDArray[np.bool_]) -> tuple[Array, dict[str, Any]]:
         observations, masks = self._seats.observe(self._seats.rows)
         return observations, _with_presence({"action_mask": masks, **self._seats.facts()}, present)
+
+    def _show(self) -> None:
+        """There is one window, so it follows the first game."""
+        if self.render_mode == "human":
+            self._renderer.render(self._seats.deals.state(0), int(self._seats.seats[0]))
 
     def action_masks(self) -> NDArray[np.bool_]:
         self._seats.require_reset()

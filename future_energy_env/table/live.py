@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import re
 import secrets
 import time
 from collections.abc import Sequence
@@ -272,12 +273,18 @@ def _recorded_opponents(record: Record, seat: int) -> list[str]:
     labels = record.players or [DEFAULT_AGENT] * record.game.num_players
     rivals = [labels[rival] for rival in _clockwise(record.game.num_players, seat)]
     rivals = [DEFAULT_AGENT if person_in([label]) else label for label in rivals]
+    # A tournament numbers the entrants that it has twice.
+    rivals = [re.sub(r" #\d+$", "", label) for label in rivals]
     for label in rivals:
-        if parse_agent(label).is_user_code:
+        try:
+            if parse_agent(label).is_user_code:
+                raise AgentError("it is a bot of yours, and a record never runs code")
+            make_agent(label)
+        except InputError as error:
             raise AgentError(
-                f"{record.source}: names the bot {label!r}, but a record never runs code; "
+                f"{record.source}: cannot seat {label!r} ({error}); "
                 "name the opponents yourself with --against"
-            )
+            ) from None
     return rivals
 
 

@@ -38,6 +38,10 @@ def test_without_a_display_human_mode_prints_the_table(capsys):
     assert "Future Energy" in capsys.readouterr().out
     env.close()
 
+    envs = gymnasium.make_vec("FutureEnergy-v0", 2, render_mode="human")
+    envs.step(envs.reset(seed=0)[1]["action_mask"].argmax(1))
+    assert capsys.readouterr().out.count("Future Energy") == 2
+
 
 @pytest.mark.slow
 def test_record_video_records_a_game(tmp_path):

@@ -124,6 +124,15 @@ def test_resuming_runs_no_code_that_the_record_names(new_table, tmp_path):
     assert Table.resume(table.file, "random", hint="random").names == ["Ada", "random"]
 
 
+def test_a_tournaments_names_are_seated_if_they_are_agents(new_table):
+    table = new_table()
+    dataclasses.replace(table.record(), players=("random", "random #2")).save(table.file)
+    assert Table.resume(table.file, hint="random").names == ["Human", "random"]
+    dataclasses.replace(table.record(), players=("random", "Ada")).save(table.file)
+    with pytest.raises(fe.AgentError, match=r"cannot seat 'Ada'.*--against"):
+        Table.resume(table.file, hint="random")
+
+
 def test_a_hint_lists_the_rated_moves_best_first_and_changes_nothing(new_table):
     table = new_table(hint=Rater([0.2, 0, 0.8]))
     actions, version = table.view().legal_actions, table.version
