@@ -7,6 +7,7 @@ After changing a rule or a scripted agent, delete the folder.
 """
 
 import argparse
+import contextlib
 import hashlib
 import json
 import time
@@ -42,10 +43,10 @@ class Rung(NamedTuple):
         options = {"modules": "all"} if self.modules else {}
         return fe.load_game(self.game, num_players=self.players, **options)
 
-    def file_name(self):
-        """Other weights begin another file, so that two policies' games are never mixed."""
+    def folder_name(self):
+        """Other weights begin another folder, so that two policies' games are never mixed."""
         weights = (WEIGHTS / f"{self.game}_v0.onnx").read_bytes() if self.agent == "ppo" else b""
-        return hashlib.sha256(repr(tuple(self)).encode() + weights).hexdigest()[:16] + ".json"
+        return hashlib.sha256(repr(tuple(self)).encode() + weights).hexdigest()[:16]
 
 
 LADDER = [
@@ -70,20 +71,29 @@ LADDER = [
 ]
 
 
-def climb(rung, path):
+def play_part(match, seeds, path):
+    began, began_on_core = time.perf_counter(), time.process_time()
+    part = match.play(seeds)
+    # Time that the process spent waiting for a core is not the agent's.
+    running = (time.process_time() - began_on_core) / (time.perf_counter() - began)
+    part = part._replace(seconds=part.seconds * min(running, 1))
+    write_json(path, [np.asarray(column).tolist() for column in part])
+
+
+def climb(rung, folder):
     match = Match(rung.load(), rung.agent, rung.against)
     seeds = child_seeds(SEED, np.arange(rung.deals))
-    stored = json.loads(path.read_text()) if path.exists() else []
     step = 2 if "mcts" in rung.agent + rung.against else 250
-    while (done := len(stored) * step) < rung.deals:
-        began, began_on_core = time.perf_counter(), time.process_time()
-        part = match.play(seeds[done : done + step])
-        # Time that the process spent waiting for a core is not the agent's.
-        running = (time.process_time() - began_on_core) / (time.perf_counter() - began)
-        part = part._replace(seconds=part.seconds * min(running, 1))
-        stored.append([np.asarray(column).tolist() for column in part])
-        write_json(path, stored)
-    return match.summarise([Outcomes(*part) for part in stored])
+    paths = {first: folder / f"{first}.json" for first in range(0, rung.deals, step)}
+    folder.mkdir(parents=True, exist_ok=True)
+    # Parts that another process is playing are passed over at first, and then waited for.
+    for waits in False, True:
+        for first, path in paths.items():
+            lock = filelock.FileLock(path.with_suffix(".lock"), blocking=waits)
+            with contextlib.suppress(filelock.Timeout), lock:
+                if not path.exists():
+                    play_part(match, seeds[first : first + step], path)
+    return match.summarise([Outcomes(*json.loads(path.read_text())) for path in paths.values()])
 
 
 def table_row(rung, result):
@@ -98,19 +108,11 @@ def main():
     parser.add_argument("--only", default="", help="rungs with this in 'GAME AGENT AGAINST;'")
     parser.add_argument("--out", type=Path, default=Path("runs/ladder"))
     arguments = parser.parse_args()
-    arguments.out.mkdir(parents=True, exist_ok=True)
     print("| Game, players | Agent | Against | Games | Win share | Mean score | ms a move |")
     print("|---|---|---|--:|--:|--:|--:|")
     for rung in LADDER:
         if arguments.only in f"{rung.game} {rung.agent} {rung.against};":
-            path = arguments.out / rung.file_name()
-            try:
-                with filelock.FileLock(path.with_suffix(".lock"), blocking=False):
-                    print(table_row(rung, climb(rung, path)), flush=True)
-            except filelock.Timeout:
-                print(
-                    f"| {rung.variant} | {rung.agent} | {rung.against} | being played elsewhere |"
-                )
+            print(table_row(rung, climb(rung, arguments.out / rung.folder_name())), flush=True)
 
 
 if __name__ == "__main__":

@@ -111,20 +111,27 @@ def open_spiel_state(name):
     return work, game.observation_tensor_size()
 
 
-def open_spiel_playouts(name):
-    """Its C++ loop. Cards dealt count as decisions here, which favours the peer."""
+def open_spiel_playouts(name, with_chance=False):
+    """Its C++ loop. As in every other loop, the cards dealt are no decisions."""
     import pyspiel
 
     game = pyspiel.load_game(name)
     bots = [pyspiel.make_uniform_random_bot(seat, seat) for seat in range(game.num_players())]
 
-    def work():
-        states = [game.new_initial_state() for _ in range(50)]
+    def play(games):
+        states = [game.new_initial_state() for _ in range(games)]
         for state in states:
             pyspiel.evaluate_bots(state, bots, random.getrandbits(30))
-        return sum(state.move_number() for state in states)
+        return states
 
-    return work, 0
+    # Telling the two apart is slow in Python, so their shares are measured beforehand.
+    movers = [move.player for state in play(5000) for move in state.full_history()]
+    share = 1 if with_chance else np.mean(np.array(movers) != int(pyspiel.PlayerId.CHANCE))
+    return lambda: share * sum(state.move_number() for state in play(50)), 0
+
+
+def open_spiel_playouts_with_chance(name):
+    return open_spiel_playouts(name, with_chance=True)
 
 
 def pgx_batch(name):

@@ -40,6 +40,7 @@ PATHS = {
     ],
     "Playouts": [
         (loops.open_spiel_playouts, "hanabi"),
+        (loops.open_spiel_playouts_with_chance, "hanabi"),
         (loops.open_spiel_playouts, "connect_four"),
         (loops.catanatron_playouts, "catan"),
         *ours(loops.our_playouts),
