@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.arena.evaluation import MAX_DEALS
+from future_energy_env.arena.evaluation import MAX_DEALS_IN_PROCESS
 from future_energy_env.arena.storage.schema import PARQUET_KEY
 from future_energy_env.core.agent_names import AgentLike, agent_label, make_agent
 from future_energy_env.core.checks import check_whole
@@ -27,7 +27,7 @@ def decisions_of(
     game: Game, agents: Sequence[AgentLike], deals: int, seed: int | None
 ) -> Iterator[Columns]:
     """A few games at a time, in order. In game g, seat s has agent (g + s) modulo their number."""
-    deals, seed = check_whole("deals", deals, 1, MAX_DEALS), check_seed(seed)
+    deals, seed = check_whole("deals", deals, 1, MAX_DEALS_IN_PROCESS), check_seed(seed)
     if isinstance(agents, str) or not agents:
         raise OptionError("agents: give a list of at least one")
     made = [make_agent(agent) for agent in agents]

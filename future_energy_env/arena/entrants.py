@@ -14,7 +14,7 @@ from pathlib import Path
 
 import cloudpickle
 
-from future_energy_env.core.agent import Agent, CompiledAgent
+from future_energy_env.core.agent import Agent
 from future_energy_env.core.agent_names import (
     ENTRY_POINT_GROUP,
     AgentLike,
@@ -22,6 +22,7 @@ from future_energy_env.core.agent_names import (
     make_agent,
     parse_agent,
 )
+from future_energy_env.core.deals import is_compiled
 from future_energy_env.core.errors import AgentError, OptionError
 from future_energy_env.core.schema import fold
 
@@ -104,7 +105,7 @@ def _entrant(name: str, agent: AgentLike) -> Entrant:
             digest.update(path.read_bytes())
         except OSError as error:
             raise AgentError(f"{path}: cannot be read: {error.strerror}") from None
-    compiled = not hosted and _is_compiled(make_agent(text))
+    compiled = not hosted and is_compiled(make_agent(text))
     return Entrant(name, text, digest.hexdigest()[:16], hosted, compiled)
 
 
@@ -126,7 +127,7 @@ def _from_object(name: str, agent: Agent, hosted: bool) -> Entrant:
         if key not in _SET_BY_START:
             with contextlib.suppress(Exception):
                 digest.update(pickle.dumps(value))
-    compiled = not hosted and _is_compiled(agent)
+    compiled = not hosted and is_compiled(agent)
     return Entrant(name, kind.__qualname__, digest.hexdigest()[:16], hosted, compiled, pickled)
 
 
@@ -148,10 +149,6 @@ def _pickled_by_value(kind: type, hosted: bool) -> Iterator[None]:
     finally:
         if travels:
             cloudpickle.unregister_pickle_by_value(module)
-
-
-def _is_compiled(agent: Agent) -> bool:
-    return isinstance(agent, CompiledAgent) and agent.plays_batches
 
 
 def _is_file(path: Path) -> bool:

@@ -16,7 +16,7 @@ from future_energy_env.core.errors import OptionError
 from future_energy_env.core.game import Game
 from future_energy_env.core.seeds import check_seed, child_seeds
 
-MAX_DEALS = 10_000_000
+MAX_DEALS_IN_PROCESS = 10_000_000
 _DEALS_AT_ONCE = 64
 
 
@@ -151,7 +151,7 @@ def evaluate(
         seed: A deal depends only on this and on its number.
         progress: Called with the number of deals finished so far.
     """
-    deals = check_whole("deals", deals, 1, MAX_DEALS)
+    deals = check_whole("deals", deals, 1, MAX_DEALS_IN_PROCESS)
     seeds = child_seeds(check_seed(seed), np.arange(deals))
     match = Match(game, agent, against)
     # Small steps first, so that slow agents show progress.

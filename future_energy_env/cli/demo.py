@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from future_energy_agents.ppo.settings import make_settings
-from future_energy_env.arena.evaluation import MAX_DEALS
+from future_energy_env.arena.evaluation import MAX_DEALS_IN_PROCESS
 from future_energy_env.cli import common
 from future_energy_env.cli.evaluate import evaluate_against_each, table_of
 from future_energy_env.cli.train import fresh_folder, training_package, training_progress
@@ -25,7 +25,7 @@ def demo(
     as_json: common.AsJson = False,
 ) -> None:
     """Train a PPO agent from nothing, and show how it does against random and greedy players."""
-    check_whole("deals", deals, 1, MAX_DEALS)  # now, rather than after the training
+    check_whole("deals", deals, 1, MAX_DEALS_IN_PROCESS)  # now, rather than after the training
     run = make_settings(
         game=game,
         game_options=common.game_arguments(game, players, components, settings),

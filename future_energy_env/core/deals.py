@@ -31,10 +31,10 @@ Rows = NDArray[np.int64]
 
 
 def plays_batches(agent: Agent) -> bool:
-    return _is_compiled(agent) or hasattr(agent, "act_batch")
+    return is_compiled(agent) or hasattr(agent, "act_batch")
 
 
-def _is_compiled(agent: Agent) -> bool:
+def is_compiled(agent: Agent) -> bool:
     return isinstance(agent, CompiledAgent) and agent.plays_batches
 
 
@@ -136,7 +136,7 @@ class Deals:
             if not numbers:
                 return
             # Compiled agents go first, so that the others get their decisions in large batches.
-            compiled = [number for number in numbers if _is_compiled(self.agents[number])]
+            compiled = [number for number in numbers if is_compiled(self.agents[number])]
             for number in compiled or numbers:
                 agent: Any = self.agents[number]
                 # Compiling or loading the kernel is no part of the agent's time.

@@ -12,10 +12,9 @@ import pytest
 
 import future_energy_env as fe
 
-CHECKOUT = Path(__file__).parents[2]
-FOLDER = Path(os.environ.get("POWER_GRID_GAMES") or CHECKOUT.parent / "shared/power_grid/games")
-FILES = sorted(FOLDER.glob("*.json"))
-ABSENT = pytest.mark.skip(reason=f"no recorded games in {FOLDER}; set POWER_GRID_GAMES to a folder")
+FOLDER = os.environ.get("POWER_GRID_GAMES")
+FILES = sorted(Path(FOLDER).glob("*.json")) if FOLDER else []
+ABSENT = pytest.mark.skip(reason="set POWER_GRID_GAMES to a folder of recorded games")
 FUELS = ("coal", "oil", "garbage", "uranium")
 MAX_RAISE = 10
 
@@ -128,7 +127,7 @@ class Replay:
 
 
 @pytest.mark.parametrize(
-    "path", FILES or [pytest.param(FOLDER, marks=ABSENT)], ids=lambda path: path.stem
+    "path", FILES or [pytest.param(Path("absent"), marks=ABSENT)], ids=lambda path: path.stem
 )
 def test_recorded_games_match_on_every_price_position_and_result(path):
     recorded = json.loads(path.read_text(encoding="utf-8-sig"))

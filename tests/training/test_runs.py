@@ -72,6 +72,12 @@ def test_a_run_goes_on_for_more_steps(run):
     assert curve(run) == [0, 512, 1024, 1536]
 
 
+def test_the_entropy_bonus_falls_as_the_run_goes_on(run):
+    # The last update began three quarters of the way from 0.1 to 0.005.
+    model = MaskablePPO.load(run / "checkpoint.zip")
+    assert (model.ent_coef, model.vf_coef) == pytest.approx((0.02875, 10))
+
+
 def test_a_run_is_neither_overwritten_nor_shared_nor_reshaped(run):
     before = (run / "checkpoint.zip").read_bytes(), (run / "settings.toml").read_text()
     with pytest.raises(fe.OptionError, match="already holds a run"):

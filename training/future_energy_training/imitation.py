@@ -10,7 +10,7 @@ from torch.nn import functional
 from future_energy_agents.ppo.settings import TrainingSettings
 from future_energy_env import Game
 from future_energy_env.arena.dataset import Columns, decisions_of
-from future_energy_env.arena.evaluation import MAX_DEALS
+from future_energy_env.arena.evaluation import MAX_DEALS_IN_PROCESS
 from future_energy_env.core.seeds import child_seed
 from future_energy_training.network import LayoutNetwork
 from future_energy_training.policy import LayoutPolicy, distribution_of
@@ -60,7 +60,7 @@ def imitate(
 def _batches(settings: TrainingSettings, seed: int) -> Iterator[tuple[Tensor, ...]]:
     rng = np.random.default_rng(seed)
     sources = [
-        decisions_of(game, [settings.teacher], MAX_DEALS, child_seed(seed, number))
+        decisions_of(game, [settings.teacher], MAX_DEALS_IN_PROCESS, child_seed(seed, number))
         for number, game in enumerate(settings.make_variants())
     ]
     while True:

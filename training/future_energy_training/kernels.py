@@ -7,26 +7,26 @@ from enum import auto
 from typing import Annotated, Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, register_jitable
+from numba.extending import register_jitable
 
 from future_energy_env.core.compiled import Code, kernel, scratch, scratch_floats
-from future_energy_env.core.compiled.declare import COMPILE_OPTIONS, Function
+from future_energy_env.core.compiled.declare import RULE_OPTIONS, Function
+from future_energy_training.vectors import TILE, sum_tile
 
 HEAD_WIDTH: int
+vectors: Any  # `add_scaled` and `add_product`, for that width
 
 Vector = Annotated[Any, "f4", 1]
 Matrix = Annotated[Any, "f4", 2]
 Indices = Annotated[Any, "i8", 1]
 Table = Annotated[Any, "i8", 2]
 
-MAX_INPUTS = 1024  # features in one row, or in one action's rows together
+MAX_INPUTS = 1024  # features in one action's rows together
 NEGLIGIBLE = 1e-9  # a gradient not worth passing on, as most unlikely actions have
 
 
 def _vectorised(function: Function) -> Function:
-    register_jitable(fastmath=True, forceinline=True, **COMPILE_OPTIONS)(function)
+    register_jitable(fastmath=True, forceinline=True, **RULE_OPTIONS)(function)
     return function
 
 
@@ -51,42 +51,60 @@ class Span(Code):
 
 
 @_vectorised
-def _sum_products(observation: Any, block: Any, out: Any) -> None:
-    """Most features are zero, so each row's others are listed first."""
-    width = block[Span.WIDTH]
-    columns: Any = scratch(MAX_INPUTS)
-    for start in range(block[Span.OFFSET], block[Span.OFFSET] + block[Span.COUNT] * width, width):
-        row, used = observation[start : start + width], 0
-        for column in range(width):
-            columns[np.uint64(used)] = column
-            used += row[column] != 0
-        for later in range(used):
-            high = np.uint64(columns[later])
-            first, value = high * (high + np.uint64(1)) >> np.uint64(1), row[high]
-            for earlier in range(later + 1):
-                low = np.uint64(columns[earlier])
-                out[first + low] += value * row[low]
+def _sum_products(padded: Any, block: Any, tile: Any, out: Any) -> None:
+    """A tile may run over into the next row; those products are left out."""
+    width, rows = block[Span.WIDTH], padded[block[Span.OFFSET] :]
+    for first_high in range(0, width, TILE):
+        for first_low in range(0, first_high + 1, TILE):
+            sum_tile(tile, rows[first_high:], rows[first_low:], block[Span.COUNT], width)
+            for high in range(first_high, min(first_high + TILE, width)):
+                source, target = (high - first_high) * TILE, high * (high + 1) // 2 + first_low
+                for low in range(min(TILE, high + 1 - first_low)):
+                    out[np.uint64(target + low)] = tile[np.uint64(source + low)]
 
 
 @kernel
 def summarise(
-    observations: Matrix, whole: Table, summed: Table, mean: Vector, scale: Vector, out: Matrix
+    observations: Matrix,
+    whole: Table,
+    summed: Table,
+    mean: Vector,
+    scale: Vector,
+    spare: Vector,
+    out: Matrix,
 ) -> None:
+    """`spare` has room for an observation, and a tile after it."""
+    size = observations.shape[1]
+    observation, tile = spare, spare[size:]
     for sample in range(len(observations)):
-        observation, summary, at = observations[sample], out[sample], 0
-        for index in range(len(summary)):
-            summary[index] = 0
+        summary, at = out[sample], 0
+        for index in range(size):
+            observation[index] = observations[sample, index]
         for block in range(len(whole)):
-            size = whole[block, Span.COUNT] * whole[block, Span.WIDTH]
+            length = whole[block, Span.COUNT] * whole[block, Span.WIDTH]
             source, target = observation[whole[block, Span.OFFSET] :], summary[at:]
-            for index in range(size):
+            for index in range(length):
                 target[index] = source[index]
-            at += size
+            at += length
         for block in range(len(summed)):
-            _sum_products(observation, summed[block], summary[at:])
+            _sum_products(observation, summed[block], tile, summary[at:])
             at += summed[block, Span.WIDTH] * (summed[block, Span.WIDTH] + 1) // 2
         for index in range(len(summary)):
             summary[index] = (summary[index] - mean[index]) * scale[index]
+
+
+@_vectorised
+def _source(observation: Any, plan: Any, references: Any, reference: int) -> tuple[int, int, bool]:
+    """Where a row that the action reads begins, its width, and whether there is such a row.
+
+    The number before the first reference stands for the action's own row.
+    """
+    if reference < plan[Plan.FIRST_REFERENCE]:
+        return plan[Plan.ROW], plan[Plan.WIDTH], True
+    span = references[reference]
+    number = int(observation[plan[Plan.ROW] + span[Span.COLUMN]] * span[Span.COUNT] + 0.5)
+    start = span[Span.OFFSET] + (number - 1) * span[Span.WIDTH]
+    return start, span[Span.WIDTH], 0 < number <= span[Span.COUNT]
 
 
 @_vectorised
@@ -94,40 +112,13 @@ def _inputs(observation: Any, plan: Any, references: Any, rows: Any, values: Any
     """List the action's features that are not zero, each with its row of weights."""
     at, used = plan[Plan.WEIGHTS], 0
     for reference in range(plan[Plan.FIRST_REFERENCE] - 1, plan[Plan.LAST_REFERENCE]):
-        start, width, exists = plan[Plan.ROW], plan[Plan.WIDTH], True
-        if reference >= plan[Plan.FIRST_REFERENCE]:
-            span = references[reference]
-            number = int(observation[start + span[Span.COLUMN]] * span[Span.COUNT] + 0.5)
-            width, exists = span[Span.WIDTH], 0 < number <= span[Span.COUNT]
-            start = span[Span.OFFSET] + (number - 1) * width
+        start, width, exists = _source(observation, plan, references, reference)
         for feature in range(width if exists else 0):
             value = observation[np.uint64(start + feature)]
             rows[np.uint64(used)], values[np.uint64(used)] = at + feature, value
             used += value != 0
         at += width
     return used
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _add_scaled(typing_context: Any, target: Any, source: Any, factor: Any) -> Any:
-    """`target += factor * source` over HEAD_WIDTH floats, which Numba would not vectorise."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        vector = ir.VectorType(ir.FloatType(), HEAD_WIDTH)
-        arrays = (
-            context.make_array(signature.args[i])(context, builder, values[i]) for i in (0, 1)
-        )
-        into, of = (builder.bitcast(array.data, vector.as_pointer()) for array in arrays)
-        first = builder.insert_element(vector(None), values[2], ir.IntType(32)(0))
-        spread = builder.shuffle_vector(
-            first, first, ir.VectorType(ir.IntType(32), HEAD_WIDTH)(None)
-        )
-        scaled = builder.fmul(spread, builder.load(of, align=4), flags=["contract"])
-        builder.store(
-            builder.fadd(builder.load(into, align=4), scaled, flags=["contract"]), into, 4
-        )
-
-    return types.void(target, source, types.float32), emit
 
 
 @_vectorised
@@ -152,7 +143,6 @@ def score(
     logits: Vector,
 ) -> None:
     """`hidden` has a row for each pair if gradients will be needed, and else just one."""
-    rows, values = scratch(MAX_INPUTS), scratch_floats(MAX_INPUTS)
     for pair in range(len(samples)):
         sample, plan = samples[pair], plans[actions[pair]]
         context = contexts[sample, plan[Plan.CONTEXT] :]
@@ -162,10 +152,14 @@ def score(
         units = hidden[min(pair, len(hidden) - 1)]
         for unit in range(HEAD_WIDTH):
             units[unit] = 0
-        _add_scaled(units, embeddings[actions[pair]], 1.0)
-        _add_scaled(units, context, 1.0)
-        for used in range(_inputs(observations[sample], plan, references, rows, values)):
-            _add_scaled(units, weights[np.uint64(rows[used])], values[used])
+        vectors.add_scaled(units, embeddings[actions[pair]], 1.0)
+        vectors.add_scaled(units, context, 1.0)
+        observation, at = observations[sample], plan[Plan.WEIGHTS]
+        for reference in range(plan[Plan.FIRST_REFERENCE] - 1, plan[Plan.LAST_REFERENCE]):
+            start, width, exists = _source(observation, plan, references, reference)
+            if exists:
+                vectors.add_product(units, observation[start:], weights[at:], width)
+            at += width
         logits[pair] = _rectified_dot(units, context[HEAD_WIDTH:])
 
 
@@ -196,8 +190,10 @@ def add_gradients(
             for unit in range(len(units)):
                 active[unit] = max(units[unit], np.float32(0))
                 of_units[unit] = query[unit] * np.float32(units[unit] > 0)
-            _add_scaled(of_context[HEAD_WIDTH:], active, incoming)
-            _add_scaled(of_context, of_units, incoming)
-            _add_scaled(of_embeddings[actions[pair]], of_units, incoming)
+            vectors.add_scaled(of_context[HEAD_WIDTH:], active, incoming)
+            vectors.add_scaled(of_context, of_units, incoming)
+            vectors.add_scaled(of_embeddings[actions[pair]], of_units, incoming)
             for used in range(_inputs(observations[sample], plan, references, rows, values)):
-                _add_scaled(of_weights[np.uint64(rows[used])], of_units, incoming * values[used])
+                vectors.add_scaled(
+                    of_weights[np.uint64(rows[used])], of_units, incoming * values[used]
+                )

@@ -7,6 +7,7 @@ from its own row, the rows which that one refers to, and the trunk, by weights t
 
 import functools
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from torch.nn import functional
 
 from future_energy_env.core.layouts import ActionLayout, Block, ObservationLayout
 from future_energy_env.core.unit import Unit
-from future_energy_training import kernels
+from future_energy_training import kernels, vectors
 from future_energy_training.kernels import Plan, Span
 
 _MOST_ROWS_READ_WHOLE = 8
@@ -44,7 +45,8 @@ class _Head:
 
 @functools.cache
 def _kernels(head_width: int) -> Unit:
-    return Unit(f"network{head_width}", kernels.__name__, {}, [], {"HEAD_WIDTH": head_width})
+    bindings = {"HEAD_WIDTH": head_width, "vectors": vectors.for_width(head_width)}
+    return Unit(f"network{head_width}", kernels.__name__, {}, [Path(vectors.__file__)], bindings)
 
 
 def _spans(blocks: list[tuple[int, Block]]) -> Any:
@@ -109,7 +111,7 @@ class LayoutNetwork(nn.Module):
         self.context = nn.Linear(trunk, 2 * head * len(self.heads) + len(self.plain))
         nn.init.normal_(self.context.weight, std=0.1 / trunk**0.5)
         sizes = [each.weights.stop - each.weights.start for each in self.heads]
-        if max([0, *sizes, *(block.width for block in self.summed)]) >= kernels.MAX_INPUTS:
+        if max(sizes, default=0) >= kernels.MAX_INPUTS:
             raise ValueError(
                 f"a row, with those it refers to, must be under {kernels.MAX_INPUTS} wide"
             )
@@ -224,8 +226,9 @@ class LayoutNetwork(nn.Module):
             return LegalScores(samples, actions, logits[samples, actions]), value
         array = np.require(observation.numpy(), np.float32, ("C", "W"))
         scaled = np.empty((len(array), len(self.mean)), np.float32)
+        spare = np.zeros(self.observation_size + vectors.TILE**2, np.float32)
         scaling = self.mean.numpy(), self.scale.numpy()
-        _kernels(self.head_width).summarise(array, *self.block_spans, *scaling, scaled)
+        _kernels(self.head_width).summarise(array, *self.block_spans, *scaling, spare, scaled)
         trunk = self._trunk(torch.from_numpy(scaled))
         pairs = np.divmod(np.flatnonzero(mask.numpy().astype(bool, copy=False)), self.num_actions)
         inputs = array, *pairs, self.plans, self.references

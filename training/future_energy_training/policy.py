@@ -11,9 +11,14 @@ from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
 from torch import Tensor
 
 from future_energy_agents.ppo import NetworkAgent
-from future_energy_env import ViewBatch
+from future_energy_agents.ppo.settings import OPTIMIZERS
+from future_energy_env import OptionError, ViewBatch
 from future_energy_env.core.registry import find_ruleset
+from future_energy_training.muon import MuonWithAdam
 from future_energy_training.network import LayoutNetwork, LegalScores
+
+# Muon's steps. The heads read few and small features, so their weights are larger.
+_TRUNK_STEP, _HEAD_STEP = 0.8, 2.4
 
 
 class LegalDistribution:
@@ -70,9 +75,17 @@ class LayoutPolicy(MaskableActorCriticPolicy):
         lr_schedule: Schedule,
         game: str,
         trunk_width: int = 128,
-        head_width: int = 32,
+        head_width: int = 64,
+        optimizer: str = "adam",
     ) -> None:
-        self._arguments = {"game": game, "trunk_width": trunk_width, "head_width": head_width}
+        if optimizer not in OPTIMIZERS:
+            raise OptionError(f"optimizer must be {' or '.join(OPTIMIZERS)}, not {optimizer!r}")
+        self._arguments = {
+            "game": game,
+            "trunk_width": trunk_width,
+            "head_width": head_width,
+            "optimizer": optimizer,
+        }
         self.game_id = find_ruleset(game).game_id()
         self._widths = trunk_width, head_width
         super().__init__(observation_space, action_space, lr_schedule)
@@ -80,8 +93,14 @@ class LayoutPolicy(MaskableActorCriticPolicy):
     def _build(self, lr_schedule: Schedule) -> None:
         ruleset = find_ruleset(self.game_id)
         layouts = ruleset.observation_layout, ruleset.action_layout
-        self.network = LayoutNetwork(*layouts, *self._widths)
-        self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5, fused=True)
+        self.network = network = LayoutNetwork(*layouts, *self._widths)
+        step_sizes: dict[Tensor, float] = {}
+        if self._arguments["optimizer"] == "muon":
+            layers = network.entry, network.middle, network.value[0], network.context
+            step_sizes = {layer.get_parameter("weight"): _TRUNK_STEP for layer in layers}
+            step_sizes[network.weights] = _HEAD_STEP
+        adam = {"lr": lr_schedule(1), "eps": 1e-5, "fused": True}
+        self.optimizer = MuonWithAdam(self.parameters(), step_sizes, **adam)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         return {

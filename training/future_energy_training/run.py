@@ -32,7 +32,8 @@ Progress = Callable[[int, int], object]
 _IMITATION, _EVALUATION, _TRAINING = range(1 << 40, (1 << 40) + 3)
 _LATEST_SHARE = 0.5  # of updates against the newest snapshot rather than an older one
 _FINAL_RATE = 0.05  # of the learning rate, at the end
-_FIXED_ON_RESUME = ("game", "trunk_width", "head_width", "seed", "teacher", "imitation_steps")
+_OF_POLICY = ("game", "trunk_width", "head_width", "optimizer")
+_FIXED_ON_RESUME = (*_OF_POLICY, "seed", "teacher", "imitation_steps")
 
 
 def train(settings: TrainingSettings, out: PathLike, progress: Progress | None = None) -> Path:
@@ -143,19 +144,18 @@ class _Run(BaseCallback):
             "gamma": settings.gamma,
             "gae_lambda": settings.gae_lambda,
             "clip_range": settings.clip_range,
-            "ent_coef": settings.entropy,
+            "vf_coef": settings.value_weight,
         }
 
     def _begin(self) -> None:
         settings = self.settings
         seed = child_seed(settings.seed, _IMITATION)
         set_random_seed(seed % 2**32)
-        widths = {"trunk_width": settings.trunk_width, "head_width": settings.head_width}
         self.model = MaskablePPO(
             LayoutPolicy,
             self.env,
             rollout_buffer_class=LeanRolloutBuffer,
-            policy_kwargs={"game": self.games[0].name, **widths},
+            policy_kwargs={key: getattr(settings, key) for key in _OF_POLICY},
             device=self.device,
             **self._ppo_settings(),
         )
@@ -195,6 +195,9 @@ class _Run(BaseCallback):
         settings = self.settings
         if self.model.num_timesteps - self.saved_at >= settings.checkpoint_every:
             self._checkpoint()
+        share_done = self.model.num_timesteps / settings.steps
+        change = settings.final_entropy - settings.entropy
+        self.model.ent_coef = settings.entropy + share_done * change
         pool = self.progress["snapshots"][-settings.pool_size :]
         is_latest = self.rng.random() < _LATEST_SHARE
         self.folder.load_snapshot(

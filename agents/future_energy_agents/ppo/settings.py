@@ -18,6 +18,7 @@ from future_energy_env.core.seeds import MAX_SEED
 
 SETTINGS_FORMAT = 1
 SELF = "self"  # among the opponents: the pool of snapshots
+OPTIMIZERS = ("muon", "adam")
 _POINTS_SCALE = 0.05  # brings rewards in points to about the size of a win
 _MOST_SAMPLES = 1 << 20
 
@@ -60,15 +61,20 @@ class TrainingSettings(Schema):
 
     num_envs: Whole = _setting(512, "Games played side by side.", 1, 65_536)
     rollout_steps: Whole = _setting(16, "Steps of each game in one update.", 2, 65_536)
-    batch_size: Whole = _setting(512, "Steps in a minibatch.", 2)
+    batch_size: Whole = _setting(1024, "Steps in a minibatch.", 2)
     epochs: Whole = _setting(1, "Passes over each update's steps.", 1, 100)
     learning_rate: float = _setting(1e-3, "At the start; it falls to a twentieth.", 1e-9, 1)
+    optimizer: Annotated[str, one_of("optimizer", OPTIMIZERS)] = Field(
+        "muon", description="muon, which learns more from each step, or adam."
+    )
     gamma: float = _setting(1.0, "The discount.", 0, 1)
-    gae_lambda: float = _setting(0.85, "Lower trusts the value network more.", 0, 1)
+    gae_lambda: float = _setting(0.7, "Lower trusts the value network more.", 0, 1)
     clip_range: float = _setting(0.2, "PPO's limit on one update.", 1e-6, 10)
-    entropy: float = _setting(0.01, "The weight of the entropy bonus.", 0, 10)
+    entropy: float = _setting(0.1, "The weight of the entropy bonus, at the start.", 0, 10)
+    final_entropy: float = _setting(0.005, "That weight at the end.", 0, 10)
+    value_weight: float = _setting(10.0, "Of the value's loss; the trunk serves both.", 0, 1000)
     trunk_width: Whole = _setting(128, "Units that read the whole position.", 2, 4096)
-    head_width: Whole = _setting(32, "Units that score one action.", 1, 1024)
+    head_width: Whole = _setting(64, "Units that score one action.", 1, 1024)
     device: str = Field("cpu", description="For torch: cpu, cuda, mps or auto.")
     threads: Whole = _setting(1, "CPU threads for torch.", 1, 1024)
 

@@ -108,3 +108,9 @@ def seat_from(rules: BaseRules, observer: int, player: int) -> int:
 def squash(amount: float, half: float) -> float:
     """Scale an unbounded amount into [0, 1), with `half` at one half."""
     return amount / (amount + half)
+
+
+@inlined
+def centred(amount: float, half: float) -> float:
+    """Scale a signed amount into (0, 1), with zero at one half."""
+    return 0.5 + 0.5 * amount / (abs(amount) + half)

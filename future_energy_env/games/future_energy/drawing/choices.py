@@ -11,7 +11,6 @@ from future_energy_env.core.engine import Engine
 from future_energy_env.core.ruleset import PositionArray, fields, seat_name
 from future_energy_env.games.future_energy.components import FUELS
 from future_energy_env.games.future_energy.drawing import parts
-from future_energy_env.games.future_energy.drawing.scene import drawing_queries
 from future_energy_env.games.future_energy.engine.routes import PAYEES
 from future_energy_env.games.future_energy.engine.terms import (
     ACTION_LAYOUT,
@@ -87,7 +86,7 @@ class Chooser:
         """Nothing where an effect gives the thing, or it has been paid for."""
         if self._state.phase == Phase.EFFECT and self._state.effect != Effect.REPEAT_ACTION:
             return "€0"
-        return f"€{drawing_queries(self._engine).price_of(self._rules, self._position, action)}"
+        return f"€{self._engine.queries.price_of(self._rules, self._position, action)}"
 
     def _crew_move(self, action: int, kind: str, space: int) -> Choice:
         """A destination belongs to its site, and a single step to its link."""

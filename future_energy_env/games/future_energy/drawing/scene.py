@@ -1,12 +1,10 @@
 """The whole table in one picture."""
 
-import functools
 from typing import Any
 
 from future_energy_env.core.drawing import HEIGHT, TOP, WIDTH, Box, Canvas
 from future_energy_env.core.engine import Engine
 from future_energy_env.core.ruleset import PositionArray, fields
-from future_energy_env.core.unit import Unit
 from future_energy_env.games.future_energy import narration
 from future_energy_env.games.future_energy.drawing import panels
 from future_energy_env.games.future_energy.drawing.board import Map, draw_standings
@@ -21,15 +19,10 @@ _MAP = Box(10, TOP, _STANDINGS.width, _STANDINGS.y - _GAP - TOP)
 _SIDE = Box(_MAP.right + _GAP, TOP, WIDTH - 10 - _GAP - _MAP.right, HEIGHT - 10 - TOP)
 
 
-@functools.cache
-def drawing_queries(engine: Engine) -> Unit:
-    return engine.unit(f"{__package__}.queries")
-
-
 class Scene:
     def __init__(self, variant: Variant, engine: Engine, rules: Any) -> None:
         self._variant, self._rules = variant, rules
-        self._queries = drawing_queries(engine)
+        self._queries = engine.queries
         self._map = Map(variant, _MAP)
 
     def draw(self, canvas: Canvas, position: PositionArray, viewer: int | None) -> None:

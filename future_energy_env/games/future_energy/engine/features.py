@@ -27,6 +27,9 @@ class Site(Code):
     MATCHING = auto()
     OWN_GRID = auto()
     NEAR_NEW_REGION = auto()
+    ICON = auto()
+    TILES_NEAR = auto()
+    NEXT_MATCHES_NEAR = auto()
 
 
 class Link(Code):
@@ -57,6 +60,7 @@ class Card(Code):
     DISPLAY = auto()
     UNSEEN = auto()
     MARKED = auto()
+    FINISH = auto()
 
 
 class Public(Code):
@@ -91,6 +95,12 @@ class Icon(Code):
     KIND = auto()
     TILES_LEFT = auto()
     OFFERED = auto()
+    FINISH_0 = auto()
+    FINISH_1 = auto()
+    FINISH_2 = auto()
+    FINISH_3 = auto()
+    CHEAPNESS = auto()
+    JOINERS = auto()
 
 
 class Region(Code):
@@ -102,6 +112,7 @@ class Region(Code):
     MAJORITY_GAIN = auto()
     IN_OWN_GRID = auto()
     TILES_LEFT = auto()
+    CREW = auto()
 
 
 class Player(Code):
@@ -120,6 +131,10 @@ class Player(Code):
     NUCLEAR_BOARD = auto()
     CERTIFICATES = auto()
     CONTRACTS = auto()
+    WAITING = auto()
+    ICONS = auto()
+    PROSPECTS = auto()
+    NEAR_NEW_REGION = auto()
     GRID_REGIONS = auto()
     GRID_PLANTS = auto()
     COAL = auto()
@@ -151,6 +166,7 @@ class Global(Code):
     SECOND_CHOICE = auto()
     PICKED_SPACE = auto()
     OIL_SITE = auto()
+    MAJORITY_GAIN = auto()
     LARGEST_GRID = auto()
     PUBLIC_CONTRACTS = auto()
     NEW_GROUNDS = auto()
@@ -167,10 +183,11 @@ _GLOBALS = (
     *(f"own_certificates_{value}" for value in _VALUES),
     *(f"sold_certificates_{value}" for value in _VALUES),
 )
+_OF_SITE = {"region": "region", "new_ground": "ground", "icon": "icon"}
 _ICONS = {f"icon_{space + 1}": "icon" for space in range(terms.CONTRACT_SPACES)}
 
 OBSERVATION_LAYOUT = ObservationLayout(
-    Block("site", terms.MAX_SPACES, Site.labels(), {"region": "region", "new_ground": "ground"}),
+    Block("site", terms.MAX_SPACES, Site.labels(), _OF_SITE),
     Block("link", terms.MAX_LINKS, Link.labels(), {"end_a": "site", "end_b": "site"}),
     Block("card", terms.MAX_CONTRACTS, Card.labels(), _ICONS),
     Block("public", terms.MAX_PUBLIC, Public.labels(), {"holder": "player"}),

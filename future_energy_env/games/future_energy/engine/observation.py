@@ -1,10 +1,13 @@
 """Writing a seat's observation over the parts that never change. See `features.py`."""
 
+import numpy as np
+
 from future_energy_env.core.compiled import (
     CACHE_LINE,
     NONE,
     Floats,
     bit,
+    centred,
     copy_array,
     count,
     has,
@@ -60,7 +63,7 @@ from future_energy_env.games.future_energy.engine.terms import (
     Tile,
 )
 
-_ICON_COUNTS = MAX_PLAYERS * NUM_ICONS
+_SQUASHED_AT_2 = np.array([n / (n + 2) for n in range(65)], np.float32)  # dividing is slower
 _OBSERVATION_BYTES = 4 * at.OBSERVATION_SIZE
 _LINES_A_SPACE = -(-_OBSERVATION_BYTES // (CACHE_LINE * MAX_SPACES))
 
@@ -79,18 +82,28 @@ def observe_sites(rules: Rules, state: Position, observer: int, out: Floats) -> 
     crew = bit(state.crew)
     search(rules, state, observer, crew, crossable, -1, UNLIMITED, passes, False, found)
     nearness, regions = rules.nearness_to_new_region, state.grid_regions[observer]
+    next_seat = observer + 1 if observer + 1 < rules.num_players else 0
+    next_matches = sites_matching(state, state.icons[next_seat])
     for space in range(MAX_SPACES):
         # In a batch the next observation follows this one; fetching it now hides the wait.
         for line in range(_LINES_A_SPACE):
             prefetch(out, _OBSERVATION_BYTES + (space * _LINES_A_SPACE + line) * CACHE_LINE)
-        out[at.SITES + space * at.SITE_WIDTH + Site.NEAR_NEW_REGION] = nearness[regions, space]
-    for space in members(state.tiled):
-        out[at.SITES + space * at.SITE_WIDTH + Site.COAL + state.tile[space]] = 1
+        row, near = at.SITES + space * at.SITE_WIDTH, rules.neighbours[space]
+        out[row + Site.NEAR_NEW_REGION] = nearness[regions, space]
+        out[row + Site.TILES_NEAR] = _SQUASHED_AT_2[count(near & state.tiled)]
+        out[row + Site.NEXT_MATCHES_NEAR] = _SQUASHED_AT_2[count(near & next_matches)]
     for spent in range(passes + 1):
         for space in members(reached_with(found, spent) & ~state.visited):
             paid = key_of(found, spent, space) // PAID_KEY
             cheapness = at.SITES + space * at.SITE_WIDTH + Site.CHEAPNESS
             out[cheapness] = max(out[cheapness], 2 / (2 + paid))
+    for site in members(state.tiled):
+        row, tile = at.SITES + site * at.SITE_WIDTH, state.tile[site]
+        out[row + Site.COAL + tile] = 1
+        if tile < NUM_ICONS:
+            out[row + Site.ICON] = (tile + 1) / NUM_ICONS
+            cheapest = at.ICONS + tile * at.ICON_WIDTH + Icon.CHEAPNESS
+            out[cheapest] = max(out[cheapest], out[row + Site.CHEAPNESS])
     mark_sites(out, sites_matching(state, state.icons[observer]), Site.MATCHING, 1.0)
     mark_sites(out, state.touched[observer], Site.OWN_GRID, 0.5)
     mark_sites(out, state.widest_grid[observer], Site.OWN_GRID, 1.0)
@@ -101,11 +114,40 @@ def observe_sites(rules: Rules, state: Position, observer: int, out: Floats) -> 
 
 
 @rule
+def observe_contracts(rules: Rules, state: Position, player: int, seat: int, out: Floats) -> None:
+    under_icon = scratch(NUM_ICONS)
+    for icon in range(NUM_ICONS):
+        under_icon[icon] = 0
+    for card in members(state.completed[player]):
+        out[at.CARDS + card * at.CARD_WIDTH + Card.UNSEEN] = 0
+    waiting, prospects = 0, 0.0
+    for card in members(state.contracts[player]):
+        row, finish = at.CARDS + card * at.CARD_WIDTH, 1 / count(state.filled[card])
+        out[row + Card.HOLDER_0 + seat] = 1
+        out[row + Card.UNSEEN] = 0
+        out[row + Card.FINISH] = finish
+        prospects += finish * rules.contract_points[card]
+        for space in members(state.filled[card]):
+            icon, plants = rules.contract_icon[card, space], state.on_contract[card, space]
+            out[row + Card.PLANTS_1 + space] = plants / 2
+            under_icon[icon] += plants
+            waiting += plants
+            nearest = at.ICONS + icon * at.ICON_WIDTH + Icon.FINISH_0 + seat
+            out[nearest] = max(out[nearest], finish)
+    may_join = seat != 0 and rules.joint_building and state.money[player] >= rules.joint_fee
+    for icon in members(state.icons[player]):
+        row = at.ICONS + icon * at.ICON_WIDTH
+        out[row + Icon.PLANTS_0 + seat] = squash(under_icon[icon], 1)
+        out[row + Icon.JOINERS] += may_join / MAX_PLAYERS
+    row = at.PLAYERS + seat * at.PLAYER_WIDTH
+    out[row + Player.WAITING] = squash(waiting, 5)
+    out[row + Player.ICONS] = count(state.icons[player]) / NUM_ICONS
+    out[row + Player.PROSPECTS] = squash(prospects, 10)
+
+
+@rule
 def observe_pieces(rules: Rules, state: Position, observer: int, out: Floats) -> None:
     """Everyone's plants, lines and cards."""
-    under_icon = scratch(_ICON_COUNTS)
-    for index in range(_ICON_COUNTS):
-        under_icon[index] = 0
     for player in range(rules.num_players):
         seat = seat_from(rules, observer, player)
         for space in members(state.built_on[player]):
@@ -114,24 +156,13 @@ def observe_pieces(rules: Rules, state: Position, observer: int, out: Floats) ->
         for word in range(LINK_WORDS):
             for offset in members(state.lines[player, word]):
                 out[at.LINKS + (64 * word + offset) * at.LINK_WIDTH + Link.LINE_0 + seat] = 1
-        for card in members(state.completed[player]):
-            out[at.CARDS + card * at.CARD_WIDTH + Card.UNSEEN] = 0
-        for card in members(state.contracts[player]):
-            row = at.CARDS + card * at.CARD_WIDTH
-            out[row + Card.HOLDER_0 + seat] = 1
-            out[row + Card.UNSEEN] = 0
-            for space in range(CONTRACT_SPACES):
-                out[row + Card.PLANTS_1 + space] = state.on_contract[card, space] / 2
-                icon = rules.contract_icon[card, space]
-                under_icon[seat * NUM_ICONS + icon] += state.on_contract[card, space]
+        observe_contracts(rules, state, player, seat, out)
         for card in members(state.public_hand[player]):
             row = at.PUBLICS + card * at.PUBLIC_WIDTH
             out[row + Public.HOLDER] = (seat + 1) / MAX_PLAYERS
             out[row + Public.OWN] = seat == 0
     for icon in range(NUM_ICONS):
         row = at.ICONS + icon * at.ICON_WIDTH
-        for seat in range(MAX_PLAYERS):
-            out[row + Icon.PLANTS_0 + seat] = squash(under_icon[seat * NUM_ICONS + icon], 1)
         out[row + Icon.TILES_LEFT] = squash(count(state.sites_with[icon]), 3)
         out[row + Icon.OFFERED] = icon == state.built_icon
 
@@ -164,6 +195,9 @@ def observe_regions(rules: Rules, state: Position, observer: int, out: Floats) -
         out[row + Region.MAJORITY_GAIN] = squash(max(gain, 0), 3)
         out[row + Region.IN_OWN_GRID] = has(state.grid_regions[observer], region)
         out[row + Region.TILES_LEFT] = squash(count(state.tiled & rules.region_spaces[region]), 4)
+        if has(rules.region_spaces[region], state.crew):
+            out[row + Region.CREW] = 1
+            out[at.GLOBALS + Global.MAJORITY_GAIN] = out[row + Region.MAJORITY_GAIN]
 
 
 @rule
@@ -184,7 +218,7 @@ def observe_players(rules: Rules, state: Position, observer: int, out: Floats) -
         out[row + Player.MONEY] = squash(state.money[player], 5)
         out[row + Player.POINTS] = squash(state.points[player], 30)
         out[row + Player.STANDING] = squash(standing[player], 50)
-        out[row + Player.LEAD] = 0.5 + 0.5 * lead / (abs(lead) + 10)
+        out[row + Player.LEAD] = centred(lead, 10)
         out[row + Player.PLANTS] = squash(state.plant_supply[player], 6)
         out[row + Player.LINES] = squash(state.line_supply[player], 6)
         out[row + Player.INVESTORS] = squash(state.investors[player], 1)
@@ -192,6 +226,10 @@ def observe_players(rules: Rules, state: Position, observer: int, out: Floats) -
         out[row + Player.NUCLEAR_BOARD] = squash(state.nuclear_board[player], 1)
         out[row + Player.CERTIFICATES] = squash(certificates_held(state, player), 2)
         out[row + Player.CONTRACTS] = squash(count(state.contracts[player]), 2)
+        nearest = 0.0
+        for space in members(state.widest_grid[player]):
+            nearest = max(nearest, rules.nearness_to_new_region[state.grid_regions[player], space])
+        out[row + Player.NEAR_NEW_REGION] = nearest
         out[row + Player.GRID_REGIONS] = count(state.grid_regions[player]) / rules.num_regions
         out[row + Player.GRID_PLANTS] = squash(state.grid_plants[player], 6)
         if rules.public_contracts:

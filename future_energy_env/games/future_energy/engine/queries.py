@@ -2,7 +2,14 @@
 
 from future_energy_env.core.compiled import NONE, kernel, members, scratch
 from future_energy_env.core.compiled.signatures import Numbers, Positions, RulesArray
-from future_energy_env.games.future_energy.engine import board, contracts, routes, scoring
+from future_energy_env.games.future_energy.engine import (
+    board,
+    contracts,
+    planning,
+    routes,
+    scoring,
+    turns,
+)
 from future_energy_env.games.future_energy.engine.terms import (
     CONTRACT_SPACES,
     LINK_WORDS,
@@ -21,6 +28,21 @@ def final_points(rules: RulesArray, states: Positions, player: int) -> tuple[int
         scoring.region_points(rules[0], states[0], player),
         scoring.largest_grid_points(rules[0], states[0], player),
     )
+
+
+@kernel
+def outlook(rules: RulesArray, states: Positions, player: int) -> tuple[int, int]:
+    """The player's revenue, and what final scoring would add now without the certificates."""
+    return (
+        turns.revenue(rules[0], states[0], player),
+        scoring.open_final_points(rules[0], states[0], player),
+    )
+
+
+@kernel
+def price_of(rules: RulesArray, states: Positions, action: int) -> int:
+    """For a legal purchase."""
+    return planning.purchase_terms(rules[0], states[0], action)[1]
 
 
 @kernel

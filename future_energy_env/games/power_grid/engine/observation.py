@@ -6,6 +6,8 @@ from future_energy_env.core.compiled import (
     NONE,
     Floats,
     bit,
+    centred,
+    copy_array,
     count,
     has,
     members,
@@ -17,7 +19,6 @@ from future_energy_env.games.power_grid.engine import features as at
 from future_energy_env.games.power_grid.engine.features import Global, Plant, Player, Site, Token
 from future_energy_env.games.power_grid.engine.fuel import room_for, running_cost, token_price
 from future_energy_env.games.power_grid.engine.market import current_market
-from future_energy_env.games.power_grid.engine.memory import copy_into
 from future_energy_env.games.power_grid.engine.network import city_price, open_cities
 from future_energy_env.games.power_grid.engine.power import best_output, stock_of
 from future_energy_env.games.power_grid.engine.records import Position, Rules
@@ -34,12 +35,6 @@ from future_energy_env.games.power_grid.engine.terms import (
 # `squash` of a number of cities. Looking it up is quicker than dividing, once for every site.
 _COUNTS = np.arange(MAX_CITIES + 1, dtype=np.float32)
 _HALF_AT_2, _HALF_AT_5 = _COUNTS / (_COUNTS + 2), _COUNTS / (_COUNTS + 5)
-
-
-@rule
-def signed(amount: int, half: int) -> float:
-    """Scale any amount into (0, 1), with zero at one half."""
-    return 0.5 + 0.5 * amount / (abs(amount) + half)
 
 
 @rule
@@ -129,7 +124,7 @@ def observe_fuels(rules: Rules, state: Position, observer: int, out: Floats) -> 
         out[row + Token.PRICE] = squash(price, 4)
         out[row + Token.MARKET] = state.fuel_market[fuel] / rules.fuel_spaces[fuel]
         out[row + Token.SUPPLY] = squash(state.fuel_supply[fuel], 6)
-        out[row + Token.SCARCITY] = signed(scarcity, 3)
+        out[row + Token.SCARCITY] = centred(scarcity, 3)
         out[row + Token.ROOM] = squash(max(0, room_for(state, observer, fuel, rules.storage)), 3)
         out[row + Token.SHORT] = squash(max(0, room_for(state, observer, fuel, 1)), 0.5)
         out[row + Token.SHORT_OWN_KIND] = squash(max(0, lacking), 0.5)
@@ -171,21 +166,21 @@ def observe_players(rules: Rules, state: Position, observer: int, out: Floats) -
     row, cities, capacity = at.GLOBALS, count(state.network[observer]), state.capacity[observer]
     out[row + Global.MONEY] = squash(state.money[observer], 30)
     out[row + Global.CITIES] = squash(cities, 4)
-    out[row + Global.SPARE_CAPACITY] = signed(capacity - cities, 3)
-    out[row + Global.SPARE_POWER] = signed(own_fuelled - cities, 3)
+    out[row + Global.SPARE_CAPACITY] = centred(capacity - cities, 3)
+    out[row + Global.SPARE_POWER] = centred(own_fuelled - cities, 3)
     out[row + Global.LACKS_CAPACITY] = capacity <= cities
     out[row + Global.LACKS_POWER] = own_fuelled <= cities
     out[row + Global.UNFUELLED] = squash(capacity - own_fuelled, 2)
     out[row + Global.CITY_INCOME] = squash(rules.payout[cities + 1] - rules.payout[cities], 8)
     out[row + Global.NEXT_CITY_ENDS] = cities + 1 >= rules.end_cities
-    out[row + Global.CITY_LEAD] = signed(cities - rival_cities, 2)
-    out[row + Global.CAPACITY_LEAD] = signed(capacity - rival_capacity, 2)
-    out[row + Global.POWER_LEAD] = signed(min(cities, own_fuelled) - rival_power, 2)
+    out[row + Global.CITY_LEAD] = centred(cities - rival_cities, 2)
+    out[row + Global.CAPACITY_LEAD] = centred(capacity - rival_capacity, 2)
+    out[row + Global.POWER_LEAD] = centred(min(cities, own_fuelled) - rival_power, 2)
 
 
 @rule
 def observe(rules: Rules, state: Position, observer: int, out: Floats) -> None:
-    copy_into(out, rules.blank_observation)
+    copy_array(out, rules.blank_observation)
     observe_sites(rules, state, observer, out)
     observe_plants(rules, state, observer, out)
     observe_fuels(rules, state, observer, out)

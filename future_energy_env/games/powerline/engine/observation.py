@@ -7,6 +7,7 @@ from future_energy_env.core.compiled import (
     NONE,
     Floats,
     bit,
+    centred,
     count,
     has,
     inlined,
@@ -75,12 +76,6 @@ _PER_WORKER = 1 / NUM_WORKERS
 _PER_SECTION = 1 / MAX_SECTIONS
 _PER_LINE = 1 / MAX_LINES
 _ALL_ENDS = (1 << NUM_ENDS) - 1
-
-
-@inlined
-def centred(amount: float, half: float) -> float:
-    """Scale a signed amount into (0, 1), with zero at one half."""
-    return 0.5 + 0.5 * amount / (abs(amount) + half)
 
 
 @inlined

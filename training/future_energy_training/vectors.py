@@ -1,0 +1,89 @@
+"""Loops over short vectors of floats, which Numba would not keep in registers."""
+
+from types import ModuleType
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+TILE = 8  # the floats in one AVX register
+
+
+class _Lanes:
+    """Emits arithmetic on `width` floats at a time, in the arrays among a call's arguments."""
+
+    def __init__(self, width: int, context: Any, builder: Any, signature: Any, values: Any) -> None:
+        self.builder, self.type = builder, ir.VectorType(ir.FloatType(), width)
+        self.arguments = [
+            context.make_array(kind)(context, builder, value).data
+            if isinstance(kind, types.Array)
+            else value
+            for kind, value in zip(signature.args, values, strict=True)
+        ]
+
+    def vectors(self, floats: Any) -> Any:
+        return self.builder.bitcast(floats, self.type.as_pointer())
+
+    def add_scaled(self, target: Any, source: Any, factor: Any) -> None:
+        builder, lanes = self.builder, ir.VectorType(ir.IntType(32), self.type.count)
+        first = builder.insert_element(self.type(None), factor, ir.IntType(32)(0))
+        spread = builder.shuffle_vector(first, first, lanes(None))
+        scaled = builder.fmul(spread, builder.load(source, align=4), flags=["contract"])
+        total = builder.fadd(builder.load(target, align=4), scaled, flags=["contract"])
+        builder.store(total, target, align=4)
+
+
+def for_width(width: int) -> ModuleType:
+    """Two functions over vectors of that width, as a module, which compiled code can look into."""
+
+    def add_scaled(typing_context: Any, target: Any, source: Any, factor: Any) -> Any:
+        """`target += factor * source`"""
+
+        def emit(*call: Any) -> None:
+            lanes = _Lanes(width, *call)
+            into, of, by = lanes.arguments
+            lanes.add_scaled(lanes.vectors(into), lanes.vectors(of), by)
+
+        return types.void(target, source, types.float32), emit
+
+    def add_product(typing_context: Any, target: Any, factors: Any, matrix: Any, rows: Any) -> Any:
+        """`target += factors[:rows] @ matrix[:rows]`"""
+
+        def emit(*call: Any) -> None:
+            lanes, builder = _Lanes(width, *call), call[1]
+            into, by, of, count = lanes.arguments
+            total = cgutils.alloca_once_value(builder, builder.load(lanes.vectors(into), align=4))
+            with cgutils.for_range(builder, count) as loop:
+                factor = builder.load(builder.gep(by, [loop.index]))
+                row = builder.gep(of, [builder.mul(loop.index, count.type(width))])
+                lanes.add_scaled(total, lanes.vectors(row), factor)
+            builder.store(builder.load(total), lanes.vectors(into), align=4)
+
+        return types.void(target, factors, matrix, types.intp), emit
+
+    module = ModuleType(f"{__name__}{width}")
+    vars(module).update(add_scaled=intrinsic(add_scaled), add_product=intrinsic(add_product))
+    return module
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def sum_tile(typing_context: Any, out: Any, left: Any, right: Any, rows: Any, stride: Any) -> Any:
+    """Write the sum over rows of `outer(left[:TILE], right[:TILE])`; rows lie `stride` apart."""
+
+    def emit(*call: Any) -> None:
+        lanes, builder = _Lanes(TILE, *call), call[1]
+        into, lefts, rights, count, step = lanes.arguments
+        totals = [cgutils.alloca_once_value(builder, lanes.type(None)) for _ in range(TILE)]
+        with cgutils.for_range(builder, count) as loop:
+            start = builder.mul(loop.index, step)
+            source = lanes.vectors(builder.gep(rights, [start]))
+            for lane, total in enumerate(totals):
+                factor = builder.load(builder.gep(lefts, [builder.add(start, start.type(lane))]))
+                lanes.add_scaled(total, source, factor)
+        for lane, total in enumerate(totals):
+            target = builder.gep(lanes.vectors(into), [count.type(lane)])
+            builder.store(builder.load(total), target, align=4)
+
+    return types.void(out, left, right, types.intp, types.intp), emit
