@@ -2,9 +2,11 @@
 
 import sys
 from collections.abc import Sequence
+from typing import Annotated
 
 import typer
 
+from future_energy_env.arena.storage.schema import release
 from future_energy_env.cli import (
     balance,
     components,
@@ -33,6 +35,21 @@ app.command()(play.play)
 app.command()(replay.replay)
 app.command()(dataset.dataset)
 app.add_typer(components.app, name="components")
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        print(release())
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the release.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

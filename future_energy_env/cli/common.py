@@ -10,6 +10,7 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from future_energy_env.core.errors import OptionError
 from future_energy_env.core.files import write_json
 from future_energy_env.core.game import Game
 from future_energy_env.core.registry import game_ids, load_game, split_settings
@@ -33,6 +34,7 @@ Settings = Annotated[
 ]
 DealCount = Annotated[int, typer.Option("--deals", help="How many deals to play.")]
 Out = Annotated[Path | None, typer.Option("--out", help="Also write the result to this file.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace an existing file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
@@ -57,6 +59,11 @@ def make_game(
     name: str, players: int | None, components: Path | None, settings: Sequence[str] | None
 ) -> Game:
     return load_game(name, **game_arguments(name, players, components, settings))
+
+
+def refuse_to_replace(out: Path, force: bool) -> None:
+    if out.expanduser().exists() and not force:
+        raise OptionError(f"{out} exists; choose another name, or replace it with --force")
 
 
 class ShowProgress(Protocol):

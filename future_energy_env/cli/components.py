@@ -7,7 +7,7 @@ import typer
 
 from future_energy_env.cli import common
 from future_energy_env.core.component_files import check_components, export_components
-from future_energy_env.core.errors import OptionError, listing
+from future_energy_env.core.errors import listing
 from future_energy_env.core.files import write_text
 from future_energy_env.core.schema import parse_assignment
 
@@ -19,16 +19,16 @@ def export(
     game: common.GameName = common.DEFAULT_GAME,
     settings: common.Settings = None,
     out: Annotated[Path | None, typer.Option(help="Write here instead of printing.")] = None,
-    force: Annotated[bool, typer.Option(help="Replace an existing file.")] = False,
+    force: common.Force = False,
 ) -> None:
     """Write the game's components and rule numbers as a commented TOML file."""
     text = export_components(game, dict(map(parse_assignment, settings or ())))
     if out is None:
         print(text, end="")
-    elif out.expanduser().exists() and not force:
-        raise OptionError(f"{out} exists; choose another name, or replace it with --force")
-    else:
-        write_text(out, text)
+        return
+    common.refuse_to_replace(out, force)
+    write_text(out, text)
+    common.console(stderr=True).print(f"Wrote {out}", soft_wrap=True)
 
 
 @app.command()

@@ -22,6 +22,11 @@ def replay(
     as_json: common.AsJson = False,
 ) -> None:
     """Print a recorded game move by move, and verify its result."""
+    if file.suffix.lower() == ".sqlite" or file.expanduser().is_dir():
+        raise OptionError(
+            f"{file} is no game record. To take game 0 out of a run: "
+            f"future-energy tournament --open {file} --record 0"
+        )
     record = load_record(file)
     for flag, target in ("--html", html), ("--out", out):
         if target is not None and target.expanduser().resolve() == file.expanduser().resolve():

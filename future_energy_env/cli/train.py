@@ -14,6 +14,7 @@ import typer
 from future_energy_agents.ppo.settings import TrainingSettings, make_settings
 from future_energy_env.cli import common
 from future_energy_env.core.errors import OptionError, require_extra
+from future_energy_env.core.files import read_json
 
 _NOT_FLAGS = ("format", "game", "game_options", "variants", "opponents", "evaluate_against", "seed")
 
@@ -34,11 +35,27 @@ def fresh_folder(name: str) -> Path:
 def training_progress(out: Path) -> Iterator[Callable[[int, int], None]]:
     print(f"Training in {out}", file=sys.stderr)
     try:
-        with common.progress_bar("Training", 100) as show:
-            yield lambda done, total: show(min(100, 100 * done // total))
+        with common.progress_bar("Steps") as show:
+            yield lambda done, total: show(min(done, total), total)
     except KeyboardInterrupt:
         print(f"Stopped. To go on: future-energy train --resume --out {out}", file=sys.stderr)
+        if points := _latest_evaluations(out):
+            ending = f"To end with the last checkpoint's policy, add --steps {points[0]['steps']}"
+            print(ending, file=sys.stderr)
         raise
+
+
+def _latest_evaluations(out: Path) -> list[dict[str, Any]]:
+    path = out.expanduser() / "evaluations.json"
+    points = read_json(path) if path.exists() else []
+    return [point for point in points if point["steps"] == points[-1]["steps"]]
+
+
+def _in_words(point: dict[str, Any]) -> str:
+    told = f"After {point['steps']:,} steps its mean score is {point['score']['mean']:.1f}"
+    if share := point["win_share"]:
+        told += f", and it wins {share['mean']:.1%} against {', '.join(point['against'])}"
+    return f"{told}, in {point['games']:,} games."
 
 
 def train(
@@ -58,8 +75,10 @@ def train(
     **flags: Any,
 ) -> None:
     """Train MaskablePPO by self-play, ending with an ONNX policy."""
-    if resume and (out is None or config is not None):
-        raise OptionError("--resume needs --out, and takes its settings from there, not --config")
+    if resume and out is None:
+        raise OptionError("--resume needs --out, with the run's folder")
+    if resume and config is not None:
+        raise OptionError("--resume takes its settings from the run's folder, not from --config")
     changes = {k: v for k, v in {**flags, "game": game, "seed": seed}.items() if v is not None}
     if against:
         changes["opponents"] = {name: against.count(name) for name in against}
@@ -73,7 +92,9 @@ def train(
             policy = training.resume(folder, progress, **changes)
         else:
             policy = training.train(checked, folder, progress)
-    common.report({"policy": str(policy)}, f"The policy is {policy}", as_json)
+    points = _latest_evaluations(folder)
+    readable = "\n".join([f"The policy is {policy}", *map(_in_words, points)])
+    common.report({"policy": str(policy), "evaluations": points}, readable, as_json)
 
 
 def _with_settings_as_flags(command: Callable[..., None]) -> inspect.Signature:

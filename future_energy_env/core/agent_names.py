@@ -45,6 +45,9 @@ def parse_agent(text: str) -> AgentSpec:
     if path and path.suffix.lower() == ".onnx":
         rest = f"{_POLICY_AGENT}:{rest}"
     name, _, options = rest.partition(":")
+    if "=" in name:
+        form = "FILE.py:Class" if path else "NAME"
+        raise AgentError(f"agent {text!r}: options follow a colon, as in {form}:KEY=1,KEY=2")
     try:
         pairs = [parse_assignment(part) for part in options.split(",") if part.strip()]
     except InputError as error:

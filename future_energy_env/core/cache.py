@@ -145,7 +145,8 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     def on_start(self, compilation: Any) -> None:
         if self._owner not in _announced:
             _announced.add(self._owner)
-            print(f"Compiling {self._owner}; later runs load it from a cache.", file=sys.stderr)
+            news = f"Compiling {self._owner}, as far as needed; later runs load that from a cache."
+            print(news, file=sys.stderr)
 
     def on_end(self, compilation: Any) -> None:
         pass

@@ -82,11 +82,20 @@ def split_settings(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
             if dot and not isinstance(entries, Mapping):
                 raise OptionError(f"{key}: {head} is set to {entries!r:.60}, which has no keys")
             arguments[head] = {**entries, rest: value} if dot else value
+        elif f"num_{head}" in options and not dot and isinstance(value, int):
+            raise OptionError(f"{key}: did you mean 'num_{head}'?")
         elif head in sections:
             arguments.setdefault("overrides", {})[key] = value
+        elif homes := _sections_with(ruleset, head):
+            raise OptionError(f"{key}: name its table too, as in {homes[0]}.{key}")
         else:
             raise OptionError(unknown("option or component key", head, options + sections))
     return arguments
+
+
+def _sections_with(ruleset: type[Ruleset], key: str) -> list[str]:
+    shipped = load_components(ruleset, None).model_dump(mode="json")
+    return [name for name, table in shipped.items() if isinstance(table, dict) and key in table]
 
 
 def game_from_description(data: Mapping[str, Any], **settings: Any) -> Game:

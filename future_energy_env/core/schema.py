@@ -2,7 +2,7 @@
 
 import tomllib
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any, Generic, TypeVar
 
 import numpy as np
@@ -157,3 +157,15 @@ def parse_assignment(text: str) -> tuple[str, Any]:
     if not equals or not key.strip():
         raise OptionError(f"expected KEY=VALUE, not {text!r:.80}")
     return key.strip(), parse_value(value)
+
+
+def differences(before: Any, after: Any, place: str = "") -> Iterator[tuple[str, Any, Any]]:
+    """The dotted key and both values, wherever two pieces of JSON data differ."""
+    if isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
+        before, after = dict(enumerate(before)), dict(enumerate(after))
+    if isinstance(before, dict) and isinstance(after, dict):
+        for key in before | after:
+            inner = f"{place}.{key}" if place else str(key)
+            yield from differences(before.get(key), after.get(key), inner)
+    elif before != after:
+        yield place, before, after

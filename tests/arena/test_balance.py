@@ -198,6 +198,23 @@ def test_several_keys_combine_and_another_component_file_can_be_one(tmp_path):
     assert [(c["prices"]["one_line"], c["tolls"]["bank"]) for c in made] == [(3, 1), (3, 2)]
 
 
+def test_a_report_says_what_a_file_changes_and_a_rerun_notices_an_edit(tmp_path):
+    game, file = short_game(), tmp_path / "dear.toml"
+    text = game.ruleset.component_file.read_text()
+
+    def run(price):
+        write_text(file, text.replace("one_line = 1", f"one_line = {price}"))
+        return run_balance(game, vary={"components": file}, deals=4, strong=None, out=tmp_path)
+
+    results = run(3)
+    (table,) = next(s for s in results.report.sections if "files change" in s.title).blocks
+    assert [row[1:] for row in table.rows] == [["prices.one_line", "1", "3"]]
+    needed = [e.deals_needed for e in results.findings.effects if e.measure.is_main]
+    assert f"about {min(filter(None, needed)):,} deals would settle one measure" in results.answer
+    with pytest.raises(fe.OptionError, match=r"the variant components=.*dear\.toml has changed"):
+        run(2)
+
+
 def test_varying_one_entry_of_an_option_keeps_its_other_entries():
     game = short_game(given_tiles={0: "gas"})
     choices = {"given_tiles.1": ["investor"], "given_tiles": [{"2": "investor"}]}

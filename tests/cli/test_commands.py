@@ -1,5 +1,6 @@
 import json
 import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -73,6 +74,15 @@ def test_dataset_reports_what_it_wrote(capsys, tmp_path):
     flags = ["--deals", 2, "--out", tmp_path / "games.parquet", "--json"]
     written = json.loads(run_command(capsys, "dataset", "greedy", "random", *flags)[1])
     assert written["games"] == 2 and written["decisions"] > 200
+    before = (tmp_path / "games.parquet").read_bytes()
+    code, _, errors = run_command(capsys, "dataset", "random", *flags)
+    assert code == 2 and "--force" in errors
+    assert (tmp_path / "games.parquet").read_bytes() == before
+    assert run_command(capsys, "dataset", "random", *flags, "--force")[0] == 0
+
+
+def test_the_version_is_that_of_the_package(capsys):
+    assert run_command(capsys, "--version")[:2] == (0, f"{version('future-energy-env')}\n")
 
 
 @pytest.mark.parametrize(
@@ -85,6 +95,12 @@ def test_dataset_reports_what_it_wrote(capsys, tmp_path):
         ("evaluate greedy --set price.one_line=2", "prices"),
         ("evaluate greedy --set modules", "KEY=VALUE"),
         ("evaluate greedy --components nowhere.toml", "nowhere.toml: cannot be read"),
+        ("evaluate greedy --set players=2", "num_players"),
+        ("evaluate greedy --set one_line=2", "prices.one_line"),
+        ("evaluate examples/my_bot.py:MyBot,depth=2", "FILE.py:Class:KEY=1"),
+        ("dataset greedy --out games.csv", "must end in .parquet"),
+        ("train --resume", "needs --out, with"),
+        ("replay results.sqlite", "--open results.sqlite --record 0"),
         ("replay nowhere.json", "nowhere.json: cannot be read"),
         ("components check pyproject.toml", "pyproject.toml: game"),
     ],

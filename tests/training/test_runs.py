@@ -67,9 +67,17 @@ def test_a_seed_gives_the_same_policy_again(run, tmp_path):
     np.testing.assert_array_equal(*(PolicyFile(path).logits(observations) for path in paths))
 
 
-def test_a_run_goes_on_for_more_steps(run):
-    resume(run, steps=1536)
+def test_a_run_goes_on_for_more_steps_and_says_how_it_does(capsys, run):
+    output = run_command(capsys, "train", "--resume", "--out", run, "--steps", 1536)[1]
     assert curve(run) == [0, 512, 1024, 1536]
+    score = json.loads((run / "evaluations.json").read_text())[-1]["score"]["mean"]
+    assert f"After 1,536 steps its mean score is {score:.1f}" in output
+
+
+def test_an_unfinished_run_can_end_at_its_checkpoint(run):
+    (run / "policy.onnx").unlink()
+    RunFolder(run).save_settings(SETTINGS.model_copy(update={"steps": 5000}))
+    assert PolicyFile(resume(run, steps=1024)).header["steps"] == 1024
 
 
 def test_the_entropy_bonus_falls_as_the_run_goes_on(run):
@@ -84,6 +92,8 @@ def test_a_run_is_neither_overwritten_nor_shared_nor_reshaped(run):
         train(SETTINGS, run)
     with pytest.raises(fe.OptionError, match="trunk_width cannot change"):
         resume(run, trunk_width=32)
+    with pytest.raises(fe.OptionError, match="whole run, which has made 1024"):
+        resume(run, steps=512)
     with RunFolder(run).locked(), pytest.raises(fe.DataError, match="another process"):
         resume(run, steps=2048)
     assert ((run / "checkpoint.zip").read_bytes(), (run / "settings.toml").read_text()) == before
@@ -121,8 +131,10 @@ def test_a_stopped_run_loses_only_the_work_since_its_checkpoint(tmp_path, stop):
             assert process.poll() is None, process.stderr.read()
             time.sleep(0.05)
         process.send_signal(stop)
-        assert b"Traceback" not in process.communicate(timeout=60)[1]
+        errors = process.communicate(timeout=60)[1].decode()
     reached = curve(tmp_path)
+    assert "Traceback" not in errors
+    assert (f"add --steps {reached[-1]}\n" in errors) == (stop == signal.SIGINT)
     resume(tmp_path, steps=reached[-1] + 1024)
     assert curve(tmp_path) == [*reached, reached[-1] + 512, reached[-1] + 1024]
 

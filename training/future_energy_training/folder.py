@@ -98,20 +98,22 @@ class RunFolder:
     def save_curve(self, evaluations: list[dict[str, Any]]) -> None:
         write_json(self.path / "evaluations.json", evaluations)
         is_solo = evaluations[0]["win_share"] is None
-        key, label = ("score", "Mean score") if is_solo else ("win_share", "Win share")
-        figure = Figure(figsize=(7, 4), layout="constrained")
-        axes = figure.subplots()
-        for rival in dict.fromkeys(", ".join(point["against"]) for point in evaluations):
-            points = [point for point in evaluations if ", ".join(point["against"]) == rival]
-            steps = [point["steps"] for point in points]
-            mean, low, high = ([p[key][part] for p in points] for part in ("mean", "low", "high"))
-            name = "solo" if is_solo else f"against {rival}".replace("$", r"\$")
-            axes.plot(steps, mean, marker=".", label=name)
-            axes.fill_between(steps, low, high, alpha=0.2)
-        if not is_solo:
-            axes.axhline(evaluations[0]["fair_share"], color="grey", ls=":", label="fair share")
-            axes.set_ylim(0, 1)
-        axes.set(xlabel="Steps", ylabel=f"{label}, with its 95% interval")
-        axes.legend()
+        # The score shows learning long before the first wins come.
+        labels = {"score": "Mean score"} | ({} if is_solo else {"win_share": "Win share"})
+        figure = Figure(figsize=(5.5 * len(labels), 4), layout="constrained")
+        panels = figure.subplots(1, len(labels), squeeze=False)[0]
+        for axes, (key, label) in zip(panels, labels.items(), strict=True):
+            for rival in dict.fromkeys(", ".join(point["against"]) for point in evaluations):
+                points = [point for point in evaluations if ", ".join(point["against"]) == rival]
+                steps = [point["steps"] for point in points]
+                mean, low, high = ([p[key][end] for p in points] for end in ("mean", "low", "high"))
+                name = "solo" if is_solo else f"against {rival}".replace("$", r"\$")
+                axes.plot(steps, mean, marker=".", label=name)
+                axes.fill_between(steps, low, high, alpha=0.2)
+            if key == "win_share":
+                axes.axhline(evaluations[0]["fair_share"], color="grey", ls=":", label="fair share")
+                axes.set_ylim(0, 1)
+            axes.set(xlabel="Steps", ylabel=f"{label}, with its 95% interval")
+            axes.legend()
         with replacing(self.path / "learning_curve.png") as temporary:
             figure.savefig(temporary, dpi=110)

@@ -44,6 +44,7 @@ def train(settings: TrainingSettings, out: PathLike, progress: Progress | None =
         if folder.settings_file.exists():
             raise OptionError(f"{out} already holds a run; resume it, or choose another folder")
         folder.save_settings(run.settings)
+        run.prepare()
         return run.finish()
 
 
@@ -56,6 +57,13 @@ def resume(out: PathLike, progress: Progress | None = None, **changes: Any) -> P
             raise OptionError(f"{key} cannot change on resuming; it is {getattr(before, key)!r}")
     run = _Run(settings, folder, progress)
     with folder.locked():
+        run.prepare()
+        done = run.model.num_timesteps
+        if before.steps != settings.steps < done:
+            raise OptionError(
+                f"steps counts the whole run, which has made {done}; "
+                "give more to go on, or that many to end it there"
+            )
         folder.save_settings(run.settings)
         return run.finish()
 
@@ -107,9 +115,11 @@ class _Run(BaseCallback):
         assert isinstance(self.model.policy, LayoutPolicy)
         return self.model.policy
 
+    def prepare(self) -> None:
+        self._load() if self.folder.checkpoint.exists() else self._begin()
+
     def finish(self) -> Path:
         settings = self.settings
-        self._load() if self.folder.checkpoint.exists() else self._begin()
         steps = self.model.num_timesteps
         # A resumed run goes on with other deals than those it began with.
         seed = child_seed(child_seed(settings.seed, _TRAINING), steps)

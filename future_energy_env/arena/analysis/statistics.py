@@ -22,6 +22,15 @@ def critical_value(samples: int, alpha: float = ALPHA) -> float:
     return float(stdtrit(samples - 1, 1 - alpha / 2)) if samples > 1 else math.inf
 
 
+def _least_p_value(deals: int) -> float:
+    return math.ldexp(1, 1 - deals)
+
+
+def is_too_few(deals: int, comparisons: int) -> bool:
+    """Whether no result of these deals could survive the correction."""
+    return _least_p_value(deals) * comparisons >= ALPHA
+
+
 class Estimate(NamedTuple):
     """A mean with its 95% interval and standard error. Without data the mean is NaN."""
 
@@ -59,7 +68,7 @@ class Estimate(NamedTuple):
         if self.deals < 2 or not gap > _ROUNDING:
             return 1.0
         student = 2 * float(stdtr(self.deals - 1, -gap / self.error)) if self.error else 0.0
-        return max(student, math.ldexp(1, 1 - self.deals))
+        return max(student, _least_p_value(self.deals))
 
     def reach(self, comparisons: int) -> float:
         """Half the width of an interval that holds at once with that many others."""

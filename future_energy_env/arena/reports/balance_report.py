@@ -1,6 +1,7 @@
 """A balance run's report: the effects of changes, the worth of gifts, and tuning."""
 
 import itertools
+import json
 from collections.abc import Sequence
 
 from future_energy_env.arena.analysis.effects import Disagreement, Effect
@@ -22,6 +23,7 @@ from future_energy_env.arena.reports.document import (
 from future_energy_env.arena.reports.health_report import health_answer, health_sections
 from future_energy_env.arena.reports.words import capital, cell, counted, joined, number, phrase
 from future_energy_env.arena.storage.reader import StoredRun
+from future_energy_env.core.schema import differences, fold
 
 _MOST_TOLD = 4  # variants in the answer
 _MOST_PLOTTED = 20
@@ -36,6 +38,7 @@ def balance_report(run: StoredRun, findings: Findings) -> Report:
     if findings.effects:
         answer += _effects_answer(findings.effects, findings.agents[0])
         sections.append(_effects(findings.effects, findings.agents))
+        sections += _other_files(run)
     if findings.worth:
         answer += _worth_answer(findings.worth, findings.agents[0])
         sections.append(_worth(findings.worth, findings.agents))
@@ -62,6 +65,23 @@ def balance_report(run: StoredRun, findings: Findings) -> Report:
     return Report("Balance", answer or ["Too few games are stored to tell."], scope, sections)
 
 
+def _other_files(run: StoredRun) -> list[Section]:
+    """A variant that is a component file has a label that does not say what it changes."""
+    unchanged = run.settings["components"]
+    files = {
+        condition.label: condition.rules["components"]
+        for condition in (run.conditions[number] for number in run.find("variant"))
+        if "components" in map(fold, condition.details["changes"])
+    }
+    rows = [
+        [label, key, *(f"{json.dumps(value, ensure_ascii=False):.80}" for value in values)]
+        for label, components in files.items()
+        for key, *values in differences(unchanged, components)
+    ]
+    table = Table(["Variant", "Key", "Before", "After"], rows, labels=4)
+    return [Section("What the files change", [table])] if rows else []
+
+
 def _level(measure: Measure, value: float) -> str:
     is_advantage = measure.is_advantage
     return number(value, measure.is_share, is_advantage, 1 if measure.is_share else 2)
@@ -85,11 +105,11 @@ def _effects_answer(effects: Sequence[Effect], agent: str) -> list[str]:
     if len(main) == 1:
         sentences = [f"{order[0]} changes the game." if changing else "No clear effect was found."]
     elif len(changing) > 1:
-        sentences = [f"{len(changing)} of the {len(main)} variants change the game."]
+        is_all = len(changing) == len(main)
+        which = "Every variant changes" if is_all else f"{len(changing)} of the variants change"
+        sentences = [f"{which} the game."]
     else:
-        sentences = [
-            f"{'One' if changing else 'None'} of the {len(main)} variants clearly changes the game."
-        ]
+        sentences = [f"{'One' if changing else 'No'} variant clearly changes the main measures."]
     for change in order[:_MOST_TOLD]:
         told = [
             f"{e.measure.label} {phrase(e.effect, e.measure.is_share, signed=True)}"
@@ -99,7 +119,11 @@ def _effects_answer(effects: Sequence[Effect], agent: str) -> list[str]:
         if told:
             sentences.append(f"{change}, played by {agent}: {joined(told)}.")
         elif needed:
-            sentences.append(f"{change} is inconclusive; it needs about {max(needed):,} deals.")
+            first, last = min(needed), max(needed)
+            settled = f"one measure, and {last:,} all" if first < last else "it"
+            sentences.append(
+                f"{change} is inconclusive; about {first:,} deals would settle {settled}."
+            )
         else:
             sentences.append(f"{change} makes no difference that matters.")
     return sentences

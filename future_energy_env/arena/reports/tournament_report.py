@@ -1,11 +1,12 @@
 """A tournament's report."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 
 from future_energy_env.arena.analysis.pairs import FAVOUR, FEWEST_ENTRANTS, PairTable
 from future_energy_env.arena.analysis.ratings import MEAN_RATING
 from future_energy_env.arena.analysis.standings import Standings
-from future_energy_env.arena.analysis.statistics import Estimate
+from future_energy_env.arena.analysis.statistics import Estimate, is_too_few
 from future_energy_env.arena.conditions import MAX_DEALS
 from future_energy_env.arena.reports import words
 from future_energy_env.arena.reports.document import (
@@ -36,7 +37,7 @@ def tournament_report(run: StoredRun, standings: Standings) -> Report:
         "observation. A lead is called clear only if it survives Holm's correction over all pairs."
     )
     records = (
-        "To take out a game, such as game 0: future-energy tournament --open RESULTS --record 0"
+        "To take out a game, such as game 0: future-energy tournament --open FOLDER --record 0"
     )
     sections.append(words.settings_section(run, method, records))
     answer = [*_answer(standings), *words.warnings(run, standings.forfeits)]
@@ -56,6 +57,11 @@ def _answer(standings: Standings) -> list[str]:
     level = [other.name for other in others if other.name not in first.clearly_ahead_of]
     if not level:
         sentences = [f"{first.name} is the strongest entrant.", f"It {feat}."]
+    elif is_too_few(standings.deals, math.comb(len(standings.entrants), 2)):
+        sentences = [
+            f"It takes more than {counted(standings.deals, 'deal')} to show any lead.",
+            f"So far, {first.name} {feat}.",
+        ]
     else:
         sentences = [
             f"There is no clear winner: {first.name} cannot be told apart from {joined(level)}.",

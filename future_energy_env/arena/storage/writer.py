@@ -13,6 +13,7 @@ from future_energy_env.arena.conditions import Condition
 from future_energy_env.arena.entrants import Entrant
 from future_energy_env.arena.storage import schema
 from future_energy_env.core.errors import DataError, OptionError
+from future_energy_env.core.schema import differences
 from future_energy_env.core.seeds import check_seed
 
 _BUSY_SECONDS = 30
@@ -113,7 +114,7 @@ class ResultsWriter:
         for key in _MAY_GROW:
             if key in had and key in wanted and had[key] <= wanted[key]:
                 had[key] = wanted[key]
-        found = list(_differences("", had, wanted))
+        found = list(_changes(had, wanted))
         if stored["kind"] != kind:
             found = [f"it is a {stored['kind']} run"]
         if found:
@@ -173,14 +174,16 @@ class ResultsWriter:
             self._db.executemany(insert, rows)
 
 
-def _differences(place: str, stored: Any, wanted: Any) -> Iterator[str]:
-    if place.startswith("entrants.") and place.endswith(".code") and stored != wanted:
-        yield f"the files of {place.removeprefix('entrants.').removesuffix('.code')} have changed"
-    elif place == "entrants" and list(stored) != list(wanted):
-        yield f"the entrants were {', '.join(stored)}"
-    elif isinstance(stored, dict) and isinstance(wanted, dict):
-        for key in stored | wanted:
-            inner = f"{place}.{key}" if place else key
-            yield from _differences(inner, stored.get(key), wanted.get(key))
-    elif stored != wanted:
-        yield f"{place} was {_json(stored):.60}, not {_json(wanted):.60}"
+def _changes(stored: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str]:
+    if list(stored["entrants"]) != list(wanted["entrants"]):
+        yield f"the entrants were {', '.join(stored['entrants'])}"
+        wanted = {**wanted, "entrants": stored["entrants"]}
+    for place, before, after in differences(stored, wanted):
+        section, _, name = place.partition(".")
+        if section == "entrants" and name.endswith(".code"):
+            yield f"the files of {name.removesuffix('.code')} have changed"
+        elif section == "variants":
+            state = "is new" if before is None else "has changed" if after else "is left out"
+            yield f"the variant {name} {state}"
+        else:
+            yield f"{place} was {_json(before):.60}, not {_json(after):.60}"
