@@ -61,11 +61,13 @@ def test_the_readme_lists_every_page():
     assert {ROOT / name for name in listed} == set(PAGES[2:])
 
 
-def test_the_listed_members_exist():
+def test_the_listed_members_exist_and_methods_are_marked():
     game = fe.load_game("future_energy")
     state, batch = game.new_state(0), game.batch(1)
     made = {
         type(each).__name__: each for each in (game, state, state.view(0), batch, batch.reset())
     }
     for name, members in Page("environments").rows("Game, State and Batch"):
-        assert [m for m in quoted(members) if not hasattr(made[name.strip("`")], m)] == []
+        for member in quoted(members):
+            value = getattr(made[name.strip("`")], member.removesuffix("()"))
+            assert callable(value) == member.endswith("()"), member
