@@ -60,7 +60,7 @@ LADDER = [
     Rung("future_energy", 4, MCTS, "greedy", 100),
     Rung("future_energy", 4, MCTS, "mcts:simulations=100", 100),
     Rung("future_energy", 4, "ppo", "mcts:simulations=100", 100),
-    Rung("future_energy", 4, "ppo", MCTS, 100),
+    Rung("future_energy", 4, "ppo", MCTS, 250),
     Rung("power_grid", 4, "greedy", "random", 250),
     Rung("power_grid", 4, "ppo", "greedy", 250),
     Rung("power_grid", 4, "mcts:simulations=50", "greedy", 100),
