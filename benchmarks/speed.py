@@ -98,7 +98,8 @@ def start(loop, name, **environment):
     with subprocess.Popen(
         [sys.executable, "-c", code],
         cwd=Path(__file__).parent,
-        env=os.environ | environment,
+        # Installed peers have their bytecode, so an editable checkout may keep its own.
+        env=os.environ | environment | {"PYTHONDONTWRITEBYTECODE": ""},
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
     ) as process:
@@ -135,7 +136,8 @@ def main():
     print_rates(is_wanted)
     os.sched_setaffinity(0, cores)
     if not arguments.rates:
-        print_threads([game for game in GAMES if is_wanted(loops.our_batch, game)])
+        if batched := [game for game in GAMES if is_wanted(loops.our_batch, game)]:
+            print_threads(batched)
         print_starts(is_wanted)
 
 
