@@ -3,10 +3,7 @@
 from types import ModuleType
 
 from future_energy_env import games as games  # registers them
-from future_energy_env.core.agent import Agent
-from future_energy_env.core.agent_names import make_agent
-from future_energy_env.core.batch import Batch, Step
-from future_energy_env.core.errors import (
+from future_energy_env.core.input.errors import (
     AgentError,
     DataError,
     IllegalActionError,
@@ -14,13 +11,16 @@ from future_energy_env.core.errors import (
     MissingExtraError,
     OptionError,
 )
-from future_energy_env.core.game import Game
-from future_energy_env.core.history import Event
-from future_energy_env.core.playouts import Playouts
-from future_energy_env.core.records import Record, load_record, load_state
-from future_energy_env.core.registry import game_ids, load_game
-from future_energy_env.core.state import State
-from future_energy_env.core.view import View, ViewBatch
+from future_energy_env.core.play.batch import Batch, Step
+from future_energy_env.core.play.game import Game
+from future_energy_env.core.play.history import Event
+from future_energy_env.core.play.playouts import Playouts
+from future_energy_env.core.play.registry import game_ids, load_game
+from future_energy_env.core.play.state import State
+from future_energy_env.core.play.view import View, ViewBatch
+from future_energy_env.core.saved.records import Record, load_record, load_state
+from future_energy_env.core.seats.agent import Agent
+from future_energy_env.core.seats.names import make_agent
 from future_energy_env.envs.registration import register_environments
 
 __all__ = [

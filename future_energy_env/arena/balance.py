@@ -14,11 +14,11 @@ from future_energy_env.arena.playing.tallies import refusable_offer
 from future_energy_env.arena.results import BalanceResults
 from future_energy_env.arena.runner import make_condition
 from future_energy_env.arena.storage.reader import StoredRun
-from future_energy_env.core.agent_names import AgentLike
-from future_energy_env.core.checks import check_whole
-from future_energy_env.core.errors import OptionError
-from future_energy_env.core.files import PathLike
-from future_energy_env.core.game import Game
+from future_energy_env.core.input.checks import check_whole
+from future_energy_env.core.input.errors import OptionError
+from future_energy_env.core.input.files import PathLike
+from future_energy_env.core.play.game import Game
+from future_energy_env.core.seats.names import AgentLike
 
 AGENT, DEALS = "greedy", 10_000
 STRONG, STRONG_DEALS = "mcts:simulations=50", 200

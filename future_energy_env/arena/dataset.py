@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from future_energy_env.arena.evaluation import MAX_DEALS_IN_PROCESS
 from future_energy_env.arena.storage.schema import PARQUET_KEY
-from future_energy_env.core.agent_names import AgentLike, agent_label, make_agent
-from future_energy_env.core.checks import check_whole
-from future_energy_env.core.deals import CALLER, Deals, plays_batches
-from future_energy_env.core.errors import OptionError
-from future_energy_env.core.files import PathLike, replacing
-from future_energy_env.core.game import Game
-from future_energy_env.core.seeds import check_seed, child_seeds
+from future_energy_env.core.input.checks import check_whole
+from future_energy_env.core.input.errors import OptionError
+from future_energy_env.core.input.files import PathLike, replacing
+from future_energy_env.core.play.game import Game
+from future_energy_env.core.play.seeds import check_seed, child_seeds
+from future_energy_env.core.seats.deals import CALLER, Deals, plays_batches
+from future_energy_env.core.seats.names import AgentLike, agent_label, make_agent
 
 DATASET_FORMAT = 1
 _GAMES_AT_ONCE = 32

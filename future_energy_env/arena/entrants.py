@@ -14,17 +14,17 @@ from pathlib import Path
 
 import cloudpickle
 
-from future_energy_env.core.agent import Agent
-from future_energy_env.core.agent_names import (
+from future_energy_env.core.input.errors import AgentError, OptionError
+from future_energy_env.core.input.schema import fold
+from future_energy_env.core.seats.agent import Agent
+from future_energy_env.core.seats.deals import is_compiled
+from future_energy_env.core.seats.names import (
     ENTRY_POINT_GROUP,
     AgentLike,
     agent_label,
     make_agent,
     parse_agent,
 )
-from future_energy_env.core.deals import is_compiled
-from future_energy_env.core.errors import AgentError, OptionError
-from future_energy_env.core.schema import fold
 
 MAX_ENTRANTS = 100
 DISTRIBUTION = "future-energy-env"

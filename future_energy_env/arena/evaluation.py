@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from future_energy_env.arena.analysis.statistics import Estimate
-from future_energy_env.core.agent_names import AgentLike, agent_label, make_agent
-from future_energy_env.core.checks import check_whole
-from future_energy_env.core.deals import Deals, plays_batches
-from future_energy_env.core.errors import OptionError
-from future_energy_env.core.game import Game
-from future_energy_env.core.seeds import check_seed, child_seeds
+from future_energy_env.core.input.checks import check_whole
+from future_energy_env.core.input.errors import OptionError
+from future_energy_env.core.play.game import Game
+from future_energy_env.core.play.seeds import check_seed, child_seeds
+from future_energy_env.core.seats.deals import Deals, plays_batches
+from future_energy_env.core.seats.names import AgentLike, agent_label, make_agent
 
 MAX_DEALS_IN_PROCESS = 10_000_000
 _DEALS_AT_ONCE = 64

@@ -16,9 +16,9 @@ from future_energy_env.arena.reports.tournament_report import tournament_report
 from future_energy_env.arena.storage.export import export
 from future_energy_env.arena.storage.reader import StoredRun
 from future_energy_env.arena.storage.schema import FILE_NAME
-from future_energy_env.core.errors import DataError
-from future_energy_env.core.files import PathLike, write_text
-from future_energy_env.core.records import Record
+from future_energy_env.core.input.errors import DataError
+from future_energy_env.core.input.files import PathLike, write_text
+from future_energy_env.core.saved.records import Record
 
 SUMMARY_FORMAT = 1
 

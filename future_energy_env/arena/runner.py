@@ -17,12 +17,12 @@ from future_energy_env.arena.playing.tallies import tally_blocks
 from future_energy_env.arena.playing.workers import MAX_WORKERS, InProcess, LocalPool, Workers
 from future_energy_env.arena.storage.schema import release, results_path
 from future_energy_env.arena.storage.writer import ResultsWriter
-from future_energy_env.core.checks import check_whole
-from future_energy_env.core.errors import OptionError
-from future_energy_env.core.files import PathLike
-from future_energy_env.core.game import Game
-from future_energy_env.core.registry import game_ids, load_game
-from future_energy_env.core.seeds import check_seed
+from future_energy_env.core.input.checks import check_whole
+from future_energy_env.core.input.errors import OptionError
+from future_energy_env.core.input.files import PathLike
+from future_energy_env.core.play.game import Game
+from future_energy_env.core.play.registry import game_ids, load_game
+from future_energy_env.core.play.seeds import check_seed
 
 MOVE_TIME = 5.0
 START_TIME = 120.0

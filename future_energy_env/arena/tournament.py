@@ -5,9 +5,9 @@ from future_energy_env.arena.conditions import MAX_DEALS
 from future_energy_env.arena.entrants import Entrants, enter
 from future_energy_env.arena.results import TournamentResults
 from future_energy_env.arena.storage.reader import StoredRun
-from future_energy_env.core.checks import check_whole
-from future_energy_env.core.files import PathLike
-from future_energy_env.core.game import Game
+from future_energy_env.core.input.checks import check_whole
+from future_energy_env.core.input.files import PathLike
+from future_energy_env.core.play.game import Game
 
 DEALS = 100
 

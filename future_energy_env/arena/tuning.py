@@ -7,9 +7,9 @@ from typing import Any
 
 from future_energy_env.arena.analysis.targets import EQUAL_SEATS
 from future_energy_env.arena.changes import Variant, apply_changes, combinations
-from future_energy_env.core.errors import InputError, OptionError
-from future_energy_env.core.game import Game
-from future_energy_env.core.schema import fold
+from future_energy_env.core.input.errors import InputError, OptionError
+from future_energy_env.core.input.schema import fold
+from future_energy_env.core.play.game import Game
 
 MAX_TRIALS = 1000
 _ASKS_PER_TRIAL = 10  # a sampler may suggest the same values again, or ones the game refuses

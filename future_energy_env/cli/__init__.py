@@ -18,7 +18,7 @@ from future_energy_env.cli import (
     tournament,
     train,
 )
-from future_energy_env.core.errors import InputError
+from future_energy_env.core.input.errors import InputError
 
 app = typer.Typer(
     help="Train, evaluate, rank and watch agents on board games.",

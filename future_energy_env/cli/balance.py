@@ -8,8 +8,8 @@ from future_energy_env.arena import balance as defaults
 from future_energy_env.arena import open_results, run_balance, runner
 from future_energy_env.arena.changes import parse_choices
 from future_energy_env.cli import common, runs
-from future_energy_env.core.errors import OptionError
-from future_energy_env.core.schema import fold
+from future_energy_env.core.input.errors import OptionError
+from future_energy_env.core.input.schema import fold
 
 
 def _repeated(metavar: str, text: str) -> Any:

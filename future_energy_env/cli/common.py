@@ -10,11 +10,11 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from future_energy_env.core.errors import OptionError
-from future_energy_env.core.files import write_json
-from future_energy_env.core.game import Game
-from future_energy_env.core.registry import game_ids, load_game, split_settings
-from future_energy_env.core.schema import parse_assignment
+from future_energy_env.core.input.errors import OptionError
+from future_energy_env.core.input.files import write_json
+from future_energy_env.core.input.schema import parse_assignment
+from future_energy_env.core.play.game import Game
+from future_energy_env.core.play.registry import game_ids, load_game, split_settings
 
 DEFAULT_GAME = game_ids()[0]
 

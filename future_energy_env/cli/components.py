@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from future_energy_env.cli import common
-from future_energy_env.core.component_files import check_components, export_components
-from future_energy_env.core.errors import listing
-from future_energy_env.core.files import write_text
-from future_energy_env.core.schema import parse_assignment
+from future_energy_env.core.input.errors import listing
+from future_energy_env.core.input.files import write_text
+from future_energy_env.core.input.schema import parse_assignment
+from future_energy_env.core.saved.component_files import check_components, export_components
 
 app = typer.Typer(help="Export and check component files.", no_args_is_help=True)
 

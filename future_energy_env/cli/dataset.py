@@ -8,7 +8,7 @@ import typer
 from future_energy_env.arena import write_dataset
 from future_energy_env.arena.reports.words import counted
 from future_energy_env.cli import common
-from future_energy_env.core.errors import OptionError
+from future_energy_env.core.input.errors import OptionError
 
 
 def dataset(

@@ -8,7 +8,7 @@ from rich.table import Table
 
 from future_energy_env.arena import evaluation
 from future_energy_env.cli import common
-from future_energy_env.core.game import Game
+from future_energy_env.core.play.game import Game
 
 
 def evaluate(

@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from future_energy_env.cli import common
-from future_energy_env.core.errors import OptionError, listing, require_extra
-from future_energy_env.core.registry import load_game
+from future_energy_env.core.input.errors import OptionError, listing, require_extra
+from future_energy_env.core.play.registry import load_game
 from future_energy_env.table import Table, play_in_terminal
 from future_energy_env.table.live import DEFAULT_AGENT
 from future_energy_env.table.seating import DEFAULT_NAME

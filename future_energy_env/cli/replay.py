@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from future_energy_env.cli import common
-from future_energy_env.core.errors import OptionError
-from future_energy_env.core.files import write_text
-from future_energy_env.core.records import load_record
-from future_energy_env.core.transcript import transcript
+from future_energy_env.core.input.errors import OptionError
+from future_energy_env.core.input.files import write_text
+from future_energy_env.core.saved.records import load_record
+from future_energy_env.core.saved.transcript import transcript
 from future_energy_env.table import replay_page
 
 

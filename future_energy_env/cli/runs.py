@@ -16,7 +16,7 @@ from future_energy_env.arena.results import RunResults
 from future_energy_env.arena.runner import Progress
 from future_energy_env.arena.storage.export import check_export
 from future_energy_env.cli import common
-from future_energy_env.core.errors import OptionError
+from future_energy_env.core.input.errors import OptionError
 
 Out = Annotated[
     Path | None,

@@ -7,7 +7,7 @@ import typer
 from future_energy_env.arena import open_results, run_tournament, runner
 from future_energy_env.arena.tournament import DEALS
 from future_energy_env.cli import common, runs
-from future_energy_env.core.errors import OptionError
+from future_energy_env.core.input.errors import OptionError
 
 
 def tournament(

@@ -13,8 +13,8 @@ import typer
 
 from future_energy_agents.ppo.settings import TrainingSettings, make_settings
 from future_energy_env.cli import common
-from future_energy_env.core.errors import OptionError, require_extra
-from future_energy_env.core.files import read_json
+from future_energy_env.core.input.errors import OptionError, require_extra
+from future_energy_env.core.input.files import read_json
 
 _NOT_FLAGS = ("format", "game", "game_options", "variants", "opponents", "evaluate_against", "seed")
 

@@ -6,10 +6,10 @@ import numpy as np
 from gymnasium import spaces
 
 from future_energy_env.core.drawing.raster import to_rgb
-from future_energy_env.core.errors import OptionError, unknown
-from future_energy_env.core.game import Game
-from future_energy_env.core.registry import find_ruleset, load_game
-from future_energy_env.core.state import State
+from future_energy_env.core.input.errors import OptionError, unknown
+from future_energy_env.core.play.game import Game
+from future_energy_env.core.play.registry import find_ruleset, load_game
+from future_energy_env.core.play.state import State
 from future_energy_env.envs.window import Window
 
 RENDER_MODES = ["human", "ansi", "rgb_array"]

@@ -20,10 +20,10 @@ import pettingzoo
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from future_energy_env.core.checks import check_action
-from future_energy_env.core.errors import IllegalActionError, InputError, OptionError, unknown
-from future_energy_env.core.game import Game
-from future_energy_env.core.state import State, copy_position
+from future_energy_env.core.input.checks import check_action
+from future_energy_env.core.input.errors import IllegalActionError, InputError, OptionError, unknown
+from future_energy_env.core.play.game import Game
+from future_energy_env.core.play.state import State, copy_position
 from future_energy_env.envs.aec import AecEnv
 from future_energy_env.envs.common import Renderer, resolve_game
 

@@ -10,14 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.core.agent_names import AgentLike, make_agent
-from future_energy_env.core.batch import refuse_illegal
-from future_energy_env.core.checks import check_whole
-from future_energy_env.core.compiled import NOBODY
-from future_energy_env.core.deals import CALLER, Deals, Rows
-from future_energy_env.core.errors import InputError, OptionError
-from future_energy_env.core.game import Game
-from future_energy_env.core.seeds import check_seed, next_deals, seating_draws
+from future_energy_env.core.input.checks import check_whole
+from future_energy_env.core.input.errors import InputError, OptionError
+from future_energy_env.core.kit import NOBODY
+from future_energy_env.core.play.batch import refuse_illegal
+from future_energy_env.core.play.game import Game
+from future_energy_env.core.play.seeds import check_seed, next_deals, seating_draws
+from future_energy_env.core.play.state import State
+from future_energy_env.core.seats.deals import CALLER, Deals, Rows
+from future_energy_env.core.seats.names import AgentLike, make_agent
 
 Opponents = AgentLike | Sequence[AgentLike]
 
@@ -41,6 +42,7 @@ class LearnerSeats:
             raise OptionError(f"opponents: give one agent or {rivals}, not {len(named)}")
         self._fixed_seat = None if seat is None else check_whole("seat", seat, 0, rivals)
         self.deals = Deals(game, size, [make_agent(agent) for agent in named if rivals])
+        self.size = self.deals.size
         self.rows: Rows = np.arange(size, dtype=np.int64)
         self.seats = np.zeros(size, np.int64)
         self._next_seeds = np.full(size, -1, np.int64)
@@ -114,6 +116,10 @@ class LearnerSeats:
     def forfeited(self) -> NDArray[np.bool_]:
         forfeited: NDArray[np.bool_] = self.deals.positions["forfeiter"] != NOBODY
         return forfeited
+
+    def state(self, row: int) -> State:
+        """One game with its history. Clone it before playing on."""
+        return self.deals.state(row)
 
     def observe(self, rows: Rows) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
         return self.deals.observe(rows, self.seats[rows])

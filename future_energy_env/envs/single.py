@@ -7,11 +7,11 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from future_energy_env.core.checks import check_action
-from future_energy_env.core.errors import IllegalActionError
-from future_energy_env.core.game import Game
-from future_energy_env.core.seeds import check_seed
-from future_energy_env.core.state import State
+from future_energy_env.core.input.checks import check_action
+from future_energy_env.core.input.errors import IllegalActionError
+from future_energy_env.core.play.game import Game
+from future_energy_env.core.play.seeds import check_seed
+from future_energy_env.core.play.state import State
 from future_energy_env.envs.common import (
     RENDER_MODES,
     Renderer,
@@ -55,7 +55,7 @@ class SeatEnv(gymnasium.Env[Observation, Any]):
     def game_state(self) -> State:
         """A copy of the game being played, with its history."""
         self._seats.require_reset()
-        return self._seats.deals.state(0).clone()
+        return self._seats.state(0).clone()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -9,10 +9,10 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from future_energy_env.core.checks import check_action, check_actions
-from future_energy_env.core.errors import IllegalActionError, OptionError, unknown
-from future_energy_env.core.game import Game
-from future_energy_env.core.seeds import check_seed
+from future_energy_env.core.input.checks import check_action, check_actions
+from future_energy_env.core.input.errors import IllegalActionError, OptionError, unknown
+from future_energy_env.core.play.game import Game
+from future_energy_env.core.play.seeds import check_seed
 from future_energy_env.envs.common import (
     RENDER_MODES,
     Renderer,
@@ -58,7 +58,7 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         self.game = resolve_learner_game(game, options)
         self._seats = LearnerSeats(self.game, num_envs, opponents, seat)
         self._renderer = Renderer(render_mode)
-        self.num_envs = self._seats.deals.size
+        self.num_envs = self._seats.size
         self.render_mode = render_mode
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
@@ -125,7 +125,7 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
     def _show(self) -> None:
         """There is one window, so it follows the first game."""
         if self.render_mode == "human":
-            self._renderer.render(self._seats.deals.state(0), int(self._seats.seats[0]))
+            self._renderer.render(self._seats.state(0), int(self._seats.seats[0]))
 
     def action_masks(self) -> NDArray[np.bool_]:
         self._seats.require_reset()
@@ -135,7 +135,7 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         """One rendering for each game, as its learner sees it."""
         self._seats.require_reset()
         seats = enumerate(self._seats.seats.tolist())
-        return tuple(self._renderer.render(self._seats.deals.state(r), seat) for r, seat in seats)
+        return tuple(self._renderer.render(self._seats.state(r), seat) for r, seat in seats)
 
     def close_extras(self, **kwargs: Any) -> None:
         self._renderer.close()

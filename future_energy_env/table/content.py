@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from future_energy_env.core.drawing import SEATS, Choice
-from future_energy_env.core.history import Event
-from future_energy_env.core.state import State
+from future_energy_env.core.play.history import Event
+from future_energy_env.core.play.state import State
 from future_energy_env.table.live import Table
 
 _MOVES_MARKED = 4

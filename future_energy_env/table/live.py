@@ -9,23 +9,23 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from future_energy_env.core.agent import Agent
-from future_energy_env.core.agent_names import AgentLike, agent_label, make_agent, parse_agent
-from future_energy_env.core.checks import check_whole
 from future_energy_env.core.drawing import Choice
-from future_energy_env.core.errors import (
+from future_energy_env.core.input.checks import check_whole
+from future_energy_env.core.input.errors import (
     AgentError,
     DataError,
     IllegalActionError,
     InputError,
     OptionError,
 )
-from future_energy_env.core.files import PathLike
-from future_energy_env.core.game import Game
-from future_energy_env.core.records import Record, load_record
-from future_energy_env.core.seeds import agent_seeds, check_seed, child_seed
-from future_energy_env.core.state import State
-from future_energy_env.core.view import View
+from future_energy_env.core.input.files import PathLike
+from future_energy_env.core.play.game import Game
+from future_energy_env.core.play.seeds import agent_seeds, check_seed, child_seed
+from future_energy_env.core.play.state import State
+from future_energy_env.core.play.view import View
+from future_energy_env.core.saved.records import Record, load_record
+from future_energy_env.core.seats.agent import Agent
+from future_energy_env.core.seats.names import AgentLike, agent_label, make_agent, parse_agent
 from future_energy_env.table.seating import DEFAULT_NAME, display_names, person_in, person_label
 
 DEFAULT_AGENT = "mcts"

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from future_energy_env.core.errors import DataError
-from future_energy_env.core.records import Record
-from future_energy_env.core.state import State
+from future_energy_env.core.input.errors import DataError
+from future_energy_env.core.play.state import State
+from future_energy_env.core.saved.records import Record
 from future_energy_env.table.content import log_data, mark_data, result_data, seat_data
 from future_energy_env.table.pages import render_page
 from future_energy_env.table.seating import display_names

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from future_energy_env.core.errors import OptionError
-from future_energy_env.core.ruleset import seat_name
+from future_energy_env.core.input.errors import OptionError
+from future_energy_env.core.kit.ruleset import seat_name
 
 DEFAULT_NAME = "Human"
 _PERSON = "human:"

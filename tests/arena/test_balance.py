@@ -7,7 +7,7 @@ import pytest
 import future_energy_env as fe
 from future_energy_env.arena import run_balance
 from future_energy_env.arena.changes import check_choices, parse_choices, variants
-from future_energy_env.core.files import write_text
+from future_energy_env.core.input.files import write_text
 from tests.arena.helpers import query, short_game, stored_games
 
 

@@ -9,7 +9,7 @@ from future_energy_env.arena import run_tournament
 from future_energy_env.arena.entrants import enter
 from future_energy_env.arena.playing.referee import Job
 from future_energy_env.arena.playing.shipping import pack, unpack
-from future_energy_env.core.agent_names import parse_agent
+from future_energy_env.core.seats.names import parse_agent
 from tests.arena.helpers import EXAMPLE_BOT, query, short_game, write_bot
 
 # One misdeed for each game, at the bot's second move: what it does, its kind, and what is reported.

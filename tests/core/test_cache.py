@@ -14,7 +14,7 @@ from tests.namespaces import NAMESPACES, require_namespaces
 from tests.support import ROOT, run_python
 
 TEMPLATE = """
-from future_energy_env.core.compiled import kernel
+from future_energy_env.core.kit import kernel
 from helper import factor
 
 @kernel
@@ -22,7 +22,7 @@ def scaled(value: int) -> int:
     return value * factor()
 """
 HELPER = """
-from future_energy_env.core.compiled import rule
+from future_energy_env.core.kit import rule
 
 @rule
 def factor():
@@ -30,7 +30,7 @@ def factor():
 """
 USE = """
 from pathlib import Path
-from future_energy_env.core.unit import Unit
+from future_energy_env.core.jit.unit import Unit
 print(Unit("toy", "template", {}, [Path("helper.py")], {}).scaled(7))
 """
 PLAY = """

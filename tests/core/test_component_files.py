@@ -7,7 +7,7 @@ import pytest
 import tomlkit
 
 import future_energy_env as fe
-from future_energy_env.core.component_files import check_components, export_components
+from future_energy_env.core.saved.component_files import check_components, export_components
 
 GAME = fe.load_game("future_energy")
 SAVED_AS = {

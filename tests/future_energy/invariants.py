@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from future_energy_env.core.compiled import (
+from future_energy_env.core.jit.memory import clear_record
+from future_energy_env.core.kit import (
     NOBODY,
     NONE,
     Code,
@@ -14,8 +15,7 @@ from future_energy_env.core.compiled import (
     nth_legal,
     rule,
 )
-from future_energy_env.core.compiled.memory import clear_record
-from future_energy_env.core.compiled.signatures import (
+from future_energy_env.core.kit.signatures import (
     Numbers,
     Observation,
     Positions,

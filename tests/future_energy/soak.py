@@ -8,7 +8,7 @@ import numba
 import numpy as np
 
 import future_energy_env as fe
-from future_energy_env.games.future_energy.options import MODULES
+from future_energy_env.games.future_energy.setup.options import MODULES
 from tests.future_energy import invariants
 
 MODULE_SETS = [chosen for n in range(4) for chosen in itertools.combinations(MODULES, n)]

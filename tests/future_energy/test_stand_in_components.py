@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
-PATH = Path(__file__).parents[2] / "future_energy_env/games/future_energy/data/components.toml"
+PATH = (
+    Path(__file__).parents[2] / "future_energy_env/games/future_energy/setup/data/components.toml"
+)
 DATA = tomllib.loads(PATH.read_text(encoding="utf-8"))
 FUELS = ("coal", "gas", "nuclear", "oil")
 ICONS = (*FUELS, "investor", "engineer")

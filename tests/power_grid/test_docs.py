@@ -1,7 +1,7 @@
 """The tables in docs/power_grid.md say what the code does."""
 
 import future_energy_env as fe
-from future_energy_env.games.power_grid.options import DIFFERENCES
+from future_energy_env.games.power_grid.setup.options import DIFFERENCES
 from tests.doc_tables import Page, quoted
 
 PAGE = Page("power_grid")

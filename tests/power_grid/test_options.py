@@ -1,7 +1,7 @@
 import pytest
 
 import future_energy_env as fe
-from future_energy_env.games.power_grid.options import DIFFERENCES
+from future_energy_env.games.power_grid.setup.options import DIFFERENCES
 from tests.power_grid.tables import finish_phase, game_for, play, seen, table
 
 SUMMARY = {option: values[1] for option, values in DIFFERENCES.items()}

@@ -4,7 +4,7 @@ import functools
 import random
 
 import future_energy_env as fe
-from future_energy_env.core.registry import find_ruleset
+from future_energy_env.core.play.registry import find_ruleset
 from tests.support import varied_action, walk
 
 MARKUP = "</script><img src=x onerror=a()>&\"'"

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 
 from future_energy_agents.ppo.policy_file import INPUT, OUTPUTS, metadata_for, seal
-from future_energy_env.core.files import PathLike, replacing
+from future_energy_env.core.input.files import PathLike, replacing
 from future_energy_training.policy import LayoutPolicy
 
 

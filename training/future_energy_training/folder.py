@@ -16,7 +16,7 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from future_energy_agents.ppo.settings import TrainingSettings, make_settings
 from future_energy_env import DataError
-from future_energy_env.core.files import (
+from future_energy_env.core.input.files import (
     PathLike,
     blaming,
     check_format,

@@ -7,11 +7,10 @@ from enum import auto
 from typing import Annotated, Any
 
 import numpy as np
-from numba.extending import register_jitable
 
-from future_energy_env.core.compiled import Code, kernel, scratch, scratch_floats
-from future_energy_env.core.compiled.declare import RULE_OPTIONS, Function
-from future_energy_training.vectors import TILE, sum_tile
+from future_energy_env.core.jit.declare import vectorised
+from future_energy_env.core.jit.vectors import TILE, sum_tile
+from future_energy_env.core.kit import Code, kernel, scratch, scratch_floats
 
 HEAD_WIDTH: int
 vectors: Any  # `add_scaled` and `add_product`, for that width
@@ -23,11 +22,6 @@ Table = Annotated[Any, "i8", 2]
 
 MAX_INPUTS = 1024  # features in one action's rows together
 NEGLIGIBLE = 1e-9  # a gradient not worth passing on, as most unlikely actions have
-
-
-def _vectorised(function: Function) -> Function:
-    register_jitable(fastmath=True, forceinline=True, **RULE_OPTIONS)(function)
-    return function
 
 
 class Plan(Code):
@@ -50,7 +44,7 @@ class Span(Code):
     COLUMN = auto()
 
 
-@_vectorised
+@vectorised
 def _sum_products(padded: Any, block: Any, tile: Any, out: Any) -> None:
     """A tile may run over into the next row; those products are left out."""
     width, rows = block[Span.WIDTH], padded[block[Span.OFFSET] :]
@@ -93,7 +87,7 @@ def summarise(
             summary[index] = (summary[index] - mean[index]) * scale[index]
 
 
-@_vectorised
+@vectorised
 def _source(observation: Any, plan: Any, references: Any, reference: int) -> tuple[int, int, bool]:
     """Where a row that the action reads begins, its width, and whether there is such a row.
 
@@ -107,7 +101,7 @@ def _source(observation: Any, plan: Any, references: Any, reference: int) -> tup
     return start, span[Span.WIDTH], 0 < number <= span[Span.COUNT]
 
 
-@_vectorised
+@vectorised
 def _inputs(observation: Any, plan: Any, references: Any, rows: Any, values: Any) -> int:
     """List the action's features that are not zero, each with its row of weights."""
     at, used = plan[Plan.WEIGHTS], 0
@@ -121,7 +115,7 @@ def _inputs(observation: Any, plan: Any, references: Any, rows: Any, values: Any
     return used
 
 
-@_vectorised
+@vectorised
 def _rectified_dot(hidden: Any, query: Any) -> Any:
     total = np.float32(0)
     for unit in range(len(hidden)):

@@ -7,7 +7,6 @@ from its own row, the rows which that one refers to, and the trunk, by weights t
 
 import functools
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,9 +14,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from future_energy_env.core.layouts import ActionLayout, Block, ObservationLayout
-from future_energy_env.core.unit import Unit
-from future_energy_training import kernels, vectors
+from future_energy_env.core.jit import vectors
+from future_energy_env.core.jit.unit import Unit
+from future_energy_env.core.kit.layouts import ActionLayout, Block, ObservationLayout
+from future_energy_training import kernels
 from future_energy_training.kernels import Plan, Span
 
 _MOST_ROWS_READ_WHOLE = 8
@@ -46,7 +46,7 @@ class _Head:
 @functools.cache
 def _kernels(head_width: int) -> Unit:
     bindings = {"HEAD_WIDTH": head_width, "vectors": vectors.for_width(head_width)}
-    return Unit(f"network{head_width}", kernels.__name__, {}, [Path(vectors.__file__)], bindings)
+    return Unit(f"network{head_width}", kernels.__name__, {}, [], bindings)
 
 
 def _spans(blocks: list[tuple[int, Block]]) -> Any:

@@ -13,7 +13,7 @@ from torch import Tensor
 from future_energy_agents.ppo import NetworkAgent
 from future_energy_agents.ppo.settings import OPTIMIZERS
 from future_energy_env import OptionError, ViewBatch
-from future_energy_env.core.registry import find_ruleset
+from future_energy_env.core.play.registry import find_ruleset
 from future_energy_training.muon import MuonWithAdam
 from future_energy_training.network import LayoutNetwork, LegalScores
 

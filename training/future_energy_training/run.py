@@ -15,8 +15,8 @@ from stable_baselines3.common.utils import LinearSchedule, set_random_seed
 from future_energy_agents.ppo.settings import SELF, TrainingSettings
 from future_energy_env import OptionError
 from future_energy_env.arena.evaluation import evaluate
-from future_energy_env.core.files import PathLike
-from future_energy_env.core.seeds import child_seed
+from future_energy_env.core.input.files import PathLike
+from future_energy_env.core.play.seeds import child_seed
 from future_energy_training.buffer import LeanRolloutBuffer
 from future_energy_training.export import export_policy
 from future_energy_training.folder import RunFolder

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from future_energy_env import Game, OptionError, make_agent
-from future_energy_env.core.agent_names import AgentLike
-from future_energy_env.core.checks import check_actions
-from future_energy_env.core.deals import Rows
-from future_energy_env.core.seeds import check_seed, child_seeds
+from future_energy_env.core.input.checks import check_actions
+from future_energy_env.core.play.seeds import check_seed, child_seeds
+from future_energy_env.core.seats.deals import Rows
+from future_energy_env.core.seats.names import AgentLike
 from future_energy_env.envs.common import observation_box
 from future_energy_env.envs.seats import LearnerSeats
 

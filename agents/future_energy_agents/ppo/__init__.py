@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from future_energy_agents.ppo.policy_file import PolicyFile
 from future_energy_env import Agent, AgentError, Game, OptionError, View, ViewBatch
-from future_energy_env.core.agent import require_decision
-from future_energy_env.core.files import PathLike
-from future_energy_env.core.seeds import check_seed, draw_uniform
+from future_energy_env.core.input.files import PathLike
+from future_energy_env.core.play.seeds import check_seed, draw_uniform
+from future_energy_env.core.seats.agent import require_decision
 
 WEIGHTS = Path(__file__).parent / "weights"
 

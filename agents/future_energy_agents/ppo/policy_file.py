@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from future_energy_env import DataError, Game
-from future_energy_env.core.files import MEGABYTE, PathLike, blaming, check_format, read_bytes
+from future_energy_env.core.input.files import MEGABYTE, PathLike, blaming, check_format, read_bytes
 
 POLICY_FORMAT = 1
 INPUT = "observation"

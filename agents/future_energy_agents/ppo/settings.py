@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from future_energy_env import Game, OptionError, game_ids, load_game, make_agent
-from future_energy_env.core.compiled.payoffs import Reward
-from future_energy_env.core.files import PathLike, blaming, check_version, read_toml
-from future_energy_env.core.schema import Schema, Whole, fold, one_of, validate
-from future_energy_env.core.seeds import MAX_SEED
+from future_energy_env.core.input.files import PathLike, blaming, check_version, read_toml
+from future_energy_env.core.input.schema import Schema, Whole, fold, one_of, validate
+from future_energy_env.core.kit.payoffs import Reward
+from future_energy_env.core.play.seeds import MAX_SEED
 
 SETTINGS_FORMAT = 1
 SELF = "self"  # among the opponents: the pool of snapshots

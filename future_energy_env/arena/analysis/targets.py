@@ -9,7 +9,7 @@ from future_energy_env.arena.analysis.measures import Measure, measure, measures
 from future_energy_env.arena.analysis.statistics import Estimate, Sums
 from future_energy_env.arena.conditions import Condition
 from future_energy_env.arena.storage.reader import StoredRun
-from future_energy_env.core.errors import OptionError, unknown
+from future_energy_env.core.input.errors import OptionError, unknown
 
 EQUAL_SEATS = "seats"
 

@@ -18,12 +18,12 @@ from typing import Any
 import numpy as np
 
 from future_energy_env.arena.playing.processes import die_with_parent
-from future_energy_env.core.agent import Agent, CompiledAgent
-from future_energy_env.core.checks import as_whole
-from future_energy_env.core.errors import InputError
-from future_energy_env.core.game import Game
-from future_energy_env.core.ruleset import RawEvent
-from future_energy_env.core.view import View
+from future_energy_env.core.input.checks import as_whole
+from future_energy_env.core.input.errors import InputError
+from future_energy_env.core.kit.ruleset import RawEvent
+from future_energy_env.core.play.game import Game
+from future_energy_env.core.play.view import View
+from future_energy_env.core.seats.agent import Agent, CompiledAgent
 
 _LARGEST_FILE = 1 << 30
 _LONGEST_MESSAGE = 2000

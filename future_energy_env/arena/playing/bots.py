@@ -15,9 +15,9 @@ from typing import IO, Any
 
 from future_energy_env.arena.entrants import Entrant, printable
 from future_energy_env.arena.playing.processes import one_thread_variables
-from future_energy_env.core.files import MEGABYTE
-from future_energy_env.core.game import Game
-from future_energy_env.core.view import View
+from future_energy_env.core.input.files import MEGABYTE
+from future_energy_env.core.play.game import Game
+from future_energy_env.core.play.view import View
 
 MAX_OUTPUT = MEGABYTE  # in one game
 _HOST = f"{__package__}.bot_host"

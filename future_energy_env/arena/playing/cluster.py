@@ -12,7 +12,7 @@ from future_energy_env.arena.playing.referee import Job, Played, Referee, Task
 from future_energy_env.arena.playing.shipping import Luggage, pack, unpack
 from future_energy_env.arena.playing.workers import MAX_LOSSES, WorkerError, lost_too_often
 from future_energy_env.arena.storage.schema import release
-from future_energy_env.core.errors import InputError, require_extra
+from future_energy_env.core.input.errors import InputError, require_extra
 
 _POLL_SECONDS = 1.0
 

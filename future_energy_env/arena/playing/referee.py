@@ -21,13 +21,13 @@ from future_energy_env.arena.playing.schedule import Schedule, schedule
 from future_energy_env.arena.playing.tallies import Tallied, Tallier
 from future_energy_env.arena.playing.tally_kernels import HALFWAY_PLACE, LEAD_CHANGES
 from future_energy_env.arena.storage.schema import pack_actions, pack_tallies
-from future_energy_env.core.agent import Agent, CompiledAgent
-from future_energy_env.core.agent_names import make_agent
-from future_energy_env.core.compiled import NOBODY
-from future_energy_env.core.deals import CALLER, Deals
-from future_energy_env.core.errors import AgentError
-from future_energy_env.core.game import Game
-from future_energy_env.core.registry import game_from_description
+from future_energy_env.core.input.errors import AgentError
+from future_energy_env.core.kit import NOBODY
+from future_energy_env.core.play.game import Game
+from future_energy_env.core.play.registry import game_from_description
+from future_energy_env.core.seats.agent import Agent, CompiledAgent
+from future_energy_env.core.seats.deals import CALLER, Deals
+from future_energy_env.core.seats.names import make_agent
 
 SUBSTITUTE = "greedy"  # plays a forfeited seat to the end
 

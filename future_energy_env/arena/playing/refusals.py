@@ -6,9 +6,9 @@ from future_energy_env.arena.conditions import Condition
 from future_energy_env.arena.playing.schedule import Schedule
 from future_energy_env.arena.playing.tallies import Tallied, Tallier, refusable_offer
 from future_energy_env.arena.playing.tally_kernels import OFFER_MAKER, OFFER_MOVE, OFFER_TAKER
-from future_energy_env.core.batch import refuse_illegal
-from future_energy_env.core.deals import Deals
-from future_energy_env.core.seeds import child_seeds
+from future_energy_env.core.play.batch import refuse_illegal
+from future_energy_env.core.play.seeds import child_seeds
+from future_energy_env.core.seats.deals import Deals
 
 _CHOICE_CHILD = 999  # of a deal's seed
 

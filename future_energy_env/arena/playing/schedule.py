@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.core.seeds import child_seed, child_seeds
+from future_energy_env.core.play.seeds import child_seed, child_seeds
 
 Numbers = NDArray[np.int64]
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from future_energy_env.arena.entrants import Entrant, code_files, named_files, option_files
 from future_energy_env.arena.playing.referee import Job
-from future_energy_env.core.agent_names import parse_agent
-from future_energy_env.core.errors import AgentError
-from future_energy_env.core.files import MEGABYTE, read_bytes
+from future_energy_env.core.input.errors import AgentError
+from future_energy_env.core.input.files import MEGABYTE, read_bytes
+from future_energy_env.core.seats.names import parse_agent
 
 MAX_SHIPPED = 256 * MEGABYTE  # for each entrant
 _OPTIONS_FOLDER = ".options"

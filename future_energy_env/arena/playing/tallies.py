@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from future_energy_env.arena.conditions import TallyBlock, tally_slices
 from future_energy_env.arena.playing import tally_kernels
 from future_energy_env.arena.playing.tally_kernels import NUM_NOTES, PAIR_AMOUNTS, PAIRS, SUBJECTS
-from future_energy_env.core.compiled import NONE
-from future_energy_env.core.deals import Deals
-from future_energy_env.core.engine import Engine
-from future_energy_env.core.game import Game
-from future_energy_env.core.study import Offer
-from future_energy_env.core.unit import Unit
+from future_energy_env.core.jit.unit import Unit
+from future_energy_env.core.kit import NONE
+from future_energy_env.core.kit.engine import Engine
+from future_energy_env.core.kit.study import Offer
+from future_energy_env.core.play.game import Game
+from future_energy_env.core.seats.deals import Deals
 
 ACTIONS_TITLE = "Moves by kind"
 REFUSAL_NAMES = ("taker", "maker", "accepted")

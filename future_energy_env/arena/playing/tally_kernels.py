@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from future_energy_env.core.compiled import DECISION, NOBODY, NONE, kernel, rule
-from future_energy_env.core.compiled.payoffs import is_winner
-from future_energy_env.core.compiled.signatures import (
+from future_energy_env.core.kit import DECISION, NOBODY, NONE, kernel, rule
+from future_energy_env.core.kit.payoffs import is_winner
+from future_energy_env.core.kit.signatures import (
     Int32Rows,
     NumberRows,
     Numbers,

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 from future_energy_env.arena.playing.processes import die_with_parent, one_thread_variables
 from future_energy_env.arena.playing.referee import Job, Played, Referee, Task
-from future_energy_env.core.errors import InputError
+from future_energy_env.core.input.errors import InputError
 
 MAX_WORKERS = 1024
 MAX_LOSSES = 5  # of one task, before the run gives up

@@ -23,7 +23,7 @@ from future_energy_env.arena.reports.document import (
 from future_energy_env.arena.reports.health_report import health_answer, health_sections
 from future_energy_env.arena.reports.words import capital, cell, counted, joined, number, phrase
 from future_energy_env.arena.storage.reader import StoredRun
-from future_energy_env.core.schema import differences, fold
+from future_energy_env.core.input.schema import differences, fold
 
 _MOST_TOLD = 4  # variants in the answer
 _MOST_PLOTTED = 20

@@ -9,8 +9,8 @@ from typing import Any
 from future_energy_env.arena.conditions import Condition
 from future_energy_env.arena.storage import schema
 from future_energy_env.arena.storage.reader import StoredRun
-from future_energy_env.core.errors import OptionError
-from future_energy_env.core.files import PathLike, replacing
+from future_energy_env.core.input.errors import OptionError
+from future_energy_env.core.input.files import PathLike, replacing
 
 _CHUNK = 4096
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from future_energy_env.arena.conditions import Condition, TallyBlock
 from future_energy_env.arena.storage import schema
-from future_energy_env.core.checks import check_whole
-from future_energy_env.core.errors import DataError, OptionError
-from future_energy_env.core.files import PathLike, blaming
-from future_energy_env.core.records import Record
-from future_energy_env.core.registry import game_from_description
+from future_energy_env.core.input.checks import check_whole
+from future_energy_env.core.input.errors import DataError, OptionError
+from future_energy_env.core.input.files import PathLike, blaming
+from future_energy_env.core.play.registry import game_from_description
+from future_energy_env.core.saved.records import Record
 
 _CHUNK = 4096  # games
 _PER_GAME = ("deal", "rounds", "lead_changes", "halfway_place")

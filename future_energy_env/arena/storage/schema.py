@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.core.errors import DataError, InputError
-from future_energy_env.core.files import blaming, check_version
+from future_energy_env.core.input.errors import DataError, InputError
+from future_energy_env.core.input.files import blaming, check_version
 
 RESULTS_FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"FEnv", "big")

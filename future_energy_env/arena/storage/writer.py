@@ -12,9 +12,9 @@ import filelock
 from future_energy_env.arena.conditions import Condition
 from future_energy_env.arena.entrants import Entrant
 from future_energy_env.arena.storage import schema
-from future_energy_env.core.errors import DataError, OptionError
-from future_energy_env.core.schema import differences
-from future_energy_env.core.seeds import check_seed
+from future_energy_env.core.input.errors import DataError, OptionError
+from future_energy_env.core.input.schema import differences
+from future_energy_env.core.play.seeds import check_seed
 
 _BUSY_SECONDS = 30
 _MAY_GROW = ("deals", "strong_deals")

@@ -6,15 +6,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar
 
-from future_energy_env.core.compiled import members
 from future_energy_env.core.drawing import Canvas, Choice
-from future_energy_env.core.layouts import Board
-from future_energy_env.core.ruleset import PositionArray, RawEvent, Ruleset, fields
-from future_energy_env.core.study import Study
-from future_energy_env.games.future_energy import engine, narration
-from future_energy_env.games.future_energy.components import Components
-from future_energy_env.games.future_energy.drawing.choices import Chooser
-from future_energy_env.games.future_energy.drawing.scene import Scene
+from future_energy_env.core.kit import members
+from future_energy_env.core.kit.layouts import Board
+from future_energy_env.core.kit.ruleset import PositionArray, RawEvent, Ruleset, fields
+from future_energy_env.core.kit.study import Study
+from future_energy_env.games.future_energy import engine
 from future_energy_env.games.future_energy.engine.features import OBSERVATION_LAYOUT
 from future_energy_env.games.future_energy.engine.terms import (
     ACTION_LAYOUT,
@@ -24,14 +21,18 @@ from future_energy_env.games.future_energy.engine.terms import (
     Event,
     Phase,
 )
-from future_energy_env.games.future_energy.loading import load_position
-from future_energy_env.games.future_energy.notation import action_names
-from future_energy_env.games.future_energy.options import Options
-from future_energy_env.games.future_energy.rules_record import fill_rules
-from future_energy_env.games.future_energy.saving import save_position, visible_position
-from future_energy_env.games.future_energy.study import study
-from future_energy_env.games.future_energy.text import render_text
-from future_energy_env.games.future_energy.variant import Variant
+from future_energy_env.games.future_energy.saved.loading import load_position
+from future_energy_env.games.future_energy.saved.saving import save_position, visible_position
+from future_energy_env.games.future_energy.setup.components import Components
+from future_energy_env.games.future_energy.setup.options import Options
+from future_energy_env.games.future_energy.setup.rules_record import fill_rules
+from future_energy_env.games.future_energy.setup.variant import Variant
+from future_energy_env.games.future_energy.show import narration
+from future_energy_env.games.future_energy.show.drawing.choices import Chooser
+from future_energy_env.games.future_energy.show.drawing.scene import Scene
+from future_energy_env.games.future_energy.show.notation import action_names
+from future_energy_env.games.future_energy.show.study import study
+from future_energy_env.games.future_energy.show.text import render_text
 
 _FINAL_ITEMS = ("empty_spaces", "certificates", "majorities", "regions", "largest_grid")
 
@@ -42,7 +43,7 @@ class FutureEnergy(Ruleset):
     player_counts = range(2, MAX_PLAYERS + 1)
     options_schema = Options
     components_schema = Components
-    component_file = Path(__file__).parent / "data" / "components.toml"
+    component_file = Path(__file__).parent / "setup" / "data" / "components.toml"
     engine_package: ClassVar[ModuleType] = engine
     observation_layout = OBSERVATION_LAYOUT
     action_layout = ACTION_LAYOUT

@@ -8,25 +8,30 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from future_energy_env.core.compiled import count
 from future_energy_env.core.drawing import Canvas, Choice
-from future_energy_env.core.layouts import Board
-from future_energy_env.core.ruleset import PositionArray, RawEvent, Ruleset, fields
-from future_energy_env.core.study import Study
-from future_energy_env.games.power_grid import engine, narration
-from future_energy_env.games.power_grid.components import Components
-from future_energy_env.games.power_grid.drawing.choices import describe_choice
-from future_energy_env.games.power_grid.drawing.scene import Scene
+from future_energy_env.core.kit import count
+from future_energy_env.core.kit.layouts import Board
+from future_energy_env.core.kit.ruleset import PositionArray, RawEvent, Ruleset, fields
+from future_energy_env.core.kit.study import Study
+from future_energy_env.games.power_grid import engine
 from future_energy_env.games.power_grid.engine.features import OBSERVATION_LAYOUT
 from future_energy_env.games.power_grid.engine.terms import ACTION_LAYOUT, MAX_PLAYERS, End, Event
-from future_energy_env.games.power_grid.loading import check_position, load_position
-from future_energy_env.games.power_grid.notation import action_names
-from future_energy_env.games.power_grid.options import Options
-from future_energy_env.games.power_grid.rules_record import fill_rules
-from future_energy_env.games.power_grid.saving import Standing, save_position, visible_position
-from future_energy_env.games.power_grid.study import study
-from future_energy_env.games.power_grid.text import render_text
-from future_energy_env.games.power_grid.variant import Variant
+from future_energy_env.games.power_grid.saved.loading import check_position, load_position
+from future_energy_env.games.power_grid.saved.saving import (
+    Standing,
+    save_position,
+    visible_position,
+)
+from future_energy_env.games.power_grid.setup.components import Components
+from future_energy_env.games.power_grid.setup.options import Options
+from future_energy_env.games.power_grid.setup.rules_record import fill_rules
+from future_energy_env.games.power_grid.setup.variant import Variant
+from future_energy_env.games.power_grid.show import narration
+from future_energy_env.games.power_grid.show.drawing.choices import describe_choice
+from future_energy_env.games.power_grid.show.drawing.scene import Scene
+from future_energy_env.games.power_grid.show.notation import action_names
+from future_energy_env.games.power_grid.show.study import study
+from future_energy_env.games.power_grid.show.text import render_text
 
 
 class PowerGrid(Ruleset):
@@ -35,7 +40,7 @@ class PowerGrid(Ruleset):
     player_counts = range(2, MAX_PLAYERS + 1)
     options_schema = Options
     components_schema = Components
-    component_file = Path(__file__).parent / "data" / "components.toml"
+    component_file = Path(__file__).parent / "setup" / "data" / "components.toml"
     engine_package: ClassVar[ModuleType] = engine
     observation_layout = OBSERVATION_LAYOUT
     action_layout = ACTION_LAYOUT

@@ -6,13 +6,10 @@ from types import ModuleType
 from typing import Any, ClassVar
 
 from future_energy_env.core.drawing import Canvas, Choice
-from future_energy_env.core.layouts import Board
-from future_energy_env.core.ruleset import PositionArray, RawEvent, Ruleset, fields
-from future_energy_env.core.study import Study
-from future_energy_env.games.powerline import engine, narration
-from future_energy_env.games.powerline.components import Components
-from future_energy_env.games.powerline.drawing.choices import describe_choice
-from future_energy_env.games.powerline.drawing.scene import Scene
+from future_energy_env.core.kit.layouts import Board
+from future_energy_env.core.kit.ruleset import PositionArray, RawEvent, Ruleset, fields
+from future_energy_env.core.kit.study import Study
+from future_energy_env.games.powerline import engine
 from future_energy_env.games.powerline.engine.features import OBSERVATION_LAYOUT
 from future_energy_env.games.powerline.engine.terms import (
     ACTION_LAYOUT,
@@ -25,13 +22,21 @@ from future_energy_env.games.powerline.engine.terms import (
     Source,
     Tile,
 )
-from future_energy_env.games.powerline.loading import load_position
-from future_energy_env.games.powerline.options import Options
-from future_energy_env.games.powerline.rules_record import fill_rules
-from future_energy_env.games.powerline.saving import save_position, sees_plan, visible_position
-from future_energy_env.games.powerline.study import study
-from future_energy_env.games.powerline.text import render_text
-from future_energy_env.games.powerline.variant import Variant
+from future_energy_env.games.powerline.saved.loading import load_position
+from future_energy_env.games.powerline.saved.saving import (
+    save_position,
+    sees_plan,
+    visible_position,
+)
+from future_energy_env.games.powerline.setup.components import Components
+from future_energy_env.games.powerline.setup.options import Options
+from future_energy_env.games.powerline.setup.rules_record import fill_rules
+from future_energy_env.games.powerline.setup.variant import Variant
+from future_energy_env.games.powerline.show import narration
+from future_energy_env.games.powerline.show.drawing.choices import describe_choice
+from future_energy_env.games.powerline.show.drawing.scene import Scene
+from future_energy_env.games.powerline.show.study import study
+from future_energy_env.games.powerline.show.text import render_text
 
 
 class Powerline(Ruleset):
@@ -40,7 +45,7 @@ class Powerline(Ruleset):
     player_counts = range(1, MAX_PLAYERS + 1)
     options_schema = Options
     components_schema = Components
-    component_file = Path(__file__).parent / "data" / "components.toml"
+    component_file = Path(__file__).parent / "setup" / "data" / "components.toml"
     engine_package: ClassVar[ModuleType] = engine
     observation_layout = OBSERVATION_LAYOUT
     action_layout = ACTION_LAYOUT

@@ -1,7 +1,7 @@
 """What a line is worth on each link: regions, the largest grid, and tolls."""
 
 from future_energy_agents.greedy.future_energy.worth import Outlook
-from future_energy_env.core.compiled import Floats, bit, count, has, lowest, members, rule
+from future_energy_env.core.kit import Floats, bit, count, has, lowest, members, rule
 from future_energy_env.games.future_energy.engine.board import grid_at, plants_in, regions_of
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.terms import MAX_REGIONS

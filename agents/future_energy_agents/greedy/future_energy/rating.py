@@ -15,7 +15,7 @@ from future_energy_agents.greedy.future_energy.worth import (
     site_gain,
     tile_gain,
 )
-from future_energy_env.core.compiled import (
+from future_energy_env.core.kit import (
     NONE,
     Floats,
     Ints,

@@ -15,7 +15,7 @@ from future_energy_agents.greedy.power_grid.plants import (
     progress,
     rate_auction,
 )
-from future_energy_env.core.compiled import Floats, Ints, count, has, members, rule, scratch
+from future_energy_env.core.kit import Floats, Ints, count, has, members, rule, scratch
 from future_energy_env.games.power_grid.engine.fuel import running_cost, token_price
 from future_energy_env.games.power_grid.engine.network import city_price, open_cities
 from future_energy_env.games.power_grid.engine.power import covers, stock_of

@@ -2,7 +2,7 @@
 
 import math
 
-from future_energy_env.core.compiled import Floats, bit, inlined, members, rule
+from future_energy_env.core.kit import Floats, bit, inlined, members, rule
 from future_energy_env.games.powerline.engine.records import Position, Rules
 from future_energy_env.games.powerline.engine.terms import MAX_LINES, NUM_SCORINGS
 

@@ -1,6 +1,6 @@
 """Tiles, lines, plants and grids on the board."""
 
-from future_energy_env.core.compiled import NONE, bit, count, has, inlined, lowest, members, rule
+from future_energy_env.core.kit import NONE, bit, count, has, inlined, lowest, members, rule
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.terms import MAX_PLAYERS, START, Tile
 

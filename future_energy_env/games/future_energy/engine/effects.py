@@ -3,7 +3,7 @@
 An effect of two choices keeps the first in `state.picked`, and changes nothing until the second.
 """
 
-from future_energy_env.core.compiled import NONE, allow, allow_set, bit, has, members, rule
+from future_energy_env.core.kit import NONE, allow, allow_set, bit, has, members, rule
 from future_energy_env.games.future_energy.engine.board import (
     put_tile,
     recount_grids,

@@ -1,6 +1,6 @@
 """Public contracts: taking them, and paying tiles to use them."""
 
-from future_energy_env.core.compiled import NOBODY, allow, bit, count, has, members, note, rule
+from future_energy_env.core.kit import NOBODY, allow, bit, count, has, members, note, rule
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.terms import FUEL_SETS, NUM_FUELS, Act, Event
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from future_energy_env.core.compiled import (
+from future_energy_env.core.kit import (
     EVENT_FIELDS,
     BasePosition,
     BaseRules,

@@ -3,7 +3,7 @@
 A route's key orders it: least paid, least paid to rivals, fewest passes, fewest links.
 """
 
-from future_energy_env.core.compiled import (
+from future_energy_env.core.kit import (
     NOBODY,
     Ints,
     allow,

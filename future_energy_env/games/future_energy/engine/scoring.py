@@ -1,6 +1,6 @@
 """Final scoring, item by item."""
 
-from future_energy_env.core.compiled import NOBODY, count, inlined, members, rule
+from future_energy_env.core.kit import NOBODY, count, inlined, members, rule
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.terms import (
     CERTIFICATE_VALUES,

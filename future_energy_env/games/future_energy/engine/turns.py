@@ -1,6 +1,6 @@
 """The order of play: revenue, the joint-build offer, and the end of turns, rounds and the game."""
 
-from future_energy_env.core.compiled import NOBODY, NONE, has, note, rule
+from future_energy_env.core.kit import NOBODY, NONE, has, note, rule
 from future_energy_env.games.future_energy.engine.contracts import contracts_within, trigger_end
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.scoring import finish_game

@@ -1,6 +1,6 @@
 """Setting a game up, and dealing again what nobody has seen."""
 
-from future_energy_env.core.compiled import (
+from future_energy_env.core.kit import (
     NOBODY,
     NONE,
     below,

@@ -5,7 +5,7 @@ No rule depends on this file. It serves observations and agents.
 
 import numpy as np
 
-from future_energy_env.core.compiled import NONE, bit, count, inlined, lowest, rule
+from future_energy_env.core.kit import NONE, bit, count, inlined, lowest, rule
 from future_energy_env.games.powerline.engine.planning import (
     colour_of,
     end_of,

@@ -1,6 +1,6 @@
 """Points: the island, stations, the scoring tiles and the end of the game."""
 
-from future_energy_env.core.compiled import NOBODY, bit, count, has, inlined, members, note, rule
+from future_energy_env.core.kit import NOBODY, bit, count, has, inlined, members, note, rule
 from future_energy_env.games.powerline.engine.planning import colour_of
 from future_energy_env.games.powerline.engine.records import Position, Rules
 from future_energy_env.games.powerline.engine.terms import (

@@ -1,0 +1,120 @@
+"""Reading text however it was saved, and writing without ever leaving half a file."""
+
+import codecs
+import contextlib
+import json
+import os
+import secrets
+import tomllib
+import unicodedata
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from future_energy_env.core.input.errors import DataError, InputError
+
+PathLike = str | os.PathLike[str]
+
+MEGABYTE = 1 << 20
+MAX_DATA_FILE = MEGABYTE
+MAX_RECORD_FILE = 16 * MEGABYTE
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+)
+
+
+def read_bytes(path: PathLike, limit: int) -> bytes:
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            raw = file.read(limit + 1)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise DataError(f"{path}: cannot be read: {getattr(error, 'strerror', error)}") from None
+    if len(raw) > limit:
+        raise DataError(f"{path}: larger than the limit of {limit // MEGABYTE} MB")
+    return raw
+
+
+def read_text(path: PathLike, limit: int) -> str:
+    """The file's text, with plain line ends and composed accents."""
+    raw = read_bytes(path, limit)
+    marked = [encoding for mark, encoding in _MARKS if raw.startswith(mark)]
+    for encoding in marked[:1] or ["utf-8", "cp1252"]:
+        with contextlib.suppress(UnicodeDecodeError):
+            text = raw.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+            return unicodedata.normalize("NFC", text)
+    raise DataError(f"{path}: not a text file, or cut off; save it as UTF-8")
+
+
+def read_toml(path: PathLike) -> dict[str, Any]:
+    text = read_text(path, MAX_DATA_FILE)
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise DataError(f"{path}: not valid TOML: {error}") from None
+
+
+def read_json(path: PathLike) -> Any:
+    text = read_text(path, MAX_RECORD_FILE)
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise DataError(f"{path}: not valid JSON, or cut off: {error}") from None
+
+
+@contextlib.contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """A temporary file that takes the place of `path` if the block ends well."""
+    target = Path(path).expanduser()
+    temporary = target.parent / f".{secrets.token_hex(4)}.{target.name}"
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        yield temporary
+        with temporary.open("rb+") as file:
+            os.fsync(file.fileno())
+        temporary.replace(target)
+    except OSError as error:
+        raise DataError(f"{path}: cannot be written: {error.strerror or error}") from None
+    finally:
+        with contextlib.suppress(OSError):
+            temporary.unlink()
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with replacing(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_json(path: PathLike, data: Any) -> None:
+    write_text(path, json.dumps(data, indent=1, ensure_ascii=False) + "\n")
+
+
+@contextlib.contextmanager
+def blaming(source: object) -> Iterator[None]:
+    """Put the file's name in front of whatever is found wrong with its content."""
+    try:
+        yield
+    except InputError as error:
+        raise DataError(f"{source}: {error}") from None
+
+
+def check_format(data: Any, kind: str, version: int) -> None:
+    """Refuse anything but a stored `kind` of at most that format version."""
+    if not isinstance(data, Mapping) or data.get("kind") != kind:
+        found = data.get("kind") if isinstance(data, Mapping) else None
+        raise DataError(f"kind: expected a saved {kind}, found {found!r:.40}")
+    check_version(data.get("format"), version)
+
+
+def check_version(found: Any, version: int) -> None:
+    if type(found) is not int or found < 1:
+        raise DataError(f"format: expected a version number such as {version}, found {found!r:.40}")
+    if found > version:
+        raise DataError(
+            f"format: version {found} is newer than this release reads ({version}); "
+            "upgrade future-energy-env"
+        )

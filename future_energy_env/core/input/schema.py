@@ -1,0 +1,171 @@
+"""Validating options and data with pydantic, with errors that name the place."""
+
+import tomllib
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Annotated, Any, Generic, TypeVar
+
+import numpy as np
+import pydantic
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from future_energy_env.core.input.errors import DataError, InputError, OptionError, unknown
+
+Value = TypeVar("Value")
+Model = TypeVar("Model", bound=BaseModel)
+
+MAX_NAME_LENGTH = 40
+_MOST_PROBLEMS = 5
+
+
+def fold(name: object) -> str:
+    """The form in which names are compared: letter case and spacing do not count."""
+    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
+
+
+class Names(Generic[Value]):
+    """Looks names up as people type them."""
+
+    def __init__(self, what: str, entries: Iterable[tuple[str, Value]]) -> None:
+        self._what = what
+        self._entries: dict[str, tuple[str, Value]] = {}
+        for name, value in entries:
+            if fold(name) in self._entries:
+                raise DataError(f"the {what} {name!r} occurs twice")
+            self._entries[fold(name)] = (name, value)
+
+    def __call__(self, name: object, place: str = "") -> Value:
+        if fold(name) not in self._entries:
+            known = (spelling for spelling, _ in self._entries.values())
+            raise DataError((f"{place}: " if place else "") + unknown(self._what, name, known))
+        return self._entries[fold(name)][1]
+
+
+def numbered(what: str, names: Iterable[str]) -> Names[int]:
+    return Names(what, ((name, number) for number, name in enumerate(names)))
+
+
+class Schema(BaseModel):
+    """Keys may be in any letter case; an unknown one is an error with the nearest match."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _match_keys(cls, data: Any) -> Any:
+        if not isinstance(data, Mapping):
+            return data
+        matched = {}
+        for key, value in data.items():
+            if fold(key) not in cls.model_fields:
+                raise ValueError(unknown("key", key, cls.model_fields))
+            if fold(key) in matched:
+                raise ValueError(f"the key {key!r} occurs twice")
+            matched[fold(key)] = value
+        return matched
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("should be a whole number")
+    return value.item() if isinstance(value, np.integer) else value
+
+
+def _check_name(name: str) -> str:
+    tidy = " ".join(unicodedata.normalize("NFC", name).split())
+    if not tidy or len(tidy) > MAX_NAME_LENGTH or not tidy.isprintable():
+        raise ValueError(f"a name needs 1 to {MAX_NAME_LENGTH} printable characters")
+    return tidy
+
+
+def _keys_as_text(table: Any) -> Any:
+    return {str(key): value for key, value in table.items()} if isinstance(table, dict) else table
+
+
+Whole = Annotated[int, BeforeValidator(_plain)]
+Name = Annotated[str, AfterValidator(_check_name)]
+Coordinate = Annotated[float, Field(ge=-100_000, le=100_000)]
+# For a table keyed by numbers, which TOML and JSON spell as text but a caller's dict may not.
+KEYS_AS_TEXT = BeforeValidator(_keys_as_text)
+
+
+def within(least: int, most: int) -> Any:
+    """For `Annotated[Whole, within(0, 9)]`."""
+
+    def check(value: int) -> int:
+        if not least <= value <= most:
+            raise ValueError(f"must be from {least:,} to {most:,}, not {value!r:.60}")
+        return value
+
+    return AfterValidator(check)
+
+
+def sized(least: int, most: int) -> Any:
+    """For `Annotated[list[Name], sized(1, 5)]`."""
+    return Field(min_length=least, max_length=most)
+
+
+def one_of(what: str, choices: Iterable[str]) -> Any:
+    """For `Annotated[str, one_of("icon", ICONS)]`: one of the choices, in any letter case."""
+    return AfterValidator(Names(what, ((choice, choice) for choice in choices)).__call__)
+
+
+def require(holds: object, place: str, expectation: str) -> None:
+    """For what a schema cannot check alone."""
+    if not holds:
+        raise DataError(f"{place}: {expectation}")
+
+
+def validate(
+    model: type[Model], data: Any, error: type[InputError] = DataError, place: str = ""
+) -> Model:
+    try:
+        return model.model_validate(data)
+    except pydantic.ValidationError as failure:
+        raise error(describe_problems(failure, place)) from None
+
+
+def describe_problems(failure: pydantic.ValidationError, place: str = "") -> str:
+    problems = []
+    for problem in failure.errors()[:_MOST_PROBLEMS]:
+        where = ".".join(str(part) for part in (place, *problem["loc"]) if part != "")
+        text = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        if problem["type"] == "missing":
+            text = "is missing"
+        elif problem["type"] != "value_error" and not isinstance(problem["input"], dict | list):
+            text += f", not {problem['input']!r:.60}"
+        problems.append(f"{where}: {text}" if where else text)
+    return "; ".join(problems)
+
+
+def parse_value(text: str) -> Any:
+    """A value typed on the command line: TOML if it reads as such, else the text itself."""
+    text = text.strip()
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    try:
+        (value,) = tomllib.loads(f"value = {text}").values()
+    except (ValueError, RecursionError):
+        if text.startswith("[") and text.endswith("]") and not {"[", "]"} & set(text[1:-1]):
+            return [parse_value(item) for item in text[1:-1].split(",")]
+        return text
+    return value
+
+
+def parse_assignment(text: str) -> tuple[str, Any]:
+    key, equals, value = text.partition("=")
+    if not equals or not key.strip():
+        raise OptionError(f"expected KEY=VALUE, not {text!r:.80}")
+    return key.strip(), parse_value(value)
+
+
+def differences(before: Any, after: Any, place: str = "") -> Iterator[tuple[str, Any, Any]]:
+    """The dotted key and both values, wherever two pieces of JSON data differ."""
+    if isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
+        before, after = dict(enumerate(before)), dict(enumerate(after))
+    if isinstance(before, dict) and isinstance(after, dict):
+        for key in before | after:
+            inner = f"{place}.{key}" if place else str(key)
+            yield from differences(before.get(key), after.get(key), inner)
+    elif before != after:
+        yield place, before, after

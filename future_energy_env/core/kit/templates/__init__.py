@@ -1,0 +1,1 @@
+"""Kernels written once, and compiled for each game or policy."""

@@ -1,0 +1,1 @@
+"""Games in progress: `Game`, `State`, `States`, `View` and `Batch`."""

@@ -1,0 +1,110 @@
+"""`Game`: one variant of a game, fixed, from which states and batches are made."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any
+
+from future_energy_env.core.input.checks import check_action
+from future_energy_env.core.input.errors import DataError, IllegalActionError, OptionError, unknown
+from future_energy_env.core.input.schema import numbered
+from future_energy_env.core.kit.layouts import Board
+from future_energy_env.core.kit.payoffs import Reward
+from future_energy_env.core.kit.ruleset import Ruleset
+from future_energy_env.core.play.batch import Batch
+from future_energy_env.core.play.playouts import Playouts, play_random_games
+from future_energy_env.core.play.restoring import state_from_dict
+from future_energy_env.core.play.seeds import check_seed
+from future_energy_env.core.play.state import State
+
+_ON_ILLEGAL = ("raise", "forfeit")
+
+
+class Game:
+    """Made by `load_game`. It holds no play, so any number of states and threads can share it."""
+
+    def __init__(
+        self, ruleset: Ruleset, reward: str | None = None, on_illegal: str = "raise"
+    ) -> None:
+        self.ruleset = ruleset
+        self.name = ruleset.game_id()
+        self.num_players: int = ruleset.options.num_players
+        self.observation_layout = ruleset.observation_layout
+        self.action_layout = ruleset.action_layout
+        self.observation_size = ruleset.observation_layout.size
+        self.num_actions = ruleset.action_layout.size
+
+        solo = self.num_players == 1
+        self.reward = ("score" if solo else "win") if reward is None else reward
+        if self.reward not in Reward.labels():
+            raise OptionError(unknown("reward", reward, Reward.labels()))
+        if solo and self.reward != "score":
+            raise OptionError(f"reward {reward!r} needs rivals; solo play allows only 'score'")
+        if on_illegal not in _ON_ILLEGAL:
+            raise OptionError(unknown("on_illegal", on_illegal, _ON_ILLEGAL))
+        self.on_illegal = on_illegal
+
+        self.engine = ruleset.engine()
+        self.rules = ruleset.rules
+        self.reward_settings = (int(Reward[self.reward.upper()]), ruleset.max_score())
+        self._action_names = tuple(ruleset.action_names())
+        self._actions = numbered("action", self._action_names)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The game's own options, defaults included."""
+        return self.ruleset.options.model_dump(mode="json")
+
+    @property
+    def components(self) -> dict[str, Any]:
+        """The component file's content, with overrides applied."""
+        return self.ruleset.components.model_dump(mode="json")
+
+    @functools.cached_property
+    def board(self) -> Board:
+        return self.ruleset.board()
+
+    def describe(self) -> dict[str, Any]:
+        """All that defines this variant, as JSON data."""
+        return {"game": self.name, "options": self.options, "components": self.components}
+
+    def action_name(self, action: int) -> str:
+        return self._action_names[check_action(action, self.num_actions)]
+
+    def parse_action(self, name: str) -> int:
+        """The action of that name, in any letter case."""
+        try:
+            return self._actions(name)
+        except DataError as error:
+            raise IllegalActionError(str(error)) from None
+
+    def new_state(self, seed: int | None = None) -> State:
+        """A fresh deal. One seed gives the same decks and dice, whatever is played."""
+        return State.deal(self, check_seed(seed))
+
+    def state_from_dict(self, data: Mapping[str, Any]) -> State:
+        """The state that `State.to_dict` described. Raises `DataError` if it cannot be played."""
+        return state_from_dict(self, data)
+
+    def batch(self, size: int, seed: int | None = None, threads: int = 1) -> Batch:
+        return Batch(self, size, seed, threads)
+
+    def playouts(self, games: int, seed: int | None = None, threads: int = 1) -> Playouts:
+        """Play whole games with uniformly random legal moves."""
+        return play_random_games(self, games, seed, threads)
+
+    def __repr__(self) -> str:
+        options = ", ".join(f"{key}={value!r}" for key, value in self.options.items())
+        return f"Game({self.name}, {options})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        parts = (type(self.ruleset), self.ruleset.options, self.ruleset.components)
+        return _unpickle, (*parts, self.reward, self.on_illegal)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Game":
+        return self
+
+
+def _unpickle(
+    ruleset: type[Ruleset], options: Any, components: Any, reward: str, on_illegal: str
+) -> Game:
+    return Game(ruleset(options, components), reward, on_illegal)

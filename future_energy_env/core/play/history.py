@@ -1,0 +1,41 @@
+"""A game's history: raw events from the engine, put into words for one viewer."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from future_energy_env.core.kit import DECISION, NOBODY
+from future_energy_env.core.kit.ruleset import RawEvent, Ruleset
+
+
+class Event(NamedTuple):
+    """A move, or something that a move caused."""
+
+    kind: str  # "decision", or one of the game's event kinds
+    player: int | None
+    other: int | None  # the rival concerned, such as whoever was paid
+    subject: int  # for a decision, the action
+    amount: int  # for a decision, 1 if the engine played it because it was the only one
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def chosen_actions(events: Iterable[RawEvent]) -> list[int]:
+    return [event.subject for event in events if event.kind == DECISION and not event.amount]
+
+
+def in_words(ruleset: Ruleset, events: Sequence[RawEvent]) -> tuple[Event, ...]:
+    kinds = ruleset.event_kinds.labels()
+    return tuple(
+        Event(
+            kinds[event.kind],
+            None if event.player == NOBODY else event.player,
+            None if event.other == NOBODY else event.other,
+            event.subject,
+            event.amount,
+            text,
+        )
+        for event in events
+        if (text := ruleset.describe_event(event))
+    )

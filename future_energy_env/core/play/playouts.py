@@ -1,0 +1,50 @@
+"""Whole random games, played without returning to Python."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from future_energy_env.core.input.checks import check_whole
+from future_energy_env.core.play.seeds import agent_seeds, check_seed, child_seeds
+from future_energy_env.core.play.threads import MAX_THREADS, Pace, over_slices
+
+if TYPE_CHECKING:
+    from future_energy_env.core.play.game import Game
+
+MAX_PLAYOUTS = 100_000_000
+
+
+@dataclass(frozen=True)
+class Playouts:
+    scores: NDArray[np.int32]  # games × seats
+    winners: NDArray[np.bool_]  # games × seats
+    decisions: NDArray[np.int64]  # for each game, not counting those the engine plays itself
+
+
+def play_random_games(game: Game, games: int, seed: int | None, threads: int) -> Playouts:
+    games = check_whole("games", games, 0, MAX_PLAYOUTS)
+    threads = check_whole("threads", threads, 1, MAX_THREADS)
+    run_seed = check_seed(seed)
+    shape = (games, game.num_players)
+    out = Playouts(np.empty(shape, np.int32), np.empty(shape, bool), np.empty(games, np.int64))
+    play_out = game.engine.kernels.play_out
+
+    def play(part: slice) -> None:
+        seeds = child_seeds(run_seed, np.arange(part.start, part.stop))
+        streams = agent_seeds(seeds, 1).ravel().astype(np.uint64)
+        position = np.zeros(1, game.engine.position_dtype)
+        results = out.scores[part], out.winners[part], out.decisions[part]
+        play_out(game.rules, position, seeds, streams, *results)
+
+    pace, played = Pace(), 0
+    while played < games:
+        stop, began = min(games, played + pace.amount), time.perf_counter()
+        over_slices(play, played, stop, threads)
+        pace.adjust(stop - played, time.perf_counter() - began)
+        played = stop
+    return out

@@ -1,0 +1,109 @@
+"""Finding a game by name, and making a variant of it."""
+
+import importlib
+from collections.abc import Mapping
+from typing import Any
+
+from future_energy_env.core.input.components import ComponentSource, load_components
+from future_energy_env.core.input.errors import DataError, OptionError, unknown
+from future_energy_env.core.input.files import blaming
+from future_energy_env.core.input.schema import fold, validate
+from future_energy_env.core.kit.ruleset import Ruleset
+from future_energy_env.core.play.game import Game
+
+_rulesets: dict[str, str] = {}
+
+
+def register_game(game_id: str, ruleset: str) -> None:
+    """Announce `name_v0` as "module:Class", which is imported when it is first needed."""
+    _rulesets[game_id] = ruleset
+
+
+def game_ids() -> list[str]:
+    """The registered games. The first is the default of every command."""
+    return list(_rulesets)
+
+
+def find_ruleset(name: str) -> type[Ruleset]:
+    wanted = fold(name).replace("-", "_").replace(" ", "_")
+    target = _rulesets.get(wanted) or _rulesets.get(f"{wanted}_v0")
+    if target is None:
+        raise OptionError(unknown("game", name, _rulesets))
+    module, _, attribute = target.partition(":")
+    ruleset: type[Ruleset] = getattr(importlib.import_module(module), attribute)
+    return ruleset
+
+
+def load_game(
+    name: str,
+    *,
+    components: ComponentSource = None,
+    overrides: Mapping[str, Any] | None = None,
+    reward: str | None = None,
+    on_illegal: str = "raise",
+    **options: Any,
+) -> Game:
+    """Make a game.
+
+    Args:
+        name: Such as "future_energy_v0". Without a version it means `_v0`, for good.
+        components: A component file, or its content as a dict. By default the shipped one.
+        overrides: Changes to the components by dotted key, as `{"prices.one_line": 2}`.
+        reward: "win" (the default), "rank", "margin" or "score" (the only one for solo play).
+        on_illegal: In a batch or environment, "raise" or "forfeit".
+        options: The game's own, such as `num_players`.
+    """
+    ruleset = find_ruleset(name)
+    known = [
+        *ruleset.options_schema.model_fields,
+        "components",
+        "overrides",
+        "reward",
+        "on_illegal",
+    ]
+    for key in options:
+        if key not in known:
+            raise OptionError(unknown("option", key, known))
+    checked = validate(ruleset.options_schema, options, OptionError)
+    parts = load_components(ruleset, components, overrides)
+    return Game(ruleset(checked, parts), reward, on_illegal)
+
+
+def split_settings(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Options and dotted component keys, mixed as in `--set`, as arguments of `load_game`."""
+    ruleset = find_ruleset(name)
+    options = [*ruleset.options_schema.model_fields, "components", "reward"]
+    sections = list(ruleset.components_schema.model_fields)
+    arguments: dict[str, Any] = {}
+    for key, value in settings.items():
+        head, dot, rest = fold(key).partition(".")
+        if head in options and not (dot and head in sections):
+            entries = arguments.get(head, {})
+            if dot and not isinstance(entries, Mapping):
+                raise OptionError(f"{key}: {head} is set to {entries!r:.60}, which has no keys")
+            arguments[head] = {**entries, rest: value} if dot else value
+        elif f"num_{head}" in options and not dot and isinstance(value, int):
+            raise OptionError(f"{key}: did you mean 'num_{head}'?")
+        elif head in sections:
+            arguments.setdefault("overrides", {})[key] = value
+        elif homes := _sections_with(ruleset, head):
+            raise OptionError(f"{key}: name its table too, as in {homes[0]}.{key}")
+        else:
+            raise OptionError(unknown("option or component key", head, options + sections))
+    return arguments
+
+
+def _sections_with(ruleset: type[Ruleset], key: str) -> list[str]:
+    shipped = load_components(ruleset, None).model_dump(mode="json")
+    return [name for name, table in shipped.items() if isinstance(table, dict) and key in table]
+
+
+def game_from_description(data: Mapping[str, Any], **settings: Any) -> Game:
+    """The game that `Game.describe` described, as embedded in states, records and results."""
+    for key, kind in (("game", str), ("options", Mapping), ("components", Mapping)):
+        if not isinstance(data.get(key), kind):
+            raise DataError(f"{key}: is missing or damaged")
+    with blaming("game"):
+        ruleset = find_ruleset(data["game"])
+    options = validate(ruleset.options_schema, data["options"], place="options")
+    return Game(ruleset(options, load_components(ruleset, data["components"])), **settings)

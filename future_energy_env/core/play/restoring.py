@@ -1,0 +1,67 @@
+"""Reading a saved state back, with every value checked before compiled code sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from future_energy_env.core.input.errors import DataError
+from future_energy_env.core.input.files import blaming, check_format
+from future_energy_env.core.input.schema import Schema, Whole, sized, validate
+from future_energy_env.core.kit import NOBODY
+from future_energy_env.core.kit.position import NUM_STREAMS
+from future_energy_env.core.play.state import STATE_FORMAT, State
+
+if TYPE_CHECKING:
+    from future_energy_env.core.play.game import Game
+
+
+class _SavedState(Schema):
+    kind: str
+    format: Whole
+    game: str
+    options: dict[str, Any]
+    components: dict[str, Any]
+    position: dict[str, Any]
+    forfeiter: Whole | None
+    streams: Annotated[
+        list[Annotated[str, Field(pattern="^[0-9a-fA-F]{1,16}$")]], sized(NUM_STREAMS, NUM_STREAMS)
+    ]
+
+
+def state_from_dict(game: Game, data: Mapping[str, Any]) -> State:
+    check_format(data, "state", STATE_FORMAT)
+    saved = validate(_SavedState, data)
+    for key, expected in game.describe().items():
+        if place := _first_difference(expected, getattr(saved, key), key):
+            raise DataError(f"{place}: differs from this game's; `load_state` makes the saved game")
+    position = np.zeros(1, game.engine.position_dtype)
+    position["streams"] = [[np.uint64(int(stream, 16)) for stream in saved.streams]]
+    position["forfeiter"] = NOBODY
+    if saved.forfeiter is not None:
+        if not 0 <= saved.forfeiter < game.num_players:
+            raise DataError(f"forfeiter: there is no seat {saved.forfeiter}")
+        position["forfeiter"] = saved.forfeiter
+    with blaming("position"):
+        game.ruleset.load_position(saved.position, position)
+    if saved.forfeiter is not None and position["player"][0] != NOBODY:
+        raise DataError("forfeiter: set, though the game goes on")
+    state = State(game, position)
+    state.settle()
+    if not state.is_terminal and not state.legal_actions():
+        raise DataError("position: the player to move has no legal action")
+    return state
+
+
+def _first_difference(expected: Any, found: Any, place: str) -> str | None:
+    if expected == found:
+        return None
+    if isinstance(expected, dict) and isinstance(found, dict):
+        for key in [*expected, *found]:
+            if inner := _first_difference(expected.get(key), found.get(key), f"{place}.{key}"):
+                return inner
+        return None
+    return place

@@ -1,0 +1,1 @@
+"""States, records, transcripts and component files on disk."""

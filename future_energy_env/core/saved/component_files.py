@@ -1,0 +1,50 @@
+"""Exporting a game's commented component file, and checking an edited one."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import tomlkit
+
+from future_energy_env.core.input.components import load_components, set_value
+from future_energy_env.core.input.errors import DataError, OptionError
+from future_energy_env.core.input.files import PathLike, blaming, read_toml
+from future_energy_env.core.input.schema import fold
+from future_energy_env.core.play.registry import find_ruleset, load_game
+
+
+def export_components(game: str, overrides: Mapping[str, Any] | None = None) -> str:
+    """The text of the shipped file, with the overrides written in and its comments kept."""
+    ruleset = find_ruleset(game)
+    text = ruleset.component_file.read_text(encoding="utf-8")
+    if not overrides:
+        return text
+    load_components(ruleset, None, overrides)
+    document = tomlkit.parse(text)
+    for key, value in overrides.items():
+        set_value(document, key, value, may_add=True)
+    return tomlkit.dumps(document)
+
+
+def check_components(path: PathLike) -> tuple[str, list[int]]:
+    """The game that a valid file is for, and the player counts that it serves.
+
+    Raises:
+        DataError: It names the file and the place.
+    """
+    header = {fold(key): value for key, value in read_toml(path).items()}
+    with blaming(f"{path}: game"):
+        ruleset = find_ruleset(header.get("game", ""))
+    components = load_components(ruleset, path).model_dump(mode="json")
+    counts, refusal = [], None
+    for count in ruleset.player_counts:
+        try:
+            load_game(ruleset.game_id(), components=components, num_players=count)
+        except OptionError as error:
+            refusal = error
+        except DataError as error:
+            raise DataError(f"{path}: {error}") from None
+        else:
+            counts.append(count)
+    if not counts:
+        raise DataError(f"{path}: {refusal}")
+    return ruleset.game_id(), counts

@@ -1,0 +1,93 @@
+"""`Agent`, the one class that a bot needs, and its compiled kind."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from future_energy_env.core.input.errors import AgentError
+from future_energy_env.core.jit.unit import Unit
+from future_energy_env.core.kit.engine import Engine
+from future_energy_env.core.kit.ruleset import seat_name
+from future_energy_env.core.play.seeds import check_seed
+from future_energy_env.core.play.view import View
+
+if TYPE_CHECKING:
+    from future_energy_env.core.play.game import Game
+
+
+class Agent(ABC):
+    """Subclass this and write `act`.
+
+    An agent that keeps nothing between decisions may also write `act_batch(views: ViewBatch)`,
+    returning one action for each row. Vector environments and matches then start it once and ask
+    it for many games at a time.
+    """
+
+    game: Game
+    player: int
+    rng: np.random.Generator
+
+    def start(self, game: Game, player: int, seed: int) -> None:
+        """Called before each game. The seed is the agent's own, and says nothing of the deal."""
+        self.game, self.player, self.rng = game, player, np.random.default_rng(check_seed(seed))
+
+    @abstractmethod
+    def act(self, view: View) -> int:
+        """One of `view.legal_actions`."""
+
+    def rate(self, view: View) -> dict[int, float]:
+        """How much the agent likes each legal action, as shares that sum to 1. Used for hints."""
+        return {self.act(view): 1.0}
+
+
+def require_decision(view: View) -> None:
+    if not view.is_to_move:
+        raise AgentError(f"{seat_name(view.player)} has nothing to decide in this view")
+
+
+def link_policy(engine: Engine, name: str, policy: Unit, sources: Iterable[Path]) -> Unit:
+    """The kernels that run a unit's `choose`; `sources` are those of the unit."""
+    bindings = {"game": engine.decisions, "policy": policy.linked()}
+    return engine.unit(
+        "future_energy_env.core.kit.templates.policy_kernels", name, sources, bindings
+    )
+
+
+class CompiledAgent(Agent):
+    """An agent that plays whole batches without returning to Python.
+
+    Its kernel is `choose(rules, state, stream, settings, spare, workspace) -> action`. In a batch
+    it is handed the true state, and must read only what the player to move may know.
+    """
+
+    def __init__(self) -> None:
+        self.stream = np.zeros(1, np.uint64)
+
+    @property
+    def plays_batches(self) -> bool:
+        """False if every decision must go through `act`, as when a subclass has its own."""
+        return type(self).act is CompiledAgent.act
+
+    @abstractmethod
+    def kernels(self, game: Game) -> Unit:
+        """The result of `link_policy`, made once for each engine."""
+
+    def arguments(self, game: Game) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+        """The `settings`, `spare` positions and `workspace` that `choose` needs."""
+        return np.empty(0), np.empty(0, game.engine.position_dtype), np.empty(0)
+
+    def start(self, game: Game, player: int, seed: int) -> None:
+        self.game, self.player = game, player
+        self.stream[0] = check_seed(seed)
+
+    def act(self, view: View) -> int:
+        require_decision(view)
+        game = view.game
+        choose = self.kernels(game).choose_one
+        return int(choose(game.rules, view.redrawn, self.stream, *self.arguments(game)))

@@ -1,0 +1,1 @@
+"""The game in words, pictures and reports."""

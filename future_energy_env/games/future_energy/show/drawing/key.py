@@ -1,0 +1,31 @@
+"""What each kind of tile does, in a few words."""
+
+from future_energy_env.core.drawing import MUTED, Box, Canvas
+from future_energy_env.games.future_energy.setup.variant import Variant
+from future_energy_env.games.future_energy.show.drawing.icons import TILES, draw_tile
+
+KEY_HEIGHT = 124
+_ROWS = 4
+
+
+def tile_action(variant: Variant, tile: str) -> str:
+    parts, new = variant.components, variant.has_new_grounds
+    return {
+        "coal": "return a plant to supply",
+        "gas": "draw a certificate",
+        "nuclear": "a free link each turn" if new else "lay a free line",
+        "oil": f"up to {parts.limits.oil_extras} more oil plants",
+        "investor": f"€{parts.revenue.per_investor} more revenue",
+        "engineer": "one more purchase",
+        "ground": "any plant, and " + ("a bonus" if new else f"€{parts.payouts.ground}"),
+    }[tile]
+
+
+def draw_key(canvas: Canvas, variant: Variant, box: Box) -> None:
+    canvas.panel(box)
+    cells = [cell for column in box.inset(10, 6).columns(2, 8) for cell in column.rows(_ROWS)]
+    for tile, cell in zip(TILES, cells, strict=False):
+        y = cell.centre[1]
+        draw_tile(canvas, tile, cell.x + 12, y, 23)
+        x = cell.x + 37 + canvas.text(cell.x + 30, y, tile.capitalize(), 13, bold=True)
+        canvas.text(x, y, tile_action(variant, tile), 13, MUTED, width=cell.right - x)

@@ -1,0 +1,1 @@
+"""From options and components to the rules record."""

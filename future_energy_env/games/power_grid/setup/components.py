@@ -1,0 +1,198 @@
+"""The component file's schema, with every limit that keeps the compiled rules safe."""
+
+import itertools
+from typing import Annotated, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from future_energy_env.core.input.components import BaseComponents
+from future_energy_env.core.input.graphs import check_links, distances, neighbours_among
+from future_energy_env.core.input.schema import (
+    KEYS_AS_TEXT,
+    Coordinate,
+    Name,
+    Schema,
+    Whole,
+    numbered,
+    one_of,
+    sized,
+    within,
+)
+from future_energy_env.games.power_grid.engine import terms
+from future_energy_env.games.power_grid.engine.terms import Fuel
+
+# With at most 1,000 rounds, these keep money far below 2**31, and a path's cost within 16 bits.
+MAX_AMOUNT = 1000
+MAX_CONNECTION = 500
+MAX_MAPS = 32
+
+FUELS = Fuel.labels()[: terms.NUM_FUELS]
+
+Amount = Annotated[Whole, within(0, MAX_AMOUNT)]
+PlantNumber = Annotated[Whole, within(1, MAX_AMOUNT)]
+Cities = Annotated[Whole, within(1, terms.MAX_CITIES)]
+Tokens = Annotated[Whole, within(0, terms.MAX_TOKENS)]
+PerFuel = Annotated[list[Tokens], sized(terms.NUM_FUELS, terms.NUM_FUELS)]
+
+
+class Supply(Schema):
+    money: Amount
+    houses: Cities
+
+
+class Prices(Schema):
+    slots: Annotated[list[Amount], sized(terms.NUM_STEPS, terms.NUM_STEPS)]
+    payout: Annotated[list[Amount], sized(1, terms.MAX_CITIES + 1)]
+
+    @field_validator("payout")
+    @classmethod
+    def _check_rising(cls, payout: list[int]) -> list[int]:
+        if payout != sorted(payout):
+            raise ValueError("more cities may not pay less")
+        return payout
+
+
+class FuelMarket(Schema):
+    prices: Annotated[list[Amount], sized(1, terms.MAX_TOKENS)]
+    per_price: Annotated[Whole, within(1, terms.MAX_TOKENS)]
+    total: Tokens
+    start: Tokens
+
+    @property
+    def spaces(self) -> list[int]:
+        """The price of each space, in the order in which they are filled."""
+        return [price for price in reversed(self.prices) for _ in range(self.per_price)]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.prices != sorted(self.prices):
+            raise ValueError("prices must be in rising order")
+        if len(self.spaces) > terms.MAX_TOKENS:
+            raise ValueError(f"{len(self.spaces)} spaces; the most is {terms.MAX_TOKENS}")
+        if self.start > min(self.total, len(self.spaces)):
+            raise ValueError("start: more than there are tokens or spaces")
+        return self
+
+
+class Fuels(Schema):
+    coal: FuelMarket
+    oil: FuelMarket
+    garbage: FuelMarket
+    uranium: FuelMarket
+
+
+class Plant(Schema):
+    fuel: Annotated[str, one_of("fuel", Fuel.labels())]
+    amount: Annotated[Whole, within(0, terms.MAX_BURN)]
+    cities: Cities
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.amount == 0) != (self.fuel == Fuel.NONE.label):
+            raise ValueError('amount is 0 exactly when fuel is "none"')
+        return self
+
+
+class Market(Schema):
+    current: Annotated[list[PlantNumber], sized(1, 6)]
+    future: Annotated[list[PlantNumber], sized(1, 6)]
+    top_of_deck: Annotated[list[PlantNumber], sized(0, 1)]
+    storage: Annotated[Whole, within(1, 3)]
+
+
+class Length(Schema):
+    plants_removed: Annotated[Whole, within(0, terms.MAX_PLANTS)]
+    step2_cities: Cities
+    end_cities: Cities
+
+
+class PlayerCount(Length):
+    regions: Annotated[Whole, within(1, terms.MAX_REGIONS)]
+    max_plants: Annotated[Whole, within(1, terms.MAX_OWNED)]
+    resupply: Annotated[list[PerFuel], sized(terms.NUM_STEPS, terms.NUM_STEPS)]
+
+
+class City(Schema):
+    name: Name
+    region: Name
+    x: Coordinate
+    y: Coordinate
+
+
+class Map(Schema):
+    regions: Annotated[list[Name], sized(1, terms.MAX_REGIONS)]
+    cities: Annotated[list[City], sized(1, terms.MAX_CITIES)]
+    connections: list[tuple[Name, Name, Annotated[Whole, within(0, MAX_CONNECTION)]]]
+
+    def city_regions(self) -> list[int]:
+        region = numbered("region", self.regions)
+        return [region(city.region, f"cities.{city.name}") for city in self.cities]
+
+    def links(self) -> list[tuple[int, int, int]]:
+        """Each connection's two cities by index, and its cost."""
+        city = numbered("city", (city.name for city in self.cities))
+        return [
+            (city(first, f"connections.{link}"), city(second, f"connections.{link}"), cost)
+            for link, (first, second, cost) in enumerate(self.connections)
+        ]
+
+    def areas(self, size: int) -> dict[tuple[int, ...], list[int]]:
+        """Each set of that many regions whose cities are all joined within it, with the cities."""
+        regions, ends = self.city_regions(), [link[:2] for link in self.links()]
+        areas = {}
+        for area in itertools.combinations(range(len(self.regions)), size):
+            cities = [city for city, region in enumerate(regions) if region in area]
+            if len(distances(neighbours_among(cities, ends), set(cities[:1]))) == len(cities):
+                areas[area] = cities
+        return areas
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if empty := set(range(len(self.regions))) - set(self.city_regions()):
+            raise ValueError(f"regions: {self.regions[min(empty)]} has no city")
+        names, links = [city.name for city in self.cities], [link[:2] for link in self.links()]
+        check_links(links, names, "connections", "city")
+        for city, around in neighbours_among(range(len(names)), links).items():
+            if len(names) > 1 and not around:
+                raise ValueError(f"connections: none leads to {names[city]}")
+        if not self.areas(len(self.regions)):
+            raise ValueError("connections: the map is disconnected")
+        return self
+
+
+class Components(BaseComponents):
+    supply: Supply
+    prices: Prices
+    fuels: Fuels
+    market: Market
+    players: Annotated[
+        dict[Annotated[str, one_of("player count", "23456")], PlayerCount],
+        sized(1, 5),
+        KEYS_AS_TEXT,
+    ]
+    short_two_players: Length
+    plants: Annotated[
+        dict[Annotated[str, Field(pattern="^[1-9][0-9]{0,2}$")], Plant],
+        sized(2, terms.MAX_PLANTS),
+        KEYS_AS_TEXT,
+    ]
+    maps: Annotated[dict[Name, Map], sized(1, MAX_MAPS)]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        numbered("map", self.maps)
+        market = self.market
+        laid_out = [str(number) for number in market.current + market.future + market.top_of_deck]
+        numbered("plant of the market", laid_out)
+        for number in laid_out:
+            if number not in self.plants:
+                raise ValueError(f"market: there is no plant {number}")
+        if max(market.current) > min(market.future):
+            raise ValueError("market.current: must hold lower plants than market.future")
+        lengths: dict[str, Length] = {f"players.{n}": setup for n, setup in self.players.items()}
+        for place, length in (lengths | {"short_two_players": self.short_two_players}).items():
+            if length.plants_removed > len(self.plants) - len(laid_out):
+                raise ValueError(f"{place}.plants_removed: more than the deck holds")
+            if length.end_cities > self.supply.houses:
+                raise ValueError(f"{place}.end_cities: more than supply.houses")
+        return self

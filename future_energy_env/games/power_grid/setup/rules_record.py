@@ -1,0 +1,150 @@
+"""Filling the `Rules` record from a variant."""
+
+import statistics
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from future_energy_env.core.input.errors import DataError, OptionError
+from future_energy_env.core.kit import NONE, bit, squash
+from future_energy_env.core.kit.ruleset import set_of
+from future_energy_env.games.power_grid.engine import terms
+from future_energy_env.games.power_grid.engine.features import (
+    OBSERVATION_LAYOUT,
+    Global,
+    Plant,
+    Token,
+)
+from future_energy_env.games.power_grid.engine.power import tally
+from future_energy_env.games.power_grid.engine.terms import UNREACHABLE, Fuel
+from future_energy_env.games.power_grid.setup.options import DIFFERENCES
+from future_energy_env.games.power_grid.setup.variant import Variant
+
+_FLAGS = {
+    "winner": "most_connected_wins",
+    "end": "ends_with_round",
+    "building": "open_cities_block",
+    "obsolete": "obsolete_only_below",
+    "step2": "step2_at_once",
+    "step3": "step3_at_once",
+    "next_chooser": "choosers_clockwise",
+    "scrapping": "scrap_any",
+}
+
+
+def fill_rules(variant: Variant, rules: Any) -> None:
+    for option, flag in _FLAGS.items():
+        setattr(rules, flag, variant.options.follows_summary(option))
+    rules.ask_forced = variant.options.ask_forced
+    rules.max_rounds = variant.options.max_rounds
+    _fill_numbers(variant, rules)
+    _fill_plants(variant, rules)
+    _fill_map(variant, rules)
+    _fill_blank_observation(variant, rules)
+    try:
+        _fill_given_set_up(variant, rules)
+    except DataError as error:
+        raise OptionError(str(error)) from None
+
+
+def _fill_numbers(variant: Variant, rules: Any) -> None:
+    parts = variant.components
+    rules.start_money, rules.max_cities = parts.supply.money, parts.supply.houses
+    rules.max_plants, rules.storage = variant.setup.max_plants, parts.market.storage
+    rules.step2_cities, rules.end_cities = variant.length.step2_cities, variant.length.end_cities
+    rules.slot_price[: terms.NUM_STEPS] = parts.prices.slots
+    rules.payout[:] = parts.prices.payout[-1]
+    rules.payout[: len(parts.prices.payout)] = parts.prices.payout
+    rules.resupply[:] = variant.setup.resupply
+    for fuel, market in enumerate(variant.markets):
+        spaces = market.spaces
+        rules.fuel_total[fuel], rules.fuel_start[fuel] = market.total, market.start
+        rules.fuel_spaces[fuel] = len(spaces)
+        rules.fuel_price[fuel, : len(spaces) + 1] = [2 * spaces[0] + 1, *spaces]
+
+
+def _fill_plants(variant: Variant, rules: Any) -> None:
+    market = variant.components.market
+    rules.num_plants = len(variant.plants)
+    for index, plant in enumerate(variant.plants):
+        rules.number[index] = variant.numbers[index]
+        rules.burns[index] = burns = Fuel[plant.fuel.upper()]
+        rules.amount[index], rules.output[index] = plant.amount, plant.cities
+        rules.demand[index] = tally(*(plant.amount * (kind == burns) for kind in range(Fuel.NONE)))
+    rules.start_market = set_of(map(variant.plant_index, market.current + market.future))
+    rules.current_size = len(market.current)
+    rules.top_plant = variant.plant_index(market.top_of_deck[0]) if market.top_of_deck else NONE
+    rules.plants_removed = variant.length.plants_removed
+
+
+def _fill_map(variant: Variant, rules: Any) -> None:
+    direct = np.full((terms.MAX_CITIES, terms.MAX_CITIES), UNREACHABLE, np.int32)
+    np.fill_diagonal(direct, 0)
+    for first, second, cost in variant.links:
+        direct[first, second] = direct[second, first] = cost
+        rules.neighbours[first] |= bit(second)
+        rules.neighbours[second] |= bit(first)
+    rules.link_cost[:] = direct
+    middling = statistics.median([cost for _, _, cost in variant.links] or [0])
+    bits = 1 << np.arange(terms.MAX_CITIES, dtype=np.int64)
+
+    rules.num_areas = len(variant.areas)
+    rules.distance[: len(variant.areas)] = UNREACHABLE
+    for area, cities in enumerate(variant.areas.values()):
+        inside = np.ix_(cities, cities)
+        paths = direct[inside]
+        for via in range(len(cities)):  # Floyd and Warshall's method
+            np.minimum(paths, paths[:, via, None] + paths[via], out=paths)
+        rules.area_cities[area] = set_of(cities)
+        rules.distance[area][inside] = paths
+        for ring in range(2):
+            is_near = rules.distance[area] <= (ring + 1) * middling
+            rules.near[area, :, ring] = (is_near @ bits) & ~bits
+
+
+def _fill_given_set_up(variant: Variant, rules: Any) -> None:
+    options, market = variant.options, variant.components.market
+    rules.given_order[:] = NONE
+    if options.order is not None:
+        if sorted(options.order) != list(range(variant.num_players)):
+            raise DataError(f"order: must list each seat from 0 to {variant.num_players - 1} once")
+        rules.given_order[: variant.num_players] = options.order
+
+    if options.deck is not None:
+        deck = _different_plants(variant, options.deck, "deck")
+        if on_market := set(options.deck) & {*market.current, *market.future}:
+            raise DataError(f"deck: plant {min(on_market)} starts in the market")
+        size = len(variant.plants) - len(market.current + market.future) - rules.plants_removed
+        if len(deck) != size:
+            raise DataError(f"deck: needs {size} plants above the step 3 card, not {len(deck)}")
+        if market.top_of_deck and options.deck[0] != market.top_of_deck[0]:
+            raise DataError(f"deck: must start with plant {market.top_of_deck[0]}")
+        rules.given_deck[: len(deck)], rules.given_deck_size = deck, len(deck)
+
+    shuffled = _different_plants(variant, options.deck_after_step3 or (), "deck_after_step3")
+    rules.given_shuffle[: len(shuffled)], rules.given_shuffle_size = shuffled, len(shuffled)
+
+
+def _different_plants(variant: Variant, numbers: Sequence[int], place: str) -> list[int]:
+    plants = [variant.plant_index(number, place) for number in numbers]
+    for number in numbers:
+        if numbers.count(number) > 1:
+            raise DataError(f"{place}: plant {number} occurs twice")
+    return plants
+
+
+def _fill_blank_observation(variant: Variant, rules: Any) -> None:
+    blocks = {name: block.of(rules.blank_observation) for name, block in OBSERVATION_LAYOUT.items()}
+    for row, number, plant in zip(blocks["plant"], variant.numbers, variant.plants, strict=False):
+        burns = Fuel[plant.fuel.upper()]
+        for fuel in {Fuel.HYBRID: (Fuel.COAL, Fuel.OIL), Fuel.NONE: ()}.get(burns, (burns,)):
+            row[Plant.COAL + fuel] = 1
+        row[Plant.NUMBER] = squash(number, 25)
+        row[Plant.AMOUNT] = plant.amount / terms.MAX_BURN
+        row[Plant.OUTPUT] = squash(plant.cities, 4)
+    blocks["fuel"][:, Token.KIND] = np.linspace(0, 1, terms.NUM_FUELS)
+    blocks["global"][0, Global.MAP] = squash(variant.map_index, 1)
+    for option in DIFFERENCES:
+        column = Global[f"SUMMARY_{option.upper()}"]
+        blocks["global"][0, column] = variant.options.follows_summary(option)

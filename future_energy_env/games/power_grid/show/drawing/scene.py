@@ -1,0 +1,45 @@
+"""The whole table in one picture."""
+
+from typing import Any
+
+from future_energy_env.core.drawing import HEIGHT, TOP, WIDTH, Box, Canvas
+from future_energy_env.games.power_grid.setup.variant import Variant
+from future_energy_env.games.power_grid.show.drawing import panels
+from future_energy_env.games.power_grid.show.drawing.board import Map
+
+_GAP = 6
+_FUELS = Box(10, HEIGHT - 84, 924, 74)
+_MAP = Box(10, TOP, _FUELS.width, _FUELS.y - _GAP - TOP)
+_MARKET = Box(_MAP.right + 8, TOP, WIDTH - 18 - _MAP.right, 192)
+_SEATS = _MARKET._replace(y=_MARKET.bottom + _GAP, height=_FUELS.bottom - _MARKET.bottom - _GAP)
+_INCOME = _SEATS._replace(y=_SEATS.bottom - 116, height=116)
+_MOST_BESIDE_INCOME = 5  # players
+_TALLEST_SEAT = 196
+
+
+class Scene:
+    def __init__(self, variant: Variant) -> None:
+        self._variant = variant
+        self._maps: dict[tuple[int, ...], Map] = {}
+
+    def draw(self, canvas: Canvas, seen: dict[str, Any]) -> None:
+        """`seen` is a visible position."""
+        variant = self._variant
+        largest = max(len(player["cities"]) for player in seen["players"])
+        is_last = (
+            largest >= variant.length.end_cities or seen["round"] == variant.options.max_rounds
+        )
+        canvas.notice = f"Step {seen['step']}" + (", last round" if is_last else "")
+        area = tuple(map(variant.region_index, seen["regions"]))
+        if area not in self._maps:
+            self._maps[area] = Map(variant, variant.areas[area], _MAP)
+        self._maps[area].draw(canvas, seen)
+        panels.draw_fuels(canvas, variant, seen, _FUELS)
+        panels.draw_market(canvas, variant, seen, _MARKET)
+
+        height = _SEATS.height
+        if variant.num_players <= _MOST_BESIDE_INCOME:
+            height = min(height - _INCOME.height - _GAP, variant.num_players * _TALLEST_SEAT)
+            panels.draw_income(canvas, variant, _INCOME._replace(y=_SEATS.y + height + _GAP))
+        for seat, box in enumerate(_SEATS._replace(height=height).rows(variant.num_players, _GAP)):
+            panels.draw_player(canvas, variant, seen, seat, box)

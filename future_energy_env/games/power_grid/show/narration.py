@@ -1,0 +1,175 @@
+"""The game in words: what happened, what is asked, and why a move is refused."""
+
+from typing import Any
+
+from future_energy_env.core.kit import NONE, count, has
+from future_energy_env.core.kit.ruleset import RawEvent, seat_name
+from future_energy_env.games.power_grid.engine.terms import (
+    ACTION_LAYOUT,
+    MAX_RAISE,
+    Act,
+    End,
+    Event,
+    Phase,
+    Removal,
+)
+from future_energy_env.games.power_grid.saved.saving import Standing
+from future_energy_env.games.power_grid.setup.components import FUELS
+from future_energy_env.games.power_grid.setup.variant import Variant
+
+_DECISIONS = {
+    "offer": "puts plant {} up for auction",
+    "offer_higher": "puts plant {} up for auction above face value",
+    "pass": "buys no plant this round",
+    "raise": "raises by {}",
+    "raise_more": f"raises by {MAX_RAISE}, with more to come",
+    "drop": "drops out",
+    "scrap": "scraps plant {}",
+    "discard": "chooses to give up {}",
+    "buy": "buys {}",
+    "end_buying": "stops buying fuel",
+    "build": "builds in {}",
+    "end_building": "stops building",
+    "run": "runs plant {}",
+    "end_powering": "runs no more plants",
+}
+_PHASES_OF = {
+    "offer": [Phase.OFFER],
+    "offer_higher": [Phase.OFFER],
+    "pass": [Phase.OFFER],
+    "raise": [Phase.BID, Phase.RAISE],
+    "raise_more": [Phase.BID, Phase.RAISE],
+    "scrap": [Phase.SCRAP],
+    "buy": [Phase.FUEL],
+    "build": [Phase.BUILD],
+    "run": [Phase.POWER],
+}
+_REMOVALS = {
+    Removal.OBSOLETE: "it is obsolete",
+    Removal.NO_SALE: "nothing was sold",
+    Removal.STEP_2: "it is the lowest, and this is step 2's removal",
+    Removal.STEP_3: "it is the lowest, and this is step 3's removal",
+}
+_END_CAUSES = {
+    End.CITIES: "a network is large enough",
+    End.ROUND_LIMIT: "the round limit is reached",
+}
+
+
+def cities_text(cities: int) -> str:
+    return "1 city" if cities == 1 else f"{cities} cities"
+
+
+def describe_decision(event: RawEvent, name: str) -> str:
+    if event.amount and event.subject in (Act.END_BUYING, Act.END_BUILDING, Act.END_POWERING):
+        return ""
+    kind = ACTION_LAYOUT[event.subject].kind
+    subject = name.split()[1] if kind == "offer_higher" else name.partition(" ")[2]
+    return f"{seat_name(event.player)} {_DECISIONS[kind].format(subject)}"
+
+
+def describe_event(variant: Variant, event: RawEvent) -> str:
+    who, subject, amount = seat_name(event.player), event.subject, event.amount
+    match event.kind:
+        case Event.ROUND:
+            return f"Round {subject}"
+        case Event.BID:
+            return f"{who} bids {amount} for plant {variant.numbers[subject]}"
+        case Event.SALE:
+            return f"{who} buys plant {variant.numbers[subject]} for {amount}"
+        case Event.PLANT_DRAWN:
+            return f"Plant {variant.numbers[subject]} enters the market"
+        case Event.PLANT_REMOVED:
+            return f"Plant {variant.numbers[subject]} leaves the game: {_REMOVALS[Removal(amount)]}"
+        case Event.PLANT_BURIED:
+            return f"Plant {variant.numbers[subject]} goes under the deck"
+        case Event.STEP_CARD:
+            return "The step 3 card is drawn, and the deck is shuffled"
+        case Event.STEP:
+            return f"Step {subject} begins"
+        case Event.FUEL_LOST:
+            return f"{who} has no room for {amount} {FUELS[subject]}"
+        case Event.FUEL_BOUGHT:
+            return f"{who} pays {amount} for {FUELS[subject]}"
+        case Event.CITY_BUILT:
+            return f"{who} pays {amount} for {variant.cities[subject]}"
+        case Event.INCOME:
+            return f"{who} powers {cities_text(subject)} and earns {amount}"
+        case Event.RESUPPLY:
+            return f"The market receives {amount} {FUELS[subject]}"
+        case Event.FINAL_POWER:
+            return f"{who} can power {cities_text(amount)}"
+    return f"This round is the last: {_END_CAUSES[End(subject)]}"
+
+
+def prompt(variant: Variant, state: Any) -> str:
+    lot = None if state.lot == NONE else variant.numbers[state.lot]
+    match state.phase:
+        case Phase.OFFER:
+            return "put a plant up for auction" + (", or pass" if state.round > 1 else "")
+        case Phase.BID:
+            leader = seat_name(state.leader)
+            return f"raise {leader}'s bid of {state.price} for plant {lot}, or drop out"
+        case Phase.RAISE:
+            return f"say how far above {state.price} to bid for plant {lot}"
+        case Phase.SCRAP:
+            return "scrap a plant"
+        case Phase.DISCARD:
+            return "give up one coal or one oil"
+        case Phase.FUEL:
+            return "buy fuel, or stop"
+        case Phase.BUILD:
+            return "build in a city, or stop"
+        case Phase.POWER:
+            cities = count(state.network[max(state.player, state.forfeiter)])
+            powered = min(state.supplied, cities)
+            return f"run a plant, or stop with {powered} of {cities_text(cities)} powered"
+    return "the game is over"
+
+
+def why_illegal(variant: Variant, state: Any, standing: Standing, action: int, name: str) -> str:
+    """The likeliest reason in plain words. The mask alone decides what is legal."""
+    kind, _, part, choice = ACTION_LAYOUT[action]
+    if name.startswith("unused"):
+        return "these components do not use that action"
+    if state.phase not in _PHASES_OF.get(kind, []):
+        return f"the player is to {prompt(variant, state)}, and this is no way to do that"
+    player = state.player
+
+    def too_dear(price: int) -> str:
+        return f"it takes {price} Elektro, and the player has {state.money[player]}"
+
+    if kind == "pass":
+        return "everyone must buy a plant in the first round"
+    if kind in ("offer", "offer_higher"):
+        if not has(standing.current, part):
+            return "that plant is not in the current market"
+        return too_dear(variant.numbers[part] + (kind == "offer_higher"))
+    if kind in ("raise", "raise_more"):
+        return too_dear(state.price + 1 + (choice if kind == "raise" else MAX_RAISE))
+    if kind == "buy":
+        price = variant.token_price(part, state.fuel_market[part])
+        if price is None:
+            return f"the market has no {FUELS[part]}"
+        return too_dear(price) if price > state.money[player] else "no plant has room for it"
+    if kind == "build":
+        price = standing.city_prices[part]
+        return _why_not_built(variant, state, part) if price == NONE else too_dear(price)
+    if not has(state.plants[player], part):
+        return "the player does not own that plant"
+    if kind == "scrap":
+        return "the plant just bought cannot be scrapped"
+    return "that plant has already run" if has(state.running, part) else "the fuel is lacking"
+
+
+def _why_not_built(variant: Variant, state: Any, city: int) -> str:
+    network = state.network[state.player]
+    if city not in list(variant.areas.values())[state.area]:
+        return "that city's region is not in play"
+    if has(network, city):
+        return "the player already has a house there"
+    if count(network) >= variant.components.supply.houses:
+        return "the player has no house left"
+    if state.houses[city] >= state.step:
+        return f"that city is full in step {state.step}"
+    return "every path to it leads through a city where the player could build"

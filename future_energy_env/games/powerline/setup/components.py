@@ -1,0 +1,157 @@
+"""The component file's schema, with every limit that keeps the compiled rules safe."""
+
+from itertools import pairwise
+from typing import Annotated, Self
+
+from pydantic import Field, StrictBool, field_validator, model_validator
+
+from future_energy_env.core.input.components import BaseComponents
+from future_energy_env.core.input.schema import (
+    Coordinate,
+    Name,
+    Schema,
+    Whole,
+    numbered,
+    one_of,
+    sized,
+    within,
+)
+from future_energy_env.games.powerline.engine import terms
+from future_energy_env.games.powerline.engine.terms import NUM_SCORINGS, NUM_WORKERS, TILE_LETTERS
+
+# These keep every score far below 2**31.
+MAX_AMOUNT = 1000
+MAX_ROUNDS = 100
+
+Amount = Annotated[Whole, within(0, MAX_AMOUNT)]
+Jokers = Annotated[Whole, within(0, 10)]
+Face = Annotated[Whole, within(1, terms.NUM_FACES)]
+Letter = Annotated[str, one_of("scoring tile", TILE_LETTERS)]
+Columns = Annotated[list[Annotated[Whole, within(0, MAX_ROUNDS)]], sized(NUM_WORKERS, NUM_WORKERS)]
+PointRows = Annotated[list[list[Amount]], sized(NUM_SCORINGS, NUM_SCORINGS)]
+AfterScorings = Annotated[list[Jokers], sized(NUM_SCORINGS - 1, NUM_SCORINGS - 1)]
+
+
+def _require_rising(numbers: list[int]) -> list[int]:
+    if any(later <= earlier for earlier, later in pairwise(numbers)):
+        raise ValueError("each number must be higher than the one before")
+    return numbers
+
+
+class Supply(Schema):
+    points: Amount
+    jokers: Jokers
+
+
+class JokerGifts(Schema):
+    lone_worker: Jokers
+    side_a: AfterScorings
+    side_b: AfterScorings
+
+
+class Island(Schema):
+    cost: Amount
+    most_per_token: Amount
+
+
+class Penalty(Schema):
+    lines: Annotated[list[Amount], sized(1, terms.MAX_LINES)]
+    each_further: Amount
+
+
+class Chart(Schema):
+    tiles: Columns
+    lines: Annotated[
+        list[Annotated[Whole, within(1, NUM_WORKERS)]], sized(NUM_WORKERS, NUM_WORKERS)
+    ]
+
+
+class Charts(Schema):
+    green: Chart
+    blue: Chart
+
+
+class Station(Schema):
+    energy: Annotated[str, one_of("energy", terms.Energy.labels())]
+    points: Amount
+    x: Coordinate
+    y: Coordinate
+
+
+class Line(Schema):
+    between: tuple[Name, Name]
+    sections: Annotated[Whole, within(1, terms.MAX_SECTIONS)]
+    points: Amount
+    building: Annotated[str, one_of("building", ["none", "opera", "church"])] = "none"
+
+
+class ScoringTile(Schema):
+    bands: Annotated[list[Annotated[Whole, within(0, terms.MAX_COUNT)]], Field(min_length=1)]
+    points: PointRows
+    english_points: PointRows | None = None
+    each: StrictBool = False
+
+    _check_bands = field_validator("bands")(_require_rising)
+
+    @model_validator(mode="after")
+    def _check_rows(self) -> Self:
+        if any(len(row) != len(self.bands) for row in self.points + (self.english_points or [])):
+            raise ValueError(f"each scoring needs {len(self.bands)} value(s), one for each band")
+        return self
+
+
+class Components(BaseComponents):
+    scoring_rounds: Annotated[
+        list[Annotated[Whole, within(1, MAX_ROUNDS)]], sized(NUM_SCORINGS, NUM_SCORINGS)
+    ]
+    solo_bands: Annotated[list[Annotated[Whole, within(1, 100_000)]], sized(5, 5)]
+    supply: Supply
+    jokers: JokerGifts
+    island: Island
+    penalty: Penalty
+    charts: Charts
+    tiles: dict[Letter, ScoringTile]
+    stations: Annotated[dict[Name, Station], sized(2, terms.MAX_STATIONS)]
+    lines: Annotated[dict[Name, Line], sized(1, terms.MAX_LINES)]
+    boards: Annotated[dict[Name, dict[Name, list[Face]]], sized(1, terms.MAX_BOARDS)]
+
+    _check_order = field_validator("scoring_rounds", "solo_bands")(_require_rising)
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        if missing := [letter for letter in TILE_LETTERS if letter not in self.tiles]:
+            raise ValueError(f"tiles: {', '.join(missing)} missing")
+        for side, chart in self.charts:
+            if sum(chart.tiles) < self.scoring_rounds[-1]:
+                raise ValueError(
+                    f"charts.{side}.tiles: {sum(chart.tiles)} are too few for "
+                    f"{self.scoring_rounds[-1]} rounds"
+                )
+        joined = {station for ends in self.line_ends() for station in ends}
+        for number, name in enumerate(self.stations):
+            if number not in joined:
+                raise ValueError(f"stations.{name}: no line leads to it")
+        numbered("board", self.boards)
+        for name in self.boards:
+            self.faces(name)
+        return self
+
+    def line_ends(self) -> list[tuple[int, int]]:
+        """Each line's two stations, by number."""
+        station, ends = numbered("station", self.stations), []
+        for name, line in self.lines.items():
+            first, second = (station(end, f"lines.{name}.between") for end in line.between)
+            if first == second:
+                raise ValueError(f"lines.{name}.between: needs two different stations")
+            ends.append((first, second))
+        return ends
+
+    def faces(self, board: str) -> list[list[int]]:
+        """Each line's faces on that board, from its first station to its second."""
+        place, number = f"boards.{board}", numbered("line", self.lines)
+        numbered("line", self.boards[board])
+        given = {number(name, place): faces for name, faces in self.boards[board].items()}
+        for index, (name, line) in enumerate(self.lines.items()):
+            if len(given.get(index, [])) != line.sections:
+                raise ValueError(f"{place}.{name}: needs {line.sections} faces")
+        return [given[index] for index in range(len(self.lines))]

@@ -1,0 +1,33 @@
+"""Each legal action in words, with its cost and the part of the picture that it belongs to."""
+
+from future_energy_env.core.drawing import Choice
+from future_energy_env.games.powerline.engine.planning import colour_of, line_of
+from future_energy_env.games.powerline.engine.records import Position, Rules
+from future_energy_env.games.powerline.engine.scoring import island_bill, island_price
+from future_energy_env.games.powerline.engine.terms import Act, Colour
+from future_energy_env.games.powerline.setup.variant import Variant
+from future_energy_env.games.powerline.show.drawing.holdings import ISLAND_PART
+from future_energy_env.games.powerline.show.drawing.network import city_part, end_part
+from future_energy_env.games.powerline.show.drawing.scene import die_part
+from future_energy_env.games.powerline.show.narration import counted
+
+
+def describe_choice(variant: Variant, rules: Rules, state: Position, action: int) -> Choice:
+    seat = state.player
+    placed = int(state.placed[seat])
+    if action == Act.VACATION:
+        saved = counted(island_bill(rules, state, seat), "point")
+        return Choice(action, f"Finish, and use the vacation tile to save {saved}")
+    if action == Act.FINISH:
+        return Choice(action, f"Finish with {counted(placed, 'worker')}")
+    if action >= Act.START:
+        first = Colour(colour_of(action - Act.START, 0))
+        return Choice(action, f"Start with the {first.label} worker", die_part(first))
+    colour = Colour(colour_of(state.start[seat], placed))
+    face, line = state.dice[colour], line_of(action)
+    if action == Act.ISLAND:
+        cost = f"−{island_price(rules, state, seat, placed, face)}"
+        return Choice(action, f"Send the {colour.label} worker to the island", ISLAND_PART, cost)
+    needs_joker = rules.face[state.board[seat], action, state.covered[seat, line]] != face
+    label = f"Put the {colour.label} worker on the line to {variant.action_names[action]}"
+    return Choice(action, label, end_part(action), "joker" * int(needs_joker), (city_part(line),))
