@@ -2,7 +2,8 @@ import pytest
 
 import future_energy_env as fe
 from future_energy_agents.ppo import WEIGHTS
-from future_energy_agents.ppo.policy_file import PolicyFile, seal
+from future_energy_agents.ppo.policy_file import PolicyFile
+from future_energy_agents.ppo.seal import seal
 from future_energy_agents.ppo.settings import make_settings
 from future_energy_env.arena import evaluate
 from tests.support import ROOT, run_python

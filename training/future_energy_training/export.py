@@ -1,7 +1,6 @@
 """Writing a trained network as one ONNX file, which plays without torch."""
 
 import contextlib
-import copy
 import io
 import logging
 import warnings
@@ -9,23 +8,32 @@ from collections.abc import Mapping
 from typing import Any
 
 import torch
+from stable_baselines3.common.base_class import BaseAlgorithm
 
-from future_energy_agents.ppo.policy_file import INPUT, OUTPUTS, metadata_for, seal
+from future_energy_agents.ppo.policy_file import INPUT, OUTPUTS, metadata_for
+from future_energy_agents.ppo.seal import seal
 from future_energy_env.core.input.files import PathLike, replacing
+from future_energy_training.models import network_of
 from future_energy_training.policy import LayoutPolicy
 
 
 def export_policy(
-    policy: LayoutPolicy, path: PathLike, provenance: Mapping[str, Any] | None = None
+    policy: LayoutPolicy | BaseAlgorithm,
+    path: PathLike,
+    provenance: Mapping[str, Any] | None = None,
 ) -> None:
-    """`provenance` is stored with it, such as the settings and the time that made it."""
-    network = copy.deepcopy(policy.network).cpu().eval()
+    """Export a `LayoutPolicy`, or a whole MaskablePPO, PPO or A2C model with any such policy.
+
+    `provenance` is stored with it, such as the settings and the time that made it.
+    """
+    ruleset, network = network_of(policy)
+    metadata = metadata_for(ruleset.game_id(), provenance or {})
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
         warnings.simplefilter("ignore")
         program = torch.onnx.export(
             network,
-            (torch.zeros(2, network.observation_size),),
+            (torch.zeros(2, ruleset.observation_layout.size),),
             input_names=[INPUT],
             output_names=list(OUTPUTS),
             dynamic_shapes=({0: "batch"},),
@@ -39,7 +47,7 @@ def export_policy(
     parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info]
     for part in parts:
         del part.metadata_props[:]
-    for key, value in metadata_for(policy.game_id, provenance or {}).items():
+    for key, value in metadata.items():
         model.metadata_props.add(key=key, value=value)
     with replacing(path) as temporary:
         temporary.write_bytes(seal(model.SerializeToString()))

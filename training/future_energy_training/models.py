@@ -1,0 +1,77 @@
+"""The network inside one of Stable-Baselines3's models, or the reason why there is none to use."""
+
+import copy
+
+from gymnasium import spaces
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
+from torch import Tensor, nn
+
+from future_energy_env import OptionError, game_ids
+from future_energy_env.core.kit.ruleset import Ruleset
+from future_energy_env.core.play.registry import find_ruleset
+from future_energy_training.policy import LayoutPolicy
+
+ActorCritic = ActorCriticPolicy | MaskableActorCriticPolicy
+
+
+class _OrdinaryNetwork(nn.Module):
+    """Such as that of "MlpPolicy", with the outputs of `LayoutNetwork`."""
+
+    def __init__(self, policy: ActorCritic) -> None:
+        super().__init__()
+        self.actor_features = policy.pi_features_extractor
+        self.critic_features = policy.vf_features_extractor
+        self.middle = policy.mlp_extractor
+        self.logits, self.value = policy.action_net, policy.value_net
+
+    def forward(self, observation: Tensor) -> tuple[Tensor, Tensor]:
+        actor = self.middle.forward_actor(self.actor_features(observation))
+        critic = self.middle.forward_critic(self.critic_features(observation))
+        return self.logits(actor), self.value(critic)[:, 0]
+
+
+def network_of(model: object) -> tuple[type[Ruleset], nn.Module]:
+    """The game, and a copy on the CPU that maps observations to unmasked logits and values."""
+    policy = model.policy if isinstance(model, BaseAlgorithm) else model
+    if isinstance(policy, LayoutPolicy):
+        return find_ruleset(policy.game_id), copy.deepcopy(policy.network).cpu().eval()
+    if not isinstance(policy, ActorCritic) or isinstance(policy, RecurrentActorCriticPolicy):
+        raise OptionError(
+            f"expected a MaskablePPO, PPO or A2C model, or a LayoutPolicy, not {_name(model)}"
+        )
+    if not isinstance(model, BaseAlgorithm):
+        raise OptionError(
+            f"give the whole model rather than its {_name(model)}: "
+            "only the model knows whether its observations were normalised"
+        )
+    _refuse_normalised(model)
+    return _ruleset_for(policy), copy.deepcopy(_OrdinaryNetwork(policy)).cpu().eval()
+
+
+def _name(model: object) -> str:
+    return type(model).__name__
+
+
+def _refuse_normalised(model: BaseAlgorithm) -> None:
+    wrapper = model.get_vec_normalize_env()
+    # A loaded model has no environment, but keeps this trace of one.
+    if wrapper.norm_obs if wrapper else model._last_original_obs is not None:
+        raise OptionError(
+            "the model was trained under VecNormalize, but a policy file is given plain "
+            "observations; train with norm_obs=False, and load the model with that environment"
+        )
+
+
+def _ruleset_for(policy: BasePolicy) -> type[Ruleset]:
+    for ruleset in map(find_ruleset, game_ids()):
+        observations = (ruleset.observation_layout.size,)
+        actions = spaces.Discrete(len(ruleset.action_layout))
+        if (policy.observation_space.shape, policy.action_space) == (observations, actions):
+            return ruleset
+    raise OptionError(
+        f"no game has the model's spaces, {policy.observation_space!r:.80} and "
+        f"{policy.action_space!r:.40}; train without wrappers that change them"
+    )
