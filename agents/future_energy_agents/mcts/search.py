@@ -93,6 +93,8 @@ def select(state: Any, tree: Floats, parent: int, exploration: float) -> tuple[i
         else:
             all_fit = False
         child = int(tree[child + Node.SIBLING])
+    if num_fitting == 0:
+        return 0, all_fit
     untried = total / max(visits, 1.0) - _UNTRIED_PENALTY
     urge = exploration * math.sqrt(visits + 1) / priors
     best, best_score = 0, -math.inf

@@ -1,8 +1,9 @@
 """Sets held in 64-bit integers.
 
-Each helper is plain Python with a twin of a few machine instructions for compiled code.
+The basic helpers are plain Python with a twin of a few machine instructions for compiled code.
 """
 
+import itertools
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -14,6 +15,7 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 
 from future_energy_env.core.jit.declare import Function, inlined
 
+EVERYTHING = -1  # the set of all 64 members
 _WORD = (1 << 64) - 1
 _ZERO, _ONE = ir.IntType(64)(0), ir.IntType(64)(1)
 
@@ -30,7 +32,8 @@ def _compiled_as(emit: Callable[..., Any], returns: Any) -> Callable[[Function],
             pairs = zip(values, signature.args, strict=True)
             return emit(builder, *(context.cast(builder, v, t, types.int64) for v, t in pairs))
 
-        lower_builtin(function, *[types.Integer] * arity)(lower)
+        for kinds in itertools.product((types.Integer, types.Boolean), repeat=arity):
+            lower_builtin(function, *kinds)(lower)
         return function
 
     return register
@@ -47,6 +50,8 @@ def _emit_has(builder: Any, mask: Any, member: Any) -> Any:
 @_compiled_as(lambda builder, member: builder.shl(_ONE, member), types.int64)
 def bit(member: int) -> int:
     """The set of one member, from 0 to 63."""
+    if member > 63:
+        raise ValueError(f"a set has no member {member}")
     return 1 << int(member) if member < 63 else -(1 << 63)
 
 
@@ -69,7 +74,24 @@ def lowest(mask: int) -> int:
 @_compiled_as(lambda builder, mask, places: builder.lshr(mask, places), types.int64)
 def shift_right(mask: int, places: int) -> int:
     """Shift in zeros, where `>>` would copy member 63."""
-    return (int(mask) & _WORD) >> int(places)
+    return (int(mask) & _WORD) >> int(places) if places else int(mask)
+
+
+def _emit_only_if(builder: Any, condition: Any, mask: Any) -> Any:
+    is_true = builder.icmp_unsigned("!=", condition, _ZERO)
+    return builder.and_(builder.sext(is_true, mask.type), mask)
+
+
+@_compiled_as(_emit_only_if, types.int64)
+def only_if(condition: int, mask: int) -> int:
+    """The set if the condition holds, else the empty one. It costs no branch."""
+    return int(mask) if condition else 0
+
+
+@_compiled_as(lambda builder, limit: builder.sub(builder.shl(_ONE, limit), _ONE), types.int64)
+def all_below(limit: int) -> int:
+    """The set of the numbers from 0 up to, but without, a limit of at most 63."""
+    return (1 << int(limit)) - 1
 
 
 class _MembersType(types.SimpleIteratorType):  # type: ignore[misc]
@@ -112,3 +134,25 @@ def nth_member(mask: int, n: int) -> int:
         n -= passed * beyond
         found += width * beyond
     return found
+
+
+@inlined
+def highest(mask: int) -> int:
+    """The largest member of a set that has one."""
+    return nth_member(mask, count(mask) - 1)
+
+
+@inlined
+def without_lowest(mask: int) -> int:
+    return mask & (mask - 1)
+
+
+@inlined
+def is_subset(part: int, whole: int) -> bool:
+    return part & ~whole == 0
+
+
+@inlined
+def next_subset(subset: int, whole: int) -> int:
+    """Repeated from `whole` itself, this gives each of its subsets once, and the empty one last."""
+    return (subset - 1) & whole

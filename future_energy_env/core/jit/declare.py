@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterator
 from typing import Any, Protocol, TypeVar, get_args, get_type_hints
 
 import numpy as np
-from numba import types
-from numba.extending import register_jitable, typeof_impl
+from numba import config, types
+from numba.extending import intrinsic, register_jitable, typeof_impl
 
 from future_energy_env.core.jit.pipeline import RulePipeline
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Row = TypeVar("Row", covariant=True)
+
+INTERPRETED = bool(config.DISABLE_JIT)
 
 # Without reference counting nothing can allocate, and array fields cost nothing to read.
 COMPILE_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -81,6 +83,14 @@ def vectorised(function: Function) -> Function:
     return function
 
 
+def compiled_by(
+    definition: Callable[..., Any], *, prefer_literal: bool = False
+) -> Callable[[Function], Function]:
+    """Compiled code gets this Numba intrinsic; the decorated function serves when interpreting."""
+    compile_as = intrinsic(prefer_literal=prefer_literal)
+    return lambda function: function if INTERPRETED else compile_as(definition)
+
+
 def kernel(function: Function) -> Function:
     """Mark a function that a `Unit` compiles, for the one signature that its annotations give."""
     function.is_kernel = True  # type: ignore[attr-defined]
@@ -114,7 +124,7 @@ typeof_impl.register(Code)(lambda value, context: types.int64)
 
 
 def record_dtype(declaration: type) -> np.dtype[Any]:
-    """The dtype of a class whose fields read `Annotated[Ints, "i4", (4,)]`."""
+    """The dtype of a class whose fields read `Annotated[Ints, "i4", (4,)]`, or are such classes."""
     hints = get_type_hints(declaration, include_extras=True)
-    fields = [(name, *get_args(hint)[1:]) for name, hint in hints.items()]
+    fields = [(name, *(get_args(hint)[1:] or [record_dtype(hint)])) for name, hint in hints.items()]
     return np.dtype(fields, align=True)

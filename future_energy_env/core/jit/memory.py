@@ -1,15 +1,18 @@
-"""Arrays on the stack, and bulk memory operations. These exist only in compiled code."""
+"""Arrays on the stack, and bulk memory operations. Only rules and kernels may call these."""
 
-from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
-from future_energy_env.core.jit.declare import Floats, Ints
+from future_energy_env.core.jit.declare import Floats, Ints, compiled_by
+from future_energy_env.core.jit.interpreted import Array
+
+CACHE_LINE = 64
+_JUNK = 0x5A5A_5A5A_5A5A_5A5A  # so that a read before the first write shows
 
 
 def _stack_array(item: Any) -> Any:
@@ -35,12 +38,18 @@ def _stack_array(item: Any) -> Any:
 
         return array_type(size), emit
 
-    return intrinsic(prefer_literal=True)(allocate)
+    return allocate
 
 
-# Uninitialised arrays of a constant size that live until the calling function returns.
-scratch: Callable[[int], Ints] = _stack_array(types.int64)
-scratch_floats: Callable[[int], Floats] = _stack_array(types.float64)
+@compiled_by(_stack_array(types.int64), prefer_literal=True)
+def scratch(size: int) -> Ints:
+    """An uninitialised array of a constant size that lives until the calling function returns."""
+    return Array(np.full(size, _JUNK, np.int64))
+
+
+@compiled_by(_stack_array(types.float64), prefer_literal=True)
+def scratch_floats(size: int) -> Floats:
+    return Array(np.full(size, np.nan))
 
 
 def _copy_array(typing_context: Any, target: Any, source: Any) -> Any:
@@ -71,10 +80,18 @@ def _prefetch(typing_context: Any, array: Any, byte: Any) -> Any:
     return types.void(array, types.int64), emit
 
 
-CACHE_LINE = 64
+@compiled_by(_copy_array)
+def copy_array(target: Any, source: Any) -> None:
+    """Copy all of the second array over the start of the first, faster than a loop does."""
+    target[: len(source)] = source
 
-# Copies all of the second array over the start of the first, faster than a loop does.
-copy_array: Callable[[Any, Any], None] = intrinsic(_copy_array)
-clear_record: Callable[[Any], None] = intrinsic(_clear_record)
-# Starts loading the memory that many bytes into an array. A hint, so harmless beyond its end.
-prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)
+
+@compiled_by(_clear_record)
+def clear_record(record: Any) -> None:
+    for name in record.raw.dtype.names:
+        record.raw[name] = 0
+
+
+@compiled_by(_prefetch)
+def prefetch(array: Any, byte: int) -> None:
+    """Start loading the memory that many bytes into an array. A hint, so harmless past its end."""

@@ -15,6 +15,8 @@ from numba.core.typing.templates import ConcreteTemplate, infer_global
 from numba.extending import lower_builtin
 
 from future_energy_env.core.jit.cache import compile_cached, source_digest
+from future_energy_env.core.jit.declare import INTERPRETED
+from future_energy_env.core.jit.interpreted import interpret
 
 # Every kernel can reach these two folders.
 SHARED_SOURCES = [Path(__file__).parent, Path(__file__).parent.with_name("kit")]
@@ -58,10 +60,12 @@ class Unit:
         if function is None or not hasattr(function, "is_kernel"):
             raise AttributeError(name)
         hints = get_type_hints(function, include_extras=True)
-        signature = tuple(self._numba_type(hints[key]) for key in hints if key != "return")
-        dispatcher: Callable[..., Any] = compile_cached(
-            function, signature, self._owner, self._digest
-        )
+        takes = [hint for key, hint in hints.items() if key != "return"]
+        if INTERPRETED:
+            dispatcher = interpret(function, takes)
+        else:
+            signature = tuple(map(self._numba_type, takes))
+            dispatcher = compile_cached(function, signature, self._owner, self._digest)
         setattr(self, name, dispatcher)
         return dispatcher
 
@@ -83,7 +87,8 @@ class Unit:
             linked = types.ModuleType(f"{self._module.__name__}_linked")
             for name, function in list(vars(self._module).items()):
                 if hasattr(function, "is_kernel"):
-                    setattr(linked, name, _link(getattr(self, name), f"{linked.__name__}_{name}"))
+                    kernel, symbol = getattr(self, name), f"{linked.__name__}_{name}"
+                    setattr(linked, name, kernel if INTERPRETED else _link(kernel, symbol))
             self._linked = linked
         return self._linked
 

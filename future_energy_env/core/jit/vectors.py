@@ -3,10 +3,12 @@
 from types import ModuleType
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+
+from future_energy_env.core.jit.declare import compiled_by
 
 TILE = 8  # the floats in one AVX register
 
@@ -38,9 +40,7 @@ class _Lanes:
 def for_width(width: int) -> ModuleType:
     """Two functions over vectors of that width, as a module, which compiled code can look into."""
 
-    def add_scaled(typing_context: Any, target: Any, source: Any, factor: Any) -> Any:
-        """`target += factor * source`"""
-
+    def scaled(typing_context: Any, target: Any, source: Any, factor: Any) -> Any:
         def emit(*call: Any) -> None:
             lanes = _Lanes(width, *call)
             into, of, by = lanes.arguments
@@ -48,9 +48,7 @@ def for_width(width: int) -> ModuleType:
 
         return types.void(target, source, types.float32), emit
 
-    def add_product(typing_context: Any, target: Any, factors: Any, matrix: Any, rows: Any) -> Any:
-        """`target += factors[:rows] @ matrix[:rows]`"""
-
+    def product(typing_context: Any, target: Any, factors: Any, matrix: Any, rows: Any) -> Any:
         def emit(*call: Any) -> None:
             lanes, builder = _Lanes(width, *call), call[1]
             into, by, of, count = lanes.arguments
@@ -63,15 +61,20 @@ def for_width(width: int) -> ModuleType:
 
         return types.void(target, factors, matrix, types.intp), emit
 
+    @compiled_by(scaled)
+    def add_scaled(target: Any, source: Any, factor: float) -> None:
+        target.raw[:width] += factor * source.raw[:width]
+
+    @compiled_by(product)
+    def add_product(target: Any, factors: Any, matrix: Any, rows: int) -> None:
+        target.raw[:width] += factors.raw[:rows] @ matrix.raw[:rows]
+
     module = ModuleType(f"{__name__}{width}")
-    vars(module).update(add_scaled=intrinsic(add_scaled), add_product=intrinsic(add_product))
+    vars(module).update(add_scaled=add_scaled, add_product=add_product)
     return module
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def sum_tile(typing_context: Any, out: Any, left: Any, right: Any, rows: Any, stride: Any) -> Any:
-    """Write the sum over rows of `outer(left[:TILE], right[:TILE])`; rows lie `stride` apart."""
-
+def _sum_tile(typing_context: Any, out: Any, left: Any, right: Any, rows: Any, stride: Any) -> Any:
     def emit(*call: Any) -> None:
         lanes, builder = _Lanes(TILE, *call), call[1]
         into, lefts, rights, count, step = lanes.arguments
@@ -87,3 +90,10 @@ def sum_tile(typing_context: Any, out: Any, left: Any, right: Any, rows: Any, st
             builder.store(builder.load(total), target, align=4)
 
     return types.void(out, left, right, types.intp, types.intp), emit
+
+
+@compiled_by(_sum_tile)
+def sum_tile(out: Any, left: Any, right: Any, rows: int, stride: int) -> None:
+    """Write the sum over rows of `outer(left[:TILE], right[:TILE])`; rows lie `stride` apart."""
+    places = stride * np.arange(rows)[:, None] + np.arange(TILE)
+    out.raw[: TILE * TILE] = (left.raw[places].T @ right.raw[places]).ravel()

@@ -20,7 +20,11 @@ def legal_words(num_actions: int) -> int:
 
 
 class BaseRules:
-    """Components and rule numbers: read-only during play."""
+    """Components and rule numbers: read-only during play.
+
+    A field that is a class of its own is filled from the component file's table of that name, so
+    `prices.one_line` in the file is `rules.prices.one_line` in a rule.
+    """
 
     num_players: Annotated[int, "i8"]
 
@@ -96,6 +100,12 @@ def note(
     state.events[row, 3] = subject
     state.events[row, 4] = amount
     state.num_events = row + 1
+
+
+@inlined
+def next_seat(rules: BaseRules, player: int) -> int:
+    """Clockwise."""
+    return player + 1 if player + 1 < rules.num_players else 0
 
 
 @inlined

@@ -2,7 +2,7 @@
 
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar, NamedTuple
@@ -28,6 +28,8 @@ class _Fields:
 
     def __getattr__(self, name: str) -> Any:
         column = self._array[name]
+        if column.dtype.names:
+            return _Fields(column)
         if column.ndim == 1:
             return column.item()
         vars(self)[name] = column[0]
@@ -55,6 +57,14 @@ class BaseOptions(Schema):
     """A game's options. A subclass gives `num_players` its range and default."""
 
     num_players: Whole
+
+    @classmethod
+    def as_first_released(cls, options: Mapping[str, Any]) -> dict[str, Any]:
+        """Options stored by the first release, with those added that give its reading of the rules.
+
+        A game overrides this when it corrects a rule, and keeps the old reading as an option.
+        """
+        return dict(options)
 
 
 class RawEvent(NamedTuple):
@@ -105,13 +115,17 @@ class Ruleset(ABC):
     def rules(self) -> NDArray[np.void]:
         rules = np.zeros(1, self.engine().rules_dtype)
         rules["num_players"] = self.options.num_players
+        for table in rules.dtype.names or ():
+            for key in rules.dtype[table].names or ():
+                numbers = np.ravel(getattr(getattr(self.components, table), key))
+                rules[table][key].flat[: len(numbers)] = numbers
         self.fill_rules(fields(rules))
         rules.flags.writeable = False
         return rules
 
     @abstractmethod
     def fill_rules(self, rules: Any) -> None:
-        """Fill in a zeroed `Rules` record, or raise `OptionError` if the options do not fit."""
+        """Fill in the rest of the `Rules` record, or raise `OptionError` if options do not fit."""
 
     @abstractmethod
     def board(self) -> Board: ...
@@ -119,6 +133,10 @@ class Ruleset(ABC):
     @abstractmethod
     def action_names(self) -> Sequence[str]:
         """A different name for every action id, those that this variant never uses included."""
+
+    def other_action_names(self) -> Mapping[str, int]:
+        """Further names that `parse_action` accepts, such as a link's with its ends swapped."""
+        return {}
 
     @abstractmethod
     def max_score(self) -> int:

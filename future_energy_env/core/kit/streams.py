@@ -43,7 +43,7 @@ def uniform(streams: Any, stream: int) -> float:
 def below(streams: Any, stream: int, limit: int) -> int:
     """The stream's next whole number in [0, limit), for a limit under 2**31."""
     streams[stream] += STRIDE
-    drawn: int = np.int64(mix(streams[stream]) >> np.uint64(32))  # type: ignore[assignment]
+    drawn = int(np.int64(mix(streams[stream]) >> np.uint64(32)))
     return (drawn * limit) >> 32
 
 
