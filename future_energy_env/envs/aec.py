@@ -18,7 +18,21 @@ from future_energy_env.envs.common import (
     masked_observation_space,
     observation_box,
     resolve_game,
+    warn_of_fixed_settings,
 )
+
+NO_RESULT = {"score": 0, "win_share": 0.0, "forfeited": 0}
+
+
+class _QuietInfo(dict[str, Any]):
+    """Reads as `NO_RESULT`, but lists no keys.
+
+    SuperSuit resets a finished game at once, and lays the new infos over the final ones. Other
+    libraries need fixed keys, so only such a reset gives these, and only until play goes on.
+    """
+
+    def __missing__(self, key: str) -> Any:
+        return NO_RESULT[key]
 
 
 class AecEnv(AECEnv):  # type: ignore[misc]
@@ -61,6 +75,8 @@ class AecEnv(AECEnv):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Deal `game.new_state(seed)`. Without a seed, the deal follows from the last one."""
+        warn_of_fixed_settings(self.game, options)
+        is_restart = seed is None and self._state is not None and self._state.is_terminal
         if seed is None and self._state is not None and self._state.seed is not None:
             seed = int(next_deals(self._state.seed)[0])
         self._state = self.game.new_state(check_seed(seed))
@@ -69,9 +85,7 @@ class AecEnv(AECEnv):  # type: ignore[misc]
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
-        self.infos = {
-            agent: {"score": 0, "win_share": 0.0, "forfeited": 0} for agent in self.agents
-        }
+        self.infos = {a: _QuietInfo() if is_restart else dict(NO_RESULT) for a in self.agents}
         self._paid = [0.0] * self.game.num_players
         # Edited components can leave a game without a single choice.
         if self._state.is_terminal:
@@ -90,8 +104,13 @@ class AecEnv(AECEnv):  # type: ignore[misc]
     def last(self, observe: bool = True) -> tuple[Any, ...]:
         if not self.agents:
             raise InputError("no game is in progress; call reset()")
+        self._spell_out_infos()
         outcome: tuple[Any, ...] = super().last(observe)
         return outcome
+
+    def _spell_out_infos(self) -> None:
+        if type(self.infos[self.agent_selection]) is _QuietInfo:
+            self.infos = {agent: NO_RESULT | info for agent, info in self.infos.items()}
 
     def state(self) -> NDArray[np.float32]:
         """Every seat's observation, one after another, for a centralised critic."""
@@ -99,11 +118,11 @@ class AecEnv(AECEnv):  # type: ignore[misc]
 
     def step(self, action: Any) -> None:
         state = self.game_state
-        if state.is_terminal:
-            if action is not None or not self.agents:
-                left = "None once for each agent" if self.agents else "only reset()"
-                raise IllegalActionError(f"the game is over; allowed: {left}")
-            self._was_dead_step(None)
+        if not self.agents:
+            raise IllegalActionError("the game is over; allowed: only reset()")
+        self._spell_out_infos()
+        if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
+            self._leave(action)
             return
         try:
             state.apply(action)
@@ -120,6 +139,15 @@ class AecEnv(AECEnv):  # type: ignore[misc]
         self.agent_selection = self.possible_agents[player or 0]
         if self.render_mode == "human":
             self.render()
+
+    def _leave(self, action: Any) -> None:
+        if action is not None:
+            raise IllegalActionError("the game is over; allowed: None once for each agent")
+        # A wrapper may have ended one agent's game, and the rest cannot play on without its seat.
+        for agent in self.agents:
+            if not self.terminations[agent]:
+                self.truncations[agent] = True
+        self._was_dead_step(None)
 
     def _pay(self, state: State) -> None:
         payoffs = state.payoffs()

@@ -1,12 +1,16 @@
-"""What all the adapters share: spaces and rendering."""
+"""What all the adapters share: options, spaces and rendering."""
 
+import inspect
+import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from future_energy_env.core.drawing.raster import to_rgb
-from future_energy_env.core.input.errors import OptionError, unknown
+from future_energy_env.core.input.errors import OptionError, listing, unknown
+from future_energy_env.core.input.schema import fold
 from future_energy_env.core.play.game import Game
 from future_energy_env.core.play.registry import find_ruleset, load_game
 from future_energy_env.core.play.state import State
@@ -28,6 +32,29 @@ def resolve_learner_game(game: Game | str, options: dict[str, Any]) -> Game:
     is_solo = not isinstance(game, Game) and 1 in find_ruleset(game).player_counts
     players = {"num_players": 1} if is_solo else {}
     return resolve_game(game, options, on_illegal="forfeit", **players)
+
+
+def fixed_settings(game: Game) -> list[str]:
+    """The names of all that is chosen when an environment is made."""
+    shared = inspect.signature(load_game).parameters.values()
+    return [
+        *game.ruleset.options_schema.model_fields,
+        *(parameter.name for parameter in shared if parameter.kind is parameter.KEYWORD_ONLY),
+        *("opponents", "seat", "render_mode", "max_episode_steps"),
+    ]
+
+
+def warn_of_fixed_settings(game: Game, options: object, stacklevel: int = 3) -> None:
+    """For `reset`, which cannot refuse options: the libraries' checks pass some of their own."""
+    if not isinstance(options, Mapping) or not options:
+        return
+    fixed = fixed_settings(game)
+    if ignored := [key for key in options if fold(key) in fixed]:
+        warnings.warn(
+            f"reset() ignores the options {listing(ignored)}; "
+            "give them when the environment is made",
+            stacklevel=stacklevel,
+        )
 
 
 def observation_box(game: Game, copies: int = 1) -> spaces.Space[Any]:

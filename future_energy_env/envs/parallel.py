@@ -11,6 +11,7 @@ Each seat plans on a private copy of the position. When all have finished, the p
 seat order on the one true state, so the game and its record are those of the AEC environment.
 """
 
+import copy
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -24,8 +25,8 @@ from future_energy_env.core.input.checks import check_action
 from future_energy_env.core.input.errors import IllegalActionError, InputError, OptionError, unknown
 from future_energy_env.core.play.game import Game
 from future_energy_env.core.play.state import State, copy_position
-from future_energy_env.envs.aec import AecEnv
-from future_energy_env.envs.common import Renderer, resolve_game
+from future_energy_env.envs.aec import NO_RESULT, AecEnv
+from future_energy_env.envs.common import Renderer, resolve_game, warn_of_fixed_settings
 
 Observations = dict[str, dict[str, NDArray[Any]]]
 Infos = dict[str, dict[str, Any]]
@@ -106,10 +107,11 @@ class ParallelEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, Infos]:
         """Deal `game.new_state(seed)`. Without a seed, the deal follows from the last one."""
-        self._table.reset(seed, options)
+        warn_of_fixed_settings(self.game, options)
+        self._table.reset(seed)
         self._paid = [0.0] * self.game.num_players
         self._begin_round()
-        return self._observe(), self._infos()
+        return self._observe(), {a: copy.copy(info) for a, info in self._table.infos.items()}
 
     def step(
         self, actions: Mapping[str, Any]
@@ -126,7 +128,8 @@ class ParallelEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
         rewards = {a: payoffs[n] - self._paid[n] for n, a in enumerate(self.possible_agents)}
         self._paid = payoffs
         terminations = dict.fromkeys(rewards, self.game_state.is_terminal)
-        return self._observe(), rewards, terminations, dict.fromkeys(rewards, False), self._infos()
+        infos = {agent: NO_RESULT | info for agent, info in self._table.infos.items()}
+        return self._observe(), rewards, terminations, dict.fromkeys(rewards, False), infos
 
     def _find_offender(self, actions: Mapping[str, Any]) -> str | None:
         """The first agent whose action forfeits."""
@@ -175,9 +178,6 @@ class ParallelEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
             return {agent: self._table.observe(agent) for agent in self.possible_agents}
         return {agent: draft.observe() for agent, draft in self._drafts.items()}
 
-    def _infos(self) -> Infos:
-        return {agent: dict(info) for agent, info in self._table.infos.items()}
-
     def state(self) -> NDArray[np.float32]:
         """Every seat's observation, one after another, for a centralised critic."""
         if not self.agents:
@@ -190,3 +190,15 @@ class ParallelEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
 
     def close(self) -> None:
         self._renderer.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A draft is out of turn, so it would not load as a saved state. Its moves are replayed.
+        plans = {agent: draft.moves for agent, draft in self._drafts.items()}
+        return {**vars(self), "_drafts": {}, "_plans": plans}
+
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        self.__dict__.update(stored)
+        for seat, (agent, moves) in enumerate(self.__dict__.pop("_plans", {}).items()):
+            self._drafts[agent] = draft = _Draft(self.game_state, seat, self._wait)
+            for action in moves:
+                draft.play(action)

@@ -17,6 +17,7 @@ from future_energy_env.envs.common import (
     Renderer,
     observation_box,
     resolve_learner_game,
+    warn_of_fixed_settings,
 )
 from future_energy_env.envs.seats import LearnerSeats, Opponents
 
@@ -60,6 +61,7 @@ class SeatEnv(gymnasium.Env[Observation, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
+        warn_of_fixed_settings(self.game, options)
         super().reset(seed=None if seed is None else check_seed(seed))
         self._seats.reset(self._seats.rows, [seed])
         return self._observe()

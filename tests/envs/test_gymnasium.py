@@ -74,23 +74,73 @@ def test_an_illegal_action_forfeits_with_one_warning():
         ("FutureEnergy-v0", {"opponents": "greedy", "max_rounds": 3, "reward": "score"}),
         ("PowerGrid-v0", {"max_rounds": 2}),
         ("Powerline-v0", {}),
+        ("Powerline-v0", {"max_episode_steps": 7, "disable_env_checker": True}),
+        # Some of these games end before the limit, some at it, and some would end after it.
+        ("PowerGrid-v0", {"max_rounds": 2, "max_episode_steps": 12}),
     ],
 )
 def test_the_native_vector_matches_syncvectorenv_step_for_step(name, options, mode):
     native = gymnasium.make_vec(name, 5, autoreset_mode=mode, **options)
     plain = gymnasium.make_vec(name, 5, "sync", {"autoreset_mode": mode}, **options)
     assert native.metadata["autoreset_mode"] == mode
-    rng, endings = np.random.default_rng(0), 0
+    rng, endings, kinds = np.random.default_rng(0), 0, set()
     np.testing.assert_equal(native.reset(seed=7), plain.reset(seed=7))
     for _ in range(200):
         actions = masked_choice(native.action_masks(), rng)
         ours, theirs = native.step(actions), plain.step(actions)
         assert data_equivalence(ours, theirs, exact=True)
-        endings += ours[2].sum()
-        if mode == AutoresetMode.DISABLED and ours[2].any():
-            resets = [env.reset(options={"reset_mask": ours[2].copy()}) for env in (native, plain)]
+        ended = ours[2] | ours[3]
+        endings += ended.sum()
+        kinds |= set(zip(ours[2][ended].tolist(), ours[3][ended].tolist(), strict=True))
+        if mode == AutoresetMode.DISABLED and ended.any():
+            resets = [env.reset(options={"reset_mask": ended.copy()}) for env in (native, plain)]
             np.testing.assert_equal(*resets)
     assert endings >= 5
+    assert len(kinds) == (3 if options.get("max_episode_steps") == 12 else 1)
+
+
+@pytest.mark.parametrize("limit", [0, 2.5, "5"])
+def test_a_bad_time_limit_is_refused(limit):
+    with pytest.raises(fe.OptionError, match="max_episode_steps must be"):
+        gymnasium.make_vec("Powerline-v0", 2, max_episode_steps=limit)
+
+
+def test_seeds_may_be_numpys():
+    envs = gymnasium.make_vec("Powerline-v0", 3)
+    expected = envs.reset(seed=[254, 255, 256])
+    for seed in (np.arange(254, 257), np.arange(254, 257, dtype=np.uint64), np.uint8(254)):
+        np.testing.assert_equal(envs.reset(seed=seed), expected)
+    for seed in (np.arange(2), np.ones(3), np.ones((3, 1), int)):
+        with pytest.raises(fe.OptionError, match="seed"):
+            envs.reset(seed=seed)
+
+
+def test_call_and_get_attr_tell_what_syncvectorenv_does():
+    made = {"num_envs": 3, "num_players": 2, "render_mode": "ansi"}
+    both = [
+        gymnasium.make_vec("Powerline-v0", vectorization_mode=m, **made) for m in (None, "sync")
+    ]
+    told = []
+    for envs in both:
+        envs.step(envs.reset(seed=4)[1]["action_mask"].argmax(1))
+        envs.set_attr("label", ["a", "b", "c"])
+        envs.set_attr("level", 2)
+        names = ["action_masks", "render", "render_mode", "np_random_seed", "label", "level"]
+        told.append(
+            [envs.call(name) for name in (*names, "observation_space", "action_space")]
+            + [state.to_dict() for state in envs.get_attr("game_state")]
+            + [game.options for game in envs.get_attr("game")]
+            + [rng.random() for rng in envs.get_attr("np_random")]
+        )
+        with pytest.raises(AttributeError, match="nothing"):
+            envs.get_attr("nothing")
+    np.testing.assert_equal(*told)
+
+
+@pytest.mark.parametrize("name", ["opponents", "num_players", "game", "render_mode", "game_state"])
+def test_set_attr_refuses_what_would_not_reach_the_games(name):
+    with pytest.raises(fe.OptionError, match=f"{name} is fixed"):
+        gymnasium.make_vec("Powerline-v0", 2).set_attr(name, 2)
 
 
 def test_the_action_for_a_finished_game_is_not_looked_at():
