@@ -39,7 +39,7 @@ def test_the_distribution_is_a_softmax_over_the_mask(variant):
     network, observations, masks = network_and_positions(variant)
     ours, _ = distribution_of(network, observations, masks)
     plain = torch.distributions.Categorical(logits=network(observations)[0].where(masks, -1e9))
-    actions = ours.choose(deterministic=False)
+    actions = ours.get_actions(deterministic=False)
     assert masks[range(len(masks)), actions].all()
     torch.testing.assert_close(ours.log_prob(actions), plain.log_prob(actions), rtol=0, atol=1e-3)
     torch.testing.assert_close(ours.entropy(), plain.entropy(), rtol=0, atol=1e-3)

@@ -2,17 +2,16 @@
 
 import copy
 
-from gymnasium import spaces
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from stable_baselines3.common.base_class import BaseAlgorithm
-from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
+from stable_baselines3.common.policies import ActorCriticPolicy
 from torch import Tensor, nn
 
-from future_energy_env import OptionError, game_ids
+from future_energy_env import OptionError
 from future_energy_env.core.kit.ruleset import Ruleset
 from future_energy_env.core.play.registry import find_ruleset
-from future_energy_training.policy import LayoutPolicy
+from future_energy_training.policy import LayoutPolicy, ruleset_for
 
 ActorCritic = ActorCriticPolicy | MaskableActorCriticPolicy
 
@@ -48,7 +47,8 @@ def network_of(model: object) -> tuple[type[Ruleset], nn.Module]:
             "only the model knows whether its observations were normalised"
         )
     _refuse_normalised(model)
-    return _ruleset_for(policy), copy.deepcopy(_OrdinaryNetwork(policy)).cpu().eval()
+    ruleset = ruleset_for(policy.observation_space, policy.action_space)
+    return ruleset, copy.deepcopy(_OrdinaryNetwork(policy)).cpu().eval()
 
 
 def _name(model: object) -> str:
@@ -63,15 +63,3 @@ def _refuse_normalised(model: BaseAlgorithm) -> None:
             "the model was trained under VecNormalize, but a policy file is given plain "
             "observations; train with norm_obs=False, and load the model with that environment"
         )
-
-
-def _ruleset_for(policy: BasePolicy) -> type[Ruleset]:
-    for ruleset in map(find_ruleset, game_ids()):
-        observations = (ruleset.observation_layout.size,)
-        actions = spaces.Discrete(len(ruleset.action_layout))
-        if (policy.observation_space.shape, policy.action_space) == (observations, actions):
-            return ruleset
-    raise OptionError(
-        f"no game has the model's spaces, {policy.observation_space!r:.80} and "
-        f"{policy.action_space!r:.40}; train without wrappers that change them"
-    )

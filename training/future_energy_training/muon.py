@@ -43,6 +43,10 @@ class MuonWithAdam(torch.optim.Adam):
         super().__init__(parameters, **adam)
         self._step_sizes = step_sizes
 
+    def __getstate__(self) -> dict[str, Any]:
+        # An optimiser's copy keeps only the attributes that torch knows of.
+        return {**super().__getstate__(), "_step_sizes": self._step_sizes}
+
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         rate = self.param_groups[0]["lr"]

@@ -220,7 +220,7 @@ class LayoutNetwork(nn.Module):
             self.num_actions,
         ):
             raise ValueError(f"observations {observation.shape} or masks {mask.shape} do not fit")
-        if observation.device.type != "cpu":
+        if observation.device.type != "cpu" or observation.requires_grad:
             logits, value = self(observation)
             samples, actions = mask.nonzero(as_tuple=True)
             return LegalScores(samples, actions, logits[samples, actions]), value

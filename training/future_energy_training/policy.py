@@ -1,24 +1,85 @@
 """`LayoutNetwork` as a MaskablePPO policy, and as an agent."""
 
 import copy
+import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from gymnasium import spaces
 from numpy.typing import NDArray
+from sb3_contrib.common.maskable.distributions import (
+    MaskableCategorical,
+    MaskableCategoricalDistribution,
+)
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
 from torch import Tensor
 
 from future_energy_agents.ppo import NetworkAgent
 from future_energy_agents.ppo.settings import OPTIMIZERS
-from future_energy_env import OptionError, ViewBatch
+from future_energy_env import OptionError, ViewBatch, game_ids
+from future_energy_env.core.input.errors import unknown
+from future_energy_env.core.kit.ruleset import Ruleset
 from future_energy_env.core.play.registry import find_ruleset
 from future_energy_training.muon import MuonWithAdam
 from future_energy_training.network import LayoutNetwork, LegalScores
 
 # Muon's steps. The heads read few and small features, so their weights are larger.
 _TRUNK_STEP, _HEAD_STEP = 0.8, 2.4
+_NEVER = -1e8  # the log-probability that sb3-contrib gives a masked action
+_ROUNDING = 1e-3
+_ARGUMENTS = (
+    "game",
+    "trunk_width",
+    "head_width",
+    "optimizer",
+    "optimizer_class",
+    "optimizer_kwargs",
+)
+
+
+def ruleset_for(
+    observations: spaces.Space[Any], actions: spaces.Space[Any], games: Sequence[str] = ()
+) -> type[Ruleset]:
+    """The game, among these or else among all, whose learner has these spaces."""
+    for ruleset in map(find_ruleset, games or game_ids()):
+        own = (ruleset.observation_layout.size,), spaces.Discrete(len(ruleset.action_layout))
+        if (observations.shape, actions) == own:
+            return ruleset
+    raise OptionError(
+        f"{f'{games[0]} does not have' if games else 'no game has'} the spaces "
+        f"{observations!r:.80} and {actions!r:.40}; use no wrapper that changes them"
+    )
+
+
+def _is_being_traced() -> bool:
+    """An exporter's input is a dummy, and it would record our kernels' results as constants."""
+    return bool(torch.jit.is_tracing() or torch.compiler.is_compiling())  # type: ignore[attr-defined, no-untyped-call]
+
+
+def _plain(observation: PyTorchObs) -> Tensor:
+    """The network reads some features as row numbers, which any rescaling makes nonsense of."""
+    assert isinstance(observation, Tensor)
+    if observation.numel() and not _is_being_traced():
+        least, most = map(float, observation.detach().aminmax())
+        if not -_ROUNDING <= least <= most <= 1 + _ROUNDING:
+            raise OptionError(
+                f"LayoutPolicy needs the game's own observations, which lie in [0, 1], but these "
+                f"run from {least:.3g} to {most:.3g}; give VecNormalize norm_obs=False, and use "
+                "no other wrapper that changes them"
+            )
+    return observation.float()
+
+
+def _mask_for(observation: Tensor, masks: Any) -> Tensor:
+    mask = torch.as_tensor(masks, device=observation.device).reshape(observation.shape[0], -1)
+    return mask.bool()
+
+
+def _require_a_choice(counts: Tensor) -> None:
+    if not counts.all():
+        raise OptionError("an action mask allows nothing; is that game over?")
 
 
 class LegalDistribution:
@@ -37,7 +98,7 @@ class LegalDistribution:
         start = values.new_zeros(self._size)
         return start.scatter_reduce(0, self._samples, values, "amax", include_self=False)
 
-    def choose(self, deterministic: bool) -> Tensor:
+    def get_actions(self, deterministic: bool) -> Tensor:
         keys = self._log_chances.detach()
         if not deterministic:
             keys = keys - torch.empty_like(keys).exponential_().log()
@@ -46,7 +107,9 @@ class LegalDistribution:
         return -self._largest(torch.where(is_best, -self._actions, torch.iinfo(torch.long).min))
 
     def log_prob(self, actions: Tensor) -> Tensor:
-        return self._sum(self._log_chances * (self._actions == actions[self._samples]))
+        is_taken = self._actions == actions.reshape(self._size)[self._samples]
+        is_legal = self._sum(is_taken.to(self._log_chances.dtype)) > 0
+        return self._sum(self._log_chances * is_taken).where(is_legal, _NEVER)
 
     def entropy(self) -> Tensor:
         return -self._sum(self._log_chances.exp() * self._log_chances)
@@ -56,37 +119,51 @@ def distribution_of(
     network: LayoutNetwork, observation: Tensor, masks: Any
 ) -> tuple[LegalDistribution, Tensor]:
     """The policy for these observations, and their values."""
-    if masks is None:
-        raise ValueError("this policy scores only legal actions, so it needs action_masks")
-    mask = torch.as_tensor(masks, device=observation.device).reshape(len(observation), -1)
-    scores, values = network.score_legal(observation, mask)
-    if not scores.samples.bincount(minlength=len(observation)).all():
-        raise ValueError("an action mask allows nothing; is that game over?")
+    scores, values = network.score_legal(observation, _mask_for(observation, masks))
+    _require_a_choice(scores.samples.bincount(minlength=len(observation)))
     return LegalDistribution(scores, len(observation)), values[:, None]
 
 
 class LayoutPolicy(MaskableActorCriticPolicy):
-    """Use as `MaskablePPO(LayoutPolicy, env, policy_kwargs={"game": "future_energy"})`."""
+    """Use as `MaskablePPO(LayoutPolicy, env)`. The arguments from `game` on are `policy_kwargs`.
+
+    Args:
+        game: By default the one that has the environment's spaces.
+        optimizer: "adam" or "muon". `optimizer_class` names any other of torch's instead.
+    """
 
     def __init__(
         self,
         observation_space: spaces.Space[Any],
         action_space: spaces.Space[Any],
         lr_schedule: Schedule,
-        game: str,
+        game: str | None = None,
         trunk_width: int = 128,
         head_width: int = 64,
         optimizer: str = "adam",
+        optimizer_class: type[torch.optim.Optimizer] | None = None,
+        optimizer_kwargs: dict[str, Any] | None = None,
+        **others: Any,
     ) -> None:
+        if "use_sde" in others:  # which the algorithms without masks always pass
+            raise OptionError("LayoutPolicy is for sb3-contrib's MaskablePPO, which passes masks")
+        if others:
+            raise OptionError(unknown("argument of LayoutPolicy", next(iter(others)), _ARGUMENTS))
+        if optimizer_class and optimizer != "adam":
+            raise OptionError("give optimizer or optimizer_class, not both")
         if optimizer not in OPTIMIZERS:
             raise OptionError(f"optimizer must be {' or '.join(OPTIMIZERS)}, not {optimizer!r}")
-        self._arguments = {
+        self._arguments: dict[str, Any] = {
             "game": game,
             "trunk_width": trunk_width,
             "head_width": head_width,
             "optimizer": optimizer,
+            "optimizer_class": optimizer_class,
+            "optimizer_kwargs": optimizer_kwargs,
         }
-        self.game_id = find_ruleset(game).game_id()
+        self.game_id = ruleset_for(
+            observation_space, action_space, [game] if game else []
+        ).game_id()
         self._widths = trunk_width, head_width
         super().__init__(observation_space, action_space, lr_schedule)
 
@@ -94,12 +171,16 @@ class LayoutPolicy(MaskableActorCriticPolicy):
         ruleset = find_ruleset(self.game_id)
         layouts = ruleset.observation_layout, ruleset.action_layout
         self.network = network = LayoutNetwork(*layouts, *self._widths)
+        chosen = {"lr": lr_schedule(1), **(self._arguments["optimizer_kwargs"] or {})}
+        if kind := self._arguments["optimizer_class"]:
+            self.optimizer = kind(self.parameters(), **chosen)
+            return
         step_sizes: dict[Tensor, float] = {}
         if self._arguments["optimizer"] == "muon":
             layers = network.entry, network.middle, network.value[0], network.context
             step_sizes = {layer.get_parameter("weight"): _TRUNK_STEP for layer in layers}
             step_sizes[network.weights] = _HEAD_STEP
-        adam = {"lr": lr_schedule(1), "eps": 1e-5, "fused": True}
+        adam = {"eps": 1e-5, "fused": True, **chosen}
         self.optimizer = MuonWithAdam(self.parameters(), step_sizes, **adam)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
@@ -110,28 +191,71 @@ class LayoutPolicy(MaskableActorCriticPolicy):
             **self._arguments,
         }
 
+    def _over_all_actions(
+        self, obs: Tensor, masks: Any
+    ) -> tuple[MaskableCategoricalDistribution, Tensor]:
+        """sb3-contrib's own distribution, in plain torch. It is slower, and can be exported."""
+        logits, values = self.network(obs.float().clamp(0, 1))
+        distribution = MaskableCategoricalDistribution(self.network.num_actions)
+        # torch's checks branch on values, which no exporter can follow.
+        checks = False if _is_being_traced() else None
+        distribution.distribution = MaskableCategorical(logits=logits, validate_args=checks)
+        if masks is not None:
+            mask = _mask_for(obs, masks)
+            if not _is_being_traced():
+                _require_a_choice(mask.sum(1))
+            distribution.apply_masking(mask)
+        return distribution, values[:, None]
+
+    def _distribution(
+        self, obs: Tensor, masks: Any
+    ) -> tuple[LegalDistribution | MaskableCategoricalDistribution, Tensor]:
+        if _is_being_traced():
+            return self._over_all_actions(obs, masks)
+        if masks is None:
+            warnings.warn(
+                "Without action_masks the policy chooses among all actions, and most are illegal",
+                stacklevel=2,
+            )
+            return self._over_all_actions(obs, None)
+        return distribution_of(self.network, _plain(obs), masks)
+
+    def get_distribution(
+        self, obs: PyTorchObs, action_masks: Any = None
+    ) -> MaskableCategoricalDistribution:
+        return self._over_all_actions(_plain(obs), action_masks)[0]
+
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        distribution, values = distribution_of(self.network, obs, action_masks)
-        actions = distribution.choose(deterministic)
+        distribution, values = self._distribution(obs, action_masks)
+        actions = distribution.get_actions(deterministic)
         return actions, values, distribution.log_prob(actions)
 
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        distribution, values = distribution_of(self.network, obs, action_masks)
+        distribution, values = self._distribution(obs, action_masks)
         return values, distribution.log_prob(actions), distribution.entropy()
 
     def predict_values(self, obs: PyTorchObs) -> Tensor:
-        assert isinstance(obs, Tensor)
+        obs = _plain(obs)
+        if _is_being_traced():
+            return self._over_all_actions(obs, None)[1]
         no_actions = obs.new_zeros((len(obs), self.network.num_actions), dtype=torch.bool)
         return self.network.score_legal(obs, no_actions)[1][:, None]
 
     def _predict(  # type: ignore[override]
         self, observation: Tensor, deterministic: bool = False, action_masks: Any = None
     ) -> Tensor:
-        return distribution_of(self.network, observation, action_masks)[0].choose(deterministic)
+        return self._distribution(observation, action_masks)[0].get_actions(deterministic)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("mlp_extractor", "action_net", "value_net"):
+            raise AttributeError(
+                f"LayoutPolicy has no {name}; its network maps observations to logits and values"
+            )
+        return super().__getattr__(name)
 
 
 class TorchAgent(NetworkAgent):
