@@ -27,7 +27,14 @@ UNEXPORTED = [
 ]
 # Shared between our own modules, and promised to nobody.
 INTERNAL = {"deal", "settle", "source", "kernels", "arguments", "plays_batches", "legal_logits"}
-INTERNAL |= {"scale", "make_variants", "variant_chances", "check_agents", "self_contained"}
+INTERNAL |= {
+    "scale",
+    "make_variants",
+    "variant_chances",
+    "check_agents",
+    "self_contained",
+    "to_toml",
+}
 
 
 def _arguments(name, function):

@@ -1,21 +1,24 @@
 """A run's folder: its settings, checkpoint, snapshots and learning curve."""
 
 import contextlib
+import io
+import os
 import pickle
+import shutil
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import filelock
-import tomlkit
 import torch
 from matplotlib.figure import Figure
 from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnv
 
 from future_energy_agents.ppo.settings import TrainingSettings, make_settings
-from future_energy_env import DataError
+from future_energy_env import DataError, OptionError
 from future_energy_env.core.input.files import (
     PathLike,
     blaming,
@@ -24,10 +27,17 @@ from future_energy_env.core.input.files import (
     write_json,
     write_text,
 )
+from future_energy_training.log import ScalarLog
 from future_energy_training.network import LayoutNetwork
 
 CHECKPOINT_FORMAT = 1
 _DAMAGE = (OSError, ValueError, KeyError, RuntimeError, EOFError, AssertionError)
+
+
+def _write_bytes(path: Path, content: io.BytesIO) -> None:
+    """torch reports a failed write as a fault of its own, so it is never given a file."""
+    with replacing(path) as temporary:
+        temporary.write_bytes(content.getbuffer())
 
 
 class RunFolder:
@@ -36,10 +46,13 @@ class RunFolder:
         self.settings_file = self.path / "settings.toml"
         self.checkpoint = self.path / "checkpoint.zip"
         self.policy = self.path / "policy.onnx"
+        self._snapshots, self._logs = self.path / "snapshots", self.path / "tensorboard"
+        self._points, self._curve = self.path / "evaluations.json", self.path / "learning_curve.png"
+        self._lock = self.path / ".lock"
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
-        lock = filelock.FileLock(self.path / ".lock", blocking=False)
+        lock = filelock.FileLock(self._lock, blocking=False)
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             lock.acquire()
@@ -52,10 +65,38 @@ class RunFolder:
         finally:
             lock.release()
 
+    @contextlib.contextmanager
+    def new_run(self, is_worth_keeping: Callable[[], bool]) -> Iterator[None]:
+        """Lock the folder. If the run then fails with nothing learnt, leave it as it was found."""
+        folders = [path for path in (self.path, *self.path.parents) if not os.path.lexists(path)]
+        try:
+            with self.locked():
+                if self.settings_file.exists():
+                    raise OptionError(
+                        f"{self.path} already holds a run; resume it, or choose another folder"
+                    )
+                for path in filter(Path.exists, (self.checkpoint, self.policy)):
+                    raise OptionError(f"{path} would be replaced; choose another folder")
+                parts = self._curve, self._points, self._logs, self._snapshots, self.checkpoint
+                made = [path for path in (*parts, self.settings_file) if not os.path.lexists(path)]
+                try:
+                    yield
+                except Exception:
+                    for path in () if is_worth_keeping() else (*made, self._lock):
+                        with contextlib.suppress(OSError):
+                            shutil.rmtree(path) if path.is_dir() else path.unlink()
+                    raise
+        except Exception:
+            for folder in folders:
+                with contextlib.suppress(OSError):
+                    folder.rmdir()  # only if it is empty
+            raise
+
     def save_settings(self, settings: TrainingSettings) -> None:
-        write_text(
-            self.settings_file, tomlkit.dumps(settings.model_dump(mode="json", exclude_none=True))
-        )
+        write_text(self.settings_file, settings.to_toml())
+
+    def logger(self) -> Logger:
+        return Logger(str(self._logs), [ScalarLog(self._logs)])
 
     def load_settings(self, **changes: Any) -> TrainingSettings:
         if not self.settings_file.exists():
@@ -69,8 +110,9 @@ class RunFolder:
             "format": CHECKPOINT_FORMAT,
             **progress,
         }
-        with replacing(self.checkpoint) as temporary:
-            model.save(temporary, exclude=["_last_obs", "ep_info_buffer", "ep_success_buffer"])
+        content = io.BytesIO()
+        model.save(content, exclude=["_last_obs", "ep_info_buffer", "ep_success_buffer"])
+        _write_bytes(self.checkpoint, content)
 
     def load_checkpoint(self, env: VecEnv, device: str, **settings: Any) -> MaskablePPO:
         try:
@@ -82,11 +124,12 @@ class RunFolder:
         return model
 
     def _snapshot(self, steps: int) -> Path:
-        return self.path / "snapshots" / f"{steps:012d}.pt"
+        return self._snapshots / f"{steps:012d}.pt"
 
     def save_snapshot(self, network: LayoutNetwork, steps: int) -> None:
-        with replacing(self._snapshot(steps)) as temporary:
-            torch.save(network.state_dict(), temporary)
+        content = io.BytesIO()
+        torch.save(network.state_dict(), content)
+        _write_bytes(self._snapshot(steps), content)
 
     def load_snapshot(self, network: LayoutNetwork, steps: int) -> None:
         path = self._snapshot(steps)
@@ -96,7 +139,7 @@ class RunFolder:
             raise DataError(f"{path}: missing or damaged: {error}") from None
 
     def save_curve(self, evaluations: list[dict[str, Any]]) -> None:
-        write_json(self.path / "evaluations.json", evaluations)
+        write_json(self._points, evaluations)
         is_solo = evaluations[0]["win_share"] is None
         # The score shows learning long before the first wins come.
         labels = {"score": "Mean score"} | ({} if is_solo else {"win_share": "Win share"})
@@ -115,5 +158,5 @@ class RunFolder:
                 axes.set_ylim(0, 1)
             axes.set(xlabel="Steps", ylabel=f"{label}, with its 95% interval")
             axes.legend()
-        with replacing(self.path / "learning_curve.png") as temporary:
+        with replacing(self._curve) as temporary:
             figure.savefig(temporary, dpi=110)

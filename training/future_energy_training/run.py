@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.logger import configure
 from stable_baselines3.common.utils import LinearSchedule, set_random_seed
 
 from future_energy_agents.ppo.settings import SELF, TrainingSettings
@@ -40,9 +39,7 @@ def train(settings: TrainingSettings, out: PathLike, progress: Progress | None =
     """Train in a new folder. Returns the path of the policy."""
     folder = RunFolder(out)
     run = _Run(settings, folder, progress)
-    with folder.locked():
-        if folder.settings_file.exists():
-            raise OptionError(f"{out} already holds a run; resume it, or choose another folder")
+    with folder.new_run(lambda: run.has_learnt):
         folder.save_settings(run.settings)
         run.prepare()
         return run.finish()
@@ -109,6 +106,7 @@ class _Run(BaseCallback):
         )
         self.progress: dict[str, Any] = {"snapshots": [], "evaluations": [], "seconds": 0.0}
         self.clock = time.process_time()
+        self.has_learnt = False  # anything that a checkpoint holds
 
     @property
     def policy(self) -> LayoutPolicy:
@@ -128,15 +126,14 @@ class _Run(BaseCallback):
         self.env.seed(seed)
         self.saved_at = steps
         self.folder.load_snapshot(self.rival.network, self.progress["snapshots"][-1])
-        self.model.set_logger(configure(str(self.folder.path / "tensorboard"), ["tensorboard"]))
-        try:
-            if steps < settings.steps:
-                self.model.learn(settings.steps - steps, self, reset_num_timesteps=False)
-                self._checkpoint()
-        finally:
-            self.model.logger.close()
+        self.model.set_logger(self.folder.logger())
+        if steps < settings.steps:
+            self.model.learn(settings.steps - steps, self, reset_num_timesteps=False)
+            self._checkpoint()
+        bulky = {"components"}
+        left_out: Any = {"game_options": bulky, "variants": {"__all__": {"options": bulky}}}
         provenance = {
-            "settings": settings.model_dump(mode="json", exclude={"game_options": {"components"}}),
+            "settings": settings.model_dump(mode="json", exclude=left_out),
             "steps": self.model.num_timesteps,
             "cpu_seconds": round(self.progress["seconds"]),
         }
@@ -177,6 +174,9 @@ class _Run(BaseCallback):
     def _load(self) -> None:
         self.model = self.folder.load_checkpoint(self.env, self.device, **self._ppo_settings())
         self.progress = {key: vars(self.model)["run_progress"][key] for key in self.progress}
+        # Now, rather than when one is drawn and the settings have been replaced.
+        for steps in self.progress["snapshots"][-self.settings.pool_size :]:
+            self.folder.load_snapshot(self.rival.network, steps)
 
     def _show(self, done: int) -> None:
         self.show(done, self.settings.imitation_steps + self.settings.steps)
@@ -199,6 +199,7 @@ class _Run(BaseCallback):
         self.progress["seconds"] += time.process_time() - self.clock
         self.clock = time.process_time()
         self.folder.save_checkpoint(self.model, self.progress)
+        self.has_learnt = bool(self.saved_at or settings.imitation_steps)
         self.folder.save_curve(self.progress["evaluations"])
 
     def _on_rollout_start(self) -> None:

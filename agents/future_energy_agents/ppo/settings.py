@@ -3,24 +3,29 @@
 It lives here rather than with the training code so that `--help` needs no torch.
 """
 
-from pathlib import Path
+import os
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Self
 
 import numpy as np
+import tomlkit
 from numpy.typing import NDArray
-from pydantic import Field, model_validator
+from pydantic import Field, StrictBool, model_validator
 
 from future_energy_env import Game, OptionError, game_ids, load_game, make_agent
+from future_energy_env.core.input.components import load_components
 from future_energy_env.core.input.files import PathLike, blaming, check_version, read_toml
 from future_energy_env.core.input.schema import Schema, Whole, fold, one_of, validate
 from future_energy_env.core.kit.payoffs import Reward
+from future_energy_env.core.play.registry import find_ruleset
 from future_energy_env.core.play.seeds import MAX_SEED
 
-SETTINGS_FORMAT = 1
+SETTINGS_FORMAT = 2
 SELF = "self"  # among the opponents: the pool of snapshots
 OPTIMIZERS = ("muon", "adam")
 _POINTS_SCALE = 0.05  # brings rewards in points to about the size of a win
 _MOST_SAMPLES = 1 << 20
+_NONE = {"none": True}  # how a file spells None, which TOML lacks
 
 Weight = Annotated[float, Field(gt=0, le=1e6)]
 
@@ -29,9 +34,44 @@ def _setting(default: Any, description: str, least: float, most: float = 1e12) -
     return Field(default, description=description, ge=least, le=most)
 
 
+def _laid_over(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Arguments of `load_game`. Overrides add up, and those among the changes come last."""
+    options = {**base, **changes}
+    before, after = base.get("overrides"), changes.get("overrides")
+    if isinstance(before, Mapping) and isinstance(after, Mapping):
+        options["overrides"] = {key: before[key] for key in before if key not in after} | {**after}
+    return options
+
+
+def _as_data(value: Any) -> Any:
+    """What `load_game` would take, in the types that a file can hold."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _as_data(each) for key, each in value.items()}
+    if isinstance(value, list | tuple | range | set | frozenset):
+        return [_as_data(each) for each in value]
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _swapped(data: Any, old: Any, new: Any) -> Any:
+    if data == old:
+        return new
+    if isinstance(data, dict):
+        return {key: _swapped(value, old, new) for key, value in data.items()}
+    return [_swapped(value, old, new) for value in data] if isinstance(data, list) else data
+
+
 class Variant(Schema):
     weight: Weight = 1.0
     options: dict[str, Any]
+    # Otherwise its overrides are added to those of game_options.
+    replaces_overrides: StrictBool = False
+
+    def over(self, base: Mapping[str, Any]) -> dict[str, Any]:
+        return (
+            {**base, **self.options} if self.replaces_overrides else _laid_over(base, self.options)
+        )
 
 
 class TrainingSettings(Schema):
@@ -89,6 +129,21 @@ class TrainingSettings(Schema):
             )
         return self
 
+    @model_validator(mode="wrap")
+    @classmethod
+    def _upgrade(cls, data: Any, read: Callable[[Any], Self]) -> Self:
+        settings = read(data)
+        if settings.format == SETTINGS_FORMAT:
+            return settings
+        # In format 1 a variant's overrides took the place of the base game's.
+        variants = [
+            variant.model_copy(update={"replaces_overrides": True})
+            if "overrides" in variant.options and settings.game_options.get("overrides")
+            else variant
+            for variant in settings.variants
+        ]
+        return read({**dict(settings), "format": SETTINGS_FORMAT, "variants": variants})
+
     def make_game(self) -> Game:
         return load_game(self.game, **self.game_options)
 
@@ -101,8 +156,8 @@ class TrainingSettings(Schema):
 
     def make_variants(self) -> list[Game]:
         common = {**self.game_options, "reward": self.training_reward()}
-        changes = [{}, *(variant.options for variant in self.variants)]
-        return [load_game(self.game, **{**common, **change}) for change in changes]
+        each = [common, *(variant.over(common) for variant in self.variants)]
+        return [load_game(self.game, **options) for options in each]
 
     def variant_chances(self) -> NDArray[np.float64]:
         weights = np.array([1.0, *(variant.weight for variant in self.variants)])
@@ -111,26 +166,52 @@ class TrainingSettings(Schema):
 
     def check_agents(self) -> None:
         """So that a mistyped name fails at once, and not at the first evaluation."""
-        game = self.make_game()
-        for name in {*self.opponents, *self.evaluate_against, self.teacher} - {SELF}:
-            make_agent(name).start(game, 0, 0)
+        games = self.make_variants()
+        if SELF in self.evaluate_against and games[0].num_players > 1:
+            raise OptionError(
+                f"evaluate_against: a curve needs a rival that stays the same, and {SELF!r} "
+                "changes; name an agent, or an earlier run's policy.onnx"
+            )
+        if self.teacher == SELF and self.imitation_steps:
+            raise OptionError(f"teacher: name an agent; {SELF!r} has nothing to teach yet")
+        in_every_game = {*self.opponents, *([self.teacher] if self.imitation_steps else [])}
+        for name in sorted({*in_every_game, *self.evaluate_against, self.teacher} - {SELF}):
+            agent = make_agent(name)
+            for game in games if name in in_every_game else games[:1]:
+                agent.start(game, 0, 0)
 
     def self_contained(self) -> Self:
-        """With a component file's content in place of its path, so that a run outlives the file."""
-        game, options = self.make_game(), dict(self.game_options)
-        if isinstance(options.get("components"), str | Path):
-            unchanged: dict[str, Any] = {**options, "overrides": None}
-            options["components"] = load_game(self.game, **unchanged).components
-        return self.model_copy(update={"game": game.name, "game_options": options})
+        """With each component file's content in place of its path, so that a run outlives them."""
+        name = self.make_game().name
+
+        def stored(options: Mapping[str, Any]) -> Any:
+            if isinstance(path := options.get("components"), str | os.PathLike):
+                components = load_components(find_ruleset(name), path)
+                options = {**options, "components": components.model_dump(mode="json")}
+            return _as_data(options)
+
+        variants = [v.model_copy(update={"options": stored(v.options)}) for v in self.variants]
+        changes = {"game": name, "game_options": stored(self.game_options), "variants": variants}
+        return self.model_copy(update=changes)
+
+    def to_toml(self) -> str:
+        data = _swapped(self.model_dump(mode="json", exclude_none=True), None, _NONE)
+        for options in (data["game_options"], *(v["options"] for v in data["variants"])):
+            if "overrides" in options:
+                # Their order counts, and only an inline table keeps it.
+                given, options["overrides"] = options["overrides"], tomlkit.inline_table()
+                options["overrides"].update(given)
+        return tomlkit.dumps(data)
 
 
 def make_settings(file: PathLike | None = None, **changes: Any) -> TrainingSettings:
     """The settings in a TOML file, if one is given, with keyword arguments over them."""
     stored: dict[str, Any] = {}
     if file is not None:
-        stored = {fold(key): value for key, value in read_toml(file).items()}
+        data = {key: _swapped(value, _NONE, None) for key, value in read_toml(file).items()}
         with blaming(file):
-            validate(TrainingSettings, stored)
-    if "game_options" in changes:
-        changes["game_options"] = {**stored.get("game_options", {}), **changes["game_options"]}
+            stored = dict(validate(TrainingSettings, data))
+    changes = {fold(key): value for key, value in changes.items()}
+    if isinstance(options := changes.get("game_options"), Mapping):
+        changes["game_options"] = _laid_over(stored.get("game_options", {}), options)
     return validate(TrainingSettings, stored | changes, OptionError)
