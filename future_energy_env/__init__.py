@@ -17,8 +17,10 @@ from future_energy_env.core.play.history import Event
 from future_energy_env.core.play.playouts import Playouts
 from future_energy_env.core.play.registry import game_ids, load_game
 from future_energy_env.core.play.state import State
+from future_energy_env.core.play.states import States
 from future_energy_env.core.play.view import View, ViewBatch
 from future_energy_env.core.saved.records import Record, load_record, load_state
+from future_energy_env.core.seats import deciders as _deciders  # noqa: F401 (plugs into `States`)
 from future_energy_env.core.seats.agent import Agent
 from future_energy_env.core.seats.names import make_agent
 from future_energy_env.envs.registration import register_environments
@@ -37,6 +39,7 @@ __all__ = [
     "Playouts",
     "Record",
     "State",
+    "States",
     "Step",
     "View",
     "ViewBatch",

@@ -26,15 +26,17 @@ UNEXPORTED = [
     "future_energy_agents.ppo.PpoAgent",
 ]
 # Shared between our own modules, and promised to nobody.
-INTERNAL = {"deal", "settle", "source", "kernels", "arguments", "plays_batches", "legal_logits"}
-INTERNAL |= {
-    "scale",
-    "make_variants",
-    "variant_chances",
-    "check_agents",
-    "self_contained",
-    "to_toml",
-}
+INTERNAL = set(
+    """
+    State.deal arguments blank check_agents for_view kernels legal_logits living make_variants
+    plays_batches refuse_illegal require_same results sampling scale self_contained settle
+    source states_at to_toml variant_chances
+    """.split()  # noqa: SIM905
+)
+
+
+def is_public(owner, key):
+    return not key.startswith(("_", "model_")) and not {key, f"{owner}.{key}"} & INTERNAL
 
 
 def _arguments(name, function):
@@ -55,12 +57,12 @@ def _members(path):
         yield from _arguments(name, value)
         return
     yield name
-    yield from (f"{name}.{key}" for key in inspect.get_annotations(value) if key not in INTERNAL)
+    yield from (f"{name}.{key}" for key in inspect.get_annotations(value) if is_public(name, key))
     for owner in value.__mro__:
         for key, member in vars(owner).items() if "future_energy" in owner.__module__ else ():
             if key == "__init__" and name.endswith(("Env", "Agent")):
                 yield from _arguments(name, value.__init__)
-            elif key.startswith(("_", "model_")) or key in INTERNAL:
+            elif not is_public(name, key):
                 continue
             elif inspect.isfunction(member) or isinstance(member, classmethod):
                 yield from _arguments(f"{name}.{key}", getattr(value, key))

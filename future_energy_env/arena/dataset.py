@@ -1,21 +1,24 @@
 """Games as a Parquet table with a row for each decision, for imitation and offline learning."""
 
 import json
+import warnings
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.arena.evaluation import MAX_DEALS_IN_PROCESS
+from future_energy_env.arena.evaluation import DEFAULT_SEED, MAX_DEALS_IN_PROCESS
 from future_energy_env.arena.storage.schema import PARQUET_KEY
 from future_energy_env.core.input.checks import check_whole
 from future_energy_env.core.input.errors import OptionError
 from future_energy_env.core.input.files import PathLike, replacing
 from future_energy_env.core.play.game import Game
-from future_energy_env.core.play.seeds import check_seed, child_seeds
-from future_energy_env.core.seats.deals import CALLER, Deals, plays_batches
-from future_energy_env.core.seats.names import AgentLike, agent_label, make_agent
+from future_energy_env.core.play.seeds import check_seed, child_seeds, seeds_for_learning
+from future_energy_env.core.seats.deciders import runner_for
+from future_energy_env.core.seats.names import AgentLike, agent_label
+from future_energy_env.core.seats.runner import Runner
 
 DATASET_FORMAT = 1
 _GAMES_AT_ONCE = 32
@@ -30,40 +33,41 @@ def decisions_of(
     deals, seed = check_whole("deals", deals, 1, MAX_DEALS_IN_PROCESS), check_seed(seed)
     if isinstance(agents, str) or not agents:
         raise OptionError("agents: give a list of at least one")
-    made = [make_agent(agent) for agent in agents]
-    size = _GAMES_AT_ONCE if all(map(plays_batches, made)) else 1
-    played, replayed = Deals(game, size, made), Deals(game, size, [])
+    played, replayed = (runner_for(game, _GAMES_AT_ONCE, each) for each in (agents, []))
+    # Slow agents show their progress, and are not made to play games that nobody asks for.
+    size = 1 if any(decider.remembers for decider in played.deciders) else _GAMES_AT_ONCE
     for first in range(0, deals, size):
         numbers = np.arange(first, min(deals, first + size))
         rows, seeds = numbers - first, child_seeds(seed, numbers)
-        played.start(rows, seeds, (numbers[:, None] + np.arange(game.num_players)) % len(made))
-        played.run()
+        seating = (numbers[:, None] + np.arange(game.num_players)) % len(agents)
+        played.play(rows, seating, played.deal(rows, seeds))
         # Compiled agents make no observations, so the games are played again for them.
-        replayed.start(rows, seeds, CALLER)
+        replayed.deal(rows, seeds)
         yield _replay(played, replayed, numbers, seeds)
 
 
 def _replay(
-    played: Deals, replayed: Deals, numbers: NDArray[np.int64], seeds: NDArray[np.int64]
+    played: Runner, replayed: Runner, numbers: NDArray[np.int64], seeds: NDArray[np.int64]
 ) -> Columns:
     game, lengths = played.game, played.num_moves[: len(numbers)]
     starts, total = lengths.cumsum() - lengths, int(lengths.sum())
     row_of = np.repeat(np.arange(len(numbers)), lengths)
-    actions = np.concatenate([played.moves(row) for row in range(len(numbers))]).astype(np.int64)
+    moves = np.arange(total) - starts[row_of]
+    actions = played.moves[row_of, moves].astype(np.int64)
     seats = np.empty(total, np.int64)
     observations = np.empty((total, game.observation_size), np.float32)
     masks = np.empty((total, game.num_actions), np.int8)
     for move in range(lengths.max()):
         rows = np.flatnonzero(lengths > move)
         places = starts[rows] + move
-        seats[places] = replayed.players[rows]
+        seats[places] = replayed.states.player[rows]
         observations[places], masks[places] = replayed.observe(rows, seats[places])
         replayed.apply(rows, actions[places])
-    results = played.results()
+    results = played.states.results()
     return {
         "game": numbers[row_of],
         "seed": seeds[row_of],
-        "move": np.arange(total) - starts[row_of],
+        "move": moves,
         "seat": seats,
         "agent": played.seating[row_of, seats],
         "observation": observations,
@@ -94,10 +98,18 @@ def write_dataset(
         )
 
     seed, rows, writer = check_seed(seed), 0, None
+    seeds_for_learning.add((game.name, seed))
+    if seed == DEFAULT_SEED:
+        warnings.warn(
+            f"Seed {seed} gives the deals that `evaluate` plays by default. Give the dataset "
+            "another seed, or evaluate what learns from it with another.",
+            stacklevel=2,
+        )
     labels = np.array([agent_label(agent) for agent in agents])
     header = {"kind": "dataset", "format": DATASET_FORMAT, "seed": str(seed), **game.describe()}
     metadata = {PARQUET_KEY: json.dumps({**header, "reward": game.reward})}
-    with replacing(path) as temporary:
+    # A bot may change the working directory meanwhile.
+    with replacing(Path(path).expanduser().absolute()) as temporary:
         try:
             for columns in decisions_of(game, agents, deals, seed):
                 columns["agent"] = labels[columns["agent"]]

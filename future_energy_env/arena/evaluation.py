@@ -1,6 +1,7 @@
 """How one agent does against others, with each deal played from every seat."""
 
-import itertools
+import time
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
@@ -10,13 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from future_energy_env.arena.analysis.statistics import Estimate
 from future_energy_env.core.input.checks import check_whole
-from future_energy_env.core.input.errors import OptionError
 from future_energy_env.core.play.game import Game
-from future_energy_env.core.play.seeds import check_seed, child_seeds
-from future_energy_env.core.seats.deals import Deals, plays_batches
-from future_energy_env.core.seats.names import AgentLike, agent_label, make_agent
+from future_energy_env.core.play.seeds import check_seed, child_seeds, seeds_for_learning
+from future_energy_env.core.seats.deciders import runner_for
+from future_energy_env.core.seats.names import AgentLike, agent_label, one_or_each
 
 MAX_DEALS_IN_PROCESS = 10_000_000
+DEFAULT_SEED = 0
 _DEALS_AT_ONCE = 64
 
 
@@ -83,41 +84,28 @@ class Match:
     def __init__(
         self, game: Game, agent: AgentLike, against: AgentLike | Sequence[AgentLike]
     ) -> None:
-        is_list = isinstance(against, Sequence) and not isinstance(against, str)
-        named: Any = against if is_list else [against]
         seats = game.num_players
-        if seats > 1 and len(named) not in (1, seats - 1):
-            raise OptionError(f"against: give one agent or {seats - 1}, not {len(named)}")
-        rivals = list(named) if seats > 1 else []
+        rivals = one_or_each("against", against, seats - 1, "rivals") if seats > 1 else []
         self.game = game
         self._labels = agent_label(agent), tuple(map(agent_label, rivals))
-        agents = [make_agent(entrant) for entrant in (agent, *rivals)]
-        clockwise = [0, *itertools.islice(itertools.cycle(range(1, len(agents))), seats - 1)]
+        self._runner = runner_for(game, _DEALS_AT_ONCE * seats, [agent, *rivals])
+        self.is_scripted = self._runner.deciders[0].is_compiled
+        clockwise = [0, *(1 + np.arange(seats - 1) % max(1, len(rivals)))]
         self._seatings = np.array([np.roll(clockwise, seat) for seat in range(seats)])
-        # An agent that is asked one decision at a time would need a copy for every game.
-        self.at_once = _DEALS_AT_ONCE if all(map(plays_batches, agents)) else 1
-        self._rows = self.at_once * seats if self.at_once > 1 else 1
-        self._deals = Deals(game, self._rows, agents)
 
     def play(self, seeds: NDArray[np.int64]) -> Outcomes:
-        deals, seats = self._deals, self.game.num_players
-        seconds, decisions = deals.seconds[0], deals.decisions[0]
-        all_seeds, own_seats = np.repeat(seeds, seats), np.tile(np.arange(seats), len(seeds))
-        shares, scores = np.empty(len(all_seeds)), np.empty(len(all_seeds))
-        for first in range(0, len(all_seeds), self._rows):
-            part = slice(first, first + self._rows)
-            own = own_seats[part]
-            rows = np.arange(len(own))
-            deals.start(rows, all_seeds[part], self._seatings[own])
-            deals.run()
-            results = deals.results()
-            shares[part], scores[part] = results.win_shares[rows, own], results.scores[rows, own]
-        return Outcomes(
-            shares.reshape(-1, seats).mean(1),
-            scores.reshape(-1, seats).mean(1),
-            deals.seconds[0] - seconds,
-            deals.decisions[0] - decisions,
-        )
+        runner, seats, clock = self._runner, self.game.num_players, self._runner.deciders[0]
+        clock.seconds, clock.decisions = 0.0, 0
+        shares, scores = np.empty(len(seeds)), np.empty(len(seeds))
+        for first in range(0, len(seeds), _DEALS_AT_ONCE):
+            part = slice(first, first + _DEALS_AT_ONCE)
+            rows = np.arange(len(seeds[part]) * seats)
+            own = rows % seats
+            runner.play(rows, self._seatings[own], runner.deal(rows, seeds[part].repeat(seats)))
+            results = runner.states.results()
+            shares[part] = results.win_shares[rows, own].reshape(-1, seats).mean(1)
+            scores[part] = results.scores[rows, own].reshape(-1, seats).mean(1)
+        return Outcomes(shares, scores, clock.seconds, clock.decisions)
 
     def summarise(self, parts: Sequence[Outcomes]) -> Evaluation:
         shares = np.concatenate([part.win_shares for part in parts])
@@ -141,25 +129,33 @@ def evaluate(
     agent: AgentLike,
     against: AgentLike | Sequence[AgentLike] = "random",
     deals: int = 250,
-    seed: int | None = 0,
+    seed: int | None = DEFAULT_SEED,
     progress: Callable[[int], object] | None = None,
 ) -> Evaluation:
     """Play each deal once from every seat.
 
     Args:
         against: One agent for all rivals, or one for each, clockwise. Ignored in solo play.
-        seed: A deal depends only on this and on its number.
+        seed: A deal depends only on this and on its number. A dataset or batch of the same seed
+            has the same deals, so keep one seed for evaluating.
         progress: Called with the number of deals finished so far.
     """
     deals = check_whole("deals", deals, 1, MAX_DEALS_IN_PROCESS)
-    seeds = child_seeds(check_seed(seed), np.arange(deals))
+    seeds = child_seeds(seed := check_seed(seed), np.arange(deals))
     match = Match(game, agent, against)
+    if (game.name, seed) in seeds_for_learning and not match.is_scripted:
+        warnings.warn(
+            f"Seed {seed} has also dealt a batch or a dataset in this program, and gives the same "
+            "deals here. If the agent has learnt from those, evaluate it with another seed.",
+            stacklevel=2,
+        )
     # Small steps first, so that slow agents show progress.
-    parts, done, step = [], 0, min(match.at_once, 1 if progress else deals)
+    parts, done, step = [], 0, min(_DEALS_AT_ONCE, 1 if progress else deals)
     while done < deals:
+        began = time.perf_counter()
         parts.append(match.play(seeds[done : done + step]))
         done = min(deals, done + step)
-        step = min(match.at_once, 2 * step) if parts[-1].seconds < 0.5 else step
+        step = min(_DEALS_AT_ONCE, 2 * step) if time.perf_counter() - began < 1 else step
         if progress:
             progress(done)
     return match.summarise(parts)

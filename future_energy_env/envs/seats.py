@@ -10,15 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.core.input.checks import check_whole
+from future_energy_env.core.input.checks import Numbers, check_whole
 from future_energy_env.core.input.errors import InputError, OptionError
 from future_energy_env.core.kit import NOBODY
-from future_energy_env.core.play.batch import refuse_illegal
 from future_energy_env.core.play.game import Game
 from future_energy_env.core.play.seeds import check_seed, next_deals, seating_draws
 from future_energy_env.core.play.state import State
-from future_energy_env.core.seats.deals import CALLER, Deals, Rows
-from future_energy_env.core.seats.names import AgentLike, make_agent
+from future_energy_env.core.play.states import States
+from future_energy_env.core.seats.deciders import runner_for
+from future_energy_env.core.seats.names import AgentLike, one_or_each
+from future_energy_env.core.seats.runner import CALLER
 
 Opponents = AgentLike | Sequence[AgentLike]
 
@@ -36,31 +37,27 @@ class LearnerSeats:
     def __init__(self, game: Game, size: int, opponents: Opponents, seat: int | None) -> None:
         self.game = game
         rivals = game.num_players - 1
-        is_list = isinstance(opponents, Sequence) and not isinstance(opponents, str)
-        named: Any = opponents if is_list else [opponents]
-        if len(named) not in (1, rivals):
-            raise OptionError(f"opponents: give one agent or {rivals}, not {len(named)}")
+        named = one_or_each("opponents", opponents, rivals, "rivals")
         self._fixed_seat = None if seat is None else check_whole("seat", seat, 0, rivals)
-        self.deals = Deals(game, size, [make_agent(agent) for agent in named if rivals])
-        self.size = self.deals.size
-        self.rows: Rows = np.arange(size, dtype=np.int64)
+        self.size = size = check_whole("the number of games", size, 1, States.MAX_ROWS)
+        self.runner = runner_for(game, size, named if rivals else [])
+        self.states, self.rows = self.runner.states, self.runner.states.rows
         self.seats = np.zeros(size, np.int64)
         self._next_seeds = np.full(size, -1, np.int64)
         self._paid = np.zeros(size, np.float32)
         self._has_warned = False
-        self.results = self.deals.results()
+        self.results = self.states.results()
 
     @property
     def done(self) -> NDArray[np.bool_]:
-        over: NDArray[np.bool_] = self.deals.players == NOBODY
-        return over
+        return self.states.done
 
-    def rivals_for(self, rows: Rows) -> NDArray[np.int64]:
+    def rivals_for(self, rows: Numbers) -> NDArray[np.int64]:
         """The agents' numbers for these new games (rows × rivals), clockwise from the learner."""
-        rivals = np.arange(self.game.num_players - 1) % max(1, len(self.deals.agents))
+        rivals = np.arange(self.game.num_players - 1) % max(1, len(self.runner.deciders))
         return np.tile(rivals, (len(rows), 1))
 
-    def reset(self, rows: Rows, seeds: Sequence[int | None] | None = None) -> None:
+    def reset(self, rows: Numbers, seeds: Sequence[int | None] | None = None) -> None:
         """Deal these games anew. Without a seed, a row's deal follows from its last one."""
         checked = [None if seed is None else check_seed(seed) for seed in seeds or ()]
         for row, seed in zip(rows.tolist(), checked, strict=False):
@@ -77,22 +74,23 @@ class LearnerSeats:
                 return
         raise OptionError("with these options and components the learner never has a decision")
 
-    def _deal(self, rows: Rows) -> None:
+    def _deal(self, rows: Numbers) -> None:
         seeds, players = self._next_seeds[rows], self.game.num_players
         self._next_seeds[rows] = next_deals(seeds)
         fixed = self._fixed_seat
         self.seats[rows] = seating_draws(seeds) % players if fixed is None else fixed
         clockwise = np.column_stack([np.full(len(rows), CALLER), self.rivals_for(rows)])
         places = (np.arange(players) - self.seats[rows, None]) % players
-        self.deals.start(rows, seeds, np.take_along_axis(clockwise, places, axis=1))
-        self.deals.run()
+        seating = np.take_along_axis(clockwise, places, axis=1)
+        self.runner.seat(rows, seating, self.runner.deal(rows, seeds))
+        self.runner.run(rows)
 
-    def step(self, rows: Rows, actions: NDArray[np.int64]) -> NDArray[np.float32]:
+    def step(self, rows: Numbers, actions: NDArray[np.int64]) -> NDArray[np.float32]:
         """Play the learners' actions and then the opponents'. Returns a reward for every row."""
         self.require_reset()
         if self.game.on_illegal == "raise":
-            refuse_illegal(self.game, self.deals.positions, rows, actions)
-        self.deals.apply(rows, actions)
+            self.states.refuse_illegal(rows, actions)
+        self.runner.apply(rows, actions)
         if not self._has_warned and self.forfeited.any():
             self._has_warned = True
             warnings.warn(
@@ -100,8 +98,8 @@ class LearnerSeats:
                 "action_masks(); on_illegal='raise' says why an action is illegal.",
                 stacklevel=3,
             )
-        self.deals.run()
-        self.results = self.deals.results()
+        self.runner.run(rows)
+        self.results = self.states.results()
         payoffs = self.results.payoffs[self.rows, self.seats]
         rewards = np.zeros_like(payoffs)
         rewards[rows] = (payoffs - self._paid)[rows]
@@ -114,15 +112,15 @@ class LearnerSeats:
 
     @property
     def forfeited(self) -> NDArray[np.bool_]:
-        forfeited: NDArray[np.bool_] = self.deals.positions["forfeiter"] != NOBODY
+        forfeited: NDArray[np.bool_] = self.states.positions["forfeiter"] != NOBODY
         return forfeited
 
     def state(self, row: int) -> State:
         """One game with its history. Clone it before playing on."""
-        return self.deals.state(row)
+        return self.runner.state(row)
 
-    def observe(self, rows: Rows) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
-        return self.deals.observe(rows, self.seats[rows])
+    def observe(self, rows: Numbers) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
+        return self.runner.observe(rows, self.seats[rows])
 
     def facts(self) -> dict[str, NDArray[Any]]:
         """The entries of `info` besides the mask. Score and win share are zero until the end."""

@@ -1,6 +1,5 @@
 """`Table`: a game between one person and bots, with undo, hints and saving."""
 
-import copy
 import itertools
 import re
 import secrets
@@ -9,6 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from future_energy_env.core.drawing import Choice
 from future_energy_env.core.input.checks import check_whole
 from future_energy_env.core.input.errors import (
@@ -16,7 +17,6 @@ from future_energy_env.core.input.errors import (
     DataError,
     IllegalActionError,
     InputError,
-    OptionError,
 )
 from future_energy_env.core.input.files import PathLike
 from future_energy_env.core.play.game import Game
@@ -24,12 +24,21 @@ from future_energy_env.core.play.seeds import agent_seeds, check_seed, child_see
 from future_energy_env.core.play.state import State
 from future_energy_env.core.play.view import View
 from future_energy_env.core.saved.records import Record, load_record
-from future_energy_env.core.seats.agent import Agent
-from future_energy_env.core.seats.names import AgentLike, agent_label, make_agent, parse_agent
+from future_energy_env.core.seats.copies import copy_agent
+from future_energy_env.core.seats.deciders import runner_for
+from future_energy_env.core.seats.names import (
+    AgentLike,
+    agent_label,
+    make_agent,
+    one_or_each,
+    parse_agent,
+)
+from future_energy_env.core.seats.runner import CALLER
 from future_energy_env.table.seating import DEFAULT_NAME, display_names, person_in, person_label
 
 DEFAULT_AGENT = "mcts"
 SAVE_FOLDER = Path("runs") / "table"
+_ROW = np.zeros(1, np.int64)
 
 Opponents = AgentLike | Sequence[AgentLike]
 
@@ -54,11 +63,18 @@ class Table:
         self.game = game = record.game
         self.seat = check_whole("seat", seat, 0, game.num_players - 1)
         self.file = file
+        self._home = Path.cwd()  # a bot may change the working directory
         self._seed = record.seed
         rivals = _clockwise(game.num_players, self.seat)
-        agents = dict(zip(rivals, _one_each(against, len(rivals)), strict=True))
-        *bots, self._adviser = _distinct([*agents.values(), hint])
-        self._bots = dict(zip(rivals, bots, strict=True))
+        given = one_or_each("against", against, len(rivals), "rivals")
+        agents = dict(zip(rivals, itertools.cycle(given)))
+        self._runner = runner_for(game, 1, list(agents.values()))
+        self._seating = [
+            rivals.index(s) if s in rivals else CALLER for s in range(game.num_players)
+        ]
+        self._adviser = make_agent(hint)
+        if any(hint is agent for agent in given):  # a hint must not restart a bot in play
+            self._adviser = copy_agent(self._adviser)
         self._labels = [
             agent_label(agents[each]) if each in agents else person_label(name)
             for each in range(game.num_players)
@@ -73,7 +89,7 @@ class Table:
                 self._own_moves.append(place)
         self._take_up(state)
         self.version, self.save_problem = _fresh_version(), ""
-        self.record().save(file)
+        self.record().save(self._home / file)
 
     @classmethod
     def new(
@@ -125,6 +141,15 @@ class Table:
         return cls(record, seat, against, old_name if name is None else name, hint, target)
 
     @property
+    def state(self) -> State:
+        """The game with all its secrets. Clone it before playing on."""
+        return self._runner.state(0)
+
+    @state.setter
+    def state(self, state: State) -> None:
+        self._runner.take_up(0, state)
+
+    @property
     def is_over(self) -> bool:
         return self.state.is_terminal
 
@@ -154,7 +179,8 @@ class Table:
         """Make the person's move, or raise `IllegalActionError` and change nothing."""
         self._require_turn()
         place = len(self.state.moves())
-        self.state.apply(action)
+        self.state.clone().apply(action)  # raises where the runner would take it as a forfeit
+        self._runner.apply(_ROW, np.array([action], np.int64))
         self._own_moves.append(place)
         self.recent = []
         self._changed()
@@ -170,8 +196,7 @@ class Table:
         try:
             while (seat := self.state.current_player) not in (None, self.seat):
                 assert seat is not None
-                choice = self._bot_choice(seat)
-                self.state.apply(choice.action)
+                choice = self._bot_move(seat)
                 if (after := self.view().history) != before:
                     shown = [(e.kind, e.player, e.subject) for e in after[len(before) :][:1]]
                     if shown == [("decision", seat, choice.action)]:
@@ -206,7 +231,8 @@ class Table:
 
     def save_copy(self) -> Path:
         """Keep the game as it stands, in a file that later moves leave alone."""
-        path = _unused(self.file.with_name(f"{self.file.stem}-round-{self.state.round}.json"))
+        name = f"{self.file.stem}-round-{self.state.round}.json"
+        path = _unused((self._home / self.file).with_name(name))
         self.record().save(path)
         return path
 
@@ -220,27 +246,26 @@ class Table:
 
     def _take_up(self, state: State) -> None:
         # Bots start afresh, since what they remember may not have happened in this state.
-        for seat, bot in self._bots.items():
-            bot.start(self.game, seat, self._agent_seed(state, seat))
-        self.state = state
+        seeds = [self._agent_seed(state, seat) for seat in range(self.game.num_players)]
+        self._runner.take_up(0, state)
+        self._runner.seat(_ROW, [self._seating], [seeds])
         self.recent = []
 
-    def _bot_choice(self, seat: int) -> Choice:
+    def _bot_move(self, seat: int) -> Choice:
         """What went wrong may tell the bot's secrets, so it is only the error's cause."""
-        view = self.state.view(seat)
+        before = self.state.clone()
         try:
-            action = self._bots[seat].act(view)
-            self.state.clone().apply(action)
+            self._runner.run(_ROW, decisions=1)
         except Exception as error:
-            illegal = isinstance(error, IllegalActionError)
+            illegal = isinstance(error.__cause__, IllegalActionError)
             fault = "chose an illegal move" if illegal else f"failed with {type(error).__name__}"
             raise AgentError(f"{self.names[seat]} {fault}; the game is as it was") from error
-        return self.game.ruleset.choices(self.state.position, [int(action)])[0]
+        return self.game.ruleset.choices(before.position, self.state.moves()[-1:])[0]
 
     def _changed(self) -> None:
         self.version, self.save_problem = _fresh_version(), ""
         try:
-            self.record().save(self.file)
+            self.record().save(self._home / self.file)
         except DataError as error:
             self.save_problem = str(error)
 
@@ -252,21 +277,6 @@ def _fresh_version() -> str:
 
 def _clockwise(num_players: int, seat: int) -> list[int]:
     return [(seat + step) % num_players for step in range(1, num_players)]
-
-
-def _one_each(against: Opponents, rivals: int) -> list[AgentLike]:
-    agents = [against] if isinstance(against, str | Path | Agent) else list(against)
-    if len(agents) not in (1, rivals):
-        raise OptionError(f"against: give one agent, or one for each of the {rivals} rivals")
-    return agents * rivals if len(agents) == 1 else agents
-
-
-def _distinct(agents: Sequence[AgentLike]) -> list[Agent]:
-    """An object given for several seats is copied, since an agent is started for one."""
-    made: list[Agent] = []
-    for agent in map(make_agent, agents):
-        made.append(copy.deepcopy(agent) if any(agent is other for other in made) else agent)
-    return made
 
 
 def _recorded_opponents(record: Record, seat: int) -> list[str]:

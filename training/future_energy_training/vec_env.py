@@ -8,10 +8,10 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from future_energy_env import Game, OptionError, make_agent
-from future_energy_env.core.input.checks import check_actions
+from future_energy_env import Game, OptionError
+from future_energy_env.core.input.checks import Numbers, check_actions
 from future_energy_env.core.play.seeds import check_seed, child_seeds
-from future_energy_env.core.seats.deals import Rows
+from future_energy_env.core.seats.deciders import decider_for
 from future_energy_env.core.seats.names import AgentLike
 from future_energy_env.envs.common import observation_box
 from future_energy_env.envs.seats import LearnerSeats
@@ -27,7 +27,7 @@ class _MixedSeats(LearnerSeats):
     ) -> None:
         super().__init__(game, size, opponents[0][0], None)
         for agent, _ in opponents[1:] if game.num_players > 1 else ():
-            self.deals.add_agent(make_agent(agent))
+            self.runner.deciders.append(decider_for(agent, game))
         weights = np.array([weight for _, weight in opponents], float)
         self._chances = weights / weights.sum()
         self._rng = rng
@@ -35,7 +35,7 @@ class _MixedSeats(LearnerSeats):
         self.lengths = np.zeros(size, np.int64)
         self.is_dealt = False
 
-    def rivals_for(self, rows: Rows) -> NDArray[np.int64]:
+    def rivals_for(self, rows: Numbers) -> NDArray[np.int64]:
         shape = len(rows), self.game.num_players - 1
         drawn: NDArray[np.int64] = self._rng.choice(len(self._chances), shape, p=self._chances)
         return drawn

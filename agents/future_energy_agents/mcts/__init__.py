@@ -83,8 +83,7 @@ class MctsAgent(CompiledAgent):
 
     @property
     def plays_batches(self) -> bool:
-        is_brief = self.settings.seconds is None and self._simulations <= _MOST_IN_ONE_CALL
-        return is_brief and type(self).act is MctsAgent.act
+        return self.settings.seconds is None and self._simulations <= _MOST_IN_ONE_CALL
 
     def kernels(self, game: Game) -> Unit:
         return _compiled(type(game.ruleset)).kernels

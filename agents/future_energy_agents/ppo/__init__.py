@@ -30,8 +30,8 @@ class NetworkAgent(Agent):
         """The row, action and logit of every legal action, in the order of the mask."""
 
     def start(self, game: Game, player: int, seed: int) -> None:
-        self.game, self.player = game, player
-        self._stream[0] = check_seed(seed)
+        super().start(game, player, seed := check_seed(seed))
+        self._stream = np.array([seed], np.uint64)
 
     def act_batch(self, views: ViewBatch) -> NDArray[np.int64]:
         rows, actions, logits = self.legal_logits(views)
@@ -51,8 +51,7 @@ class NetworkAgent(Agent):
 
     def _alone(self, view: View, uniform: NDArray[np.float64]) -> ViewBatch:
         require_decision(view)
-        player = np.array([view.player])
-        return ViewBatch(view.game, player, view.observation[None], view.action_mask[None], uniform)
+        return ViewBatch.for_view(view, uniform)
 
     def act(self, view: View) -> int:
         return int(self.act_batch(self._alone(view, draw_uniform(self._stream, slice(None))))[0])

@@ -101,6 +101,9 @@ class PolicyFile:
                 raise DataError(f"{self._path}: gives {name} of {np.shape(result)} for {rows} rows")
         return [result[:given] for result in results]
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> "PolicyFile":
+        return self
+
     def __getstate__(self) -> tuple[PathLike, bytes]:
         return self._path, self._content
 

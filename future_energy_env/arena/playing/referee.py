@@ -1,11 +1,11 @@
 """`Referee`: plays some deals of a condition, and turns each game into a row of results."""
 
+import functools
 import itertools
 import json
 import os
 import socket
 import time
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -15,19 +15,20 @@ from numpy.typing import NDArray
 
 from future_energy_env.arena.conditions import Condition
 from future_energy_env.arena.entrants import Entrant
-from future_energy_env.arena.playing.bots import Fault, HostedBot
 from future_energy_env.arena.playing.refusals import refuse_one_offer
 from future_energy_env.arena.playing.schedule import Schedule, schedule
 from future_energy_env.arena.playing.tallies import Tallied, Tallier
 from future_energy_env.arena.playing.tally_kernels import HALFWAY_PLACE, LEAD_CHANGES
 from future_energy_env.arena.storage.schema import pack_actions, pack_tallies
 from future_energy_env.core.input.errors import AgentError
-from future_energy_env.core.kit import NOBODY
 from future_energy_env.core.play.game import Game
 from future_energy_env.core.play.registry import game_from_description
+from future_energy_env.core.play.states import States
 from future_energy_env.core.seats.agent import Agent, CompiledAgent
-from future_energy_env.core.seats.deals import CALLER, Deals
+from future_energy_env.core.seats.deciders import ProcessDecider, decider_for
+from future_energy_env.core.seats.hosting import Fault, HostedBot
 from future_energy_env.core.seats.names import make_agent
+from future_energy_env.core.seats.runner import Decider, Runner
 
 SUBSTITUTE = "greedy"  # plays a forfeited seat to the end
 
@@ -85,31 +86,18 @@ class Referee:
             self._job.seed, np.array(task.deals), len(condition.lineup), condition.seats
         )
         seated = np.array(condition.lineup)[plan.seating]
-        local = [number for number in condition.lineup if number in self._agents]
-        agent_of = np.full(len(self._job.entrants), CALLER)
-        agent_of[local] = range(len(local))
-        seating = agent_of[seated]
-
-        deals = Deals(self._game, len(seating), [self._agents[number] for number in local])
-        deals.start(np.arange(deals.size), plan.seeds, seating, plan.agent_seeds)
-        deals.run()
-        clocks = _Clocks(np.zeros_like(seating), *np.zeros((2, *seating.shape)))
-        faults = {
-            row: found
-            for row in np.flatnonzero((seating == CALLER).any(axis=1)).tolist()
-            if (found := self._play_hosted(deals, row, seated[row], plan.agent_seeds[row], clocks))
-        }
+        deciders = [self._decider(number, condition) for number in condition.lineup]
+        if any(decider.remembers for decider in deciders):
+            deciders.append(self._substitute())
+        runner = Runner(States.blank(self._game, len(seated)), deciders)
+        runner.deal(runner.states.rows, plan.seeds)
+        runner.play(runner.states.rows, plan.seating, plan.agent_seeds)
         if condition.role == "refusal":
-            tallied = refuse_one_offer(deals, self._tallier, condition, plan)
+            tallied = refuse_one_offer(runner, self._tallier, condition, plan)
         else:
-            tallied = self._tallier.tally(deals)
-        for agent in range(len(local)):
-            # In a batch only an agent's total is known, so each of its moves gets the mean.
-            own = seating == agent
-            clocks.moves[own] = tallied.seat_moves[own]
-            pace = deals.seconds[agent] / max(1, deals.decisions[agent])
-            clocks.seconds[own], clocks.slowest[own] = pace * clocks.moves[own], np.nan
-        rows = _rows(task.number, plan, seated, deals, tallied, clocks, faults)
+            tallied = self._tallier.tally(runner)
+        clocks, faults = _clocks_and_faults(deciders, plan.seating, tallied)
+        rows = _rows(task.number, plan, seated, runner, tallied, clocks, faults)
         return Played(rows, time.perf_counter() - began)
 
     def _prepare(self, condition: Condition) -> None:
@@ -130,7 +118,9 @@ class Referee:
     def _bot(self, number: int, copy: int) -> HostedBot:
         if (number, copy) not in self._bots:
             job, entrant = self._job, self._job.entrants[number]
-            bot = HostedBot(entrant, job.move_time, job.start_time, job.folders.get(number))
+            bot = HostedBot(
+                entrant.name, entrant.make, job.move_time, job.start_time, job.folders.get(number)
+            )
             try:
                 bot.load(self._game)
             except Fault as fault:
@@ -138,54 +128,39 @@ class Referee:
             self._bots[number, copy] = bot
         return self._bots[number, copy]
 
-    def _play_hosted(
-        self, deals: Deals, row: int, seated: Any, seeds: Any, clocks: _Clocks
-    ) -> list[dict[str, Any]]:
-        """Play out a game in which bots sit, and return their faults."""
-        faults: list[dict[str, Any]] = []
+    def _decider(self, number: int, condition: Condition) -> Decider:
+        if number in self._agents:
+            return decider_for(self._agents[number], self._game)
+        return ProcessDecider(functools.partial(self._bot, number), len(condition.lineup))
 
-        def forfeit(seat: int, fault: Fault) -> None:
-            move = int(deals.num_moves[row]) + 1
-            faults.append({"seat": seat, "move": move, "kind": fault.kind, "text": fault.message})
-            deals.seating[row, seat] = deals.add_agent(self._substitute())
-
-        copies: Counter[int] = Counter()
-        bots: dict[int, HostedBot] = {}
-        for seat in np.flatnonzero(deals.seating[row] == CALLER).tolist():
-            number = int(seated[seat])
-            bots[seat] = self._bot(number, copies[number])
-            copies[number] += 1
-            try:
-                bots[seat].start(self._game, seat, int(seeds[seat]))
-            except Fault as fault:
-                forfeit(seat, fault)
-        deals.run()
-        while (seat := int(deals.players[row])) != NOBODY:
-            state = deals.state(row)
-            try:
-                action, seconds = bots[seat].act(state.view(seat))
-                clocks.moves[row, seat] += 1
-                clocks.seconds[row, seat] += seconds
-                clocks.slowest[row, seat] = max(clocks.slowest[row, seat], seconds)
-                if not state.action_mask()[action]:
-                    raise Fault("illegal", state.why_illegal(action).partition(". Allowed:")[0])
-                deals.apply(np.array([row]), np.array([action]))
-            except Fault as fault:
-                forfeit(seat, fault)
-            deals.run()
-        for bot in bots.values():
-            bot.finish()
-        return faults
-
-    def _substitute(self) -> Agent:
+    def _substitute(self) -> Decider:
         try:
             agent = make_agent(SUBSTITUTE)
-            agent.start(self._game, 0, 0)
             if isinstance(agent, CompiledAgent):
                 agent.kernels(self._game)
         except AgentError:
-            return make_agent("random")
-        return agent
+            agent = make_agent("random")
+        return decider_for(agent, self._game)
+
+
+def _clocks_and_faults(
+    deciders: Sequence[Decider], seating: NDArray[np.int64], tallied: Tallied
+) -> tuple[_Clocks, dict[int, list[dict[str, Any]]]]:
+    # In this process only an agent's total is known, so each of its moves gets the mean.
+    paces = np.array([decider.seconds / max(1, decider.decisions) for decider in deciders])
+    moves = tallied.seat_moves.copy()
+    clocks = _Clocks(moves, paces[seating] * moves, np.full(seating.shape, np.nan))
+    faults: dict[int, list[dict[str, Any]]] = {}
+    for decider in deciders:
+        for row, logs in decider.logs.items() if isinstance(decider, ProcessDecider) else ():
+            for seat, log in logs.items():
+                clocks.moves[row, seat], clocks.seconds[row, seat] = len(log.times), sum(log.times)
+                clocks.slowest[row, seat] = max(log.times, default=0.0)
+                if fault := log.fault:
+                    found = {"seat": seat, "move": log.fault_move, "kind": fault.kind}
+                    faults.setdefault(row, []).append({**found, "text": fault.message})
+                    faults[row].sort(key=lambda each: (each["move"], each["seat"]))
+    return clocks, faults
 
 
 def _compile_for_bots(game: Game) -> None:
@@ -200,13 +175,13 @@ def _rows(
     condition: int,
     plan: Schedule,
     seated: NDArray[np.int64],
-    deals: Deals,
+    runner: Runner,
     tallied: Tallied,
     clocks: _Clocks,
     faults: Mapping[int, list[dict[str, Any]]],
 ) -> list[tuple[Any, ...]]:
-    game, size, positions = deals.game, deals.size, deals.positions
-    _, scores, winners = deals.results()
+    game, size, positions = runner.game, len(runner.states), runner.states.positions
+    _, scores, winners = runner.states.results()
     forfeited = np.zeros(seated.shape, bool)
     fault_texts: list[str | None] = [None] * size
     board_results: list[str | None] = [None] * size
@@ -232,7 +207,7 @@ def _rows(
         fault_texts,
         board_results,
         itertools.repeat(f"{socket.gethostname()}:{os.getpid()}", size),
-        pack_actions(tallied.moves, deals.num_moves),
+        pack_actions(tallied.moves, runner.num_moves),
         pack_tallies(tallied.counts),
     )
     return list(zip(*columns, strict=True))

@@ -1,11 +1,11 @@
 """Taking a job to another machine, with the files that its entrants need."""
 
 import dataclasses
-import json
 from pathlib import Path
 from typing import NamedTuple
 
-from future_energy_env.arena.entrants import Entrant, code_files, named_files, option_files
+from future_energy_env.arena.belongings import code_files, named_files, option_files
+from future_energy_env.arena.entrants import Entrant
 from future_energy_env.arena.playing.referee import Job
 from future_energy_env.core.input.errors import AgentError
 from future_energy_env.core.input.files import MEGABYTE, read_bytes
@@ -53,12 +53,8 @@ def unpack(job: Job, luggage: list[Luggage], root: Path) -> Job:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)
         spec = parse_agent(entrants[number].agent)
-        values = spec.options | {key: str(folder / name) for key, name in options.items()}
-        parts = [str(folder / main)] if main else []
-        if spec.is_user_code or not main:
-            parts.append(spec.name)
-        pairs = [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in values.items()]
-        agent = ":".join([*parts, ",".join(pairs)])
+        paths = {key: str(folder / name) for key, name in options.items()}
+        agent = spec.moved(folder / main if main else None, paths)
         entrants[number] = dataclasses.replace(entrants[number], agent=agent)
         folders[number] = str(folder)
     return dataclasses.replace(job, entrants=entrants, folders=folders)

@@ -17,7 +17,7 @@ from future_energy_env.core.kit import NONE
 from future_energy_env.core.kit.engine import Engine
 from future_energy_env.core.kit.study import Offer
 from future_energy_env.core.play.game import Game
-from future_energy_env.core.seats.deals import Deals
+from future_energy_env.core.seats.runner import Runner
 
 ACTIONS_TITLE = "Moves by kind"
 REFUSAL_NAMES = ("taker", "maker", "accepted")
@@ -26,7 +26,7 @@ REFUSAL_NAMES = ("taker", "maker", "accepted")
 class Tallied(NamedTuple):
     """One row for each game."""
 
-    moves: NDArray[np.int32]  # padded with zeros
+    moves: NDArray[np.int32]  # a row's end is of no meaning
     counts: NDArray[np.int32]
     seat_moves: NDArray[np.int64]
     notes: NDArray[np.int64]
@@ -89,23 +89,21 @@ class Tallier:
             self._kind_of_action[:] = np.arange(place.start, place.stop).repeat(sizes)
 
     def tally(
-        self, deals: Deals, accepted: int = NONE, chosen_offers: NDArray[np.int64] | None = None
+        self, runner: Runner, accepted: int = NONE, chosen_offers: NDArray[np.int64] | None = None
     ) -> Tallied:
         """Count the events of finished games, and note one `accepted` event in each."""
-        game, size = self._game, deals.size
+        game, size = self._game, len(runner.states)
         tallied = Tallied(
-            np.zeros((size, max(1, deals.num_moves.max())), np.int32),
+            runner.moves[:, : max(1, runner.num_moves.max())].copy(),
             np.zeros((size, self._width), np.int32),
             np.zeros((size, game.num_players), np.int64),
             np.zeros((size, NUM_NOTES), np.int64),
         )
-        for row, length in enumerate(deals.num_moves.tolist()):
-            tallied.moves[row, :length] = deals.moves(row)
         self._kernel(
             game.rules,
-            deals.positions,
+            runner.states.positions,
             np.zeros(1, game.engine.position_dtype),
-            deals.seeds,
+            runner.seeds,
             tallied.moves,
             self._watches,
             self._kind_of_action,
@@ -118,7 +116,7 @@ class Tallier:
         if self._points:
             first = next(iter(self._points.values())).start
             for row in range(size):
-                items = game.ruleset.score_items(deals.positions[row : row + 1])
+                items = game.ruleset.score_items(runner.states.positions[row : row + 1])
                 points = [seat[source] for source in self._points for seat in items]
                 tallied.counts[row, first : first + len(points)] = points
         return tallied

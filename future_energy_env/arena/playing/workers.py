@@ -8,9 +8,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, Protocol
 
-from future_energy_env.arena.playing.processes import die_with_parent, one_thread_variables
 from future_energy_env.arena.playing.referee import Job, Played, Referee, Task
 from future_energy_env.core.input.errors import InputError
+from future_energy_env.core.seats.processes import die_with_parent, one_thread_variables
 
 MAX_WORKERS = 1024
 MAX_LOSSES = 5  # of one task, before the run gives up

@@ -1,4 +1,4 @@
-"""`Batch`: many games stepped together, with the caller deciding for every seat."""
+"""`Batch`: `States` with restarts and reused arrays, stepped and observed in one pass."""
 
 from __future__ import annotations
 
@@ -9,16 +9,20 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from future_energy_env.core.input.checks import check_actions, check_whole
-from future_energy_env.core.input.errors import IllegalActionError, InputError
-from future_energy_env.core.kit import NOBODY
-from future_energy_env.core.play.seeds import agent_seeds, check_seed, child_seeds, next_deals
-from future_energy_env.core.play.state import State, copy_position
+from future_energy_env.core.input.errors import InputError
+from future_energy_env.core.play.seeds import (
+    agent_seeds,
+    check_seed,
+    child_seeds,
+    next_deals,
+    seeds_for_learning,
+)
+from future_energy_env.core.play.state import State
+from future_energy_env.core.play.states import States
 from future_energy_env.core.play.threads import MAX_THREADS, over_slices
 
 if TYPE_CHECKING:
     from future_energy_env.core.play.game import Game
-
-MAX_BATCH = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -35,32 +39,14 @@ class Step:
     forfeited: NDArray[np.bool_]
 
 
-def refuse_illegal(
-    game: Game, positions: NDArray[np.void], rows: NDArray[np.int64], actions: NDArray[np.int64]
-) -> None:
-    """Raise for the first action that is illegal in its row, before any has been played."""
-    legal = np.empty(len(rows), bool)
-    game.engine.kernels.check_rows(positions, rows, actions, legal)
-    if legal.all():
-        return
-    for index in np.flatnonzero(~legal & (positions["player"][rows] != NOBODY))[:1]:
-        row = rows[index]
-        try:
-            State(game, copy_position(positions[row : row + 1])).apply(actions[index])
-        except IllegalActionError as error:
-            where = f"game {row}: " if len(positions) > 1 else ""
-            raise IllegalActionError(f"{where}{error}") from None
-
-
 class Batch:
     """Made by `Game.batch`. A finished game restarts at once. Threads never change a result."""
 
     def __init__(self, game: Game, size: int, seed: int | None, threads: int) -> None:
         self.game = game
-        self.size = size = check_whole("size", size, 1, MAX_BATCH)
+        self.size = size = check_whole("size", size, 1, States.MAX_ROWS)
         self.threads = check_whole("threads", threads, 1, MAX_THREADS)
-        self._rows = np.arange(size, dtype=np.int64)
-        self._positions = np.zeros(size, game.engine.position_dtype)
+        self._states = States.blank(game, size)
         self._paid = np.zeros((size, game.num_players), np.float32)
         self._seed(seed)
         self._step = Step(
@@ -75,7 +61,9 @@ class Batch:
         )
 
     def _seed(self, seed: int | None) -> None:
-        self._seeds = child_seeds(check_seed(seed), self._rows).astype(np.uint64)
+        self._seeds = child_seeds(check_seed(seed), self._states.rows).astype(np.uint64)
+        if seed is not None:
+            seeds_for_learning.add((self.game.name, int(seed)))
         self._streams = agent_seeds(self._seeds, 1).ravel().astype(np.uint64)
         self._started = False
 
@@ -86,27 +74,27 @@ class Batch:
         if self._started:
             self._seeds = next_deals(self._seeds).astype(np.uint64)
         self._started = True
-        step, kernels, rules = self._step, self.game.engine.kernels, self.game.rules
+        step, states = self._step, self._states
         for array in (self._paid, *vars(step).values()):
             array[:] = 0
-        kernels.start_rows(rules, self._positions, self._rows, self._seeds.astype(np.int64))
-        step.player[:] = self._positions["player"].clip(0)
-        kernels.observe_rows(
-            rules, self._positions, self._rows, step.player, step.observation, step.action_mask
-        )
+        states.deal(states.rows, self._seeds)
+        step.player[:] = states.player.clip(0)
+        states.observation(out=step.observation)
+        states.action_mask(out=step.action_mask)
         return step
 
     def step(self, actions: ArrayLike) -> Step:
         """Play one action in each game. If one is illegal and that raises, none is played."""
         self._require_reset()
-        game, checked = self.game, check_actions(actions, self.size)
+        game, states, checked = self.game, self._states, check_actions(actions, self.size)
         if game.on_illegal == "raise":
-            refuse_illegal(game, self._positions, self._rows, checked)
+            live = np.flatnonzero(~states.done)  # odd components can end a game as it is dealt
+            states.refuse_illegal(live, checked[live])
         step_batch = game.engine.kernels.step_batch
         outputs = (self._paid, *vars(self._step).values())
 
         def work(part: slice) -> None:
-            inputs = self._positions[part], checked[part], self._seeds[part]
+            inputs = states.positions[part], checked[part], self._seeds[part]
             step_batch(game.rules, *inputs, *game.reward_settings, *[out[part] for out in outputs])
 
         over_slices(work, 0, self.size, self.threads)
@@ -116,14 +104,13 @@ class Batch:
         """A uniformly random legal action for each game."""
         self._require_reset()
         actions = np.empty(self.size, np.int64)
-        self.game.engine.kernels.sample_rows(self._positions, self._streams, actions)
+        self.game.engine.kernels.sample_rows(self._states.positions, self._streams, actions)
         return actions
 
     def state(self, index: int) -> State:
         """A copy of one game as it stands, without history."""
         self._require_reset()
-        row = check_whole("index", index, 0, self.size - 1)
-        return State(self.game, copy_position(self._positions[row : row + 1]))
+        return self._states[check_whole("index", index, 0, self.size - 1)]
 
     def _require_reset(self) -> None:
         if not self._started:

@@ -4,17 +4,21 @@ import functools
 from collections.abc import Mapping
 from typing import Any
 
-from future_energy_env.core.input.checks import check_action
+import numpy as np
+from numpy.typing import NDArray
+
+from future_energy_env.core.input.checks import check_action, check_whole
 from future_energy_env.core.input.errors import DataError, IllegalActionError, OptionError, unknown
-from future_energy_env.core.input.schema import numbered
+from future_energy_env.core.input.schema import differences, numbered
 from future_energy_env.core.kit.layouts import Board
 from future_energy_env.core.kit.payoffs import Reward
 from future_energy_env.core.kit.ruleset import Ruleset
 from future_energy_env.core.play.batch import Batch
 from future_energy_env.core.play.playouts import Playouts, play_random_games
 from future_energy_env.core.play.restoring import state_from_dict
-from future_energy_env.core.play.seeds import check_seed
+from future_energy_env.core.play.seeds import check_seed, child_seeds
 from future_energy_env.core.play.state import State
+from future_energy_env.core.play.states import States
 
 _ON_ILLEGAL = ("raise", "forfeit")
 
@@ -85,7 +89,29 @@ class Game:
         """The state that `State.to_dict` described. Raises `DataError` if it cannot be played."""
         return state_from_dict(self, data)
 
+    def states(self, size: int, seed: int | None = None) -> States:
+        """That many fresh deals: those with which a batch of this seed begins."""
+        states = States.blank(self, check_whole("size", size, 0, States.MAX_ROWS))
+        states.deal(states.rows, child_seeds(check_seed(seed), states.rows))
+        return states
+
+    def states_at(self, positions: NDArray[np.void]) -> States:
+        return States(self, positions)
+
+    def require_same(self, other: "Game") -> None:
+        """Refuse a game whose positions mean something else."""
+        if other is not self and other._identity != self._identity:
+            mine, theirs = ({**game.describe(), "reward": game.reward} for game in (self, other))
+            found = (f"{key} is {a!r:.40} and {b!r:.40}" for key, a, b in differences(mine, theirs))
+            cause = next(found, "their components are in another order")
+            raise OptionError(f"states of different games cannot be mixed: {cause}")
+
+    @functools.cached_property
+    def _identity(self) -> tuple[Any, ...]:
+        return self.name, self.reward, self.rules.tobytes(), self._action_names
+
     def batch(self, size: int, seed: int | None = None, threads: int = 1) -> Batch:
+        """That many games to step together, which restart as they end."""
         return Batch(self, size, seed, threads)
 
     def playouts(self, games: int, seed: int | None = None, threads: int = 1) -> Playouts:

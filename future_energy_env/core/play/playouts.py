@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 
 from future_energy_env.core.input.checks import check_whole
 from future_energy_env.core.play.seeds import agent_seeds, check_seed, child_seeds
+from future_energy_env.core.play.states import States
 from future_energy_env.core.play.threads import MAX_THREADS, Pace, over_slices
 
 if TYPE_CHECKING:
     from future_energy_env.core.play.game import Game
 
 MAX_PLAYOUTS = 100_000_000
+_AT_ONCE = 256  # positions that fit the processor's cache
 
 
 @dataclass(frozen=True)
@@ -32,14 +34,19 @@ def play_random_games(game: Game, games: int, seed: int | None, threads: int) ->
     run_seed = check_seed(seed)
     shape = (games, game.num_players)
     out = Playouts(np.empty(shape, np.int32), np.empty(shape, bool), np.empty(games, np.int64))
-    play_out = game.engine.kernels.play_out
+    play_randomly = game.engine.kernels.play_randomly
 
     def play(part: slice) -> None:
         seeds = child_seeds(run_seed, np.arange(part.start, part.stop))
         streams = agent_seeds(seeds, 1).ravel().astype(np.uint64)
-        position = np.zeros(1, game.engine.position_dtype)
-        results = out.scores[part], out.winners[part], out.decisions[part]
-        play_out(game.rules, position, seeds, streams, *results)
+        scores, winners, decisions = out.scores[part], out.winners[part], out.decisions[part]
+        room = States.blank(game, min(len(seeds), _AT_ONCE))
+        for first in range(0, len(seeds), _AT_ONCE):
+            some = slice(first, first + _AT_ONCE)
+            states = States(game, room.positions[: len(seeds[some])])
+            states.deal(states.rows, seeds[some])
+            play_randomly(game.rules, states.positions, streams[some], decisions[some])
+            _, scores[some], winners[some] = states.results()
 
     pace, played = Pace(), 0
     while played < games:

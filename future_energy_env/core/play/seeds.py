@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from future_energy_env.core.input.checks import check_whole
+from future_energy_env.core.input.checks import check_numbers, check_whole, is_single
 from future_energy_env.core.kit.streams import NEXT_DEAL_CHILD, STRIDE, derive, fraction
 
 MAX_SEED = 2**63 - 1
@@ -14,6 +14,10 @@ MAX_SEED = 2**63 - 1
 # A deal's lowest children seed its decks and dice.
 _SEATING_CHILD = 50
 _FIRST_AGENT_CHILD = 100
+_FIRST_ROW_CHILD = 2**41
+
+# The games and seeds that have dealt data in this process, so that `evaluate` can warn.
+seeds_for_learning: set[tuple[str, int]] = set()
 
 
 def check_seed(seed: Any) -> int:
@@ -30,6 +34,15 @@ def child_seeds(seeds: ArrayLike, numbers: ArrayLike) -> NDArray[np.int64]:
 
 def child_seed(seed: int, number: int) -> int:
     return int(child_seeds(seed, number)[0])
+
+
+def seeds_for(seed: Any, rows: int) -> NDArray[np.int64]:
+    """A seed for each row: those given, or else the one seed followed by its children."""
+    if not is_single(seed):
+        return check_numbers("seed", seed, 0, MAX_SEED, rows)
+    seeds = child_seeds(first := check_seed(seed), _FIRST_ROW_CHILD + np.arange(rows))
+    seeds[:1] = first
+    return seeds
 
 
 def next_deals(deal_seeds: ArrayLike) -> NDArray[np.int64]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,6 @@ from future_energy_env.core.kit import EVENT_FIELDS, NOBODY, NONE
 from future_energy_env.core.kit.ruleset import PositionArray, RawEvent, seat_name
 from future_energy_env.core.play.history import Event, chosen_actions, in_words
 from future_energy_env.core.play.picture import paint
-from future_energy_env.core.play.results import Results, results_of
 from future_energy_env.core.play.seeds import check_seed
 from future_energy_env.core.play.view import View
 
@@ -31,6 +30,26 @@ _FIRST_ROW = np.zeros(1, np.int64)
 def copy_position(position: PositionArray) -> PositionArray:
     # NumPy copies a record field by field, many times slower than its bytes.
     return np.frombuffer(bytearray(position.data.cast("B")), position.dtype)
+
+
+class Results(NamedTuple):
+    """Each is games × seats."""
+
+    payoffs: NDArray[np.float32]
+    scores: NDArray[np.int32]
+    winners: NDArray[np.bool_]
+
+    @property
+    def win_shares(self) -> NDArray[np.float64]:
+        shares: NDArray[np.float64] = self.winners / self.winners.sum(1, keepdims=True).clip(1)
+        return shares
+
+
+def results_of(game: Game, positions: NDArray[np.void]) -> Results:
+    shape = (len(positions), game.num_players)
+    results = Results(np.empty(shape, np.float32), np.empty(shape, np.int32), np.empty(shape, bool))
+    game.engine.kernels.result_rows(game.rules, positions, *game.reward_settings, *results)
+    return results
 
 
 class State:
@@ -149,22 +168,21 @@ class State:
 
     def winners(self) -> list[int]:
         """The seats that share the win, after tie-breaks. Empty during play."""
-        winners: list[int] = np.flatnonzero(self._results().winners[0]).tolist()
+        winners: list[int] = np.flatnonzero(
+            results_of(self.game, self.position).winners[0]
+        ).tolist()
         return winners
 
     def payoffs(self) -> list[float]:
         """The sum of each seat's rewards so far, under the game's `reward`."""
-        payoffs: list[float] = self._results().payoffs[0].tolist()
+        payoffs: list[float] = results_of(self.game, self.position).payoffs[0].tolist()
         return payoffs
-
-    def _results(self) -> Results:
-        return results_of(self.game, self.position)
 
     def view(self, player: int) -> View:
         """What the player may know, as a snapshot with no way back to this state."""
         seat = self._seat(player)
         events = self.game.ruleset.visible_events(self._raw_events(), self.position, seat)
-        return View(self.game, seat, self._resampled(seat, 0), tuple(events))
+        return View(State(self.game, self._resampled(seat, 0)), seat, tuple(events))
 
     def sample(self, player: int, seed: int | None) -> State:
         """A state with all that is hidden from the player drawn afresh, and no history."""

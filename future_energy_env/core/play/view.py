@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.core.kit.ruleset import PositionArray, RawEvent
+from future_energy_env.core.input.checks import check_whole
+from future_energy_env.core.input.errors import InputError
+from future_energy_env.core.kit.ruleset import RawEvent
 from future_energy_env.core.play.history import Event, in_words
+from future_energy_env.core.play.seeds import child_seeds
 
 if TYPE_CHECKING:
     from future_energy_env.core.play.game import Game
     from future_energy_env.core.play.state import State
+    from future_energy_env.core.play.states import States
 
 
 class View:
@@ -25,19 +30,12 @@ class View:
     even its private attributes give nothing away.
     """
 
-    def __init__(
-        self, game: Game, player: int, redrawn: PositionArray, events: tuple[RawEvent, ...]
-    ) -> None:
-        self.game = game
+    def __init__(self, redrawn: State, player: int, events: tuple[RawEvent, ...]) -> None:
+        self.game = redrawn.game
         self.player = player
-        self.redrawn = redrawn
+        self.redrawn = redrawn.position
+        self._state = redrawn
         self._events = events
-
-    @functools.cached_property
-    def _state(self) -> State:
-        from future_energy_env.core.play.state import State
-
-        return State(self.game, self.redrawn)
 
     @functools.cached_property
     def observation(self) -> NDArray[np.float32]:
@@ -69,6 +67,12 @@ class View:
         """A full state that fits all this seat has seen; hidden parts and chance are drawn anew."""
         return self._state.sample(self.player, seed)
 
+    def sample_states(self, worlds: int, seed: int | None = None) -> States:
+        """That many such states, each drawn on its own. The first is `sample_state(seed)`."""
+        states = _repeated(self.game.states_at(self.redrawn), worlds)
+        states.resample(self.player, seed)
+        return states
+
     def render(self) -> str:
         return self._state.render(self.player)
 
@@ -87,7 +91,19 @@ class View:
 
 
 def _unpickle(game: Game, player: int, raw: bytes, events: tuple[RawEvent, ...]) -> View:
-    return View(game, player, np.frombuffer(bytearray(raw), game.engine.position_dtype), events)
+    position = np.frombuffer(bytearray(raw), game.engine.position_dtype)
+    return View(game.states_at(position)[0], player, events)
+
+
+def _repeated(states: States, worlds: int) -> States:
+    worlds = check_whole("worlds", worlds, 1, states.MAX_ROWS // max(1, len(states)))
+    return states.take(states.rows.repeat(worlds))
+
+
+@dataclass
+class _Loan:
+    source: Callable[[], States] | None = None
+    draws: int = 0
 
 
 @dataclass(frozen=True)
@@ -100,6 +116,39 @@ class ViewBatch:
     action_mask: NDArray[np.int8]
     # From each seat's own stream, so that a sampled move does not depend on the rest of the batch.
     uniform: NDArray[np.float64]
+    _loan: _Loan = field(default_factory=_Loan, repr=False, compare=False)
 
     def __len__(self) -> int:
         return len(self.player)
+
+    @classmethod
+    def for_view(cls, view: View, uniform: NDArray[np.float64]) -> ViewBatch:
+        seen = view.observation[None], view.action_mask[None]
+        loan = _Loan(lambda: view.game.states_at(view.redrawn))
+        return cls(view.game, np.array([view.player]), *seen, uniform, loan)
+
+    @contextlib.contextmanager
+    def sampling(self, source: Callable[[], States]) -> Iterator[None]:
+        """Lend the positions, since copying and redrawing them for every agent would be slow."""
+        self._loan.source = source
+        try:
+            yield
+        finally:
+            self._loan.source = None
+
+    def sample_states(self, worlds: int) -> States:
+        """For each row in turn, that many states that fit all its seat has seen.
+
+        They are drawn from the seat's own stream, afresh at each call.
+        """
+        if self._loan.source is None:
+            raise InputError("sample_states works only during the act_batch that got these views")
+        states = _repeated(self._loan.source(), worlds)
+        self._loan.draws += 1
+        own = child_seeds((self.uniform * 2**53).astype(np.int64), self._loan.draws)
+        seeds = child_seeds(own[:, None], np.arange(worlds))
+        states.resample(self.player.repeat(worlds), seeds.ravel())
+        return states
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ViewBatch, (self.game, self.player, self.observation, self.action_mask, self.uniform)

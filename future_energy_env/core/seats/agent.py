@@ -1,24 +1,21 @@
 """`Agent`, the one class that a bot needs, and its compiled kind."""
 
-from __future__ import annotations
-
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from future_energy_env.core.input.errors import AgentError
 from future_energy_env.core.jit.unit import Unit
-from future_energy_env.core.kit.engine import Engine
+from future_energy_env.core.kit.engine import TEMPLATES, Engine
 from future_energy_env.core.kit.ruleset import seat_name
+from future_energy_env.core.play.game import Game
 from future_energy_env.core.play.seeds import check_seed
 from future_energy_env.core.play.view import View
-
-if TYPE_CHECKING:
-    from future_energy_env.core.play.game import Game
 
 
 class Agent(ABC):
@@ -46,6 +43,16 @@ class Agent(ABC):
         return {self.act(view): 1.0}
 
 
+def way_to_ask(agent: Agent) -> str:
+    """The fastest of "kernels", "act_batch" and "act" that no subclass has overridden."""
+    is_compiled = isinstance(agent, CompiledAgent) and agent.plays_batches
+    for owner in (agent, *type(agent).__mro__):
+        for way in ("kernels", "act_batch", "act"):
+            if vars(owner).get(way) and (way != "kernels" or is_compiled):
+                return way
+    return "act"
+
+
 def require_decision(view: View) -> None:
     if not view.is_to_move:
         raise AgentError(f"{seat_name(view.player)} has nothing to decide in this view")
@@ -54,9 +61,7 @@ def require_decision(view: View) -> None:
 def link_policy(engine: Engine, name: str, policy: Unit, sources: Iterable[Path]) -> Unit:
     """The kernels that run a unit's `choose`; `sources` are those of the unit."""
     bindings = {"game": engine.decisions, "policy": policy.linked()}
-    return engine.unit(
-        "future_energy_env.core.kit.templates.policy_kernels", name, sources, bindings
-    )
+    return engine.unit(f"{TEMPLATES}.policy_kernels", name, sources, bindings)
 
 
 class CompiledAgent(Agent):
@@ -66,13 +71,21 @@ class CompiledAgent(Agent):
     it is handed the true state, and must read only what the player to move may know.
     """
 
+    # All that exist, so that a bot's host can load their kernels before any clock runs.
+    living: ClassVar[weakref.WeakValueDictionary[int, Any]] = weakref.WeakValueDictionary()
+
     def __init__(self) -> None:
         self.stream = np.zeros(1, np.uint64)
+        CompiledAgent.living[id(self)] = self
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        CompiledAgent.living[id(self)] = self
 
     @property
     def plays_batches(self) -> bool:
-        """False if every decision must go through `act`, as when a subclass has its own."""
-        return type(self).act is CompiledAgent.act
+        """False if a decision takes so long that it must go through `act`."""
+        return True
 
     @abstractmethod
     def kernels(self, game: Game) -> Unit:
@@ -83,8 +96,8 @@ class CompiledAgent(Agent):
         return np.empty(0), np.empty(0, game.engine.position_dtype), np.empty(0)
 
     def start(self, game: Game, player: int, seed: int) -> None:
-        self.game, self.player = game, player
-        self.stream[0] = check_seed(seed)
+        super().start(game, player, seed := check_seed(seed))
+        self.stream = np.array([seed], np.uint64)
 
     def act(self, view: View) -> int:
         require_decision(view)

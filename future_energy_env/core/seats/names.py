@@ -1,19 +1,28 @@
 """Turning "mcts:simulations=1000", "run/policy.onnx" or "my_bot.py:MyBot" into an agent."""
 
-import hashlib
+import contextlib
+import functools
 import importlib.metadata
 import inspect
+import json
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from future_energy_env.core.input.errors import AgentError, InputError, listing, unknown
+from future_energy_env.core.input.errors import (
+    AgentError,
+    InputError,
+    OptionError,
+    listing,
+    unknown,
+)
 from future_energy_env.core.input.schema import fold, parse_assignment
 from future_energy_env.core.seats.agent import Agent
+from future_energy_env.core.seats.bot_files import load_bot_file
 
 ENTRY_POINT_GROUP = "future_energy_env.agents"
 _POLICY_AGENT = "ppo"
@@ -27,6 +36,8 @@ AgentLike = str | Path | Agent
 class AgentSpec:
     """An agent's name, taken apart."""
 
+    label: str  # what to call it: the "Ada" of "Ada=bot.py", or else all of the text
+    text: str  # without the label
     name: str  # an entry point, or a class in `path`; empty if that file has only one
     path: Path | None
     options: dict[str, Any]
@@ -35,40 +46,87 @@ class AgentSpec:
     def is_user_code(self) -> bool:
         return self.path is not None and self.path.suffix.lower() == ".py"
 
+    def moved(self, path: Path | None, options: dict[str, Any]) -> str:
+        """The text of the same agent with its file elsewhere, and with these options changed."""
+        parts = [str(path)] if path else []
+        parts += [self.name] if self.is_user_code or not path else []
+        values = (self.options | options).items()
+        pairs = [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in values]
+        return ":".join([*parts, ",".join(pairs)])
 
-def parse_agent(text: str) -> AgentSpec:
-    if len(text) > _MAX_LENGTH or "\0" in text:
-        raise AgentError(f"{text!r:.60} is not an agent's name")
+
+def is_file(path: Path) -> bool:
+    try:
+        return path.expanduser().is_file()
+    except (OSError, ValueError, RuntimeError):
+        return False
+
+
+def printable(text: str, limit: int) -> str:
+    """Somebody else's text as one line that is safe to store and to print."""
+    line = " ".join("".join(c if c.isprintable() else " " for c in text[: 4 * limit]).split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def _without_label(text: str) -> str:
+    """A path may hold "=" too, so the longest ending that is a file counts."""
+    head = text.partition(":")[0]
+    starts = [0, *(place + 1 for place, sign in enumerate(head) if sign == "=" and place)]
+    return text[next((s for s in starts[:-1] if is_file(Path(head[s:]))), starts[-1]) :]
+
+
+def parse_agent(agent: str | Path) -> AgentSpec:
+    if not isinstance(agent, str | Path):
+        raise AgentError(f"an agent is a name, a path or an Agent object, not {agent!r:.60}")
+    whole = str(agent)
+    if len(whole) > _MAX_LENGTH or "\0" in whole:
+        raise AgentError(f"{whole!r:.60} is not an agent's name")
+    text = whole if isinstance(agent, Path) else _without_label(whole)
     match = _PATH.fullmatch(text.strip())
     path = Path(match["path"]) if match and "=" not in match["path"].partition(":")[2] else None
     rest = (match["rest"] or "") if match and path else text
     if path and path.suffix.lower() == ".onnx":
         rest = f"{_POLICY_AGENT}:{rest}"
     name, _, options = rest.partition(":")
-    if "=" in name:
+    if "=" in name or (text != whole and not path and not entry_point(name)):
         form = "FILE.py:Class" if path else "NAME"
-        raise AgentError(f"agent {text!r}: options follow a colon, as in {form}:KEY=1,KEY=2")
+        problem = "" if "=" in name else f"{_unknown_agent(name)}; "
+        raise AgentError(
+            f"agent {whole!r}: {problem}options follow a colon, as in {form}:KEY=1,KEY=2"
+        )
     try:
         pairs = [parse_assignment(part) for part in options.split(",") if part.strip()]
     except InputError as error:
-        raise AgentError(f"agent {text!r}: {error}") from None
-    return AgentSpec(name.strip(), path, {fold(key): value for key, value in pairs})
+        raise AgentError(f"agent {whole!r}: {error}") from None
+    label = whole if text == whole else whole[: -len(text) - 1]
+    return AgentSpec(label, text, name.strip(), path, {fold(key): value for key, value in pairs})
+
+
+def one_or_each(argument: str, given: Any, count: int, what: str) -> list[AgentLike]:
+    """One agent for all, or one for each of `count`, as a list of either length."""
+    is_one = isinstance(given, str | Path | Agent) or not isinstance(given, Iterable)
+    agents = [given] if is_one else list(given)
+    if len(agents) not in (1, count):
+        raise OptionError(
+            f"{argument}: give one agent, or one for each of the {count} {what}, not {len(agents)}"
+        )
+    return agents
 
 
 def make_agent(agent: AgentLike) -> Agent:
-    """The agent of that name. An `Agent` is returned as it is."""
+    """The agent for a file or a name, such as "mcts:seconds=1". An `Agent` is returned as it is."""
     if isinstance(agent, Agent):
         return agent
-    if not isinstance(agent, str | Path):
-        raise AgentError(f"an agent is a name, a path or an Agent object, not {agent!r:.60}")
-    spec = parse_agent(str(agent))
-    options = dict(spec.options)
+    spec = parse_agent(agent)
+    options, surroundings = dict(spec.options), contextlib.nullcontext
     if spec.path and spec.is_user_code:
-        factory = _class_in_file(spec.path, spec.name)
+        bot = load_bot_file(spec.path)
+        factory, surroundings = _class_in(bot.module, spec.path, spec.name), bot.active  # type: ignore[assignment]
+    elif entry := entry_point(spec.name):
+        factory = entry.load()
+        options |= {"path": spec.path} if spec.path else {}
     else:
-        factory = _registered(spec.name)
-        if spec.path:
-            options["path"] = spec.path
+        raise AgentError(_unknown_agent(spec.name))
     signature = inspect.signature(factory)
     try:
         signature.bind(**options)
@@ -77,26 +135,34 @@ def make_agent(agent: AgentLike) -> Agent:
         problem = unknown("option", strange[0], signature.parameters) if strange else error
         raise AgentError(f"agent {str(agent)!r}: {problem}") from None
     try:
-        return factory(**options)
+        with surroundings():
+            return factory(**options)
     except InputError as error:
         raise type(error)(f"agent {str(agent)!r}: {error}") from None
 
 
 def agent_label(agent: AgentLike) -> str:
-    return type(agent).__name__ if isinstance(agent, Agent) else str(agent)
+    return type(agent).__name__ if isinstance(agent, Agent) else parse_agent(agent).label
 
 
-def _registered(name: str) -> Callable[..., Agent]:
-    entries = {e.name: e for e in importlib.metadata.entry_points(group=ENTRY_POINT_GROUP)}
-    for known, entry in entries.items():
-        if fold(known) == fold(name):
-            factory: Callable[..., Agent] = entry.load()
-            return factory
-    raise AgentError(unknown("agent", name, sorted(entries)) + ", FILE.onnx, FILE.py:Class")
+@functools.lru_cache(maxsize=1)
+def _entry_points(search_path: tuple[str, ...]) -> dict[str, importlib.metadata.EntryPoint]:
+    """Cached, since a search may name an agent thousands of times a second."""
+    return {fold(e.name): e for e in importlib.metadata.entry_points(group=ENTRY_POINT_GROUP)}
 
 
-def _class_in_file(path: Path, name: str) -> Callable[..., Agent]:
-    module = _import_file(path)
+def entry_point(name: str) -> importlib.metadata.EntryPoint | None:
+    if fold(name) not in _entry_points(tuple(sys.path)):
+        _entry_points.cache_clear()  # it may have been installed since
+    return _entry_points(tuple(sys.path)).get(fold(name))
+
+
+def _unknown_agent(name: str) -> str:
+    known = sorted(entry.name for entry in _entry_points(tuple(sys.path)).values())
+    return unknown("agent", name, known) + ", FILE.onnx, FILE.py:Class"
+
+
+def _class_in(module: ModuleType, path: Path, name: str) -> Callable[..., Agent]:
     classes = {
         key: value
         for key, value in vars(module).items()
@@ -112,25 +178,3 @@ def _class_in_file(path: Path, name: str) -> Callable[..., Agent]:
     if inspect.isabstract(classes[chosen]):
         raise AgentError(f"{path}: {chosen} needs a method act(self, view)")
     return classes[chosen]
-
-
-def _import_file(path: Path) -> ModuleType:
-    try:
-        resolved = path.expanduser().resolve()
-        content = resolved.read_bytes()
-    except (OSError, RuntimeError) as error:
-        raise AgentError(f"{path}: cannot be read: {getattr(error, 'strerror', error)}") from None
-    name = "_future_energy_bot_" + hashlib.sha256(bytes(resolved) + content).hexdigest()[:16]
-    if name in sys.modules:
-        return sys.modules[name]
-    module = sys.modules[name] = ModuleType(name)
-    module.__file__ = str(resolved)
-    # As for a script, the bot's neighbours can be imported.
-    if str(resolved.parent) not in sys.path:
-        sys.path.append(str(resolved.parent))
-    try:
-        exec(compile(content, resolved, "exec"), vars(module))
-    except Exception as error:
-        del sys.modules[name]
-        raise AgentError(f"{path}: failed to load: {type(error).__name__}: {error}") from error
-    return module

@@ -1,4 +1,4 @@
-"""Template: what `State`, `Batch` and `Deals` call. Nothing here checks a row or a seat."""
+"""Template: what states, batches and the runner call. Nothing here checks a row or a seat."""
 
 from typing import Any
 
@@ -29,6 +29,7 @@ from future_energy_env.core.kit.signatures import (
     Int32Rows,
     Mask,
     Masks,
+    NumberRows,
     Numbers,
     Observation,
     Positions,
@@ -60,6 +61,23 @@ def give_up(rules: Any, state: BasePosition) -> None:
     state.forfeiter = state.player
     state.player = NOBODY
     game.refresh(rules, state)
+
+
+@rule
+def prefetch_row(states: Any, row: int) -> None:
+    for byte in range(row * states.itemsize, (row + 1) * states.itemsize, CACHE_LINE):
+        prefetch(states, byte)
+
+
+@rule
+def play_or_give_up(rules: Any, state: BasePosition, action: int) -> bool:
+    """Returns whether the action was played. An illegal one forfeits."""
+    if is_legal(state, action):
+        game.advance(rules, state, action)
+        return True
+    if state.player != NOBODY:
+        give_up(rules, state)
+    return False
 
 
 @rule
@@ -155,35 +173,81 @@ def start_rows(rules: RulesArray, states: Positions, rows: Numbers, seeds: Numbe
 
 
 @kernel
-def apply_rows(rules: RulesArray, states: Positions, rows: Numbers, actions: Numbers) -> None:
-    """An illegal action forfeits."""
-    for index in range(len(rows)):
-        state = states[rows[index]]
-        if is_legal(state, actions[index]):
-            game.advance(rules[0], state, actions[index])
-        elif state.player != NOBODY:
-            give_up(rules[0], state)
+def resample_rows(rules: RulesArray, states: Positions, players: Numbers, seeds: Numbers) -> None:
+    for row in range(len(states)):
+        game.resample(rules[0], states[row], players[row], seeds[row])
+        game.advance(rules[0], states[row], states[row].forced)
 
 
 @kernel
-def check_rows(states: Positions, rows: Numbers, actions: Numbers, legal: Flags) -> None:
+def apply_rows(rules: RulesArray, states: Positions, rows: Numbers, actions: Numbers) -> None:
     for index in range(len(rows)):
-        legal[index] = is_legal(states[rows[index]], actions[index])
+        prefetch_row(states, rows[min(index + 1, len(rows) - 1)])
+        play_or_give_up(rules[0], states[rows[index]], actions[index])
+
+
+@kernel
+def record_rows(
+    rules: RulesArray,
+    states: Positions,
+    rows: Numbers,
+    actions: Numbers,
+    moves: Int32Rows,
+    num_moves: Numbers,
+) -> None:
+    """As `apply_rows`, adding each action that is played to its row's `moves`."""
+    for index in range(len(rows)):
+        row = rows[index]
+        if play_or_give_up(rules[0], states[row], actions[index]):
+            moves[row][num_moves[row]] = actions[index]
+            num_moves[row] += 1
+
+
+@kernel
+def first_illegal(states: Positions, rows: Numbers, actions: Numbers) -> int:
+    for index in range(len(rows)):
+        if not is_legal(states[rows[index]], actions[index]):
+            return index
+    return NONE
+
+
+@kernel
+def find_due(
+    states: Positions,
+    rows: Numbers,
+    seating: NumberRows,
+    num_moves: Numbers,
+    move_limits: Numbers,
+    due: Numbers,
+    is_due: Flags,
+) -> bool:
+    """Write the decider to move in each row, and flag those deciders. Returns whether any is."""
+    for decider in range(len(is_due)):
+        is_due[decider] = False
+    found = False
+    for row in rows:
+        player = states[row].player
+        goes_on = player != NOBODY and num_moves[row] < move_limits[row]
+        due[row] = seating[row][player] if goes_on else NONE
+        if due[row] != NONE:
+            is_due[due[row]] = found = True
+    return found
 
 
 @kernel
 def observe_rows(
-    rules: RulesArray,
-    states: Positions,
-    rows: Numbers,
-    players: Numbers,
-    observations: FloatRows,
-    masks: Masks,
+    rules: RulesArray, states: Positions, rows: Numbers, players: Numbers, observations: FloatRows
 ) -> None:
     for index in range(len(rows)):
+        prefetch_row(states, rows[min(index + 1, len(rows) - 1)])
+        engine.observe(rules[0], states[rows[index]], players[index], observations[index])
+
+
+@kernel
+def mask_rows(states: Positions, rows: Numbers, masks: Masks) -> None:
+    for index in range(len(rows)):
         state = states[rows[index]]
-        engine.observe(rules[0], state, players[index], observations[index])
-        write_mask(state, players[index], masks[index])
+        write_mask(state, state.player, masks[index])
 
 
 @kernel
@@ -229,13 +293,9 @@ def step_batch(
     """Step every game, restart those that end, and observe for whoever decides next."""
     for row in range(len(states)):
         state = states[row]
-        for byte in range((row + 1) * states.itemsize, (row + 2) * states.itemsize, CACHE_LINE):  # type: ignore[attr-defined]
-            prefetch(states, byte)
-        forfeited[row] = state.player != NOBODY and not is_legal(state, actions[row])
-        if forfeited[row]:
-            give_up(rules[0], state)
-        elif state.player != NOBODY:
-            game.advance(rules[0], state, actions[row])
+        prefetch_row(states, row + 1)
+        was_on = state.player != NOBODY
+        forfeited[row] = not play_or_give_up(rules[0], state, actions[row]) and was_on
         done[row] = state.player == NOBODY
         write_payoffs(rules[0], state, mode, max_score, rewards[row])
         for player in range(len(rewards[row])):
@@ -253,22 +313,11 @@ def step_batch(
 
 
 @kernel
-def play_out(
-    rules: RulesArray,
-    states: Positions,
-    seeds: Numbers,
-    streams: Streams,
-    scores: Int32Rows,
-    winners: FlagRows,
-    decisions: Numbers,
-) -> None:
-    """Play one random game for each seed, all in `states[0]`."""
-    state = states[0]
-    for index in range(len(seeds)):
-        start(rules[0], states, 0, seeds[index])
-        made = 0
+def play_randomly(rules: RulesArray, states: Positions, streams: Streams, made: Numbers) -> None:
+    """Play each row to its end, and count its decisions."""
+    for row in range(len(states)):
+        state, decisions = states[row], 0
         while state.player != NOBODY:
-            game.advance(rules[0], state, nth_legal(state, below(streams, index, state.num_legal)))
-            made += 1
-        decisions[index] = made
-        write_result(rules[0], state, scores[index], winners[index])
+            game.advance(rules[0], state, nth_legal(state, below(streams, row, state.num_legal)))
+            decisions += 1
+        made[row] = decisions

@@ -35,11 +35,13 @@ def choose_one(
 def play_seats(
     rules: RulesArray,
     states: Positions,
+    rows: Numbers,
     seating: NumberRows,
     agent: int,
     streams: StreamRows,
     moves: Int32Rows,
     num_moves: Numbers,
+    move_limits: Numbers,
     budget: int,
     settings: Reals,
     spare: Positions,
@@ -47,9 +49,11 @@ def play_seats(
 ) -> int:
     """Decide for the agent's seats until others are to move, or `budget` or `moves` is used up."""
     made = 0
-    for row in range(len(states)):
+    for row in rows:
         state = states[row]
         while state.player != NOBODY and seating[row][state.player] == agent:
+            if num_moves[row] == move_limits[row]:
+                break
             if made == budget or num_moves[row] == len(moves[row]):
                 return made
             stream = streams[row, state.player : state.player + 1]

@@ -1,7 +1,7 @@
 """The program that runs one bot. Requests come as pickles, and each gets one line of JSON back.
 
-Where it is safe to, the loaded bot is forked for each game. It then starts every game in the same
-state, and cannot remember the cards of a deal that it meets again in another seat.
+The loaded bot is forked for each game or, where that is unsafe, plays only one. So it starts every
+game in the same state, and cannot remember the cards of a deal that it meets again in another seat.
 """
 
 import contextlib
@@ -17,13 +17,15 @@ from typing import Any
 
 import numpy as np
 
-from future_energy_env.arena.playing.processes import die_with_parent
 from future_energy_env.core.input.checks import as_whole
 from future_energy_env.core.input.errors import InputError
 from future_energy_env.core.kit.ruleset import RawEvent
 from future_energy_env.core.play.game import Game
-from future_energy_env.core.play.view import View
-from future_energy_env.core.seats.agent import Agent, CompiledAgent
+from future_energy_env.core.play.seeds import draw_uniform
+from future_energy_env.core.play.state import State
+from future_energy_env.core.play.view import View, ViewBatch
+from future_energy_env.core.seats.agent import Agent, CompiledAgent, way_to_ask
+from future_energy_env.core.seats.processes import die_with_parent
 
 _LARGEST_FILE = 1 << 30
 _LONGEST_MESSAGE = 2000
@@ -72,10 +74,9 @@ def warm_up(game: Game) -> None:
     view = state.view(state.current_player or 0)
     _ = view.observation, view.action_mask, view.legal_actions, view.position, view.history
     _ = view.sample_state(0).payoffs()
-    for found in gc.get_objects():
-        if issubclass(type(found), CompiledAgent):
-            with contextlib.suppress(InputError):
-                _ = found.kernels(game).choose_one
+    for agent in list(CompiledAgent.living.values()):
+        with contextlib.suppress(InputError):
+            _ = agent.kernels(game).choose_one
 
 
 def can_fork() -> bool:
@@ -84,9 +85,25 @@ def can_fork() -> bool:
     return tasks.is_dir() and len(list(tasks.iterdir())) == 1
 
 
+def seed_torch(seed: int) -> bool:
+    """Returns whether the bot has loaded it."""
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)
+    return torch is not None
+
+
+def ask(agent: Any, view: View, stream: Any) -> Any:
+    """In the way that a runner in the bot's own process would, so that it plays the same."""
+    if way_to_ask(agent) != "act_batch":
+        return agent.act(view)
+    (answer,) = agent.act_batch(ViewBatch.for_view(view, draw_uniform(stream, slice(None))))
+    return answer
+
+
 def play(channel: Channel, agent: Agent, game: Game, player: int, seed: int) -> None:
     random.seed(seed)
     np.random.seed(seed % 2**32)
+    has_torch, stream = seed_torch(seed), np.array([seed], np.uint64)
     try:
         agent.start(game, player, seed)
         channel.reply()
@@ -96,7 +113,9 @@ def play(channel: Channel, agent: Agent, game: Game, player: int, seed: int) -> 
         _, raw, events = request
         position = np.frombuffer(bytearray(raw), game.engine.position_dtype)
         try:
-            answer = agent.act(View(game, player, position, tuple(map(RawEvent._make, events))))
+            has_torch = has_torch or seed_torch(seed)
+            view = View(State(game, position), player, tuple(map(RawEvent._make, events)))
+            answer = ask(agent, view, stream)
             action = as_whole(answer)
             if action is not None and 0 <= action < game.num_actions:
                 channel.reply(action=action)
@@ -129,9 +148,12 @@ def main() -> None:
     channel = Channel()
     die_with_parent(int(sys.argv[1]))
     limit_output()
-    _, entrant = channel.receive()
+    # For what the bot draws as it loads.
+    random.seed(0)
+    np.random.seed(0)
+    _, make = channel.receive()
     try:
-        agent = entrant.make()
+        agent = make()
     except BaseException as error:
         channel.report(error.__cause__ or error)
         return
@@ -147,7 +169,7 @@ def main() -> None:
             channel.reply(ended=play_in_a_fork(channel, agent, game, *arguments))
         elif kind == "start":
             play(channel, agent, game, *arguments)
-            channel.reply(ended=0)
+            channel.reply(ended=0, spent=True)
 
 
 if __name__ == "__main__":

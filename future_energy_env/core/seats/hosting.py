@@ -11,16 +11,19 @@ import sys
 import tempfile
 import threading
 import time
+import warnings
+from collections.abc import Callable
 from typing import IO, Any
 
-from future_energy_env.arena.entrants import Entrant, printable
-from future_energy_env.arena.playing.processes import one_thread_variables
 from future_energy_env.core.input.files import MEGABYTE
 from future_energy_env.core.play.game import Game
 from future_energy_env.core.play.view import View
+from future_energy_env.core.seats.agent import Agent
+from future_energy_env.core.seats.names import printable
+from future_energy_env.core.seats.processes import one_thread_variables
 
 MAX_OUTPUT = MEGABYTE  # in one game
-_HOST = f"{__package__}.bot_host"
+_HOST = f"{__package__}.host"
 _LONGEST_REPLY = 64 * 1024
 _POLL_SECONDS = 0.05
 
@@ -39,6 +42,8 @@ class _Process:
     def __init__(self, folder: str | None) -> None:
         self.output = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115 (`kill` closes it)
         variables = {"PYTHONHASHSEED": "0", "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+        # Importing pyarrow would start a thread, and the bot could then not be forked.
+        variables["JE_ARROW_MALLOC_CONF"] = "background_thread:false"
         self.popen = subprocess.Popen(
             [sys.executable, "-P", "-m", _HOST, str(os.getpid())],
             stdin=subprocess.PIPE,
@@ -83,20 +88,25 @@ class HostedBot:
     """Plays one seat at a time. Each method but `finish` and `close` may raise `Fault`."""
 
     def __init__(
-        self, entrant: Entrant, move_time: float, start_time: float, folder: str | None = None
+        self,
+        name: str,
+        make: Callable[[], Agent],
+        move_time: float,
+        start_time: float,
+        folder: str | None = None,
     ) -> None:
-        self._entrant = entrant
+        self._name, self._make = name, make
         self._move_time, self._start_time = move_time, start_time
         self._folder = folder
         self._process: _Process | None = None
         self._game: Game | None = None
-        self._playing = False
+        self._playing = self._is_spent = False
 
     def load(self, game: Game) -> None:
         if self._process is None:
             self._process = _Process(self._folder)
             try:
-                self._ask(("load", self._entrant), self._start_time, "loading")
+                self._ask(("load", self._make), self._start_time, "loading")
             except Fault:
                 self.close()
                 raise
@@ -107,6 +117,7 @@ class HostedBot:
     def start(self, game: Game, player: int, seed: int) -> None:
         self.load(game)
         self._playing = True
+        self._is_spent = False
         self._ask(("start", player, seed), self._start_time, "starting a game")
 
     def act(self, view: View) -> tuple[int, float]:
@@ -125,6 +136,13 @@ class HostedBot:
                 self._ask(("end",), self._start_time, "ending a game")
             except Fault:
                 self.close()
+        if self._is_spent:
+            self.close()
+            warnings.warn(
+                f"{self._name} cannot be forked here, as when it starts threads while loading. So "
+                "that it remembers no deal, it is loaded again for every game, which is slower.",
+                stacklevel=1,
+            )
         if self._process is not None:
             self._process.output.truncate(0)
 
@@ -142,7 +160,7 @@ class HostedBot:
             self.close()  # its next reply would answer the wrong request
             raise
         if "ended" in reply:
-            self._playing = False
+            self._playing, self._is_spent = False, bool(reply.get("spent"))
             if request[0] != "end":
                 raise Fault("exit", _describe_exit(reply["ended"]) + process.last_words())
         if "fault" in reply:
