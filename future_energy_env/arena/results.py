@@ -27,6 +27,9 @@ class RunResults(ABC):
     def __init__(self, stored: StoredRun) -> None:
         self.stored = stored
         self.path = stored.path
+        self.report_name = (
+            "report.html" if self.path.name == FILE_NAME else f"{self.path.stem}.html"
+        )
 
     @property
     @abstractmethod
@@ -55,8 +58,7 @@ class RunResults(ABC):
 
     def write_report(self, path: PathLike | None = None) -> Path:
         """Write one self-contained HTML page, by default beside the results."""
-        beside = "report.html" if self.path.name == FILE_NAME else f"{self.path.stem}.html"
-        target = self.path.with_name(beside) if path is None else Path(path).expanduser()
+        target = self.path.with_name(self.report_name) if path is None else Path(path).expanduser()
         write_text(target, to_html(self.report))
         return target
 

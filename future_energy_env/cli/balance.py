@@ -62,7 +62,7 @@ def balance(
     if stored is not None:
         if vary or worth or tune or target:
             raise OptionError("--open plays nothing; to go on with a run, name it with --out")
-        outputs.deliver(open_results(stored))
+        outputs.deliver(open_results(stored), out)
         return
     with runs.showing_progress() as progress:
         results = run_balance(

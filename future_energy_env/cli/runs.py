@@ -1,6 +1,7 @@
 """What `tournament` and `balance` share: their flags, and what they do with a run's results."""
 
 import contextlib
+import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
@@ -15,6 +16,7 @@ from future_energy_env.arena.reports import document
 from future_energy_env.arena.results import RunResults
 from future_energy_env.arena.runner import Progress
 from future_energy_env.arena.storage.export import check_export
+from future_energy_env.arena.storage.schema import results_path
 from future_energy_env.cli import common
 from future_energy_env.core.input.errors import OptionError
 
@@ -23,7 +25,8 @@ Out = Annotated[
     typer.Option(
         "--out",
         help="A folder for the results and the report; a run that is there is resumed. "
-        "By default one under runs/, named after the settings.",
+        "By default one under runs/, named after the settings. "
+        "With --open, a folder for the report and the records.",
     ),
 ]
 Workers = Annotated[
@@ -64,11 +67,12 @@ class Outputs:
         for path in self._exports:
             check_export(path)
 
-    def deliver(self, results: RunResults) -> None:
+    def deliver(self, results: RunResults, out: Path | None = None) -> None:
+        folder = results_path(out.expanduser()).parent if out else _folder_for(results)
         files = [results.path]
         for condition, game in self._records:
             name = f"game-{condition}-{game}.json" if condition else f"game-{game}.json"
-            files.append(results.path.with_name(name))
+            files.append(folder / name)
             results.record(game, condition).save(files[-1])
         with common.console(stderr=True).status("Working out the figures"):
             summary = results.to_dict()
@@ -76,10 +80,19 @@ class Outputs:
         with common.console(stderr=True).status("Writing files"):
             for path in self._exports:
                 results.export(path)
-            page = results.write_report()
+            page = results.write_report(folder / results.report_name)
         notes = common.console(stderr=self._as_json)
         notes.print(f"Report: {page}", soft_wrap=True)
         notes.print(f"Games: {', '.join(map(str, [*files, *self._exports]))}", soft_wrap=True)
+
+
+def _folder_for(results: RunResults) -> Path:
+    """The run's own, or a temporary one if that is read-only."""
+    try:
+        tempfile.TemporaryFile(dir=results.path.parent).close()
+    except OSError:
+        return Path(tempfile.mkdtemp(prefix="future-energy-report-"))
+    return results.path.parent
 
 
 def _game_named(text: str) -> tuple[int, int]:

@@ -40,7 +40,7 @@ def tournament(
     if bool(entrants) == (stored is not None):
         raise OptionError("name the entrants, such as: random greedy; or else --open a stored run")
     if stored is not None:
-        outputs.deliver(open_results(stored))
+        outputs.deliver(open_results(stored), out)
         return
     with runs.showing_progress() as progress:
         results = run_tournament(

@@ -12,7 +12,6 @@ from future_energy_env.arena.storage.reader import StoredRun
 from future_energy_env.core.input.errors import OptionError
 from future_energy_env.core.input.files import PathLike, replacing
 
-_CHUNK = 4096
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _SQL_TYPES = {"INTEGER": int, "REAL": float, "TEXT": str}
 _LEFT_OUT = ("faults", "board_result", "actions", "tallies")
@@ -57,13 +56,8 @@ def _chunks(run: StoredRun, columns: dict[str, type]) -> Iterator[list[Any]]:
     """Some games at a time, as a list of values for each column."""
     for number, condition in enumerate(run.conditions):
         stored, tallies = list(_stored_columns(condition.seats)), _tally_names(condition)
-        query = (
-            f"SELECT {', '.join(stored)}, faults, tallies FROM games "
-            "WHERE condition = ? ORDER BY game"
-        )
-        with run.reading() as db:
-            cursor = db.execute(query, (number,))
-            while rows := cursor.fetchmany(_CHUNK):
+        with schema.explaining(run.path):
+            for rows in run.rows(number, [*stored, "faults", "tallies"]):
                 *plain, faults, blobs = zip(*rows, strict=True)
                 table: dict[str, Any] = dict(zip(stored, plain, strict=True))
                 counts = schema.unpack_tallies(blobs, len(tallies))

@@ -2,7 +2,10 @@
 
 import contextlib
 import json
+import shutil
 import sqlite3
+import tempfile
+import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -74,18 +77,27 @@ class Games:
 
 
 class StoredRun:
-    """Reading needs only the file: neither the bots nor, but for `record`, the game's rules."""
+    """Reading needs only the file: neither the bots nor, but for `record`, the game's rules.
+
+    It shows the games that were there when it was opened, though the run may go on. No query
+    stays open for long, since that would hold the writer up.
+    """
 
     def __init__(self, path: PathLike) -> None:
         self.path = schema.results_path(Path(path).expanduser())
         if not self.path.is_file():
             raise DataError(f"{self.path}: there is no such file")
+        self._file = self.path.resolve()
+        if _needs_recovery_elsewhere(self._file):
+            self._file = self._private_copy()
         with self.reading() as db:
+            db.execute("BEGIN")
             schema.check_file(db, self.path)
             run = {
                 key: json.loads(value) for key, value in db.execute("SELECT key, value FROM run")
             }
-            if not db.execute("SELECT 1 FROM games LIMIT 1").fetchone():
+            (self._newest,) = db.execute("SELECT max(rowid) FROM games").fetchone()
+            if self._newest is None:
                 raise DataError(f"{self.path}: holds no games yet")
             self.kind: str = run["kind"]
             self.title: str = run["title"]
@@ -104,15 +116,38 @@ class StoredRun:
             counts = dict(db.execute("SELECT condition, count(*) FROM games GROUP BY condition"))
             self.played: list[int] = [counts.get(n, 0) for n in range(len(self.conditions))]
 
+    def _private_copy(self) -> Path:
+        folder = tempfile.mkdtemp(prefix="future-energy-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        try:
+            for part in (Path(f"{self._file}{ending}") for ending in ("", "-journal", "-wal")):
+                if part.exists():
+                    shutil.copyfile(part, Path(folder, part.name))
+        except OSError as error:
+            raise DataError(f"{self.path}: cannot be read: {error.strerror}") from None
+        return Path(folder, self._file.name)
+
     @contextlib.contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
-        # Not read-only: after a crash SQLite must be free to recover the file.
-        address = f"{self.path.resolve().as_uri()}?mode=rw"
-        with (
-            schema.explaining(self.path),
-            contextlib.closing(sqlite3.connect(address, uri=True)) as db,
-        ):
+        if not self._file.is_file():  # SQLite would make an empty one
+            raise DataError(f"{self.path}: there is no such file any more")
+        with schema.explaining(self.path), schema.connected(self._file) as db:
             yield db
+
+    def rows(self, number: int, columns: Sequence[str], only: str = "TRUE") -> Iterator[list[Any]]:
+        """These columns of a condition's games in order, some thousands of rows at a time."""
+        query = (
+            f"SELECT {', '.join(columns)}, game FROM games WHERE condition = ? AND game > ? "
+            f"AND rowid <= {self._newest} AND {only} ORDER BY game LIMIT {_CHUNK}"
+        )
+        last = -1
+        while True:
+            with self.reading() as db:
+                rows = db.execute(query, (number, last)).fetchall()
+            if not rows:
+                return
+            last = rows[-1][-1]
+            yield [row[:-1] for row in rows]
 
     @property
     def planned(self) -> int:
@@ -136,7 +171,8 @@ class StoredRun:
         per_seat = [f"{name}_{seat}" for name in schema.SEAT_COLUMNS for seat in range(seats)]
         query = (
             f"SELECT {', '.join([*_PER_GAME, *per_seat])}, end_cause, tallies FROM games "
-            "WHERE condition = ? AND game BETWEEN ? AND ? ORDER BY game"
+            f"WHERE condition = ? AND game BETWEEN ? AND ? AND rowid <= {self._newest} "
+            "ORDER BY game"
         )
         wanted = set(deals)
         with self.reading() as db:
@@ -170,16 +206,14 @@ class StoredRun:
                 yield fewer, base
 
     def faults(self) -> Iterator[StoredFault]:
-        entrants = ", ".join(f"entrant_{seat}" for seat in range(schema.STORED_SEATS))
-        query = (
-            f"SELECT condition, game, faults, {entrants} FROM games "
-            "WHERE faults IS NOT NULL ORDER BY condition, game"
-        )
-        with self.reading() as db:
-            for condition, game, faults, *seated in db.execute(query):
-                for fault in json.loads(faults):
-                    told = (fault[key] for key in ("seat", "move", "kind", "text"))
-                    yield StoredFault(condition, game, seated[fault["seat"]], *told)
+        columns = ["game", "faults", *(f"entrant_{seat}" for seat in range(schema.STORED_SEATS))]
+        with schema.explaining(self.path):
+            for number in range(len(self.conditions)):
+                for rows in self.rows(number, columns, "faults IS NOT NULL"):
+                    for game, faults, *seated in rows:
+                        for fault in json.loads(faults):
+                            told = (fault[key] for key in ("seat", "move", "kind", "text"))
+                            yield StoredFault(number, game, seated[fault["seat"]], *told)
 
     def record(self, game: int, condition: int = 0) -> Record:
         """One game, ready to replay or save. A forfeited one has the result on the board."""
@@ -208,6 +242,17 @@ class StoredRun:
                 players[fault["seat"]] += f" (forfeited at move {fault['move']})"
             actions = tuple(map(rules.action_name, schema.unpack_actions(row["actions"])))
         return Record(rules, row["seed"], actions, result, tuple(players), f"game {game}")
+
+
+def _needs_recovery_elsewhere(file: Path) -> bool:
+    """Whether SQLite would first have to write to the file or beside it, and cannot."""
+    try:
+        with schema.connected(file) as db:
+            db.execute("PRAGMA schema_version")
+    except sqlite3.Error as error:
+        causes = ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_IOERR")
+        return getattr(error, "sqlite_errorname", "").startswith(causes)
+    return False
 
 
 def _condition(

@@ -17,7 +17,9 @@ APPLICATION_ID = int.from_bytes(b"FEnv", "big")
 FILE_NAME = "results.sqlite"
 PARQUET_KEY = "future_energy_env"  # of the metadata in exports and datasets
 STORED_SEATS = 8
+BUSY_SECONDS = 15.0
 
+_ELSEWHERE = "keep the run in a folder on another disk"
 _LEADING = {
     "condition": "INTEGER NOT NULL REFERENCES conditions",
     "game": "INTEGER NOT NULL",
@@ -105,6 +107,11 @@ def results_path(path: Path) -> Path:
     return path if is_file else path / FILE_NAME
 
 
+def connected(file: Path) -> contextlib.closing[sqlite3.Connection]:
+    """By its absolute path, since SQLite refuses the URI of a network share."""
+    return contextlib.closing(sqlite3.connect(file, BUSY_SECONDS, isolation_level=None))
+
+
 def check_file(connection: sqlite3.Connection, path: Path) -> None:
     (application,) = connection.execute("PRAGMA application_id").fetchone()
     if application != APPLICATION_ID:
@@ -124,13 +131,19 @@ def explaining(path: Path) -> Iterator[None]:
         raise DataError(f"{path}: is damaged ({error!r:.200})") from None
     except sqlite3.Error as error:
         name = getattr(error, "sqlite_errorname", "")
-        if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+        if name.startswith("SQLITE_IOERR") and name.endswith("LOCK"):
+            problem = f"its file system has no locks, without which it is not safe; {_ELSEWHERE}"
+        elif name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
             problem = (
                 f"the disk is full or failing ({error}). The games stored so far are safe: "
                 "make room, then run the same command again to go on"
             )
         elif name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
-            problem = "another program has it locked; close that, then run the command again"
+            # SQLite says the same of a network file system whose lock service is down.
+            problem = (
+                "another program has it locked; close that, then run the command again. "
+                f"If none has, its file system has no working locks: {_ELSEWHERE}"
+            )
         elif name.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_PERM")):
             problem = f"cannot be opened or written ({error})"
         elif name == "SQLITE_NOTADB":

@@ -1,25 +1,32 @@
 """`ResultsWriter`: the one process that adds to a results file, a whole deal at a time."""
 
 import contextlib
+import itertools
 import json
+import logging
 import sqlite3
+import time
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
-
-import filelock
 
 from future_energy_env.arena.conditions import Condition
 from future_energy_env.arena.entrants import Entrant
 from future_energy_env.arena.storage import schema
 from future_energy_env.core.input.errors import DataError, OptionError
+from future_energy_env.core.input.locks import sole_use
 from future_energy_env.core.input.schema import differences
+from future_energy_env.core.input.signals import ending_tidily
 from future_energy_env.core.play.seeds import check_seed
 
-_BUSY_SECONDS = 30
+_COMMIT_SHARE = 0.005  # of the run's time, which is all that waiting for the disk may take
+_LONGEST_PAUSE = 10.0  # seconds between commits, however slow the disk
 _MAY_GROW = ("deals", "strong_deals")
 _SCAN = 4096  # deals
 _MOST_DIFFERENCES = 5
+
+_log = logging.getLogger(__name__)
 
 
 def _json(value: Any) -> str:
@@ -27,38 +34,38 @@ def _json(value: Any) -> str:
 
 
 class ResultsWriter:
-    """Creates the file, or reopens it if it was made with the same settings."""
+    """Creates the file, or reopens it if it was made with the same settings.
+
+    It uses SQLite's rollback journal, so that between commits the one file holds everything. A
+    write-ahead log would keep the newest games in another, and fails on network file systems.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._exits = contextlib.ExitStack()
+        self._unsaved: dict[int, list[tuple[Any, ...]]] = defaultdict(list)  # by seats
+        self._lacking: dict[int, int] = {}  # games, by condition
+        self._due = 0.0
 
     def __enter__(self) -> "ResultsWriter":
+        file = self.path.resolve()
+        taken = "another run is writing to it; wait for that to end, or choose another --out"
         with contextlib.ExitStack() as exits, schema.explaining(self.path):
-            try:
-                self.path.parent.mkdir(parents=True, exist_ok=True)
-                exits.enter_context(filelock.FileLock(f"{self.path.resolve()}.lock", timeout=0))
-            except filelock.Timeout:
-                raise DataError(
-                    f"{self.path}: another run is writing to it; wait for that to end, "
-                    "or choose another --out"
-                ) from None
-            except OSError as error:
-                raise DataError(f"{self.path}: cannot be written: {error.strerror}") from None
-            self._db = sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level=None)
-            exits.callback(self._db.close)
+            exits.enter_context(ending_tidily())
+            exits.enter_context(sole_use(self.path, Path(f"{file}.lock"), taken))
+            self._db = exits.enter_context(schema.connected(file))
             if self._db.execute("SELECT count(*) FROM sqlite_master").fetchone() == (0,):
                 self._create()
             schema.check_file(self._db, self.path)
-            # Readers and the writer do not block each other. Afterwards it is a single file again.
-            self._db.execute("PRAGMA journal_mode = WAL")
-            self._db.execute("PRAGMA synchronous = NORMAL")
-            exits.callback(self._tidy)
+            # Takes in the log that a killed run of the first release leaves.
+            self._db.execute("PRAGMA journal_mode = DELETE")
             self._exits = exits.pop_all()
         return self
 
-    def __exit__(self, *failure: object) -> None:
-        self._exits.close()
+    def __exit__(self, failure: type[BaseException] | None, *details: object) -> None:
+        # The first error is the one to tell, and games that are not saved now are played again.
+        with self._exits, contextlib.suppress(*[DataError] if failure else []):
+            self._save(patient=failure is None)
 
     def _create(self) -> None:
         self._db.execute("PRAGMA page_size = 16384")
@@ -68,15 +75,19 @@ class ResultsWriter:
             for statement in schema.TABLES:
                 self._db.execute(statement)
 
-    def _tidy(self) -> None:
-        with contextlib.suppress(sqlite3.Error):
-            self._db.execute("PRAGMA busy_timeout = 0")
-            self._db.execute("PRAGMA journal_mode = DELETE")
-
     @contextlib.contextmanager
-    def _transaction(self) -> Iterator[None]:
+    def _transaction(self, patient: bool = True) -> Iterator[None]:
         with schema.explaining(self.path), self._db:
-            self._db.execute("BEGIN IMMEDIATE")
+            for attempt in itertools.count():
+                try:
+                    self._db.execute("BEGIN EXCLUSIVE")
+                    break
+                except sqlite3.OperationalError as error:
+                    # Someone's slow query is no reason to give up a run of many hours.
+                    if not patient or error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                        raise
+                    if not attempt:
+                        _log.warning("%s: waiting for another program to let go of it", self.path)
             yield
 
     def begin(
@@ -166,12 +177,33 @@ class ResultsWriter:
             yield from (deal for deal in deals if deal not in played)
 
     def add(self, condition: Condition, rows: Sequence[tuple[Any, ...]]) -> None:
-        columns = schema.game_columns(condition.seats)
-        insert = (
-            f"INSERT INTO games ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
-        )
-        with self._transaction():
-            self._db.executemany(insert, rows)
+        """Games that come faster than the disk can commit wait for a later call or for the end.
+
+        Once a condition has all its games, they are in the file.
+        """
+        number = rows[0][0]
+        lacking = self._lacking.get(number) or condition.num_games - self.count_games(number)
+        self._lacking[number] = lacking - len(rows)
+        self._unsaved[condition.seats] += rows
+        if not self._lacking[number] or time.monotonic() >= self._due:
+            self._save()
+
+    def _save(self, patient: bool = True) -> None:
+        if not self._unsaved:
+            return
+        with self._transaction(patient):
+            for seats, rows in self._unsaved.items():
+                columns = schema.game_columns(seats)
+                # An interrupt just after the commit brings the same rows here again.
+                self._db.executemany(
+                    f"INSERT INTO games ({', '.join(columns)}) "
+                    f"VALUES ({', '.join('?' * len(columns))}) ON CONFLICT DO NOTHING",
+                    rows,
+                )
+            began = time.monotonic()
+        self._unsaved.clear()
+        now = time.monotonic()
+        self._due = now + min((now - began) / _COMMIT_SHARE, _LONGEST_PAUSE)
 
 
 def _changes(stored: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str]:

@@ -2,6 +2,8 @@
 
 import codecs
 import contextlib
+import functools
+import glob
 import json
 import os
 import secrets
@@ -12,6 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from future_energy_env.core.input.errors import DataError, InputError
+from future_energy_env.core.input.locks import system_lock
+from future_energy_env.core.input.signals import ending_tidily
 
 PathLike = str | os.PathLike[str]
 
@@ -19,6 +23,7 @@ MEGABYTE = 1 << 20
 MAX_DATA_FILE = MEGABYTE
 MAX_RECORD_FILE = 16 * MEGABYTE
 
+_CLAIM = ".future-energy-lock"
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -69,19 +74,48 @@ def read_json(path: PathLike) -> Any:
 @contextlib.contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """A temporary file that takes the place of `path` if the block ends well."""
-    target = Path(path).expanduser()
-    temporary = target.parent / f".{secrets.token_hex(4)}.{target.name}"
+    target = Path(path).expanduser().absolute()
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        yield temporary
-        with temporary.open("rb+") as file:
-            os.fsync(file.fileno())
-        temporary.replace(target)
+        _remove_abandoned(target.parent)
+        with _claimed(target.parent) as prefix:
+            temporary = target.parent / f"{prefix}.{target.name}"
+            try:
+                yield temporary
+                with temporary.open("rb+") as file:
+                    os.fsync(file.fileno())
+                temporary.replace(target)
+            finally:
+                _remove(temporary)
     except OSError as error:
         raise DataError(f"{path}: cannot be written: {error.strerror or error}") from None
-    finally:
-        with contextlib.suppress(OSError):
-            temporary.unlink()
+
+
+@contextlib.contextmanager
+def _claimed(folder: Path) -> Iterator[str]:
+    """A prefix for a temporary file, with a lock that shows its writer to be alive."""
+    claim = folder / f".{secrets.token_hex(4)}{_CLAIM}"
+    with ending_tidily(), contextlib.ExitStack() as held:
+        held.callback(_remove, claim)
+        with contextlib.suppress(OSError):  # no locks here; the write itself tells any other cause
+            held.enter_context(system_lock(claim, wait=True))
+        yield claim.stem
+
+
+def _remove(file: Path) -> None:
+    with contextlib.suppress(OSError):
+        file.unlink()
+
+
+@functools.cache  # once, or saving many files to one folder would take quadratic time
+def _remove_abandoned(folder: Path) -> None:
+    """Remove the half-written files of processes that were killed."""
+    for claim in folder.glob(f".????????{_CLAIM}"):
+        with contextlib.suppress(OSError), system_lock(claim, wait=False):
+            for file in folder.glob(f"{glob.escape(claim.stem)}.*"):
+                if file != claim:
+                    file.unlink()
+            claim.unlink()
 
 
 def write_text(path: PathLike, text: str) -> None:
