@@ -2,8 +2,10 @@
 
 Each function sets one up, and returns `work`, which plays a while and returns the decisions made,
 and the size of an observation. Libraries are imported inside, so that start-up can be timed.
+Each peer is run in the fastest way that it offers, which is not always that of its tutorial.
 """
 
+import importlib
 import random
 
 import numpy as np
@@ -87,28 +89,31 @@ def writing_alone(name):
 
 
 def pettingzoo_aec(name):
-    import pettingzoo
-
-    return _aec(pettingzoo.make("aec", f"classic/{name}"))
+    """Without the checking wrappers of `env()`, which take half of the time."""
+    game = name.partition("-")[0]
+    return _aec(importlib.import_module(f"pettingzoo.classic.{game}.{game}").raw_env())
 
 
 def open_spiel_state(name):
+    """Observes into a buffer, since `observation_tensor` builds a list."""
     import pyspiel
+    from open_spiel.python.observation import make_observation
 
     game = pyspiel.load_game(name)
+    observation, over = make_observation(game), int(pyspiel.PlayerId.TERMINAL)
 
     def work():
         state, decisions = game.new_initial_state(), 0
-        while not state.is_terminal():
+        while (player := state.current_player()) != over:
             # The outcomes of chance are drawn uniformly too, which is the quickest way.
-            if not state.is_chance_node():
-                state.observation_tensor(state.current_player())
+            if player >= 0:
+                observation.set_from(state, player)
                 state.legal_actions_mask()
                 decisions += 1
             state.apply_action(random.choice(state.legal_actions()))
         return decisions
 
-    return work, game.observation_tensor_size()
+    return work, observation.tensor.size
 
 
 def open_spiel_playouts(name, with_chance=False):
@@ -135,26 +140,26 @@ def open_spiel_playouts_with_chance(name):
 
 
 def pgx_batch(name):
+    """Ten steps are compiled as one call, as in a learner that is written in JAX."""
     import jax
-    import jax.numpy as jnp
     import pgx
-    from pgx.experimental import auto_reset
+    from pgx.experimental import act_randomly, auto_reset
 
     env = pgx.make(name)
     step_all = jax.vmap(auto_reset(env.step, env.init))
 
-    @jax.jit
-    def step(state, key):
+    def step(_, carried):
+        state, key = carried
         key, for_actions, for_steps = jax.random.split(key, 3)
-        actions = jax.random.categorical(for_actions, jnp.log(state.legal_action_mask))
+        actions = act_randomly(for_actions, state.legal_action_mask)
         return step_all(state, actions, jax.random.split(for_steps, BATCH)), key
 
+    ten_steps = jax.jit(lambda state, key: jax.lax.fori_loop(0, 10, step, (state, key)))
     key = jax.random.key(0)
     carried = [jax.jit(jax.vmap(env.init))(jax.random.split(key, BATCH)), key]
 
     def work():
-        for _ in range(10):
-            carried[:] = step(*carried)
+        carried[:] = ten_steps(*carried)
         carried[0].observation.block_until_ready()
         return 10 * BATCH
 
@@ -162,12 +167,16 @@ def pgx_batch(name):
 
 
 def catanatron_playouts(name):
+    """On one map, and with moves unchecked."""
     from catanatron import Color, Game, RandomPlayer
+    from catanatron.models.map import BASE_MAP_TEMPLATE, CatanMap
+
+    board = CatanMap.from_template(BASE_MAP_TEMPLATE)
 
     def work():
-        game, decisions = Game([RandomPlayer(colour) for colour in Color]), 0
+        game, decisions = Game([RandomPlayer(colour) for colour in Color], catan_map=board), 0
         while game.winning_color() is None and decisions < 1000:
-            game.play_tick()
+            game.execute(random.choice(game.state.playable_actions), validate_action=False)
             decisions += 1
         return decisions
 
