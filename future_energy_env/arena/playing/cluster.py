@@ -1,5 +1,6 @@
-"""Playing tasks on a Ray cluster, with one actor for each of its CPUs."""
+"""Playing tasks on a Ray cluster, with one actor for each CPU that it has or can add."""
 
+import itertools
 import logging
 import os
 import tempfile
@@ -15,6 +16,7 @@ from future_energy_env.arena.storage.schema import release
 from future_energy_env.core.input.errors import InputError, require_extra
 
 _POLL_SECONDS = 1.0
+_FIRST_ACTORS = 4  # asked of a cluster that has no CPUs yet
 
 
 class _Actor:
@@ -41,7 +43,8 @@ class Cluster:
     """An actor gets tasks only once it runs, so CPUs that are busy or gone hold nothing up."""
 
     def __init__(self, job: Job, address: str, most: int | None) -> None:
-        require_extra("cluster", "Playing on a Ray cluster", "ray")
+        client = ["grpc"] if address.startswith("ray://") else []
+        require_extra("cluster", "Playing on a Ray cluster", "ray", *client)
         self._job, self._address, self._most = job, address, most
         self._luggage = [pack(entrant) for entrant in job.entrants]
         self._ray: Any = None
@@ -63,10 +66,16 @@ class Cluster:
         self._ray = ray
         self._shipment = [ray.put(part) for part in (release(), self._job, self._luggage)]
 
-    def _hire(self) -> None:
-        """Keep an actor on every CPU, as nodes come and go."""
-        cpus = max(1, int(self._ray.cluster_resources().get("CPU", 0)))
-        for _ in range(min(cpus, self._most or cpus) - len(self._actors)):
+    def _most_actors(self) -> int:
+        """More than there are CPUs, since an autoscaler adds nodes only for what has to wait.
+
+        Unlike `request_resources`, a waiting actor replaces nobody's request, and ends with us.
+        """
+        cpus = int(self._ray.cluster_resources().get("CPU", 0))
+        return self._most or max(2 * cpus, _FIRST_ACTORS)
+
+    def _hire(self, count: int) -> None:
+        for _ in range(count - len(self._actors)):
             kind = self._ray.remote(num_cpus=1, scheduling_strategy="SPREAD")(_Actor)
             self._actors.append(actor := kind.remote())
             self._calls[actor.prepare.remote(*self._shipment)] = actor, None
@@ -80,11 +89,14 @@ class Cluster:
             while waiting and self._idle:
                 actor, task = self._idle.pop(), waiting.pop(0)
                 self._calls[actor.play.remote(task)] = actor, task
-            if not waiting and not any(task for _, task in self._calls.values()):
+            running = sum(task is not None for _, task in self._calls.values())
+            if not waiting and not running:
                 return
             if self._ray is None:
                 self._connect()
-            self._hire()
+            most = self._most_actors()
+            waiting += itertools.islice(tasks, max(0, most - running - len(waiting)))
+            self._hire(min(most, running + len(waiting)))
             for call in self._ray.wait(list(self._calls), timeout=_POLL_SECONDS)[0]:
                 actor, task = self._calls.pop(call)
                 try:
