@@ -40,7 +40,7 @@ def fixed_settings(game: Game) -> list[str]:
     return [
         *game.ruleset.options_schema.model_fields,
         *(parameter.name for parameter in shared if parameter.kind is parameter.KEYWORD_ONLY),
-        *("opponents", "seat", "render_mode", "max_episode_steps"),
+        *("opponents", "seat", "render_mode", "max_episode_steps", "reward_scale"),
     ]
 
 

@@ -27,9 +27,12 @@ class RowEnv(gymnasium.Env[Any, Any]):
         observation_space: spaces.Space[Any],
         action_space: spaces.Space[Any],
     ) -> None:
-        self._seats, self._row, self._renderer = seats, row, renderer
-        self.game, self.render_mode = seats.game, renderer.mode
+        self._row, self._renderer, self.render_mode = row, renderer, renderer.mode
         self.observation_space, self.action_space = observation_space, action_space
+        self.follow(seats)
+
+    def follow(self, seats: LearnerSeats) -> None:
+        self._seats, self.game = seats, seats.game
 
     @property
     def game_state(self) -> State:
@@ -63,8 +66,10 @@ class RowEnv(gymnasium.Env[Any, Any]):
     def step(self, action: Any) -> Any:
         raise OptionError("these games are played together; step the vector environment")
 
-    def check_settable(self, name: str) -> None:
+    def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
         """Callers may keep their own attributes here. A change to ours would not reach the game."""
         ours = ("game", "observation_space", "action_space", *fixed_settings(self.game))
         if name in ours or hasattr(type(self), name):
             raise OptionError(f"{name} is fixed when the environment is made; make another")
+        setattr(self, name, value)
+        return True

@@ -172,9 +172,8 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         each = values if isinstance(values, list | tuple) else [values] * self.num_envs
         if len(each) != self.num_envs:
             raise OptionError(f"a list of values needs {self.num_envs} entries, not {len(each)}")
-        self._games[0].check_settable(name)
         for game, value in zip(self._games, each, strict=True):
-            setattr(game, name, value)
+            game.set_wrapper_attr(name, value)
 
     def close_extras(self, **kwargs: Any) -> None:
         self._renderer.close()

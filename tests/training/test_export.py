@@ -98,7 +98,7 @@ def test_provenance_that_would_spoil_the_header_is_refused(model, tmp_path, prov
 @pytest.mark.parametrize("rows", [1, 3, 50])
 def test_a_policy_with_a_fixed_batch_size_plays_the_same(exported, tmp_path, rows):
     fixed = rewritten(exported, tmp_path / "fixed.onnx", rows)
-    observations = GAME.batch(7, seed=0).reset().observation
+    observations = GAME.batch(7, seed=77).reset().observation
     logits = [PolicyFile(path).logits(observations) for path in (fixed, exported)]
     np.testing.assert_allclose(*logits, atol=1e-6)
     assert evaluate(GAME, fixed, deals=4).score == evaluate(GAME, exported, deals=4).score

@@ -1,6 +1,8 @@
 """A native Stable-Baselines3 `VecEnv`: one learner seat in each game, against a mix of agents."""
 
-from collections.abc import Sequence
+import math
+import numbers
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,18 +15,42 @@ from future_energy_env.core.input.checks import Numbers, check_actions
 from future_energy_env.core.play.seeds import check_seed, child_seeds
 from future_energy_env.core.seats.deciders import decider_for
 from future_energy_env.core.seats.names import AgentLike
-from future_energy_env.envs.common import observation_box
+from future_energy_env.envs.common import Renderer, observation_box, warn_of_fixed_settings
+from future_energy_env.envs.rows import RowEnv
 from future_energy_env.envs.seats import LearnerSeats
 
 _STAGGER = 48  # about a game's worth of one seat's decisions
+
+Weighted = tuple[AgentLike, float]
+
+
+def _weighted(opponents: Any) -> list[Weighted]:
+    if isinstance(opponents, Mapping):
+        opponents = list(opponents.items())
+    elif isinstance(opponents, str) or not isinstance(opponents, Sequence):
+        opponents = [opponents]
+    pairs = [tuple(each) if isinstance(each, tuple | list) else (each, 1.0) for each in opponents]
+    for pair in pairs:
+        if (
+            len(pair) != 2
+            or not isinstance(pair[1], numbers.Real)
+            or not 0 <= float(pair[1]) < math.inf
+        ):
+            raise OptionError(f"opponents: expected an agent and its weight, not {pair!r:.80}")
+    if not any(weight for _, weight in pairs):
+        raise OptionError("give at least one opponent, with a weight above 0")
+    return pairs
+
+
+def _has(game: RowEnv, name: str) -> bool:
+    """Unlike `hasattr`, this works out no property."""
+    return name in vars(game) or hasattr(RowEnv, name)
 
 
 class _MixedSeats(LearnerSeats):
     """Draws each rival of each game from the weighted agents."""
 
-    def __init__(
-        self, game: Game, size: int, opponents: Sequence[tuple[AgentLike, float]], rng: Any
-    ) -> None:
+    def __init__(self, game: Game, size: int, opponents: Sequence[Weighted], rng: Any) -> None:
         super().__init__(game, size, opponents[0][0], None)
         for agent, _ in opponents[1:] if game.num_players > 1 else ():
             self.runner.deciders.append(decider_for(agent, game))
@@ -47,32 +73,40 @@ class SelfPlayVecEnv(VecEnv):
     Args:
         games: Variants of one game. Each has `num_envs` games of its own; `switch` picks which
             are being played, so that opponents are always asked in large batches.
-        opponents: Agents with their weights.
+        opponents: Agents with their weights, as pairs or a dict. An agent alone has weight 1.
         reward_scale: Rewards are multiplied by this.
         stagger: Whether the first games begin at a random point, after random moves. Otherwise
             they would all reach the same phase together for many updates.
+        render_mode: As for the Gymnasium environment.
     """
 
     def __init__(
         self,
         games: Game | Sequence[Game],
         num_envs: int,
-        opponents: Sequence[tuple[AgentLike, float]] = (("random", 1.0),),
+        opponents: AgentLike | Sequence[AgentLike | Weighted] | Mapping[Any, float] = (
+            ("random", 1.0),
+        ),
         seed: int | None = None,
         reward_scale: float = 1.0,
         stagger: bool = False,
+        render_mode: str | None = None,
     ) -> None:
-        variants = [games] if isinstance(games, Game) else list(games)
-        if len({game.name for game in variants}) != 1 or not opponents:
-            raise OptionError("give at least one opponent, and variants of exactly one game")
+        variants = list(games) if isinstance(games, Iterable) else [games]
+        if not all(isinstance(game, Game) for game in variants):
+            raise OptionError(f"games: expected what load_game returns, not {games!r:.60}")
+        if len({game.name for game in variants}) != 1:
+            raise OptionError("give variants of exactly one game")
+        pairs = _weighted(opponents)
         self._rng = np.random.default_rng()
-        self._tables = [_MixedSeats(game, num_envs, opponents, self._rng) for game in variants]
+        self._tables = [_MixedSeats(game, num_envs, pairs, self._rng) for game in variants]
         self._seats = self._tables[0]
         self._reward_scale = reward_scale
         self._stagger = stagger
-        self.render_mode = None
-        game = variants[0]
-        super().__init__(num_envs, observation_box(game), spaces.Discrete(game.num_actions))
+        self._renderer = Renderer(render_mode)
+        both = observation_box(variants[0]), spaces.Discrete(variants[0].num_actions)
+        self._games = [RowEnv(self._seats, row, self._renderer, *both) for row in range(num_envs)]
+        super().__init__(num_envs, *both)
         self.seed(seed)
 
     def seed(self, seed: int | None = None) -> list[int]:
@@ -81,6 +115,9 @@ class SelfPlayVecEnv(VecEnv):
         return [self._seed] * self.num_envs
 
     def reset(self) -> NDArray[np.float32]:
+        for options in self._options:
+            warn_of_fixed_settings(self._seats.game, options)
+        self._reset_options()
         if self._seed is not None:
             self._rng.bit_generator.state = np.random.default_rng(self._seed).bit_generator.state
             self._seed = None
@@ -91,6 +128,8 @@ class SelfPlayVecEnv(VecEnv):
     def switch(self, variant: int) -> NDArray[np.float32]:
         """Go on with that variant's games where they were left. Returns their observations."""
         self._seats = seats = self._tables[variant]
+        for game in self._games:
+            game.follow(seats)
         if not seats.is_dealt:
             seats.is_dealt = True
             seats.returns[:] = seats.lengths[:] = 0
@@ -98,6 +137,7 @@ class SelfPlayVecEnv(VecEnv):
             seats.reset(seats.rows, seeds.tolist())
             if self._stagger:
                 self._spread_out()
+            self._note_resets(seats.rows)
         return self._observe()
 
     def _spread_out(self) -> None:
@@ -109,6 +149,10 @@ class SelfPlayVecEnv(VecEnv):
             noise = self._rng.random(masks.shape, np.float32)
             seats.step(rows, (masks * (1 + noise)).argmax(1))
             seats.reset(np.flatnonzero(seats.done))
+
+    def _note_resets(self, rows: Numbers) -> None:
+        for row in rows.tolist():
+            self.reset_infos[row] = {"seat": int(self._seats.seats[row])}
 
     def _observe(self) -> NDArray[np.float32]:
         # New arrays each time: the learner stores the last one only after the next step.
@@ -125,37 +169,54 @@ class SelfPlayVecEnv(VecEnv):
         seats.returns += rewards
         seats.lengths += 1
         done = seats.done
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        infos: list[dict[str, Any]] = [{"TimeLimit.truncated": False} for _ in seats.rows]
         if len(ended := np.flatnonzero(done)):
             facts = seats.facts()
             for row, observation in zip(ended.tolist(), seats.observe(ended)[0], strict=True):
-                infos[row] = {
+                infos[row] |= {
                     "terminal_observation": observation,
                     "episode": {"r": float(seats.returns[row]), "l": int(seats.lengths[row])},
                     **{key: values[row].item() for key, values in facts.items()},
                 }
             seats.returns[ended] = seats.lengths[ended] = 0
             seats.reset(ended)
+            self._note_resets(ended)
         return self._observe(), rewards * np.float32(self._reward_scale), done, infos
 
     def action_masks(self) -> NDArray[np.bool_]:
+        self._seats.require_reset()
         return self._masks
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        if method_name != "action_masks":
-            raise AttributeError(f"the games have no method {method_name!r}")
-        return [self._masks[index] for index in self._get_indices(indices)]
+        if method_name == "action_masks":  # asked at every step, and known already
+            masks = self.action_masks()
+            return [masks[index] for index in self._get_indices(indices)]
+        return [getattr(game, method_name)(*args, **kwargs) for game in self._chosen(indices)]
+
+    def _chosen(self, indices: VecEnvIndices) -> list[RowEnv]:
+        return [self._games[index] for index in self._get_indices(indices)]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+        """Each game's own attribute, such as "game_state", or else the one that they share."""
+        owners = (game if _has(game, attr_name) else self for game in self._chosen(indices))
+        return [getattr(owner, attr_name) for owner in owners]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        setattr(self, attr_name, value)
+        if attr_name in vars(self) and not _has(self._games[0], attr_name):
+            setattr(self, attr_name, value)
+            return
+        for game in self._chosen(indices):
+            game.set_wrapper_attr(attr_name, value)
+
+    def get_images(self) -> list[Any]:
+        if self.render_mode != "rgb_array":
+            raise OptionError('images need render_mode="rgb_array"')
+        return self.env_method("render")
 
     def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 
     def close(self) -> None:
-        """The games hold nothing that needs closing."""
+        self._renderer.close()
