@@ -54,6 +54,7 @@ def run_balance(
     workers: int | None = None,
     ray: str | None = None,
     progress: runner.Progress | None = None,
+    trust_unchanged: bool = False,
 ) -> BalanceResults:
     """Have agents play against themselves. With nothing to change, check the game's health.
 
@@ -115,6 +116,7 @@ def run_balance(
         workers=workers,
         ray=ray,
         progress=progress,
+        trust_unchanged=trust_unchanged,
     ) as run:
         if ranges:
             variants = [_tune(run, game, ranges, settings["targets"], trials, range(first))]

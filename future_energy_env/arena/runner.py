@@ -5,12 +5,14 @@ import hashlib
 import itertools
 import json
 import math
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from future_energy_env.arena.conditions import Condition
 from future_energy_env.arena.entrants import Entrant
+from future_energy_env.arena.fingerprints import of_package
 from future_energy_env.arena.playing.cluster import Cluster
 from future_energy_env.arena.playing.referee import Job, Task
 from future_energy_env.arena.playing.tallies import tally_blocks
@@ -93,6 +95,26 @@ class Runner:
         return max(1, min(fitting, _LARGEST_TASK // len(entrants)))
 
 
+def _own_path(kind: str, settings: Any, entrants: Sequence[Entrant], bots: str) -> Path:
+    """The same command finds its run again, unless we cannot be sure that it is the same."""
+    listed = [(entrant.name, entrant.agent, entrant.fingerprint) for entrant in entrants]
+    identity = json.dumps([release(), of_package(__name__), settings, listed])
+    first = f"{kind}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}"
+    earlier, folder, number = None, Path("runs", first), 1
+    while bots and results_path(folder).exists():
+        with ResultsWriter(results_path(folder)) as writer:
+            if not writer.count_games(0):
+                break
+        earlier, folder = folder, folder.with_name(f"{first}-{(number := number + 1)}")
+    if earlier:
+        warnings.warn(
+            f"Starting afresh in {folder}, since nothing can show that {bots} is unchanged. "
+            f"To go on with the earlier run instead, add --out {earlier}",
+            stacklevel=5,
+        )
+    return results_path(folder)
+
+
 @contextlib.contextmanager
 def running(
     kind: str,
@@ -107,6 +129,7 @@ def running(
     workers: int | None,
     ray: str | None,
     progress: Progress | None,
+    trust_unchanged: bool,
 ) -> Iterator[Runner]:
     """Open or resume a run. `settings` is all else that decides which games are played."""
     move_time = _check_seconds("move_time", move_time)
@@ -121,14 +144,21 @@ def running(
         **settings,
     }
     about = {"kind": kind, "title": game.ruleset.title, "caveat": game.ruleset.study().caveat}
-    if out is None:
-        # The same command finds its run again, and any other command starts its own.
-        identity = json.dumps(
-            [release(), settings, [(e.name, e.agent, e.fingerprint) for e in entrants]]
-        )
-        out = Path("runs", f"{kind}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}")
-    with ResultsWriter(results_path(Path(out).expanduser())) as writer:
-        job = Job(writer.begin(about, settings, entrants), entrants, move_time, start_time)
+    bots = ", ".join(entrant.name for entrant in entrants if entrant.hosted)
+    path = (
+        results_path(Path(out).expanduser())
+        if out is not None
+        else _own_path(kind, settings, entrants, bots)
+    )
+    with ResultsWriter(path) as writer:
+        run_seed = writer.begin(about, settings, entrants, trust_unchanged)
+        if bots and not trust_unchanged and writer.count_games(0):
+            warnings.warn(
+                f"Going on with the games in {path}. No change to {bots} was found, but a bot may "
+                "read files that are not checked. If one has changed, choose another --out.",
+                stacklevel=4,
+            )
+        job = Job(run_seed, entrants, move_time, start_time)
         pool: Workers
         if ray is not None:
             pool = Cluster(job, ray, workers)

@@ -24,13 +24,15 @@ def run_tournament(
     workers: int | None = None,
     ray: str | None = None,
     progress: runner.Progress | None = None,
+    trust_unchanged: bool = False,
 ) -> TournamentResults:
     """Play each deal once for each entrant, so that all of them play all of its seats.
 
     Args:
         entrants: Names, paths or `Agent` objects, or a dict of them by the names to show.
         out: A folder, or a `.sqlite` file. A run that is there already is resumed.
-            By default a folder under `runs/` that is named after the settings.
+            By default a folder under `runs/` that is named after the settings, and a new one
+            each time if a bot is not this package's own.
         deals: Of all the settings, only this may differ when a run is resumed, and only upward.
         seed: By default a secret one, kept in the results, since a bot could guess a small one.
         move_time: Seconds for each move of a bot that is not this package's own.
@@ -38,6 +40,7 @@ def run_tournament(
         workers: Local processes, 1 by default. With `ray`, the most CPUs to use, by default all.
         ray: The address of a Ray cluster to play on.
         progress: Called with the games stored and the games planned.
+        trust_unchanged: Resume `out` even though an entrant's files have changed.
     """
     game, entered = runner.as_game(game), enter(entrants)
     deals = check_whole("deals", deals, 1, MAX_DEALS)
@@ -54,6 +57,7 @@ def run_tournament(
         workers=workers,
         ray=ray,
         progress=progress,
+        trust_unchanged=trust_unchanged,
     ) as run:
         run.play([runner.make_condition("tournament", "tournament", game, lineup, range(deals))])
     return TournamentResults(StoredRun(run.path))

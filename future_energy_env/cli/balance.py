@@ -52,6 +52,7 @@ def balance(
     workers: runs.Workers = None,
     ray: runs.Ray = None,
     out: runs.Out = None,
+    trust_unchanged: runs.TrustUnchanged = False,
     stored: runs.Open = None,
     exports: runs.Exports = None,
     records: runs.Records = None,
@@ -85,5 +86,6 @@ def balance(
             workers=workers,
             ray=ray,
             progress=progress,
+            trust_unchanged=trust_unchanged,
         )
     outputs.deliver(results)

@@ -29,6 +29,10 @@ Out = Annotated[
         "With --open, a folder for the report and the records.",
     ),
 ]
+TrustUnchanged = Annotated[
+    bool,
+    typer.Option("--trust-unchanged", help="Resume --out though an entrant's files have changed."),
+]
 Workers = Annotated[
     int | None,
     typer.Option("--workers", help="Local processes, 1 by default. With --ray, the most CPUs."),
@@ -131,6 +135,9 @@ def showing_progress() -> Iterator[Progress]:
         with common.progress_bar("Games") as show:
             yield show
     except KeyboardInterrupt:
-        stopped = "Stopped. The games so far are stored; the same command goes on from there."
+        stopped = (
+            "Stopped. The games so far are stored; the same command goes on from there. "
+            "With bots of your own, it must name the run's folder with --out."
+        )
         common.console(stderr=True).print(stopped)
         raise typer.Exit(130) from None

@@ -30,6 +30,7 @@ def tournament(
     workers: runs.Workers = None,
     ray: runs.Ray = None,
     out: runs.Out = None,
+    trust_unchanged: runs.TrustUnchanged = False,
     stored: runs.Open = None,
     exports: runs.Exports = None,
     records: runs.Records = None,
@@ -54,5 +55,6 @@ def tournament(
             workers=workers,
             ray=ray,
             progress=progress,
+            trust_unchanged=trust_unchanged,
         )
     outputs.deliver(results)

@@ -1,11 +1,12 @@
 import json
+import warnings
 
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
 import future_energy_env as fe
-from future_energy_env.arena import write_dataset
+from future_energy_env.arena import evaluate, write_dataset
 from tests.contract.variants import every_game, load
 
 
@@ -38,7 +39,21 @@ def test_it_is_written_in_chunks_and_a_failure_leaves_no_file(tmp_path):
 
     game = fe.load_game("future_energy", max_rounds=2)
     with pytest.raises(KeyboardInterrupt):
-        write_dataset(game, ["random"], tmp_path / "games.parquet", 100, progress=interrupt)
+        write_dataset(game, ["random"], tmp_path / "games.parquet", 100, 1, progress=interrupt)
     assert not list(tmp_path.iterdir())
-    write_dataset(game, ["random"], tmp_path / "games.parquet", 100)
+    write_dataset(game, ["random"], tmp_path / "games.parquet", 100, 1)
     assert pq.ParquetFile(tmp_path / "games.parquet").num_row_groups == 4
+
+
+def test_testing_on_the_deals_of_training_data_is_warned_of(tmp_path):
+    game = fe.load_game("powerline", num_players=1)
+    with pytest.warns(UserWarning, match="the deals that `evaluate` plays by default"):
+        write_dataset(game, ["random"], tmp_path / "default.parquet", 1)
+    write_dataset(game, ["random"], tmp_path / "games.parquet", 1, seed=7001)
+    game.batch(1, seed=7002)
+    for seed in (7001, 7002):
+        with pytest.warns(UserWarning, match=f"Seed {seed} has also dealt"):
+            evaluate(game, "ppo", deals=1, seed=seed)
+    with warnings.catch_warnings(action="error"):
+        evaluate(game, "ppo", deals=1, seed=7003)
+        evaluate(game, "greedy", deals=1, seed=7001)

@@ -91,16 +91,24 @@ class ResultsWriter:
             yield
 
     def begin(
-        self, about: Mapping[str, Any], settings: Mapping[str, Any], entrants: Sequence[Entrant]
+        self,
+        about: Mapping[str, Any],
+        settings: Mapping[str, Any],
+        entrants: Sequence[Entrant],
+        trust_unchanged: bool = False,
     ) -> int:
         """Record the run, or check it against the recorded one. Returns its seed."""
-        listed = {e.name: {"agent": e.agent, "code": e.fingerprint} for e in entrants}
-        wanted = json.loads(_json({"entrants": listed, **settings}))
+        wanted = json.loads(_json({"entrants": {e.name: e.stored() for e in entrants}, **settings}))
         with self._transaction():
             stored = {k: json.loads(v) for k, v in self._db.execute("SELECT key, value FROM run")}
             if self._db.execute("SELECT 1 FROM games LIMIT 1").fetchone():
                 if wanted["seed"] is None:
                     wanted["seed"] = stored["settings"]["seed"]
+                before = stored["settings"]["entrants"]
+                for entrant in (entrant for entrant in entrants if entrant.name in before):
+                    wanted["entrants"][entrant.name] = now = entrant.stored(before[entrant.name])
+                    if trust_unchanged:
+                        before[entrant.name] = {**now, "agent": before[entrant.name]["agent"]}
                 self._refuse_changes(stored, about["kind"], wanted)
             else:
                 wanted["seed"] = check_seed(wanted["seed"])
@@ -133,6 +141,8 @@ class ResultsWriter:
                 f"{self.path} holds a run with other settings, and was left as it is: "
                 f"{'; '.join(found[:_MOST_DIFFERENCES])}. "
                 "Repeat its settings to go on with it, or choose another --out"
+                + ". If that entrant still plays as it did, add --trust-unchanged"
+                * any(change.startswith("the files of") for change in found)
             )
 
     def number_of(self, condition: Condition) -> int:
@@ -214,6 +224,8 @@ def _changes(stored: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str]:
         section, _, name = place.partition(".")
         if section == "entrants" and name.endswith(".code"):
             yield f"the files of {name.removesuffix('.code')} have changed"
+        elif section == "entrants" and ".parts." in name:
+            yield "the files of {} have changed ({})".format(*name.split(".parts.", 1))
         elif section == "variants":
             state = "is new" if before is None else "has changed" if after else "is left out"
             yield f"the variant {name} {state}"

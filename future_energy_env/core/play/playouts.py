@@ -48,7 +48,7 @@ def play_random_games(game: Game, games: int, seed: int | None, threads: int) ->
             play_randomly(game.rules, states.positions, streams[some], decisions[some])
             _, scores[some], winners[some] = states.results()
 
-    pace, played = Pace(), 0
+    pace, played = Pace(first=_AT_ONCE), 0
     while played < games:
         stop, began = min(games, played + pace.amount), time.perf_counter()
         over_slices(play, played, stop, threads)

@@ -35,9 +35,9 @@ def over_slices(work: Callable[[slice], None], start: int, stop: int, threads: i
 class Pace:
     """Sizes calls into compiled code to about 100 ms, since Ctrl-C is heard only between them."""
 
-    def __init__(self, seconds: float = 0.1) -> None:
+    def __init__(self, seconds: float = 0.1, first: int = 1) -> None:
         self._seconds = seconds
-        self.amount = 1
+        self.amount = first
 
     def adjust(self, done: int, seconds: float) -> None:
         if done >= self.amount or seconds > self._seconds:
