@@ -1,6 +1,7 @@
 """The `future-energy` command. Each subcommand is a thin layer over a documented function."""
 
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -54,7 +55,9 @@ def _options(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     try:
-        app(arguments, prog_name="future-energy")
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda text, *_: print(f"Warning: {text}", file=sys.stderr)
+            app(arguments, prog_name="future-energy")
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
