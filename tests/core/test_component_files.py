@@ -1,6 +1,7 @@
 """Component files as people save them, and as they get them wrong."""
 
 import codecs
+import re
 import unicodedata
 
 import pytest
@@ -15,6 +16,12 @@ SAVED_AS = {
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
     "CR": lambda text: text.replace("\n", "\r").encode(),
     "UTF-16": lambda text: text.encode("utf-16"),
+    "UTF-16, big-endian": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
+    "UTF-32": lambda text: text.encode("utf-32"),
+    "UTF-32, big-endian": lambda text: codecs.BOM_UTF32_BE + text.encode("utf-32-be"),
+    "no-break spaces": lambda text: text.replace(" = ", "\u00a0=\u202f").encode(),
+    "zero-width spaces": lambda text: text.replace("\n", "\u200b\n\ufeff").encode(),
+    "curly quotes": lambda text: re.sub('"(.*?)"', r"“\1”", text).encode(),
     "Windows-1252": lambda text: text.encode("cp1252"),
     "decomposed accents": lambda text: unicodedata.normalize("NFD", text).encode(),
     "no last newline": lambda text: text.rstrip().encode(),

@@ -3,6 +3,7 @@
 import copy
 import functools
 import os
+import tomllib
 from collections.abc import Mapping, MutableMapping
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
@@ -65,7 +66,9 @@ def load_components(
 
 @functools.cache
 def _shipped(ruleset: type[HasComponents]) -> BaseComponents:
-    return load_components(ruleset, Path(ruleset.component_file))
+    # Known to be UTF-8, so start-up is spared the decoder that users' files need.
+    with blaming(ruleset.component_file):
+        return _validated(ruleset, tomllib.loads(ruleset.component_file.read_text("utf-8")))
 
 
 def _validated(ruleset: type[HasComponents], data: Mapping[str, Any]) -> BaseComponents:

@@ -1,13 +1,12 @@
 """Reading text however it was saved, and writing without ever leaving half a file."""
 
-import codecs
 import contextlib
 import functools
 import glob
 import json
+import logging
 import os
 import secrets
-import tomllib
 import unicodedata
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -15,6 +14,7 @@ from typing import Any
 
 from future_energy_env.core.input.errors import DataError, InputError
 from future_energy_env.core.input.locks import system_lock
+from future_energy_env.core.input.notations import parse_json, parse_toml
 from future_energy_env.core.input.signals import ending_tidily
 
 PathLike = str | os.PathLike[str]
@@ -24,51 +24,47 @@ MAX_DATA_FILE = MEGABYTE
 MAX_RECORD_FILE = 16 * MEGABYTE
 
 _CLAIM = ".future-energy-lock"
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
+_ENCODINGS = ["utf-8", "windows-1252"]  # of a file without a byte-order mark
+
+# Or it would print its own complaint about a file, beside our error.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 def read_bytes(path: PathLike, limit: int) -> bytes:
     try:
         with Path(path).expanduser().open("rb") as file:
-            raw = file.read(limit + 1)
+            size = os.fstat(file.fileno()).st_size  # 0 for a pipe
+            raw = file.read(limit + 1) if size <= limit else b""
     except (OSError, ValueError, RuntimeError) as error:
         raise DataError(f"{path}: cannot be read: {getattr(error, 'strerror', error)}") from None
-    if len(raw) > limit:
+    if max(size, len(raw)) > limit:
         raise DataError(f"{path}: larger than the limit of {limit // MEGABYTE} MB")
     return raw
 
 
 def read_text(path: PathLike, limit: int) -> str:
     """The file's text, with plain line ends and composed accents."""
-    raw = read_bytes(path, limit)
-    marked = [encoding for mark, encoding in _MARKS if raw.startswith(mark)]
-    for encoding in marked[:1] or ["utf-8", "cp1252"]:
-        with contextlib.suppress(UnicodeDecodeError):
-            text = raw.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
-            return unicodedata.normalize("NFC", text)
-    raise DataError(f"{path}: not a text file, or cut off; save it as UTF-8")
+    from bs4.dammit import UnicodeDammit  # slow to import
+
+    decoded = UnicodeDammit(read_bytes(path, limit), user_encodings=_ENCODINGS)
+    text, marked = decoded.unicode_markup or "", decoded.detector.sniffed_encoding
+    # Any other encoding is a guess, which would misspell names in silence.
+    is_sure = decoded.original_encoding in ([marked] if marked else _ENCODINGS)
+    if text and (not is_sure or decoded.contains_replacement_characters or "\0" in text):
+        raise DataError(f"{path}: not a text file, or cut off; save it as UTF-8")
+    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def read_toml(path: PathLike) -> dict[str, Any]:
     text = read_text(path, MAX_DATA_FILE)
-    try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise DataError(f"{path}: not valid TOML: {error}") from None
+    with blaming(path):
+        return parse_toml(text)
 
 
 def read_json(path: PathLike) -> Any:
     text = read_text(path, MAX_RECORD_FILE)
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise DataError(f"{path}: not valid JSON, or cut off: {error}") from None
+    with blaming(path):
+        return parse_json(text)
 
 
 @contextlib.contextmanager

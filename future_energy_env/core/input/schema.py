@@ -1,6 +1,5 @@
 """Validating options and data with pydantic, with errors that name the place."""
 
-import tomllib
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any, Generic, TypeVar
@@ -10,11 +9,16 @@ import pydantic
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from future_energy_env.core.input.errors import DataError, InputError, OptionError, unknown
+from future_energy_env.core.input.notations import parse_toml
 
 Value = TypeVar("Value")
 Model = TypeVar("Model", bound=BaseModel)
 
 MAX_NAME_LENGTH = 40
+MAX_VALUES = 100_000
+MAX_DEPTH = 32
+MAX_TEXT_LENGTH = 10_000
+_MOST_BITS = 1024
 _MOST_PROBLEMS = 5
 
 
@@ -50,6 +54,12 @@ class Schema(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
+    @classmethod
+    def __get_pydantic_core_schema__(
+        cls, source: Any, handler: pydantic.GetCoreSchemaHandler
+    ) -> Any:
+        return _failing_fast(handler(source))
+
     @pydantic.model_validator(mode="before")
     @classmethod
     def _match_keys(cls, data: Any) -> Any:
@@ -63,6 +73,16 @@ class Schema(BaseModel):
                 raise ValueError(f"the key {key!r} occurs twice")
             matched[fold(key)] = value
         return matched
+
+
+def _failing_fast(schema: Any) -> Any:
+    """Each list and table stops at its first bad entry: to describe a million takes minutes."""
+    if isinstance(schema, dict) and schema.get("type") in ("list", "tuple", "dict"):
+        schema["fail_fast"] = True
+    if isinstance(schema, dict | list):
+        for part in schema.values() if isinstance(schema, dict) else schema:
+            _failing_fast(part)
+    return schema
 
 
 def _plain(value: Any) -> Any:
@@ -119,10 +139,38 @@ def require(holds: object, place: str, expectation: str) -> None:
 def validate(
     model: type[Model], data: Any, error: type[InputError] = DataError, place: str = ""
 ) -> Model:
+    if excess := _excess(model, data):
+        raise error(f"{place}.{excess}" if place else excess)
     try:
         return model.model_validate(data)
     except pydantic.ValidationError as failure:
         raise error(describe_problems(failure, place)) from None
+
+
+def _excess(model: type[BaseModel], data: Any) -> str | None:
+    """What is too large to be worth checking, or even quoting, if anything is."""
+    count = 0
+    for key, value in data.items() if isinstance(data, Mapping) else ():
+        field = model.model_fields.get(fold(str(key)[:MAX_NAME_LENGTH]))
+        if field and field.annotation == list[str] and isinstance(value, list):
+            # Such a list, a record's moves for one, costs nothing to check however long it is.
+            value = [item for item in value if type(item) is not str or item[MAX_TEXT_LENGTH:]]
+        level = [key, value]
+        for _ in range(MAX_DEPTH):
+            if (count := count + len(level)) > MAX_VALUES:
+                return f"{key!s:.60}: goes over the limit of {MAX_VALUES:,} keys and values"
+            inner: list[Any] = []
+            for item in level:
+                if isinstance(item, str) and len(item) > MAX_TEXT_LENGTH:
+                    return f"{key!s:.60}: a text is over the limit of {MAX_TEXT_LENGTH:,} letters"
+                if isinstance(item, int) and item.bit_length() > _MOST_BITS:
+                    return f"{key!s:.60}: a number is far over any limit"
+                if isinstance(item, dict | list | tuple) and len(inner) <= MAX_VALUES:
+                    inner += [*item, *item.values()] if isinstance(item, dict) else item
+            level = inner
+        if level:
+            return f"{key!s:.60}: is nested deeper than the limit of {MAX_DEPTH} levels"
+    return None
 
 
 def describe_problems(failure: pydantic.ValidationError, place: str = "") -> str:
@@ -144,8 +192,8 @@ def parse_value(text: str) -> Any:
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
     try:
-        (value,) = tomllib.loads(f"value = {text}").values()
-    except (ValueError, RecursionError):
+        (value,) = parse_toml(f"value = {text}").values()
+    except ValueError:
         if text.startswith("[") and text.endswith("]") and not {"[", "]"} & set(text[1:-1]):
             return [parse_value(item) for item in text[1:-1].split(",")]
         return text
