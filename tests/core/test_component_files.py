@@ -21,6 +21,7 @@ SAVED_AS = {
     "UTF-32, big-endian": lambda text: codecs.BOM_UTF32_BE + text.encode("utf-32-be"),
     "no-break spaces": lambda text: text.replace(" = ", "\u00a0=\u202f").encode(),
     "zero-width spaces": lambda text: text.replace("\n", "\u200b\n\ufeff").encode(),
+    "numbers as text": lambda text: re.sub(r"(?m)^(\w+ = )(\d+)\b", r'\1"\2"', text).encode(),
     "curly quotes": lambda text: re.sub('"(.*?)"', r"“\1”", text).encode(),
     "Windows-1252": lambda text: text.encode("cp1252"),
     "decomposed accents": lambda text: unicodedata.normalize("NFD", text).encode(),
@@ -91,13 +92,14 @@ def test_a_fault_is_named_with_its_file_and_place(tmp_path, spoil, message):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"", "format"),
+        (b"", "is empty"),
+        (b"# nothing yet", "format"),
         (b"format = 1\n[supply\n", "not valid TOML.*line 2"),
         (b"\x81\x8d\xff", "not a text file"),
         (b"#" * (2**20 + 1), "limit of 1 MB"),
         (None, "cannot be read"),
     ],
-    ids=["empty", "cut off", "binary", "too large", "missing"],
+    ids=["empty", "only a comment", "cut off", "binary", "too large", "missing"],
 )
 def test_what_is_no_component_file_is_refused(tmp_path, content, message):
     if content is not None:

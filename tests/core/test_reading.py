@@ -76,15 +76,25 @@ def test_pasted_punctuation_is_mended_but_never_inside_a_text(saved):
     [
         (read_toml, "a = 1\nb = 0,5", r"line 2.*in 'b = 0,5'"),
         (read_toml, "a \uff1d 1", r"U\+FF1D \(fullwidth equals sign\)"),
+        (read_toml, "```toml\na = 1\n```", "line 1.*```toml"),
         (read_toml, "a = 1\x1a", r"U\+001A \(a control character\)"),
         (read_toml, r'a = "C:\Users\me"', "write / for each backslash"),
         (read_json, '{"a": 1,\n "b": True}', "line 2.*True"),
+        (read_json, '{"a": [1,\n]}', "no comma may follow|trailing comma"),
+        (read_json, "// mine\n{}", "such a comment is not allowed"),
+        (make_settings, " \n", "is empty"),
         (read_json, '{"seed": 1, "b": 2, "seed": 3}', "the key 'seed' occurs twice"),
     ],
 )
 def test_a_slip_is_shown_with_its_cause(saved, read, text, message):
     with pytest.raises(fe.DataError, match=message):
         read(saved(text))
+
+
+@pytest.mark.parametrize("header", [{"format": 1.0}, {"format": "1"}, {"kind": " RECORD "}])
+def test_a_records_header_may_be_spelt_as_any_other_value(saved, header):
+    found, clean = (fe.load_record(saved(json.dumps(RECORD | each))) for each in (header, {}))
+    assert found.to_dict() == clean.to_dict()
 
 
 def record_with(**changes):

@@ -6,6 +6,7 @@ import glob
 import json
 import logging
 import os
+import re
 import secrets
 import unicodedata
 from collections.abc import Iterator, Mapping
@@ -15,6 +16,7 @@ from typing import Any
 from future_energy_env.core.input.errors import DataError, InputError
 from future_energy_env.core.input.locks import system_lock
 from future_energy_env.core.input.notations import parse_json, parse_toml
+from future_energy_env.core.input.schema import fold
 from future_energy_env.core.input.signals import ending_tidily
 
 PathLike = str | os.PathLike[str]
@@ -50,7 +52,9 @@ def read_text(path: PathLike, limit: int) -> str:
     text, marked = decoded.unicode_markup or "", decoded.detector.sniffed_encoding
     # Any other encoding is a guess, which would misspell names in silence.
     is_sure = decoded.original_encoding in ([marked] if marked else _ENCODINGS)
-    if text and (not is_sure or decoded.contains_replacement_characters or "\0" in text):
+    if not text.strip():
+        raise DataError(f"{path}: is empty")
+    if not is_sure or decoded.contains_replacement_characters or "\0" in text:
         raise DataError(f"{path}: not a text file, or cut off; save it as UTF-8")
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
 
@@ -132,19 +136,23 @@ def blaming(source: object) -> Iterator[None]:
         raise DataError(f"{source}: {error}") from None
 
 
-def check_format(data: Any, kind: str, version: int) -> None:
-    """Refuse anything but a stored `kind` of at most that format version."""
-    if not isinstance(data, Mapping) or data.get("kind") != kind:
-        found = data.get("kind") if isinstance(data, Mapping) else None
+def check_format(data: Any, kind: str, version: int) -> int:
+    """Refuse anything but a stored `kind` of at most that format version. Returns its version."""
+    found = data.get("kind") if isinstance(data, Mapping) else None
+    if not isinstance(found, str) or fold(found) != kind:
         raise DataError(f"kind: expected a saved {kind}, found {found!r:.40}")
-    check_version(data.get("format"), version)
+    return check_version(data.get("format"), version)
 
 
-def check_version(found: Any, version: int) -> None:
-    if type(found) is not int or found < 1:
+def check_version(found: Any, version: int) -> int:
+    """As any other whole number, it may be spelt 1.0 or "1"."""
+    spelt = re.fullmatch(r"\s*([0-9]{1,9})(\.0)?\s*", str(found))
+    number = int(spelt[1]) if spelt else 0
+    if number < 1:
         raise DataError(f"format: expected a version number such as {version}, found {found!r:.40}")
-    if found > version:
+    if number > version:
         raise DataError(
-            f"format: version {found} is newer than this release reads ({version}); "
+            f"format: version {number} is newer than this release reads ({version}); "
             "upgrade future-energy-env"
         )
+    return number

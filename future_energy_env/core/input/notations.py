@@ -91,12 +91,17 @@ def _excerpt(text: str, error: str) -> str:
     if not (place := _PLACE.search(error)):
         return ""
     number, column = int(place[1]) - 1, int(place[2]) - 1
-    line = text.split("\n", number + 1)[number]
+    rest = text.split("\n", number)[-1]
+    line = rest.partition("\n")[0]
     told = f", in {line[max(0, column - _SHOWN) : column + _SHOWN].strip()!r}"
     sign = line[column : column + 1]
     if sign and not (sign.isascii() and sign.isprintable()):
         name = unicodedata.name(sign, "a control character").lower()
         told += f"; U+{ord(sign):04X} ({name}) cannot stand there"
+    elif line[column:].startswith(("//", "/*")):
+        told += "; such a comment is not allowed"
+    elif sign in ("]", "}") and text[: len(text) - len(rest) + column].rstrip().endswith(","):
+        told += "; no comma may follow the last entry"
     elif "\\" in line[max(0, column - 10) : column + 1]:
         told += "; in a path, write / for each backslash"
     return told

@@ -94,7 +94,9 @@ def _plain(value: Any) -> Any:
 def _check_name(name: str) -> str:
     tidy = " ".join(unicodedata.normalize("NFC", name).split())
     if not tidy or len(tidy) > MAX_NAME_LENGTH or not tidy.isprintable():
-        raise ValueError(f"a name needs 1 to {MAX_NAME_LENGTH} printable characters")
+        raise ValueError(
+            f"a name needs 1 to {MAX_NAME_LENGTH} printable characters, not {name!r:.60}"
+        )
     return tidy
 
 
