@@ -20,6 +20,13 @@ def test_intervals_cover_zero_between_identical_rules():
     assert shares["false effect"] <= 0.12, shares
 
 
+@pytest.mark.parametrize("copies", [50, 100])
+def test_no_copy_of_one_agent_is_accused_in_a_large_field(tmp_path, copies):
+    entrants = {f"copy {number}": "greedy" for number in range(copies)}
+    standings = run_tournament(entrants, deals=20, seed=0, out=tmp_path).standings
+    assert [table.favours for table in standings.pairs] == [[], [], []]
+
+
 PARTIAL = """
     class Partial(fe.Agent):
         '''Joins only those who have laid no line.'''

@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
 
+from future_energy_env.arena.analysis.health import unfair_seats
 from future_energy_env.arena.analysis.pairs import PairSums
 from future_energy_env.arena.analysis.ratings import ratings
 from future_energy_env.arena.analysis.statistics import Estimate, Grouped, Sums, holm
+from future_energy_env.arena.analysis.targets import verdict
 from future_energy_env.arena.evaluation import mean_interval, share_interval
+from tests.arena import simulation
 
 
 def summed(totals, counts=1.0):
@@ -69,3 +72,64 @@ def test_the_intervals_have_known_values():
     assert mean_interval(shares) == pytest.approx((0.5, 0.128968, 0.871032), abs=1e-6)
     assert share_interval(shares) == pytest.approx((0.5, 0.202044, 0.797956), abs=1e-6)
     assert share_interval([1] * 20) == pytest.approx((1.0, 0.820319, 1.0), abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("entrants", "deals", "runs"),
+    [(4, 12, 40), (20, 7, 20), (20, 20, 20), (50, 20, 6), (100, 20, 2)],
+)
+def test_honest_entrants_are_not_accused_however_seldom_they_meet(entrants, deals, runs):
+    accusing, _ = simulation.false_claims(runs, entrants, deals)
+    assert accusing <= 0.05
+
+
+@pytest.mark.parametrize(("entrants", "deals"), [(5, 100), (8, 100), (20, 400)])
+def test_a_colluding_pair_is_found_in_a_field_of_any_size(entrants, deals):
+    accused, _ = simulation.claims(0, entrants, deals, favour=3)
+    assert accused == {(0, 1), (1, 0)}
+
+
+def test_the_usual_rate_is_right_though_most_pairs_never_met():
+    random, size = np.random.default_rng(5), 30
+    met = (random.random((size, size)) < 0.3) * (1 - np.eye(size))
+    met[0, 1] = 1
+    rates = np.outer(*random.uniform(1, 2, (2, size))) * met
+    usual, rates[0, 1] = rates[0, 1], 5 * rates[0, 1]
+    pairs = PairSums(size)
+    pairs.add(np.arange(50), np.tile(rates, (50, 1, 1)), np.tile(met, (50, 1, 1)))
+    (favour,) = pairs.favours(list(range(size)), tables=1)
+    assert (favour.giver, favour.receiver, favour.usual) == (0, 1, pytest.approx(usual))
+
+
+def test_deals_without_a_difference_are_no_evidence_of_one():
+    assert summed([1.0] * 4 + [0.0] * 2).p_value(()) == 0.125
+
+
+@pytest.mark.parametrize("seats", [2, 4, 6])
+@pytest.mark.parametrize("deals", [8, 12, 30, 200])
+def test_a_fair_game_is_seldom_called_unfair(seats, deals):
+    winners = np.random.default_rng(6).integers(seats, size=(500, deals))
+    called = [any(unfair_seats(summed(np.eye(seats)[run]).all(), agents=1)) for run in winners]
+    assert np.mean(called) <= 0.055
+
+
+def test_an_unfair_seat_is_found_with_the_binomial_chance():
+    wins = summed(np.eye(4)[[0] * 20 + [1, 2, 3] * 5]).all()
+    assert unfair_seats(wins, agents=2) == [True, False, False, False]
+    assert summed(np.zeros(10)).one().share_p_value(0.25) == pytest.approx(2 * 0.75**10)
+
+
+@pytest.mark.parametrize(
+    ("values", "target", "is_share", "expected"),
+    [
+        ([12] * 2, 12, False, "inconclusive"),
+        ([12] * 2, 14, False, "inconclusive"),
+        ([12] * 20, 12, False, "met"),
+        ([0] * 10, 0.25, True, "inconclusive"),
+        ([0] * 30, 0.25, True, "missed"),
+        ([0] * 30, 0, True, "inconclusive"),
+        ([0] * 300, 0, True, "met"),
+    ],
+)
+def test_a_few_like_games_neither_meet_a_target_nor_miss_it(values, target, is_share, expected):
+    assert verdict(summed(values).one(), target, 0.02, is_share, aims=1) == expected

@@ -60,7 +60,16 @@ def _with_baselines(run: StoredRun, role: str) -> Iterator[tuple[int, int, str]]
             yield number, baselines[lineup], run.entrants[lineup[0]].name
 
 
-def effects_of_variants(run: StoredRun) -> list[Effect]:
+def effects_and_worth(run: StoredRun) -> tuple[list[Effect], list[Effect]]:
+    """Of the variants, and of the things dealt to a seat. They are corrected together."""
+    variants = _of_variants(run)
+    judged = _judge(variants | _of_gifts(run))
+    changes = {key.change for key in variants}
+    effects = [effect for effect in judged if effect.change in changes]
+    return effects, [effect for effect in judged if effect.change not in changes]
+
+
+def _of_variants(run: StoredRun) -> dict[_Key, _Comparison]:
     found: dict[_Key, _Comparison] = defaultdict(_Comparison)
     for number, baseline, agent in _with_baselines(run, "variant"):
         for games, base in run.paired(number, baseline):
@@ -69,12 +78,10 @@ def effects_of_variants(run: StoredRun) -> list[Effect]:
                 if what in after:
                     found[_Key(games.condition.label, agent, what)].add_pairs(after[what], before)
     # A kind of move or a source of points that never occurs is no comparison.
-    return _judge(
-        {k: c for k, c in found.items() if c[0].error or c[0].mean or c[1].error or c[1].mean}
-    )
+    return {k: c for k, c in found.items() if c[0].error or c[0].mean or c[1].error or c[1].mean}
 
 
-def effects_of_gifts(run: StoredRun) -> list[Effect]:
+def _of_gifts(run: StoredRun) -> dict[_Key, _Comparison]:
     """The worth of each intervention to the seat that gets it, over all seats alike."""
     found: dict[_Key, _Comparison] = defaultdict(_Comparison)
     for number, baseline, agent in _with_baselines(run, "given"):
@@ -86,14 +93,14 @@ def effects_of_gifts(run: StoredRun) -> list[Effect]:
                 wins.add_pairs(games.win[:, seat], base.win[:, seat])
             scores = found[_Key(condition.label, agent, OWN_SCORE)]
             scores.add_pairs(games.score[:, seat], base.score[:, seat])
-    return _judge(found)
+    return found
 
 
 def _judge(found: dict[_Key, _Comparison]) -> list[Effect]:
     effects = []
     for is_main in (True, False):
         family = {key: sums.all() for key, sums in found.items() if key.measure.is_main == is_main}
-        p_values = holm([effect.p_value() for _, _, effect in family.values()])
+        p_values = holm([found[key].p_value(-1) for key in family])
         for (key, (before, after, effect)), p_value in zip(family.items(), p_values, strict=True):
             spread = max(side.error for side in (before, after)) * math.sqrt(effect.deals)
             small = small_change(key.measure, before.mean or after.mean, spread)

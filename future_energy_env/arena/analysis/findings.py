@@ -47,7 +47,7 @@ def findings(run: StoredRun) -> Findings:
     baselines = {_agent(run, number): number for number in run.find("baseline")}
     agents = list(baselines) or [run.entrants[0].name]
     changed = any(c.role in ("variant", "given", "trial") for c in run.conditions)
-    of_variants, of_gifts = effects.effects_of_variants(run), effects.effects_of_gifts(run)
+    of_variants, of_gifts = effects.effects_and_worth(run)
     return Findings(
         seats=run.conditions[0].seats,
         games=sum(run.played),
@@ -62,10 +62,7 @@ def findings(run: StoredRun) -> Findings:
         skill=[skill(run, number) for number in run.find("skill")],
         effects=of_variants,
         worth=of_gifts,
-        disagreements=[
-            *effects.disagreements(of_variants, agents[0]),
-            *effects.disagreements(of_gifts, agents[0]),
-        ],
+        disagreements=effects.disagreements(of_variants + of_gifts, agents[0]),
         tuning=_tuning(run) if run.find("trial") else None,
         forfeits=count_forfeits(run),
     )

@@ -15,7 +15,7 @@ from future_energy_env.arena.storage.reader import Games, StoredRun
 class Seat:
     win_share: Estimate
     score: Estimate
-    is_unfair: bool  # clearly off the fair share, corrected for the number of seats
+    is_unfair: bool  # clearly off the fair share, corrected for all seats and agents
 
 
 @dataclass(frozen=True)
@@ -101,14 +101,14 @@ def health(run: StoredRun, number: int) -> Health:
     for games in run.chunks(number):
         totals.add(games)
     sums, wins = totals.sums, totals.sums["wins"].all()
-    p_values = holm([share.p_value(1 / condition.seats) for share in wins])
+    unfair = unfair_seats(wins, agents=len(run.find("baseline")))
     has_rivals = condition.seats > 1
     return Health(
         agent=run.entrants[condition.lineup[0]].name,
         games=played,
         seats=[
-            Seat(share.as_share(), score, has_rivals and p_value < ALPHA)
-            for share, score, p_value in zip(wins, sums["scores"].all(), p_values, strict=True)
+            Seat(share.as_share(), score, has_rivals and is_unfair)
+            for share, score, is_unfair in zip(wins, sums["scores"].all(), unfair, strict=True)
         ],
         means={
             what.key: sums[what].one().as_share() if what.is_share else sums[what].one()
@@ -144,6 +144,11 @@ def health(run: StoredRun, number: int) -> Health:
             if has_rivals
         },
     )
+
+
+def unfair_seats(wins: list[Estimate], agents: int) -> list[bool]:
+    p_values = holm([share.share_p_value(1 / len(wins)) for share in wins])
+    return [p_value < ALPHA / agents for p_value in p_values]
 
 
 def _share(count: int, games: int) -> Estimate:

@@ -1,5 +1,6 @@
 """What passes between each two entrants, and which pairs favour each other more than is usual."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from future_energy_env.arena.analysis.statistics import ALPHA, Estimate, Grouped
 
 FAVOUR = 1.5  # times the usual rate
 FEWEST_ENTRANTS = 4  # with fewer, a favour cannot be told from one's style and the other's
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -63,34 +65,49 @@ class PairSums:
         """
         if len(names) < FEWEST_ENTRANTS:
             return []
-        rate, implied, basis = _rates(self.totals.total, self.counts.total)
+        totals, counts = self.totals.total, self.counts.total
+        rate, implied, basis = _rates(totals, counts)
         rates, implieds, bases = _rates(self.totals.resampled(), self.counts.resampled())
         excess, resampled = rate * basis - FAVOUR * implied, rates * bases - FAVOUR * implieds
-        to_others = (rate.sum(axis=1, keepdims=True) - rate) / (len(names) - 2)
-        cells = [(a, b) for a in range(len(names)) for b in range(len(names)) if a != b]
-        p_values = [
-            self.totals.estimate(excess[a, b], resampled[:, a, b]).p_value()
-            if excess[a, b] > 0 and rate[a, b] > FAVOUR * to_others[a, b]
-            else 1.0
-            for a, b in cells
-        ]
+        usual = _ratio(implied, basis)
+        to_others = _ratio(*(part.sum(axis=1, keepdims=True) - part for part in (totals, counts)))
+
+        def p_value(a: int, b: int) -> float:
+            if not (excess[a, b] > 0 and rate[a, b] > FAVOUR * to_others[a, b]):
+                return 1.0
+            # In a large field two entrants seldom meet. Their few dealings may happen to be alike,
+            # and then their own spread says nothing of what chance can do.
+            found = self.totals.estimate(excess[a, b], resampled[:, a, b])
+            found = found._replace(deals=min(found.deals, self.sums.nonzero_deals((a, b))))
+            return max(found.p_value(), self.sums.excess_p_value((a, b), usual[a, b]))
+
+        cells = list(itertools.permutations(range(len(names)), 2))
         return [
-            Favour(names[a], names[b], float(rate[a, b]), float(implied[a, b] / basis[a, b]))
-            for (a, b), p_value in zip(cells, holm(p_values), strict=True)
-            if p_value < ALPHA / tables
+            Favour(names[a], names[b], float(rate[a, b]), float(usual[a, b]))
+            for (a, b), p in zip(cells, holm([p_value(*cell) for cell in cells]), strict=True)
+            if p < ALPHA / tables
         ]
+
+
+def _ratio(totals: Reals, counts: Reals) -> Reals:
+    ratio: Reals = np.divide(totals, counts, out=np.zeros_like(totals), where=counts > _ROUNDING)
+    return ratio
 
 
 def _rates(totals: Reals, counts: Reals) -> tuple[Reals, Reals, Reals]:
     """The rates, and the usual ones as a numerator and a denominator.
 
     If a rate is the giver's habit times the receiver's, then rate[a, b] × rate[c, d] equals
-    rate[a, d] × rate[c, b]. Both sides are summed over all other entrants c and d.
+    rate[a, d] × rate[c, b]. Both sides are summed over all other entrants c and d, weighted by how
+    often those three pairs met, so that a pair that never met does not pass for an unwilling one.
     """
-    rate = np.divide(totals, counts, out=np.zeros_like(totals), where=counts > 0)
-    given, received = rate.sum(-1, keepdims=True), rate.sum(-2, keepdims=True)
-    implied = (given - rate) * (received - rate) - rate @ rate
-    involving = given + received.swapaxes(-1, -2)
-    everything = rate.sum((-1, -2), keepdims=True)
-    basis = everything - involving - involving.swapaxes(-1, -2) + rate + rate.swapaxes(-1, -2)
-    return rate, implied.clip(0), basis.clip(0)
+    return _ratio(totals, counts), _around(totals, counts), _around(counts, totals)
+
+
+def _around(own: Reals, others: Reals) -> Reals:
+    """For each a and b, the sum of own[a, d] × others[c, d] × own[c, b] with c ≠ a and d ≠ b."""
+    both = own * others
+    through_the_pair = own * (both.sum(-1, keepdims=True) + both.sum(-2, keepdims=True) - both)
+    total: Reals = own @ others.swapaxes(-1, -2) @ own - through_the_pair
+    # What is only rounding must not be taken for a few dealings.
+    return np.where(total > _ROUNDING * through_the_pair, total, 0.0)

@@ -41,7 +41,7 @@ class Standings:
     forfeits: list[Forfeits]
 
 
-class _Totals:
+class Totals:
     def __init__(self, size: int) -> None:
         self.size = size
         self.wins, self.scores, self.leads = Sums(), Sums(), Sums()
@@ -82,6 +82,10 @@ class _Totals:
         for title, amounts in games.between_seats("exchange").items():
             self.pairs[title, False].add(deals, pairwise(amounts.astype(float)), meetings)
 
+    def clear_leads(self, duels: list[tuple[int, int]]) -> set[tuple[int, int]]:
+        p_values = holm([self.leads.p_value(duel) for duel in duels])
+        return {duel for duel, p_value in zip(duels, p_values, strict=True) if p_value < ALPHA}
+
     def favours(self, title: str, is_share: bool, names: list[str]) -> list[Favour]:
         # How many offers a pair takes depends on how many come its way; only the share is chosen.
         if not is_share and (title, True) in self.pairs:
@@ -100,7 +104,7 @@ def standings(run: StoredRun) -> Standings:
     condition = run.conditions[0]
     names = [run.entrants[number].name for number in condition.lineup]
     size, seats = len(names), condition.seats
-    totals = _Totals(size)
+    totals = Totals(size)
     for games in run.chunks(0):
         totals.add(games)
     deals = run.played[0] // size
@@ -110,8 +114,7 @@ def standings(run: StoredRun) -> Standings:
     merit = totals.scores if seats == 1 else totals.wins
     order = sorted(range(size), key=lambda e: (-merit[e].mean, -totals.scores[e].mean))
     duels = list(itertools.combinations(order, 2))
-    p_values = holm([totals.leads[duel].p_value() for duel in duels])
-    clear = {duel for duel, p_value in zip(duels, p_values, strict=True) if p_value < ALPHA}
+    clear = totals.clear_leads(duels)
     to_settle = None
     if duels and duels[0] not in clear:
         to_settle = totals.leads[duels[0]].deals_needed(totals.leads[duels[0]].mean, len(duels))

@@ -70,6 +70,16 @@ class Estimate(NamedTuple):
         student = 2 * float(stdtr(self.deals - 1, -gap / self.error)) if self.error else 0.0
         return max(student, _least_p_value(self.deals))
 
+    def share_p_value(self, null: float) -> float:
+        """The exact binomial test. Student's takes a few games without a win for proof."""
+        from scipy.special import betainc
+
+        if not 0 < null < 1:
+            return 0.0  # no share lies beyond it
+        share, null = (self.mean, null) if self.mean > null else (1 - self.mean, 1 - null)
+        wins = min(share, 1.0) * self.deals
+        return min(1.0, 2 * float(betainc(wins, self.deals - wins + 1, null)))
+
     def reach(self, comparisons: int) -> float:
         """Half the width of an interval that holds at once with that many others."""
         return critical_value(self.deals, ALPHA / comparisons) * self.error
@@ -96,16 +106,31 @@ class Sums:
         """One row for each deal. The estimate is the sum of `totals` over the sum of `counts`."""
         y = np.asarray(totals, float)
         x = np.broadcast_to(np.asarray(counts, float), y.shape)
-        self._sums += np.stack([term.sum(axis=0) for term in (x > 0, y, x, y * y, x * y, x * x)])
+        terms = (x > 0, y, x, y * y, x * y, x * x, abs(y) > _ROUNDING)
+        self._sums += np.stack([term.sum(axis=0) for term in terms])
 
     def __getitem__(self, index: Any) -> Estimate:
-        deals, y, x, yy, xy, xx = (float(term[index]) for term in self._sums)
+        deals, y, x, yy, xy, xx, _ = (float(term[index]) for term in self._sums)
         if not x:
             return Estimate(math.nan, -math.inf, math.inf, math.inf, 0)
         mean = y / x
         residual = yy - 2 * mean * xy + mean * mean * xx
         variance = residual * deals / max(deals - 1, 1) if residual > _ROUNDING * yy else 0.0
         return Estimate.student(mean, math.sqrt(variance) / x, int(deals))
+
+    def nonzero_deals(self, index: Any) -> int:
+        return int(self._sums[-1][index])
+
+    def p_value(self, index: Any) -> float:
+        """That a paired difference is nothing. A deal in which there was none is no evidence."""
+        return min(1.0, max(self[index].p_value(), _least_p_value(self.nonzero_deals(index))))
+
+    def excess_p_value(self, index: Any, usual: float) -> float:
+        """That the rate is only `usual`, if dealings come at random in lumps of the size seen."""
+        from scipy.special import gammainc
+
+        _, y, x, yy, *_ = (float(term[index]) for term in self._sums)
+        return float(gammainc(y * y / yy, usual * x * y / yy)) if yy else 1.0
 
     def one(self) -> Estimate:
         return self[()]

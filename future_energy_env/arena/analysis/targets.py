@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from future_energy_env.arena.analysis.measures import Measure, measure, measures_of, small_change
-from future_energy_env.arena.analysis.statistics import Estimate, Sums
+from future_energy_env.arena.analysis.statistics import ALPHA, Estimate, Sums
 from future_energy_env.arena.conditions import Condition
 from future_energy_env.arena.storage.reader import StoredRun
 from future_energy_env.core.input.errors import OptionError, unknown
@@ -46,12 +46,20 @@ def aims(run: StoredRun, number: int, targets: Targets) -> list[Aim]:
     for what, target in wanted:
         value = sums[what].one()
         tolerance = small_change(what, target or 1.0)
-        gap, reach = abs(value.mean - target), value.reach(len(wanted))
-        verdict = "met" if gap + reach <= tolerance else "inconclusive"
-        found.append(
-            Aim(what, target, tolerance, value, "missed" if gap - reach > tolerance else verdict)
-        )
+        # An advantage is a share of the wins, less the fair one.
+        shift = what.is_advantage / run.conditions[number].seats
+        shifted = value._replace(mean=value.mean + shift)
+        told = verdict(shifted, target + shift, tolerance, what.is_share, len(wanted))
+        found.append(Aim(what, target, tolerance, value, told))
     return found
+
+
+def verdict(value: Estimate, target: float, tolerance: float, is_share: bool, aims: int) -> str:
+    """Whether the value is clearly inside the tolerance, or clearly outside it."""
+    test = value.share_p_value if is_share else value.p_value
+    if max(test(target - tolerance), test(target + tolerance)) >= ALPHA / aims:
+        return "inconclusive"
+    return "met" if abs(value.mean - target) <= tolerance else "missed"
 
 
 def _family(what: Measure) -> str:

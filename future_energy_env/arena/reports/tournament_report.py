@@ -163,6 +163,8 @@ def _pairs(standings: Standings) -> Section:
             )
     if blocks:
         blocks.append("That is a reason to watch their games, not proof of collusion.")
+        if len(standings.entrants) == FEWEST_ENTRANTS:
+            blocks.append("In so small a field, one pair's favour can make the other stand out.")
     elif len(standings.entrants) < FEWEST_ENTRANTS:
         blocks.append(f"It takes {FEWEST_ENTRANTS} entrants to test whether a pair stands out.")
     else:
