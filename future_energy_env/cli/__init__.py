@@ -1,5 +1,6 @@
 """The `future-energy` command. Each subcommand is a thin layer over a documented function."""
 
+import io
 import sys
 import warnings
 from collections.abc import Sequence
@@ -54,6 +55,9 @@ def _options(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Redirected output may have an encoding that lacks a name's letters or a true minus sign.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda text, *_: print(f"Warning: {text}", file=sys.stderr)

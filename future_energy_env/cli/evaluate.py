@@ -7,6 +7,7 @@ import typer
 from rich.table import Table
 
 from future_energy_env.arena import evaluation
+from future_energy_env.arena.reports.words import number, span
 from future_energy_env.cli import common
 from future_energy_env.core.play.game import Game
 
@@ -47,9 +48,16 @@ def evaluate_against_each(
     return results
 
 
+def _in_words(found: evaluation.Interval, is_share: bool = False) -> str:
+    ends = span(found.low, found.high, is_share, signed=False, digits=1)
+    return number(found.mean, is_share) + (f" ({ends})" if ends else "")
+
+
 def table_of(results: Sequence[evaluation.Evaluation]) -> Table:
     is_solo = results[0].win_share is None
     caption = "Ranges are 95% intervals."
+    if results[0].deals == 1:
+        caption += " One deal gives none for a score."
     if not is_solo:
         caption += f" An equal player would win {results[0].fair_share:.0%}."
     table = Table(caption=caption)
@@ -61,8 +69,8 @@ def table_of(results: Sequence[evaluation.Evaluation]) -> Table:
         cells = [result.agent, str(result.games)]
         if result.win_share is not None:
             cells.insert(1, ", ".join(result.against))
-            cells.append("{:.1%} ({:.1%}–{:.1%})".format(*result.win_share))
-        cells.append("{:.1f} ({:.1f}–{:.1f})".format(*result.score))
+            cells.append(_in_words(result.win_share, is_share=True))
+        cells.append(_in_words(result.score))
         cells[-1] += f", {result.rating}" if result.rating else ""
         table.add_row(*cells, f"{1000 * result.seconds_per_move:.3f}")
     return table

@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 from importlib.metadata import version
 
@@ -20,6 +21,26 @@ def test_evaluate_prints_a_table_and_stores_json(capsys, tmp_path):
         (["greedy"], 15),
     ]
     assert f"{stored[1]['win_share']['mean']:.1%}" in output
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "evaluate greedy",
+        "tournament greedy random random random --out {}",
+        "tournament greedy random --game powerline --players 1 --out {}",
+        "balance --strong random --strong-deals 1 --out {}",
+        "balance --strong random --vary tolls.bank=2 --worth engineer --out {}",
+        "balance --strong none --tune tolls.bank=1..2 --target seats --trial-deals 2 --out {}",
+    ],
+)
+def test_one_deal_gives_no_infinite_or_undefined_figure(capsys, tmp_path, command):
+    arguments = [*(word.format(tmp_path) for word in command.split()), "--deals", 1]
+    printed = [run_command(capsys, *arguments, *flags) for flags in ([], ["--json"])]
+    assert [code for code, _, _ in printed] == [0, 0]
+    pages = [re.sub(r'"data:.*?"', "", page.read_text("utf-8")) for page in tmp_path.glob("*.html")]
+    for text in (*(output for _, output, _ in printed), *pages):
+        assert not re.findall(r"(?i)\b(?:inf|infinity|nan)\b|\b1 (?:deals|games)\b", text)
 
 
 def test_solo_evaluation_compares_mean_scores(capsys):

@@ -22,7 +22,15 @@ from future_energy_env.arena.reports.document import (
     Section,
     Table,
 )
-from future_energy_env.arena.reports.words import capital, cell, joined, number, phrase, spaced
+from future_energy_env.arena.reports.words import (
+    capital,
+    cell,
+    counted,
+    joined,
+    number,
+    phrase,
+    spaced,
+)
 
 _PARTIES = {
     "taker": "The player who accepts",
@@ -48,9 +56,8 @@ def health_answer(findings: Findings) -> list[str]:
                 share = phrase(other.seats[best].win_share, is_share=True)
                 sentences.append(f"With {other.agent} the {ordinal(best + 1)} seat wins {share}.")
             else:
-                sentences.append(
-                    f"With {other.agent}, {other.games:,} games show no clear seat advantage."
-                )
+                games = counted(other.games, "game")
+                sentences.append(f"With {other.agent}, no seat has a clear advantage in {games}.")
         comebacks = number(first.means[COMEBACKS.key].mean, is_share=True, digits=0)
         sentences.append(
             f"A game lasts {rounds} rounds and is won by {number(first.means[MARGIN.key].mean)} "

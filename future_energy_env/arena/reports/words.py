@@ -33,14 +33,12 @@ def _digits(estimate: Estimate, is_share: bool) -> int:
     return 2 if not is_share and abs(estimate.mean) < 10 else 1
 
 
-def interval(
-    estimate: Estimate, is_share: bool = False, signed: bool = False, digits: int | None = None
-) -> str:
-    if not math.isfinite(estimate.high - estimate.low):
+def span(low: float, high: float, is_share: bool, signed: bool, digits: int) -> str:
+    """An interval's ends, or nothing if it has none."""
+    if not math.isfinite(high - low):
         return ""
-    digits = _digits(estimate, is_share) if digits is None else digits
-    low, high = (number(end, is_share, signed, digits) for end in (estimate.low, estimate.high))
-    return f"{low} to {high}" if signed or estimate.low < 0 else f"{low.rstrip('%')}–{high}"
+    first, last = (number(end, is_share, signed, digits) for end in (low, high))
+    return f"{first} to {last}" if signed or low < 0 else f"{first.rstrip('%')}–{last}"
 
 
 def cell(
@@ -55,7 +53,7 @@ def cell(
         return Cell(NOTHING)
     digits = _digits(estimate, is_share) if digits is None else digits
     text = number(estimate.mean, is_share, signed, digits)
-    return Cell(text, interval(estimate, is_share, signed, digits), tint, strong)
+    return Cell(text, span(estimate.low, estimate.high, is_share, signed, digits), tint, strong)
 
 
 def phrase(estimate: Estimate, is_share: bool = False, signed: bool = False, unit: str = "") -> str:
