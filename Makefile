@@ -1,22 +1,39 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --dist loadfile
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest
+SPREAD := -n auto --dist loadfile --ignore tests/stacks
+QUICK := $(SPREAD) -m "not slow"
+TEST_TOOLS := coverage hypothesis pytest pytest-xdist
 
-.PHONY: demo test test-slow test-stacks lint speed ladder
+.PHONY: demo test test-slow test-stacks test-lowest test-without-torch
+.PHONY: faults lint speed ladder
 
-demo: .venv/installed
+demo: .venv/installed-for-demo
 	$(BIN)/future-energy demo
 
 test: .venv/installed
-	$(PYTEST) -m "not slow" --ignore tests/stacks
+	$(PYTEST) $(QUICK)
 
 test-slow: .venv/installed
-	$(PYTEST) -m slow --ignore tests/stacks
+	$(PYTEST) $(SPREAD) -m slow
 
 # With the oldest Gymnasium and PettingZoo that are declared; .venv has the newest.
 test-stacks: .venv-stacks/installed
 	OMP_NUM_THREADS=1 .venv-stacks/bin/python -m pytest -n auto -m "not slow" \
 		tests/stacks tests/envs tests/contract/test_libraries.py tests/powerline/test_simultaneous_play.py
+
+# With the oldest version of each dependency that pyproject.toml allows.
+test-lowest: .venv-lowest/installed
+	OMP_NUM_THREADS=1 .venv-lowest/bin/python -m pytest $(QUICK)
+
+# For any Python, also one that torch does not support yet, with the newest versions that it has.
+test-without-torch:
+	$(PYTHON) -m venv --clear .venv-without-torch
+	.venv-without-torch/bin/pip install --quiet --editable ".[table]" $(TEST_TOOLS)
+	OMP_NUM_THREADS=1 .venv-without-torch/bin/python -m pytest $(QUICK)
+
+faults: .venv/installed
+	$(BIN)/python -m tests.future_energy.faults
 
 speed: .venv-peers/installed
 	.venv-peers/bin/python benchmarks/speed.py
@@ -30,9 +47,18 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+.venv/installed-for-demo: pyproject.toml constraints.txt
+	@$(PYTHON) requirements/install.py .venv train
+	@touch $@
+
 .venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[train,table,cluster,dev]"
+	@$(PYTHON) requirements/install.py .venv train,table,cluster,dev
+	@touch $@ .venv/installed-for-demo
+
+.venv-lowest/installed: .venv/installed
+	rm -rf .venv-lowest
+	$(BIN)/python requirements/install.py .venv-lowest train,table,cluster --lowest
+	.venv-lowest/bin/pip install --quiet $(TEST_TOOLS)
 	touch $@
 
 # An environment that sees .venv beneath its own packages, so that torch is installed once.

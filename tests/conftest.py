@@ -1,5 +1,8 @@
+import importlib.util
 import os
+import re
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -13,3 +16,41 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# The rest of the tests run without these, as on a Python for which they have no build yet.
+_OPTIONAL = ("torch", "stable_baselines3", "sb3_contrib", "onnx", "onnxruntime")
+_ABSENT = {name for name in _OPTIONAL if importlib.util.find_spec(name) is None}
+collect_ignore = ["training", "stacks"] if "torch" in _ABSENT else []
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="a skipped test is a failure")
+
+
+def pytest_collection_modifyitems(config, items):
+    moot = [item for item in items if not all(m.args[0] for m in item.iter_markers("only_if"))]
+    config.hook.pytest_deselected(items=moot)
+    items[:] = [item for item in items if item not in moot]
+
+
+def _judged(report, config, error):
+    if isinstance(error, ImportError) and (
+        lacking := _ABSENT & set(re.findall(r"\w+", str(error)))
+    ):
+        report.outcome, report.longrepr = "skipped", (report.fspath, 0, f"needs {min(lacking)}")
+    if report.skipped and config.getoption("--no-skips") and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", f"under --no-skips: {report.longrepr[-1]}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    return _judged((yield), item.config, call.excinfo and call.excinfo.value)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    report = yield
+    # pytest wraps the error of a module that cannot be imported.
+    failure = report.failed and report.call.excinfo.value
+    return _judged(report, collector.config, failure and failure.__cause__)

@@ -125,9 +125,7 @@ def test_it_says_when_it_needs_a_reset():
             attempt()
 
 
-@pytest.mark.skipif(
-    not hasattr(pettingzoo, "make"), reason="PettingZoo has no registry before 1.27"
-)
+@pytest.mark.only_if(hasattr(pettingzoo, "make"), reason="PettingZoo has no registry before 1.27")
 def test_it_is_in_pettingzoos_registry():
     env = pettingzoo.make("aec", "future_energy_env/future_energy-v0", num_players=3)
     assert len(env.possible_agents) == 3

@@ -14,7 +14,7 @@ import future_energy_env as fe
 
 FOLDER = os.environ.get("POWER_GRID_GAMES")
 FILES = sorted(Path(FOLDER).glob("*.json")) if FOLDER else []
-ABSENT = pytest.mark.skip(reason="set POWER_GRID_GAMES to a folder of recorded games")
+ABSENT = pytest.mark.only_if(False, reason="set POWER_GRID_GAMES to a folder of recorded games")
 FUELS = ("coal", "oil", "garbage", "uranium")
 MAX_RAISE = 10
 
