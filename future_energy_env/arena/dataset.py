@@ -87,7 +87,13 @@ def write_dataset(
     seed: int | None = 0,
     progress: Callable[[int], object] | None = None,
 ) -> int:
-    """Play one game on each deal and write it out, in flat memory. Returns the number of rows."""
+    """Play one game on each deal and write a Parquet row for each decision. Returns their number.
+
+    Args:
+        agents: They take the seats in turn.
+        seed: `evaluate` plays the same deals for the same seed, so keep the two apart.
+        progress: Called with the number of deals finished so far.
+    """
     import pyarrow as pa  # slow to import
     import pyarrow.parquet as pq
 

@@ -49,15 +49,26 @@ def share_interval(by_deal: ArrayLike) -> Interval:
 
 @dataclass(frozen=True)
 class Evaluation:
+    """What `evaluate` returns. An interval has a `mean`, and `low` and `high` at 95%."""
+
     agent: str
+    """The agent's name."""
     against: tuple[str, ...]
+    """The rivals' names."""
     deals: int
+    """How many were played."""
     games: int
-    win_share: Interval | None  # a shared win is split; None in solo play
+    """The deals times the seats."""
+    win_share: Interval | None
+    """A shared win is split. None in solo play."""
     fair_share: float
+    """What an equal player would win."""
     score: Interval
+    """The agent's final score."""
     seconds_per_move: float
-    rating: str | None = None  # in solo play, what the game calls a player with the mean score
+    """The agent's mean time for a decision."""
+    rating: str | None = None
+    """In solo play, what the game calls a player with the mean score."""
 
     def to_dict(self) -> dict[str, Any]:
         """As JSON data; a bound that one deal cannot give is None."""

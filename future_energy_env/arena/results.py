@@ -67,16 +67,21 @@ class RunResults(ABC):
         export(self.stored, path)
 
     def record(self, game: int, condition: int = 0) -> Record:
+        """One game by its number, ready to replay or save. A tournament has only condition 0."""
         return self.stored.record(game, condition)
 
 
 class TournamentResults(RunResults):
+    """What `run_tournament` returns, and `open_results` for a tournament."""
+
     @functools.cached_property
     def standings(self) -> Standings:
+        """The figures, with the `entrants` best first."""
         return standings(self.stored)
 
     @functools.cached_property
     def report(self) -> Report:
+        """The answer and the sections, as `write_report` shows them."""
         return tournament_report(self.stored, self.standings)
 
     def _figures(self) -> Standings:
@@ -84,12 +89,16 @@ class TournamentResults(RunResults):
 
 
 class BalanceResults(RunResults):
+    """What `run_balance` returns, and `open_results` for an experiment."""
+
     @functools.cached_property
     def findings(self) -> Findings:
+        """The figures: the game's `health`, the variants' `effects`, and the rest."""
         return findings(self.stored)
 
     @functools.cached_property
     def report(self) -> Report:
+        """The answer and the sections, as `write_report` shows them."""
         return balance_report(self.stored, self.findings)
 
     def _figures(self) -> Findings:

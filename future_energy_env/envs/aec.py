@@ -63,6 +63,7 @@ class AecEnv(AECEnv):  # type: ignore[misc]
 
     @property
     def game_state(self) -> State:
+        """The state being played, with all its secrets."""
         if self._state is None:
             raise InputError("the environment has no game yet; call reset() first")
         return self._state
@@ -96,6 +97,7 @@ class AecEnv(AECEnv):  # type: ignore[misc]
             self.render()
 
     def observe(self, agent: str) -> dict[str, NDArray[Any]]:
+        """The seat's "observation" and "action_mask". Only the mover's mask allows anything."""
         if agent not in self._seats:
             raise OptionError(unknown("agent", agent, self.possible_agents))
         state, seat = self.game_state, self._seats[agent]
@@ -117,6 +119,7 @@ class AecEnv(AECEnv):  # type: ignore[misc]
         return np.concatenate([self.game_state.observation(seat) for seat in self._seats.values()])
 
     def step(self, action: Any) -> None:
+        """Play for `agent_selection`. Once the game is over, each agent steps once with None."""
         state = self.game_state
         if not self.agents:
             raise IllegalActionError("the game is over; allowed: only reset()")

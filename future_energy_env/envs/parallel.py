@@ -95,6 +95,7 @@ class ParallelEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
 
     @property
     def game_state(self) -> State:
+        """The state as it stood when the round began, with all its secrets."""
         return self._table.game_state
 
     def observation_space(self, agent: str) -> spaces.Dict:

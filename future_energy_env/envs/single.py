@@ -35,6 +35,7 @@ class SeatEnv(gymnasium.Env[Observation, Any]):
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 2}  # noqa: RUF012
+    """Gymnasium's: the render modes and frame rate."""
 
     def __init__(
         self,
@@ -61,12 +62,18 @@ class SeatEnv(gymnasium.Env[Observation, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
+        """Deal, and play up to the learner's first decision. The seed fixes the opponents too."""
         warn_of_fixed_settings(self.game, options)
         super().reset(seed=None if seed is None else check_seed(seed))
         self._seats.reset(self._seats.rows, [seed])
         return self._observe()
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        """Play the action, and the opponents' moves up to the learner's next decision.
+
+        The info holds "action_mask", "seat" and "forfeited", and "score" and "win_share", which are
+        zero until the end.
+        """
         seats = self._seats
         seats.require_reset()
         if seats.done[0]:

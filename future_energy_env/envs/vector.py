@@ -52,6 +52,7 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 2}  # noqa: RUF012
+    """Gymnasium's: the render modes, frame rate and autoreset mode."""
 
     def __init__(
         self,
@@ -113,6 +114,7 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         return self._observe(chosen)
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        """As `SeatEnv.step` in each game. Finished ones restart by the `autoreset_mode`."""
         seats = self._seats
         seats.require_reset()
         over = seats.done | (self._steps >= self._most_steps)
@@ -152,6 +154,7 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
             self._games[0].render()
 
     def action_masks(self) -> NDArray[np.bool_]:
+        """Games × actions; the legal ones."""
         self._seats.require_reset()
         return self._seats.observe(self._seats.rows)[1].astype(bool)
 
@@ -165,6 +168,7 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         return tuple(each(*args, **kwargs) if callable(each) else each for each in found)
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
+        """The same as `call(name)`."""
         return self.call(name)
 
     def set_attr(self, name: str, values: Any) -> None:

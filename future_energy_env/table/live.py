@@ -151,25 +151,29 @@ class Table:
 
     @property
     def is_over(self) -> bool:
+        """Whether the game has ended."""
         return self.state.is_terminal
 
     @property
     def is_persons_turn(self) -> bool:
+        """If so, call `play`; if not, and the game goes on, `advance`."""
         return self.state.current_player == self.seat
 
     @property
     def can_undo(self) -> bool:
+        """Whether the person has made a move that `undo` can take back."""
         return bool(self._own_moves)
 
     def view(self) -> View:
+        """What the person may know."""
         return self.state.view(self.seat)
 
     def record(self) -> Record:
-        """It holds the seed, and so every secret."""
+        """The game so far. It holds the seed, and so every secret."""
         return Record.from_state(self.state, self._labels)
 
     def choices(self) -> list[Choice]:
-        """Empty unless the person is to move."""
+        """The person's legal moves, in words. Empty unless the person is to move."""
         view = self.view()
         return (
             self.game.ruleset.choices(view.redrawn, view.legal_actions) if view.is_to_move else []

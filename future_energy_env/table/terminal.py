@@ -23,7 +23,7 @@ _HINTS_SHOWN = 5
 def play_in_terminal(
     table: Table, console: Console | None = None, read: Callable[[str], str] = input
 ) -> None:
-    """Returns when the game is over, or the person quits or ends the input."""
+    """Play as text. Returns when the game is over, or the person quits or ends the input."""
     _Terminal(table, console or Console(), read).run()
 
 

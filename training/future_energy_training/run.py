@@ -36,7 +36,10 @@ _FIXED_ON_RESUME = (*_OF_POLICY, "seed", "teacher", "imitation_steps")
 
 
 def train(settings: TrainingSettings, out: PathLike, progress: Progress | None = None) -> Path:
-    """Train in a new folder. Returns the path of the policy."""
+    """Train in a new folder. Returns the path of the policy.
+
+    `progress` is called with the steps done and the steps planned.
+    """
     folder = RunFolder(out)
     run = _Run(settings, folder, progress)
     with folder.new_run(lambda: run.has_learnt):

@@ -184,6 +184,7 @@ class SelfPlayVecEnv(VecEnv):
         return self._observe(), rewards * np.float32(self._reward_scale), done, infos
 
     def action_masks(self) -> NDArray[np.bool_]:
+        """Games × actions; the legal ones, as sb3-contrib asks for them."""
         self._seats.require_reset()
         return self._masks
 

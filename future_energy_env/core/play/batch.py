@@ -29,14 +29,22 @@ if TYPE_CHECKING:
 class Step:
     """One row for each game. The next step overwrites these arrays: copy what you keep."""
 
-    observation: NDArray[np.float32]  # for `player`; where done, of the next game
+    observation: NDArray[np.float32]
+    """What `player` sees. Where `done`, it is of the next game, as are the mask and `player`."""
     action_mask: NDArray[np.int8]
+    """Games × actions; 1 for each legal action."""
     player: NDArray[np.int64]
+    """The seat to move."""
     done: NDArray[np.bool_]
-    reward: NDArray[np.float32]  # games × seats
-    final_scores: NDArray[np.int32]  # games × seats, where done
-    winners: NDArray[np.bool_]  # games × seats, where done
+    """Whether this step ended the game."""
+    reward: NDArray[np.float32]
+    """Games × seats; what this step brought."""
+    final_scores: NDArray[np.int32]
+    """Games × seats, where `done`."""
+    winners: NDArray[np.bool_]
+    """Games × seats, where `done`."""
     forfeited: NDArray[np.bool_]
+    """Whether an illegal action ended the game."""
 
 
 class Batch:

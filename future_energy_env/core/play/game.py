@@ -24,7 +24,17 @@ _ON_ILLEGAL = ("raise", "forfeit")
 
 
 class Game:
-    """Made by `load_game`. It holds no play, so any number of states and threads can share it."""
+    """Made by `load_game`. It holds no play, so any number of states and threads can share it.
+
+    Attributes:
+        name: The game's id, with its version.
+        num_players: The number of seats.
+        num_actions: Actions are numbered from 0 to one less than this.
+        observation_size: The length of an observation.
+        action_layout: The groups of actions.
+        observation_layout: The blocks of an observation, by name.
+        reward: The kind of reward, as given to `load_game` or by default.
+    """
 
     def __init__(
         self, ruleset: Ruleset, reward: str | None = None, on_illegal: str = "raise"
@@ -65,6 +75,7 @@ class Game:
 
     @functools.cached_property
     def board(self) -> Board:
+        """The `sites` by name and the `links` by their ends, in the observation's order."""
         return self.ruleset.board()
 
     def describe(self) -> dict[str, Any]:
@@ -72,6 +83,7 @@ class Game:
         return {"game": self.name, "options": self.options, "components": self.components}
 
     def action_name(self, action: int) -> str:
+        """The name by which records and `parse_action` know the action."""
         return self._action_names[check_action(action, self.num_actions)]
 
     def parse_action(self, name: str) -> int:

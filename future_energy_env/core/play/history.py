@@ -10,12 +10,18 @@ from future_energy_env.core.kit.ruleset import RawEvent, Ruleset
 class Event(NamedTuple):
     """A move, or something that a move caused."""
 
-    kind: str  # "decision", or one of the game's event kinds
+    kind: str
+    """Either "decision", or one of the game's own kinds."""
     player: int | None
-    other: int | None  # the rival concerned, such as whoever was paid
-    subject: int  # for a decision, the action
-    amount: int  # for a decision, 1 if the engine played it because it was the only one
+    """The seat that it happened to, if any."""
+    other: int | None
+    """The rival concerned, such as whoever was paid."""
+    subject: int
+    """For a decision, the action. Otherwise it depends on the kind."""
+    amount: int
+    """For a decision, 1 if the engine played it because it was the only one."""
     text: str
+    """The event as a sentence."""
 
     def __str__(self) -> str:
         return self.text

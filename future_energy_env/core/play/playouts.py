@@ -23,9 +23,14 @@ _AT_ONCE = 256  # positions that fit the processor's cache
 
 @dataclass(frozen=True)
 class Playouts:
-    scores: NDArray[np.int32]  # games × seats
-    winners: NDArray[np.bool_]  # games × seats
-    decisions: NDArray[np.int64]  # for each game, not counting those the engine plays itself
+    """What `Game.playouts` returns: a row for each game."""
+
+    scores: NDArray[np.int32]
+    """Games × seats."""
+    winners: NDArray[np.bool_]
+    """Games × seats; several may share a win."""
+    decisions: NDArray[np.int64]
+    """How many each game took, not counting those that the engine plays itself."""
 
 
 def play_random_games(game: Game, games: int, seed: int | None, threads: int) -> Playouts:

@@ -53,13 +53,18 @@ def results_of(game: Game, positions: NDArray[np.void]) -> Results:
 
 
 class State:
-    """Made by `Game.new_state`. It knows everything, so give an agent `view(player)` instead."""
+    """Made by `Game.new_state`. It knows everything, so give an agent `view(player)` instead.
+
+    Attributes:
+        game: The game that it belongs to.
+        seed: The deal's, or None if the state was loaded or sampled.
+    """
 
     def __init__(
         self, game: Game, position: PositionArray, seed: int | None = None, events: bytes = b""
     ) -> None:
         self.game = game
-        self.seed = seed  # None if the game was loaded or sampled rather than dealt
+        self.seed = seed
         self.position = position
         self._kernels = game.engine.kernels
         self._player = int(position["player"][0])
@@ -90,14 +95,17 @@ class State:
 
     @property
     def is_terminal(self) -> bool:
+        """Whether the game is over."""
         return self._player == NOBODY
 
     @property
     def round(self) -> int:
+        """The round being played, counted from 1."""
         return int(self.position["round"][0])
 
     @property
     def forfeiter(self) -> int | None:
+        """The seat that forfeited, if one did."""
         seat = int(self.position["forfeiter"][0])
         return None if seat == NOBODY else seat
 
@@ -109,6 +117,7 @@ class State:
         return self.game.ruleset.end_cause(self.position) if self.forfeiter is None else "forfeit"
 
     def legal_actions(self) -> list[int]:
+        """The mover's actions, in rising order. Empty once the game is over."""
         actions = np.empty(self.game.num_actions, np.int64)
         listed: list[int] = actions[: self._kernels.list_one(self.position, actions)].tolist()
         return listed
@@ -121,6 +130,7 @@ class State:
         return mask
 
     def observation(self, player: int) -> NDArray[np.float32]:
+        """What that seat may know, as `game.observation_size` numbers in [0, 1]."""
         out = np.empty(self.game.observation_size, np.float32)
         self._kernels.observe_one(self.game.rules, self.position, self._seat(player), out)
         return out
@@ -143,6 +153,7 @@ class State:
             action = due
 
     def why_illegal(self, action: int) -> str:
+        """For an action that the mask leaves out, the reason and what is allowed instead."""
         name = f"action {action} ({self.game.action_name(action)})"
         if self.is_terminal:
             return f"{name} cannot be played: the game is over; start a new one"
@@ -208,6 +219,7 @@ class State:
 
     @property
     def num_events(self) -> int:
+        """How far the history has got, for `full_history(since)`."""
         return len(self._events) // _ROW_BYTES
 
     def moves(self) -> list[int]:
@@ -233,6 +245,7 @@ class State:
         return self.draw()
 
     def clone(self) -> State:
+        """An independent copy, with the same history and the same chance to come."""
         return State(self.game, copy_position(self.position), self.seed, bytes(self._events))
 
     def to_dict(self) -> dict[str, Any]:

@@ -27,6 +27,7 @@ class States:
     """
 
     MAX_ROWS: ClassVar = 1 << 18
+    """The most rows that one can hold."""
     # Agents are a layer above this one, and their runner is plugged in from there.
     _play: ClassVar[Callable[[States, Any, Numbers, int | None], NDArray[np.int32]]]
 

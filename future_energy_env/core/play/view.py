@@ -28,6 +28,10 @@ class View:
 
     It keeps a copy of the position in which every hidden fact was redrawn from a fixed seed, so
     even its private attributes give nothing away.
+
+    Attributes:
+        game: The game being played.
+        player: The seat whose view it is.
     """
 
     def __init__(self, redrawn: State, player: int, events: tuple[RawEvent, ...]) -> None:
@@ -39,10 +43,12 @@ class View:
 
     @functools.cached_property
     def observation(self) -> NDArray[np.float32]:
+        """As `State.observation`, for this seat."""
         return self._state.observation(self.player)
 
     @functools.cached_property
     def action_mask(self) -> NDArray[np.int8]:
+        """1 for each legal action. All zero unless this seat is to move."""
         return self._state.action_mask(self.player)
 
     @functools.cached_property
@@ -52,6 +58,7 @@ class View:
 
     @property
     def is_to_move(self) -> bool:
+        """Whether this seat decides now."""
         return bool(self.redrawn["player"][0] == self.player)
 
     @functools.cached_property
@@ -61,6 +68,7 @@ class View:
 
     @functools.cached_property
     def history(self) -> tuple[Event, ...]:
+        """What has happened, as this seat saw it."""
         return in_words(self.game.ruleset, self._events)
 
     def sample_state(self, seed: int | None = None) -> State:
@@ -74,6 +82,7 @@ class View:
         return states
 
     def render(self) -> str:
+        """The table as text."""
         return self._state.render(self.player)
 
     def draw(self, names: Sequence[str] = ()) -> str:
@@ -111,11 +120,15 @@ class ViewBatch:
     """Many decisions at once, one to a row, for `act_batch`."""
 
     game: Game
+    """The game of all the rows."""
     player: NDArray[np.int64]
+    """The seat to move in each row."""
     observation: NDArray[np.float32]
+    """Rows × features; what that seat sees."""
     action_mask: NDArray[np.int8]
-    # From each seat's own stream, so that a sampled move does not depend on the rest of the batch.
+    """Rows × actions; 1 for each legal action."""
     uniform: NDArray[np.float64]
+    """A draw in [0, 1) from each seat's own stream. Sample by it, and no row affects another."""
     _loan: _Loan = field(default_factory=_Loan, repr=False, compare=False)
 
     def __len__(self) -> int:

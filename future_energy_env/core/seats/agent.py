@@ -27,8 +27,11 @@ class Agent(ABC):
     """
 
     game: Game
+    """The game being played; set by `start`."""
     player: int
+    """The agent's seat; set by `start`."""
     rng: np.random.Generator
+    """Seeded by `start`. Draw from it, and a game can be repeated."""
 
     def start(self, game: Game, player: int, seed: int) -> None:
         """Called before each game. The seed is the agent's own, and says nothing of the deal."""
