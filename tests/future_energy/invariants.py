@@ -56,20 +56,22 @@ def check_pieces(rules, state):
         plants = state.plant_supply[player]
         for space in members(state.built_on[player]):
             plants += state.plants[player, space]
-            if state.plants[player, space] > rules.plants_per_site or has(state.tiled, space):
+            if state.plants[player, space] > rules.limits.plants_per_site or has(
+                state.tiled, space
+            ):
                 return Broken.LIMITS
         for card in members(state.contracts[player]):
             for space in range(rules.contract_size[card]):
                 plants += state.on_contract[card, space]
-        if plants != rules.num_plants or state.plant_supply[player] < 0:
+        if plants != rules.supply.plants or state.plant_supply[player] < 0:
             return Broken.PLANTS
         laid = count(state.lines[player, 0]) + count(state.lines[player, 1])
-        if laid + state.line_supply[player] != rules.num_lines or state.line_supply[player] < 0:
+        if laid + state.line_supply[player] != rules.supply.lines or state.line_supply[player] < 0:
             return Broken.LINES
         if (
-            state.investors[player] > rules.max_investors
-            or state.engineers[player] > rules.max_engineers
-            or state.nuclear_board[player] > rules.nuclear_board_size
+            state.investors[player] > rules.limits.investors
+            or state.engineers[player] > rules.limits.engineers
+            or state.nuclear_board[player] > rules.limits.nuclear_board
             or min(state.substitutes[player], min(state.collection[player])) < 0
         ):
             return Broken.LIMITS
@@ -95,7 +97,7 @@ def check_money(rules, state, ledger):
         if kind == Event.REVENUE or kind == Event.INCOME:
             ledger[player] += amount
         elif kind == Event.COMPLETION:
-            ledger[player] += rules.completion_payout
+            ledger[player] += rules.payouts.completion
         elif kind == Event.PURCHASE or kind == Event.TOLL or kind == Event.JOINT_BUILD:
             ledger[player] -= amount
             if other != NOBODY:
@@ -139,7 +141,7 @@ def play_and_check(
         clear_record(states[0])
         game.deal(rules[0], states[0], seed)
         for player in range(len(ledger)):
-            ledger[player] = rules[0].start_money
+            ledger[player] = rules[0].supply.money
         stream[0] = seed
         broken = check_game(rules[0], states[0], stream, ledger, observation)
         if broken:

@@ -1,7 +1,7 @@
 """Digests of all that seeded games show: histories, positions, masks, observations, agents' moves.
 
 `python -m tests.golden.digests SEEDS` prints them to the last bit, to compare two checkouts on one
-machine. It uses only what the first release has.
+machine. It also runs on the first release, which is where `first_release.json` comes from.
 """
 
 import hashlib
@@ -45,6 +45,13 @@ CASES = {
 }
 
 
+def as_first_released(case):
+    """The case's game, under the first release's reading of the rules."""
+    name, options = CASES[case]
+    schema = fe.load_game(name).ruleset.options_schema
+    return fe.load_game(name, **getattr(schema, "as_first_released", dict)(options))
+
+
 def rounded(observation):
     """The last bit of a float may differ between processors."""
     return (observation * 997).round().astype("<i2")
@@ -71,8 +78,8 @@ def digest(game, seed, agent="greedy", exact=False):
 
 
 if __name__ == "__main__":
-    for case, (name, options) in CASES.items():
-        game = fe.load_game(name, **options)
+    for case in CASES:
+        game = as_first_released(case)
         for seed in range(int(sys.argv[1])):
             print(case, seed, digest(game, seed, exact=True))
         print(case, "mcts", digest(game, 1, "mcts:simulations=4,rollout=2", exact=True))

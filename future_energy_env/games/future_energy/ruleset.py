@@ -81,7 +81,9 @@ class FutureEnergy(Ruleset):
 
     def why_illegal(self, position: PositionArray, action: int) -> str:
         name = self._action_names[action]
-        return narration.why_illegal(self.variant, fields(position), action, name)
+        return narration.why_illegal(
+            self.variant, fields(self.rules), fields(position), action, name
+        )
 
     def describe_event(self, event: RawEvent) -> str:
         if event.kind == Event.DECISION:

@@ -15,6 +15,7 @@ from future_energy_env.core.kit.ruleset import PositionArray, RawEvent, Ruleset,
 from future_energy_env.core.kit.study import Study
 from future_energy_env.games.power_grid import engine
 from future_energy_env.games.power_grid.engine.features import OBSERVATION_LAYOUT
+from future_energy_env.games.power_grid.engine.fuel import token_price
 from future_energy_env.games.power_grid.engine.terms import ACTION_LAYOUT, MAX_PLAYERS, End, Event
 from future_energy_env.games.power_grid.saved.loading import check_position, load_position
 from future_energy_env.games.power_grid.saved.saving import (
@@ -67,7 +68,12 @@ class PowerGrid(Ruleset):
         powerable = np.empty(self.variant.num_players, np.int64)
         prices = np.empty(len(self.variant.cities), np.int64)
         current = self.engine().queries.standing(self.rules, position, powerable, prices)
-        return Standing(current, powerable.tolist(), prices.tolist())
+        rules, state = fields(self.rules), fields(position)
+        fuel_prices = [
+            int(token_price(rules, state, fuel)) if tokens else None
+            for fuel, tokens in enumerate(state.fuel_market)
+        ]
+        return Standing(current, powerable.tolist(), prices.tolist(), fuel_prices)
 
     def prompt(self, position: PositionArray) -> str:
         return narration.prompt(self.variant, fields(position))
@@ -110,8 +116,8 @@ class PowerGrid(Ruleset):
         self._scene.draw(canvas, self.visible_position(position, viewer))
 
     def choices(self, position: PositionArray, actions: Sequence[int]) -> list[Choice]:
-        seen = self.visible_position(position, None)
-        return [describe_choice(self.variant, seen, action) for action in actions]
+        facts = self.variant, fields(self.rules), fields(position), self._standing(position)
+        return [describe_choice(*facts, action) for action in actions]
 
     def score_items(self, position: PositionArray) -> list[dict[str, int]]:
         state = fields(position)

@@ -46,8 +46,8 @@ def prospects(rules: Rules, state: Position, outlook: Outlook) -> float:
     for card in members(state.public_hand[player]):
         worth += 0.7 * public_worth(rules, state, card, outlook) / rivalry
         rivalry += 0.7
-    lines_laid = rules.num_lines - state.line_supply[player]
-    return worth + lines_laid * 0.1 * min(turns, 6.0) * rules.rival_toll * outlook.coin
+    lines_laid = rules.supply.lines - state.line_supply[player]
+    return worth + lines_laid * 0.1 * min(turns, 6.0) * rules.tolls.rival * outlook.coin
 
 
 @rule

@@ -8,6 +8,7 @@ from future_energy_agents.greedy.future_energy.worth import (
     collecting_gain,
     contract_gain,
     effect_worth,
+    fuels_lacking,
     outlook_of,
     pass_worth,
     plant_gain,
@@ -23,32 +24,40 @@ from future_energy_env.core.kit import (
     count,
     has,
     members,
+    only_if,
     rule,
     scratch,
     scratch_floats,
 )
-from future_energy_env.games.future_energy.engine.board import sites_matching
-from future_energy_env.games.future_energy.engine.planning import purchase_terms
-from future_energy_env.games.future_energy.engine.public_contracts import fuels_held
+from future_energy_env.games.future_energy.engine.board import ends_of, matching_sites
+from future_energy_env.games.future_energy.engine.contracts import stack_size
+from future_energy_env.games.future_energy.engine.effects import shifted_slot
+from future_energy_env.games.future_energy.engine.planning import is_purchase, purchase_price
+from future_energy_env.games.future_energy.engine.public_contracts import points_for_paying
 from future_energy_env.games.future_energy.engine.records import Position, Rules
-from future_energy_env.games.future_energy.engine.routes import (
+from future_energy_env.games.future_energy.engine.route_search import (
     FOUND_SIZE,
     UNLIMITED,
-    crossable_spaces,
-    least_paid,
-    search,
-    toll,
+    least_price,
+    search_from_crew,
 )
-from future_energy_env.games.future_energy.engine.scoring import open_final_points
+from future_energy_env.games.future_energy.engine.routes import passes_of
+from future_energy_env.games.future_energy.engine.scoring import open_standing
 from future_energy_env.games.future_energy.engine.terms import (
     CONTRACT_SPACES,
     MAX_SPACES,
     NUM_TILES,
+    TO_COLLECTION,
+    TO_NUCLEAR_BOARD,
     Act,
     Effect,
     Phase,
     Tile,
+    fuels_paid,
+    kind_of,
 )
+from future_energy_env.games.future_energy.engine.tolls import price_of, toll
+from future_energy_env.games.future_energy.engine.turns import icons_to_join_with
 
 WALKING = -6.0  # beside a destination; the cheapest route is nearly always the one to take
 _JOINING_CHANCE = 0.7
@@ -60,29 +69,30 @@ def rate_destinations(
 ) -> int:
     """Write what building on each site in reach would gain, before tolls. Returns those sites."""
     player = outlook.player
-    passes = state.passes if state.phase == Phase.MOVE else state.nuclear_board[player]
-    matching, crossable = sites_matching(state, state.icons[player]), crossable_spaces(rules, state)
-    budget = state.money[player] + rules.bank_toll
-    sites = matching & search(
-        rules, state, player, bit(state.crew), crossable, matching, budget, passes, False, found
-    )
+    matching, passes = matching_sites(state, player), passes_of(state, player)
+    budget = state.money[player] + rules.tolls.bank
+    sites = search_from_crew(rules, state, player, found, matching, budget, passes)
     joiners = 0
     for rival in range(rules.num_players):
-        if rival != player and state.money[rival] >= rules.joint_fee and rules.joint_building:
-            joiners |= state.icons[rival]
+        joiners |= only_if(rival != player, icons_to_join_with(rules, state, rival))
     for tile in range(NUM_TILES):
         if sites & state.sites_with[tile]:
             gain = tile_gain(rules, state, tile, outlook) + best_plant_gain(
                 rules, state, tile, outlook
             )
             # A joiner pays the fee, but also gains a plant on the builder.
-            joined = rules.joint_fee * outlook.coin - PLANT_POINTS / (rules.num_players - 1)
+            joined = rules.prices.joint_build * outlook.coin - PLANT_POINTS / (
+                rules.num_players - 1
+            )
             gain += _JOINING_CHANCE * joined * has(joiners, tile)
             for site in members(sites & state.sites_with[tile]):
                 gains[site] = gain + site_gain(rules, state, site, outlook)
                 ground = state.ground[site]
                 if ground != NONE:
-                    effect, amount = rules.ground_effect[ground], rules.ground_amount[ground]
+                    effect, amount = (
+                        rules.new_ground_effect[ground],
+                        rules.new_ground_amount[ground],
+                    )
                     gains[site] += effect_worth(effect, amount, outlook)
     return sites
 
@@ -94,7 +104,7 @@ def best_destination(
     """The best site that this much money reaches, and its gain after tolls."""
     best, best_gain = NONE, 0.0
     for site in members(sites):
-        paid = least_paid(found, state.nuclear_board[outlook.player], site)
+        paid = least_price(found, state.nuclear_board[outlook.player], site)
         gain = gains[site] - paid * outlook.coin
         if paid <= money and gain > best_gain:
             best, best_gain = site, gain
@@ -104,10 +114,12 @@ def best_destination(
 @rule
 def last_leg(rules: Rules, state: Position, site: int, found: Ints) -> int:
     """The two ends of the last link on a cheapest way to the site, if it costs something."""
+    if site == NONE:
+        return 0
     player = state.player
-    for before in members(rules.neighbours[site] & ~state.tiled if site != NONE else 0):
-        price = toll(rules, state, player, before, site)
-        if price and least_paid(found, 0, before) + price == least_paid(found, 0, site):
+    for before in members(rules.neighbours[site] & ~state.tiled):
+        price = price_of(toll(rules, state, player, before, site))
+        if price and least_price(found, 0, before) + price == least_price(found, 0, site):
             return bit(before) | bit(site)
     return 0
 
@@ -117,7 +129,7 @@ def ending_gain(rules: Rules, state: Position, player: int) -> float:
     """For triggering the end: good only in the lead."""
     best_rival = own = 0
     for seat in range(rules.num_players):
-        standing = state.points[seat] + open_final_points(rules, state, seat)
+        standing = open_standing(rules, state, seat)
         own = standing if seat == player else own
         best_rival = best_rival if seat == player else max(best_rival, standing)
     return 0.0 if state.end_cause != NONE else max(-3.0, min(3.0, 0.3 * (own - best_rival)))
@@ -126,21 +138,22 @@ def ending_gain(rules: Rules, state: Position, player: int) -> float:
 @rule
 def rate_card(rules: Rules, state: Position, action: int, outlook: Outlook) -> float:
     """For buying, using or paying for a public contract."""
-    player = outlook.player
-    if action == Act.PUBLIC_STACK:
+    player, kind = outlook.player, kind_of(action)
+    if kind == Act.PUBLIC_STACK:
         return 0.8 * min(1.0, outlook.turns / 6) / (1 + count(state.public_hand[player]))
-    if action < Act.USE:
+    if kind == Act.PUBLIC:
         # Cards in hand compete for the same tiles.
         rivalry = 1 + 1.5 * count(state.public_hand[player])
         return 0.6 * public_worth(rules, state, action - Act.PUBLIC, outlook) / rivalry
-    if action >= Act.PAY:
-        fuels = action - Act.PAY + 1
-        is_full = fuels == rules.public_fuels[state.picked]
-        return rules.public_points[state.picked] * is_full - 0.3 * count(fuels)
+    if kind == Act.PAY:
+        fuels = fuels_paid(action)
+        return points_for_paying(rules, state.picked, fuels) - 0.3 * count(fuels)
     card = action - Act.USE
-    effect = effect_worth(rules.public_effect[card], rules.public_amount[card], outlook)
-    if rules.public_fuels[card] & ~fuels_held(state, player) == 0:
-        return rules.public_points[card] + effect
+    effect = effect_worth(
+        rules.public_contract_effect[card], rules.public_contract_amount[card], outlook
+    )
+    if fuels_lacking(rules, state, player, card) == 0:
+        return rules.public_contract_points[card] + effect
     return effect - public_worth(rules, state, card, outlook) - 0.3
 
 
@@ -150,12 +163,12 @@ def rate_plant(rules: Rules, state: Position, slot: int, outlook: Outlook) -> fl
     if state.effect == Effect.DOUBLE_OIL:
         return 0.3 * min(outlook.turns - 2, count(state.sites_with[Tile.OIL]) - 1)
     if state.effect == Effect.SHIFT_PLANT:
-        return -0.3 * count(state.sites_with[rules.contract_icon[card, space]])
+        return -0.3 * count(state.sites_with[rules.contract_icons[card, space]])
     gain = plant_gain(rules, state, slot, outlook)
     if state.phase == Phase.OFFER:
         to_rival = outlook_of(rules, state, state.turn).coin / (rules.num_players - 1)
         gain += site_gain(rules, state, state.crew, outlook)
-        gain -= rules.joint_fee * (outlook.coin + to_rival)
+        gain -= rules.prices.joint_build * (outlook.coin + to_rival)
     return gain
 
 
@@ -164,7 +177,7 @@ def rate_site(rules: Rules, state: Position, site: int, outlook: Outlook) -> flo
     """For the target of an effect."""
     if state.effect == Effect.JOINT_PLANTS or state.effect == Effect.EXTRA_PLANT:
         return site_gain(rules, state, site, outlook)
-    matching = sites_matching(state, state.icons[outlook.player])
+    matching = matching_sites(state, outlook.player)
     is_near = has(rules.neighbours[state.crew], site)
     if state.effect == Effect.SWAP_TILES and state.picked == NONE:
         return has(matching, site) * tile_gain(rules, state, state.tile[site], outlook) - is_near
@@ -179,35 +192,39 @@ def rate_site(rules: Rules, state: Position, site: int, outlook: Outlook) -> flo
 
 
 @rule
+def rate_lifting(rules: Rules, state: Position, link: int, outlook: Outlook) -> float:
+    """Losing the end of a branch costs the least."""
+    player, grid, tips = outlook.player, state.widest_grid[outlook.player], 0
+    for end in members(ends_of(rules, link)):
+        tips |= only_if(count(state.wired[player, end]) == 1, bit(end))
+    kept = grid_worth(rules, state, grid & ~tips, outlook)
+    return kept - 5.0 * (tips == 0 and has(grid, rules.link_ends[link, 0]))
+
+
+@rule
 def rate_choice(rules: Rules, state: Position, action: int, outlook: Outlook) -> float:
     """For any action but a line or a move of the crew."""
-    player = outlook.player
-    if action < Act.MOVE:
-        # Losing the end of a branch costs the least.
-        first, second = rules.link_ends[action - Act.LIFT, 0], rules.link_ends[action - Act.LIFT, 1]
-        grid = state.widest_grid[player]
-        tips = bit(first) * (count(state.wired[player, first]) == 1)
-        tips |= bit(second) * (count(state.wired[player, second]) == 1)
-        kept = grid_worth(rules, state, grid & ~tips, outlook)
-        return kept - 5.0 * (tips == 0 and has(grid, first))
-    if action < Act.CONTRACT:
+    kind = kind_of(action)
+    if kind == Act.LIFT:
+        return rate_lifting(rules, state, action - Act.LIFT, outlook)
+    if kind == Act.SITE:
         return rate_site(rules, state, action - Act.SITE, outlook)
-    if action < Act.PLANT:
+    if kind == Act.CONTRACT:
         gain = contract_gain(rules, state, action - Act.CONTRACT, outlook)
-        is_last = state.stack_top == rules.contracts_removed + 1
-        return gain + (ending_gain(rules, state, player) if is_last else 0.0)
-    if action < Act.PUBLIC:
+        is_last = stack_size(rules, state) == 1
+        return gain + (ending_gain(rules, state, outlook.player) if is_last else 0.0)
+    if kind == Act.PLANT:
         return rate_plant(rules, state, action - Act.PLANT, outlook)
-    if action < Act.SELL or action == Act.PUBLIC_STACK:
+    if kind == Act.PUBLIC or kind == Act.PUBLIC_STACK or kind == Act.USE or kind == Act.PAY:
         return rate_card(rules, state, action, outlook)
-    if action < Act.SHIFT:
+    if kind == Act.SELL:
         return rules.certificate_points[action - Act.SELL] * (outlook.coin - 1)
-    if action < Act.NUCLEAR:
-        card, space = divmod(state.picked + 2 * (action - Act.SHIFT) - 1, CONTRACT_SPACES)
-        return 0.3 * count(state.sites_with[rules.contract_icon[card, space]])
-    if action == Act.NUCLEAR:
+    if kind == Act.SHIFT:
+        card, space = divmod(shifted_slot(state.picked, action), CONTRACT_SPACES)
+        return 0.3 * count(state.sites_with[rules.contract_icons[card, space]])
+    if action == TO_NUCLEAR_BOARD:
         return pass_worth(rules, outlook)
-    if action == Act.NUCLEAR + 1:
+    if action == TO_COLLECTION:
         return collecting_gain(rules, state, Tile.NUCLEAR, outlook)
     return 0.0
 
@@ -223,8 +240,8 @@ def rate_moves(
     # Destinations come before single links in the list.
     for index in range(num_actions):
         site = actions[index] - Act.MOVE
-        if actions[index] < Act.STEP:
-            paid = least_paid(found, state.passes, site)
+        if kind_of(actions[index]) == Act.MOVE:
+            paid = least_price(found, state.passes, site)
             ratings[index] = gains[site] - paid * (1.15 * outlook.coin)
             best = max(best, ratings[index])
         else:
@@ -248,16 +265,15 @@ def rate(rules: Rules, state: Position, actions: Ints, num_actions: int, ratings
         sites = rate_destinations(rules, state, outlook, gains, found)
         site, best_move = best_destination(state, outlook, sites, gains, found, state.money[player])
         route = last_leg(rules, state, site, found)
-    if actions[0] < Act.LIFT:
+    if kind_of(actions[0]) == Act.LINE:
         rate_joining(rules, state, outlook, joining)
         if state.line_supply[player] == 1 and state.picked == NONE:
             for_last_line = ending_gain(rules, state, player)
 
-    is_buying = state.phase != Phase.EFFECT or state.effect == Effect.REPEAT_ACTION
     best_line, last_price, cost = 0.8, NONE, 0.0
     for index in range(num_actions):
         action = actions[index]
-        if action < Act.LIFT:
+        if kind_of(action) == Act.LINE:
             ratings[index] = (
                 line_gain(rules, state, action, outlook, joining, route) + for_last_line
             )
@@ -266,11 +282,8 @@ def rate(rules: Rules, state: Position, actions: Ints, num_actions: int, ratings
             ratings[index] = 1.7 * best_line
         else:
             ratings[index] = rate_choice(rules, state, action, outlook)
-        is_card = Act.CONTRACT <= action < Act.PLANT or Act.PUBLIC <= action < Act.USE
-        if is_buying and (
-            action < Act.LIFT or action == Act.TWO_LINES or action == Act.PUBLIC_STACK or is_card
-        ):
-            price = purchase_terms(rules, state, action)[1]
+        if is_purchase(state, action):
+            price = purchase_price(rules, state, action)
             if price != last_price:
                 # Spending may also put the best move out of reach.
                 left = state.money[player] - price

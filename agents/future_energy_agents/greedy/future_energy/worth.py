@@ -2,19 +2,20 @@
 
 from typing import NamedTuple
 
-from future_energy_env.core.kit import NONE, bit, count, has, members, rule
+from future_energy_env.core.kit import NONE, bit, count, has, inlined, members, rule
 from future_energy_env.games.future_energy.engine.board import majority_with
-from future_energy_env.games.future_energy.engine.contracts import stack_size
+from future_energy_env.games.future_energy.engine.contracts import plants_under, stack_size
 from future_energy_env.games.future_energy.engine.public_contracts import fuels_held
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.terms import (
     CERTIFICATE_VALUES,
     CONTRACT_SPACES,
-    NUM_FUELS,
     START,
     Effect,
     Tile,
+    is_fuel,
 )
+from future_energy_env.games.future_energy.engine.tiles import has_room_on_board
 
 # The pace of a game between sensible players, for each player and round.
 PLANTS_A_ROUND = 1.7
@@ -35,7 +36,7 @@ class Outlook(NamedTuple):
 def rounds_after_this(rules: Rules, state: Position) -> float:
     if state.end_cause != NONE:
         return 0.0
-    fewest_lines = rules.num_lines
+    fewest_lines = rules.supply.lines
     for player in range(rules.num_players):
         fewest_lines = min(fewest_lines, state.line_supply[player])
     by_contracts = stack_size(rules, state) / (CONTRACTS_A_ROUND * rules.num_players)
@@ -49,7 +50,7 @@ def rounds_after_this(rules: Rules, state: Position) -> float:
 def outlook_of(rules: Rules, state: Position, player: int) -> Outlook:
     turns = rounds_after_this(rules, state) + (player > state.turn)
     # Money is worth less the more there is of it, and at the end only breaks ties.
-    plenty = 1 + max(0, state.money[player] - 2 * rules.joint_fee) / (2 + 2 * turns)
+    plenty = 1 + max(0, state.money[player] - 2 * rules.prices.joint_build) / (2 + 2 * turns)
     return Outlook(player, turns, 0.02 + COIN_POINTS * min(1.0, turns / 2) / plenty)
 
 
@@ -64,8 +65,8 @@ def plants_waiting(state: Position, player: int) -> int:
 @rule
 def finishing_bonus(rules: Rules, card: int, outlook: Outlook) -> float:
     """What a completed contract gives beyond its empty spaces."""
-    empty_spaces = rules.contract_size[card] * rules.empty_space_points
-    return rules.contract_points[card] - empty_spaces + rules.completion_payout * outlook.coin
+    empty_spaces = rules.contract_size[card] * rules.points.empty_space
+    return rules.contract_points[card] - empty_spaces + rules.payouts.completion * outlook.coin
 
 
 @rule
@@ -82,9 +83,9 @@ def plant_gain(rules: Rules, state: Position, slot: int, outlook: Outlook) -> fl
     left = count(state.filled[card])
     progress = finishing_chance(left - 1, outlook.turns) - finishing_chance(left, outlook.turns)
     later = min(1.0, outlook.turns / 3)
-    tiles = count(state.sites_with[rules.contract_icon[card, space]])
+    tiles = count(state.sites_with[rules.contract_icons[card, space]])
     return (
-        rules.empty_space_points
+        rules.points.empty_space
         + progress * finishing_bonus(rules, card, outlook)
         + later * (0.6 + 0.5 / left + 1.2 / (1 + tiles))
         + 0.5 * (state.on_contract[card, space] - 1)
@@ -96,10 +97,7 @@ def best_plant_gain(rules: Rules, state: Position, icon: int, outlook: Outlook) 
     """Among the plants that a tile of this kind can take."""
     best = 0.0
     for card in members(state.contracts[outlook.player]):
-        spaces = state.filled[card] & (
-            -1 if icon == Tile.GROUND else rules.spaces_under[card, icon]
-        )
-        for space in members(spaces):
+        for space in members(plants_under(rules, state, card, icon)):
             best = max(best, plant_gain(rules, state, card * CONTRACT_SPACES + space, outlook))
     return best
 
@@ -118,7 +116,7 @@ def site_gain(rules: Rules, state: Position, site: int, outlook: Outlook) -> flo
     if rules.largest_grid:
         is_joined = has(state.widest_grid[player], site)
         is_near = (rules.neighbours[site] & state.widest_grid[player]) != 0
-        gain += rules.grid_plant_points * (
+        gain += rules.points.largest_grid * (
             1.0 if is_joined else (1 - lasting) * (0.4 + 0.3 * is_near)
         )
     return gain
@@ -132,11 +130,11 @@ def contract_gain(rules: Rules, state: Position, card: int, outlook: Outlook) ->
     buildable = PLANTS_A_ROUND * outlook.turns + 1
     icons = tiles_lacking = 0
     for space in range(size):
-        icons |= bit(rules.contract_icon[card, space])
-        tiles_lacking += state.sites_with[rules.contract_icon[card, space]] == 0
+        icons |= bit(rules.contract_icons[card, space])
+        tiles_lacking += state.sites_with[rules.contract_icons[card, space]] == 0
     urgency = max(0.0, min(1.0, (min(7.0, buildable + 1) - waiting) / 5))
     chance = finishing_chance(size + waiting // 2 + 2 * tiles_lacking, outlook.turns + 1)
-    per_plant = rules.empty_space_points + chance * finishing_bonus(rules, card, outlook) / size
+    per_plant = rules.points.empty_space + chance * finishing_bonus(rules, card, outlook) / size
     return urgency * (per_plant * (1.2 + 0.3 * size) + 0.5 * count(icons & ~state.icons[player]))
 
 
@@ -167,13 +165,20 @@ def effect_worth(effect: int, amount: int, outlook: Outlook) -> float:
     return -1.5 if effect == Effect.SELL_CERTIFICATE else 0.2
 
 
+@inlined
+def fuels_lacking(rules: Rules, state: Position, player: int, card: int) -> int:
+    return rules.public_contract_tiles[card] & ~fuels_held(state, player)
+
+
 @rule
 def public_worth(rules: Rules, state: Position, card: int, outlook: Outlook) -> float:
     """A public contract's points and effect, times the chance of collecting its tiles in time."""
-    lacking = count(rules.public_fuels[card] & ~fuels_held(state, outlook.player))
+    lacking = count(fuels_lacking(rules, state, outlook.player, card))
     chance = finishing_chance(2 * lacking, outlook.turns + 0.5)
-    effect = effect_worth(rules.public_effect[card], rules.public_amount[card], outlook)
-    return chance * (rules.public_points[card] + effect)
+    effect = effect_worth(
+        rules.public_contract_effect[card], rules.public_contract_amount[card], outlook
+    )
+    return chance * (rules.public_contract_points[card] + effect)
 
 
 @rule
@@ -182,20 +187,20 @@ def collecting_gain(rules: Rules, state: Position, fuel: int, outlook: Outlook) 
     player, gain = outlook.player, 0.15 * rules.public_contracts
     if state.collection[player, fuel] == 0:
         for card in members(state.public_hand[player]):
-            lacking = rules.public_fuels[card] & ~fuels_held(state, player)
+            lacking = fuels_lacking(rules, state, player, card)
             if has(lacking, fuel):
-                gain = max(gain, rules.public_points[card] / count(lacking) ** 1.5)
+                gain = max(gain, rules.public_contract_points[card] / count(lacking) ** 1.5)
     return gain
 
 
 @rule
 def pass_worth(rules: Rules, outlook: Outlook) -> float:
-    return 0.75 * outlook.turns * max(rules.bank_toll, rules.rival_toll) * outlook.coin
+    return 0.75 * outlook.turns * max(rules.tolls.bank, rules.tolls.rival) * outlook.coin
 
 
 @rule
 def investor_worth(rules: Rules, outlook: Outlook) -> float:
-    return 0.8 * outlook.turns * rules.investor_revenue * outlook.coin
+    return 0.8 * outlook.turns * rules.revenue.per_investor * outlook.coin
 
 
 @rule
@@ -208,24 +213,24 @@ def engineer_worth(engineers: int, outlook: Outlook) -> float:
 def tile_gain(rules: Rules, state: Position, tile: int, outlook: Outlook) -> float:
     """For a tile's action; a new ground's is rated by its effect instead."""
     player = outlook.player
-    gain = collecting_gain(rules, state, tile, outlook) if tile < NUM_FUELS else 0.0
+    gain = collecting_gain(rules, state, tile, outlook) if is_fuel(tile) else 0.0
     if tile == Tile.COAL:
         return gain + (PLANT_POINTS if plants_waiting(state, player) > 1 else 0.0)
     if tile == Tile.GAS:
         return gain + (mean_certificate(rules) if state.certificate_stack_size else 0.0)
     if tile == Tile.NUCLEAR and rules.new_grounds:
-        has_room = state.nuclear_board[player] < rules.nuclear_board_size
+        has_room = has_room_on_board(rules, state, player, tile)
         return max(gain, pass_worth(rules, outlook) * has_room)
     if tile == Tile.NUCLEAR:
         return gain + effect_worth(Effect.LINES, min(1, state.line_supply[player]), outlook)
     if tile == Tile.OIL:
         oil = 0
         for card in members(state.contracts[player]):
-            oil += (state.filled[card] & rules.spaces_under[card, Tile.OIL]) != 0
-        return gain + (PLANT_POINTS + 1) * max(0, min(oil - 1, rules.oil_extras))
+            oil += plants_under(rules, state, card, Tile.OIL) != 0
+        return gain + (PLANT_POINTS + 1) * max(0, min(oil - 1, rules.limits.oil_extras))
     if tile == Tile.INVESTOR:
-        return investor_worth(rules, outlook) * (state.investors[player] < rules.max_investors)
+        return investor_worth(rules, outlook) * has_room_on_board(rules, state, player, tile)
     if tile == Tile.ENGINEER:
-        has_room = state.engineers[player] < rules.max_engineers
+        has_room = has_room_on_board(rules, state, player, tile)
         return engineer_worth(state.engineers[player], outlook) * has_room
-    return 0.0 if rules.new_grounds else rules.ground_payout * outlook.coin
+    return 0.0 if rules.new_grounds else rules.payouts.ground * outlook.coin

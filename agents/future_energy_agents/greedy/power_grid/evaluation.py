@@ -4,7 +4,7 @@ In the model cities and capacity come in fractions, and every round each player 
 money on powering as many cities as they can.
 """
 
-from future_energy_agents.greedy.power_grid.outlook import LOOKAHEAD, building_costs, fuelled
+from future_energy_agents.greedy.power_grid.outlook import LOOKAHEAD, building_costs, is_done_with
 from future_energy_agents.greedy.power_grid.plants import city_income, next_scrapped
 from future_energy_env.core.kit import (
     NOBODY,
@@ -19,13 +19,17 @@ from future_energy_env.core.kit import (
     squash,
 )
 from future_energy_env.games.power_grid.engine.fuel import running_cost, token_price
-from future_energy_env.games.power_grid.engine.power import best_output, stock_of
+from future_energy_env.games.power_grid.engine.power import (
+    fuelled,
+    yet_to_run,
+)
 from future_energy_env.games.power_grid.engine.records import Position, Rules
 from future_energy_env.games.power_grid.engine.terms import (
     MAX_CITIES,
     MAX_PLAYERS,
     NUM_FUELS,
     Phase,
+    is_auction,
 )
 
 # In units of the income that one more city brings:
@@ -38,7 +42,9 @@ _MOST_ROUNDS = 12
 @rule
 def income(rules: Rules, cities: float) -> float:
     whole = min(int(cities), MAX_CITIES)
-    return rules.payout[whole] + (cities - whole) * (rules.payout[whole + 1] - rules.payout[whole])
+    return rules.prices.payout[whole] + (cities - whole) * (
+        rules.prices.payout[whole + 1] - rules.prices.payout[whole]
+    )
 
 
 @rule
@@ -61,7 +67,7 @@ def evaluate(rules: Rules, state: Position, values: Floats) -> None:
     if state.end_cause != NONE:
         for player in range(rules.num_players):
             size = count(state.network[player])
-            values[player] = size if rules.most_connected_wins else state.final_power[player]
+            values[player] = size if rules.winner_connected else state.final_power[player]
             values[player] += 0.9 * squash(state.money[player], 50)
         return
     unit, phase = city_income(rules), state.phase
@@ -79,11 +85,11 @@ def evaluate(rules: Rules, state: Position, values: Floats) -> None:
         is_buying = player == state.leader and state.leader != NOBODY
         if is_buying:
             cash -= state.price
-            output += rules.output[state.lot]
+            output += rules.plant_cities[state.lot]
             bill += running_cost(rules, state, state.lot)
         if is_buying or count(plants) > rules.max_plants:
             scrapped = next_scrapped(rules, state, player)
-            output -= 0 if scrapped == NONE else rules.output[scrapped]
+            output -= 0 if scrapped == NONE else rules.plant_cities[scrapped]
             bill -= 0 if scrapped == NONE else running_cost(rules, state, scrapped)
         rate = (bill + _FUEL * unit) / (output + 1)
         stored = 0
@@ -94,17 +100,17 @@ def evaluate(rules: Rules, state: Position, values: Floats) -> None:
         nearby = min(costs[2] / 3, 2 * _CITY * unit) + 1e-6
 
         # The rest of this round.
-        has_fuelled = phase > Phase.FUEL or (phase == Phase.FUEL and not waits)
-        may_build = phase < Phase.BUILD or (phase == Phase.BUILD and waits)
+        has_fuelled = is_done_with(state, player, Phase.FUEL)
+        may_build = not is_done_with(state, player, Phase.BUILD)
         limit = float(output)
         if phase == Phase.POWER:
-            limit = best_output(rules, plants & ~state.running, stock_of(state, player)) * waits
+            limit = yet_to_run(rules, state, player) if waits else 0
         elif has_fuelled:
             limit = fuelled(rules, state, player)
         ran = state.supplied if player == state.player else 0
         powered = min(limit + ran, connected + may_build * cash / nearby)
         if not has_fuelled:
-            shops = _CAPACITY * unit if phase < Phase.FUEL and waits and not is_buying else 1e6
+            shops = _CAPACITY * unit if is_auction(phase) and waits and not is_buying else 1e6
             powered = most_powered(cash + min(stored, bill), connected, limit, nearby, shops, rate)
             cash -= max(0.0, powered - limit) * shops
         cash -= max(0.0, powered - connected) * nearby

@@ -1,9 +1,9 @@
 """What a player can reach this round: cities to build, and plants worth fuelling and running."""
 
 from future_energy_agents.greedy.power_grid.plants import city_income
-from future_energy_env.core.kit import Ints, count, has, members, rule, scratch
+from future_energy_env.core.kit import Ints, count, has, inlined, members, rule, scratch
+from future_energy_env.games.power_grid.engine.fuel import price_after
 from future_energy_env.games.power_grid.engine.network import city_price, open_cities
-from future_energy_env.games.power_grid.engine.power import best_output, stock_of
 from future_energy_env.games.power_grid.engine.records import Position, Rules
 from future_energy_env.games.power_grid.engine.terms import (
     NUM_FUELS,
@@ -18,6 +18,12 @@ IMPOSSIBLE = 1 << 40
 _CHAINING = 0.2  # of a connection's cost, saved by the cities built before it
 
 
+@inlined
+def is_done_with(state: Position, player: int, phase: int) -> bool:
+    """In this round."""
+    return state.phase > phase or (state.phase == phase and not has(state.waiting, player))
+
+
 @rule
 def building_costs(rules: Rules, state: Position, player: int, costs: Ints) -> None:
     """Write roughly what 1, 2, ... LOOKAHEAD more cities would cost in all."""
@@ -28,12 +34,12 @@ def building_costs(rules: Rules, state: Position, player: int, costs: Ints) -> N
         if price < costs[LOOKAHEAD - 1]:
             for place in range(LOOKAHEAD):
                 costs[place], price = min(costs[place], price), max(costs[place], price)
-    slot = rules.slot_price[state.step - 1]
+    slot = rules.prices.slots[state.step - 1]
     for place in range(1, LOOKAHEAD):
         price = costs[place]
         if state.network[player] == 0:
             price += slot // 2
-        elif price >= UNREACHABLE and rules.open_cities_block:
+        elif price >= UNREACHABLE and rules.building_through_full:
             price = 3 * slot  # building opens new paths
         else:
             price -= int(_CHAINING * max(0, price - slot))
@@ -52,16 +58,11 @@ def affordable(costs: Ints, money: int) -> int:
 def reachable_cities(rules: Rules, state: Position, player: int) -> int:
     """The size of network that the player's money allows by the end of this round."""
     cities = count(state.network[player])
-    if state.phase == Phase.BUILD and not has(state.waiting, player):
+    if is_done_with(state, player, Phase.BUILD):
         return cities
     costs = scratch(LOOKAHEAD)
     building_costs(rules, state, player, costs)
     return cities + affordable(costs, state.money[player])
-
-
-@rule
-def fuelled(rules: Rules, state: Position, player: int) -> int:
-    return best_output(rules, state.plants[player], stock_of(state, player))
 
 
 @rule
@@ -70,10 +71,10 @@ def shopping(rules: Rules, state: Position, plants: int, tokens: Ints) -> int:
     for kind in range(PLANT_KINDS):
         tokens[kind] = -state.fuel[state.player, kind] if kind < NUM_FUELS else 0
     for plant in members(plants):
-        tokens[rules.burns[plant]] += rules.amount[plant]
+        tokens[rules.plant_fuel[plant]] += rules.plant_amount[plant]
     for _ in range(tokens[Fuel.HYBRID]):
-        coal = rules.fuel_price[Fuel.COAL, max(0, state.fuel_market[0] - max(0, tokens[0]))]
-        oil = rules.fuel_price[Fuel.OIL, max(0, state.fuel_market[1] - max(0, tokens[1]))]
+        coal = price_after(rules, state, Fuel.COAL, max(0, tokens[Fuel.COAL]))
+        oil = price_after(rules, state, Fuel.OIL, max(0, tokens[Fuel.OIL]))
         takes_coal = tokens[Fuel.COAL] < 0 or (tokens[Fuel.OIL] >= 0 and coal <= oil)
         tokens[Fuel.COAL if takes_coal else Fuel.OIL] += 1
     cost = 0
@@ -81,14 +82,14 @@ def shopping(rules: Rules, state: Position, plants: int, tokens: Ints) -> int:
         if tokens[fuel] > state.fuel_market[fuel]:
             return IMPOSSIBLE
         for token in range(tokens[fuel]):
-            cost += rules.fuel_price[fuel, state.fuel_market[fuel] - token]
+            cost += price_after(rules, state, fuel, token)
     return cost
 
 
 @rule
 def may_end_now(rules: Rules, state: Position) -> bool:
     """Whether anyone has the money to end the game this round."""
-    cheapest = rules.slot_price[0] + city_income(rules)
+    cheapest = rules.prices.slots[0] + city_income(rules)
     for player in range(rules.num_players):
         lacking = rules.end_cities - count(state.network[player])
         could = lacking * cheapest <= state.money[player]

@@ -7,7 +7,7 @@ from future_energy_env.core.kit import NONE, Floats, Ints, bit, count, members, 
 from future_energy_env.games.power_grid.engine.fuel import running_cost
 from future_energy_env.games.power_grid.engine.market import current_market
 from future_energy_env.games.power_grid.engine.records import Position, Rules
-from future_energy_env.games.power_grid.engine.terms import MAX_RAISE, Act, Phase
+from future_energy_env.games.power_grid.engine.terms import MAX_RAISE, Act, Phase, kind_of
 
 _ANY_PLANT = 0.25
 _NEEDED_SOON = 1.0  # for each city of capacity that the next build would use
@@ -23,7 +23,9 @@ _JUMP = 8.0  # a raise above the least is rated down by this for each Elektro
 
 @rule
 def city_income(rules: Rules) -> float:
-    return max(1.0, (rules.payout[rules.end_cities] - rules.payout[0]) / rules.end_cities)
+    return max(
+        1.0, (rules.prices.payout[rules.end_cities] - rules.prices.payout[0]) / rules.end_cities
+    )
 
 
 @rule
@@ -35,7 +37,9 @@ def progress(rules: Rules, state: Position) -> float:
 @rule
 def keeping_worth(rules: Rules, state: Position, plant: int) -> float:
     thrift = _SCRAP_THRIFT * (1.1 - progress(rules, state))
-    return rules.output[plant] * city_income(rules) - thrift * running_cost(rules, state, plant)
+    return rules.plant_cities[plant] * city_income(rules) - thrift * running_cost(
+        rules, state, plant
+    )
 
 
 @rule
@@ -54,12 +58,12 @@ def next_scrapped(rules: Rules, state: Position, player: int) -> int:
 def plant_worth(rules: Rules, state: Position, plant: int, scrapped: int) -> float:
     """The most that the player to move would pay."""
     player, unit, late = state.player, city_income(rules), progress(rules, state)
-    gain, dearer = rules.output[plant], running_cost(rules, state, plant)
+    gain, dearer = rules.plant_cities[plant], running_cost(rules, state, plant)
     if scrapped != NONE:
-        gain -= rules.output[scrapped]
+        gain -= rules.plant_cities[scrapped]
         dearer -= running_cost(rules, state, scrapped)
     capacity = state.capacity[player]
-    growth = _GROWTH + max(0, state.money[player] - rules.number[plant]) / (_CITY_COST * unit)
+    growth = _GROWTH + max(0, state.money[player] - rules.plant_number[plant]) / (_CITY_COST * unit)
     soon = min(gain, max(0.0, count(state.network[player]) + growth - capacity))
     later = min(gain, max(0, max(rules.end_cities, state.largest_network) + 2 - capacity))
     worth = _ANY_PLANT + _NEEDED_SOON * soon + (_NEEDED_LATER + _NEEDED_LATE * late) * later
@@ -76,18 +80,20 @@ def rate_auction(
         # In the first round one must buy, so the alternative may be a loss.
         other = 0.0 if state.round > 1 else -city_income(rules)
         for plant in members(current_market(rules, state) & ~bit(state.lot)):
-            if rules.number[plant] <= state.money[state.player]:
-                other = max(other, plant_worth(rules, state, plant, scrapped) - rules.number[plant])
+            if rules.plant_number[plant] <= state.money[state.player]:
+                other = max(
+                    other, plant_worth(rules, state, plant, scrapped) - rules.plant_number[plant]
+                )
         limit = plant_worth(rules, state, state.lot, scrapped) - _ALTERNATIVE * other
     for index in range(num_actions):
-        action, rating = actions[index], 0.0
-        if action < Act.OFFER_HIGHER:
+        action, kind, rating = actions[index], kind_of(actions[index]), 0.0
+        if kind == Act.OFFER:
             plant = action - Act.OFFER
-            rating = plant_worth(rules, state, plant, scrapped) - rules.number[plant]
+            rating = plant_worth(rules, state, plant, scrapped) - rules.plant_number[plant]
             limit = min(limit, rating)
-        elif action < Act.PASS:
+        elif kind == Act.OFFER_HIGHER:
             rating = limit - 4 * _JUMP  # below every offer at face value, which come first
-        elif Act.RAISE <= action < Act.DROP:
+        elif kind == Act.RAISE or kind == Act.RAISE_MORE:
             jump = action - Act.RAISE
             rating = min(limit - state.price - 1, MAX_RAISE) - (_JUMP * (jump + 2) if jump else 0)
         ratings[index] = rating

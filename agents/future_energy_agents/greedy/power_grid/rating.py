@@ -4,7 +4,6 @@ from future_energy_agents.greedy.power_grid.outlook import (
     LOOKAHEAD,
     affordable,
     building_costs,
-    fuelled,
     may_end_now,
     reachable_cities,
     shopping,
@@ -15,17 +14,36 @@ from future_energy_agents.greedy.power_grid.plants import (
     progress,
     rate_auction,
 )
-from future_energy_env.core.kit import Floats, Ints, count, has, members, rule, scratch
-from future_energy_env.games.power_grid.engine.fuel import running_cost, token_price
+from future_energy_env.core.kit import (
+    NONE,
+    Floats,
+    Ints,
+    count,
+    has,
+    members,
+    next_subset,
+    rule,
+    scratch,
+)
+from future_energy_env.games.power_grid.engine.fuel import price_after, running_cost, token_price
 from future_energy_env.games.power_grid.engine.network import city_price, open_cities
-from future_energy_env.games.power_grid.engine.power import covers, stock_of
+from future_energy_env.games.power_grid.engine.power import (
+    cities_powered,
+    covers,
+    demand_and_output,
+    fuelled,
+    stock_of,
+)
 from future_energy_env.games.power_grid.engine.records import Position, Rules
+from future_energy_env.games.power_grid.engine.rounds import is_last_round
 from future_energy_env.games.power_grid.engine.terms import (
     MIXES,
     PLANT_KINDS,
     Act,
     Fuel,
     Phase,
+    plant_and_oil,
+    suits_hybrids,
 )
 
 _SURE = 20.0  # a gap in ratings that search need not question
@@ -46,16 +64,14 @@ def rate_fuel(
     costs, tokens = scratch(LOOKAHEAD), scratch(PLANT_KINDS)
     building_costs(rules, state, player, costs)
     is_last = may_end_now(rules, state)
-    best, best_profit, best_powered, chosen = 0, rules.payout[0], 0, plants
+    best, best_profit, best_powered, chosen = 0, rules.prices.payout[0], 0, plants
     while chosen:
-        cost, output = shopping(rules, state, chosen, tokens), 0
-        for plant in members(chosen):
-            output += rules.output[plant]
+        cost, output = shopping(rules, state, chosen, tokens), demand_and_output(rules, chosen)[1]
         powered = min(output, cities + affordable(costs, money - cost))
-        profit = rules.payout[powered] - cost + is_last * powered * money
+        profit = rules.prices.payout[powered] - cost + is_last * powered * money
         if cost <= money and profit > best_profit:
             best, best_profit, best_powered = chosen, profit, powered
-        chosen = (chosen - 1) & plants
+        chosen = next_subset(chosen, plants)
     spare = money - shopping(rules, state, best, tokens)
     spare -= costs[best_powered - cities - 1] if best_powered > cities else 0
 
@@ -65,9 +81,9 @@ def rate_fuel(
         price, drain = token_price(rules, state, fuel), -rules.resupply[state.step - 1, fuel]
         for seat in range(rules.num_players):
             drain += (
-                state.burn[seat, fuel] + (fuel <= Fuel.OIL) * state.burn[seat, Fuel.HYBRID] // 2
+                state.burn[seat, fuel] + suits_hybrids(fuel) * state.burn[seat, Fuel.HYBRID] // 2
             )
-        later = rules.fuel_price[fuel, max(0, state.fuel_market[fuel] - max(0, drain))]
+        later = price_after(rules, state, fuel, max(0, drain))
         if tokens[fuel] > 0:
             ratings[index], needed = needed + _SURE, 0.0
         elif is_last or price > spare:
@@ -82,11 +98,11 @@ def rate_fuel(
 def would_win_now(rules: Rules, state: Position, cities: int) -> bool:
     """Whether the player to move would lead with that many cities, once the rest have built."""
     player = state.player
-    own = cities if rules.most_connected_wins else min(cities, fuelled(rules, state, player))
+    own = cities if rules.winner_connected else min(cities, fuelled(rules, state, player))
     for rival in range(rules.num_players):
         if rival != player:
             theirs = reachable_cities(rules, state, rival)
-            if not rules.most_connected_wins:
+            if not rules.winner_connected:
                 theirs = min(theirs, fuelled(rules, state, rival))
             if theirs > own:
                 return False
@@ -97,8 +113,8 @@ def would_win_now(rules: Rules, state: Position, cities: int) -> bool:
 def urge_to_build(rules: Rules, state: Position, price: int) -> float:
     """The rating of the best city."""
     player, cities = state.player, count(state.network[state.player])
-    scores = rules.most_connected_wins or cities < fuelled(rules, state, player)
-    if state.largest_network >= rules.end_cities or state.round >= rules.max_rounds:
+    scores = rules.winner_connected or cities < fuelled(rules, state, player)
+    if is_last_round(rules, state):
         return _SURE if scores else -_SURE
     if cities + LOOKAHEAD >= rules.end_cities:
         reachable = reachable_cities(rules, state, player)
@@ -144,24 +160,23 @@ def rate_powering(
     """Run the most profitable set of plants, hybrids last and on the cheaper fuel."""
     player, stock = state.player, stock_of(state, state.player)
     plants, cities = state.plants[player] & ~state.running, count(state.network[player])
-    best, best_profit, chosen = 0, float(rules.payout[min(state.supplied, cities)]), plants
+    best, best_profit, chosen = 0, float(rules.prices.payout[cities_powered(state, player)]), plants
     while chosen:
-        demand, output, cost = 0, state.supplied, 0
+        demand, output = demand_and_output(rules, chosen)
+        output, cost = output + state.supplied, 0
         for plant in members(chosen):
-            demand += rules.demand[plant]
-            output += rules.output[plant]
             cost += running_cost(rules, state, plant)
         # Fuel in hand is worth less than it would cost now: it may never be needed.
-        profit = rules.payout[min(output, cities)] - (state.end_cause < 0) * cost / 2
+        profit = rules.prices.payout[min(output, cities)] - (state.end_cause == NONE) * cost / 2
         if covers(stock, demand) and profit > best_profit:
             best, best_profit = chosen, profit
-        chosen = (chosen - 1) & plants
+        chosen = next_subset(chosen, plants)
     prefers_oil = token_price(rules, state, Fuel.OIL) < token_price(rules, state, Fuel.COAL)
     first = 0
     for index in range(num_actions - 1):
-        plant, oil = divmod(actions[index] - Act.RUN, MIXES)
+        plant, oil = plant_and_oil(actions[index])
         ratings[index] = _SURE if has(best, plant) else -_SURE
-        if rules.burns[plant] == Fuel.HYBRID:
+        if rules.plant_fuel[plant] == Fuel.HYBRID:
             ratings[index] += (oil if prefers_oil else -oil) - 2 * MIXES
         first = index if ratings[index] > ratings[first] else first
     ratings[first] += 2 * _SURE * (best != 0)  # one order is as good as another

@@ -3,8 +3,9 @@
 import math
 
 from future_energy_env.core.kit import Floats, bit, inlined, members, rule
+from future_energy_env.games.powerline.engine.planning import far_end
 from future_energy_env.games.powerline.engine.records import Position, Rules
-from future_energy_env.games.powerline.engine.terms import MAX_LINES, NUM_SCORINGS
+from future_energy_env.games.powerline.engine.terms import NUM_SCORINGS
 
 
 @inlined
@@ -16,8 +17,8 @@ def chance(lead: float) -> float:
 @inlined
 def share_until(rules: Rules, state: Position, scoring: int) -> float:
     """The part of the rounds still to play that comes before a scoring."""
-    rounds = rules.scoring_round[scoring] - state.round + 1
-    return rounds / (rules.scoring_round[NUM_SCORINGS - 1] - state.round + 1)
+    rounds = rules.scoring_rounds[scoring] - state.round + 1
+    return rounds / (rules.scoring_rounds[NUM_SCORINGS - 1] - state.round + 1)
 
 
 @inlined
@@ -32,7 +33,7 @@ def all_finished(lines: int, chances: Floats) -> float:
 def stake(rules: Rules, line: int, chances: Floats) -> float:
     """The station points that hang on this line."""
     points = 0.0
-    for end in (line, line + MAX_LINES):
+    for end in (line, far_end(line)):
         station = rules.station_at[end]
         others = rules.station_lines[station] & ~bit(line)
         points += rules.station_points[station] * all_finished(others, chances)

@@ -14,6 +14,7 @@ from future_energy_env.core.kit import (
     has,
     inlined,
     members,
+    only_if,
     rule,
     scratch,
     scratch_floats,
@@ -21,15 +22,22 @@ from future_energy_env.core.kit import (
 from future_energy_env.games.powerline.engine.outlook import planned_cities, workers_to_come
 from future_energy_env.games.powerline.engine.planning import (
     both_ends,
-    colour_of,
+    chart_allows,
+    die_of,
+    ends_of,
+    far_end,
+    jokers_left,
     line_of,
     lines_offering,
     matching_ends,
     most_lines,
+    offers_after,
+    sections_left,
 )
 from future_energy_env.games.powerline.engine.records import Position, Rules
 from future_energy_env.games.powerline.engine.scoring import (
     connected_stations,
+    is_connected,
     island_bill,
     island_price,
     island_tokens,
@@ -43,6 +51,7 @@ from future_energy_env.games.powerline.engine.terms import (
     TILES_IN_PLAY,
     Act,
     Tile,
+    is_start_action,
 )
 
 # A line gets this far, in sections, for each worker to come and each joker.
@@ -81,8 +90,8 @@ def tile_gain(rules: Rules, state: Position, cities: int, stations: int, line: i
     """What finishing the line would add at the next scoring."""
     more_cities, scoring, gain = cities | bit(line), state.scorings_done, 0
     more_stations = stations
-    for end in (line, line + MAX_LINES):
-        if rules.station_lines[rules.station_at[end]] & ~more_cities == 0:
+    for end in (line, far_end(line)):
+        if is_connected(rules, rules.station_at[end], more_cities):
             more_stations |= bit(rules.station_at[end])
     for place in range(TILES_IN_PLAY):
         tile = state.tiles[place]
@@ -100,35 +109,35 @@ def is_in_play(state: Position, tile: int) -> bool:
 @rule
 def tile_step(rules: Rules, state: Position, tile: int, before: int, after: int) -> int:
     """What a change in a tile's count brings over the scorings to come, if it is in play."""
+    if not is_in_play(state, tile):
+        return 0
     gain = 0
-    for scoring in range(
-        state.scorings_done if is_in_play(state, tile) else NUM_SCORINGS, NUM_SCORINGS
-    ):
+    for scoring in range(state.scorings_done, NUM_SCORINGS):
         gain += tile_points(rules, tile, scoring, after) - tile_points(rules, tile, scoring, before)
     return gain
 
 
 @inlined
 def time_left(rules: Rules, state: Position) -> float:
-    return 1 - state.round / rules.scoring_round[NUM_SCORINGS - 1]
+    return 1 - state.round / rules.scoring_rounds[NUM_SCORINGS - 1]
 
 
 @rule
 def value_lines(rules: Rules, state: Position, seat: int, section: Floats, opening: Floats) -> None:
     """What a worker on each line is worth, and what beginning the line costs."""
     complete, workers = planned_cities(rules, state, seat), workers_to_come(state, seat)
-    jokers = state.jokers[seat] - state.plan_jokers[seat]
+    jokers = jokers_left(state, seat)
     reach = PACE * workers + JOKER_PACE * jokers + HEAD_START
     sharpness = 1 / (DOUBT * math.sqrt(workers + 1))
     soon = share_until(rules, state, state.scorings_done)
     chances = scratch_floats(MAX_LINES)
     for line in members(rules.lines):
-        left = rules.length[line] - state.covered[seat, line]
+        left = sections_left(rules, state, seat, line)
         chances[line] = chance((reach - left) * sharpness) if left else 1.0
     stations = connected_stations(rules, complete)
     for line in members(rules.lines & ~complete):
-        left = rules.length[line] - state.covered[seat, line]
-        worth = rules.city_points[line] + CITY_EXTRA + STATIONS * stake(rules, line, chances)
+        left = sections_left(rules, state, seat, line)
+        worth = rules.line_points[line] + CITY_EXTRA + STATIONS * stake(rules, line, chances)
         nearer = chance((reach + 1 - left) * sharpness) if left > 1 else 1.0
         section[line] = SECTION + PROGRESS * worth * (nearer - chances[line])
         if left <= reach * soon + 2:
@@ -176,14 +185,15 @@ def best_plan(
     limit = most_lines(rules, state, seat, placed + 1)
     total, best = 0.0, _HOPELESS
     for worker in range(placed, NUM_WORKERS):
-        face = state.dice[colour_of(start, worker)]
+        face = die_of(state, start, worker)
         target: int = Act.ISLAND
         worth = -ISLAND * island_price(rules, state, seat, placed, face) - island_extra
         if worker > placed:
             lines = lines_offering(offers, face)
             ends = both_ends(untouched) & rules.ends_showing[board, face]
-            ends |= lines & ~heading | (lines & heading) << MAX_LINES
-            ends &= both_ends(used) if count(used) >= limit else -1
+            ends |= ends_of(lines, heading)
+            if count(used) >= limit:
+                ends &= both_ends(used)
         else:
             ends = 0 if first == Act.ISLAND else bit(first)
             worth = _HOPELESS if ends else worth
@@ -195,13 +205,12 @@ def best_plan(
         total += worth
         if target != Act.ISLAND:
             line = line_of(target)
-            offers &= ~rules.offer[board, target, covered[line]]
+            offers = offers_after(rules, offers, board, target, covered[line])
             covered[line] += 1
-            offers |= rules.offer[board, target, covered[line]]
-            heading |= bit(line) if target != line else 0
+            heading |= only_if(target == far_end(line), bit(line))
             used |= bit(line)
             untouched &= ~bit(line)
-        if state.chart[seat, worker + 1] and count(used) <= rules.line_limit[seat, worker + 1]:
+        if chart_allows(rules, state, seat, worker + 1, used):
             best = max(best, total + crew[worker + 1])
     return best
 
@@ -226,14 +235,14 @@ def rate(rules: Rules, state: Position, actions: Ints, num_actions: int, ratings
         elif action == Act.VACATION:
             saved = island_bill(rules, state, seat) + extra * state.plan_island[seat]
             rating = crew[placed] + saved - VACATION * math.sqrt(early)
-        elif action >= Act.START:
+        elif is_start_action(action):
             start, rating = action - Act.START, _HOPELESS
-            ends = matching_ends(rules, state, seat, state.dice[colour_of(start, 0)])
+            ends = matching_ends(rules, state, seat, die_of(state, start, 0))
             for first in members(ends | bit(Act.ISLAND)):
                 plan = best_plan(rules, state, start, first, section, opening, crew, extra)
                 rating = max(rating, plan)
         else:
-            matching = matching_ends(rules, state, seat, state.dice[colour_of(start, placed)])
+            matching = matching_ends(rules, state, seat, die_of(state, start, placed))
             needs_joker = action != Act.ISLAND and not has(matching, action)
             if needs_joker and has(state.untouched[seat], line_of(action)):
                 rating = _HOPELESS

@@ -16,6 +16,7 @@ from future_energy_env.core.kit import (
     scratch_floats,
 )
 from future_energy_env.games.powerline.engine.outlook import planned_cities, workers_to_come
+from future_energy_env.games.powerline.engine.planning import jokers_left, sections_left
 from future_energy_env.games.powerline.engine.records import Position, Rules
 from future_energy_env.games.powerline.engine.scoring import (
     connected_stations,
@@ -57,11 +58,11 @@ _ISLAND_SHARE = 0.1  # of the workers to come
 
 @rule
 def line_chances(rules: Rules, state: Position, seat: int, workers: float, chances: Floats) -> None:
-    jokers = state.jokers[seat] - state.plan_jokers[seat]
+    jokers = jokers_left(state, seat)
     reach = PACE * workers + JOKER_PACE * jokers + HEAD_START
     sharpness = 1 / (DOUBT * math.sqrt(workers + 0.5))
     for line in members(rules.lines):
-        left = rules.length[line] - state.covered[seat, line]
+        left = sections_left(rules, state, seat, line)
         lead = reach - left - UNTOUCHED_DELAY * has(state.untouched[seat], line)
         chances[line] = 1.0 if left == 0 else chance(lead * sharpness) * (left <= workers)
 
@@ -71,7 +72,7 @@ def planned_count(rules: Rules, state: Position, seat: int, tile: int, workers: 
     """The expected count, so many workers from now, of a tile that counts no city or station."""
     counted = tile_count(rules, state, seat, tile)
     if tile == Tile.JOKERS:
-        lone = state.chart[seat, 1] * rules.lone_worker_jokers
+        lone = state.chart[seat, 1] * rules.jokers.lone_worker
         share = workers / max(workers_to_come(state, seat), 1)
         return counted - state.plan_jokers[seat] + GIFT_KEPT * lone * share
     if tile == Tile.BEST_LINE:
@@ -116,7 +117,7 @@ def expected_network(rules: Rules, state: Position, seat: int, chances: Floats) 
     complete = planned_cities(rules, state, seat)
     points = unfinished = 0.0
     for line in members(rules.lines & ~state.cities[seat]):
-        city = rules.city_points[line]
+        city = rules.line_points[line]
         points += city if has(complete, line) else chances[line] * (CITY * city + CITY_EXTRA)
         unfinished += (1 - chances[line]) * has(state.under_way[seat], line)
     for station in members(rules.stations & ~state.stations[seat]):
@@ -130,8 +131,8 @@ def expected_network(rules: Rules, state: Position, seat: int, chances: Floats) 
 @rule
 def expected_score(rules: Rules, state: Position, seat: int) -> float:
     workers = max(workers_to_come(state, seat), 0)
-    rounds = rules.scoring_round[NUM_SCORINGS - 1] - state.round
-    early = math.sqrt(rounds / rules.scoring_round[NUM_SCORINGS - 1])
+    rounds = rules.scoring_rounds[NUM_SCORINGS - 1] - state.round
+    early = math.sqrt(rounds / rules.scoring_rounds[NUM_SCORINGS - 1])
     score, chances = float(state.points[seat]), scratch_floats(MAX_LINES)
     for scoring in range(state.scorings_done, NUM_SCORINGS):
         until = workers * share_until(rules, state, scoring)
@@ -141,8 +142,8 @@ def expected_score(rules: Rules, state: Position, seat: int) -> float:
     if not state.takes_vacation[seat]:
         score += VACATION * early * state.has_vacation[seat] - island_bill(rules, state, seat)
     for line in members(state.under_way[seat]):
-        score += SECTION_LEFT * early * (rules.length[line] - state.covered[seat, line])
-    score += JOKER * early * (state.jokers[seat] - state.plan_jokers[seat])
+        score += SECTION_LEFT * early * sections_left(rules, state, seat, line)
+    score += JOKER * early * jokers_left(state, seat)
     score += LARGE_CREW * (state.chart[seat, 5] + state.chart[seat, 6])
     return score + WORKER * workers + ROUND * rounds
 

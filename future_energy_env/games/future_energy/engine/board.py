@@ -1,8 +1,27 @@
 """Tiles, lines, plants and grids on the board."""
 
-from future_energy_env.core.kit import NONE, bit, count, has, inlined, lowest, members, rule
+from future_energy_env.core.kit import (
+    NONE,
+    bit,
+    count,
+    has,
+    inlined,
+    lowest,
+    members,
+    only_if,
+    rule,
+    without_lowest,
+)
 from future_energy_env.games.future_energy.engine.records import Position, Rules
-from future_energy_env.games.future_energy.engine.terms import MAX_PLAYERS, START, Tile
+from future_energy_env.games.future_energy.engine.terms import (
+    MAX_PLAYERS,
+    NUM_ICONS,
+    START,
+    Room,
+    Tile,
+    bit_of,
+    word_of,
+)
 
 
 @rule
@@ -22,42 +41,55 @@ def remove_tile(state: Position, site: int) -> None:
 
 
 @rule
-def sites_matching(state: Position, icons: int) -> int:
-    """The sites where a plant from under one of these icons can be built."""
-    sites = state.sites_with[Tile.GROUND] if icons else 0
-    for icon in range(Tile.GROUND):
-        sites |= state.sites_with[icon] * has(icons, icon)
+def matching_sites(state: Position, player: int) -> int:
+    """A tile matches a plant under its icon on the player's contracts; a ground matches any."""
+    icons = state.icons[player]
+    sites = only_if(icons != 0, state.sites_with[Tile.GROUND])
+    for icon in range(NUM_ICONS):
+        sites |= only_if(has(icons, icon), state.sites_with[icon])
     return sites
 
 
 @inlined
-def links_with_room(rules: Rules, state: Position, player: int, word: int, share: bool) -> int:
-    """One word of the set of empty links and, if sharing, of those with one rival's line."""
-    taken = state.doubled[word] | state.lines[player, word] if share else state.lined[word]
-    return rules.open_links[word] & ~taken
+def links_with_room(rules: Rules, state: Position, player: int, word: int, room: int) -> int:
+    """One word of that set of links. A link takes at most two lines, of different players."""
+    if room == Room.EMPTY_LINK:
+        return rules.open_links[word] & ~state.lined[word]
+    return rules.open_links[word] & ~state.doubled[word] & ~state.lines[player, word]
+
+
+@inlined
+def ends_of(rules: Rules, link: int) -> int:
+    return bit(rules.link_ends[link, 0]) | bit(rules.link_ends[link, 1])
 
 
 @rule
-def toggle_line(rules: Rules, state: Position, player: int, link: int) -> None:
-    """Put the player's line on the link, or take it off."""
-    word, member = link >> 6, bit(link & 63)
-    # The second line on a link is the one that comes to a lined link or leaves a doubled one.
-    marks = state.doubled[word] if state.lines[player, word] & member else state.lined[word]
-    is_second = (marks & member) != 0
-    state.lines[player, word] ^= member
-    if is_second:
-        state.doubled[word] ^= member
-    else:
-        state.lined[word] ^= member
+def add_line(rules: Rules, state: Position, player: int, link: int) -> None:
+    word, member = word_of(link), bit_of(link)
+    state.lines[player, word] |= member
+    state.doubled[word] |= state.lined[word] & member
+    state.lined[word] |= member
+    state.touched[player] |= ends_of(rules, link)
     for end in range(2):
-        here, there = rules.link_ends[link, end], rules.link_ends[link, 1 - end]
-        state.wired[player, here] ^= bit(there)
-        if is_second:
-            state.wired_twice[here] ^= bit(there)
-        else:
-            state.wired_once[here] ^= bit(there)
-        state.touched[player] &= ~bit(here)
-        state.touched[player] |= bit(here) if state.wired[player, here] else 0
+        here, there = rules.link_ends[link, end], bit(rules.link_ends[link, 1 - end])
+        state.wired[player, here] |= there
+        state.wired_twice[here] |= state.wired_once[here] & there
+        state.wired_once[here] |= there
+
+
+@rule
+def remove_line(rules: Rules, state: Position, player: int, link: int) -> None:
+    word, member = word_of(link), bit_of(link)
+    was_alone = state.doubled[word] & member == 0
+    state.lines[player, word] &= ~member
+    state.doubled[word] &= ~member
+    state.lined[word] &= ~only_if(was_alone, member)
+    for end in range(2):
+        here, there = rules.link_ends[link, end], bit(rules.link_ends[link, 1 - end])
+        state.wired[player, here] &= ~there
+        state.wired_twice[here] &= ~there
+        state.wired_once[here] &= ~only_if(was_alone, there)
+        state.touched[player] &= ~only_if(state.wired[player, here] == 0, bit(here))
 
 
 @rule
@@ -68,7 +100,7 @@ def grid_at(state: Position, player: int, space: int) -> int:
         here = lowest(waiting)
         fresh = state.wired[player, here] & ~grid
         grid |= fresh
-        waiting = (waiting ^ bit(here)) | fresh
+        waiting = without_lowest(waiting) | fresh
     return grid
 
 
@@ -76,7 +108,7 @@ def grid_at(state: Position, player: int, space: int) -> int:
 def regions_of(rules: Rules, spaces: int) -> int:
     regions = 0
     for region in range(len(rules.region_spaces)):
-        regions |= bit(region) * ((spaces & rules.region_spaces[region]) != 0)
+        regions |= only_if(spaces & rules.region_spaces[region], bit(region))
     return regions
 
 
@@ -95,11 +127,8 @@ def count_grid(rules: Rules, state: Position, player: int, grid: int) -> None:
     spaces = state.touched[player] if rules.all_lines else grid
     regions = regions_of(rules, spaces)
     # Ties go by the sets themselves, so that the choice does not depend on the order of play.
-    wider = count(regions) - count(state.grid_regions[player])
-    larger = count(spaces) - count(state.widest_grid[player])
-    if wider > 0 or (
-        wider == 0 and (larger > 0 or (larger == 0 and spaces > state.widest_grid[player]))
-    ):
+    widest, its_regions = state.widest_grid[player], state.grid_regions[player]
+    if (count(regions), count(spaces), spaces) > (count(its_regions), count(widest), widest):
         state.widest_grid[player] = spaces
         state.grid_regions[player] = regions
 
@@ -116,19 +145,19 @@ def recount_grids(rules: Rules, state: Position, player: int) -> None:
 
 @rule
 def put_line(rules: Rules, state: Position, player: int, link: int) -> None:
-    toggle_line(rules, state, player, link)
+    add_line(rules, state, player, link)
     count_grid(rules, state, player, grid_at(state, player, rules.link_ends[link, 0]))
 
 
 @inlined
 def majority_with(rules: Rules, state: Position, player: int, region: int, more: int) -> int:
-    """The region's points with `more` plants. Tied players share their places, rounded down."""
+    """The region's points with `more` plants. A majority needs at least one."""
     plants = state.region_plants[player, region] + more
     ahead = tied = 0
     for rival in range(MAX_PLAYERS):
         ahead += (rival != player) & (state.region_plants[rival, region] > plants)
         tied += (rival != player) & (state.region_plants[rival, region] == plants)
-    return rules.shared_points[ahead, tied] * (plants > 0)
+    return only_if(plants > 0, rules.majority[ahead, tied])
 
 
 @rule
@@ -145,11 +174,17 @@ def put_plants(rules: Rules, state: Position, player: int, space: int, plants: i
         state.grid_plants[player] = max(state.grid_plants[player], joined)
 
 
+@inlined
+def room_on_site(rules: Rules, state: Position, player: int, site: int) -> int:
+    """How many more of the player's plants it can take."""
+    return rules.limits.plants_per_site - state.plants[player, site]
+
+
 @rule
 def sites_with_room(rules: Rules, state: Position, player: int, spaces: int) -> int:
     """Those of the spaces that can take another of the player's plants. The start cannot."""
     sites = spaces & ~bit(START)
     for site in members(sites & state.built_on[player]):
-        if state.plants[player, site] >= rules.plants_per_site:
-            sites ^= bit(site)
+        if room_on_site(rules, state, player, site) <= 0:
+            sites &= ~bit(site)
     return sites

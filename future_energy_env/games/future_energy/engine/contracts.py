@@ -6,17 +6,23 @@ A `slot` is one space of one contract: `card * CONTRACT_SPACES + space`.
 from future_energy_env.core.kit import (
     NOBODY,
     NONE,
+    all_below,
     allow_set,
     bit,
     inlined,
     members,
     note,
+    only_if,
     rule,
 )
 from future_energy_env.games.future_energy.engine.records import Position, Rules
-from future_energy_env.games.future_energy.engine.terms import CONTRACT_SPACES, Act, End, Event
-
-ANY_ICON = -1
+from future_energy_env.games.future_energy.engine.terms import (
+    ANY_ICON,
+    CONTRACT_SPACES,
+    Act,
+    End,
+    Event,
+)
 
 
 @rule
@@ -31,7 +37,7 @@ def find_icons(rules: Rules, state: Position, player: int) -> None:
     icons = 0
     for card in members(state.contracts[player]):
         for space in members(state.filled[card]):
-            icons |= bit(rules.contract_icon[card, space])
+            icons |= bit(rules.contract_icons[card, space])
     state.icons[player] = icons
 
 
@@ -40,17 +46,17 @@ def add_to_slot(state: Position, slot: int, plants: int) -> None:
     card, space = divmod(slot, CONTRACT_SPACES)
     state.on_contract[card, space] += plants
     state.filled[card] &= ~bit(space)
-    state.filled[card] |= bit(space) if state.on_contract[card, space] else 0
+    state.filled[card] |= only_if(state.on_contract[card, space], bit(space))
 
 
 @rule
 def fill_contract(rules: Rules, state: Position, player: int, card: int) -> None:
     state.contracts[player] |= bit(card)
     state.plant_supply[player] -= rules.contract_size[card]
-    state.filled[card] = bit(rules.contract_size[card]) - 1
+    state.filled[card] = all_below(rules.contract_size[card])
     for space in range(rules.contract_size[card]):
         state.on_contract[card, space] = 1
-        state.icons[player] |= bit(rules.contract_icon[card, space])
+        state.icons[player] |= bit(rules.contract_icons[card, space])
 
 
 @inlined
@@ -85,16 +91,28 @@ def take_from_display(rules: Rules, state: Position, player: int, card: int) -> 
         trigger_end(state, End.LAST_CONTRACT)
 
 
+@inlined
+def fits_supply(rules: Rules, state: Position, player: int, card: int) -> bool:
+    """Taking a contract takes a plant for each of its spaces."""
+    return rules.contract_size[card] <= state.plant_supply[player]
+
+
 @rule
-def contracts_within(rules: Rules, state: Position, player: int, for_free: bool) -> int:
-    """The displayed contracts that fit the player's supply and, unless free, the player's money."""
+def contracts_that_fit(rules: Rules, state: Position, player: int) -> int:
     cards = 0
     for place in range(state.display_size):
         card = state.display[place]
-        fits = rules.contract_size[card] <= state.plant_supply[player]
-        cards |= bit(card) * (
-            fits & (for_free | (rules.display_prices[place] <= state.money[player]))
-        )
+        cards |= only_if(fits_supply(rules, state, player, card), bit(card))
+    return cards
+
+
+@rule
+def contracts_for_sale(rules: Rules, state: Position, player: int) -> int:
+    """The displayed contracts that fit the player's supply and money."""
+    cards = 0
+    for place in range(state.display_size):
+        card, can_pay = state.display[place], rules.prices.display[place] <= state.money[player]
+        cards |= only_if(fits_supply(rules, state, player, card) & can_pay, bit(card))
     return cards
 
 
@@ -104,12 +122,20 @@ def take_plants(rules: Rules, state: Position, player: int, slot: int, plants: i
     add_to_slot(state, slot, -plants)
     card = slot // CONTRACT_SPACES
     if state.filled[card] == 0:
-        state.contracts[player] ^= bit(card)
+        state.contracts[player] &= ~bit(card)
         state.completed[player] |= bit(card)
         state.points[player] += rules.contract_points[card]
-        state.money[player] += rules.completion_payout
+        state.money[player] += rules.payouts.completion
         note(state, Event.COMPLETION, player, NOBODY, card, rules.contract_points[card])
     find_icons(rules, state, player)
+
+
+@inlined
+def plants_under(rules: Rules, state: Position, card: int, icon: int) -> int:
+    """The set of the card's spaces that hold a plant under that icon, or under ANY_ICON."""
+    if icon == ANY_ICON:
+        return state.filled[card]
+    return state.filled[card] & rules.spaces_under[card, icon]
 
 
 @rule
@@ -117,9 +143,7 @@ def allow_plants(rules: Rules, state: Position, cards: int, icon: int) -> bool:
     """Allow picking any plant under the icon on these cards. Returns whether there is one."""
     found = 0
     for card in members(cards):
-        spaces = state.filled[card]
-        if icon != ANY_ICON:
-            spaces &= rules.spaces_under[card, icon]
+        spaces = plants_under(rules, state, card, icon)
         allow_set(state, Act.PLANT + card * CONTRACT_SPACES, spaces)
         found |= spaces
     return found != 0

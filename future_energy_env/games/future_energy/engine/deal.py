@@ -8,6 +8,7 @@ from future_energy_env.core.kit import (
     count,
     members,
     nth_member,
+    only_if,
     rule,
     scratch,
     shuffle,
@@ -46,7 +47,7 @@ _EXCHANGED = 2
 def places_of(bag: Ints, near: int, tile: int) -> int:
     places = 0
     for place in range(near):
-        places |= bit(place) * (bag[place] == tile)
+        places |= only_if(bag[place] == tile, bit(place))
     return places
 
 
@@ -54,7 +55,7 @@ def places_of(bag: Ints, near: int, tile: int) -> int:
 def crowding_tile(rules: Rules, bag: Ints, near: int) -> int:
     """A kind of which too many lie next to the start, or NONE."""
     for tile in range(NUM_TILES):
-        if count(places_of(bag, near, tile)) > rules.alike_at_start:
+        if count(places_of(bag, near, tile)) > rules.limits.alike_at_start:
             return tile
     return NONE
 
@@ -77,7 +78,7 @@ def uncrowd(rules: Rules, bag: Ints, near: int, size: int) -> None:
     """For edited components under which dealing again would go on for too long."""
     for place in range(near):
         for other in range(place, size):
-            if count(places_of(bag, place, bag[other])) < rules.alike_at_start:
+            if count(places_of(bag, place, bag[other])) < rules.limits.alike_at_start:
                 bag[place], bag[other] = bag[other], bag[place]
                 break
 
@@ -86,7 +87,7 @@ def uncrowd(rules: Rules, bag: Ints, near: int, size: int) -> None:
 def deal_tiles(rules: Rules, state: Position) -> None:
     bag, size = scratch(_BAG_SIZE), 0
     for tile in range(NUM_TILES):
-        for _ in range(rules.tile_counts[tile]):
+        for _ in range(rules.tiles[tile]):
             bag[size] = tile
             size += 1
     near_sites = rules.neighbours[START]
@@ -106,7 +107,7 @@ def deal_tiles(rules: Rules, state: Position) -> None:
     grounds = scratch(MAX_GROUNDS)
     for ground in range(MAX_GROUNDS):
         grounds[ground] = ground
-    shuffle(state.streams, Stream.TILES, grounds, 0, rules.num_grounds)
+    shuffle(state.streams, Stream.TILES, grounds, 0, rules.num_new_grounds)
     for space in range(MAX_SPACES):
         state.tile[space] = state.ground[space] = NONE
     place = laid = 0
@@ -136,7 +137,7 @@ def deal_contracts(rules: Rules, state: Position) -> None:
     shuffle(state.streams, Stream.CONTRACTS, starting, 0, rules.num_starting_contracts)
     for player in range(rules.num_players):
         for place in range(rules.num_starting_contracts):
-            if starting[place] == rules.given_contract[player]:
+            if starting[place] == rules.given_contracts[player]:
                 starting[player], starting[place] = starting[place], starting[player]
     for player in range(rules.num_players):
         fill_contract(rules, state, player, starting[player])
@@ -144,13 +145,13 @@ def deal_contracts(rules: Rules, state: Position) -> None:
 
 @rule
 def deal_public_contracts(rules: Rules, state: Position) -> None:
-    for card in range(rules.num_public):
+    for card in range(rules.num_public_contracts):
         state.public_stack[card] = card
-    state.public_stack_size = rules.num_public
-    shuffle(state.streams, Stream.PUBLIC, state.public_stack, 0, rules.num_public)
-    for _ in range(min(DISPLAY_SIZE, rules.num_public)):
+    state.public_stack_size = rules.num_public_contracts
+    shuffle(state.streams, Stream.PUBLIC, state.public_stack, 0, rules.num_public_contracts)
+    for _ in range(min(DISPLAY_SIZE, rules.num_public_contracts)):
         state.public_display |= bit(draw_public(state))
-    state.wildcards = rules.num_wildcards if rules.public_contracts else 0
+    state.wildcards = rules.supply.wildcards if rules.public_contracts else 0
 
 
 @rule
@@ -182,10 +183,10 @@ def set_up(rules: Rules, state: Position) -> None:
     state.built_tile = state.built_ground = state.built_icon = state.built_from = NONE
     state.crew = START
     for player in range(rules.num_players):
-        state.money[player] = rules.start_money
-        state.engineers[player] = rules.start_engineers
-        state.line_supply[player] = rules.num_lines
-        state.plant_supply[player] = rules.num_plants - 1
+        state.money[player] = rules.supply.money
+        state.engineers[player] = rules.supply.engineers
+        state.line_supply[player] = rules.supply.lines
+        state.plant_supply[player] = rules.supply.plants - 1
         put_plants(rules, state, player, START, 1)
     deal_tiles(rules, state)
     deal_contracts(rules, state)

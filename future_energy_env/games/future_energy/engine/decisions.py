@@ -5,9 +5,8 @@ Where nothing can be done, `decline` is the one legal action, which the engine p
 
 from future_energy_env.core.kit import NOBODY, NONE, allow, allow_set, has, note, rule
 from future_energy_env.games.future_energy.engine.contracts import (
-    ANY_ICON,
     allow_plants,
-    contracts_within,
+    contracts_for_sale,
 )
 from future_energy_env.games.future_energy.engine.effects import (
     allow_effect,
@@ -16,6 +15,7 @@ from future_energy_env.games.future_energy.engine.effects import (
 )
 from future_energy_env.games.future_energy.engine.planning import (
     allow_purchases,
+    is_purchase,
     open_plans,
     purchase,
 )
@@ -33,12 +33,14 @@ from future_energy_env.games.future_energy.engine.terms import (
     Effect,
     Event,
     Phase,
-    Tile,
+    fuels_paid,
+    kind_of,
 )
 from future_energy_env.games.future_energy.engine.tiles import (
     arrive,
     begin_effect,
     build_at_crew,
+    offer_effect,
     use_tile,
 )
 from future_energy_env.games.future_energy.engine.turns import (
@@ -60,8 +62,7 @@ def list_legal(rules: Rules, state: Position) -> bool:
         if not allow_moves(rules, state):
             allow(state, Act.DECLINE)
     elif phase == Phase.BUILD:
-        icon = ANY_ICON if state.built_tile == Tile.GROUND else state.built_tile
-        allow_plants(rules, state, state.contracts[player], icon)
+        allow_plants(rules, state, state.contracts[player], state.built_tile)
     elif phase == Phase.OFFER:
         allow_plants(rules, state, state.contracts[player], state.built_icon)
         allow(state, Act.DECLINE)
@@ -71,7 +72,7 @@ def list_legal(rules: Rules, state: Position) -> bool:
         # Skipping this choice would show that the player's certificates are all alike.
         return state.effect == Effect.SELL_CERTIFICATE and certificates_held(state, player) > 1
     elif phase == Phase.MUST_BUY:
-        allow_set(state, Act.CONTRACT, contracts_within(rules, state, player, False))
+        allow_set(state, Act.CONTRACT, contracts_for_sale(rules, state, player))
     elif phase == Phase.PAY:
         allow_payments(rules, state)
     else:
@@ -98,14 +99,16 @@ def play_payment(rules: Rules, state: Position, fuels: int) -> bool:
     card = state.picked
     state.picked = NONE
     pay_for_public(rules, state, card, fuels)
-    effect = rules.public_effect[card]
-    return begin_effect(state, effect, rules.public_amount[card], effect == Effect.DOUBLE_OIL)
+    effect, amount = rules.public_contract_effect[card], rules.public_contract_amount[card]
+    if effect == Effect.DOUBLE_OIL:
+        return offer_effect(state, effect, amount)
+    return begin_effect(state, effect, amount)
 
 
 @rule
 def play_build(rules: Rules, state: Position, slot: int) -> bool:
     state.built_from = slot // CONTRACT_SPACES
-    state.built_icon = rules.contract_icon[state.built_from, slot % CONTRACT_SPACES]
+    state.built_icon = rules.contract_icons[state.built_from, slot % CONTRACT_SPACES]
     build_at_crew(rules, state, state.turn, slot)
     return use_tile(rules, state, state.built_tile, state.built_ground)
 
@@ -144,14 +147,14 @@ def play(rules: Rules, state: Position, action: int) -> None:
         close_turn(rules, state)
     elif action == Act.END_TURN:
         end_turn(rules, state)
-    elif Act.USE <= action < Act.PAY:
+    elif kind_of(action) == Act.USE:
         state.phase, state.picked = Phase.PAY, action - Act.USE
     elif phase == Phase.PAY:
-        goes_on = play_payment(rules, state, action - Act.PAY + 1)
-    elif phase == Phase.EFFECT and (state.effect != Effect.REPEAT_ACTION or action == Act.DECLINE):
-        goes_on = play_effect(rules, state, action)
-    else:
+        goes_on = play_payment(rules, state, fuels_paid(action))
+    elif is_purchase(state, action):
         purchase(rules, state, action)
-        goes_on = action == Act.TWO_LINES and begin_effect(state, Effect.BOUGHT_LINES, 2, False)
+        goes_on = action == Act.TWO_LINES and begin_effect(state, Effect.BOUGHT_LINES, 2)
+    else:
+        goes_on = play_effect(rules, state, action)
     if not goes_on:
         finish_action(rules, state)

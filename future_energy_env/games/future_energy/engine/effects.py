@@ -3,20 +3,31 @@
 An effect of two choices keeps the first in `state.picked`, and changes nothing until the second.
 """
 
-from future_energy_env.core.kit import NONE, allow, allow_set, bit, has, members, rule
+from future_energy_env.core.kit import (
+    NONE,
+    allow,
+    allow_set,
+    bit,
+    has,
+    inlined,
+    members,
+    only_if,
+    rule,
+)
 from future_energy_env.games.future_energy.engine.board import (
+    add_line,
+    matching_sites,
     put_tile,
     recount_grids,
+    remove_line,
     remove_tile,
-    sites_matching,
+    room_on_site,
     sites_with_room,
-    toggle_line,
 )
 from future_energy_env.games.future_energy.engine.contracts import (
-    ANY_ICON,
     add_to_slot,
     allow_plants,
-    contracts_within,
+    contracts_that_fit,
     find_icons,
     take_from_display,
     take_plants,
@@ -29,27 +40,34 @@ from future_energy_env.games.future_energy.engine.planning import (
 )
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.terms import (
+    ANY_ICON,
     CERTIFICATE_VALUES,
     CONTRACT_SPACES,
     LINK_WORDS,
     NUM_FUELS,
+    SHIFT_LEFT,
+    SHIFT_RIGHT,
+    TO_COLLECTION,
+    TO_NUCLEAR_BOARD,
     Act,
     Effect,
     Phase,
+    Room,
     Tile,
+    link_at,
 )
 from future_energy_env.games.future_energy.engine.tiles import build, build_at_crew, gain_money
 
 
 @rule
 def allow_moving_line(rules: Rules, state: Position) -> bool:
-    share = state.effect == Effect.MOVE_LINE_ANYWHERE
+    room = Room.BESIDE_A_RIVAL if state.effect == Effect.MOVE_LINE_ANYWHERE else Room.EMPTY_LINK
     if state.picked != NONE:
-        return allow_lines(rules, state, share)
-    if state.touched[state.turn] == 0 or count_links_with_room(rules, state, share) == 0:
+        return allow_lines(rules, state, room)
+    if state.touched[state.turn] == 0 or count_links_with_room(rules, state, room) == 0:
         return False
     for word in range(LINK_WORDS):
-        allow_set(state, Act.LIFT + 64 * word, state.lines[state.turn, word])
+        allow_set(state, Act.LIFT + link_at(word, 0), state.lines[state.turn, word])
     return True
 
 
@@ -57,25 +75,38 @@ def allow_moving_line(rules: Rules, state: Position) -> bool:
 def allow_selling(state: Position) -> bool:
     values = 0
     for value in range(CERTIFICATE_VALUES):
-        values |= bit(value) * (state.certificates[state.turn, value] > 0)
+        values |= only_if(state.certificates[state.turn, value] > 0, bit(value))
     allow_set(state, Act.SELL, values)
     return values != 0
 
 
+@inlined
+def shifted_slot(slot: int, direction: int) -> int:
+    return slot - 1 if direction == SHIFT_LEFT else slot + 1
+
+
+@inlined
+def can_shift(rules: Rules, state: Position, slot: int, direction: int) -> bool:
+    """A plant may shift to an empty neighbouring space of its contract."""
+    card, space = divmod(slot, CONTRACT_SPACES)
+    target = shifted_slot(space, direction)
+    return 0 <= target < rules.contract_size[card] and not has(state.filled[card], target)
+
+
 @rule
 def allow_shifting(rules: Rules, state: Position) -> bool:
-    """A plant may shift to an empty neighbouring space."""
-    found = 0
+    found = False
     for card in members(state.contracts[state.turn]):
-        empty = (bit(rules.contract_size[card]) - 1) & ~state.filled[card]
-        leftward, rightward = state.filled[card] & (empty << 1), state.filled[card] & (empty >> 1)
-        if state.picked == NONE:
-            allow_set(state, Act.PLANT + card * CONTRACT_SPACES, leftward | rightward)
-        elif card == state.picked // CONTRACT_SPACES:
-            space = state.picked % CONTRACT_SPACES
-            allow_set(state, Act.SHIFT, has(leftward, space) + 2 * has(rightward, space))
-        found |= leftward | rightward
-    return found != 0
+        for space in members(state.filled[card]):
+            slot = card * CONTRACT_SPACES + space
+            for direction in (SHIFT_LEFT, SHIFT_RIGHT):
+                if can_shift(rules, state, slot, direction):
+                    found = True
+                    if state.picked == NONE:
+                        allow(state, Act.PLANT + slot)
+                    elif state.picked == slot:
+                        allow(state, direction)
+    return found
 
 
 @rule
@@ -83,7 +114,7 @@ def allow_free_step(rules: Rules, state: Position) -> bool:
     """To a space with no tile or, before the turn's move, onto a matching one."""
     enterable = ~state.tiled
     if state.window == Phase.PLAN:
-        enterable |= sites_matching(state, state.icons[state.turn])
+        enterable |= matching_sites(state, state.turn)
     spaces = rules.neighbours[state.crew] & enterable
     allow_set(state, Act.SITE, spaces)
     return spaces != 0
@@ -94,7 +125,8 @@ def placing_sites(rules: Rules, state: Position) -> int:
     """An extra plant joins the player's own; a joint plant joins a rival's."""
     spaces = 0
     for owner in range(rules.num_players):
-        if (owner == state.turn) == (state.effect == Effect.EXTRA_PLANT):
+        is_own = owner == state.turn
+        if is_own if state.effect == Effect.EXTRA_PLANT else not is_own:
             spaces |= state.built_on[owner]
     return sites_with_room(rules, state, state.turn, spaces)
 
@@ -123,8 +155,11 @@ def allow_swapping(state: Position) -> bool:
 
 @rule
 def allow_doubling(rules: Rules, state: Position) -> bool:
+    """A plant from the supply joins a single one under an oil icon."""
+    if state.plant_supply[state.turn] == 0:
+        return False
     found = False
-    for card in members(state.contracts[state.turn] if state.plant_supply[state.turn] else 0):
+    for card in members(state.contracts[state.turn]):
         for space in members(rules.spaces_under[card, Tile.OIL]):
             if state.on_contract[card, space] == 1:
                 allow(state, Act.PLANT + card * CONTRACT_SPACES + space)
@@ -137,11 +172,12 @@ def allow_effect(rules: Rules, state: Position) -> bool:
     """Returns whether the effect can do anything."""
     player, effect = state.turn, state.effect
     if effect == Effect.LINES or effect == Effect.BOUGHT_LINES:
-        return state.line_supply[player] > 0 and allow_lines(rules, state, effect == Effect.LINES)
+        room = Room.BESIDE_A_RIVAL if effect == Effect.LINES else Room.EMPTY_LINK
+        return state.line_supply[player] > 0 and allow_lines(rules, state, room)
     if effect == Effect.RETURN_PLANT:
         return allow_plants(rules, state, state.contracts[player], ANY_ICON)
     if effect == Effect.OIL_EXTRAS:
-        has_room = state.plants[player, state.crew] < rules.plants_per_site
+        has_room = room_on_site(rules, state, player, state.crew) > 0
         others = state.contracts[player] & ~bit(state.built_from)
         return has_room and allow_plants(rules, state, others, Tile.OIL)
     if effect == Effect.MOVE_LINE or effect == Effect.MOVE_LINE_ANYWHERE:
@@ -155,7 +191,7 @@ def allow_effect(rules: Rules, state: Position) -> bool:
     if effect == Effect.JOINT_PLANTS or effect == Effect.EXTRA_PLANT:
         return allow_placing(rules, state)
     if effect == Effect.FREE_CONTRACT:
-        cards = contracts_within(rules, state, player, True)
+        cards = contracts_that_fit(rules, state, player)
         allow_set(state, Act.CONTRACT, cards)
         return cards != 0
     if effect == Effect.SWAP_TILES:
@@ -164,8 +200,8 @@ def allow_effect(rules: Rules, state: Position) -> bool:
         return allow_doubling(rules, state)
     if effect == Effect.REPEAT_ACTION:
         return allow_purchases(rules, state, state.plans_taken)
-    allow(state, Act.NUCLEAR)
-    allow(state, Act.NUCLEAR + 1)
+    allow(state, TO_NUCLEAR_BOARD)
+    allow(state, TO_COLLECTION)
     return True
 
 
@@ -207,8 +243,8 @@ def apply_effect(rules: Rules, state: Position, action: int) -> None:
     elif effect == Effect.OIL_EXTRAS:
         build_at_crew(rules, state, player, action - Act.PLANT)
     elif effect == Effect.MOVE_LINE or effect == Effect.MOVE_LINE_ANYWHERE:
-        toggle_line(rules, state, player, picked)
-        toggle_line(rules, state, player, action - Act.LINE)
+        remove_line(rules, state, player, picked)
+        add_line(rules, state, player, action - Act.LINE)
         recount_grids(rules, state, player)
     elif effect == Effect.SELL_CERTIFICATE:
         state.certificates[player, action - Act.SELL] -= 1
@@ -216,7 +252,7 @@ def apply_effect(rules: Rules, state: Position, action: int) -> None:
         gain_money(state, rules.certificate_points[action - Act.SELL] + state.amount)
     elif effect == Effect.SHIFT_PLANT:
         add_to_slot(state, picked, -1)
-        add_to_slot(state, picked - 1 if action == Act.SHIFT else picked + 1, 1)
+        add_to_slot(state, shifted_slot(picked, action), 1)
         find_icons(rules, state, player)
     elif effect == Effect.FREE_STEP:
         state.crew = action - Act.SITE
@@ -229,7 +265,7 @@ def apply_effect(rules: Rules, state: Position, action: int) -> None:
     elif effect == Effect.DOUBLE_OIL:
         state.plant_supply[player] -= 1
         add_to_slot(state, action - Act.PLANT, 1)
-    elif action == Act.NUCLEAR:
+    elif action == TO_NUCLEAR_BOARD:
         state.nuclear_board[player] += 1
     else:
         state.collection[player, Tile.NUCLEAR] += 1

@@ -1,9 +1,12 @@
 """Writing a seat's observation over the parts that never change. See `features.py`."""
 
+import math
+
 import numpy as np
 
 from future_energy_env.core.kit import (
     CACHE_LINE,
+    EVERYTHING,
     NONE,
     Floats,
     bit,
@@ -13,6 +16,7 @@ from future_energy_env.core.kit import (
     has,
     inlined,
     members,
+    next_seat,
     prefetch,
     rule,
     scratch,
@@ -20,7 +24,11 @@ from future_energy_env.core.kit import (
     squash,
 )
 from future_energy_env.games.future_energy.engine import features as at
-from future_energy_env.games.future_energy.engine.board import majority_with, sites_matching
+from future_energy_env.games.future_energy.engine.board import (
+    ends_of,
+    majority_with,
+    matching_sites,
+)
 from future_energy_env.games.future_energy.engine.contracts import stack_size
 from future_energy_env.games.future_energy.engine.features import (
     Card,
@@ -32,20 +40,20 @@ from future_energy_env.games.future_energy.engine.features import (
     Region,
     Site,
 )
+from future_energy_env.games.future_energy.engine.planning import idle_engineers
 from future_energy_env.games.future_energy.engine.public_contracts import fuels_held
 from future_energy_env.games.future_energy.engine.records import Position, Rules
-from future_energy_env.games.future_energy.engine.routes import (
+from future_energy_env.games.future_energy.engine.route_search import (
     FOUND_SIZE,
-    PAID_KEY,
     UNLIMITED,
-    crossable_spaces,
-    key_of,
+    price_with,
     reached_with,
-    search,
+    search_from_crew,
 )
+from future_energy_env.games.future_energy.engine.routes import passes_of
 from future_energy_env.games.future_energy.engine.scoring import (
     certificates_held,
-    open_final_points,
+    open_standing,
 )
 from future_energy_env.games.future_energy.engine.terms import (
     CERTIFICATE_VALUES,
@@ -61,11 +69,13 @@ from future_energy_env.games.future_energy.engine.terms import (
     Phase,
     Plan,
     Tile,
+    link_at,
 )
+from future_energy_env.games.future_energy.engine.turns import icons_to_join_with
 
 _SQUASHED_AT_2 = np.array([n / (n + 2) for n in range(65)], np.float32)  # dividing is slower
 _OBSERVATION_BYTES = 4 * at.OBSERVATION_SIZE
-_LINES_A_SPACE = -(-_OBSERVATION_BYTES // (CACHE_LINE * MAX_SPACES))
+_LINES_A_SPACE = math.ceil(_OBSERVATION_BYTES / (CACHE_LINE * MAX_SPACES))
 
 
 @inlined
@@ -76,14 +86,10 @@ def mark_sites(out: Floats, spaces: int, column: int, value: float) -> None:
 
 @rule
 def observe_sites(rules: Rules, state: Position, observer: int, out: Floats) -> None:
-    is_moving = state.phase == Phase.MOVE and state.turn == observer
-    passes = state.passes if is_moving else state.nuclear_board[observer]
-    found, crossable = scratch(FOUND_SIZE), crossable_spaces(rules, state)
-    crew = bit(state.crew)
-    search(rules, state, observer, crew, crossable, -1, UNLIMITED, passes, False, found)
+    passes, found = passes_of(state, observer), scratch(FOUND_SIZE)
+    search_from_crew(rules, state, observer, found, EVERYTHING, UNLIMITED, passes)
     nearness, regions = rules.nearness_to_new_region, state.grid_regions[observer]
-    next_seat = observer + 1 if observer + 1 < rules.num_players else 0
-    next_matches = sites_matching(state, state.icons[next_seat])
+    next_matches = matching_sites(state, next_seat(rules, observer))
     for space in range(MAX_SPACES):
         # In a batch the next observation follows this one; fetching it now hides the wait.
         for line in range(_LINES_A_SPACE):
@@ -94,7 +100,7 @@ def observe_sites(rules: Rules, state: Position, observer: int, out: Floats) -> 
         out[row + Site.NEXT_MATCHES_NEAR] = _SQUASHED_AT_2[count(near & next_matches)]
     for spent in range(passes + 1):
         for space in members(reached_with(found, spent) & ~state.visited):
-            paid = key_of(found, spent, space) // PAID_KEY
+            paid = price_with(found, spent, space)
             cheapness = at.SITES + space * at.SITE_WIDTH + Site.CHEAPNESS
             out[cheapness] = max(out[cheapness], 2 / (2 + paid))
     for site in members(state.tiled):
@@ -104,12 +110,12 @@ def observe_sites(rules: Rules, state: Position, observer: int, out: Floats) -> 
             out[row + Site.ICON] = (tile + 1) / NUM_ICONS
             cheapest = at.ICONS + tile * at.ICON_WIDTH + Icon.CHEAPNESS
             out[cheapest] = max(out[cheapest], out[row + Site.CHEAPNESS])
-    mark_sites(out, sites_matching(state, state.icons[observer]), Site.MATCHING, 1.0)
+    mark_sites(out, matching_sites(state, observer), Site.MATCHING, 1.0)
     mark_sites(out, state.touched[observer], Site.OWN_GRID, 0.5)
     mark_sites(out, state.widest_grid[observer], Site.OWN_GRID, 1.0)
     for site in members(state.sites_with[Tile.GROUND] if rules.new_grounds else 0):
         mark_sites(out, bit(site), Site.NEW_GROUND, (state.ground[site] + 1) / MAX_GROUNDS)
-    mark_sites(out, crew, Site.CREW, 1.0)
+    mark_sites(out, bit(state.crew), Site.CREW, 1.0)
     mark_sites(out, state.visited, Site.MARKED, 1.0)
 
 
@@ -128,13 +134,13 @@ def observe_contracts(rules: Rules, state: Position, player: int, seat: int, out
         out[row + Card.FINISH] = finish
         prospects += finish * rules.contract_points[card]
         for space in members(state.filled[card]):
-            icon, plants = rules.contract_icon[card, space], state.on_contract[card, space]
+            icon, plants = rules.contract_icons[card, space], state.on_contract[card, space]
             out[row + Card.PLANTS_1 + space] = plants / 2
             under_icon[icon] += plants
             waiting += plants
             nearest = at.ICONS + icon * at.ICON_WIDTH + Icon.FINISH_0 + seat
             out[nearest] = max(out[nearest], finish)
-    may_join = seat != 0 and rules.joint_building and state.money[player] >= rules.joint_fee
+    may_join = seat != 0 and icons_to_join_with(rules, state, player) != 0
     for icon in members(state.icons[player]):
         row = at.ICONS + icon * at.ICON_WIDTH
         out[row + Icon.PLANTS_0 + seat] = squash(under_icon[icon], 1)
@@ -155,7 +161,7 @@ def observe_pieces(rules: Rules, state: Position, observer: int, out: Floats) ->
             out[at.SITES + space * at.SITE_WIDTH + Site.PLANTS_0 + seat] = plants
         for word in range(LINK_WORDS):
             for offset in members(state.lines[player, word]):
-                out[at.LINKS + (64 * word + offset) * at.LINK_WIDTH + Link.LINE_0 + seat] = 1
+                out[at.LINKS + link_at(word, offset) * at.LINK_WIDTH + Link.LINE_0 + seat] = 1
         observe_contracts(rules, state, player, seat, out)
         for card in members(state.public_hand[player]):
             row = at.PUBLICS + card * at.PUBLIC_WIDTH
@@ -174,8 +180,8 @@ def observe_displays(rules: Rules, state: Position, observer: int, out: Floats) 
         out[row + Card.DISPLAY] = (place + 1) / DISPLAY_SIZE
         out[row + Card.UNSEEN] = 0
     fuels = fuels_held(state, observer)
-    for card in range(rules.num_public):
-        row, shown = at.PUBLICS + card * at.PUBLIC_WIDTH, rules.public_fuels[card]
+    for card in range(rules.num_public_contracts):
+        row, shown = at.PUBLICS + card * at.PUBLIC_WIDTH, rules.public_contract_tiles[card]
         out[row + Public.DISPLAY] = has(state.public_display, card)
         out[row + Public.TILES_HELD] = count(shown & fuels) / count(shown)
     for place in range(state.public_stack_size):
@@ -204,9 +210,7 @@ def observe_regions(rules: Rules, state: Position, observer: int, out: Floats) -
 def observe_players(rules: Rules, state: Position, observer: int, out: Floats) -> None:
     standing, total = scratch(MAX_PLAYERS), 0
     for player in range(rules.num_players):
-        standing[player] = state.points[player]
-        if state.phase != Phase.OVER:
-            standing[player] += open_final_points(rules, state, player)
+        standing[player] = open_standing(rules, state, player)
         total += standing[player]
     for player in range(rules.num_players):
         row = at.PLAYERS + seat_from(rules, observer, player) * at.PLAYER_WIDTH
@@ -248,8 +252,7 @@ def observe_pick(rules: Rules, state: Position, out: Floats) -> None:
     elif effect == Effect.SWAP_TILES:
         mark_sites(out, bit(picked), Site.MARKED, 1.0)
     elif effect == Effect.MOVE_LINE or effect == Effect.MOVE_LINE_ANYWHERE:
-        ends = bit(rules.link_ends[picked, 0]) | bit(rules.link_ends[picked, 1])
-        mark_sites(out, ends, Site.MARKED, 1.0)
+        mark_sites(out, ends_of(rules, picked), Site.MARKED, 1.0)
     else:
         card, space = divmod(picked, CONTRACT_SPACES)
         out[at.CARDS + card * at.CARD_WIDTH + Card.MARKED] = 1
@@ -268,8 +271,8 @@ def observe_turn(rules: Rules, state: Position, observer: int, out: Floats) -> N
     out[row + Global.WILDCARDS] = squash(state.wildcards, 5)
     for plan in range(Plan.CONTRACT + 1):
         out[row + Global.ONE_LINE_TAKEN + plan] = has(state.plans_taken, plan)
-    idle = state.engineers[state.turn] - count(state.plans_taken)
-    out[row + Global.ENGINEERS_LEFT] = squash(idle if state.window == Phase.PLAN else 0, 1)
+    idle = idle_engineers(state) if state.window == Phase.PLAN else 0
+    out[row + Global.ENGINEERS_LEFT] = squash(idle, 1)
     out[row + Global.LINES_ONLY] = state.lines_only
     out[row + Global.PASSES] = squash(state.passes, 1)
     out[row + Global.BEFORE_MOVE] = state.window == Phase.PLAN

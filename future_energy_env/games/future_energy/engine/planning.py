@@ -2,42 +2,55 @@
 
 from future_energy_env.core.kit import (
     NOBODY,
+    all_below,
     allow,
     allow_set,
     bit,
     count,
     has,
+    inlined,
     note,
     rule,
 )
 from future_energy_env.games.future_energy.engine.board import links_with_room, put_line
 from future_energy_env.games.future_energy.engine.contracts import (
-    contracts_within,
+    contracts_for_sale,
     display_place,
     take_from_display,
     trigger_end,
 )
 from future_energy_env.games.future_energy.engine.public_contracts import take_public
 from future_energy_env.games.future_energy.engine.records import Position, Rules
-from future_energy_env.games.future_energy.engine.terms import LINK_WORDS, Act, End, Event, Plan
+from future_energy_env.games.future_energy.engine.terms import (
+    LINK_WORDS,
+    Act,
+    Effect,
+    End,
+    Event,
+    Phase,
+    Plan,
+    Room,
+    kind_of,
+    link_at,
+)
 
-ALL_PLANS = (1 << len(Plan)) - 1
+ALL_PLANS = all_below(len(Plan))
 
 
 @rule
-def count_links_with_room(rules: Rules, state: Position, share: bool) -> int:
+def count_links_with_room(rules: Rules, state: Position, room: int) -> int:
     total = 0
     for word in range(LINK_WORDS):
-        total += count(links_with_room(rules, state, state.turn, word, share))
+        total += count(links_with_room(rules, state, state.turn, word, room))
     return total
 
 
 @rule
-def allow_lines(rules: Rules, state: Position, share: bool) -> bool:
+def allow_lines(rules: Rules, state: Position, room: int) -> bool:
     found = 0
     for word in range(LINK_WORDS):
-        links = links_with_room(rules, state, state.turn, word, share)
-        allow_set(state, Act.LINE + 64 * word, links)
+        links = links_with_room(rules, state, state.turn, word, room)
+        allow_set(state, Act.LINE + link_at(word, 0), links)
         found |= links
     return found != 0
 
@@ -51,11 +64,15 @@ def lay_line(rules: Rules, state: Position, link: int) -> None:
         trigger_end(state, End.LAST_LINE)
 
 
+@inlined
+def idle_engineers(state: Position) -> int:
+    return state.engineers[state.turn] - count(state.plans_taken)
+
+
 @rule
 def open_plans(state: Position) -> int:
-    """The planning actions that an idle engineer could take."""
-    is_idle = count(state.plans_taken) < state.engineers[state.turn]
-    return ALL_PLANS & ~state.plans_taken if is_idle else 0
+    """Each engineer takes a different planning action."""
+    return ALL_PLANS & ~state.plans_taken if idle_engineers(state) > 0 else 0
 
 
 @rule
@@ -64,20 +81,20 @@ def allow_purchases(rules: Rules, state: Position, plans: int) -> bool:
     player = state.turn
     money, lines = state.money[player], state.line_supply[player]
     found = False
-    if has(plans, Plan.ONE_LINE) and money >= rules.one_line_price and lines >= 1:
-        found = allow_lines(rules, state, False)
+    if has(plans, Plan.ONE_LINE) and money >= rules.prices.one_line and lines >= 1:
+        found = allow_lines(rules, state, Room.EMPTY_LINK)
     if (
         has(plans, Plan.TWO_LINES)
-        and money >= rules.two_lines_price
-        and min(lines, count_links_with_room(rules, state, False)) >= 2
+        and money >= rules.prices.two_lines
+        and min(lines, count_links_with_room(rules, state, Room.EMPTY_LINK)) >= 2
     ):
         allow(state, Act.TWO_LINES)
         found = True
     if has(plans, Plan.CONTRACT) and not state.lines_only:
-        cards = contracts_within(rules, state, player, False)
+        cards = contracts_for_sale(rules, state, player)
         allow_set(state, Act.CONTRACT, cards)
         found |= cards != 0
-        if rules.public_contracts and money >= rules.public_price:
+        if rules.public_contracts and money >= rules.prices.public_contract:
             allow_set(state, Act.PUBLIC, state.public_display)
             found |= state.public_display != 0
             if state.public_stack_size:
@@ -86,29 +103,48 @@ def allow_purchases(rules: Rules, state: Position, plans: int) -> bool:
     return found
 
 
+@inlined
+def is_purchase(state: Position, action: int) -> bool:
+    """Whether the action is paid for now: not given by an effect, nor one of two bought lines."""
+    if state.phase == Phase.EFFECT and state.effect != Effect.REPEAT_ACTION:
+        return False
+    kind = kind_of(action)
+    is_card = kind == Act.CONTRACT or kind == Act.PUBLIC or kind == Act.PUBLIC_STACK
+    return is_card or kind == Act.LINE or kind == Act.TWO_LINES
+
+
+@inlined
+def plan_of(action: int) -> int:
+    """The planning action that a purchase takes."""
+    kind = kind_of(action)
+    if kind == Act.LINE:
+        return Plan.ONE_LINE
+    return Plan.TWO_LINES if kind == Act.TWO_LINES else Plan.CONTRACT
+
+
 @rule
-def purchase_terms(rules: Rules, state: Position, action: int) -> tuple[int, int]:
-    """The planning action that a purchase takes, and its price."""
-    if action < Act.LIFT:
-        return Plan.ONE_LINE, rules.one_line_price
-    if action == Act.TWO_LINES:
-        return Plan.TWO_LINES, rules.two_lines_price
-    if action < Act.PLANT:
-        return Plan.CONTRACT, rules.display_prices[display_place(state, action - Act.CONTRACT)]
-    return Plan.CONTRACT, rules.public_price
+def purchase_price(rules: Rules, state: Position, action: int) -> int:
+    kind = kind_of(action)
+    if kind == Act.LINE:
+        return rules.prices.one_line
+    if kind == Act.TWO_LINES:
+        return rules.prices.two_lines
+    if kind == Act.CONTRACT:
+        return rules.prices.display[display_place(state, action - Act.CONTRACT)]
+    return rules.prices.public_contract
 
 
 @rule
 def purchase(rules: Rules, state: Position, action: int) -> None:
     """Pay for a planning action and carry it out; the caller then has two lines laid."""
-    player = state.turn
-    plan, price = purchase_terms(rules, state, action)
+    player, kind = state.turn, kind_of(action)
+    plan, price = plan_of(action), purchase_price(rules, state, action)
     state.plans_taken |= bit(plan)
     state.money[player] -= price
     note(state, Event.PURCHASE, player, NOBODY, plan, price)
-    if plan == Plan.ONE_LINE:
+    if kind == Act.LINE:
         lay_line(rules, state, action - Act.LINE)
-    elif plan == Plan.CONTRACT and action < Act.PLANT:
+    elif kind == Act.CONTRACT:
         take_from_display(rules, state, player, action - Act.CONTRACT)
-    elif plan == Plan.CONTRACT:
+    elif kind == Act.PUBLIC or kind == Act.PUBLIC_STACK:
         take_public(state, action)

@@ -5,7 +5,6 @@ from future_energy_env.core.kit.signatures import Numbers, Positions, RulesArray
 from future_energy_env.games.future_energy.engine import (
     board,
     contracts,
-    planning,
     routes,
     scoring,
     turns,
@@ -15,6 +14,7 @@ from future_energy_env.games.future_energy.engine.terms import (
     LINK_WORDS,
     MAX_PLAYERS,
     MAX_SPACES,
+    link_at,
 )
 
 
@@ -37,12 +37,6 @@ def outlook(rules: RulesArray, states: Positions, player: int) -> tuple[int, int
         turns.revenue(rules[0], states[0], player),
         scoring.open_final_points(rules[0], states[0], player),
     )
-
-
-@kernel
-def price_of(rules: RulesArray, states: Positions, action: int) -> int:
-    """For a legal purchase."""
-    return planning.purchase_terms(rules[0], states[0], action)[1]
 
 
 @kernel
@@ -72,7 +66,7 @@ def derive_fields(rules: RulesArray, states: Positions) -> None:
         for word in range(LINK_WORDS):
             words[word], state.lines[player, word] = state.lines[player, word], 0
             for offset in members(words[word]):
-                board.toggle_line(rules[0], state, player, 64 * word + offset)
+                board.add_line(rules[0], state, player, link_at(word, offset))
         board.recount_grids(rules[0], state, player)
         for card in members(state.contracts[player]):
             for space in range(CONTRACT_SPACES):

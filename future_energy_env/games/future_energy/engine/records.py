@@ -42,6 +42,52 @@ PerPublic = Annotated[Ints, "i8", (MAX_PUBLIC,)]
 PerGround = Annotated[Ints, "i8", (MAX_GROUNDS,)]
 
 
+class Supply:
+    money: Number
+    plants: Number
+    lines: Number
+    engineers: Number
+    wildcards: Number
+
+
+class Revenue:
+    base: Number
+    per_investor: Number
+
+
+class Prices:
+    one_line: Number
+    two_lines: Number
+    display: Annotated[Ints, "i8", (DISPLAY_SIZE,)]
+    public_contract: Number
+    joint_build: Number
+
+
+class Tolls:
+    bank: Number
+    rival: Number
+
+
+class Payouts:
+    ground: Number
+    completion: Number
+
+
+class Limits:
+    investors: Number
+    engineers: Number
+    plants_per_site: Number
+    oil_extras: Number
+    nuclear_board: Number
+    alike_at_start: Number
+
+
+class Points:
+    empty_space: Number
+    largest_grid: Number
+    regions: Annotated[Ints, "i8", (MAX_REGIONS,)]  # for one region, two, ...
+
+
 class Rules(BaseRules):
     # Options
     largest_grid: Flag
@@ -51,37 +97,19 @@ class Rules(BaseRules):
     free_routes: Flag
     all_lines: Flag
     max_rounds: Number
-    given_contract: PerPlayer  # or NONE
-    given_tile: PerPlayer  # or NONE
+    given_contracts: PerPlayer  # or NONE
+    given_tiles: PerPlayer  # or NONE
 
-    # Numbers
-    start_money: Number
-    start_engineers: Number
-    num_plants: Number
-    num_lines: Number
-    num_wildcards: Number
-    base_revenue: Number
-    investor_revenue: Number
-    one_line_price: Number
-    two_lines_price: Number
-    display_prices: Annotated[Ints, "i8", (DISPLAY_SIZE,)]
-    public_price: Number
-    joint_fee: Number
-    bank_toll: Number
-    rival_toll: Number
-    ground_payout: Number
-    completion_payout: Number
-    max_investors: Number
-    max_engineers: Number
-    plants_per_site: Number
-    oil_extras: Number
-    nuclear_board_size: Number
-    alike_at_start: Number
-    empty_space_points: Number
-    grid_plant_points: Number
+    # The component file's tables
+    supply: Supply
+    revenue: Revenue
+    prices: Prices
+    tolls: Tolls
+    payouts: Payouts
+    limits: Limits
+    points: Points
     # Majority points, by the number of rivals ahead and of rivals tied.
-    shared_points: Annotated[IntTable, "i8", (MAX_PLAYERS, MAX_PLAYERS)]
-    region_points: Annotated[Ints, "i8", (MAX_REGIONS + 1,)]  # by number of regions
+    majority: Annotated[IntTable, "i8", (MAX_PLAYERS, MAX_PLAYERS)]
 
     # The board, less what is closed
     open_spaces: Set
@@ -96,22 +124,22 @@ class Rules(BaseRules):
     nearness_to_new_region: Annotated[FloatTable, "f4", (1 << MAX_REGIONS, MAX_SPACES)]
 
     # Tiles and cards
-    tile_counts: Annotated[Ints, "i8", (NUM_TILES,)]  # less those removed
-    num_grounds: Number
-    ground_effect: PerGround
-    ground_amount: PerGround
+    tiles: Annotated[Ints, "i8", (NUM_TILES,)]  # less those removed
+    num_new_grounds: Number
+    new_ground_effect: PerGround
+    new_ground_amount: PerGround
     num_contracts: Number  # starting contracts are numbered after these
     num_starting_contracts: Number
     contracts_removed: Number
     contract_size: PerContract
     contract_points: PerContract
-    contract_icon: Annotated[IntTable, "i8", (MAX_CONTRACTS, CONTRACT_SPACES)]
+    contract_icons: Annotated[IntTable, "i8", (MAX_CONTRACTS, CONTRACT_SPACES)]
     spaces_under: Annotated[IntTable, "i1", (MAX_CONTRACTS, NUM_ICONS)]  # sets
-    num_public: Number  # 0 without the module
-    public_fuels: PerPublic  # sets
-    public_effect: PerPublic
-    public_amount: PerPublic
-    public_points: PerPublic
+    num_public_contracts: Number  # 0 without the module
+    public_contract_tiles: PerPublic  # sets
+    public_contract_effect: PerPublic
+    public_contract_amount: PerPublic
+    public_contract_points: PerPublic
     # A certificate is known by the rank of its value.
     certificate_points: Annotated[Ints, "i8", (CERTIFICATE_VALUES,)]
     certificate_counts: Annotated[Ints, "i8", (CERTIFICATE_VALUES,)]

@@ -15,7 +15,7 @@ def empty_space_points(rules: Rules, state: Position, player: int) -> int:
     empty = 0
     for card in members(state.contracts[player]):
         empty += rules.contract_size[card] - count(state.filled[card])
-    return empty * rules.empty_space_points
+    return empty * rules.points.empty_space
 
 
 @rule
@@ -43,13 +43,18 @@ def majority_points(rules: Rules, state: Position, player: int) -> int:
 
 
 @inlined
+def points_for_regions(rules: Rules, regions: int) -> int:
+    return rules.points.regions[regions - 1] if regions else 0
+
+
+@inlined
 def region_points(rules: Rules, state: Position, player: int) -> int:
-    return rules.region_points[count(state.grid_regions[player])]
+    return points_for_regions(rules, count(state.grid_regions[player]))
 
 
 @inlined
 def largest_grid_points(rules: Rules, state: Position, player: int) -> int:
-    return rules.largest_grid * rules.grid_plant_points * state.grid_plants[player]
+    return rules.points.largest_grid * state.grid_plants[player] if rules.largest_grid else 0
 
 
 @rule
@@ -61,6 +66,13 @@ def open_final_points(rules: Rules, state: Position, player: int) -> int:
         + region_points(rules, state, player)
         + largest_grid_points(rules, state, player)
     )
+
+
+@inlined
+def open_standing(rules: Rules, state: Position, player: int) -> int:
+    """The score if the game ended now, as far as all can see it."""
+    to_come = 0 if state.phase == Phase.OVER else open_final_points(rules, state, player)
+    return state.points[player] + to_come
 
 
 @rule

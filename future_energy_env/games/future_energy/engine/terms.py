@@ -2,7 +2,9 @@
 
 from enum import auto
 
-from future_energy_env.core.kit import Code
+import numpy as np
+
+from future_energy_env.core.kit import Code, bit, inlined
 from future_energy_env.core.kit.layouts import ActionGroup, ActionLayout
 
 MAX_PLAYERS = 4
@@ -35,7 +37,13 @@ class Tile(Code):
 NUM_FUELS = 4  # the first four tiles
 NUM_ICONS = 6  # all tiles but the ground
 NUM_TILES = len(Tile)
+ANY_ICON = Tile.GROUND  # a ground takes a plant from under any
 FUEL_SETS = 1 << NUM_FUELS
+
+
+@inlined
+def is_fuel(tile: int) -> bool:
+    return 0 <= tile < NUM_FUELS
 
 
 class Phase(Code):
@@ -56,6 +64,13 @@ class Plan(Code):
     ONE_LINE = auto()
     TWO_LINES = auto()
     CONTRACT = auto()
+
+
+class Room(Code):
+    """Where a line may be laid."""
+
+    EMPTY_LINK = auto()
+    BESIDE_A_RIVAL = auto()  # or on an empty link
 
 
 class Effect(Code):
@@ -133,8 +148,8 @@ class Act(Code):
     USE = PUBLIC + MAX_PUBLIC
     PAY = USE + MAX_PUBLIC  # plus the set of fuels paid, less one
     SELL = PAY + FUEL_SETS - 1
-    SHIFT = SELL + CERTIFICATE_VALUES  # left, right
-    NUCLEAR = SHIFT + 2  # board, collection
+    SHIFT = SELL + CERTIFICATE_VALUES
+    NUCLEAR = SHIFT + 2
     PUBLIC_STACK = NUCLEAR + 2
     TWO_LINES = PUBLIC_STACK + 1
     END_PLANNING = TWO_LINES + 1
@@ -143,6 +158,8 @@ class Act(Code):
 
 
 NUM_ACTIONS = Act.END_TURN + 1
+SHIFT_LEFT, SHIFT_RIGHT = Act.SHIFT + 0, Act.SHIFT + 1
+TO_NUCLEAR_BOARD, TO_COLLECTION = Act.NUCLEAR + 0, Act.NUCLEAR + 1
 
 _BLOCKS = {
     Act.LINE: "link",
@@ -164,3 +181,34 @@ def _group(kind: Act, stop: int) -> ActionGroup:
 
 
 ACTION_LAYOUT = ActionLayout(list(map(_group, Act, [*list(Act)[1:], NUM_ACTIONS])))
+_KINDS = np.array([g.first for g in ACTION_LAYOUT.groups for _ in range(g.count)], np.int16)
+
+
+@inlined
+def kind_of(action: int) -> int:
+    """The `Act` that the action belongs to."""
+    return int(_KINDS[action])
+
+
+@inlined
+def fuels_paid(action: int) -> int:
+    """The set of fuels that a PAY action hands in."""
+    return action - Act.PAY + 1
+
+
+# A set of links takes LINK_WORDS words of 64 bits.
+
+
+@inlined
+def word_of(link: int) -> int:
+    return link >> 6
+
+
+@inlined
+def bit_of(link: int) -> int:
+    return bit(link & 63)
+
+
+@inlined
+def link_at(word: int, offset: int) -> int:
+    return 64 * word + offset

@@ -1,7 +1,7 @@
 """Building on a site, and the action of the tile that lay there."""
 
-from future_energy_env.core.kit import NOBODY, NONE, note, rule
-from future_energy_env.games.future_energy.engine.board import put_plants, remove_tile
+from future_energy_env.core.kit import NOBODY, NONE, inlined, note, rule
+from future_energy_env.games.future_energy.engine.board import put_plants, remove_tile, room_on_site
 from future_energy_env.games.future_energy.engine.contracts import take_plants
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.terms import (
@@ -10,6 +10,7 @@ from future_energy_env.games.future_energy.engine.terms import (
     Event,
     Phase,
     Tile,
+    is_fuel,
 )
 
 
@@ -36,7 +37,7 @@ def plants_given(rules: Rules, state: Position, player: int, slot: int) -> int:
     """On an oil site a doubled space gives both its plants, if both fit."""
     if state.built_tile != Tile.OIL:
         return 1
-    room = rules.plants_per_site - state.plants[player, state.crew]
+    room = room_on_site(rules, state, player, state.crew)
     return min(room, state.on_contract[slot // CONTRACT_SPACES, slot % CONTRACT_SPACES])
 
 
@@ -52,7 +53,7 @@ def gain_money(state: Position, amount: int) -> None:
 
 
 @rule
-def begin_effect(state: Position, effect: int, amount: int, optional: bool) -> bool:
+def begin_effect(state: Position, effect: int, amount: int) -> bool:
     """Returns whether the effect needs decisions; if not, it has happened."""
     if effect == Effect.MONEY:
         gain_money(state, amount)
@@ -63,8 +64,15 @@ def begin_effect(state: Position, effect: int, amount: int, optional: bool) -> b
         note(state, Event.GROUND_POINTS, state.turn, NOBODY, 0, amount)
         return False
     state.phase = Phase.EFFECT
-    state.effect, state.amount, state.optional = effect, amount, optional
+    state.effect, state.amount, state.optional = effect, amount, False
     return True
+
+
+@rule
+def offer_effect(state: Position, effect: int, amount: int) -> bool:
+    """As `begin_effect`, but the player may decline it."""
+    state.optional = begin_effect(state, effect, amount)
+    return state.optional
 
 
 @rule
@@ -77,16 +85,34 @@ def draw_certificate(rules: Rules, state: Position) -> None:
         note(state, Event.CERTIFICATE, state.turn, NOBODY, 0, rules.certificate_points[value])
 
 
+@inlined
+def has_room_on_board(rules: Rules, state: Position, player: int, tile: int) -> bool:
+    """For an investor, an engineer or, with the nuclear board, a nuclear tile."""
+    if tile == Tile.INVESTOR:
+        return state.investors[player] < rules.limits.investors
+    if tile == Tile.ENGINEER:
+        return state.engineers[player] < rules.limits.engineers
+    return state.nuclear_board[player] < rules.limits.nuclear_board
+
+
+@rule
+def collect_tile(rules: Rules, state: Position, tile: int) -> None:
+    """Tiles are kept only to pay for public contracts: fuels as such, the rest as substitutes."""
+    if rules.public_contracts and is_fuel(tile):
+        state.collection[state.turn, tile] += 1
+    elif rules.public_contracts:
+        state.substitutes[state.turn] += 1
+
+
 @rule
 def store_nuclear(rules: Rules, state: Position) -> bool:
     """With the nuclear board. Returns whether the player must choose where the tile goes."""
-    player = state.turn
-    if state.nuclear_board[player] >= rules.nuclear_board_size:
-        state.collection[player, Tile.NUCLEAR] += rules.public_contracts
+    if not has_room_on_board(rules, state, state.turn, Tile.NUCLEAR):
+        collect_tile(rules, state, Tile.NUCLEAR)
         return False
     if rules.public_contracts:
-        return begin_effect(state, Effect.STORE_NUCLEAR, 1, False)
-    state.nuclear_board[player] += 1
+        return begin_effect(state, Effect.STORE_NUCLEAR, 1)
+    state.nuclear_board[state.turn] += 1
     return False
 
 
@@ -94,31 +120,27 @@ def store_nuclear(rules: Rules, state: Position) -> bool:
 def use_tile(rules: Rules, state: Position, tile: int, ground: int) -> bool:
     """Store the tile and start its action. Returns whether that needs decisions."""
     player = state.turn
-    if tile == Tile.INVESTOR and state.investors[player] < rules.max_investors:
+    if tile == Tile.INVESTOR and has_room_on_board(rules, state, player, tile):
         state.investors[player] += 1
         return False
-    if tile == Tile.ENGINEER and state.engineers[player] < rules.max_engineers:
+    if tile == Tile.ENGINEER and has_room_on_board(rules, state, player, tile):
         state.engineers[player] += 1
         return False
     if tile == Tile.NUCLEAR and rules.new_grounds:
         return store_nuclear(rules, state)
 
-    if tile >= Tile.INVESTOR:
-        state.substitutes[player] += rules.public_contracts
-    else:
-        state.collection[player, tile] += rules.public_contracts
-
+    collect_tile(rules, state, tile)
     if tile == Tile.COAL:
-        return begin_effect(state, Effect.RETURN_PLANT, 1, True)
+        return offer_effect(state, Effect.RETURN_PLANT, 1)
     if tile == Tile.NUCLEAR:
-        return begin_effect(state, Effect.LINES, 1, True)
-    if tile == Tile.OIL and rules.oil_extras:
-        return begin_effect(state, Effect.OIL_EXTRAS, rules.oil_extras, True)
+        return offer_effect(state, Effect.LINES, 1)
+    if tile == Tile.OIL and rules.limits.oil_extras:
+        return offer_effect(state, Effect.OIL_EXTRAS, rules.limits.oil_extras)
     if tile == Tile.GAS:
         draw_certificate(rules, state)
     elif tile == Tile.GROUND and ground == NONE:
-        gain_money(state, rules.ground_payout)
+        gain_money(state, rules.payouts.ground)
     elif tile == Tile.GROUND:
         note(state, Event.NEW_GROUND, player, NOBODY, ground, 1)
-        return begin_effect(state, rules.ground_effect[ground], rules.ground_amount[ground], True)
+        return offer_effect(state, rules.new_ground_effect[ground], rules.new_ground_amount[ground])
     return False

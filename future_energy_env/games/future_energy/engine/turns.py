@@ -1,7 +1,10 @@
 """The order of play: revenue, the joint-build offer, and the end of turns, rounds and the game."""
 
-from future_energy_env.core.kit import NOBODY, NONE, has, note, rule
-from future_energy_env.games.future_energy.engine.contracts import contracts_within, trigger_end
+from future_energy_env.core.kit import NOBODY, NONE, has, inlined, next_seat, note, only_if, rule
+from future_energy_env.games.future_energy.engine.contracts import (
+    contracts_for_sale,
+    trigger_end,
+)
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.scoring import finish_game
 from future_energy_env.games.future_energy.engine.terms import End, Event, Phase
@@ -10,7 +13,7 @@ from future_energy_env.games.future_energy.engine.tiles import build_at_crew, us
 
 @rule
 def revenue(rules: Rules, state: Position, player: int) -> int:
-    return rules.base_revenue + state.investors[player] * rules.investor_revenue
+    return rules.revenue.base + state.investors[player] * rules.revenue.per_investor
 
 
 @rule
@@ -21,13 +24,13 @@ def begin_turn(rules: Rules, state: Position, player: int) -> None:
     if player == 0:
         state.round += 1
         note(state, Event.ROUND, NOBODY, NOBODY, state.round, 0)
-    if state.round == 1 and rules.given_tile[player] != NONE:
-        use_tile(rules, state, rules.given_tile[player], NONE)
+    if state.round == 1 and rules.given_tiles[player] != NONE:
+        use_tile(rules, state, rules.given_tiles[player], NONE)
     income = revenue(rules, state, player)
     state.money[player] += income
     note(state, Event.REVENUE, player, NOBODY, 0, income)
     if state.contracts[player] == 0 and state.phase == Phase.PLAN:
-        state.lines_only = contracts_within(rules, state, player, False) == 0
+        state.lines_only = contracts_for_sale(rules, state, player) == 0
         state.phase = Phase.PLAN if state.lines_only else Phase.MUST_BUY
 
 
@@ -36,7 +39,7 @@ def end_turn(rules: Rules, state: Position) -> None:
     """A triggered end waits for the round's last turn."""
     state.plans_taken = 0
     state.lines_only = False
-    following = state.turn + 1 if state.turn + 1 < rules.num_players else 0
+    following = next_seat(rules, state.turn)
     if following == 0 and state.round >= rules.max_rounds:
         trigger_end(state, End.ROUND_LIMIT)
     if following == 0 and state.end_cause != NONE:
@@ -56,34 +59,39 @@ def close_turn(rules: Rules, state: Position) -> None:
         end_turn(rules, state)
 
 
+@inlined
+def icons_to_join_with(rules: Rules, state: Position, player: int) -> int:
+    """Joining a build takes the price, and a plant under the icon just built."""
+    can_pay = state.money[player] >= rules.prices.joint_build
+    return only_if(rules.joint_building & can_pay, state.icons[player])
+
+
 @rule
 def can_join(rules: Rules, state: Position, player: int) -> bool:
     """Whether the player could accept the joint-build offer on the table."""
-    return state.money[player] >= rules.joint_fee and has(state.icons[player], state.built_icon)
+    return has(icons_to_join_with(rules, state, player), state.built_icon)
 
 
 @rule
 def offer_to_next(rules: Rules, state: Position) -> None:
     """Ask clockwise from the player who decided last."""
-    asked = state.player
-    while rules.joint_building:
-        asked = asked + 1 if asked + 1 < rules.num_players else 0
-        if asked == state.turn:
-            break
+    asked = next_seat(rules, state.player)
+    while asked != state.turn:
         if can_join(rules, state, asked):
             state.player = asked
             state.phase = Phase.OFFER
             note(state, Event.OFFER, state.turn, asked, state.built_icon, 1)
             return
+        asked = next_seat(rules, asked)
     close_turn(rules, state)
 
 
 @rule
 def join(rules: Rules, state: Position, slot: int) -> None:
     joiner = state.player
-    state.money[joiner] -= rules.joint_fee
-    state.money[state.turn] += rules.joint_fee
-    note(state, Event.JOINT_BUILD, joiner, state.turn, state.crew, rules.joint_fee)
+    state.money[joiner] -= rules.prices.joint_build
+    state.money[state.turn] += rules.prices.joint_build
+    note(state, Event.JOINT_BUILD, joiner, state.turn, state.crew, rules.prices.joint_build)
     build_at_crew(rules, state, joiner, slot)
     if state.wildcards:
         state.wildcards -= 1

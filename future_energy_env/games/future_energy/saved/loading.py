@@ -16,7 +16,7 @@ from future_energy_env.core.input.schema import (
     validate,
     within,
 )
-from future_energy_env.core.kit import NOBODY, NONE, bit, members
+from future_energy_env.core.kit import NOBODY, NONE, members
 from future_energy_env.core.kit.ruleset import set_of
 from future_energy_env.games.future_energy.engine import terms
 from future_energy_env.games.future_energy.engine.records import Position
@@ -151,7 +151,7 @@ def _load_board(variant: Variant, saved: SavedPosition, state: Position) -> None
         require(len(set(owners)) == len(owners) <= 2, place, "takes lines of at most two players")
         for seat in owners:
             require(seat < variant.num_players, place, f"there is no seat {seat}")
-            state.lines[seat, link >> 6] |= bit(link & 63)
+            state.lines[seat, terms.word_of(link)] |= terms.bit_of(link)
     _at_most_once("lines", map(variant.link_number, saved.lines), variant.links)
 
 
@@ -319,5 +319,5 @@ def _picked(variant: Variant, saved: SavedPosition, state: Position) -> int:
         ]
     elif state.effect == Effect.SWAP_TILES:
         sites = range(len(variant.spaces))
-        choices = [(variant.spaces[s], s) for s in sites if 0 <= state.tile[s] < terms.NUM_FUELS]
+        choices = [(variant.spaces[s], s) for s in sites if terms.is_fuel(state.tile[s])]
     return Names("choice", choices)(saved.pending.picked, "pending.picked")

@@ -5,7 +5,14 @@ from typing import Any
 
 from future_energy_env.core.kit import NOBODY, NONE, Code, members
 from future_energy_env.games.future_energy.engine.records import Position
-from future_energy_env.games.future_energy.engine.terms import Effect, End, Phase, Plan, Tile
+from future_energy_env.games.future_energy.engine.terms import (
+    Effect,
+    End,
+    Phase,
+    Plan,
+    Tile,
+    link_at,
+)
 from future_energy_env.games.future_energy.setup.components import FUELS
 from future_energy_env.games.future_energy.setup.variant import Variant
 
@@ -31,7 +38,7 @@ def save_position(variant: Variant, state: Any) -> dict[str, Any]:
     for seat in seats:
         for word, links in enumerate(state.lines[seat].tolist()):
             for offset in members(links):
-                lines.setdefault(64 * word + offset, []).append(seat)
+                lines.setdefault(link_at(word, offset), []).append(seat)
     stack = [variant.cards[card] for card in state.stack[: state.stack_top].tolist()]
     removed = variant.setup.contracts_removed
     tiles = zip(variant.spaces, state.tile.tolist(), state.ground.tolist(), strict=False)

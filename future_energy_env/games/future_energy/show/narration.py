@@ -1,8 +1,15 @@
 """The game in words: what happened, what is asked, and why a move is refused."""
 
-from future_energy_env.core.kit import NOBODY, NONE, count, has
+from future_energy_env.core.kit import NOBODY, NONE, has
 from future_energy_env.core.kit.ruleset import RawEvent, seat_name
-from future_energy_env.games.future_energy.engine.records import Position
+from future_energy_env.games.future_energy.engine.board import matching_sites
+from future_energy_env.games.future_energy.engine.planning import (
+    idle_engineers,
+    is_purchase,
+    plan_of,
+    purchase_price,
+)
+from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.terms import (
     ACTION_LAYOUT,
     Act,
@@ -78,7 +85,7 @@ def describe_effect(effect: str, amount: int) -> str:
 
 
 def describe_decision(event: RawEvent, name: str) -> str:
-    if event.amount and event.subject >= Act.END_PLANNING:
+    if event.amount and event.subject in (Act.END_PLANNING, Act.DECLINE, Act.END_TURN):
         return ""
     phrase = _DECISIONS[ACTION_LAYOUT[event.subject].kind]
     return f"{seat_name(event.player)} {phrase.format(name.partition(' ')[2])}"
@@ -163,49 +170,46 @@ def prompt(variant: Variant, state: Position) -> str:
     return "the game is over"
 
 
-def why_illegal(variant: Variant, state: Position, action: int, name: str) -> str:
+def why_illegal(variant: Variant, rules: Rules, state: Position, action: int, name: str) -> str:
     """The likeliest reason in plain words. The mask alone decides what is legal."""
     if name.startswith("unused"):
         return "these components do not use that action"
     kind, _, part, _ = ACTION_LAYOUT[action]
     reason = None
     if state.phase == Phase.PLAN:
-        reason = _why_not_planned(variant, state, kind, part)
+        reason = _why_not_planned(rules, state, action)
     elif state.phase == Phase.MOVE and kind in ("move", "step", "pass"):
         reason = _why_not_moved(variant, state, kind, part)
     return reason or f"the player is to {prompt(variant, state)}, and this is no way to do that"
 
 
-def _why_not_planned(variant: Variant, state: Position, kind: str, part: int) -> str | None:
-    player, prices = state.player, variant.components.prices
-    if kind in ("public", "public_stack", "use") and not variant.has_public_contracts:
+def _why_not_planned(rules: Rules, state: Position, action: int) -> str | None:
+    player, (kind, _, part, _) = state.player, ACTION_LAYOUT[action]
+    if kind in ("public", "public_stack", "use") and not rules.public_contracts:
         return "the module public_contracts is off"
     if kind == "use":
         held = has(state.public_hand[player], part)
         return "the tiles to pay for it are lacking" if held else "the player does not hold it"
-    if kind not in ("line", "two_lines", "contract", "public", "public_stack"):
+    if not is_purchase(state, action):
         return None
-    plan = {"line": Plan.ONE_LINE, "two_lines": Plan.TWO_LINES}.get(kind, Plan.CONTRACT)
+    plan = plan_of(action)
     if has(state.plans_taken, plan):
         return "that planning action has been taken this turn"
-    if count(state.plans_taken) >= state.engineers[player]:
+    if idle_engineers(state) <= 0:
         return "every engineer is busy"
     if plan == Plan.CONTRACT and state.lines_only:
         return "only lines may be bought this turn"
     display = list(state.display)[: state.display_size]
     if kind == "contract" and part not in display:
         return "that contract is not on display"
-    price = {"line": prices.one_line, "two_lines": prices.two_lines}.get(
-        kind, prices.public_contract
-    )
-    price = prices.display[display.index(part)] if kind == "contract" else price
+    price = purchase_price(rules, state, action)
     if price > state.money[player]:
         return f"it costs €{price}, and the player has €{state.money[player]}"
     if kind == "contract":
         return "the supply has too few plants to fill it"
     if plan == Plan.CONTRACT:
         return "that public contract is not there to take"
-    if state.line_supply[player] <= plan:
+    if state.line_supply[player] < (2 if plan == Plan.TWO_LINES else 1):
         return "the supply has too few lines"
     return "that link is taken or closed" if kind == "line" else "fewer than two links are empty"
 
@@ -218,7 +222,7 @@ def _why_not_moved(variant: Variant, state: Position, kind: str, space: int) -> 
         return "no open link leads there from the crew"
     if kind == "move" and tile == NONE:
         return "a move must end on a tile"
-    if tile not in (NONE, Tile.GROUND) and not has(state.icons[state.player], tile):
+    if tile not in (NONE, Tile.GROUND) and not has(matching_sites(state, state.player), space):
         return f"the player has no plant under {Tile(tile).label}"
     if has(state.visited, space):
         return "the crew has been there on this move"

@@ -8,7 +8,7 @@ from future_energy_env.core.kit.study import Exchange, Intervention, Offer, Stud
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.scoring import (
     certificate_points,
-    open_final_points,
+    open_standing,
 )
 from future_energy_env.games.future_energy.engine.terms import Act, Event, Tile
 from future_energy_env.games.future_energy.setup.options import GIVEN_TILES
@@ -23,8 +23,7 @@ _CAVEAT = (
 @rule
 def standing(rules: Rules, state: Position, player: int) -> float:
     """The player's score if the game ended now."""
-    hidden = certificate_points(rules, state, player)
-    return state.points[player] + open_final_points(rules, state, player) + hidden
+    return open_standing(rules, state, player) + certificate_points(rules, state, player)
 
 
 def study(variant: Variant) -> Study:

@@ -3,6 +3,7 @@
 from future_energy_env.core.kit import (
     NOBODY,
     NONE,
+    all_below,
     below,
     bit,
     members,
@@ -10,6 +11,7 @@ from future_energy_env.core.kit import (
     shuffle,
     sort_part,
 )
+from future_energy_env.games.power_grid.engine.market import put_on_deck
 from future_energy_env.games.power_grid.engine.records import Position, Rules
 from future_energy_env.games.power_grid.engine.rounds import begin_phase
 from future_energy_env.games.power_grid.engine.terms import NUM_FUELS, Phase, StepCard, Stream
@@ -20,7 +22,7 @@ def shuffle_unseen(rules: Rules, state: Position) -> None:
     """The removed plants are known by elimination once the step 3 card has been drawn."""
     start = 0 if state.step_card == StepCard.DECK else rules.plants_removed
     stop = state.pile_size
-    if state.step_card == StepCard.DECK and stop and state.pile[stop - 1] == rules.top_plant:
+    if state.step_card == StepCard.DECK and stop and state.pile[stop - 1] == rules.top_of_deck:
         stop -= 1
     sort_part(state.pile, start, stop)
     shuffle(state.streams, Stream.DECK, state.pile, start, stop)
@@ -29,21 +31,18 @@ def shuffle_unseen(rules: Rules, state: Position) -> None:
 
 @rule
 def stack_deck(rules: Rules, state: Position) -> None:
-    loose = (bit(rules.num_plants) - 1) & ~rules.start_market
+    loose = all_below(rules.num_plants) & ~rules.start_market
     for place in range(rules.given_deck_size):
         loose &= ~bit(rules.given_deck[place])
-    if rules.top_plant != NONE:
-        loose &= ~bit(rules.top_plant)
+    if rules.top_of_deck != NONE:
+        loose &= ~bit(rules.top_of_deck)
     for plant in members(loose):
-        state.pile[state.pile_size] = plant
-        state.pile_size += 1
+        put_on_deck(state, plant)
     for place in range(rules.given_deck_size - 1, -1, -1):
-        state.pile[state.pile_size] = rules.given_deck[place]
-        state.pile_size += 1
+        put_on_deck(state, rules.given_deck[place])
     if rules.given_deck_size == 0:
-        if rules.top_plant != NONE:
-            state.pile[state.pile_size] = rules.top_plant
-            state.pile_size += 1
+        if rules.top_of_deck != NONE:
+            put_on_deck(state, rules.top_of_deck)
         shuffle_unseen(rules, state)
 
 
@@ -53,7 +52,7 @@ def set_up(rules: Rules, state: Position) -> None:
     state.area = below(state.streams, Stream.REGIONS, rules.num_areas)
     is_given = rules.given_order[0] != NONE
     for player in range(rules.num_players):
-        state.money[player] = rules.start_money
+        state.money[player] = rules.supply.money
         state.order[player] = rules.given_order[player] if is_given else player
     if not is_given:
         # Seat 0 starts, which loses nothing: only the order around the table matters.
@@ -62,7 +61,7 @@ def set_up(rules: Rules, state: Position) -> None:
         state.fuel_market[fuel] = rules.fuel_start[fuel]
         state.fuel_supply[fuel] = rules.fuel_total[fuel] - rules.fuel_start[fuel]
     state.market = rules.start_market
-    state.follows_given_shuffle = rules.given_shuffle_size > 0
+    state.follows_given_shuffle = rules.given_after_step3_size > 0
     stack_deck(rules, state)
     begin_phase(rules, state, Phase.OFFER)
 

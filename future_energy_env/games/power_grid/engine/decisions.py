@@ -1,6 +1,6 @@
 """What is legal in each phase, and what each action leads to."""
 
-from future_energy_env.core.kit import allow, allow_set, bit, rule
+from future_energy_env.core.kit import allow, allow_set, bit, inlined, rule
 from future_energy_env.games.power_grid.engine.auction import (
     allow_offers,
     allow_raises,
@@ -21,7 +21,14 @@ from future_energy_env.games.power_grid.engine.rounds import (
     next_auction,
     next_waiting,
 )
-from future_energy_env.games.power_grid.engine.terms import MIXES, Act, Fuel, Phase
+from future_energy_env.games.power_grid.engine.terms import (
+    Act,
+    Fuel,
+    Phase,
+    is_auction,
+    kind_of,
+    plant_and_oil,
+)
 
 
 @rule
@@ -47,34 +54,46 @@ def list_legal(rules: Rules, state: Position) -> bool:
     return rules.ask_forced
 
 
+@inlined
+def play_auction(rules: Rules, state: Position, action: int) -> None:
+    goes_on = False
+    if action == Act.PASS:
+        state.waiting &= ~bit(state.player)
+    elif state.phase == Phase.SCRAP or state.phase == Phase.DISCARD:
+        goes_on = play_scrap(rules, state, action)
+    else:
+        goes_on = play_bid(rules, state, action)
+    if not goes_on:
+        next_auction(rules, state)
+
+
+@inlined
+def end_turn(rules: Rules, state: Position) -> None:
+    """The player is done buying fuel, building or powering."""
+    if state.phase == Phase.POWER:
+        collect_income(rules, state)
+    state.waiting &= ~bit(state.player)
+    if state.waiting:
+        state.player = next_waiting(rules, state)
+    elif state.phase == Phase.FUEL:
+        begin_phase(rules, state, Phase.BUILD)
+    elif state.phase == Phase.BUILD:
+        end_building(rules, state)
+    else:
+        end_round(rules, state)
+
+
 @rule
 def play(rules: Rules, state: Position, action: int) -> None:
-    phase = state.phase
-    if phase < Phase.FUEL:
-        goes_on = False
-        if action == Act.PASS:
-            state.waiting &= ~bit(state.player)
-        elif phase < Phase.SCRAP:
-            goes_on = play_bid(rules, state, action)
-        else:
-            goes_on = play_scrap(rules, state, action)
-        if not goes_on:
-            next_auction(rules, state)
-    elif action < Act.END_BUYING:
+    kind = kind_of(action)
+    if is_auction(state.phase):
+        play_auction(rules, state, action)
+    elif kind == Act.BUY:
         buy_token(rules, state, state.player, action - Act.BUY)
-    elif Act.BUILD <= action < Act.END_BUILDING:
+    elif kind == Act.BUILD:
         build(rules, state, action - Act.BUILD)
-    elif Act.RUN <= action < Act.END_POWERING:
-        run_plant(rules, state, (action - Act.RUN) // MIXES, (action - Act.RUN) % MIXES)
+    elif kind == Act.RUN:
+        plant, hybrid_oil = plant_and_oil(action)
+        run_plant(rules, state, plant, hybrid_oil)
     else:
-        if phase == Phase.POWER:
-            collect_income(rules, state)
-        state.waiting &= ~bit(state.player)
-        if state.waiting:
-            state.player = next_waiting(rules, state)
-        elif phase == Phase.FUEL:
-            begin_phase(rules, state, Phase.BUILD)
-        elif phase == Phase.BUILD:
-            end_building(rules, state)
-        else:
-            end_round(rules, state)
+        end_turn(rules, state)

@@ -1,26 +1,37 @@
 """Fuel: its market, and what a player's plants can store."""
 
-from future_energy_env.core.kit import NOBODY, bit, has, note, rule
+from future_energy_env.core.kit import NOBODY, bit, inlined, note, only_if, rule
 from future_energy_env.games.power_grid.engine.records import Position, Rules
-from future_energy_env.games.power_grid.engine.terms import NUM_FUELS, Event, Fuel
+from future_energy_env.games.power_grid.engine.terms import (
+    NUM_FUELS,
+    Event,
+    Fuel,
+    other_hybrid_fuel,
+    suits_hybrids,
+)
 
 
 @rule
-def count_plant(rules: Rules, state: Position, player: int, plant: int) -> None:
-    """Give the player a plant, or take it away if it is theirs."""
-    sign = -1 if has(state.plants[player], plant) else 1
-    state.plants[player] ^= bit(plant)
-    state.capacity[player] += sign * rules.output[plant]
-    state.burn[player, rules.burns[plant]] += sign * rules.amount[plant]
+def gain_plant(rules: Rules, state: Position, player: int, plant: int) -> None:
+    state.plants[player] |= bit(plant)
+    state.capacity[player] += rules.plant_cities[plant]
+    state.burn[player, rules.plant_fuel[plant]] += rules.plant_amount[plant]
+
+
+@rule
+def lose_plant(rules: Rules, state: Position, player: int, plant: int) -> None:
+    state.plants[player] &= ~bit(plant)
+    state.capacity[player] -= rules.plant_cities[plant]
+    state.burn[player, rules.plant_fuel[plant]] -= rules.plant_amount[plant]
 
 
 @rule
 def room_for(state: Position, player: int, fuel: int, runs: int) -> int:
     """How many more tokens fit if each plant holds `runs` runs' worth. Hybrids take what spills."""
     room = runs * state.burn[player, fuel] - state.fuel[player, fuel]
-    if fuel > Fuel.OIL:
+    if not suits_hybrids(fuel):
         return room
-    other = Fuel.COAL + Fuel.OIL - fuel
+    other = other_hybrid_fuel(fuel)
     spilt = max(0, state.fuel[player, other] - runs * state.burn[player, other])
     return room + max(0, runs * state.burn[player, Fuel.HYBRID] - spilt)
 
@@ -30,13 +41,19 @@ def token_price(rules: Rules, state: Position, fuel: int) -> int:
     return rules.fuel_price[fuel, state.fuel_market[fuel]]
 
 
+@inlined
+def price_after(rules: Rules, state: Position, fuel: int, bought: int) -> int:
+    """The price of the next token, once that many more have been bought."""
+    return rules.fuel_price[fuel, max(0, state.fuel_market[fuel] - bought)]
+
+
 @rule
 def buyable_fuels(rules: Rules, state: Position, player: int) -> int:
     fuels = 0
     for fuel in range(NUM_FUELS):
         can_pay = token_price(rules, state, fuel) <= state.money[player]
-        can_store = room_for(state, player, fuel, rules.storage) > 0
-        fuels |= ((state.fuel_market[fuel] > 0) & can_pay & can_store) << fuel
+        can_store = room_for(state, player, fuel, rules.market.storage) > 0
+        fuels |= only_if((state.fuel_market[fuel] > 0) & can_pay & can_store, bit(fuel))
     return fuels
 
 
@@ -53,7 +70,7 @@ def buy_token(rules: Rules, state: Position, player: int, fuel: int) -> None:
 def discard(rules: Rules, state: Position, player: int, fuel: int, tokens: int) -> None:
     """Give up fuel after scrapping: to the supply or, by the summary's rule, for good."""
     state.fuel[player, fuel] -= tokens
-    if not rules.scrap_any:
+    if not rules.scrapping_any:
         state.fuel_supply[fuel] += tokens
     note(state, Event.FUEL_LOST, player, NOBODY, fuel, tokens)
 
@@ -62,8 +79,10 @@ def discard(rules: Rules, state: Position, player: int, fuel: int, tokens: int) 
 def discard_overflow(rules: Rules, state: Position, player: int) -> None:
     """Give up what could not be kept however the hybrids were filled."""
     for fuel in range(NUM_FUELS):
-        hybrids = state.burn[player, Fuel.HYBRID] if fuel <= Fuel.OIL else 0
-        overflow = state.fuel[player, fuel] - rules.storage * (state.burn[player, fuel] + hybrids)
+        hybrids = state.burn[player, Fuel.HYBRID] if suits_hybrids(fuel) else 0
+        overflow = state.fuel[player, fuel] - rules.market.storage * (
+            state.burn[player, fuel] + hybrids
+        )
         if overflow > 0:
             discard(rules, state, player, fuel, overflow)
 
@@ -82,12 +101,12 @@ def resupply(rules: Rules, state: Position) -> None:
 @rule
 def running_cost(rules: Rules, state: Position, plant: int) -> int:
     """What one run's fuel would cost on the market now."""
-    burns = rules.burns[plant]
+    burns = rules.plant_fuel[plant]
     if burns == Fuel.NONE:
         return 0
     first, second = (Fuel.COAL, Fuel.OIL) if burns == Fuel.HYBRID else (burns, burns)
     cost, other_cost = 0, 0
-    for token in range(rules.amount[plant]):
-        cost += rules.fuel_price[first, max(0, state.fuel_market[first] - token)]
-        other_cost += rules.fuel_price[second, max(0, state.fuel_market[second] - token)]
+    for token in range(rules.plant_amount[plant]):
+        cost += price_after(rules, state, first, token)
+        other_cost += price_after(rules, state, second, token)
     return min(cost, other_cost)

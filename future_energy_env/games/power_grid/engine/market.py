@@ -3,14 +3,15 @@
 from future_energy_env.core.kit import (
     NOBODY,
     bit,
-    count,
     has,
+    highest,
+    inlined,
     lowest,
     members,
     note,
-    nth_member,
     rule,
     shuffle,
+    without_lowest,
 )
 from future_energy_env.games.power_grid.engine.records import Position, Rules
 from future_energy_env.games.power_grid.engine.terms import Event, Removal, StepCard, Stream
@@ -23,37 +24,48 @@ def current_market(rules: Rules, state: Position) -> int:
         return state.market
     future = state.market
     for _ in range(rules.current_size):
-        future &= future - 1
+        future = without_lowest(future)
     return state.market & ~future
 
 
 @rule
 def is_obsolete(rules: Rules, state: Position, plant: int) -> bool:
-    return rules.number[plant] + rules.obsolete_only_below <= state.largest_network
+    if rules.obsolete_below_network:
+        return rules.plant_number[plant] < state.largest_network
+    return rules.plant_number[plant] <= state.largest_network
+
+
+@inlined
+def deck_size(rules: Rules, state: Position) -> int:
+    return state.pile_size - rules.plants_removed
+
+
+@inlined
+def put_on_deck(state: Position, plant: int) -> None:
+    state.pile[state.pile_size] = plant
+    state.pile_size += 1
 
 
 @rule
 def shuffle_buried(rules: Rules, state: Position) -> None:
     """The buried plants become the deck. Those of a given order lie on top, in that order."""
-    given = rules.given_shuffle_size if state.follows_given_shuffle else 0
+    given = rules.given_after_step3_size if state.follows_given_shuffle else 0
     ordered = 0
     for place in range(given):
-        ordered |= bit(rules.given_shuffle[place])
+        ordered |= bit(rules.given_deck_after_step3[place])
     for plant in members(state.buried & ~ordered):
-        state.pile[state.pile_size] = plant
-        state.pile_size += 1
+        put_on_deck(state, plant)
     shuffle(state.streams, Stream.STEP_3, state.pile, rules.plants_removed, state.pile_size)
     for place in range(given - 1, -1, -1):
-        if has(state.buried, rules.given_shuffle[place]):
-            state.pile[state.pile_size] = rules.given_shuffle[place]
-            state.pile_size += 1
+        if has(state.buried, rules.given_deck_after_step3[place]):
+            put_on_deck(state, rules.given_deck_after_step3[place])
     state.buried = 0
 
 
 @rule
 def draw(rules: Rules, state: Position) -> None:
     """Fill one gap in the market with the next card that is not obsolete, if there is one."""
-    while state.pile_size > rules.plants_removed:
+    while deck_size(rules, state) > 0:
         state.pile_size -= 1
         plant = state.pile[state.pile_size]
         state.pile[state.pile_size] = 0
@@ -76,10 +88,16 @@ def remove_lowest(state: Position, why: int) -> None:
         note(state, Event.PLANT_REMOVED, NOBODY, NOBODY, plant, why)
 
 
+@inlined
+def replace_lowest(rules: Rules, state: Position, why: int) -> None:
+    remove_lowest(state, why)
+    draw(rules, state)
+
+
 @rule
 def bury_highest(state: Position) -> None:
     if state.market:
-        plant = nth_member(state.market, count(state.market) - 1)
+        plant = highest(state.market)
         state.market &= ~bit(plant)
         state.buried |= bit(plant)
         note(state, Event.PLANT_BURIED, NOBODY, NOBODY, plant, 0)
@@ -91,6 +109,5 @@ def resolve_step_card(rules: Rules, state: Position) -> None:
     if state.step_card == StepCard.MARKET:
         state.step_card = StepCard.GONE
         if state.step == 1:
-            remove_lowest(state, Removal.STEP_2)
-            draw(rules, state)
+            replace_lowest(rules, state, Removal.STEP_2)
         remove_lowest(state, Removal.STEP_3)

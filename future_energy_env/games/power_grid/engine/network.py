@@ -1,6 +1,6 @@
 """Building: free slots, and the cheapest paths from each network."""
 
-from future_energy_env.core.kit import bit, count, has, lowest, members, rule
+from future_energy_env.core.kit import bit, count, has, lowest, members, only_if, rule
 from future_energy_env.games.power_grid.engine.records import Position, Rules
 from future_energy_env.games.power_grid.engine.terms import MAX_CITIES, UNREACHABLE
 
@@ -8,7 +8,7 @@ from future_energy_env.games.power_grid.engine.terms import MAX_CITIES, UNREACHA
 @rule
 def open_cities(rules: Rules, state: Position, player: int) -> int:
     """The cities in play that have a slot for the player in this step."""
-    if count(state.network[player]) >= rules.max_cities:
+    if count(state.network[player]) >= rules.supply.houses:
         return 0
     return rules.area_cities[state.area] & ~state.full[state.step] & ~state.network[player]
 
@@ -16,14 +16,14 @@ def open_cities(rules: Rules, state: Position, player: int) -> int:
 @rule
 def city_price(rules: Rules, state: Position, player: int, city: int) -> int:
     """The slot and the connections of an open city; at least UNREACHABLE if no path is allowed."""
-    return rules.slot_price[state.houses[city]] + state.path_cost[player, city]
+    return rules.prices.slots[state.houses[city]] + state.path_cost[player, city]
 
 
 @rule
 def buildable_cities(rules: Rules, state: Position, player: int) -> int:
     cities, budget = 0, min(state.money[player], UNREACHABLE - 1)
     for city in members(open_cities(rules, state, player)):
-        cities |= (city_price(rules, state, player, city) <= budget) << city
+        cities |= only_if(city_price(rules, state, player, city) <= budget, bit(city))
     return cities
 
 
@@ -48,13 +48,15 @@ def find_paths(rules: Rules, state: Position) -> None:
     in_play = rules.area_cities[state.area]
     for player in range(rules.num_players):
         improved = state.network[player]
-        for city in range(MAX_CITIES if improved else 0):
+        if improved == 0:
+            continue
+        for city in range(MAX_CITIES):
             state.path_cost[player, city] = 0 if has(improved, city) else UNREACHABLE
         while improved:
             city = lowest(improved)
             improved &= ~bit(city)
             for other in members(rules.neighbours[city] & in_play):
-                cost = state.path_cost[player, city] + rules.link_cost[city, other]
+                cost = state.path_cost[player, city] + rules.connection_cost[city, other]
                 if cost < state.path_cost[player, other]:
                     state.path_cost[player, other] = cost
                     improved |= bit(other) & state.full[state.step]

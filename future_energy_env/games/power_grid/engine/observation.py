@@ -18,18 +18,20 @@ from future_energy_env.core.kit import (
 from future_energy_env.games.power_grid.engine import features as at
 from future_energy_env.games.power_grid.engine.features import Global, Plant, Player, Site, Token
 from future_energy_env.games.power_grid.engine.fuel import room_for, running_cost, token_price
-from future_energy_env.games.power_grid.engine.market import current_market
+from future_energy_env.games.power_grid.engine.market import current_market, deck_size
 from future_energy_env.games.power_grid.engine.network import city_price, open_cities
-from future_energy_env.games.power_grid.engine.power import best_output, stock_of
+from future_energy_env.games.power_grid.engine.power import yet_to_run
 from future_energy_env.games.power_grid.engine.records import Position, Rules
+from future_energy_env.games.power_grid.engine.rounds import is_last_round
 from future_energy_env.games.power_grid.engine.terms import (
     MAX_CITIES,
     MAX_PLAYERS,
     NUM_FUELS,
     UNREACHABLE,
-    Fuel,
     Phase,
     StepCard,
+    other_hybrid_fuel,
+    suits_hybrids,
 )
 
 # `squash` of a number of cities. Looking it up is quicker than dividing, once for every site.
@@ -86,22 +88,22 @@ def observe_plants(rules: Rules, state: Position, observer: int, out: Floats) ->
     out[at.GLOBALS + Global.UNPOWERED] = squash(unpowered, 1)
     for plant in members(state.plants[observer]):
         row = at.PLANTS + plant * at.PLANT_WIDTH
-        weakest = min(weakest, rules.output[plant])
+        weakest = min(weakest, rules.plant_cities[plant])
         out[row + Plant.OWN] = 1
-        out[row + Plant.GAIN] = squash(min(rules.output[plant], unpowered), 2)
+        out[row + Plant.GAIN] = squash(min(rules.plant_cities[plant], unpowered), 2)
         out[row + Plant.RUNNING_COST] = squash(running_cost(rules, state, plant), 8)
 
     replaced = weakest if count(state.plants[observer]) >= rules.max_plants else 0
     current, best_other = current_market(rules, state), 0
     for plant in members(state.market):
-        row, gain = at.PLANTS + plant * at.PLANT_WIDTH, max(0, rules.output[plant] - replaced)
+        row, gain = at.PLANTS + plant * at.PLANT_WIDTH, max(0, rules.plant_cities[plant] - replaced)
         out[row + (Plant.CURRENT if has(current, plant) else Plant.FUTURE)] = 1
         out[row + Plant.GAIN] = squash(gain, 2)
         out[row + Plant.RUNNING_COST] = squash(running_cost(rules, state, plant), 8)
-        out[row + Plant.PRICE_SHARE] = squash(rules.number[plant], state.money[observer])
+        out[row + Plant.PRICE_SHARE] = squash(rules.plant_number[plant], state.money[observer])
         if plant == state.lot:
             out[at.GLOBALS + Global.PRICE] = squash(state.price, 25)
-            out[at.GLOBALS + Global.PREMIUM] = squash(state.price - rules.number[plant], 4)
+            out[at.GLOBALS + Global.PREMIUM] = squash(state.price - rules.plant_number[plant], 4)
             out[at.GLOBALS + Global.PRICE_SHARE] = squash(state.price, state.money[observer])
             out[at.GLOBALS + Global.LOT_GAIN] = out[row + Plant.GAIN]
             out[at.GLOBALS + Global.LOT_OUTPUT] = out[row + Plant.OUTPUT]
@@ -125,11 +127,13 @@ def observe_fuels(rules: Rules, state: Position, observer: int, out: Floats) -> 
         out[row + Token.MARKET] = state.fuel_market[fuel] / rules.fuel_spaces[fuel]
         out[row + Token.SUPPLY] = squash(state.fuel_supply[fuel], 6)
         out[row + Token.SCARCITY] = centred(scarcity, 3)
-        out[row + Token.ROOM] = squash(max(0, room_for(state, observer, fuel, rules.storage)), 3)
+        out[row + Token.ROOM] = squash(
+            max(0, room_for(state, observer, fuel, rules.market.storage)), 3
+        )
         out[row + Token.SHORT] = squash(max(0, room_for(state, observer, fuel, 1)), 0.5)
         out[row + Token.SHORT_OWN_KIND] = squash(max(0, lacking), 0.5)
-        if fuel <= Fuel.OIL:
-            other = Fuel.COAL + Fuel.OIL - fuel
+        if suits_hybrids(fuel):
+            other = other_hybrid_fuel(fuel)
             out[row + Token.CHEAPER] = price <= token_price(rules, state, other)
 
 
@@ -140,7 +144,7 @@ def observe_players(rules: Rules, state: Position, observer: int, out: Floats) -
         player = state.order[place]
         row = at.PLAYERS + seat_from(rules, observer, player) * at.PLAYER_WIDTH
         cities = count(state.network[player])
-        fuelled = best_output(rules, state.plants[player] & ~state.running, stock_of(state, player))
+        fuelled = yet_to_run(rules, state, player)
         fuelled += state.supplied if player == state.player else 0
         powered = min(cities, fuelled) if state.end_cause == NONE else state.final_power[player]
         out[row + Player.SEATED] = 1
@@ -151,11 +155,11 @@ def observe_players(rules: Rules, state: Position, observer: int, out: Floats) -
         out[row + Player.BIDDING] = has(state.bidders, player)
         out[row + Player.LEADER] = player == state.leader
         out[row + Player.MONEY] = squash(state.money[player], 60)
-        out[row + Player.CITIES] = cities / rules.max_cities
+        out[row + Player.CITIES] = cities / rules.supply.houses
         out[row + Player.PLANTS] = count(state.plants[player]) / (rules.max_plants + 1)
         out[row + Player.CAPACITY] = squash(state.capacity[player], 10)
         out[row + Player.FUELLED] = squash(fuelled, 10)
-        out[row + Player.POWERED] = powered / rules.max_cities
+        out[row + Player.POWERED] = powered / rules.supply.houses
         out[row + Player.CITIES_TO_END] = squash(max(0, rules.end_cities - cities), 4)
         if player == observer:
             own_fuelled = fuelled
@@ -171,7 +175,9 @@ def observe_players(rules: Rules, state: Position, observer: int, out: Floats) -
     out[row + Global.LACKS_CAPACITY] = capacity <= cities
     out[row + Global.LACKS_POWER] = own_fuelled <= cities
     out[row + Global.UNFUELLED] = squash(capacity - own_fuelled, 2)
-    out[row + Global.CITY_INCOME] = squash(rules.payout[cities + 1] - rules.payout[cities], 8)
+    out[row + Global.CITY_INCOME] = squash(
+        rules.prices.payout[cities + 1] - rules.prices.payout[cities], 8
+    )
     out[row + Global.NEXT_CITY_ENDS] = cities + 1 >= rules.end_cities
     out[row + Global.CITY_LEAD] = centred(cities - rival_cities, 2)
     out[row + Global.CAPACITY_LEAD] = centred(capacity - rival_capacity, 2)
@@ -191,11 +197,11 @@ def observe(rules: Rules, state: Position, observer: int, out: Floats) -> None:
     rivals = (state.bidders if state.phase == Phase.BID else state.waiting) & ~bit(observer)
     out[row + Global.ROUND] = squash(state.round, 6)
     out[row + Global.ROUNDS_LEFT] = squash(rules.max_rounds - state.round, 4)
-    out[row + Global.LAST_ROUND] = to_end == 0 or state.round == rules.max_rounds
+    out[row + Global.LAST_ROUND] = is_last_round(rules, state)
     out[row + Global.STEP_2] = state.step >= 2
     out[row + Global.STEP_3] = state.step == 3
     out[row + Global.STEP_CARD] = 0.5 * state.step_card
-    out[row + Global.DECK] = squash(state.pile_size - rules.plants_removed, 8)
+    out[row + Global.DECK] = squash(deck_size(rules, state), 8)
     out[row + Global.CITIES_TO_STEP_2] = squash(to_step2, 2)
     out[row + Global.CITIES_TO_END] = squash(to_end, 4)
     out[row + Global.HAS_SOLD] = state.has_sold

@@ -1,9 +1,10 @@
 """Running plants: one at a time, and the best choice of them."""
 
-from future_energy_env.core.kit import allow, bit, count, members, rule
+from future_energy_env.core.kit import allow, bit, count, inlined, members, next_subset, rule
 from future_energy_env.games.power_grid.engine.records import Position, Rules
-from future_energy_env.games.power_grid.engine.terms import MIXES, Act, Fuel
+from future_energy_env.games.power_grid.engine.terms import Fuel, run_action
 
+# Each byte's top bit, which a subtraction clears exactly when that byte falls short.
 _SPARE_BITS = 0x80_80_80_80_80
 
 
@@ -25,53 +26,86 @@ def stock_of(state: Position, player: int) -> int:
     return tally(coal, oil, state.fuel[player, Fuel.GARBAGE], state.fuel[player, Fuel.URANIUM], 0)
 
 
+@inlined
+def demand_and_output(rules: Rules, plants: int) -> tuple[int, int]:
+    """The tally of fuel that runs all these plants, and the cities that they then power."""
+    demand = output = 0
+    for plant in members(plants):
+        demand += rules.plant_demand[plant]
+        output += rules.plant_cities[plant]
+    return demand, output
+
+
 @rule
 def best_output(rules: Rules, plants: int, stock: int) -> int:
     """The most cities that some of the plants can power together from the stock."""
-    best, chosen = 0, plants
-    while chosen and stock:
-        demand, output = 0, 0
-        for plant in members(chosen):
-            demand += rules.demand[plant]
-            output += rules.output[plant]
+    best = 0
+    if stock == 0:  # a common case that needs no search
+        for plant in members(plants):
+            best += rules.plant_cities[plant] if rules.plant_demand[plant] == 0 else 0
+        return best
+    chosen = plants
+    while chosen:
+        demand, output = demand_and_output(rules, chosen)
         if covers(stock, demand):
             if chosen == plants:
                 return output
             best = max(best, output)
-        chosen = (chosen - 1) & plants  # the next subset
-    for plant in members(0 if stock else plants):
-        best += rules.output[plant] * (rules.demand[plant] == 0)
+        chosen = next_subset(chosen, plants)
     return best
+
+
+@inlined
+def fuelled(rules: Rules, state: Position, player: int) -> int:
+    """The most cities that the player's plants could power with the fuel in hand."""
+    return best_output(rules, state.plants[player], stock_of(state, player))
+
+
+@inlined
+def yet_to_run(rules: Rules, state: Position, player: int) -> int:
+    """As `fuelled`, without the plants that have run this round."""
+    return best_output(rules, state.plants[player] & ~state.running, stock_of(state, player))
+
+
+@inlined
+def cities_powered(state: Position, player: int) -> int:
+    """By the plants run so far. Power beyond the player's cities is lost."""
+    return min(state.supplied, count(state.network[player]))
 
 
 @rule
 def powerable(rules: Rules, state: Position, player: int) -> int:
     """The most cities of their own that the player could power now."""
-    output = best_output(rules, state.plants[player], stock_of(state, player))
-    return min(output, count(state.network[player]))
+    return min(fuelled(rules, state, player), count(state.network[player]))
 
 
 @rule
 def allow_runs(rules: Rules, state: Position) -> None:
     player = state.player
     for plant in members(state.plants[player] & ~state.running):
-        burns, amount = rules.burns[plant], rules.amount[plant]
+        burns, amount = rules.plant_fuel[plant], rules.plant_amount[plant]
         if burns == Fuel.HYBRID:
             least_oil = max(0, amount - state.fuel[player, Fuel.COAL])
             for oil in range(least_oil, min(amount, state.fuel[player, Fuel.OIL]) + 1):
-                allow(state, Act.RUN + plant * MIXES + oil)
+                allow(state, run_action(plant, oil))
         elif burns == Fuel.NONE or state.fuel[player, burns] >= amount:
-            allow(state, Act.RUN + plant * MIXES)
+            allow(state, run_action(plant, 0))
+
+
+@inlined
+def burn(state: Position, fuel: int, tokens: int) -> None:
+    """Burnt fuel returns to the supply."""
+    state.fuel[state.player, fuel] -= tokens
+    state.fuel_supply[fuel] += tokens
 
 
 @rule
 def run_plant(rules: Rules, state: Position, plant: int, hybrid_oil: int) -> None:
-    player, burns = state.player, rules.burns[plant]
+    fuel, amount = rules.plant_fuel[plant], rules.plant_amount[plant]
     state.running |= bit(plant)
-    state.supplied += rules.output[plant]
-    if burns != Fuel.NONE:
-        fuel = Fuel.COAL if burns == Fuel.HYBRID else burns
-        state.fuel[player, fuel] -= rules.amount[plant] - hybrid_oil
-        state.fuel_supply[fuel] += rules.amount[plant] - hybrid_oil
-        state.fuel[player, Fuel.OIL] -= hybrid_oil
-        state.fuel_supply[Fuel.OIL] += hybrid_oil
+    state.supplied += rules.plant_cities[plant]
+    if fuel == Fuel.HYBRID:
+        burn(state, Fuel.COAL, amount - hybrid_oil)
+        burn(state, Fuel.OIL, hybrid_oil)
+    elif fuel != Fuel.NONE:
+        burn(state, fuel, amount)

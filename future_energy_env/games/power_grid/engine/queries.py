@@ -1,6 +1,6 @@
 """Template: what the Python side of the game asks of the rules."""
 
-from future_energy_env.core.kit import NONE, has, kernel, members
+from future_energy_env.core.kit import NOBODY, NONE, has, kernel, members
 from future_energy_env.core.kit.signatures import Numbers, Positions, RulesArray
 from future_energy_env.games.power_grid.engine import fuel, market, network, power, rounds
 from future_energy_env.games.power_grid.engine.terms import MAX_CITIES, UNREACHABLE
@@ -15,7 +15,7 @@ def standing(rules: RulesArray, states: Positions, powerable: Numbers, prices: N
     state = states[0]
     for player in range(len(powerable)):
         powerable[player] = power.powerable(rules[0], state, player)
-    cities = network.open_cities(rules[0], state, state.player) if state.player >= 0 else 0
+    cities = network.open_cities(rules[0], state, state.player) if state.player != NOBODY else 0
     for city in range(len(prices)):
         price = network.city_price(rules[0], state, max(state.player, 0), city)
         prices[city] = price if has(cities, city) and price < UNREACHABLE else NONE
@@ -33,11 +33,11 @@ def derive_fields(rules: RulesArray, states: Positions) -> int:
         houses, state.houses[city] = state.houses[city], 0
         for slot in range(houses):
             network.put_house(rules[0], state, state.house[city, slot], city)
-    if rules[0].open_cities_block:
+    if rules[0].building_through_full:
         network.find_paths(rules[0], state)
     for player in range(rules[0].num_players):
         plants, state.plants[player] = state.plants[player], 0
         for plant in members(plants):
-            fuel.count_plant(rules[0], state, player, plant)
+            fuel.gain_plant(rules[0], state, player, plant)
     rounds.score(rules[0], state)
     return rounds.next_waiting(rules[0], state)

@@ -35,16 +35,30 @@ PerFuel = Annotated[Ints, "i8", (NUM_FUELS,)]
 _MOST_EVENTS = MAX_PLANTS + 32
 
 
+class Supply:
+    money: Number
+    houses: Number
+
+
+class Prices:
+    slots: Annotated[Ints, "i8", (NUM_STEPS + 1,)]  # by the houses already there
+    payout: Annotated[Ints, "i8", (MAX_CITIES + 2,)]  # by cities powered
+
+
+class Market:
+    storage: Number  # runs' worth of fuel that a plant holds
+
+
 class Rules(BaseRules):
-    # Options: each flag is one of the summary's rules.
-    most_connected_wins: Flag
-    ends_with_round: Flag
-    open_cities_block: Flag
-    obsolete_only_below: Flag
+    # Options. Those of the summary's rules are named for the option and its value.
+    winner_connected: Flag
+    end_after_round: Flag
+    building_through_full: Flag
+    obsolete_below_network: Flag
     step2_at_once: Flag
     step3_at_once: Flag
-    choosers_clockwise: Flag
-    scrap_any: Flag
+    next_chooser_clockwise: Flag
+    scrapping_any: Flag
     ask_forced: Flag
     max_rounds: Number
 
@@ -52,29 +66,27 @@ class Rules(BaseRules):
     given_order: PerPlayer
     given_deck: PerPlant  # top first
     given_deck_size: Number
-    given_shuffle: PerPlant  # top first
-    given_shuffle_size: Number
+    given_deck_after_step3: PerPlant  # top first
+    given_after_step3_size: Number
 
-    # Numbers
-    start_money: Number
-    max_cities: Number
+    # The component file's tables, and its numbers for this many players
+    supply: Supply
+    prices: Prices
+    market: Market
     max_plants: Number
-    storage: Number  # runs' worth of fuel that a plant holds
     step2_cities: Number
     end_cities: Number
-    slot_price: Annotated[Ints, "i8", (NUM_STEPS + 1,)]  # by the houses already there
-    payout: Annotated[Ints, "i8", (MAX_CITIES + 2,)]  # by cities powered
 
     # Plants
     num_plants: Number
-    number: PerPlant
-    burns: PerPlant  # a `Fuel`
-    amount: PerPlant
-    output: PerPlant  # cities
-    demand: PerPlant  # see `power.tally`
+    plant_number: PerPlant
+    plant_fuel: PerPlant  # a `Fuel`
+    plant_amount: PerPlant
+    plant_cities: PerPlant
+    plant_demand: PerPlant  # see `power.tally`
     start_market: Set
     current_size: Number
-    top_plant: Number  # or NONE
+    top_of_deck: Number  # or NONE
     plants_removed: Number
 
     # Fuel
@@ -87,7 +99,7 @@ class Rules(BaseRules):
 
     # The map. An area is a set of regions that a game may be played in.
     neighbours: Annotated[Ints, "i8", (MAX_CITIES,)]  # sets
-    link_cost: Annotated[IntTable, "i2", (MAX_CITIES, MAX_CITIES)]
+    connection_cost: Annotated[IntTable, "i2", (MAX_CITIES, MAX_CITIES)]
     num_areas: Number
     area_cities: Annotated[Ints, "i8", (MAX_AREAS,)]  # sets
     distance: Annotated[IntTable, "i2", (MAX_AREAS, MAX_CITIES, MAX_CITIES)]
@@ -138,7 +150,7 @@ class Position(BasePosition):
     fuel: Annotated[IntTable, "i8", (MAX_PLAYERS, NUM_FUELS)]
     final_power: PerPlayer  # measured when the end is triggered
 
-    # Derived from the above by `network.put_house`, `network.find_paths` and `fuel.count_plant`
+    # Derived from the above by `network.put_house`, `network.find_paths` and `fuel.gain_plant`
     houses: Annotated[Ints, "i1", (MAX_CITIES,)]
     full: Annotated[Ints, "i8", (NUM_STEPS + 1,)]  # by step, the set of cities with no free slot
     network: PerPlayer  # sets

@@ -3,9 +3,10 @@
 from future_energy_env.core.kit import (
     NOBODY,
     NONE,
-    bit,
+    all_below,
     count,
     has,
+    inlined,
     lowest,
     note,
     rule,
@@ -17,14 +18,14 @@ from future_energy_env.games.power_grid.engine.market import (
     draw,
     is_obsolete,
     remove_lowest,
+    replace_lowest,
     resolve_step_card,
 )
 from future_energy_env.games.power_grid.engine.network import city_price, find_paths, put_house
-from future_energy_env.games.power_grid.engine.power import powerable
+from future_energy_env.games.power_grid.engine.power import cities_powered, powerable
 from future_energy_env.games.power_grid.engine.records import Position, Rules
 from future_energy_env.games.power_grid.engine.terms import (
     MAX_CITIES,
-    MAX_PLANTS,
     End,
     Event,
     Phase,
@@ -34,9 +35,9 @@ from future_energy_env.games.power_grid.engine.terms import (
 
 
 @rule
-def rank(state: Position, player: int) -> int:
+def rank(state: Position, player: int) -> tuple[int, int]:
     """Cities, then the highest plant: of two sets of plants, the one that has it is larger."""
-    return count(state.network[player]) << MAX_PLANTS | state.plants[player]
+    return count(state.network[player]), state.plants[player]
 
 
 @rule
@@ -64,7 +65,7 @@ def next_waiting(rules: Rules, state: Position) -> int:
 def begin_step(rules: Rules, state: Position, step: int) -> None:
     state.step = step
     note(state, Event.STEP, NOBODY, NOBODY, step, 0)
-    if rules.open_cities_block:
+    if rules.building_through_full:
         find_paths(rules, state)
 
 
@@ -75,7 +76,7 @@ def begin_phase(rules: Rules, state: Position, phase: int) -> None:
     if phase == Phase.OFFER:
         state.round += 1
         note(state, Event.ROUND, NOBODY, NOBODY, state.round, 0)
-    state.phase, state.waiting = phase, bit(rules.num_players) - 1
+    state.phase, state.waiting = phase, all_below(rules.num_players)
     state.player = next_waiting(rules, state)
     state.chooser = state.player if phase == Phase.OFFER else NOBODY
 
@@ -86,15 +87,14 @@ def next_auction(rules: Rules, state: Position) -> None:
     state.phase, state.lot = Phase.OFFER, NONE
     if state.waiting == 0:
         if not state.has_sold:
-            remove_lowest(state, Removal.NO_SALE)
-            draw(rules, state)
+            replace_lowest(rules, state, Removal.NO_SALE)
         state.has_sold = False
         resolve_step_card(rules, state)
         if state.round == 1:
             determine_order(rules, state)
         begin_phase(rules, state, Phase.FUEL)
         return
-    if not rules.choosers_clockwise:
+    if not rules.next_chooser_clockwise:
         state.chooser = next_waiting(rules, state)
     elif not has(state.waiting, state.chooser):
         state.chooser = next_clockwise(state.waiting, state.chooser)
@@ -118,12 +118,11 @@ def build(rules: Rules, state: Position, city: int) -> None:
     if rules.step2_at_once and is_step2_due(rules, state):
         begin_step(rules, state, 2)
     while state.market and is_obsolete(rules, state, lowest(state.market)):
-        remove_lowest(state, Removal.OBSOLETE)
-        draw(rules, state)
+        replace_lowest(rules, state, Removal.OBSOLETE)
         resolve_step_card(rules, state)
     if rules.step3_at_once and state.step_card == StepCard.GONE and state.step < 3:
         begin_step(rules, state, 3)
-    if rules.open_cities_block:
+    if rules.building_through_full:
         find_paths(rules, state)
 
 
@@ -133,9 +132,10 @@ def score(rules: Rules, state: Position) -> None:
     is_over = state.phase == Phase.OVER
     for player in range(rules.num_players):
         cities = count(state.network[player])
-        counts_power = is_over and not rules.most_connected_wins
+        counts_power = is_over and not rules.winner_connected
         state.points[player] = state.final_power[player] if counts_power else cities
-        state.tiebreak[player] = state.money[player] * (MAX_CITIES + 1) + cities if is_over else 0
+        money_then_cities = state.money[player] * (MAX_CITIES + 1) + cities
+        state.tiebreak[player] = money_then_cities if is_over else 0
 
 
 @rule
@@ -144,24 +144,28 @@ def finish_game(rules: Rules, state: Position) -> None:
     score(rules, state)
 
 
+@inlined
+def is_last_round(rules: Rules, state: Position) -> bool:
+    return state.largest_network >= rules.end_cities or state.round >= rules.max_rounds
+
+
 @rule
 def end_building(rules: Rules, state: Position) -> None:
-    has_cities = state.largest_network >= rules.end_cities
-    if has_cities or state.round >= rules.max_rounds:
+    if is_last_round(rules, state):
+        has_cities = state.largest_network >= rules.end_cities
         state.end_cause = End.CITIES if has_cities else End.ROUND_LIMIT
         note(state, Event.END_TRIGGERED, NOBODY, NOBODY, state.end_cause, 0)
         for player in range(rules.num_players):
             state.final_power[player] = powerable(rules, state, player)
             note(state, Event.FINAL_POWER, player, NOBODY, 0, state.final_power[player])
-        if not rules.ends_with_round:
+        if not rules.end_after_round:
             finish_game(rules, state)
             return
     starts_step2 = is_step2_due(rules, state)
     if starts_step2:
         begin_step(rules, state, 2)
     if starts_step2 or (rules.step2_at_once and state.step == 2):
-        remove_lowest(state, Removal.STEP_2)
-        draw(rules, state)
+        replace_lowest(rules, state, Removal.STEP_2)
         resolve_step_card(rules, state)
     begin_phase(rules, state, Phase.POWER)
 
@@ -169,9 +173,9 @@ def end_building(rules: Rules, state: Position) -> None:
 @rule
 def collect_income(rules: Rules, state: Position) -> None:
     player = state.player
-    cities = min(state.supplied, count(state.network[player]))
-    state.money[player] += rules.payout[cities]
-    note(state, Event.INCOME, player, NOBODY, cities, rules.payout[cities])
+    cities = cities_powered(state, player)
+    state.money[player] += rules.prices.payout[cities]
+    note(state, Event.INCOME, player, NOBODY, cities, rules.prices.payout[cities])
     state.running, state.supplied = 0, 0
 
 

@@ -2,7 +2,9 @@
 
 from enum import auto
 
-from future_energy_env.core.kit import Code
+import numpy as np
+
+from future_energy_env.core.kit import Code, inlined
 from future_energy_env.core.kit.layouts import ActionGroup, ActionLayout
 
 MAX_PLAYERS = 6
@@ -34,8 +36,18 @@ NUM_FUELS = 4
 PLANT_KINDS = len(Fuel)
 
 
+@inlined
+def suits_hybrids(fuel: int) -> bool:
+    return fuel == Fuel.COAL or fuel == Fuel.OIL
+
+
+@inlined
+def other_hybrid_fuel(fuel: int) -> int:
+    return Fuel.OIL if fuel == Fuel.COAL else Fuel.COAL
+
+
 class Phase(Code):
-    """What is being decided. The first five make up the rulebook's phase 2."""
+    """What is being decided, in the order of a round."""
 
     OFFER = auto()
     BID = auto()
@@ -46,6 +58,12 @@ class Phase(Code):
     BUILD = auto()
     POWER = auto()
     OVER = auto()
+
+
+@inlined
+def is_auction(phase: int) -> bool:
+    """Whether it is part of the rulebook's phase 2."""
+    return phase < Phase.FUEL
 
 
 class StepCard(Code):
@@ -134,3 +152,26 @@ def _group(kind: Act, stop: int) -> ActionGroup:
 
 
 ACTION_LAYOUT = ActionLayout(list(map(_group, Act, [*list(Act)[1:], NUM_ACTIONS])))
+_KINDS = np.array([g.first for g in ACTION_LAYOUT.groups for _ in range(g.count)], np.int16)
+
+
+@inlined
+def kind_of(action: int) -> int:
+    """The `Act` that the action belongs to."""
+    return int(_KINDS[action])
+
+
+@inlined
+def raised_by(action: int) -> int:
+    return MAX_RAISE if action == Act.RAISE_MORE else action - Act.RAISE + 1
+
+
+@inlined
+def run_action(plant: int, hybrid_oil: int) -> int:
+    return Act.RUN + plant * MIXES + hybrid_oil
+
+
+@inlined
+def plant_and_oil(action: int) -> tuple[int, int]:
+    """The inverse of `run_action`."""
+    return divmod(action - Act.RUN, MIXES)

@@ -14,7 +14,7 @@ from future_energy_env.core.input.schema import (
     validate,
     within,
 )
-from future_energy_env.core.kit import NOBODY, NONE
+from future_energy_env.core.kit import NOBODY, NONE, count, has
 from future_energy_env.core.kit.ruleset import set_of
 from future_energy_env.games.power_grid.engine import terms
 from future_energy_env.games.power_grid.engine.fuel import room_for
@@ -180,15 +180,15 @@ def check_position(variant: Variant, state: Any, next_in_order: int) -> None:
         _check_player(variant, state, seat, phase if seat == mover else Phase.OVER)
 
     def holds(players: int, seat: int) -> bool:
-        return seat != NOBODY and bool(players >> seat & 1)
+        return seat != NOBODY and has(players, seat)
 
-    is_auction, is_bidding = phase < Phase.FUEL, phase in (Phase.BID, Phase.RAISE)
+    is_auction, is_bidding = terms.is_auction(phase), phase in (Phase.BID, Phase.RAISE)
     is_last_powering = phase == Phase.POWER and variant.options.follows_summary("end")
     has_ended = state.end_cause != NONE
     own = int(state.plants[mover]) if mover != NOBODY else 0
     lots = state.market if is_bidding else own if phase == Phase.SCRAP else 0
-    follows_order = phase >= Phase.FUEL or not variant.options.follows_summary("next_chooser")
-    acts_in_order = phase == Phase.OFFER or phase >= Phase.FUEL
+    follows_order = not is_auction or not variant.options.follows_summary("next_chooser")
+    acts_in_order = phase == Phase.OFFER or not is_auction
     must_wait = phase not in (Phase.SCRAP, Phase.DISCARD, Phase.OVER)
     fits = {
         "to_move": not (acts_in_order and follows_order) or mover == next_in_order,
@@ -221,7 +221,7 @@ def check_position(variant: Variant, state: Any, next_in_order: int) -> None:
 def _check_player(variant: Variant, state: Any, seat: int, phase: Phase) -> None:
     """`phase` is OVER unless the player is to move."""
     place, parts, most = f"players.{seat}", variant.components, variant.setup.max_plants
-    plants, cities = int(state.plants[seat]).bit_count(), int(state.network[seat]).bit_count()
+    plants, cities = count(state.plants[seat]), count(state.network[seat])
     if phase == Phase.SCRAP:
         require(plants == most + 1, f"{place}.plants", f"one scraps when holding {most + 1}")
     else:
@@ -232,7 +232,7 @@ def _check_player(variant: Variant, state: Any, seat: int, phase: Phase) -> None
     storage = parts.market.storage
     for fuel, name in enumerate(FUELS):
         lacks_room = room_for(state, seat, fuel, storage) < 0
-        if phase == Phase.DISCARD and fuel <= Fuel.OIL:
+        if phase == Phase.DISCARD and terms.suits_hybrids(fuel):
             most = storage * (state.burn[seat, fuel] + state.burn[seat, Fuel.HYBRID])
             has_choice = lacks_room and state.fuel[seat, fuel] <= most
             require(has_choice, f"{place}.fuel", "leaves no choice between coal and oil")

@@ -14,6 +14,7 @@ class Standing(NamedTuple):
     current: int  # the set of plants for sale
     powerable: list[int]  # for each seat
     city_prices: list[int]  # for the player to move; NONE where they may not build
+    fuel_prices: list[int | None]  # None where the market is empty
 
 
 def _numbers(variant: Variant, plants: int) -> list[int]:
@@ -83,10 +84,7 @@ def visible_position(variant: Variant, state: Any, standing: Standing) -> dict[s
     seen["step3_depth"] = len(deck) if has_card else None
     seen["current"] = _numbers(variant, standing.current)
     seen["future"] = _numbers(variant, state.market & ~standing.current)
-    seen["fuel_prices"] = {
-        name: variant.token_price(fuel, seen["fuel_market"][name])
-        for fuel, name in enumerate(FUELS)
-    }
+    seen["fuel_prices"] = dict(zip(FUELS, standing.fuel_prices, strict=True))
     prices = zip(variant.cities, standing.city_prices, strict=True)
     seen["city_prices"] = {city: price for city, price in prices if price != NONE}
     for seat, player in enumerate(seen["players"]):

@@ -21,21 +21,11 @@ from future_energy_env.games.power_grid.engine.terms import UNREACHABLE, Fuel
 from future_energy_env.games.power_grid.setup.options import DIFFERENCES
 from future_energy_env.games.power_grid.setup.variant import Variant
 
-_FLAGS = {
-    "winner": "most_connected_wins",
-    "end": "ends_with_round",
-    "building": "open_cities_block",
-    "obsolete": "obsolete_only_below",
-    "step2": "step2_at_once",
-    "step3": "step3_at_once",
-    "next_chooser": "choosers_clockwise",
-    "scrapping": "scrap_any",
-}
-
 
 def fill_rules(variant: Variant, rules: Any) -> None:
-    for option, flag in _FLAGS.items():
-        setattr(rules, flag, variant.options.follows_summary(option))
+    for option, (_, summary) in DIFFERENCES.items():
+        if option != "two_players":  # which only changes numbers
+            setattr(rules, f"{option}_{summary}", variant.options.follows_summary(option))
     rules.ask_forced = variant.options.ask_forced
     rules.max_rounds = variant.options.max_rounds
     _fill_numbers(variant, rules)
@@ -49,13 +39,10 @@ def fill_rules(variant: Variant, rules: Any) -> None:
 
 
 def _fill_numbers(variant: Variant, rules: Any) -> None:
-    parts = variant.components
-    rules.start_money, rules.max_cities = parts.supply.money, parts.supply.houses
-    rules.max_plants, rules.storage = variant.setup.max_plants, parts.market.storage
+    rules.max_plants = variant.setup.max_plants
     rules.step2_cities, rules.end_cities = variant.length.step2_cities, variant.length.end_cities
-    rules.slot_price[: terms.NUM_STEPS] = parts.prices.slots
-    rules.payout[:] = parts.prices.payout[-1]
-    rules.payout[: len(parts.prices.payout)] = parts.prices.payout
+    payout = variant.components.prices.payout
+    rules.prices.payout[len(payout) :] = payout[-1]
     rules.resupply[:] = variant.setup.resupply
     for fuel, market in enumerate(variant.markets):
         spaces = market.spaces
@@ -68,13 +55,15 @@ def _fill_plants(variant: Variant, rules: Any) -> None:
     market = variant.components.market
     rules.num_plants = len(variant.plants)
     for index, plant in enumerate(variant.plants):
-        rules.number[index] = variant.numbers[index]
-        rules.burns[index] = burns = Fuel[plant.fuel.upper()]
-        rules.amount[index], rules.output[index] = plant.amount, plant.cities
-        rules.demand[index] = tally(*(plant.amount * (kind == burns) for kind in range(Fuel.NONE)))
+        rules.plant_number[index] = variant.numbers[index]
+        rules.plant_fuel[index] = burns = Fuel[plant.fuel.upper()]
+        rules.plant_amount[index], rules.plant_cities[index] = plant.amount, plant.cities
+        rules.plant_demand[index] = tally(
+            *(plant.amount * (kind == burns) for kind in range(Fuel.NONE))
+        )
     rules.start_market = set_of(map(variant.plant_index, market.current + market.future))
     rules.current_size = len(market.current)
-    rules.top_plant = variant.plant_index(market.top_of_deck[0]) if market.top_of_deck else NONE
+    rules.top_of_deck = variant.plant_index(market.top_of_deck[0]) if market.top_of_deck else NONE
     rules.plants_removed = variant.length.plants_removed
 
 
@@ -85,7 +74,7 @@ def _fill_map(variant: Variant, rules: Any) -> None:
         direct[first, second] = direct[second, first] = cost
         rules.neighbours[first] |= bit(second)
         rules.neighbours[second] |= bit(first)
-    rules.link_cost[:] = direct
+    rules.connection_cost[:] = direct
     middling = statistics.median([cost for _, _, cost in variant.links] or [0])
     bits = 1 << np.arange(terms.MAX_CITIES, dtype=np.int64)
 
@@ -123,7 +112,10 @@ def _fill_given_set_up(variant: Variant, rules: Any) -> None:
         rules.given_deck[: len(deck)], rules.given_deck_size = deck, len(deck)
 
     shuffled = _different_plants(variant, options.deck_after_step3 or (), "deck_after_step3")
-    rules.given_shuffle[: len(shuffled)], rules.given_shuffle_size = shuffled, len(shuffled)
+    rules.given_deck_after_step3[: len(shuffled)], rules.given_after_step3_size = (
+        shuffled,
+        len(shuffled),
+    )
 
 
 def _different_plants(variant: Variant, numbers: Sequence[int], place: str) -> list[int]:

@@ -67,6 +67,3 @@ class Variant:
             problem = "are not those given" if is_contiguous else "are not contiguous"
             raise DataError(f"regions: {listing(names)} {problem}")
         return area
-
-    def token_price(self, fuel: int, on_market: int) -> int | None:
-        return self.markets[fuel].spaces[on_market - 1] if on_market else None

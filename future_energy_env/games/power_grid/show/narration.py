@@ -4,6 +4,7 @@ from typing import Any
 
 from future_energy_env.core.kit import NONE, count, has
 from future_energy_env.core.kit.ruleset import RawEvent, seat_name
+from future_energy_env.games.power_grid.engine.power import cities_powered
 from future_energy_env.games.power_grid.engine.terms import (
     ACTION_LAYOUT,
     MAX_RAISE,
@@ -12,6 +13,7 @@ from future_energy_env.games.power_grid.engine.terms import (
     Event,
     Phase,
     Removal,
+    raised_by,
 )
 from future_energy_env.games.power_grid.saved.saving import Standing
 from future_energy_env.games.power_grid.setup.components import FUELS
@@ -121,15 +123,15 @@ def prompt(variant: Variant, state: Any) -> str:
         case Phase.BUILD:
             return "build in a city, or stop"
         case Phase.POWER:
-            cities = count(state.network[max(state.player, state.forfeiter)])
-            powered = min(state.supplied, cities)
+            player = max(state.player, state.forfeiter)
+            cities, powered = count(state.network[player]), cities_powered(state, player)
             return f"run a plant, or stop with {powered} of {cities_text(cities)} powered"
     return "the game is over"
 
 
 def why_illegal(variant: Variant, state: Any, standing: Standing, action: int, name: str) -> str:
     """The likeliest reason in plain words. The mask alone decides what is legal."""
-    kind, _, part, choice = ACTION_LAYOUT[action]
+    kind, _, part, _ = ACTION_LAYOUT[action]
     if name.startswith("unused"):
         return "these components do not use that action"
     if state.phase not in _PHASES_OF.get(kind, []):
@@ -146,9 +148,9 @@ def why_illegal(variant: Variant, state: Any, standing: Standing, action: int, n
             return "that plant is not in the current market"
         return too_dear(variant.numbers[part] + (kind == "offer_higher"))
     if kind in ("raise", "raise_more"):
-        return too_dear(state.price + 1 + (choice if kind == "raise" else MAX_RAISE))
+        return too_dear(state.price + raised_by(action) + (kind == "raise_more"))
     if kind == "buy":
-        price = variant.token_price(part, state.fuel_market[part])
+        price = standing.fuel_prices[part]
         if price is None:
             return f"the market has no {FUELS[part]}"
         return too_dear(price) if price > state.money[player] else "no plant has room for it"

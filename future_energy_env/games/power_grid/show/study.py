@@ -15,7 +15,7 @@ from future_energy_env.games.power_grid.setup.variant import Variant
 def standing(rules: Rules, state: Position, player: int) -> float:
     """The cities that the player's plants could power, given fuel."""
     cities = count(state.network[player])
-    return cities if rules.most_connected_wins else min(cities, state.capacity[player])
+    return cities if rules.winner_connected else min(cities, state.capacity[player])
 
 
 def study(variant: Variant) -> Study:

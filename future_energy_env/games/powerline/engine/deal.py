@@ -1,6 +1,6 @@
 """Setting a game up, and drawing afresh what a seat cannot know."""
 
-from future_energy_env.core.kit import NONE, below, bit, count, has, nth_member, rule
+from future_energy_env.core.kit import NONE, all_below, below, bit, count, has, nth_member, rule
 from future_energy_env.games.powerline.engine.planning import clear_plan, extend_plan, legal_moves
 from future_energy_env.games.powerline.engine.records import Position, Rules
 from future_energy_env.games.powerline.engine.rounds import begin_round
@@ -16,20 +16,21 @@ def draw_from(state: Position, stream: int, choices: int) -> int:
 def set_up(rules: Rules, state: Position) -> None:
     drawn = 0
     for place in range(TILES_IN_PLAY):
-        state.tiles[place] = draw_from(state, Stream.TILES, rules.tile_pools[place] & ~drawn)
+        state.tiles[place] = draw_from(state, Stream.TILES, rules.tile_piles[place] & ~drawn)
         drawn |= bit(state.tiles[place])
-    boards = bit(rules.num_boards) - 1
+    boards = all_below(rules.num_boards)
     for seat in range(rules.num_players):
-        boards &= ~bit(rules.given_boards[seat]) if rules.given_boards[seat] != NONE else -1
+        if rules.given_boards[seat] != NONE:
+            boards &= ~bit(rules.given_boards[seat])
     for seat in range(rules.num_players):
         board = rules.given_boards[seat]
         state.board[seat] = draw_from(state, Stream.BOARDS, boards) if board == NONE else board
         boards &= ~bit(state.board[seat])
-        state.points[seat] = rules.starting_points
-        state.jokers[seat] = rules.starting_jokers
+        state.points[seat] = rules.supply.points
+        state.jokers[seat] = rules.supply.jokers
         state.has_vacation[seat] = rules.vacation
         for column in range(1, NUM_WORKERS + 1):
-            state.chart[seat, column] = rules.chart[seat, column]
+            state.chart[seat, column] = rules.chart_tiles[seat, column]
         clear_plan(rules, state, seat)
     begin_round(state)
 

@@ -1,6 +1,6 @@
 """Whose decision it is. Seats plan in order, though the rules would bear any order."""
 
-from future_energy_env.core.kit import allow_set, has, lowest, rule
+from future_energy_env.core.kit import all_below, allow_set, has, lowest, rule
 from future_energy_env.games.powerline.engine.planning import extend_plan, legal_moves
 from future_energy_env.games.powerline.engine.records import Position, Rules
 from future_energy_env.games.powerline.engine.rounds import end_round
@@ -16,6 +16,8 @@ def list_legal(rules: Rules, state: Position) -> bool:
 def play(rules: Rules, state: Position, action: int) -> None:
     extend_plan(rules, state, state.player, action)
     if has(state.ready, state.player):
-        state.player = lowest(~state.ready)
-        if state.player == rules.num_players:
+        planning = all_below(rules.num_players) & ~state.ready
+        if planning:
+            state.player = lowest(planning)
+        else:
             end_round(rules, state)

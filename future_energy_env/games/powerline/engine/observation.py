@@ -6,6 +6,7 @@ Only the `player` block concerns rivals, and it reads nothing of their plans.
 from future_energy_env.core.kit import (
     NONE,
     Floats,
+    all_below,
     bit,
     centred,
     count,
@@ -18,6 +19,7 @@ from future_energy_env.core.kit import (
     scratch_floats,
     seat_from,
     squash,
+    without_lowest,
 )
 from future_energy_env.games.powerline.engine import features as at
 from future_energy_env.games.powerline.engine.features import (
@@ -43,13 +45,17 @@ from future_energy_env.games.powerline.engine.planning import (
     both_ends,
     can_finish,
     colour_of,
+    die_of,
     end_of,
+    far_end,
+    jokers_left,
     legal_moves,
     line_of,
     lines_offering,
     matching_ends,
     most_lines,
     open_ends,
+    sections_left,
 )
 from future_energy_env.games.powerline.engine.records import Position, Rules
 from future_energy_env.games.powerline.engine.scoring import (
@@ -59,6 +65,7 @@ from future_energy_env.games.powerline.engine.scoring import (
     tile_points,
 )
 from future_energy_env.games.powerline.engine.terms import (
+    ALL_ENDS,
     MAX_BOARDS,
     MAX_LINES,
     MAX_SECTIONS,
@@ -75,7 +82,6 @@ from future_energy_env.games.powerline.engine.terms import (
 _PER_WORKER = 1 / NUM_WORKERS
 _PER_SECTION = 1 / MAX_SECTIONS
 _PER_LINE = 1 / MAX_LINES
-_ALL_ENDS = (1 << NUM_ENDS) - 1
 
 
 @inlined
@@ -86,9 +92,9 @@ def clean_run(missed: int, placed: int) -> int:
 @inlined
 def write_outlook(out: Floats, first: int, missed: int, columns: int, placed: int) -> None:
     out[first + Outlook.CLEAN_CREW] = largest_crew(columns, missed) * _PER_WORKER
-    out[first + Outlook.ONE_MISS_CREW] = largest_crew(columns, missed & (missed - 1)) * _PER_WORKER
-    out[first + Outlook.FEWEST_MISSES] = count(missed & (bit(lowest(columns)) - 1)) * _PER_WORKER
-    most = count(missed & (bit(largest_crew(columns, 0)) - 1))
+    out[first + Outlook.ONE_MISS_CREW] = largest_crew(columns, without_lowest(missed)) * _PER_WORKER
+    out[first + Outlook.FEWEST_MISSES] = count(missed & all_below(lowest(columns))) * _PER_WORKER
+    most = count(missed & all_below(largest_crew(columns, 0)))
     out[first + Outlook.MOST_MISSES] = most * _PER_WORKER
     out[first + Outlook.RUN] = clean_run(missed, placed) * _PER_WORKER
 
@@ -104,11 +110,11 @@ def observe_end(
     write_outlook(out, row + at.END_OUTLOOK, missed, crew_sizes(state, seat), placed)
     section = first + 1
     others = lines_offering(state.offers[seat], max(rules.face[board, end, section], 0))
-    out[row + End.ADDS_FACE] = section < rules.length[line] and others & ~bit(line) == 0
+    out[row + End.ADDS_FACE] = section < rules.line_sections[line] and others & ~bit(line) == 0
     for worker in range(placed + 1, NUM_WORKERS):
-        section += rules.face[board, end, section] == state.dice[colour_of(start, worker)]
+        section += rules.face[board, end, section] == die_of(state, start, worker)
     out[row + End.DICE_IN_ORDER] = (section - first) * _PER_WORKER
-    out[row + End.COMPLETES] = section == rules.length[line]
+    out[row + End.COMPLETES] = section == rules.line_sections[line]
 
 
 @rule
@@ -118,7 +124,7 @@ def observe_start(rules: Rules, state: Position, seat: int, start: int, out: Flo
     limit, columns = most_lines(rules, state, seat, 1), crew_sizes(state, seat)
     missed = misfits(rules, state, seat, start, NONE, limit)
     write_outlook(out, row + at.START_OUTLOOK, missed, columns, 0)
-    ends = matching_ends(rules, state, seat, state.dice[colour_of(start, 0)])
+    ends = matching_ends(rules, state, seat, die_of(state, start, 0))
     untouched = ends & both_ends(state.untouched[seat])
     out[row + Opening.FITS_UNDER_WAY] = squash(count(ends & ~untouched), 1)
     out[row + Opening.FITS_UNTOUCHED] = squash(count(untouched), 2)
@@ -147,7 +153,7 @@ def observe_next_worker(rules: Rules, state: Position, seat: int, out: Floats) -
     face = state.dice[colour]
     matching = matching_ends(rules, state, seat, face)
     untouched = both_ends(state.untouched[seat])
-    for end in members(moves & ~matching & _ALL_ENDS):
+    for end in members(moves & ~matching & ALL_ENDS):
         out[at.ENDS + end * at.END_WIDTH + End.NEEDS_JOKER] = 1
     for end in members(moves & matching):
         missed = misfits(rules, state, seat, start, end, limit)
@@ -180,7 +186,7 @@ def observe_plan(rules: Rules, state: Position, seat: int, out: Floats) -> None:
     out[row + Global.READY] = has(state.ready, seat)
     out[row + Global.TAKES_VACATION] = state.takes_vacation[seat]
     out[row + Global.LINES_USED] = squash(count(state.plan_lines[seat]), 2)
-    out[row + Global.JOKERS_LEFT] = squash(state.jokers[seat] - state.plan_jokers[seat], 1)
+    out[row + Global.JOKERS_LEFT] = squash(jokers_left(state, seat), 1)
     out[row + Global.TILES_IF_FINISHED] = squash(state.chart[seat, placed], 2)
     if state.plan_island[seat]:
         out[row + Global.ISLAND_BILL] = squash(island_bill(rules, state, seat), 2)
@@ -195,9 +201,9 @@ def observe_network(rules: Rules, state: Position, seat: int, out: Floats) -> No
         station_left[station] = 0
     promised = 0
     for line in range(MAX_LINES):
-        left = rules.length[line] - state.covered[seat, line]
+        left = sections_left(rules, state, seat, line)
         station_left[rules.station_at[line]] += left
-        station_left[rules.station_at[line + MAX_LINES]] += left
+        station_left[rules.station_at[far_end(line)]] += left
         promised += left * has(under_way, line)
     for station in range(MAX_STATIONS):
         row, left = at.STATIONS + station * at.STATION_WIDTH, station_left[station]
@@ -207,19 +213,19 @@ def observe_network(rules: Rules, state: Position, seat: int, out: Floats) -> No
 
     workers = workers_to_come(state, seat)
     for line in range(MAX_LINES):
-        row, left = at.LINES + line * at.LINE_WIDTH, rules.length[line] - state.covered[seat, line]
+        row, left = at.LINES + line * at.LINE_WIDTH, sections_left(rules, state, seat, line)
         out[row + Line.IN_PLAN] = has(state.plan_lines[seat], line)
         if left == 0:
             out[row + Line.COMPLETE] = has(complete, line)
             continue
         at_once, share = station_prospects(rules, line, complete)
-        backing = support[rules.station_at[line]] + support[rules.station_at[line + MAX_LINES]]
+        backing = support[rules.station_at[line]] + support[rules.station_at[far_end(line)]]
         spare = workers - promised - (0 if has(under_way, line) else left)
         out[row + Line.UNTOUCHED + has(under_way, line)] = 1
         out[row + Line.SECTIONS_LEFT] = left * _PER_SECTION
         out[row + Line.NEARNESS] = 1 / left
-        out[row + Line.POINTS_AT_ONCE] = squash(rules.city_points[line] + at_once, 12)
-        out[row + Line.WORTH_PER_SECTION] = squash(rules.city_points[line] + share, 3 * left)
+        out[row + Line.POINTS_AT_ONCE] = squash(rules.line_points[line] + at_once, 12)
+        out[row + Line.WORTH_PER_SECTION] = squash(rules.line_points[line] + share, 3 * left)
         out[row + Line.STATION_SUPPORT] = squash(backing, 1.5)
         out[row + Line.SPARE_WORKERS] = centred(spare, 8)
 
@@ -235,7 +241,7 @@ def observe_network(rules: Rules, state: Position, seat: int, out: Floats) -> No
 
 @rule
 def observe_scoring(rules: Rules, state: Position, seat: int, out: Floats) -> None:
-    scoring, last_round = min(state.scorings_done, NUM_SCORINGS - 1), rules.scoring_round[-1]
+    scoring, last_round = min(state.scorings_done, NUM_SCORINGS - 1), rules.scoring_rounds[-1]
     for place in range(TILES_IN_PLAY):
         row, tile = at.TILES + place * at.TILE_WIDTH, state.tiles[place]
         counted = tile_count(rules, state, seat, tile)
@@ -246,7 +252,7 @@ def observe_scoring(rules: Rules, state: Position, seat: int, out: Floats) -> No
         out[row + Scoring.POINTS_WITH_ONE_MORE] = squash(with_more, 4)
     row = at.GLOBALS
     out[row + Global.ROUND] = state.round / last_round
-    out[row + Global.ROUNDS_TO_SCORING] = squash(rules.scoring_round[scoring] - state.round, 2)
+    out[row + Global.ROUNDS_TO_SCORING] = squash(rules.scoring_rounds[scoring] - state.round, 2)
     out[row + Global.JOKER_AT_SCORING] = rules.scoring_jokers[scoring] > 0
     out[row + at.NEXT_SCORING + scoring] = 1
     tiles = workers = 0
@@ -260,7 +266,7 @@ def observe_scoring(rules: Rules, state: Position, seat: int, out: Floats) -> No
 def observe_player(rules: Rules, state: Position, seat: int, row: int, out: Floats) -> None:
     out[row + Player.POINTS] = squash(state.points[seat], 50)
     out[row + Player.BOARD] = (state.board[seat] + 1) * (1 / MAX_BOARDS)
-    out[row + Player.BLUE_SIDE] = has(rules.blue_seats, seat)
+    out[row + Player.BLUE_SIDE] = has(rules.blue_side, seat)
     out[row + Player.JOKERS] = squash(state.jokers[seat], 2)
     out[row + Player.VACATION] = state.has_vacation[seat]
     out[row + Player.CITIES] = count(state.cities[seat]) * _PER_LINE

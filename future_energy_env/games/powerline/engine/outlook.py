@@ -5,12 +5,14 @@ No rule depends on this file. It serves observations and agents.
 
 import numpy as np
 
-from future_energy_env.core.kit import NONE, bit, count, inlined, lowest, rule
+from future_energy_env.core.kit import NONE, all_below, bit, count, inlined, lowest, only_if, rule
 from future_energy_env.games.powerline.engine.planning import (
-    colour_of,
+    die_of,
     end_of,
+    far_end,
     line_of,
     lines_offering,
+    offers_after,
 )
 from future_energy_env.games.powerline.engine.records import Position, Rules
 from future_energy_env.games.powerline.engine.terms import MAX_LINES, NUM_WORKERS, Act
@@ -18,7 +20,17 @@ from future_energy_env.games.powerline.engine.terms import MAX_LINES, NUM_WORKER
 _HIGHEST = np.array([max(columns.bit_length() - 1, 0) for columns in range(2 << NUM_WORKERS)])
 _ONE_OVER = 1 / np.arange(MAX_LINES + 1).clip(1)
 _TALLY_BITS = 4
-_TALLY = (1 << _TALLY_BITS) - 1
+
+
+@inlined
+def one_on(line: int) -> int:
+    """A tally holds a small count for each line in one number, so it needs no array."""
+    return bit(_TALLY_BITS * line)
+
+
+@inlined
+def counted_on(tally: int, line: int) -> int:
+    return tally >> (_TALLY_BITS * line) & all_below(_TALLY_BITS)
 
 
 @inlined
@@ -40,7 +52,7 @@ def workers_to_come(state: Position, seat: int) -> int:
 def station_prospects(rules: Rules, line: int, complete: int) -> tuple[int, float]:
     """The station points that completing the line wins at once, and its fair share of them all."""
     at_once, share = 0, 0.0
-    for end in (line, line + MAX_LINES):
+    for end in (line, far_end(line)):
         station = rules.station_at[end]
         missing = count(rules.station_lines[station] & ~complete)
         at_once += rules.station_points[station] * (missing == 1)
@@ -62,15 +74,12 @@ def misfits(rules: Rules, state: Position, seat: int, start: int, first: int, li
         missed = bit(worker)
     elif first != NONE:
         line = line_of(first)
-        section = state.covered[seat, line]
-        offers = (
-            offers & ~rules.offer[board, first, section] | rules.offer[board, first, section + 1]
-        )
-        heading |= bit(line) if first != line else 0
+        offers = offers_after(rules, offers, board, first, state.covered[seat, line])
+        heading |= only_if(first == far_end(line), bit(line))
         used |= bit(line)
-        added = bit(_TALLY_BITS * line)
+        added = one_on(line)
     for later in range(worker + (first != NONE), NUM_WORKERS):
-        fitting = lines_offering(offers, state.dice[colour_of(start, later)])
+        fitting = lines_offering(offers, die_of(state, start, later))
         if fitting & used or count(used) >= limit:
             fitting &= used
         if not fitting:
@@ -78,10 +87,10 @@ def misfits(rules: Rules, state: Position, seat: int, start: int, first: int, li
             continue
         line = lowest(fitting)
         end = end_of(line, heading)
-        section = state.covered[seat, line] + (added >> (_TALLY_BITS * line) & _TALLY)
-        offers ^= rules.offer[board, end, section] ^ rules.offer[board, end, section + 1]
+        section = state.covered[seat, line] + counted_on(added, line)
+        offers = offers_after(rules, offers, board, end, section)
         used |= bit(line)
-        added += bit(_TALLY_BITS * line)
+        added += one_on(line)
     return missed
 
 
@@ -90,12 +99,12 @@ def crew_sizes(state: Position, seat: int) -> int:
     """The set of columns with a tile left that more workers would reach."""
     columns = 0
     for column in range(1, NUM_WORKERS + 1):
-        columns |= int(state.chart[seat, column] > 0) << column
-    return columns & ~(bit(state.placed[seat] + 1) - 1)
+        columns |= only_if(state.chart[seat, column] > 0, bit(column))
+    return columns & ~all_below(state.placed[seat] + 1)
 
 
 @inlined
 def largest_crew(columns: int, missed: int) -> int:
     """The highest of these columns that is reached before any of the missed workers, or 0."""
-    highest: int = _HIGHEST[columns & (bit(lowest(missed | bit(NUM_WORKERS)) + 1) - 1)]
-    return highest
+    first_miss = lowest(missed | bit(NUM_WORKERS))
+    return int(_HIGHEST[columns & all_below(first_miss + 1)])

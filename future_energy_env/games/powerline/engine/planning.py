@@ -1,6 +1,6 @@
 """Placing workers: where the next one may go, and when a plan may stop."""
 
-from future_energy_env.core.kit import NONE, bit, count, has, inlined, members, rule
+from future_energy_env.core.kit import NONE, bit, count, has, inlined, members, only_if, rule
 from future_energy_env.games.powerline.engine.records import Position, Rules
 from future_energy_env.games.powerline.engine.terms import (
     ALL_LINES,
@@ -8,6 +8,8 @@ from future_energy_env.games.powerline.engine.terms import (
     NUM_WORKERS,
     Act,
     Start,
+    is_finish_action,
+    is_start_action,
 )
 
 
@@ -17,8 +19,20 @@ def line_of(end: int) -> int:
 
 
 @inlined
+def far_end(line: int) -> int:
+    return line + MAX_LINES
+
+
+@inlined
 def end_of(line: int, backward: int) -> int:
-    return line + MAX_LINES * has(backward, line)
+    """The end from which the line was begun, given the set of those begun at the far one."""
+    return line + only_if(has(backward, line), MAX_LINES)
+
+
+@inlined
+def ends_of(lines: int, backward: int) -> int:
+    """`end_of` for a set of lines."""
+    return lines & ~backward | (lines & backward) << MAX_LINES
 
 
 @inlined
@@ -28,7 +42,14 @@ def both_ends(lines: int) -> int:
 
 @inlined
 def lines_offering(offers: int, face: int) -> int:
+    """Of the lines under way, those whose next section shows this face."""
     return offers >> (MAX_LINES * face) & ALL_LINES
+
+
+@inlined
+def offers_after(rules: Rules, offers: int, board: int, end: int, section: int) -> int:
+    """Once that section, counted from that end, is covered, its line offers the next one's face."""
+    return offers & ~rules.offer[board, end, section] | rules.offer[board, end, section + 1]
 
 
 @inlined
@@ -38,22 +59,39 @@ def colour_of(start: int, worker: int) -> int:
 
 
 @inlined
-def working_ends(state: Position, seat: int, lines: int) -> int:
-    """The ends from which these lines were begun."""
-    return lines & ~state.heading[seat] | (lines & state.heading[seat]) << MAX_LINES
+def die_of(state: Position, start: int, worker: int) -> int:
+    """The face that goes with a plan's nth worker."""
+    return state.dice[colour_of(start, worker)]
+
+
+@inlined
+def sections_left(rules: Rules, state: Position, seat: int, line: int) -> int:
+    """Once the plan so far is built."""
+    return rules.line_sections[line] - state.covered[seat, line]
+
+
+@inlined
+def jokers_left(state: Position, seat: int) -> int:
+    return state.jokers[seat] - state.plan_jokers[seat]
+
+
+@inlined
+def needs_joker(rules: Rules, state: Position, seat: int, end: int, face: int) -> bool:
+    """Whether the next section from that end shows another face than the worker's die."""
+    return rules.face[state.board[seat], end, state.covered[seat, line_of(end)]] != face
 
 
 @inlined
 def open_ends(state: Position, seat: int) -> int:
     """An empty line can be begun at either end; any other must go on in its direction."""
-    return both_ends(state.untouched[seat]) | working_ends(state, seat, state.under_way[seat])
+    return both_ends(state.untouched[seat]) | ends_of(state.under_way[seat], state.heading[seat])
 
 
 @inlined
 def matching_ends(rules: Rules, state: Position, seat: int, face: int) -> int:
     """The open ends whose next section shows this face."""
     empty = both_ends(state.untouched[seat]) & rules.ends_showing[state.board[seat], face]
-    return empty | working_ends(state, seat, lines_offering(state.offers[seat], face))
+    return empty | ends_of(lines_offering(state.offers[seat], face), state.heading[seat])
 
 
 @inlined
@@ -62,15 +100,19 @@ def most_lines(rules: Rules, state: Position, seat: int, workers: int) -> int:
     most = NONE
     for column in range(workers, NUM_WORKERS + 1):
         if state.chart[seat, column] > 0:
-            most = max(most, rules.line_limit[seat, column])
+            most = max(most, rules.chart_lines[seat, column])
     return most
 
 
 @inlined
+def chart_allows(rules: Rules, state: Position, seat: int, workers: int, lines: int) -> bool:
+    """A plan needs a tile left in its number of workers' column, which also limits its lines."""
+    return state.chart[seat, workers] > 0 and count(lines) <= rules.chart_lines[seat, workers]
+
+
+@inlined
 def can_finish(rules: Rules, state: Position, seat: int) -> bool:
-    workers = state.placed[seat]
-    lines = count(state.plan_lines[seat])
-    return state.chart[seat, workers] > 0 and lines <= rules.line_limit[seat, workers]
+    return chart_allows(rules, state, seat, state.placed[seat], state.plan_lines[seat])
 
 
 @rule
@@ -84,10 +126,10 @@ def legal_moves(rules: Rules, state: Position, seat: int) -> int:
     moves, placed = 0, state.placed[seat]
     spare_lines = most_lines(rules, state, seat, placed + 1) - count(state.plan_lines[seat])
     if spare_lines >= 0:
-        if state.jokers[seat] > state.plan_jokers[seat]:
+        if jokers_left(state, seat) > 0:
             moves = open_ends(state, seat)
         else:
-            face = state.dice[colour_of(state.start[seat], placed)]
+            face = die_of(state, state.start[seat], placed)
             moves = matching_ends(rules, state, seat, face)
         if spare_lines == 0:
             moves &= both_ends(state.plan_lines[seat])
@@ -103,15 +145,14 @@ def legal_moves(rules: Rules, state: Position, seat: int) -> int:
 def cover_section(rules: Rules, state: Position, seat: int, end: int, face: int) -> None:
     line, board = line_of(end), state.board[seat]
     section = state.covered[seat, line]
-    state.plan_jokers[seat] += rules.face[board, end, section] != face
+    state.plan_jokers[seat] += needs_joker(rules, state, seat, end, face)
     state.plan_lines[seat] |= bit(line)
     state.covered[seat, line] = section + 1
     state.untouched[seat] &= ~bit(line)
-    if end != line:
+    if end == far_end(line):
         state.heading[seat] |= bit(line)
-    state.offers[seat] &= ~rules.offer[board, end, section]
-    state.offers[seat] |= rules.offer[board, end, section + 1]
-    if section + 1 < rules.length[line]:
+    state.offers[seat] = offers_after(rules, state.offers[seat], board, end, section)
+    if section + 1 < rules.line_sections[line]:
         state.under_way[seat] |= bit(line)
     else:
         state.under_way[seat] &= ~bit(line)
@@ -120,10 +161,10 @@ def cover_section(rules: Rules, state: Position, seat: int, end: int, face: int)
 @rule
 def extend_plan(rules: Rules, state: Position, seat: int, action: int) -> None:
     """Add one of `legal_moves` to the seat's plan."""
-    if action >= Act.FINISH:
+    if is_finish_action(action):
         state.takes_vacation[seat] = action == Act.VACATION
         state.ready |= bit(seat)
-    elif action >= Act.START:
+    elif is_start_action(action):
         state.start[seat] = action - Act.START
     else:
         worker = state.placed[seat]
@@ -132,7 +173,7 @@ def extend_plan(rules: Rules, state: Position, seat: int, action: int) -> None:
         if action == Act.ISLAND:
             state.plan_island[seat] += 1
         else:
-            face = state.dice[colour_of(state.start[seat], worker)]
+            face = die_of(state, state.start[seat], worker)
             cover_section(rules, state, seat, action, face)
 
 

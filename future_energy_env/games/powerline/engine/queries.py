@@ -12,7 +12,7 @@ def derive_fields(rules: RulesArray, states: Positions) -> None:
     state = states[0]
     for seat in range(rules[0].num_players):
         for line in members(rules[0].lines):
-            if state.tokens[seat, line] == rules[0].length[line]:
+            if state.tokens[seat, line] == rules[0].line_sections[line]:
                 state.cities[seat] |= bit(line)
             elif state.tokens[seat, line]:
                 state.unfinished[seat] |= bit(line)

@@ -34,19 +34,33 @@ from future_energy_env.games.powerline.engine.terms import (
 _COLUMNS = NUM_WORKERS + 1  # indexed by the number of workers; there is no column 0
 
 
+class Supply:
+    points: Annotated[int, "i8"]
+    jokers: Annotated[int, "i8"]
+
+
+class Jokers:
+    lone_worker: Annotated[int, "i8"]
+
+
+class Island:
+    cost: Annotated[int, "i8"]
+    most_per_token: Annotated[int, "i8"]
+
+
 class Rules(BaseRules):
     # Options.
     adventure_island: Annotated[bool, "?"]
     vacation: Annotated[bool, "?"]
-    stations_break_ties: Annotated[bool, "?"]
-    blue_seats: Annotated[int, "i8"]
+    english_edition: Annotated[bool, "?"]
+    blue_side: Annotated[int, "i8"]  # the seats
     given_boards: Annotated[Ints, "i8", (MAX_PLAYERS,)]  # NONE where the boards are drawn
-    tile_pools: Annotated[Ints, "i8", (TILES_IN_PLAY,)]  # the set from which each tile is drawn
+    tile_piles: Annotated[Ints, "i8", (TILES_IN_PLAY,)]  # the set from which each tile is drawn
 
     # The network.
     lines: Annotated[int, "i8"]
-    length: Annotated[Ints, "i8", (MAX_LINES,)]
-    city_points: Annotated[Ints, "i8", (MAX_LINES,)]
+    line_sections: Annotated[Ints, "i8", (MAX_LINES,)]
+    line_points: Annotated[Ints, "i8", (MAX_LINES,)]
     station_at: Annotated[Ints, "i8", (NUM_ENDS,)]
     operas: Annotated[int, "i8"]
     churches: Annotated[int, "i8"]
@@ -61,17 +75,15 @@ class Rules(BaseRules):
     face: Annotated[IntTable, "i1", (MAX_BOARDS, NUM_ENDS, MAX_SECTIONS + 1)]
     offer: Annotated[IntTable, "i8", (MAX_BOARDS, NUM_ENDS, MAX_SECTIONS + 1)]  # see `offers`
     ends_showing: Annotated[IntTable, "i8", (MAX_BOARDS, NUM_FACES)]
-    chart: Annotated[IntTable, "i8", (MAX_PLAYERS, _COLUMNS)]
-    line_limit: Annotated[IntTable, "i8", (MAX_PLAYERS, _COLUMNS)]
+    chart_tiles: Annotated[IntTable, "i8", (MAX_PLAYERS, _COLUMNS)]
+    chart_lines: Annotated[IntTable, "i8", (MAX_PLAYERS, _COLUMNS)]
 
     # Points and jokers.
-    starting_points: Annotated[int, "i8"]
-    starting_jokers: Annotated[int, "i8"]
-    lone_worker_jokers: Annotated[int, "i8"]
-    island_cost: Annotated[int, "i8"]
-    stack_cost_limit: Annotated[int, "i8"]
+    supply: Supply
+    jokers: Jokers
+    island: Island
     penalty: Annotated[Ints, "i8", (MAX_LINES + 1,)]
-    scoring_round: Annotated[Ints, "i8", (NUM_SCORINGS,)]
+    scoring_rounds: Annotated[Ints, "i8", (NUM_SCORINGS,)]
     scoring_jokers: Annotated[Ints, "i8", (NUM_SCORINGS,)]
     tile_points: Annotated[IntTable, "i4", (NUM_TILES, NUM_SCORINGS, MAX_COUNT + 1)]
     tile_pays_each: Annotated[int, "i8"]

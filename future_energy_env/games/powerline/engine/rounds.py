@@ -1,7 +1,7 @@
 """A round's beginning and end: rolling the dice, and building what everyone has planned."""
 
 from future_energy_env.core.kit import NOBODY, below, members, note, rule
-from future_energy_env.games.powerline.engine.planning import clear_plan, colour_of
+from future_energy_env.games.powerline.engine.planning import clear_plan, die_of
 from future_energy_env.games.powerline.engine.records import Position, Rules
 from future_energy_env.games.powerline.engine.scoring import (
     connected_stations,
@@ -42,9 +42,9 @@ def take_worker_tile(rules: Rules, state: Position, seat: int) -> None:
     if state.plan_jokers[seat]:
         state.jokers[seat] -= state.plan_jokers[seat]
         note(state, Event.JOKERS_SPENT, seat, NOBODY, 0, state.plan_jokers[seat])
-    if workers == 1 and rules.lone_worker_jokers:
-        state.jokers[seat] += rules.lone_worker_jokers
-        note(state, Event.JOKERS_GAINED, seat, NOBODY, 0, rules.lone_worker_jokers)
+    if workers == 1 and rules.jokers.lone_worker:
+        state.jokers[seat] += rules.jokers.lone_worker
+        note(state, Event.JOKERS_GAINED, seat, NOBODY, 0, rules.jokers.lone_worker)
 
 
 @rule
@@ -57,7 +57,7 @@ def leave_island(rules: Rules, state: Position, seat: int) -> None:
     note(state, Event.ISLAND, seat, NOBODY, state.plan_island[seat], lost)
     for worker in range(state.placed[seat]):
         if state.targets[seat, worker] == Act.ISLAND:
-            state.island[seat, state.dice[colour_of(state.start[seat], worker)]] += 1
+            state.island[seat, die_of(state, state.start[seat], worker)] += 1
 
 
 @rule
@@ -71,8 +71,8 @@ def build_lines(rules: Rules, state: Position, seat: int) -> None:
         return
     state.cities[seat] |= completed
     for line in members(completed):
-        gain(state, seat, Source.CITIES, rules.city_points[line])
-        note(state, Event.CITY, seat, NOBODY, line, rules.city_points[line])
+        gain(state, seat, Source.CITIES, rules.line_points[line])
+        note(state, Event.CITY, seat, NOBODY, line, rules.line_points[line])
     connected = connected_stations(rules, state.cities[seat])
     for station in members(connected & ~state.stations[seat]):
         gain(state, seat, Source.STATIONS, rules.station_points[station])
@@ -88,7 +88,7 @@ def end_round(rules: Rules, state: Position) -> None:
             leave_island(rules, state, seat)
         build_lines(rules, state, seat)
         clear_plan(rules, state, seat)
-    if state.round == rules.scoring_round[state.scorings_done]:
+    if state.round == rules.scoring_rounds[state.scorings_done]:
         for seat in range(rules.num_players):
             score_tiles(rules, state, seat)
         state.scorings_done += 1

@@ -1,7 +1,19 @@
 """Points: the island, stations, the scoring tiles and the end of the game."""
 
-from future_energy_env.core.kit import NOBODY, bit, count, has, inlined, members, note, rule
-from future_energy_env.games.powerline.engine.planning import colour_of
+from future_energy_env.core.kit import (
+    NOBODY,
+    bit,
+    count,
+    has,
+    inlined,
+    is_subset,
+    members,
+    note,
+    rule,
+)
+from future_energy_env.games.powerline.engine.planning import (
+    die_of,
+)
 from future_energy_env.games.powerline.engine.records import Position, Rules
 from future_energy_env.games.powerline.engine.terms import (
     MAX_COUNT,
@@ -26,10 +38,15 @@ def gain(state: Position, seat: int, source: int, points: int) -> int:
 
 
 @inlined
+def is_connected(rules: Rules, station: int, complete_lines: int) -> bool:
+    return is_subset(rules.station_lines[station], complete_lines)
+
+
+@inlined
 def connected_stations(rules: Rules, complete_lines: int) -> int:
     connected = 0
     for station in members(rules.stations):
-        if rules.station_lines[station] & ~complete_lines == 0:
+        if is_connected(rules, station, complete_lines):
             connected |= bit(station)
     return connected
 
@@ -38,12 +55,12 @@ def connected_stations(rules: Rules, complete_lines: int) -> int:
 def island_price(rules: Rules, state: Position, seat: int, worker: int, face: int) -> int:
     """What the island costs for the plan's nth worker, whose die shows this face."""
     if not rules.adventure_island:
-        return rules.island_cost
+        return rules.island.cost
     height = state.island[seat, face] + 1
     for earlier in range(worker):
         if state.targets[seat, earlier] == Act.ISLAND:
-            height += state.dice[colour_of(state.start[seat], earlier)] == face
-    return min(height * rules.island_cost, rules.stack_cost_limit)
+            height += die_of(state, state.start[seat], earlier) == face
+    return min(height * rules.island.cost, rules.island.most_per_token)
 
 
 @rule
@@ -52,7 +69,7 @@ def island_bill(rules: Rules, state: Position, seat: int) -> int:
     bill = 0
     for worker in range(state.placed[seat]):
         if state.targets[seat, worker] == Act.ISLAND:
-            face = state.dice[colour_of(state.start[seat], worker)]
+            face = die_of(state, state.start[seat], worker)
             bill += island_price(rules, state, seat, worker, face)
     return bill
 
@@ -124,7 +141,8 @@ def score_tiles(rules: Rules, state: Position, seat: int) -> None:
 
 @inlined
 def tiebreak(rules: Rules, state: Position, seat: int) -> int:
-    if rules.stations_break_ties:
+    """Tokens on lines or, in the English edition, stations."""
+    if rules.english_edition:
         return count(state.stations[seat])
     tokens = 0
     for line in range(MAX_LINES):

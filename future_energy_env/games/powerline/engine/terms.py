@@ -2,7 +2,7 @@
 
 from enum import auto
 
-from future_energy_env.core.kit import Code
+from future_energy_env.core.kit import Code, all_below, inlined
 from future_energy_env.core.kit.layouts import ActionGroup, ActionLayout
 
 MAX_PLAYERS = 6
@@ -15,7 +15,7 @@ MAX_COUNT = 31  # the highest count at which a scoring tile's band may begin
 # A line can be built from either end. End `line` is at its first station, `line + MAX_LINES` at
 # its second.
 NUM_ENDS = 2 * MAX_LINES
-ALL_LINES = (1 << MAX_LINES) - 1
+ALL_LINES, ALL_ENDS = all_below(MAX_LINES), all_below(NUM_ENDS)
 
 NUM_FACES = 6  # counted from 0 in compiled code
 NUM_WORKERS = 6
@@ -112,6 +112,22 @@ class Act(Code):
     FINISH = START + len(Start)
     VACATION = FINISH + 1
     WAIT = VACATION + 1
+
+
+@inlined
+def is_build_action(action: int) -> bool:
+    """Its id is the end that the worker goes to."""
+    return action < Act.ISLAND
+
+
+@inlined
+def is_start_action(action: int) -> bool:
+    return Act.START <= action < Act.FINISH
+
+
+@inlined
+def is_finish_action(action: int) -> bool:
+    return action == Act.FINISH or action == Act.VACATION
 
 
 ACTION_LAYOUT = ActionLayout(

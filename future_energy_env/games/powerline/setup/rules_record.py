@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from future_energy_env.core.kit import NONE, squash
+from future_energy_env.core.kit import NONE, bit, only_if, squash
 from future_energy_env.core.kit.ruleset import set_of
 from future_energy_env.games.powerline.engine import features, terms
 from future_energy_env.games.powerline.engine.features import End, Global, Line, Player, Station
@@ -14,14 +14,14 @@ def fill_rules(variant: Variant, rules: Any) -> None:
     options = variant.options
     rules.adventure_island = options.adventure_island
     rules.vacation = options.vacation
-    rules.stations_break_ties = options.edition == "english"
-    rules.blue_seats = set_of(options.blue_seats)
+    rules.english_edition = options.edition == "english"
+    rules.blue_side = set_of(options.blue_seats)
     rules.given_boards[:] = NONE
     rules.given_boards[: len(variant.given_boards)] = variant.given_boards
-    rules.tile_pools[:] = [set_of(map(TILE_LETTERS.index, pile)) for pile in options.tile_piles]
+    rules.tile_piles[:] = [set_of(map(TILE_LETTERS.index, pile)) for pile in options.tile_piles]
     for seat in range(variant.num_players):
-        rules.chart[seat, 1:] = variant.chart(seat).tiles
-        rules.line_limit[seat, 1:] = variant.chart(seat).lines
+        rules.chart_tiles[seat, 1:] = variant.chart(seat).tiles
+        rules.chart_lines[seat, 1:] = variant.chart(seat).lines
     _fill_network(variant, rules)
     _fill_boards(variant, rules)
     _fill_points(variant, rules)
@@ -35,14 +35,14 @@ def _fill_network(variant: Variant, rules: Any) -> None:
     rules.churches = set_of(n for n, line in enumerate(lines) if line.building == "church")
     rules.best_line = max(range(len(lines)), key=lambda number: lines[number].points)
     for number, line in enumerate(lines):
-        rules.length[number], rules.city_points[number] = line.sections, line.points
+        rules.line_sections[number], rules.line_points[number] = line.sections, line.points
         for side, station in enumerate(variant.line_ends[number]):
             rules.station_at[number + side * MAX_LINES] = station
-            rules.station_lines[station] |= 1 << number
+            rules.station_lines[station] |= bit(number)
     rules.stations = set_of(range(len(variant.stations)))
     for number, printed in enumerate(variant.components.stations.values()):
         rules.station_points[number] = printed.points
-        rules.stations_using[Energy[printed.energy.upper()]] |= 1 << number
+        rules.stations_using[Energy[printed.energy.upper()]] |= bit(number)
 
 
 def _fill_boards(variant: Variant, rules: Any) -> None:
@@ -51,18 +51,15 @@ def _fill_boards(variant: Variant, rules: Any) -> None:
     for board, lines in enumerate(variant.faces):
         for line, faces in enumerate(lines):
             for end, seen in ((line, faces), (line + MAX_LINES, faces[::-1])):
-                rules.ends_showing[board, seen[0] - 1] |= 1 << end
+                rules.ends_showing[board, seen[0] - 1] |= bit(end)
                 rules.face[board, end, : len(seen)] = [face - 1 for face in seen]
-                offers = [1 << (MAX_LINES * (face - 1) + line) for face in seen]
+                offers = [bit(MAX_LINES * (face - 1) + line) for face in seen]
                 rules.offer[board, end, : len(seen)] = offers
 
 
 def _fill_points(variant: Variant, rules: Any) -> None:
     parts = variant.components
-    rules.starting_points, rules.starting_jokers = parts.supply.points, parts.supply.jokers
-    rules.lone_worker_jokers = parts.jokers.lone_worker
-    rules.island_cost, rules.stack_cost_limit = parts.island.cost, parts.island.most_per_token
-    rules.scoring_round[:] = parts.scoring_rounds
+    rules.scoring_rounds[:] = parts.scoring_rounds
     gifts = parts.jokers.side_b if variant.options.uses_side_b else parts.jokers.side_a
     rules.scoring_jokers[: len(gifts)] = gifts
     for lines in range(1, MAX_LINES + 1):
@@ -70,7 +67,7 @@ def _fill_points(variant: Variant, rules: Any) -> None:
         further = (lines - listed) * parts.penalty.each_further
         rules.penalty[lines] = parts.penalty.lines[listed - 1] + further
     for tile, letter in enumerate(TILE_LETTERS):
-        rules.tile_pays_each |= parts.tiles[letter].each << tile
+        rules.tile_pays_each |= only_if(parts.tiles[letter].each, bit(tile))
         for scoring, row in enumerate(variant.tile_points(letter)):
             for least, points in zip(parts.tiles[letter].bands, row, strict=True):
                 rules.tile_points[tile, scoring, least:] = points

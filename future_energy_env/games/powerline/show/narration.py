@@ -2,7 +2,12 @@
 
 from future_energy_env.core.kit import NOBODY, NONE, count, has
 from future_energy_env.core.kit.ruleset import RawEvent, seat_name
-from future_energy_env.games.powerline.engine.planning import colour_of, line_of, open_ends
+from future_energy_env.games.powerline.engine.planning import (
+    colour_of,
+    jokers_left,
+    line_of,
+    open_ends,
+)
 from future_energy_env.games.powerline.engine.records import Position
 from future_energy_env.games.powerline.engine.terms import (
     NUM_WORKERS,
@@ -11,6 +16,9 @@ from future_energy_env.games.powerline.engine.terms import (
     Colour,
     Event,
     Start,
+    is_build_action,
+    is_finish_action,
+    is_start_action,
 )
 from future_energy_env.games.powerline.setup.variant import Variant
 
@@ -35,11 +43,11 @@ def counted(number: int, thing: str) -> str:
 
 
 def _describe_decision(variant: Variant, action: int) -> str:
-    if action < Act.ISLAND:
+    if is_build_action(action):
         return f"puts a worker on the line to {variant.action_names[action]}"
     if action == Act.ISLAND:
         return "puts a worker on the island"
-    if action < Act.FINISH:
+    if is_start_action(action):
         return f"starts with the {Start(action - Act.START).label} worker"
     return "finishes planning" + (" and uses the vacation tile" if action == Act.VACATION else "")
 
@@ -93,9 +101,9 @@ def why_illegal(variant: Variant, state: Position, action: int) -> str:
         return "only a seat that has finished in the parallel environment waits"
     if state.start[state.player] == NONE:
         return "a plan begins with the choice of the red or the black worker"
-    if action >= Act.FINISH:
+    if is_finish_action(action):
         return _why_not_finish(variant, state, action)
-    if action >= Act.START:
+    if is_start_action(action):
         return "the plan has already begun"
     if state.placed[state.player] == NUM_WORKERS:
         return "all six workers are placed"
@@ -130,6 +138,6 @@ def _why_not_build(variant: Variant, state: Position, end: int) -> str:
     faces = variant.faces[state.board[seat]][line]
     shown = (faces if end == line else faces[::-1])[state.covered[seat, line]]
     colour, face = _next_die(state)
-    if shown != face and state.jokers[seat] == state.plan_jokers[seat]:
+    if shown != face and not jokers_left(state, seat):
         return f"the section shows {shown}, the {colour} die {face}, and no joker is left"
     return f"no worker tile left allows more than {counted(count(state.plan_lines[seat]), 'line')}"

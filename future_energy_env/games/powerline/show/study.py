@@ -21,7 +21,7 @@ def standing(rules: Rules, state: Position, player: int) -> float:
     """The player's points, and of each unfinished line's city the share that is built."""
     points = float(state.points[player])
     for line in members(state.unfinished[player]):
-        points += rules.city_points[line] * state.tokens[player, line] / rules.length[line]
+        points += rules.line_points[line] * state.tokens[player, line] / rules.line_sections[line]
     return points
 
 

@@ -9,12 +9,14 @@ from future_energy_env.core.drawing import Choice
 from future_energy_env.core.kit import count, has, members
 from future_energy_env.core.kit.engine import Engine
 from future_energy_env.core.kit.ruleset import PositionArray, fields, seat_name
+from future_energy_env.games.future_energy.engine.planning import is_purchase, purchase_price
 from future_energy_env.games.future_energy.engine.routes import PAYEES
 from future_energy_env.games.future_energy.engine.terms import (
     ACTION_LAYOUT,
     MAX_SPACES,
     Effect,
     Phase,
+    fuels_paid,
 )
 from future_energy_env.games.future_energy.setup.components import FUELS
 from future_energy_env.games.future_energy.setup.variant import Variant
@@ -71,7 +73,7 @@ class Chooser:
             case "two_lines":
                 return choice("Buy two lines", cost=self._price(action))
             case "pay":
-                return self._payment(action, which + 1)
+                return self._payment(action, fuels_paid(action))
             case "sell":
                 return choice(f"Sell a certificate worth {variant.certificate_values[which]}")
             case "shift":
@@ -84,9 +86,9 @@ class Chooser:
 
     def _price(self, action: int) -> str:
         """Nothing where an effect gives the thing, or it has been paid for."""
-        if self._state.phase == Phase.EFFECT and self._state.effect != Effect.REPEAT_ACTION:
+        if not is_purchase(self._state, action):
             return "€0"
-        return f"€{self._engine.queries.price_of(self._rules, self._position, action)}"
+        return f"€{purchase_price(fields(self._rules), self._state, action)}"
 
     def _crew_move(self, action: int, kind: str, space: int) -> Choice:
         """A destination belongs to its site, and a single step to its link."""

@@ -1,9 +1,10 @@
 """Legal actions as a person is offered them."""
 
-from typing import Any
-
 from future_energy_env.core.drawing import Choice
-from future_energy_env.games.power_grid.engine.terms import ACTION_LAYOUT, MAX_RAISE
+from future_energy_env.games.power_grid.engine.power import cities_powered
+from future_energy_env.games.power_grid.engine.records import Position, Rules
+from future_energy_env.games.power_grid.engine.terms import ACTION_LAYOUT, raised_by
+from future_energy_env.games.power_grid.saved.saving import Standing
 from future_energy_env.games.power_grid.setup.components import FUELS
 from future_energy_env.games.power_grid.setup.variant import Variant
 from future_energy_env.games.power_grid.show.drawing.pieces import city_part, fuel_part, plant_part
@@ -17,31 +18,29 @@ _BUTTONS = {
 }
 
 
-def describe_choice(variant: Variant, seen: dict[str, Any], action: int) -> Choice:
-    """`seen` is a visible position."""
-    kind, block, part, choice = ACTION_LAYOUT[action]
-    price = seen["auction"]["price"]
+def describe_choice(
+    variant: Variant, rules: Rules, state: Position, standing: Standing, action: int
+) -> Choice:
+    kind, block, part, _ = ACTION_LAYOUT[action]
     if block == "plant":
         return _plant_choice(variant, action)
     match kind:
         case "raise":
-            return Choice(action, "Bid", amount=price + choice + 1)
+            return Choice(action, "Bid", amount=state.price + raised_by(action))
         case "raise_more":
-            return Choice(action, f"Bid more than {price + MAX_RAISE}")
+            return Choice(action, f"Bid more than {state.price + raised_by(action)}")
         case "discard":
             return Choice(action, f"Give up one {FUELS[part]}")
         case "buy":
             fuel = FUELS[part]
-            return Choice(action, f"Buy {fuel}", fuel_part(fuel), str(seen["fuel_prices"][fuel]))
+            return Choice(action, f"Buy {fuel}", fuel_part(fuel), str(standing.fuel_prices[part]))
         case "build":
             city = variant.cities[part]
-            cost = str(seen["city_prices"][city])
+            cost = str(standing.city_prices[part])
             return Choice(action, f"Build in {city}", city_part(part), cost)
         case "end_powering":
-            output = sum(variant.plants[variant.plant_index(n)].cities for n in seen["running"])
-            cities = min(output, len(seen["players"][seen["to_move"]]["cities"]))
-            payout = variant.components.prices.payout
-            income = payout[min(cities, len(payout) - 1)]
+            cities = cities_powered(state, state.player)
+            income = rules.prices.payout[cities]
             return Choice(action, f"Collect {income} for {cities_text(cities)}")
     return Choice(action, _BUTTONS[kind])
 

@@ -1,10 +1,10 @@
 """Each legal action in words, with its cost and the part of the picture that it belongs to."""
 
 from future_energy_env.core.drawing import Choice
-from future_energy_env.games.powerline.engine.planning import colour_of, line_of
+from future_energy_env.games.powerline.engine.planning import colour_of, line_of, needs_joker
 from future_energy_env.games.powerline.engine.records import Position, Rules
 from future_energy_env.games.powerline.engine.scoring import island_bill, island_price
-from future_energy_env.games.powerline.engine.terms import Act, Colour
+from future_energy_env.games.powerline.engine.terms import Act, Colour, is_start_action
 from future_energy_env.games.powerline.setup.variant import Variant
 from future_energy_env.games.powerline.show.drawing.holdings import ISLAND_PART
 from future_energy_env.games.powerline.show.drawing.network import city_part, end_part
@@ -20,7 +20,7 @@ def describe_choice(variant: Variant, rules: Rules, state: Position, action: int
         return Choice(action, f"Finish, and use the vacation tile to save {saved}")
     if action == Act.FINISH:
         return Choice(action, f"Finish with {counted(placed, 'worker')}")
-    if action >= Act.START:
+    if is_start_action(action):
         first = Colour(colour_of(action - Act.START, 0))
         return Choice(action, f"Start with the {first.label} worker", die_part(first))
     colour = Colour(colour_of(state.start[seat], placed))
@@ -28,6 +28,6 @@ def describe_choice(variant: Variant, rules: Rules, state: Position, action: int
     if action == Act.ISLAND:
         cost = f"−{island_price(rules, state, seat, placed, face)}"
         return Choice(action, f"Send the {colour.label} worker to the island", ISLAND_PART, cost)
-    needs_joker = rules.face[state.board[seat], action, state.covered[seat, line]] != face
+    cost = "joker" if needs_joker(rules, state, seat, action, face) else ""
     label = f"Put the {colour.label} worker on the line to {variant.action_names[action]}"
-    return Choice(action, label, end_part(action), "joker" * int(needs_joker), (city_part(line),))
+    return Choice(action, label, end_part(action), cost, (city_part(line),))

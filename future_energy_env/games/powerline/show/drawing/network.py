@@ -5,7 +5,7 @@ from typing import Any
 
 from future_energy_env.core.drawing import BOLT, FAINT, GOLD, INK, MUTED, SEATS, WHITE, Canvas, mix
 from future_energy_env.games.powerline.engine.planning import colour_of
-from future_energy_env.games.powerline.engine.terms import MAX_LINES, Act
+from future_energy_env.games.powerline.engine.terms import MAX_LINES, Act, is_finish_action
 from future_energy_env.games.powerline.setup.variant import Variant
 from future_energy_env.games.powerline.show.drawing import icons
 from future_energy_env.games.powerline.show.drawing.geometry import (
@@ -34,7 +34,7 @@ def placed_workers(variant: Variant, player: dict[str, Any]) -> list[tuple[int, 
     return [
         (target, colour_of(start - Act.START, worker))
         for worker, target in enumerate(moves)
-        if target <= Act.ISLAND
+        if not is_finish_action(target)
     ]
 
 

@@ -1,0 +1,56 @@
+"""Tolls: what the crew's crossing of one link costs, and who is paid."""
+
+from typing import NamedTuple
+
+from future_energy_env.core.kit import bit, inlined
+from future_energy_env.games.future_energy.engine.records import Position, Rules
+
+
+class Ways(NamedTuple):
+    """A space's neighbours as four sets, by whose lines lie on the link to them."""
+
+    own_line: int  # whoever else has one there
+    no_line: int
+    one_rival: int
+    two_rivals: int
+
+
+class Toll(NamedTuple):
+    to_bank: int
+    to_each_rival: int
+    rivals: int
+
+
+@inlined
+def ways_from(rules: Rules, state: Position, player: int, space: int, towards: int) -> Ways:
+    """Only the neighbours that are in `towards`."""
+    own, once, twice = state.wired[player, space], state.wired_once[space], state.wired_twice[space]
+    tolled = towards & ~own
+    return Ways(
+        towards & own,
+        tolled & rules.neighbours[space] & ~once,
+        tolled & once & ~twice,
+        tolled & twice,
+    )
+
+
+@inlined
+def toll_without_own_line(rules: Rules, rival_lines: int) -> Toll:
+    """Each rival with a line on the link is paid; where there is none, the bank is."""
+    if rival_lines == 0:
+        return Toll(rules.tolls.bank, 0, 0)
+    return Toll(0, rules.tolls.rival, rival_lines)
+
+
+@inlined
+def toll(rules: Rules, state: Position, player: int, here: int, there: int) -> Toll:
+    """For the link between two neighbours. One's own line makes it free."""
+    ways = ways_from(rules, state, player, here, bit(there))
+    if ways.own_line:
+        return Toll(0, 0, 0)
+    return toll_without_own_line(rules, (ways.one_rival != 0) + 2 * (ways.two_rivals != 0))
+
+
+@inlined
+def price_of(due: Toll) -> int:
+    return due.to_bank + due.rivals * due.to_each_rival
