@@ -19,6 +19,7 @@ from future_energy_env.core.play.registry import game_ids, load_game
 from future_energy_env.core.play.state import State
 from future_energy_env.core.play.states import States
 from future_energy_env.core.play.view import View, ViewBatch
+from future_energy_env.core.saved import old_names as _old_names
 from future_energy_env.core.saved.records import Record, load_record, load_state
 from future_energy_env.core.seats import deciders as _deciders  # noqa: F401 (plugs into `States`)
 from future_energy_env.core.seats.agent import Agent
@@ -50,6 +51,7 @@ __all__ = [
     "make_agent",
 ]
 
+_old_names.answer_to_old_names()
 _families = register_environments(__name__)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -123,3 +123,9 @@ class Batch:
     def _require_reset(self) -> None:
         if not self._started:
             raise InputError("the batch has no games yet; call reset() first")
+
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        if "_positions" in stored:  # pickled by the first release, with other names for the fields
+            game, raw = stored["game"], bytearray(stored.pop("_positions").tobytes())
+            stored["_states"] = States(game, np.frombuffer(raw, game.engine.position_dtype))
+        vars(self).update(stored)
