@@ -1,6 +1,7 @@
 """The samples stand for the files that people have, so they are never made again."""
 
 import json
+import lzma
 import shutil
 
 import pyarrow.parquet as pq
@@ -12,6 +13,8 @@ from future_energy_env.arena import open_results
 from tests.support import ROOT
 
 SAMPLES = ROOT / "tests" / "samples" / "format_1"
+FORMAT_2 = SAMPLES.with_name("format_2")
+each_format = pytest.mark.parametrize("folder", [SAMPLES, FORMAT_2], ids=["1", "2"])
 each_game = pytest.mark.parametrize("name", ["future_energy", "power_grid", "powerline"])
 
 
@@ -20,10 +23,19 @@ def test_components_open(name):
     assert fe.load_game(name, components=SAMPLES / f"{name}.toml").playouts(5, 0).decisions.all()
 
 
+def test_components_of_format_2_open():
+    assert (
+        fe.load_game("powerline", components=FORMAT_2 / "powerline.toml")
+        .playouts(5, 0)
+        .decisions.all()
+    )
+
+
 @each_game
-def test_a_record_replays_through_the_state_that_was_saved_from_it(name):
-    path = SAMPLES / f"{name}.state.json"
-    state, record = fe.load_state(path), fe.load_record(SAMPLES / f"{name}.record.json")
+@each_format
+def test_a_record_replays_through_the_state_that_was_saved_from_it(name, folder):
+    path = folder / f"{name}.state.json"
+    state, record = fe.load_state(path), fe.load_record(folder / f"{name}.record.json")
     assert (
         json.loads(path.read_text("utf-8"))["position"].items()
         <= state.to_dict()["position"].items()
@@ -40,14 +52,24 @@ def test_a_tournament_opens(tmp_path):
     assert len((tmp_path / "games.csv").read_text().splitlines()) == 1 + 8
 
 
+def test_a_tournament_of_format_2_replays(tmp_path):
+    packed = (FORMAT_2 / "results.sqlite.xz").read_bytes()
+    (tmp_path / "results.sqlite").write_bytes(lzma.decompress(packed))
+    results = open_results(tmp_path)
+    assert [entrant.name for entrant in results.stored.entrants] == ["a", "b"]
+    for game in range(4):
+        assert results.record(game).replay().game.options["first_city"] is None
+
+
 def test_a_balance_run_opens(tmp_path):
     results = open_results(shutil.copy(SAMPLES / "balance.sqlite", tmp_path))
     assert [each.effect.mean for each in results.findings.effects[:2]] == [0, -3]
     assert "prices.one_line=2" in results.write_report().read_text("utf-8")
 
 
-def test_a_dataset_replays():
-    table = pq.read_table(SAMPLES / "dataset.parquet")
+@each_format
+def test_a_dataset_replays(folder):
+    table = pq.read_table(folder / "dataset.parquet")
     header = json.loads(table.schema.metadata[b"future_energy_env"])
     game = fe.load_game(header["game"], components=header["components"], **header["options"])
     state = game.new_state(table["seed"][0].as_py())

@@ -20,7 +20,7 @@ from future_energy_env.core.seats.deciders import runner_for
 from future_energy_env.core.seats.names import AgentLike, agent_label
 from future_energy_env.core.seats.runner import Runner
 
-DATASET_FORMAT = 1
+DATASET_FORMAT = 2
 _GAMES_AT_ONCE = 32
 
 Columns = dict[str, NDArray[Any]]

@@ -123,7 +123,7 @@ def test_a_file_that_cannot_grow_is_explained_and_can_be_resumed(tmp_path, monke
     [
         (lambda path: path.write_text("name,score\n" * 99), "not a file of tournament or balance"),
         (lambda path: edit(path, "PRAGMA application_id = 0"), "not a file of tournament or bal"),
-        (lambda path: edit(path, "PRAGMA user_version = 2"), "version 2 is newer"),
+        (lambda path: edit(path, "PRAGMA user_version = 3"), "version 3 is newer"),
         (lambda path: path.write_bytes(path.read_bytes()[:40000]), "is damaged"),
         (lambda path: edit(path, "UPDATE run SET value = '{'"), "is damaged"),
         (lambda path: edit(path, "DELETE FROM games WHERE game = 3"), "lacks some of its games"),

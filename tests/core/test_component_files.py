@@ -76,7 +76,7 @@ def links(data):
         (lambda d: d["supply"].update(money=2**31), r"supply\.money.*0 to 1,?000"),
         (lambda d: d["prices"].update(one_lane=1), "prices.*one_lane.*one_line"),
         (lambda d: d.pop("tolls"), "tolls"),
-        (lambda d: d.update(format=2), "format: version 2 is newer"),
+        (lambda d: d.update(format=3), "format: version 3 is newer"),
         (lambda d: d.update(game="powerline_v0"), "game: expected 'future_energy_v0'"),
         (add_sites, r"boards\.large\.sites.*49"),
     ],

@@ -39,7 +39,7 @@ def first_player(data):
 @pytest.mark.parametrize(
     ("kind", "spoil", "message"),
     [
-        ("state", lambda d: d.update(format=2), "format: version 2 is newer"),
+        ("state", lambda d: d.update(format=3), "format: version 3 is newer"),
         ("state", lambda d: d.update(kind="record"), "expected a saved state"),
         ("state", lambda d: d.update(game="future_energy_v1"), "game: .*future_energy_v0"),
         ("state", lambda d: first_player(d).update(money=2**40), r"players\.0\.money"),
@@ -48,7 +48,7 @@ def first_player(data):
         ("state", lambda d: d["position"]["players"].pop(), "players"),
         ("state", lambda d: d["position"]["stack"].extend(d["position"]["stack"]), "contract"),
         ("state", lambda d: d["streams"].pop(), "streams"),
-        ("record", lambda d: d.update(format=2), "format: version 2 is newer"),
+        ("record", lambda d: d.update(format=3), "format: version 3 is newer"),
         ("record", lambda d: d["actions"].insert(5, "fly away"), "move 6: .*fly away"),
         ("record", lambda d: d["actions"].insert(0, "decline"), "move 1: .*illegal"),
         ("record", lambda d: d["actions"].pop(), "result: .*unfinished"),

@@ -137,3 +137,15 @@ def test_an_illegal_move_is_masked_and_refused_with_its_reason(moves, refused, r
     with pytest.raises(fe.IllegalActionError, match=reason):
         play(state, refused)
     assert state.to_dict() == before
+
+
+def test_by_the_summary_a_player_may_pass_in_the_first_round():
+    state = game_for(rules="summary").new_state(seed=1)
+    assert "pass" in legal(state) and "or pass" in state.render()
+    after = seen(finish_phase(state))
+    assert [player["plants"] for player in after["players"]] == [[], [], []]
+
+
+@pytest.mark.parametrize(("rules", "lowest"), [("published", 21), ("summary", 20)])
+def test_only_the_published_rules_replace_a_plant_when_none_is_sold(rules, lowest):
+    assert market(finish_phase(table(game_for(rules=rules), "offer")))[0] == lowest

@@ -55,9 +55,27 @@ def test_paths_stay_inside_the_regions_in_play():
     assert price("west", "northwest", "northeast", "southwest") == 10 + 10 + 15 + 15
 
 
-def test_a_first_city_may_be_any_with_a_free_slot():
-    state = table(game_for(), "build", step=2, networks=[[], ["Essen", "Köln"], ["Köln"]])
-    paid = prices(state)
+LATE_START = {"step": 2, "networks": [[], ["Essen", "Köln"], ["Köln"]], "money": [99]}
+
+
+@pytest.mark.parametrize("rules", ["published", "summary"])
+def test_a_first_city_is_an_empty_one(rules):
+    state = table(game_for(rules=rules), "build", **LATE_START)
+    assert list(prices(state).values()) == [10] * 19
+    with pytest.raises(fe.IllegalActionError, match="a first house must go in an empty city"):
+        play(state, "build Essen")
+    assert prices(play(state, "build Duisburg"))["Essen"] == 15
+
+
+@pytest.mark.parametrize(("rules", "paid"), [("published", [15] * 20), ("summary", [])])
+def test_a_first_city_when_no_empty_one_is_left(rules, paid):
+    networks = [[], [*FAR[:10], "Essen"], [*FAR[10:], "Essen"]]
+    state = table(game_for(rules=rules), "build", step=2, networks=networks)
+    assert list(prices(state).values()) == paid
+
+
+def test_by_option_a_first_city_may_be_any_with_a_free_slot():
+    paid = prices(table(game_for(first_city="any"), "build", **LATE_START))
     assert (paid.pop("Essen"), set(paid.values()), len(paid)) == (15, {10}, 19)
 
 

@@ -13,7 +13,10 @@ def choice(state):
     return state.game.action_name(greedy.act(state.view(state.current_player)))
 
 
-@pytest.mark.parametrize("options", [{}, {"map": "usa"}, {"rules": "summary"}, {"num_players": 2}])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"map": "usa"}, {"rules": "summary"}, {"num_players": 2}, {"strict_storage": True}],
+)
 def test_greedy_beats_random(options):
     game = fe.load_game("power_grid", **options)
     assert evaluate(game, "greedy", "random", deals=25).win_share.mean >= 0.9
@@ -31,6 +34,13 @@ def test_greedy_ends_the_game_only_when_it_would_win(rival_plants, ends):
     fuel = [{}, {"uranium": int(39 in rival_plants)}]
     state = table(game_for(), "build", fuel=fuel, **given, **STEP_3)
     assert choice(state).startswith("build") == ends
+
+
+@pytest.mark.parametrize("players", [2, 4, 6])
+def test_greedy_players_build_up_to_the_end_under_the_summarys_rules(players):
+    states = fe.load_game("power_grid", num_players=players, rules="summary").states(20, seed=0)
+    states.play_out("greedy")
+    assert {states[row].end_cause for row in range(20)} == {"cities"}
 
 
 def test_greedy_runs_only_the_plants_that_it_needs():

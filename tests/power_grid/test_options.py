@@ -13,7 +13,7 @@ def compiled_rules(**options):
     return game_for(2, **options).rules.tobytes()
 
 
-def test_the_rule_sets_are_the_nine_options_together():
+def test_the_rule_sets_are_all_the_options_together():
     assert compiled_rules() == compiled_rules(**PUBLISHED)
     assert compiled_rules(rules="summary") == compiled_rules(**SUMMARY) != compiled_rules()
 
@@ -104,3 +104,11 @@ def test_forced_moves_are_played_by_the_engine_unless_asked_for(ask_forced, phas
 def test_a_bad_option_is_refused_with_its_cause(options, message):
     with pytest.raises(fe.OptionError, match=message):
         fe.load_game("power_grid", **{"num_players": 3, **options})
+
+
+@pytest.mark.parametrize(
+    "option", [{"first_round": "may_pass"}, {"no_sale": "nothing"}, {"strict_storage": True}]
+)
+def test_an_option_without_a_feature_leaves_the_observation_alone(option):
+    plain, changed = (game_for(**each).new_state(0).observation(0) for each in ({}, option))
+    assert (plain == changed).all()

@@ -142,7 +142,15 @@ class TrainingSettings(Schema):
             else variant
             for variant in settings.variants
         ]
-        return read({**dict(settings), "format": SETTINGS_FORMAT, "variants": variants})
+        # Its runs go on under the reading of the rules that they began with.
+        as_played = find_ruleset(settings.game).options_schema.as_first_released
+        base = as_played(settings.game_options)
+        for index, variant in enumerate(variants):
+            whole = variant.over(base)
+            added = {key: value for key, value in as_played(whole).items() if key not in whole}
+            variants[index] = variant.model_copy(update={"options": variant.options | added})
+        changes = {"format": SETTINGS_FORMAT, "game_options": base, "variants": variants}
+        return read(dict(settings) | changes)
 
     def make_game(self) -> Game:
         return load_game(self.game, **self.game_options)

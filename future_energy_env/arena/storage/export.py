@@ -98,7 +98,7 @@ def _write_parquet(run: StoredRun, columns: dict[str, type], path: Path) -> None
     import pyarrow.parquet
 
     types = {int: pyarrow.int64(), float: pyarrow.float64(), str: pyarrow.string()}
-    about = {"format": schema.RESULTS_FORMAT, "kind": run.kind, "settings": run.settings}
+    about = {"format": run.format, "kind": run.kind, "settings": run.settings}
     layout = pyarrow.schema(
         [(name, types[kind]) for name, kind in columns.items()],
         metadata={schema.PARQUET_KEY: json.dumps(about)},

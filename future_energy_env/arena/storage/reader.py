@@ -92,7 +92,7 @@ class StoredRun:
             self._file = self._private_copy()
         with self.reading() as db:
             db.execute("BEGIN")
-            schema.check_file(db, self.path)
+            self.format = schema.check_file(db, self.path)
             run = {
                 key: json.loads(value) for key, value in db.execute("SELECT key, value FROM run")
             }
@@ -221,7 +221,9 @@ class StoredRun:
         wanted = (number, check_whole("game", game, 0, 2**62))
         seats = range(self.conditions[number].seats)
         with blaming(self.path):
-            rules = game_from_description(self.conditions[number].rules)
+            rules = game_from_description(
+                self.conditions[number].rules, first_release=self.format == 1
+            )
         with self.reading() as db:
             db.row_factory = sqlite3.Row
             query = "SELECT * FROM games WHERE condition = ? AND game = ?"

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from future_energy_env.core.input.errors import DataError, InputError
 from future_energy_env.core.input.files import blaming, check_version
 
-RESULTS_FORMAT = 1
+RESULTS_FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"FEnv", "big")
 FILE_NAME = "results.sqlite"
 PARQUET_KEY = "future_energy_env"  # of the metadata in exports and datasets
@@ -112,12 +112,15 @@ def connected(file: Path) -> contextlib.closing[sqlite3.Connection]:
     return contextlib.closing(sqlite3.connect(file, BUSY_SECONDS, isolation_level=None))
 
 
-def check_file(connection: sqlite3.Connection, path: Path) -> None:
+def check_file(connection: sqlite3.Connection, path: Path) -> int:
+    """Returns the version of its format."""
     (application,) = connection.execute("PRAGMA application_id").fetchone()
     if application != APPLICATION_ID:
         raise DataError(f"{path}: not a file of tournament or balance results")
+    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
     with blaming(path):
-        check_version(connection.execute("PRAGMA user_version").fetchone()[0], RESULTS_FORMAT)
+        check_version(version, RESULTS_FORMAT)
+    return version
 
 
 @contextlib.contextmanager

@@ -18,6 +18,7 @@ from future_energy_env.core.input.errors import DataError, OptionError
 from future_energy_env.core.input.locks import sole_use
 from future_energy_env.core.input.schema import differences
 from future_energy_env.core.input.signals import ending_tidily
+from future_energy_env.core.play.registry import game_from_description
 from future_energy_env.core.play.seeds import check_seed
 
 _COMMIT_SHARE = 0.005  # of the run's time, which is all that waiting for the disk may take
@@ -56,7 +57,7 @@ class ResultsWriter:
             self._db = exits.enter_context(schema.connected(file))
             if self._db.execute("SELECT count(*) FROM sqlite_master").fetchone() == (0,):
                 self._create()
-            schema.check_file(self._db, self.path)
+            self._format = schema.check_file(self._db, self.path)
             # Takes in the log that a killed run of the first release leaves.
             self._db.execute("PRAGMA journal_mode = DELETE")
             self._exits = exits.pop_all()
@@ -130,6 +131,8 @@ class ResultsWriter:
                 f"from those of {schema.release()}. Read it with --open, or choose another --out"
             )
         had = dict(stored["settings"])
+        if self._format == 1:
+            had |= game_from_description(had, first_release=True).describe()
         for key in _MAY_GROW:
             if key in had and key in wanted and had[key] <= wanted[key]:
                 had[key] = wanted[key]

@@ -6,13 +6,15 @@ import os
 import tomllib
 from collections.abc import Mapping, MutableMapping
 from pathlib import Path
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, Self
+
+from pydantic import model_validator
 
 from future_energy_env.core.input.errors import DataError, OptionError, unknown
 from future_energy_env.core.input.files import PathLike, blaming, check_version, read_toml
-from future_energy_env.core.input.schema import Schema, Whole, fold, validate
+from future_energy_env.core.input.schema import Name, Schema, Whole, fold, numbered, validate
 
-COMPONENTS_FORMAT = 1
+COMPONENTS_FORMAT = 2
 
 ComponentSource = PathLike | Mapping[str, Any] | None
 
@@ -20,8 +22,28 @@ ComponentSource = PathLike | Mapping[str, Any] | None
 class BaseComponents(Schema):
     """A game's component file."""
 
+    # The tables whose entries get numbers, on which action ids, observations and deals depend.
+    numbered_tables: ClassVar[tuple[str, ...]] = ()
+
     format: Whole
     game: str
+    # Their names in that order, since programs that handle JSON and TOML may reorder keys.
+    numbering: dict[Name, list[Name]] = {}  # noqa: RUF012 (pydantic copies it)
+
+    @model_validator(mode="after")
+    def _number(self) -> Self:
+        """A table that has gained or lost a name since it was listed counts as it is written."""
+        table_of = numbered("numbered table", self.numbered_tables)
+        listed = {table_of(key, "numbering"): names for key, names in self.numbering.items()}
+        tables = {}
+        for index, key in enumerate(self.numbered_tables):
+            entries, order = list(getattr(self, key).items()), [*map(fold, listed.get(index, ()))]
+            if sorted(order) == sorted(fold(name) for name, _ in entries):
+                entries.sort(key=lambda entry: order.index(fold(entry[0])))
+            tables[key] = dict(entries)
+        numbering = {key: list(table) for key, table in tables.items()}
+        vars(self).update(tables, format=COMPONENTS_FORMAT, numbering=numbering)
+        return self
 
 
 class HasComponents(Protocol):
@@ -55,7 +77,7 @@ def load_components(
         return components
     if not isinstance(overrides, Mapping):
         raise OptionError(f'overrides must be a dict like {{"a.b": 2}}, not {overrides!r:.60}')
-    data = components.model_dump(mode="json")
+    data = components.model_dump(mode="json", exclude={"numbering"})
     for key, value in overrides.items():
         set_value(data, str(key), copy.deepcopy(value))
     try:

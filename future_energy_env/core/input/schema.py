@@ -28,10 +28,16 @@ def fold(name: object) -> str:
 
 
 class Names(Generic[Value]):
-    """Looks names up as people type them."""
+    """Looks names up as people type them. Aliases are accepted too, but never listed."""
 
-    def __init__(self, what: str, entries: Iterable[tuple[str, Value]]) -> None:
+    def __init__(
+        self,
+        what: str,
+        entries: Iterable[tuple[str, Value]],
+        aliases: Iterable[tuple[str, Value]] = (),
+    ) -> None:
         self._what = what
+        self._aliases = {fold(name): value for name, value in aliases}
         self._entries: dict[str, tuple[str, Value]] = {}
         for name, value in entries:
             if fold(name) in self._entries:
@@ -39,14 +45,18 @@ class Names(Generic[Value]):
             self._entries[fold(name)] = (name, value)
 
     def __call__(self, name: object, place: str = "") -> Value:
-        if fold(name) not in self._entries:
-            known = (spelling for spelling, _ in self._entries.values())
-            raise DataError((f"{place}: " if place else "") + unknown(self._what, name, known))
-        return self._entries[fold(name)][1]
+        if (folded := fold(name)) in self._entries:
+            return self._entries[folded][1]
+        if folded in self._aliases:
+            return self._aliases[folded]
+        known = (spelling for spelling, _ in self._entries.values())
+        raise DataError((f"{place}: " if place else "") + unknown(self._what, name, known))
 
 
-def numbered(what: str, names: Iterable[str]) -> Names[int]:
-    return Names(what, ((name, number) for number, name in enumerate(names)))
+def numbered(
+    what: str, names: Iterable[str], aliases: Iterable[tuple[str, int]] = ()
+) -> Names[int]:
+    return Names(what, ((name, number) for number, name in enumerate(names)), aliases)
 
 
 class Schema(BaseModel):
@@ -73,6 +83,13 @@ class Schema(BaseModel):
                 raise ValueError(f"the key {key!r} occurs twice")
             matched[fold(key)] = value
         return matched
+
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        """An object that the first release pickled gets the fields that were added since."""
+        kind, fields = type(self), state["__dict__"]
+        if fields.keys() != kind.model_fields.keys():
+            state = validate(kind, getattr(kind, "as_first_released", dict)(fields)).__getstate__()
+        super().__setstate__(state)
 
 
 def _failing_fast(schema: Any) -> Any:

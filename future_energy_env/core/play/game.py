@@ -61,7 +61,7 @@ class Game:
         self.rules = ruleset.rules
         self.reward_settings = (int(Reward[self.reward.upper()]), ruleset.max_score())
         self._action_names = tuple(ruleset.action_names())
-        self._actions = numbered("action", self._action_names)
+        self._actions = numbered("action", self._action_names, ruleset.other_action_names().items())
 
     @property
     def options(self) -> dict[str, Any]:
@@ -87,7 +87,7 @@ class Game:
         return self._action_names[check_action(action, self.num_actions)]
 
     def parse_action(self, name: str) -> int:
-        """The action of that name, in any letter case."""
+        """The action of that name, in any letter case, and with a link's ends in either order."""
         try:
             return self._actions(name)
         except DataError as error:

@@ -73,7 +73,7 @@ def split_settings(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
     """Options and dotted component keys, mixed as in `--set`, as arguments of `load_game`."""
     ruleset = find_ruleset(name)
     options = [*ruleset.options_schema.model_fields, "components", "reward"]
-    sections = list(ruleset.components_schema.model_fields)
+    sections = [key for key in ruleset.components_schema.model_fields if key != "numbering"]
     arguments: dict[str, Any] = {}
     for key, value in settings.items():
         head, dot, rest = fold(key).partition(".")
@@ -94,16 +94,24 @@ def split_settings(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _sections_with(ruleset: type[Ruleset], key: str) -> list[str]:
-    shipped = load_components(ruleset, None).model_dump(mode="json")
+    shipped = load_components(ruleset, None).model_dump(mode="json", exclude={"numbering"})
     return [name for name, table in shipped.items() if isinstance(table, dict) and key in table]
 
 
-def game_from_description(data: Mapping[str, Any], **settings: Any) -> Game:
-    """The game that `Game.describe` described, as embedded in states, records and results."""
+def game_from_description(
+    data: Mapping[str, Any], *, first_release: bool = False, **settings: Any
+) -> Game:
+    """The game that `Game.describe` described, as embedded in states, records and results.
+
+    What the `first_release` described keeps that release's reading of the rules.
+    """
     for key, kind in (("game", str), ("options", Mapping), ("components", Mapping)):
         if not isinstance(data.get(key), kind):
             raise DataError(f"{key}: is missing or damaged")
     with blaming("game"):
         ruleset = find_ruleset(data["game"])
-    options = validate(ruleset.options_schema, data["options"], place="options")
+    schema, stored = ruleset.options_schema, data["options"]
+    options = validate(schema, stored, place="options")
+    if first_release:
+        options = validate(schema, schema.as_first_released(options.model_dump(exclude_unset=True)))
     return Game(ruleset(options, load_components(ruleset, data["components"])), **settings)

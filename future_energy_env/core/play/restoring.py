@@ -35,6 +35,8 @@ class _SavedState(Schema):
 def state_from_dict(game: Game, data: Mapping[str, Any]) -> State:
     check_format(data, "state", STATE_FORMAT)
     saved = validate(_SavedState, data)
+    if saved.format == 1 and saved.game == game.name:
+        game, saved = _as_played(game, saved)
     for key, expected in game.describe().items():
         if place := _first_difference(expected, getattr(saved, key), key):
             raise DataError(f"{place}: differs from this game's; `load_state` makes the saved game")
@@ -54,6 +56,23 @@ def state_from_dict(game: Game, data: Mapping[str, Any]) -> State:
     if not state.is_terminal and not state.legal_actions():
         raise DataError("position: the player to move has no legal action")
     return state
+
+
+def _as_played(game: Game, saved: _SavedState) -> tuple[Game, _SavedState]:
+    """The game under the first release's reading, and that release's state with today's keys."""
+    ruleset, schema = game.ruleset, game.ruleset.options_schema
+    options = schema.as_first_released(saved.options)
+    reading = {key: value for key, value in options.items() if key not in saved.options}
+    if not reading.items() <= game.options.items():
+        ruleset = type(ruleset)(validate(schema, game.options | reading), ruleset.components)
+        game = type(game)(ruleset, game.reward, game.on_illegal)
+    added = ruleset.components.model_dump(mode="json", include={"format", "numbering"})
+    return game, saved.model_copy(
+        update={
+            "options": validate(schema, options, place="options").model_dump(mode="json"),
+            "components": saved.components | added,
+        }
+    )
 
 
 def _first_difference(expected: Any, found: Any, place: str) -> str | None:

@@ -21,7 +21,7 @@ from future_energy_env.core.play.view import View
 if TYPE_CHECKING:
     from future_energy_env.core.play.game import Game
 
-STATE_FORMAT = 1
+STATE_FORMAT = 2
 _LOG_DECISIONS = 4  # how many decisions' worth of events one kernel call can report
 _ROW_BYTES = 4 * EVENT_FIELDS
 _FIRST_ROW = np.zeros(1, np.int64)

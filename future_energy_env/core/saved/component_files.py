@@ -11,18 +11,23 @@ from future_energy_env.core.input.files import PathLike, blaming, read_toml
 from future_energy_env.core.input.schema import fold
 from future_energy_env.core.play.registry import find_ruleset, load_game
 
+_NUMBERING = """
+# The order in which entries are numbered, should a program sort this file's keys. These lists need
+# no editing: a table whose names differ from its list is numbered in the order it is written in.
+"""
+
 
 def export_components(game: str, overrides: Mapping[str, Any] | None = None) -> str:
     """The text of the shipped file, with the overrides written in and its comments kept."""
     ruleset = find_ruleset(game)
     text = ruleset.component_file.read_text(encoding="utf-8")
-    if not overrides:
-        return text
-    load_components(ruleset, None, overrides)
-    document = tomlkit.parse(text)
-    for key, value in overrides.items():
-        set_value(document, key, value, may_add=True)
-    return tomlkit.dumps(document)
+    numbering = load_components(ruleset, None, overrides or None).numbering
+    if overrides:
+        document = tomlkit.parse(text)
+        for key, value in overrides.items():
+            set_value(document, key, value, may_add=True)
+        text = tomlkit.dumps(document)
+    return text + _NUMBERING + tomlkit.dumps({"numbering": numbering})
 
 
 def check_components(path: PathLike) -> tuple[str, list[int]]:

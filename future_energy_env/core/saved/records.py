@@ -23,7 +23,7 @@ from future_energy_env.core.play.registry import game_from_description
 from future_energy_env.core.play.seeds import MAX_SEED
 from future_energy_env.core.play.state import STATE_FORMAT, State
 
-RECORD_FORMAT = 1
+RECORD_FORMAT = 2
 
 
 class _Result(Schema):
@@ -125,7 +125,7 @@ class Record:
         with blaming(source):
             check_format(data, "record", RECORD_FORMAT)
             saved = validate(_SavedRecord, data)
-            game = game_from_description(data)
+            game = game_from_description(data, first_release=data["format"] == 1)
             if len(saved.players) not in (0, game.num_players):
                 raise DataError(f"players: expected {game.num_players} names, or none")
         result = saved.result.model_dump() if saved.result else None
@@ -144,5 +144,5 @@ def load_state(path: PathLike) -> State:
     data = read_json(path)
     with blaming(path):
         check_format(data, "state", STATE_FORMAT)
-        game = game_from_description(data)
+        game = game_from_description(data, first_release=data["format"] == 1)
         return game.state_from_dict({**data, **game.describe()})

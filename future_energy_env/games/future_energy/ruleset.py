@@ -1,7 +1,7 @@
 """Future Energy as the shared code sees it."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar
@@ -30,7 +30,7 @@ from future_energy_env.games.future_energy.setup.variant import Variant
 from future_energy_env.games.future_energy.show import narration
 from future_energy_env.games.future_energy.show.drawing.choices import Chooser
 from future_energy_env.games.future_energy.show.drawing.scene import Scene
-from future_energy_env.games.future_energy.show.notation import action_names
+from future_energy_env.games.future_energy.show.notation import action_names, reversed_link_actions
 from future_energy_env.games.future_energy.show.study import study
 from future_energy_env.games.future_energy.show.text import render_text
 
@@ -62,6 +62,9 @@ class FutureEnergy(Ruleset):
 
     def action_names(self) -> Sequence[str]:
         return self._action_names
+
+    def other_action_names(self) -> Mapping[str, int]:
+        return reversed_link_actions(self.variant)
 
     def max_score(self) -> int:
         variant, parts = self.variant, self.variant.components

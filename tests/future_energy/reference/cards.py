@@ -3,7 +3,7 @@
 from itertools import combinations
 
 from .effects import free_contract, lay_lines, place_plant, return_plant
-from .planning import purchase, purchase_moves
+from .planning import owed_moves, purchase, purchase_moves
 from .table import ENERGIES, ask, named, offer, plant_moves
 
 WITH_AMOUNT = ("money", "sell_certificate", "joint_plants", "lines")
@@ -42,7 +42,9 @@ def use_card(table, player, card):
     if not replaced:
         player.score["public_contracts"] += printed["points"]
     table.note(f"public contract: used {'before' if table.turn.planning else 'after'} the move")
-    table.note("public contract: used on a lines-only turn", table.turn.lines_only)
+    if table.turn.owes_contract and table.turn.planning:
+        when = "before the owed purchase" if owed_moves(table, player) else "on a lines-only turn"
+        table.note(f"public contract: used {when}")
 
     if (yield from card_effect(table, player, printed["effect"], printed.get("amount"))):
         how = "with substitutes" if replaced else "paid in full"
@@ -117,7 +119,8 @@ def shift_plant(table, player):
 
 
 def free_step(table, player):
-    matching = table.matching_sites(player) if table.turn.planning else set()
+    may_end_planning = table.turn.planning and not owed_moves(table, player)
+    matching = table.matching_sites(player) if may_end_planning else set()
     spaces = [
         space
         for space in table.board.neighbours[table.crew]

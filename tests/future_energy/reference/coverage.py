@@ -97,7 +97,9 @@ REQUIRED = {
         "used before the move",
         "used after the move",
         "used on a lines-only turn",
+        "used before the owed purchase",
     ],
+    "owed contract": ["made possible by a card", "after a free one"],
     "card": [
         *(f"{effect}, paid in full" for effect in CARD_EFFECTS),
         *(f"{effect}, with substitutes" for effect in CARD_EFFECTS),

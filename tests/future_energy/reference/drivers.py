@@ -70,7 +70,7 @@ class Seeker:
                 return 0.005
         if printed["effect"] == "repeat_action" and "two_lines" in table.turn.actions:
             return 10
-        if table.turn.lines_only:
+        if table.turn.owes_contract:
             return 10
         in_full = all(player.tiles[tile] for tile in printed["tiles"])
         return 0.005 if self.saves_up and not in_full else 1

@@ -3,7 +3,7 @@
 from .building import build_at_crew
 from .cards import card_moves, use_card
 from .deal import set_up
-from .planning import contract_moves, purchase, purchase_moves, unused_actions
+from .planning import contract_moves, owed_moves, purchase, purchase_moves, unused_actions
 from .routes import move_crew
 from .scoring import final_scoring, result
 from .table import Table, Turn, ask
@@ -55,7 +55,7 @@ def play_turn(table, player):
     revenue = table.rules["revenue"]
     player.money += revenue["base"] + player.investors * revenue["per_investor"]
 
-    yield from buy_contract_if_idle(table, player)
+    owe_contract_if_idle(table, player)
     yield from plan(table, player)
     turn.planning = False
     if turn.arrived or (yield from move_crew(table, player)):
@@ -64,22 +64,25 @@ def play_turn(table, player):
         yield from use_card(table, player, choice[1])
 
 
-def buy_contract_if_idle(table, player):
+def owe_contract_if_idle(table, player):
     if table.filled_slots(player):
         return
-    moves = contract_moves(table, player)
-    if not moves:
-        table.note("planning: lines-only turn")
-        table.turn.lines_only = True
-        return
-    table.note("planning: compulsory contract")
-    yield from take_action(table, player, *(yield from ask(player, moves)))
+    table.turn.owes_contract = True
+    is_possible = bool(contract_moves(table, player))
+    table.note("planning: compulsory contract" if is_possible else "planning: lines-only turn")
+    table.turn.lines_only = not is_possible and not table.options["cards_before_purchase"]
 
 
 def plan(table, player):
+    was_due = owed_moves(table, player)
     while not table.turn.arrived:
         moves = purchase_moves(table, player, unused_actions(table.turn))
-        moves |= card_moves(table, player) | {"end planning": ("end", None)}
+        if not owed_moves(table, player):
+            moves |= card_moves(table, player) | {"end planning": ("end", None)}
+        elif table.options["cards_before_purchase"]:
+            table.note("owed contract: made possible by a card", not was_due)
+            table.note("owed contract: after a free one", table.filled_slots(player))
+            moves |= card_moves(table, player)
         action, item = yield from ask(player, moves)
         if action == "end":
             return

@@ -14,8 +14,17 @@ def contract_moves(table, player):
     }
 
 
+def owed_moves(table, player):
+    """The purchases that would settle a contract that is owed, if one can be made now."""
+    turn = table.turn
+    is_due = turn.owes_contract and turn.planning and not turn.lines_only
+    return contract_moves(table, player) if is_due and unused_actions(turn) else {}
+
+
 def purchase_moves(table, player, actions):
     """What the player could buy with one of these planning actions."""
+    if owed := owed_moves(table, player):
+        return owed if "contract" in actions else {}
     prices = table.rules["prices"]
     moves = {}
     if "one_line" in actions and player.lines and player.money >= prices["one_line"]:
@@ -27,7 +36,7 @@ def purchase_moves(table, player, actions):
         and len(table.open_links(player)) >= 2
     ):
         moves["two lines"] = ("two_lines", None)
-    if "contract" in actions and not table.turn.lines_only:
+    if "contract" in actions and not table.turn.owes_contract:
         moves |= contract_moves(table, player)
         if player.money >= prices["public_contract"]:
             cards = table.public_display + (["stack"] if table.public_stack else [])
@@ -52,6 +61,7 @@ def purchase(table, player, action, item):
     elif item in table.display:
         player.money -= prices["display"][table.display.index(item)]
         table.take_contract(player, item)
+        table.turn.owes_contract = False
     else:
         player.money -= prices["public_contract"]
         take_public_contract(table, player, item)

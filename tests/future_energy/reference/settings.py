@@ -76,7 +76,25 @@ REPEATED_ICONS = {
     **{f"contracts.C{n}.icons": ["nuclear", "nuclear", "oil", "gas"] for n in range(19, 25)},
 }
 
-DEFAULTS = {"routes": "free", "joint_building": True, "region_bonus": "best_grid", "max_rounds": 40}
+# Contracts are small and dear, and cards cheap, so that players with cards often owe a contract.
+OFTEN_OWING = {
+    **CHEAP_CARDS,
+    "revenue.base": 2,
+    "prices.display": [4, 5, 6, 7],
+    "prices.public_contract": 0,
+    "tolls.bank": 0,
+    "starting_contracts.S1.icons": ["oil", "gas"],
+    **{f"contracts.C{n:02}.icons": list(ENERGY_PAIRS[n % 6]) for n in range(1, 25)},
+    **{f"public_contracts.P{n:02}.effect": "free_contract" for n in (2, 4, 8)},
+}
+
+DEFAULTS = {
+    "routes": "free",
+    "joint_building": True,
+    "region_bonus": "best_grid",
+    "cards_before_purchase": True,
+    "max_rounds": 40,
+}
 VARIANTS = {
     "printed rules": {},
     "other options": {"routes": "cheapest", "joint_building": False, "region_bonus": "all_lines"},
@@ -86,6 +104,8 @@ VARIANTS = {
     "one round": {"overrides": {"tolls.bank": 0}, "joint_building": False, "max_rounds": 1},
     "cheap cards": {"overrides": CHEAP_CARDS},
     "cheap cards, few plants": {"overrides": CHEAP_CARDS | {"supply.plants": 7}},
+    "often owing": {"overrides": OFTEN_OWING, "routes": "cheapest"},
+    "purchase first": {"overrides": OFTEN_OWING, "cards_before_purchase": False, "max_rounds": 15},
     "repeated icons": {"overrides": REPEATED_ICONS},
     "repeated icons, small sites": {"overrides": REPEATED_ICONS | {"limits.plants_per_site": 2}},
 }
@@ -127,6 +147,7 @@ CYCLE = [
     *settings(WITH_GRID, GENERAL, ["seeker"]),
     *settings(WITH_GRID, ["one round"], ["random"]),
     *settings(WITH_CARDS, FOR_CARDS, ["seeker"]) * 2,
+    *settings(WITH_CARDS, ["often owing", "purchase first"], ["seeker"]),
 ]
 
 

@@ -84,7 +84,8 @@ class Player:
 @dataclass
 class Turn:
     player: Player
-    lines_only: bool = False
+    owes_contract: bool = False
+    lines_only: bool = False  # for the whole turn, under cards_before_purchase=False
     planning: bool = True
     actions: list = field(default_factory=list)
     arrived: bool = False

@@ -4,6 +4,7 @@ Weights are in units of the income that one more city brings, so they follow the
 """
 
 from future_energy_env.core.kit import NONE, Floats, Ints, bit, count, members, rule
+from future_energy_env.games.power_grid.engine.auction import must_buy
 from future_energy_env.games.power_grid.engine.fuel import running_cost
 from future_energy_env.games.power_grid.engine.market import current_market
 from future_energy_env.games.power_grid.engine.records import Position, Rules
@@ -77,8 +78,8 @@ def rate_auction(
     """Passing and dropping out are rated zero."""
     scrapped, limit = next_scrapped(rules, state, state.player), 0.0
     if state.phase != Phase.OFFER:
-        # In the first round one must buy, so the alternative may be a loss.
-        other = 0.0 if state.round > 1 else -city_income(rules)
+        # For one who must buy, the alternative may be a loss.
+        other = -city_income(rules) if must_buy(rules, state) else 0.0
         for plant in members(current_market(rules, state) & ~bit(state.lot)):
             if rules.plant_number[plant] <= state.money[state.player]:
                 other = max(

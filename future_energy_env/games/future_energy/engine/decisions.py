@@ -16,6 +16,7 @@ from future_energy_env.games.future_energy.engine.effects import (
 from future_energy_env.games.future_energy.engine.planning import (
     allow_purchases,
     is_purchase,
+    is_purchase_due,
     open_plans,
     purchase,
 )
@@ -73,6 +74,8 @@ def list_legal(rules: Rules, state: Position) -> bool:
         return state.effect == Effect.SELL_CERTIFICATE and certificates_held(state, player) > 1
     elif phase == Phase.MUST_BUY:
         allow_set(state, Act.CONTRACT, contracts_for_sale(rules, state, player))
+        if rules.cards_before_purchase:
+            allow_uses(rules, state)
     elif phase == Phase.PAY:
         allow_payments(rules, state)
     else:
@@ -121,6 +124,8 @@ def finish_action(rules: Rules, state: Position) -> None:
         arrive(state)
     elif state.window == Phase.BUILD:
         offer_to_next(rules, state)
+    elif is_purchase_due(rules, state):
+        state.phase = Phase.MUST_BUY
     else:
         state.phase = state.window
 

@@ -36,6 +36,7 @@ from future_energy_env.games.future_energy.engine.planning import (
     allow_lines,
     allow_purchases,
     count_links_with_room,
+    is_purchase_due,
     lay_line,
 )
 from future_energy_env.games.future_energy.engine.records import Position, Rules
@@ -111,9 +112,9 @@ def allow_shifting(rules: Rules, state: Position) -> bool:
 
 @rule
 def allow_free_step(rules: Rules, state: Position) -> bool:
-    """To a space with no tile or, before the turn's move, onto a matching one."""
+    """To a space with no tile or, if planning may end now, onto a matching one."""
     enterable = ~state.tiled
-    if state.window == Phase.PLAN:
+    if state.window == Phase.PLAN and not is_purchase_due(rules, state):
         enterable |= matching_sites(state, state.turn)
     spaces = rules.neighbours[state.crew] & enterable
     allow_set(state, Act.SITE, spaces)
@@ -199,7 +200,8 @@ def allow_effect(rules: Rules, state: Position) -> bool:
     if effect == Effect.DOUBLE_OIL:
         return allow_doubling(rules, state)
     if effect == Effect.REPEAT_ACTION:
-        return allow_purchases(rules, state, state.plans_taken)
+        is_free_to_plan = not is_purchase_due(rules, state)
+        return is_free_to_plan and allow_purchases(rules, state, state.plans_taken)
     allow(state, TO_NUCLEAR_BOARD)
     allow(state, TO_COLLECTION)
     return True

@@ -40,7 +40,7 @@ from future_energy_env.games.future_energy.engine.features import (
     Region,
     Site,
 )
-from future_energy_env.games.future_energy.engine.planning import idle_engineers
+from future_energy_env.games.future_energy.engine.planning import idle_engineers, is_lines_only
 from future_energy_env.games.future_energy.engine.public_contracts import fuels_held
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.route_search import (
@@ -273,7 +273,7 @@ def observe_turn(rules: Rules, state: Position, observer: int, out: Floats) -> N
         out[row + Global.ONE_LINE_TAKEN + plan] = has(state.plans_taken, plan)
     idle = idle_engineers(state) if state.window == Phase.PLAN else 0
     out[row + Global.ENGINEERS_LEFT] = squash(idle, 1)
-    out[row + Global.LINES_ONLY] = state.lines_only
+    out[row + Global.LINES_ONLY] = is_lines_only(state)
     out[row + Global.PASSES] = squash(state.passes, 1)
     out[row + Global.BEFORE_MOVE] = state.window == Phase.PLAN
     out[row + Global.AFTER_OFFER] = state.window == Phase.CLOSE

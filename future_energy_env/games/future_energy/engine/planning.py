@@ -76,6 +76,30 @@ def open_plans(state: Position) -> int:
 
 
 @rule
+def can_buy_owed_contract(rules: Rules, state: Position) -> bool:
+    """An owed contract needs an idle engineer, and must be affordable and fit the supply."""
+    if not state.owes_contract or idle_engineers(state) <= 0:
+        return False
+    return contracts_for_sale(rules, state, state.turn) != 0
+
+
+@inlined
+def is_purchase_due(rules: Rules, state: Position) -> bool:
+    """Whether, after a public contract, the owed contract must be bought before planning goes on.
+
+    Without `cards_before_purchase` that is decided once, when the turn begins.
+    """
+    is_planning = rules.cards_before_purchase and state.window == Phase.PLAN
+    return is_planning and can_buy_owed_contract(rules, state)
+
+
+@inlined
+def is_lines_only(state: Position) -> bool:
+    """But for the owed contract itself, a player who owes one may buy only lines."""
+    return state.owes_contract and state.phase != Phase.MUST_BUY
+
+
+@rule
 def allow_purchases(rules: Rules, state: Position, plans: int) -> bool:
     """Allow what these planning actions can buy. Returns whether there is anything."""
     player = state.turn
@@ -90,7 +114,7 @@ def allow_purchases(rules: Rules, state: Position, plans: int) -> bool:
     ):
         allow(state, Act.TWO_LINES)
         found = True
-    if has(plans, Plan.CONTRACT) and not state.lines_only:
+    if has(plans, Plan.CONTRACT) and not state.owes_contract:
         cards = contracts_for_sale(rules, state, player)
         allow_set(state, Act.CONTRACT, cards)
         found |= cards != 0
@@ -145,6 +169,7 @@ def purchase(rules: Rules, state: Position, action: int) -> None:
     if kind == Act.LINE:
         lay_line(rules, state, action - Act.LINE)
     elif kind == Act.CONTRACT:
+        state.owes_contract = False
         take_from_display(rules, state, player, action - Act.CONTRACT)
     elif kind == Act.PUBLIC or kind == Act.PUBLIC_STACK:
         take_public(state, action)

@@ -5,6 +5,7 @@ from future_energy_env.core.kit.signatures import Numbers, Positions, RulesArray
 from future_energy_env.games.future_energy.engine import (
     board,
     contracts,
+    planning,
     routes,
     scoring,
     turns,
@@ -14,6 +15,7 @@ from future_energy_env.games.future_energy.engine.terms import (
     LINK_WORDS,
     MAX_PLAYERS,
     MAX_SPACES,
+    Phase,
     link_at,
 )
 
@@ -72,3 +74,5 @@ def derive_fields(rules: RulesArray, states: Positions) -> None:
             for space in range(CONTRACT_SPACES):
                 contracts.add_to_slot(state, card * CONTRACT_SPACES + space, 0)
         contracts.find_icons(rules[0], state, player)
+    if rules[0].cards_before_purchase and state.phase in (Phase.MUST_BUY, Phase.PLAN):
+        state.phase = Phase.MUST_BUY if planning.is_purchase_due(rules[0], state) else Phase.PLAN

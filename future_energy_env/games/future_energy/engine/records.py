@@ -96,6 +96,7 @@ class Rules(BaseRules):
     joint_building: Flag
     free_routes: Flag
     all_lines: Flag
+    cards_before_purchase: Flag  # false without the module
     max_rounds: Number
     given_contracts: PerPlayer  # or NONE
     given_tiles: PerPlayer  # or NONE
@@ -156,7 +157,7 @@ class Position(BasePosition):
     phase: Number
     window: Number  # where an effect returns to: PLAN, BUILD (on to the offer) or CLOSE
     plans_taken: Set
-    lines_only: Flag
+    owes_contract: Flag
     passes: Number
     visited: Set
     built_tile: Number

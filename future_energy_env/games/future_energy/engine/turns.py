@@ -1,10 +1,8 @@
 """The order of play: revenue, the joint-build offer, and the end of turns, rounds and the game."""
 
 from future_energy_env.core.kit import NOBODY, NONE, has, inlined, next_seat, note, only_if, rule
-from future_energy_env.games.future_energy.engine.contracts import (
-    contracts_for_sale,
-    trigger_end,
-)
+from future_energy_env.games.future_energy.engine.contracts import trigger_end
+from future_energy_env.games.future_energy.engine.planning import can_buy_owed_contract
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.scoring import finish_game
 from future_energy_env.games.future_energy.engine.terms import End, Event, Phase
@@ -18,7 +16,7 @@ def revenue(rules: Rules, state: Position, player: int) -> int:
 
 @rule
 def begin_turn(rules: Rules, state: Position, player: int) -> None:
-    """A player with no plant on a contract must buy one, or else may buy only lines."""
+    """A player with no plant on a contract owes the purchase of one."""
     state.turn = state.player = player
     state.phase = state.window = Phase.PLAN
     if player == 0:
@@ -30,15 +28,16 @@ def begin_turn(rules: Rules, state: Position, player: int) -> None:
     state.money[player] += income
     note(state, Event.REVENUE, player, NOBODY, 0, income)
     if state.contracts[player] == 0 and state.phase == Phase.PLAN:
-        state.lines_only = contracts_for_sale(rules, state, player) == 0
-        state.phase = Phase.PLAN if state.lines_only else Phase.MUST_BUY
+        state.owes_contract = True
+        if can_buy_owed_contract(rules, state):
+            state.phase = Phase.MUST_BUY
 
 
 @rule
 def end_turn(rules: Rules, state: Position) -> None:
     """A triggered end waits for the round's last turn."""
     state.plans_taken = 0
-    state.lines_only = False
+    state.owes_contract = False
     following = next_seat(rules, state.turn)
     if following == 0 and state.round >= rules.max_rounds:
         trigger_end(state, End.ROUND_LIMIT)

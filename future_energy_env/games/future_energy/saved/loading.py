@@ -243,8 +243,8 @@ def _load_pending(variant: Variant, saved: SavedPosition, state: Position) -> No
     pending = saved.pending
     state.phase, state.window = Phase[pending.phase.upper()], Phase[pending.window.upper()]
     state.plans_taken = set_of(Plan[plan.upper()] for plan in pending.plans_taken)
-    state.lines_only, state.optional = pending.lines_only, pending.optional
-    state.passes, state.amount = pending.passes, pending.amount
+    state.owes_contract = pending.lines_only or state.phase == Phase.MUST_BUY
+    state.passes, state.amount, state.optional = pending.passes, pending.amount, pending.optional
     state.visited = set_of(_open_space(variant, n, "pending.visited") for n in pending.visited)
     state.effect = Effect[pending.effect.upper()] if pending.effect else NONE
     state.built_tile, state.built_ground = (
@@ -305,11 +305,14 @@ def _picked(variant: Variant, saved: SavedPosition, state: Position) -> int:
     """The first choice must be among those that the player could have made."""
     player = saved.players[state.turn]
     choices: list[tuple[str, int]] = []
+    aliases: list[tuple[str, int]] = []
     if state.phase == Phase.PAY:
         choices = [(name, variant.public_number(name)) for name in player.public_contracts]
     elif state.effect in MOVING_LINES:
         own = (name for name, owners in saved.lines.items() if state.turn in owners)
-        choices = [(name, variant.link_number(name)) for name in own]
+        links = set(map(variant.link_number, own))
+        choices = [(variant.links[link], link) for link in sorted(links)]
+        aliases = [(name, link) for name, link in variant.reversed_links.items() if link in links]
     elif state.effect in PICKING_PLANTS:
         choices = [
             (f"{name}.{space + 1}", variant.card_number(name) * terms.CONTRACT_SPACES + space)
@@ -320,4 +323,4 @@ def _picked(variant: Variant, saved: SavedPosition, state: Position) -> int:
     elif state.effect == Effect.SWAP_TILES:
         sites = range(len(variant.spaces))
         choices = [(variant.spaces[s], s) for s in sites if terms.is_fuel(state.tile[s])]
-    return Names("choice", choices)(saved.pending.picked, "pending.picked")
+    return Names("choice", choices, aliases)(saved.pending.picked, "pending.picked")

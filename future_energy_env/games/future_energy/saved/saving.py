@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from future_energy_env.core.kit import NOBODY, NONE, Code, members
+from future_energy_env.games.future_energy.engine.planning import is_lines_only
 from future_energy_env.games.future_energy.engine.records import Position
 from future_energy_env.games.future_energy.engine.terms import (
     Effect,
@@ -96,7 +97,7 @@ def _save_pending(variant: Variant, state: Position) -> dict[str, Any]:
         "phase": Phase(state.phase).label,
         "window": Phase(state.window).label,
         "plans_taken": [Plan(plan).label for plan in members(state.plans_taken)],
-        "lines_only": state.lines_only,
+        "lines_only": is_lines_only(state),
         "passes": state.passes,
         "visited": _named(variant.spaces, state.visited),
         "tile": variant.tile_name(state.built_tile, state.built_ground) if has_built else None,

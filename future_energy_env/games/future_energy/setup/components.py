@@ -198,6 +198,8 @@ class BoardSide(Schema):
 
 
 class Components(BaseComponents):
+    numbered_tables = ("contracts", "starting_contracts", "public_contracts", "new_grounds")
+
     certificates: Annotated[list[Amount], sized(0, terms.MAX_CERTIFICATES)]
     supply: Supply
     revenue: Revenue

@@ -1,5 +1,6 @@
 """The options of `load_game("future_energy", ...)`."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pydantic import StrictBool, field_validator
@@ -23,6 +24,7 @@ class Options(BaseOptions):
     routes: Annotated[str, one_of("routes", ["free", "cheapest"])] = "free"
     joint_building: StrictBool = True
     region_bonus: Annotated[str, one_of("region_bonus", ["best_grid", "all_lines"])] = "best_grid"
+    cards_before_purchase: StrictBool = True
     max_rounds: Annotated[Whole, within(1, MAX_ROUNDS)] = 40
     # For experiments: a seat's starting contract, and a tile whose action opens its first turn.
     given_contracts: dict[Seat, Name] = {}  # noqa: RUF012 (pydantic copies it)
@@ -39,3 +41,9 @@ class Options(BaseOptions):
     @classmethod
     def _put_in_order(cls, modules: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(module for module in MODULES if module in modules)
+
+    @classmethod
+    def as_first_released(cls, options: Mapping[str, Any]) -> dict[str, Any]:
+        modules = fold(options.get("modules"))
+        has_cards = modules == "all" or "public_contracts" in modules
+        return ({"cards_before_purchase": False} if has_cards else {}) | dict(options)

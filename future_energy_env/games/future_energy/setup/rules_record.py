@@ -41,6 +41,7 @@ def _fill_options(variant: Variant, rules: Rules) -> None:
     rules.joint_building = options.joint_building
     rules.free_routes = options.routes == "free"
     rules.all_lines = options.region_bonus == "all_lines"
+    rules.cards_before_purchase = options.cards_before_purchase and variant.has_public_contracts
     rules.max_rounds = options.max_rounds
     if rules.new_grounds and len(variant.grounds) < variant.tile_counts[Tile.GROUND]:
         raise OptionError(

@@ -1,7 +1,9 @@
 """The components in play for one set of options, with their names and numbers side by side."""
 
+from collections import Counter
+
 from future_energy_env.core.input.errors import OptionError, listing
-from future_energy_env.core.input.schema import numbered
+from future_energy_env.core.input.schema import fold, numbered
 from future_energy_env.games.future_energy.engine.terms import CONTRACT_SPACES, Tile
 from future_energy_env.games.future_energy.setup.components import Components
 from future_energy_env.games.future_energy.setup.options import Options
@@ -27,6 +29,7 @@ class Variant:
         self.spaces = self.board.space_names
         self.links = self.board.link_names()
         self.link_ends = self.board.link_ends()
+        self.reversed_links = self._reversed_links()
         self.link_between = {frozenset(ends): link for link, ends in enumerate(self.link_ends)}
         self.neighbours = self.board.neighbours(self.setup.close_sites)
         self.open_links = [
@@ -42,11 +45,17 @@ class Variant:
         self.certificate_values = sorted(set(components.certificates))
 
         self.space_number = numbered("site", self.spaces)
-        self.link_number = numbered("link", self.links)
+        self.link_number = numbered("link", self.links, self.reversed_links.items())
         self.card_number = numbered("contract", self.cards)
         self.public_number = numbered("public contract", self.publics)
         self.tile_number = numbered("tile", [*Tile.labels(), *self.grounds])
         self.value_number = numbered("certificate", map(str, self.certificate_values))
+
+    def _reversed_links(self) -> dict[str, int]:
+        """Each link by its ends swapped, unless hyphens in sites' names make that ambiguous."""
+        names = [f"{self.spaces[second]}-{self.spaces[first]}" for first, second in self.link_ends]
+        uses = Counter(map(fold, [*names, *self.links]))
+        return {name: link for link, name in enumerate(names) if uses[fold(name)] == 1}
 
     def slot_name(self, slot: int) -> str:
         card, space = divmod(slot, CONTRACT_SPACES)

@@ -142,12 +142,14 @@ def describe_event(variant: Variant, event: RawEvent) -> str:
 
 
 def prompt(variant: Variant, state: Position) -> str:
-    here = variant.spaces[state.crew]
+    here, has_cards = variant.spaces[state.crew], state.public_hand[state.turn] != 0
     match state.phase:
+        case Phase.MUST_BUY if variant.options.cards_before_purchase and has_cards:
+            return "buy the construction contract that is owed, or first use a public contract"
         case Phase.MUST_BUY:
             return "buy a construction contract, having no plant on one"
         case Phase.PLAN:
-            return "buy lines, or end planning" if state.lines_only else "plan, or end planning"
+            return "buy lines, or end planning" if state.owes_contract else "plan, or end planning"
         case Phase.PAY:
             return f"choose the tiles to hand in for {variant.publics[state.picked]}"
         case Phase.MOVE:
@@ -176,7 +178,9 @@ def why_illegal(variant: Variant, rules: Rules, state: Position, action: int, na
         return "these components do not use that action"
     kind, _, part, _ = ACTION_LAYOUT[action]
     reason = None
-    if state.phase == Phase.PLAN:
+    if state.phase == Phase.PLAN or (
+        state.phase == Phase.MUST_BUY and kind == "use" and rules.cards_before_purchase
+    ):
         reason = _why_not_planned(rules, state, action)
     elif state.phase == Phase.MOVE and kind in ("move", "step", "pass"):
         reason = _why_not_moved(variant, state, kind, part)
@@ -197,8 +201,8 @@ def _why_not_planned(rules: Rules, state: Position, action: int) -> str | None:
         return "that planning action has been taken this turn"
     if idle_engineers(state) <= 0:
         return "every engineer is busy"
-    if plan == Plan.CONTRACT and state.lines_only:
-        return "only lines may be bought this turn"
+    if plan == Plan.CONTRACT and state.owes_contract:
+        return "only lines may be bought, since the owed construction contract could not be"
     display = list(state.display)[: state.display_size]
     if kind == "contract" and part not in display:
         return "that contract is not on display"

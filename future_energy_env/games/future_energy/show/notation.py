@@ -5,6 +5,7 @@ from future_energy_env.games.future_energy.engine.terms import (
     ACTION_LAYOUT,
     CONTRACT_SPACES,
     FUEL_SETS,
+    Act,
 )
 from future_energy_env.games.future_energy.setup.components import FUELS
 from future_energy_env.games.future_energy.setup.variant import Variant
@@ -40,3 +41,11 @@ def action_names(variant: Variant) -> list[str]:
             if subject is not None:
                 names[group.first + offset] = f"{group.kind} {subject}"
     return names
+
+
+def reversed_link_actions(variant: Variant) -> dict[str, int]:
+    return {
+        f"{kind.label} {name}": kind + link
+        for kind in (Act.LINE, Act.LIFT)
+        for name, link in variant.reversed_links.items()
+    }

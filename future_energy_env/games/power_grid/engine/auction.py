@@ -44,14 +44,20 @@ def next_clockwise(players: int, seat: int) -> int:
     return lowest(later if later else players)
 
 
+@inlined
+def must_buy(rules: Rules, state: Position) -> bool:
+    """Everyone buys a plant in the first round, but for the summary's rule."""
+    return state.round == 1 and not rules.first_round_may_pass
+
+
 @rule
 def allow_offers(rules: Rules, state: Position) -> None:
-    """Nobody may pass in the first round, unless no plant is within their means."""
+    """Even one who must buy may pass if no plant is within their means."""
     money, may_pass = state.money[state.player], True
     for plant in members(current_market(rules, state)):
         if rules.plant_number[plant] <= money:
             allow(state, Act.OFFER + plant)
-            may_pass = state.round > 1
+            may_pass = not must_buy(rules, state)
         if rules.plant_number[plant] < money:
             allow(state, Act.OFFER_HIGHER + plant)
     if may_pass:

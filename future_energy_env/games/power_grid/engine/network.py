@@ -1,8 +1,17 @@
 """Building: free slots, and the cheapest paths from each network."""
 
-from future_energy_env.core.kit import bit, count, has, lowest, members, only_if, rule
+from future_energy_env.core.kit import bit, count, has, inlined, lowest, members, only_if, rule
 from future_energy_env.games.power_grid.engine.records import Position, Rules
-from future_energy_env.games.power_grid.engine.terms import MAX_CITIES, UNREACHABLE
+from future_energy_env.games.power_grid.engine.terms import MAX_CITIES, UNREACHABLE, FirstCity
+
+
+@inlined
+def first_cities(rules: Rules, state: Position, with_slot: int) -> int:
+    """A network begins in an empty city or, once none is left, in any with a free slot."""
+    empty = with_slot & ~state.full[1]
+    if rules.first_city == FirstCity.EMPTY_IF_ANY:
+        return empty if empty else with_slot
+    return empty if rules.first_city == FirstCity.EMPTY_ONLY else with_slot
 
 
 @rule
@@ -10,7 +19,10 @@ def open_cities(rules: Rules, state: Position, player: int) -> int:
     """The cities in play that have a slot for the player in this step."""
     if count(state.network[player]) >= rules.supply.houses:
         return 0
-    return rules.area_cities[state.area] & ~state.full[state.step] & ~state.network[player]
+    with_slot = rules.area_cities[state.area] & ~state.full[state.step]
+    if state.network[player] == 0:
+        return first_cities(rules, state, with_slot)
+    return with_slot & ~state.network[player]
 
 
 @rule

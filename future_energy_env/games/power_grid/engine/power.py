@@ -79,6 +79,27 @@ def powerable(rules: Rules, state: Position, player: int) -> int:
     return min(fuelled(rules, state, player), count(state.network[player]))
 
 
+@inlined
+def storage_left(rules: Rules, state: Position, kind: int) -> int:
+    """On the mover's plants of that kind, less the places of the tokens that they have burnt."""
+    places = rules.market.storage * state.burn[state.player, kind]
+    for plant in members(state.running):
+        places -= rules.plant_amount[plant] if rules.plant_fuel[plant] == kind else 0
+    return places
+
+
+@rule
+def could_lie_on_hybrid(rules: Rules, state: Position, coal: int, oil: int) -> bool:
+    """For `strict_storage`: whether, with this mix on a hybrid, all other fuel had a place too.
+
+    Only hybrids need the test, and some mix always passes it, so it never lowers the best output.
+    """
+    held, on_hybrids = state.fuel, coal + oil
+    for fuel, burnt in ((Fuel.COAL, coal), (Fuel.OIL, oil)):
+        on_hybrids += max(0, held[state.player, fuel] - burnt - storage_left(rules, state, fuel))
+    return on_hybrids <= storage_left(rules, state, Fuel.HYBRID)
+
+
 @rule
 def allow_runs(rules: Rules, state: Position) -> None:
     player = state.player
@@ -87,7 +108,8 @@ def allow_runs(rules: Rules, state: Position) -> None:
         if burns == Fuel.HYBRID:
             least_oil = max(0, amount - state.fuel[player, Fuel.COAL])
             for oil in range(least_oil, min(amount, state.fuel[player, Fuel.OIL]) + 1):
-                allow(state, run_action(plant, oil))
+                if not rules.strict_storage or could_lie_on_hybrid(rules, state, amount - oil, oil):
+                    allow(state, run_action(plant, oil))
         elif burns == Fuel.NONE or state.fuel[player, burns] >= amount:
             allow(state, run_action(plant, 0))
 

@@ -59,6 +59,10 @@ class Rules(BaseRules):
     step3_at_once: Flag
     next_chooser_clockwise: Flag
     scrapping_any: Flag
+    first_round_may_pass: Flag
+    no_sale_nothing: Flag
+    first_city: Number  # a `FirstCity`
+    strict_storage: Flag
     ask_forced: Flag
     max_rounds: Number
 

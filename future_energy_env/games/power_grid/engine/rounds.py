@@ -86,7 +86,7 @@ def next_auction(rules: Rules, state: Position) -> None:
     """After a sale or a pass. A chooser who was outbid chooses again."""
     state.phase, state.lot = Phase.OFFER, NONE
     if state.waiting == 0:
-        if not state.has_sold:
+        if not state.has_sold and not rules.no_sale_nothing:
             replace_lowest(rules, state, Removal.NO_SALE)
         state.has_sold = False
         resolve_step_card(rules, state)

@@ -66,6 +66,14 @@ def is_auction(phase: int) -> bool:
     return phase < Phase.FUEL
 
 
+class FirstCity(Code):
+    """Where a network may begin."""
+
+    EMPTY_IF_ANY = auto()
+    EMPTY_ONLY = auto()
+    ANY = auto()
+
+
 class StepCard(Code):
     """Where the step 3 card is."""
 

@@ -161,6 +161,8 @@ class Map(Schema):
 
 
 class Components(BaseComponents):
+    numbered_tables = ("maps",)
+
     supply: Supply
     prices: Prices
     fuels: Fuels

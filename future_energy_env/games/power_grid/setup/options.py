@@ -1,12 +1,13 @@
 """The options of `load_game("power_grid", ...)`."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pydantic import StrictBool, field_validator
 
 from future_energy_env.core.input.schema import Name, Whole, fold, one_of, within
 from future_energy_env.core.kit.ruleset import BaseOptions
-from future_energy_env.games.power_grid.engine.terms import MAX_PLAYERS
+from future_energy_env.games.power_grid.engine.terms import MAX_PLAYERS, FirstCity
 
 MAX_ROUNDS = 1000
 STEP_CARD = "step3"
@@ -22,6 +23,9 @@ DIFFERENCES = {
     "step3": ("next_phase", "at_once"),
     "next_chooser": ("turn_order", "clockwise"),
     "scrapping": ("older", "any"),
+    "first_round": ("must_buy", "may_pass"),
+    "no_sale": ("replace_lowest", "nothing"),
+    "first_city": ("empty_if_any", "empty_only"),
 }
 
 Seat = Annotated[Whole, within(0, MAX_PLAYERS - 1)]
@@ -36,8 +40,9 @@ class Options(BaseOptions):
     map: Name | None = None  # by default the component file's first
     max_rounds: Annotated[Whole, within(1, MAX_ROUNDS)] = 60
     ask_forced: StrictBool = False
+    strict_storage: StrictBool = False
 
-    # Each of the nine follows `rules` unless it is set itself.
+    # Each of these follows `rules` unless it is set itself.
     rules: Annotated[str, one_of("rules", ["published", "summary"])] = "published"
     winner: Annotated[str, _either("winner")] | None = None
     end: Annotated[str, _either("end")] | None = None
@@ -48,6 +53,9 @@ class Options(BaseOptions):
     step3: Annotated[str, _either("step3")] | None = None
     next_chooser: Annotated[str, _either("next_chooser")] | None = None
     scrapping: Annotated[str, _either("scrapping")] | None = None
+    first_round: Annotated[str, _either("first_round")] | None = None
+    no_sale: Annotated[str, _either("no_sale")] | None = None
+    first_city: Annotated[str, one_of("first_city", FirstCity.labels())] | None = None
 
     # A given set-up. Chance decides whatever is left out.
     regions: tuple[Name, ...] | None = None
@@ -64,6 +72,15 @@ class Options(BaseOptions):
             return items
         return items[:-1] if items and fold(items[-1]) == STEP_CARD else items
 
+    @classmethod
+    def as_first_released(cls, options: Mapping[str, Any]) -> dict[str, Any]:
+        reading = {"first_city": "any"}
+        if fold(options.get("rules")) == "summary":
+            reading |= {"first_round": "must_buy", "no_sale": "replace_lowest"}
+        return reading | dict(options)
+
+    def in_force(self, difference: str) -> str:
+        return getattr(self, difference) or DIFFERENCES[difference][self.rules == "summary"]
+
     def follows_summary(self, difference: str) -> bool:
-        value = getattr(self, difference)
-        return self.rules == "summary" if value is None else value == DIFFERENCES[difference][1]
+        return self.in_force(difference) == DIFFERENCES[difference][1]

@@ -17,15 +17,17 @@ from future_energy_env.games.power_grid.engine.features import (
     Token,
 )
 from future_energy_env.games.power_grid.engine.power import tally
-from future_energy_env.games.power_grid.engine.terms import UNREACHABLE, Fuel
+from future_energy_env.games.power_grid.engine.terms import UNREACHABLE, FirstCity, Fuel
 from future_energy_env.games.power_grid.setup.options import DIFFERENCES
 from future_energy_env.games.power_grid.setup.variant import Variant
 
 
 def fill_rules(variant: Variant, rules: Any) -> None:
     for option, (_, summary) in DIFFERENCES.items():
-        if option != "two_players":  # which only changes numbers
+        if option not in ("two_players", "first_city"):  # one changes numbers, one is no flag
             setattr(rules, f"{option}_{summary}", variant.options.follows_summary(option))
+    rules.first_city = FirstCity[variant.options.in_force("first_city").upper()]
+    rules.strict_storage = variant.options.strict_storage
     rules.ask_forced = variant.options.ask_forced
     rules.max_rounds = variant.options.max_rounds
     _fill_numbers(variant, rules)
@@ -137,6 +139,7 @@ def _fill_blank_observation(variant: Variant, rules: Any) -> None:
         row[Plant.OUTPUT] = squash(plant.cities, 4)
     blocks["fuel"][:, Token.KIND] = np.linspace(0, 1, terms.NUM_FUELS)
     blocks["global"][0, Global.MAP] = squash(variant.map_index, 1)
-    for option in DIFFERENCES:
-        column = Global[f"SUMMARY_{option.upper()}"]
-        blocks["global"][0, column] = variant.options.follows_summary(option)
+    for column in Global:
+        if column.label.startswith("summary_"):
+            option = column.label.removeprefix("summary_")
+            blocks["global"][0, column] = variant.options.follows_summary(option)

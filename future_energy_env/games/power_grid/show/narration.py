@@ -1,5 +1,6 @@
 """The game in words: what happened, what is asked, and why a move is refused."""
 
+from collections import Counter
 from typing import Any
 
 from future_energy_env.core.kit import NONE, count, has
@@ -108,7 +109,8 @@ def prompt(variant: Variant, state: Any) -> str:
     lot = None if state.lot == NONE else variant.numbers[state.lot]
     match state.phase:
         case Phase.OFFER:
-            return "put a plant up for auction" + (", or pass" if state.round > 1 else "")
+            may_pass = state.round > 1 or variant.options.follows_summary("first_round")
+            return "put a plant up for auction" + (", or pass" if may_pass else "")
         case Phase.BID:
             leader = seat_name(state.leader)
             return f"raise {leader}'s bid of {state.price} for plant {lot}, or drop out"
@@ -161,7 +163,13 @@ def why_illegal(variant: Variant, state: Any, standing: Standing, action: int, n
         return "the player does not own that plant"
     if kind == "scrap":
         return "the plant just bought cannot be scrapped"
-    return "that plant has already run" if has(state.running, part) else "the fuel is lacking"
+    if has(state.running, part):
+        return "that plant has already run"
+    mix = Counter(name.partition(" on ")[2].split("+"))
+    held = Counter(dict(zip(FUELS, state.fuel[player].tolist(), strict=True)))
+    if mix <= held:
+        return "with strict_storage, that fuel could not have lain on this plant"
+    return "the fuel is lacking"
 
 
 def _why_not_built(variant: Variant, state: Any, city: int) -> str:
@@ -174,4 +182,6 @@ def _why_not_built(variant: Variant, state: Any, city: int) -> str:
         return "the player has no house left"
     if state.houses[city] >= state.step:
         return f"that city is full in step {state.step}"
+    if not network:
+        return "a first house must go in an empty city"
     return "every path to it leads through a city where the player could build"

@@ -101,6 +101,8 @@ class ScoringTile(Schema):
 
 
 class Components(BaseComponents):
+    numbered_tables = ("stations", "lines", "boards")
+
     scoring_rounds: Annotated[
         list[Annotated[Whole, within(1, MAX_ROUNDS)]], sized(NUM_SCORINGS, NUM_SCORINGS)
     ]
