@@ -6,7 +6,7 @@ QUICK := $(SPREAD) -m "not slow"
 TEST_TOOLS := coverage hypothesis pytest pytest-xdist
 
 .PHONY: demo test test-slow test-stacks test-lowest test-without-torch
-.PHONY: faults lint speed ladder
+.PHONY: coverage faults lint speed ladder
 
 demo: .venv/installed-for-demo
 	$(BIN)/future-energy demo
@@ -31,6 +31,19 @@ test-without-torch:
 	$(PYTHON) -m venv --clear .venv-without-torch
 	.venv-without-torch/bin/pip install --quiet --editable ".[table]" $(TEST_TOOLS)
 	OMP_NUM_THREADS=1 .venv-without-torch/bin/python -m pytest $(QUICK)
+
+# Of the rules, run as plain Python by the tests that are quick enough for that.
+coverage: .venv/installed
+	NUMBA_DISABLE_JIT=1 $(BIN)/coverage run --include="future_energy_env/games/*/engine/*" -m pytest \
+		-k "not parallel and not lay_the_fuel_out" \
+		tests/future_energy/test_*_examples.py tests/future_energy/test_owed_contract.py \
+		tests/future_energy/test_rare_rules.py tests/future_energy/test_observation.py \
+		tests/power_grid/test_auctions.py tests/power_grid/test_building.py \
+		tests/power_grid/test_fuel_and_power.py tests/power_grid/test_options.py \
+		tests/power_grid/test_steps_and_end.py tests/power_grid/test_strict_storage.py \
+		tests/powerline/test_rulebook_examples.py tests/powerline/test_scoring_tiles.py \
+		tests/powerline/test_simultaneous_play.py tests/golden/test_playthroughs.py
+	$(BIN)/coverage report --show-missing --skip-covered --precision=1
 
 faults: .venv/installed
 	$(BIN)/python -m tests.future_energy.faults

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 import future_energy_env as fe
+from future_energy_env.arena import evaluate
 from future_energy_env.core.jit.interpreted import Array, Record
 from tests.golden.digests import digest, rounded
+from tests.golden.playthroughs import CASES, FOLDER
 from tests.support import run_python
 
 SHORT_GAMES = {
@@ -19,6 +21,26 @@ SHORT_GAMES = {
 
 def interpreted(code):
     return run_python(code, NUMBA_DISABLE_JIT="1", PYTHONWARNINGS="error::RuntimeWarning")
+
+
+class LastMove(fe.Agent):
+    def act(self, view):
+        return view.legal_actions[-1]
+
+
+def results_of_states(game):
+    """Every member of `States`, and through them the runner with compiled and Python agents."""
+    states = game.states(2, seed=0)
+    states.play_out("random", decisions=9)
+    states = states.take([0, 1, 1])
+    states.resample(0, seed=1)
+    states.apply(chosen := states.act("greedy"))
+    states.put([0], states[1].view(0).sample_states(1, seed=2))
+    states.deal([1], [3])
+    seen = rounded(states.observation()).tobytes() + states.action_mask().tobytes()
+    states.play_out(["greedy", *[LastMove()] * (game.num_players - 1)])
+    endings = states.scores(), states.winners(), states.payoffs().round(4)
+    return chosen.tolist(), hashlib.sha256(seen).hexdigest(), [each.tolist() for each in endings]
 
 
 def results(name):
@@ -34,6 +56,8 @@ def results(name):
         *(digest(game, seed, agent) for seed, agent in enumerate(agents, 1)),
         seen.hexdigest(),
         game.playouts(2, seed=0).scores.tolist(),
+        results_of_states(game),
+        evaluate(game, "greedy", "random", deals=2, seed=0).score.mean,
     ]
 
 
@@ -42,6 +66,13 @@ def test_games_observations_and_agents_are_those_of_compiled_code(name):
     process = interpreted(f"from {__name__} import results; print(results({name!r}))")
     assert process.stdout.strip() == str(results(name))
     assert not process.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("case", CASES)
+def test_a_whole_golden_game_is_played_as_recorded(case):
+    code = f"from tests.golden.playthroughs import playthrough; print(ascii(playthrough({case!r})))"
+    assert interpreted(code).stdout.strip() == ascii((FOLDER / f"{case}.txt").read_text("utf-8"))
 
 
 def test_a_debugger_stops_in_a_rule_and_sees_the_position():

@@ -1,9 +1,10 @@
 """Plants one-line faults in a copy of the engine, one at a time, and shows which test catches each.
 
-`python -m tests.future_energy.faults`. The golden games are left out: they notice any change,
+`make faults` plants all. The golden games are left out: they notice any change,
 without knowing the rules.
 """
 
+import contextlib
 import os
 import re
 import shutil
@@ -15,7 +16,14 @@ from pathlib import Path
 from tests.support import ROOT
 
 ENGINE = Path("future_energy_env/games/future_energy/engine")
-TESTS = ["rulebook_examples", "module_examples", "reference_agreement", "invariants"]
+TESTS = [
+    "rulebook_examples",
+    "module_examples",
+    "owed_contract",
+    "rare_rules",
+    "reference_agreement",
+    "invariants",
+]
 # The file, what it says, and what it says instead.
 FAULTS = {
     "investors pay nothing": (
@@ -45,6 +53,12 @@ FAULTS = {
     "a planning action twice": ("planning", "ALL_PLANS & ~state.plans_taken", "ALL_PLANS"),
     "two lines with one in supply": ("planning", "EMPTY_LINK)) >= 2", "EMPTY_LINK)) >= 1"),
     "the end one line early": ("planning", "supply[state.turn] == 0", "supply[state.turn] <= 1"),
+    "a card settles the owed contract": (
+        "decisions",
+        "elif is_purchase_due(rules, state):",
+        "elif False:",
+    ),
+    "an owed contract needs no engineer": ("planning", " or idle_engineers(state) <= 0", ""),
     "a contract must leave a plant": ("contracts", "<= state.plant_supply", "< state.plant_supply"),
     "a space is crossed twice": ("route_search", "state.tiled | state.visited |", "state.tiled |"),
     "the bank is paid beside rivals": ("tolls", "Toll(0, rules.", "Toll(rules.tolls.bank, rules."),
@@ -70,26 +84,38 @@ def first_failure(copy):
         capture_output=True,
         text=True,
         check=False,
-        timeout=600,
+        timeout=1800,
     )
     assert "TypingError" not in process.stdout, "a fault must compile"
     return re.search(r"FAILED (\S+)", process.stdout)[1] if process.returncode else None
 
 
-def main(names):
+@contextlib.contextmanager
+def scratch_copy():
     with tempfile.TemporaryDirectory() as folder:
-        copy, missed = Path(folder), 0
+        copy = Path(folder)
         for part in ("future_energy_env", "tests"):
             shutil.copytree(ROOT / part, copy / part, ignore=shutil.ignore_patterns("__pycache__"))
         shutil.copy(ROOT / "pyproject.toml", copy)
+        yield copy
+
+
+def first_failure_with(name, copy):
+    module, right, wrong = FAULTS[name]
+    path = copy / ENGINE / f"{module}.py"
+    source = path.read_text()
+    path.write_text(source.replace(right, wrong))
+    failure = first_failure(copy)
+    path.write_text(source)
+    return failure
+
+
+def main(names):
+    missed = 0
+    with scratch_copy() as copy:
         assert first_failure(copy) is None, "the tests must pass without a fault"
         for name in names:
-            module, right, wrong = FAULTS[name]
-            path = copy / ENGINE / f"{module}.py"
-            source = path.read_text()
-            path.write_text(source.replace(right, wrong))
-            failure = first_failure(copy)
-            path.write_text(source)
+            failure = first_failure_with(name, copy)
             missed += failure is None
             print(f"{name}: {failure or 'MISSED'}", flush=True)
     print(f"{len(names) - missed} of {len(names)} caught")

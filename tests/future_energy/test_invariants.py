@@ -3,9 +3,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import future_energy_env as fe
-from tests.future_energy.faults import ENGINE, FAULTS
 from tests.future_energy.soak import MODULE_SETS, first_fault, soak
-from tests.support import ROOT, run_python
+from tests.support import run_python
 
 small = st.integers(0, 6)
 EDITS = {
@@ -70,9 +69,3 @@ with pytest.raises(IndexError):
 print("checked")
 """
     assert run_python(code, NUMBA_BOUNDSCHECK="1").stdout == "checked\n"
-
-
-@pytest.mark.parametrize("name", FAULTS)
-def test_each_planted_fault_still_has_its_one_line_in_the_engine(name):
-    module, right, _ = FAULTS[name]
-    assert (ROOT / ENGINE / f"{module}.py").read_text().count(right) == 1

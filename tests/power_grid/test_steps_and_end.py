@@ -155,3 +155,9 @@ def test_the_summarys_end_pays_a_last_income_but_measures_power_before_it():
     finish_phase(play(state, "end powering", "run 37"))
     assert [player["money"] for player in seen(state)["players"]] == [10, 54, 10]
     assert (state.scores(), state.winners()) == ([4, 4, 2], [1])
+
+
+def test_a_finished_game_loads_with_its_result():
+    state = finish_phase(table(game_for(max_rounds=2), "build", money=[1, 3, 2]))
+    loaded = state.game.state_from_dict(state.to_dict())
+    assert (loaded.end_cause, loaded.winners(), loaded.current_player) == ("round_limit", [1], None)

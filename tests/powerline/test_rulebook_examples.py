@@ -204,3 +204,10 @@ def test_three_different_scoring_tiles_are_drawn_from_their_piles(choice, piles)
     draws = [game.new_state(seed).view(0).position["scoring_tiles"] for seed in range(150)]
     assert all(len(set(draw)) == 3 for draw in draws)
     assert ["".join(sorted(set(place))) for place in zip(*draws, strict=True)] == piles
+
+
+def test_a_full_plan_with_a_worker_on_the_island_offers_no_further_worker():
+    state = play(arrange(), "start red", *["island"] * 6)
+    assert legal(state) == {"finish", "vacation"}
+    block = state.game.observation_layout["global"]
+    assert block.of(state.observation(0))[0, block.features.index("can_finish")] == 1

@@ -2,6 +2,10 @@
 
 import pytest
 
+import future_energy_env as fe
+from future_energy_env.core.kit.ruleset import fields
+from future_energy_env.games.powerline.engine.scoring import network_count
+from future_energy_env.games.powerline.engine.terms import Tile
 from tests.powerline.positions import LINES, arrange, built, lines_to, play
 from tests.powerline.reference import SCORING_ROUNDS
 
@@ -96,3 +100,9 @@ def test_a_scoring_tile_pays_what_is_printed(tile, holdings, printed):
 def test_the_english_edition_pays_two_for_two_stations_at_the_end():
     assert points_from("E", first_cities(10), edition="english") == (7, 5, 2)
     assert points_from("F", first_cities(10), edition="english") == (5, 3, 2)
+
+
+def test_only_the_tiles_about_cities_and_stations_count_the_network():
+    rules = fields(fe.load_game("powerline").rules)
+    counts = [network_count(rules, tile, rules.lines, rules.stations) for tile in Tile]
+    assert counts == [10, 2, 2, 8, 2, 2, 0, 0, 0, 0, 4, 0]

@@ -114,3 +114,12 @@ def test_one_seed_gives_the_same_dice_whatever_is_played_and_by_how_many():
         return [event.subject for event in history if event.kind == "dice"]
 
     assert dice(1) == dice(4) and len(set(dice(1))) == 15
+
+
+def test_plans_and_a_tie_break_are_rebuilt_when_a_state_is_loaded():
+    planning = with_rivals_ready(0)
+    for state in (planning, finished(fe.load_game("powerline", edition="english"))):
+        loaded = state.game.state_from_dict(state.to_dict())
+        assert loaded.to_dict() == state.to_dict()
+        assert (loaded.position["tiebreak"] == state.position["tiebreak"]).all()
+        assert (loaded.observation(0) == state.observation(0)).all()
