@@ -27,9 +27,11 @@ test-lowest: .venv-lowest/installed
 	OMP_NUM_THREADS=1 .venv-lowest/bin/python -m pytest $(QUICK)
 
 # For any Python, also one that torch does not support yet, with the newest versions that it has.
+# uv installs them, since pip heeds PettingZoo's upper bound on Python.
 test-without-torch:
 	$(PYTHON) -m venv --clear .venv-without-torch
-	.venv-without-torch/bin/pip install --quiet --editable ".[table]" $(TEST_TOOLS)
+	.venv-without-torch/bin/pip install --quiet uv
+	.venv-without-torch/bin/python -m uv pip install --quiet --editable ".[table]" $(TEST_TOOLS)
 	OMP_NUM_THREADS=1 .venv-without-torch/bin/python -m pytest $(QUICK)
 
 # Of the rules, run as plain Python by the tests that are quick enough for that.

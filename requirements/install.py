@@ -17,7 +17,7 @@ _SILENT = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 def refusal(version):
     if OLDEST <= version <= NEWEST:
         return None
-    cause = "too old" if version < OLDEST else "too new for onnxruntime, which runs trained agents"
+    cause = "too old" if version < OLDEST else "too new for PettingZoo and onnxruntime"
     this, oldest, newest = (".".join(map(str, each)) for each in (version, OLDEST, NEWEST))
     return (
         f"Python {this} is {cause}. This needs Python {oldest} to {newest}; "
