@@ -168,9 +168,9 @@ def validate(
 
 def _excess(model: type[BaseModel], data: Any) -> str | None:
     """What is too large to be worth checking, or even quoting, if anything is."""
-    count = 0
+    count, fields = 0, model.model_fields
     for key, value in data.items() if isinstance(data, Mapping) else ():
-        field = model.model_fields.get(fold(str(key)[:MAX_NAME_LENGTH]))
+        field = fields.get(fold(str(key)[:MAX_NAME_LENGTH]))
         if field and field.annotation == list[str] and isinstance(value, list):
             # Such a list, a record's moves for one, costs nothing to check however long it is.
             value = [item for item in value if type(item) is not str or item[MAX_TEXT_LENGTH:]]
@@ -186,8 +186,9 @@ def _excess(model: type[BaseModel], data: Any) -> str | None:
                     return f"{key!s:.60}: a number is far over any limit"
                 if isinstance(item, dict | list | tuple) and len(inner) <= MAX_VALUES:
                     inner += [*item, *item.values()] if isinstance(item, dict) else item
-            level = inner
-        if level:
+            if not (level := inner):
+                break
+        else:
             return f"{key!s:.60}: is nested deeper than the limit of {MAX_DEPTH} levels"
     return None
 
