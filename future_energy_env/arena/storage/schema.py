@@ -109,7 +109,7 @@ def results_path(path: Path) -> Path:
 
 def connected(file: Path) -> contextlib.closing[sqlite3.Connection]:
     """By its absolute path, since SQLite refuses the URI of a network share."""
-    return contextlib.closing(sqlite3.connect(file, BUSY_SECONDS, isolation_level=None))
+    return contextlib.closing(sqlite3.connect(file, timeout=BUSY_SECONDS, isolation_level=None))
 
 
 def check_file(connection: sqlite3.Connection, path: Path) -> int:
