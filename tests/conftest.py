@@ -34,9 +34,9 @@ def pytest_collection_modifyitems(config, items):
 
 
 def _judged(report, config, error):
-    if isinstance(error, ImportError) and (
-        lacking := _ABSENT & set(re.findall(r"\w+", str(error)))
-    ):
+    # Another process's traceback comes as the text of an assertion.
+    named = r"\w+" if isinstance(error, ImportError) else r"No module named '(\w+)"
+    if lacking := _ABSENT and _ABSENT & set(re.findall(named, str(error))):
         report.outcome, report.longrepr = "skipped", (report.fspath, 0, f"needs {min(lacking)}")
     if report.skipped and config.getoption("--no-skips") and not hasattr(report, "wasxfail"):
         report.outcome, report.longrepr = "failed", f"under --no-skips: {report.longrepr[-1]}"
