@@ -5,12 +5,14 @@ import os
 import re
 import subprocess
 import sys
+from importlib.metadata import version
 
 import gymnasium
 import numpy as np
 import onnx
 import pytest
 import torch
+from packaging.version import Version
 from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
@@ -146,6 +148,9 @@ def test_a_model_that_would_not_play_as_it_was_trained_is_refused(tmp_path, make
         export_policy(make(tmp_path), tmp_path / "policy.onnx")
 
 
+@pytest.mark.only_if(
+    Version(version("onnxruntime")) >= Version("1.32"), reason="old ones store nothing to look for"
+)
 def test_onnxruntime_gathers_nothing_to_send(tmp_path):
     """With telemetry on, it stores an identifier and a queue of events under the home folder."""
     require_namespaces()
