@@ -18,6 +18,7 @@ from future_energy_env.core.input.checks import check_whole
 from future_energy_env.core.input.errors import OptionError
 from future_energy_env.core.input.files import PathLike
 from future_energy_env.core.play.game import Game
+from future_energy_env.core.seats.bots.limits import MOVE_TIME, START_TIME
 from future_energy_env.core.seats.names import AgentLike
 
 AGENT, DEALS = "greedy", 10_000
@@ -49,8 +50,8 @@ def run_balance(
     strong: AgentLike | None = STRONG,
     strong_deals: int = STRONG_DEALS,
     seed: int | None = 0,
-    move_time: float = runner.MOVE_TIME,
-    start_time: float = runner.START_TIME,
+    move_time: float = MOVE_TIME,
+    start_time: float = START_TIME,
     workers: int | None = None,
     ray: str | None = None,
     progress: runner.Progress | None = None,

@@ -8,12 +8,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from future_energy_env.core.input.errors import InputError, OptionError, unknown
+from future_energy_env.core.input.errors import InputError, OptionError, printable, unknown
 from future_energy_env.core.input.schema import fold, parse_value
 from future_energy_env.core.kit.study import Intervention
 from future_energy_env.core.play.game import Game
 from future_energy_env.core.play.registry import load_game, split_settings
-from future_energy_env.core.seats.names import printable
 
 MAX_VARIANTS = 256
 

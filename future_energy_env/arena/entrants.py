@@ -1,31 +1,37 @@
 """`Entrant`: an agent's name, how it must be run, and what it was made of when it entered."""
 
 import contextlib
+import dataclasses
+import functools
 import json
 import pickle
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
 
 from future_energy_env.arena import fingerprints
-from future_energy_env.core.input.errors import AgentError, OptionError
+from future_energy_env.arena.submissions import submissions_in
+from future_energy_env.core.input.errors import AgentError, InputError, OptionError, printable
 from future_energy_env.core.seats.agent import Agent, way_to_ask
 from future_energy_env.core.seats.bot_files import is_installed
+from future_energy_env.core.seats.bots.folders import BotFolder
+from future_energy_env.core.seats.bots.programs import ProgramAgent
 from future_energy_env.core.seats.names import (
     AgentLike,
-    agent_label,
+    AgentSpec,
+    agent_in,
     entry_point,
     is_file,
     make_agent,
     parse_agent,
-    printable,
 )
 
-MAX_ENTRANTS = 100
+MAX_ENTRANTS = 1000
 DISTRIBUTION = "future-energy-env"
 _OWN_PACKAGE = "future_energy_agents"
 
@@ -41,14 +47,20 @@ class Entrant:
     compiled: bool = False
     pickled: bytes | None = None
     parts: Mapping[str, str] = field(default_factory=dict)  # digests of what else it is made of
+    folder: BotFolder | None = None
+    home: Path | None = None  # where it runs, if that is a copy
 
     @property
     def fingerprint(self) -> str:
         return fingerprints.digest(json.dumps([self.code, self.parts], sort_keys=True).encode())
 
-    def make(self) -> Agent:
-        agent: Agent = pickle.loads(self.pickled) if self.pickled else make_agent(self.agent)
-        return agent
+    def maker(self) -> Callable[[], Agent]:
+        """It can be sent to another process."""
+        if self.folder:
+            return functools.partial(agent_in, self.folder)
+        if self.pickled:
+            return functools.partial(pickle.loads, self.pickled)
+        return functools.partial(make_agent, self.agent)
 
     def stored(self, before: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """As a run keeps it. Files that were not there when the run began are the bot's output."""
@@ -57,31 +69,117 @@ class Entrant:
         return {"agent": self.agent, "code": self.code, **({"parts": parts} if parts else {})}
 
 
+class Failure(NamedTuple):
+    """An entrant that cannot play at all."""
+
+    name: str
+    cause: str
+    output: bytes = b""
+
+    def __str__(self) -> str:
+        return f"{self.name} cannot be loaded: {self.cause}"
+
+
+class EntrantsError(AgentError):
+    failures: Sequence[Failure] = ()
+
+
 def enter(agents: Entrants) -> list[Entrant]:
     """The entrants, each under a name of its own. Nobody else's code is run here."""
+    return _numbered([_entrant(label, agent) for label, agent in _labelled(agents)])
+
+
+def enter_all(agents: Entrants) -> tuple[list[Entrant], list[Failure]]:
+    """The same, with folders of submissions opened, and those that fail listed apart."""
+    listed: list[tuple[str | None, Any, Path | None]] = []
+    for label, agent in _labelled(agents):
+        path = None if isinstance(agent, Agent) else parse_agent(agent).path
+        inside = submissions_in(path) if path else None
+        if inside is None or (label is not None and len(inside) == 1):
+            listed.append((label, agent, None))
+        else:
+            listed += [(None, each, each) for each in inside]
+    _check_count(len(listed))
+    entrants, places, failures = [], [], []
+    for label, agent, submitted in listed:
+        try:
+            entrant = _entrant(label, agent)
+        except InputError as error:
+            name = label or (_stem(submitted) if submitted else _unlabelled(agent))
+            failures.append(Failure(_tidy(name), printable(str(error), 1000)))
+            continue
+        if submitted and not entrant.folder:
+            entrant = dataclasses.replace(entrant, name=_tidy(_stem(submitted)))
+        entrants.append(entrant)
+        places.append(entrant.folder.source if entrant.folder and label is None else None)
+    # Bots that chose the same name are told apart by where they are, which others cannot change.
+    counts = Counter(entrant.name for entrant in entrants)
+    for number, (entrant, place) in enumerate(zip(entrants, places, strict=True)):
+        if place and counts[entrant.name] > 1 and _tidy(_stem(place)) != entrant.name:
+            name = _tidy(f"{entrant.name} ({_stem(place)})")
+            entrants[number] = dataclasses.replace(entrant, name=name)
+    return _numbered(entrants), failures
+
+
+def _labelled(agents: Entrants) -> list[tuple[str | None, Any]]:
+    """Each with the name that it was given, if any."""
     if isinstance(agents, str | Path | Agent):
         agents = [agents]
-    named: list[tuple[str, Any]] = (
-        list(agents.items())
-        if isinstance(agents, Mapping)
-        else [(agent_label(a), a) for a in agents]
-    )
-    if not 1 <= len(named) <= MAX_ENTRANTS:
-        raise OptionError(f"there must be 1 to {MAX_ENTRANTS} entrants, not {len(named)}")
-    entrants: dict[str, Entrant] = {}
-    for given, agent in named:
-        name = first = printable(str(given), 100) or "unnamed"
-        copies = 1
-        while name in entrants:
-            copies += 1
-            name = f"{first} #{copies}"
-        is_object = isinstance(agent, Agent)
-        entrants[name] = _from_object(name, agent) if is_object else _from_name(name, agent)
-    return list(entrants.values())
+    listed: list[tuple[str | None, Any]] = []
+    if isinstance(agents, Mapping):
+        listed += [(str(label), agent) for label, agent in agents.items()]
+    for agent in () if isinstance(agents, Mapping) else agents:
+        spec = None if isinstance(agent, Agent) else parse_agent(agent)
+        listed.append((spec.label if spec and spec.label != spec.text else None, agent))
+    _check_count(len(listed))
+    return listed
 
 
-def _from_name(name: str, agent: str | Path) -> Entrant:
+def _check_count(count: int) -> None:
+    if not 1 <= count <= MAX_ENTRANTS:
+        raise OptionError(f"there must be 1 to {MAX_ENTRANTS:,} entrants, not {count:,}")
+
+
+def _tidy(name: str) -> str:
+    return printable(name, 100) or "unnamed"
+
+
+def _stem(path: Path) -> str:
+    return path.resolve().name if path.is_dir() else path.stem
+
+
+def _unlabelled(agent: AgentLike) -> str:
+    if isinstance(agent, Agent):
+        return type(agent).__name__
     spec = parse_agent(agent)
+    return _stem(spec.path) if spec.path and spec.is_folder else spec.text
+
+
+def _numbered(entrants: Iterable[Entrant]) -> list[Entrant]:
+    named: dict[str, Entrant] = {}
+    for entrant in entrants:
+        name, copies = entrant.name, 1
+        while name in named:
+            name = f"{entrant.name} #{(copies := copies + 1)}"
+        named[name] = dataclasses.replace(entrant, name=name)
+    return list(named.values())
+
+
+def _entrant(label: str | None, agent: AgentLike) -> Entrant:
+    if isinstance(agent, ProgramAgent):
+        agent = agent.folder.source
+    name = _tidy(_unlabelled(agent) if label is None else label)
+    if isinstance(agent, Agent):
+        return _from_object(name, agent)
+    spec = parse_agent(agent)
+    if not (spec.path and spec.is_folder):
+        return _from_name(name, spec)
+    folder = BotFolder(spec.path)
+    name = (label is None and folder.manifest.name) or name
+    return Entrant(name, spec.text, folder.digest, True, folder=folder, home=folder.path)
+
+
+def _from_name(name: str, spec: AgentSpec) -> Entrant:
     if spec.path and not is_file(spec.path):
         raise AgentError(f"{spec.path}: there is no such file")
     entry = None if spec.is_user_code else entry_point(spec.name)

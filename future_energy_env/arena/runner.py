@@ -5,30 +5,35 @@ import hashlib
 import itertools
 import json
 import math
+import tempfile
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from future_energy_env.arena.conditions import Condition
-from future_energy_env.arena.entrants import Entrant
+from future_energy_env.arena.entrants import Entrant, EntrantsError, Failure
 from future_energy_env.arena.fingerprints import of_package
 from future_energy_env.arena.playing.cluster import Cluster
-from future_energy_env.arena.playing.referee import Job, Task
+from future_energy_env.arena.playing.players import Job
+from future_energy_env.arena.playing.referee import Task
 from future_energy_env.arena.playing.tallies import tally_blocks
 from future_energy_env.arena.playing.workers import MAX_WORKERS, InProcess, LocalPool, Workers
+from future_energy_env.arena.reports.words import joined
 from future_energy_env.arena.storage.schema import release, results_path
 from future_energy_env.arena.storage.writer import ResultsWriter
 from future_energy_env.core.input.checks import check_whole
 from future_energy_env.core.input.errors import OptionError
 from future_energy_env.core.input.files import PathLike
+from future_energy_env.core.input.signals import ending_tidily
 from future_energy_env.core.play.game import Game
 from future_energy_env.core.play.registry import game_ids, load_game
 from future_energy_env.core.play.seeds import check_seed
+from future_energy_env.core.seats.bots.limits import Limits
+from future_energy_env.core.seats.bots.sandbox import Sandbox
+from future_energy_env.core.seats.names import parse_agent
 
-MOVE_TIME = 5.0
-START_TIME = 120.0
-
+_MOST_MEMORY = 2**30  # megabytes
 _TASK_SECONDS = 0.5
 _LARGEST_TASK = 1024  # games
 _FIXED_TASK = 32  # games
@@ -58,10 +63,15 @@ def _check_seconds(name: str, value: Any) -> float:
 
 class Runner:
     def __init__(
-        self, writer: ResultsWriter, workers: Workers, job: Job, progress: Progress | None
+        self,
+        writer: ResultsWriter,
+        workers: Workers,
+        seed: int,
+        entrants: Mapping[int, Entrant],
+        progress: Progress | None,
     ):
-        self.path, self.seed = writer.path, job.seed
-        self._writer, self._workers, self._job = writer, workers, job
+        self.path, self.seed, self.entrants = writer.path, seed, entrants  # by their numbers
+        self._writer, self._workers = writer, workers
         self._progress = progress or (lambda done, planned: None)
         self._done = self._planned = 0
         self._deals_per_task: dict[tuple[int, ...], int] = {}
@@ -74,7 +84,7 @@ class Runner:
         self._progress(self._done, self._planned)
         tasks = itertools.chain.from_iterable(map(self._tasks, numbers, conditions))
         for task, played in self._workers.play(tasks):
-            self._writer.add(task.condition, played.rows)
+            self._writer.add(task.condition, played.rows, played.logs)
             fitting = int(len(task.deals) * _TASK_SECONDS / max(played.seconds, 1e-6))
             self._deals_per_task[task.condition.lineup] = fitting
             self._done += len(played.rows)
@@ -83,11 +93,12 @@ class Runner:
 
     def _tasks(self, number: int, condition: Condition) -> Iterator[Task]:
         missing = self._writer.missing_deals(number, condition)
+        names = [self.entrants[entrant].name for entrant in condition.lineup]
         while deals := list(itertools.islice(missing, self._task_size(condition))):
-            yield Task(number, condition, deals)
+            yield Task(number, condition, deals, self.seed, names)
 
     def _task_size(self, condition: Condition) -> int:
-        entrants = [self._job.entrants[number] for number in condition.lineup]
+        entrants = [self.entrants[number] for number in condition.lineup]
         if any(not entrant.compiled and not entrant.hosted for entrant in entrants):
             # A network's arithmetic may depend on its batch, so that must not depend on the clock.
             return max(1, _FIXED_TASK // len(entrants))
@@ -126,31 +137,61 @@ def running(
     seed: int | None,
     move_time: float,
     start_time: float,
-    workers: int | None,
-    ray: str | None,
-    progress: Progress | None,
-    trust_unchanged: bool,
+    memory: int | None = None,
+    sandbox: bool = False,
+    workers: int | None = None,
+    ray: str | None = None,
+    progress: Progress | None = None,
+    trust_unchanged: bool = False,
+    failures: Sequence[Failure] = (),
+    skip_broken: bool = False,
 ) -> Iterator[Runner]:
-    """Open or resume a run. `settings` is all else that decides which games are played."""
+    """Open or resume a run. `settings` is all else that decides which games are played.
+
+    `failures` are of those that did not get as far as being entrants.
+    """
     move_time = _check_seconds("move_time", move_time)
     start_time = _check_seconds("start_time", start_time)
     if workers is not None:
         workers = check_whole("workers", workers, 1, MAX_WORKERS)
+    if memory is not None:
+        memory = check_whole("memory", memory, 1, _MOST_MEMORY)
     settings = {
         **game.describe(),
         "seed": None if seed is None else check_seed(seed),
         "move_time": move_time,
         "start_time": start_time,
+        **({"memory": memory} if memory else {}),
+        **({"sandbox": True} if sandbox else {}),
         **settings,
     }
     about = {"kind": kind, "title": game.ruleset.title, "caveat": game.ruleset.study().caveat}
-    bots = ", ".join(entrant.name for entrant in entrants if entrant.hosted)
+    bots = joined(entrant.name for entrant in entrants if entrant.hosted)
     path = (
         results_path(Path(out).expanduser())
         if out is not None
         else _own_path(kind, settings, entrants, bots)
     )
-    with ResultsWriter(path) as writer:
+    box = _sandbox(path, entrants) if sandbox else None
+    if box and ray is None:
+        box.check()
+    job = Job(
+        {entrant.name: entrant for entrant in entrants}, Limits(move_time, start_time, memory, box)
+    )
+    pool: Workers
+    if ray is not None:
+        pool = Cluster(job, ray, workers)
+    else:
+        pool = LocalPool(job, workers) if workers and workers > 1 else InProcess(job)
+    with contextlib.ExitStack() as exits:
+        exits.enter_context(ending_tidily())
+        exits.callback(pool.close)
+        if writer := path.exists() and exits.enter_context(ResultsWriter(path)):
+            writer.check(kind, settings)
+        failures = [*failures, *(unfit := pool.try_out(game))]
+        entrants = [e for e in entrants if all(e.name != failure.name for failure in unfit)]
+        _tell_of(failures, skip_broken and bool(entrants), kind == "tournament" and bool(entrants))
+        writer = writer or exits.enter_context(ResultsWriter(path))
         run_seed = writer.begin(about, settings, entrants, trust_unchanged)
         if bots and not trust_unchanged and writer.count_games(0):
             warnings.warn(
@@ -158,11 +199,23 @@ def running(
                 "read files that are not checked. If one has changed, choose another --out.",
                 stacklevel=4,
             )
-        job = Job(run_seed, entrants, move_time, start_time)
-        pool: Workers
-        if ray is not None:
-            pool = Cluster(job, ray, workers)
-        else:
-            pool = LocalPool(job, workers) if workers and workers > 1 else InProcess(job)
-        with contextlib.closing(pool):
-            yield Runner(writer, pool, job, progress)
+        yield Runner(writer, pool, run_seed, dict(enumerate(entrants)), progress)
+
+
+def _sandbox(results: Path, entrants: Sequence[Entrant]) -> Sandbox:
+    sources = [parse_agent(e.agent).path for e in entrants if not e.pickled]
+    private = [path for file in filter(None, [results, *sources]) for path in (file, file.parent)]
+    return Sandbox.hiding([*private, Path.home(), Path(tempfile.gettempdir())])
+
+
+def _tell_of(failures: Sequence[Failure], are_skipped: bool, could_be: bool) -> None:
+    for failure in failures if are_skipped else ():
+        warnings.warn(f"Left out: {failure}", stacklevel=5)
+    if failures and not are_skipped:
+        lines = list(map(str, failures))
+        if len(failures) > 1:
+            lines = [f"{len(failures)} entrants cannot play:", *(f"- {line}" for line in lines)]
+        lines += ["To let the others play, add --skip-broken"] if could_be else []
+        error = EntrantsError("\n".join(lines))
+        error.failures = failures
+        raise error

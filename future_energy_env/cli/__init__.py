@@ -11,6 +11,7 @@ import typer
 from future_energy_env.arena.storage.schema import release
 from future_energy_env.cli import (
     balance,
+    check,
     components,
     dataset,
     demo,
@@ -32,6 +33,7 @@ app.command()(demo.demo)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(tournament.tournament)
+app.command()(check.check)
 app.command()(balance.balance)
 app.command()(play.play)
 app.command()(replay.replay)

@@ -5,11 +5,12 @@ from typing import Annotated, Any
 import typer
 
 from future_energy_env.arena import balance as defaults
-from future_energy_env.arena import open_results, run_balance, runner
+from future_energy_env.arena import open_results, run_balance
 from future_energy_env.arena.changes import parse_choices
 from future_energy_env.cli import common, runs
 from future_energy_env.core.input.errors import OptionError
 from future_energy_env.core.input.schema import fold
+from future_energy_env.core.seats.bots.limits import MOVE_TIME, START_TIME
 
 
 def _repeated(metavar: str, text: str) -> Any:
@@ -47,8 +48,8 @@ def balance(
     components: common.ComponentFile = None,
     settings: common.Settings = None,
     seed: common.Seed = 0,
-    move_time: runs.MoveTime = runner.MOVE_TIME,
-    start_time: runs.StartTime = runner.START_TIME,
+    move_time: runs.MoveTime = MOVE_TIME,
+    start_time: runs.StartTime = START_TIME,
     workers: runs.Workers = None,
     ray: runs.Ray = None,
     out: runs.Out = None,

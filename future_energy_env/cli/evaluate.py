@@ -13,7 +13,9 @@ from future_energy_env.core.play.game import Game
 
 
 def evaluate(
-    agent: Annotated[str, typer.Argument(help="A name, FILE.onnx or FILE.py:Class.")],
+    agent: Annotated[
+        str, typer.Argument(help="A name, FILE.onnx, FILE.py:Class, a folder or a zip.")
+    ],
     against: Annotated[
         list[str] | None,
         typer.Option(help="Each gets a match of its own. By default: random, greedy."),

@@ -41,7 +41,17 @@ Ray = Annotated[
     str | None, typer.Option("--ray", metavar="ADDRESS", help="Play on this Ray cluster.")
 ]
 MoveTime = Annotated[float, typer.Option("--move-time", help="Seconds for each move of a bot.")]
-StartTime = Annotated[float, typer.Option("--start-time", help="Seconds for a bot to load.")]
+StartTime = Annotated[
+    float, typer.Option("--start-time", help="Seconds for a bot to be built, and to load.")
+]
+Memory = Annotated[
+    int | None,
+    typer.Option("--memory", metavar="MB", help="A bot with more resident memory forfeits."),
+]
+Sandbox = Annotated[
+    bool,
+    typer.Option("--sandbox", help="Build and run bots without a network or sight of your files."),
+]
 Open = Annotated[
     Path | None,
     typer.Option("--open", metavar="RESULTS", help="Play nothing, and report on a stored run."),

@@ -4,17 +4,19 @@ from typing import Annotated
 
 import typer
 
-from future_energy_env.arena import open_results, run_tournament, runner
+from future_energy_env.arena import open_results, run_tournament
 from future_energy_env.arena.tournament import DEALS
 from future_energy_env.cli import common, runs
 from future_energy_env.core.input.errors import OptionError
+from future_energy_env.core.seats.bots.limits import MOVE_TIME, START_TIME
 
 
 def tournament(
     entrants: Annotated[
         list[str] | None,
         typer.Argument(
-            help="Each a name, FILE.onnx or FILE.py:Class, with NAME= in front if wanted."
+            help="Each a name, FILE.onnx, FILE.py:Class, a folder or a zip, with NAME= in front "
+            "if wanted. A folder without a bot.toml enters all that is in it."
         ),
     ] = None,
     deals: Annotated[int, typer.Option(help="Each is played once for each entrant.")] = DEALS,
@@ -25,8 +27,13 @@ def tournament(
     seed: Annotated[
         int | None, typer.Option(help="By default a secret one, which no bot can guess.")
     ] = None,
-    move_time: runs.MoveTime = runner.MOVE_TIME,
-    start_time: runs.StartTime = runner.START_TIME,
+    move_time: runs.MoveTime = MOVE_TIME,
+    start_time: runs.StartTime = START_TIME,
+    memory: runs.Memory = None,
+    sandbox: runs.Sandbox = False,
+    skip_broken: Annotated[
+        bool, typer.Option("--skip-broken", help="Play without the entrants that cannot be loaded.")
+    ] = False,
     workers: runs.Workers = None,
     ray: runs.Ray = None,
     out: runs.Out = None,
@@ -56,5 +63,8 @@ def tournament(
             ray=ray,
             progress=progress,
             trust_unchanged=trust_unchanged,
+            memory=memory,
+            sandbox=sandbox,
+            skip_broken=skip_broken,
         )
     outputs.deliver(results)

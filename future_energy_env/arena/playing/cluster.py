@@ -1,19 +1,30 @@
 """Playing tasks on a Ray cluster, with one actor for each CPU that it has or can add."""
 
+import dataclasses
 import itertools
 import logging
 import os
+import socket
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from future_energy_env.arena.playing.referee import Job, Played, Referee, Task
-from future_energy_env.arena.playing.shipping import Luggage, pack, unpack
-from future_energy_env.arena.playing.workers import MAX_LOSSES, WorkerError, lost_too_often
+from future_energy_env.arena.entrants import Failure
+from future_energy_env.arena.playing.players import Job
+from future_energy_env.arena.playing.referee import Played, Referee, Task
+from future_energy_env.arena.playing.shipping import pack, unpack
+from future_energy_env.arena.playing.workers import (
+    MAX_LOSSES,
+    WorkerError,
+    lost_too_often,
+    try_out_here,
+)
 from future_energy_env.arena.storage.schema import release
-from future_energy_env.core.input.errors import InputError, require_extra
+from future_energy_env.core.input.errors import AgentError, InputError, require_extra
+from future_energy_env.core.play.game import Game
+from future_energy_env.core.play.registry import game_from_description
 
 _POLL_SECONDS = 1.0
 _FIRST_ACTORS = 4  # asked of a cluster that has no CPUs yet
@@ -22,21 +33,46 @@ _FIRST_ACTORS = 4  # asked of a cluster that has no CPUs yet
 class _Actor:
     def __init__(self) -> None:
         self._referee: Referee | None = None
+        self._tried: set[str] = set()
 
-    def prepare(self, version: str, job: Job, luggage: list[Luggage]) -> None:
+    def prepare(self, version: str, job: Job, luggage: list[Any]) -> None:
+        import ray
+
         if release() != version:
             raise WorkerError(f"a node has future-energy-env {release()}, but this is {version}")
+        if job.limits.sandbox:
+            job.limits.sandbox.check()
         self._folder = tempfile.TemporaryDirectory(prefix="future-energy-")
-        self._referee = Referee(unpack(job, luggage, Path(self._folder.name)))
+        entrants = {
+            name: unpack(entrant, ray.get(luggage[number]), Path(self._folder.name, str(number)))
+            for number, (name, entrant) in enumerate(job.entrants.items())
+        }
+        self._referee = Referee(dataclasses.replace(job, entrants=entrants))
+
+    def try_out(self, names: list[str], game: Game) -> list[Failure]:
+        assert self._referee is not None
+        self._tried.update(names)
+        return self._referee.players.try_out(names, game)
 
     def play(self, task: Task) -> Played:
         assert self._referee is not None
+        # A node that lacks a compiler or a library must not cost an entrant its games.
+        if untried := [name for name in task.names if name not in self._tried]:
+            for failure in self.try_out(untried, game_from_description(task.condition.rules)):
+                raise AgentError(f"on the node {socket.gethostname()}, {failure}")
         return self._referee.play(task)
 
     def close(self) -> None:
         if self._referee is not None:
             self._referee.close()
             self._folder.cleanup()
+
+
+def _not_starting(error: Exception) -> WorkerError:
+    return WorkerError(
+        "the cluster's workers do not start; every node needs "
+        f"future-energy-env installed. Ray says: {str(error)[-500:]}"
+    )
 
 
 class Cluster:
@@ -46,7 +82,6 @@ class Cluster:
         client = ["grpc"] if address.startswith("ray://") else []
         require_extra("cluster", "Playing on a Ray cluster", "ray", *client)
         self._job, self._address, self._most = job, address, most
-        self._luggage = [pack(entrant) for entrant in job.entrants]
         self._ray: Any = None
         self._owns_connection = False
         self._actors: list[Any] = []
@@ -64,7 +99,31 @@ class Cluster:
                 raise WorkerError(f"no Ray cluster at {self._address}: {error}") from None
             self._owns_connection = True
         self._ray = ray
-        self._shipment = [ray.put(part) for part in (release(), self._job, self._luggage)]
+        # One by one, so that no process holds the files of all.
+        luggage = [ray.put(pack(entrant)) for entrant in self._job.entrants.values()]
+        self._shipment = [ray.put(part) for part in (release(), self._job, luggage)]
+        self._luggage = luggage  # Ray's client forgets what is only referred to from afar
+
+    def try_out(self, game: Game) -> list[Failure]:
+        """On a node, since this machine need not have what the bots use."""
+        if not any(entrant.hosted for entrant in self._job.entrants.values()):
+            return try_out_here(self._job, game)
+        self._connect()
+        self._hire(1)
+        trial = self._actors[0].try_out.remote(list(self._job.entrants), game)
+        try:
+            failures: list[Failure] = [self._result(call) for call in (*self._calls, trial)][-1]
+        except self._ray.exceptions.RayError as error:
+            raise _not_starting(error) from None
+        return failures
+
+    def _result(self, call: Any) -> Any:
+        try:
+            return self._ray.get(call)
+        except self._ray.exceptions.RayTaskError as error:
+            if isinstance(error.cause, InputError):
+                raise error.cause from None
+            raise
 
     def _most_actors(self) -> int:
         """More than there are CPUs, since an autoscaler adds nodes only for what has to wait.
@@ -100,10 +159,8 @@ class Cluster:
             for call in self._ray.wait(list(self._calls), timeout=_POLL_SECONDS)[0]:
                 actor, task = self._calls.pop(call)
                 try:
-                    played = self._ray.get(call)
-                except self._ray.exceptions.RayTaskError as error:
-                    if isinstance(error.cause, InputError):
-                        raise error.cause from None
+                    played = self._result(call)
+                except self._ray.exceptions.RayTaskError:
                     raise
                 except self._ray.exceptions.RayError as error:
                     self._actors.remove(actor)
@@ -112,10 +169,7 @@ class Cluster:
                     if task and losses[key] == MAX_LOSSES:
                         raise lost_too_often(task) from None
                     if losses[None] > MAX_LOSSES * (1 + len(self._actors)):
-                        raise WorkerError(
-                            "the cluster's workers do not start; every node needs "
-                            f"future-energy-env installed. Ray says: {str(error)[-500:]}"
-                        ) from None
+                        raise _not_starting(error) from None
                     waiting += [task] if task else []
                 else:
                     self._idle.append(actor)

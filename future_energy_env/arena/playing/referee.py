@@ -1,57 +1,40 @@
 """`Referee`: plays some deals of a condition, and turns each game into a row of results."""
 
-import functools
 import itertools
 import json
 import os
 import socket
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from future_energy_env.arena.conditions import Condition
-from future_energy_env.arena.entrants import Entrant
+from future_energy_env.arena.playing.players import MOST_AGENTS, Job, Players, substitute_for
 from future_energy_env.arena.playing.refusals import refuse_one_offer
 from future_energy_env.arena.playing.schedule import Schedule, schedule
 from future_energy_env.arena.playing.tallies import Tallied, Tallier
 from future_energy_env.arena.playing.tally_kernels import HALFWAY_PLACE, LEAD_CHANGES
-from future_energy_env.arena.storage.schema import pack_actions, pack_tallies
-from future_energy_env.core.input.errors import AgentError
-from future_energy_env.core.play.game import Game
+from future_energy_env.arena.storage.schema import pack_actions, pack_output, pack_tallies
 from future_energy_env.core.play.registry import game_from_description
 from future_energy_env.core.play.states import States
-from future_energy_env.core.seats.agent import Agent, CompiledAgent
-from future_energy_env.core.seats.deciders import ProcessDecider, decider_for
-from future_energy_env.core.seats.hosting import Fault, HostedBot
-from future_energy_env.core.seats.names import make_agent
+from future_energy_env.core.seats.deciders import ProcessDecider, SeatLog
 from future_energy_env.core.seats.runner import Decider, Runner
-
-SUBSTITUTE = "greedy"  # plays a forfeited seat to the end
-
-
-@dataclass(frozen=True)
-class Job:
-    """What every worker needs to know of a run."""
-
-    seed: int
-    entrants: Sequence[Entrant]
-    move_time: float
-    start_time: float
-    folders: Mapping[int, str] = field(default_factory=dict)  # of bots that were shipped here
 
 
 class Task(NamedTuple):
     number: int  # the condition's
     condition: Condition
     deals: list[int]
+    seed: int  # the run's
+    names: Sequence[str]  # of the line-up
 
 
 class Played(NamedTuple):
     rows: list[tuple[Any, ...]]  # in the order of `schema.game_columns`
+    logs: list[tuple[Any, ...]]  # rows of the table of that name
     seconds: float
 
 
@@ -67,29 +50,37 @@ class Referee:
     """One to a worker. It keeps the agents and the bots' processes from one task to the next."""
 
     def __init__(self, job: Job) -> None:
-        self._job = job
-        self._agents: dict[int, Agent] = {}
-        self._bots: dict[tuple[int, int], HostedBot] = {}
+        self.players = Players(job)
         self._condition = -1
 
     def close(self) -> None:
-        for bot in self._bots.values():
-            bot.close()
+        self.players.close()
 
     def play(self, task: Task) -> Played:
         condition = task.condition
         if task.number != self._condition:
-            self._prepare(condition)
+            self._game = game_from_description(condition.rules)
+            self._tallier = Tallier(self._game, condition.tallies)
             self._condition = task.number
-        began = time.perf_counter()
-        plan = schedule(
-            self._job.seed, np.array(task.deals), len(condition.lineup), condition.seats
-        )
+        began, size = time.perf_counter(), len(condition.lineup)
+        plan = schedule(task.seed, np.array(task.deals), size, condition.seats)
+        # A large field plays a few games at a time, so that only their players need be loaded.
+        step = len(plan.games) if size <= MOST_AGENTS else MOST_AGENTS // condition.seats
+        rows, logs = [], []
+        for first in range(0, len(plan.games), step):
+            played = self._play(task, plan.only(slice(first, first + step)))
+            rows, logs = rows + played[0], logs + played[1]
+        return Played(rows, logs, time.perf_counter() - began)
+
+    def _play(self, task: Task, plan: Schedule) -> tuple[list[Any], list[Any]]:
+        condition, game = task.condition, self._game
         seated = np.array(condition.lineup)[plan.seating]
-        deciders = [self._decider(number, condition) for number in condition.lineup]
+        places, seating = np.unique(plan.seating, return_inverse=True)
+        plan = plan._replace(seating=seating.reshape(seated.shape))
+        deciders = [self.players.decider(task.names[place], game, len(places)) for place in places]
         if any(decider.remembers for decider in deciders):
-            deciders.append(self._substitute())
-        runner = Runner(States.blank(self._game, len(seated)), deciders)
+            deciders.append(substitute_for(game))
+        runner = Runner(States.blank(game, len(seated)), deciders)
         runner.deal(runner.states.rows, plan.seeds)
         runner.play(runner.states.rows, plan.seating, plan.agent_seeds)
         if condition.role == "refusal":
@@ -97,50 +88,22 @@ class Referee:
         else:
             tallied = self._tallier.tally(runner)
         clocks, faults = _clocks_and_faults(deciders, plan.seating, tallied)
-        rows = _rows(task.number, plan, seated, runner, tallied, clocks, faults)
-        return Played(rows, time.perf_counter() - began)
+        logs = [
+            (task.number, int(plan.games[row]), seat, int(seated[row, seat]), *_packed(log))
+            for row, seat, log in _seat_logs(deciders)
+        ]
+        return _rows(task.number, plan, seated, runner, tallied, clocks, faults), logs
 
-    def _prepare(self, condition: Condition) -> None:
-        """Load everything, so that no clock runs meanwhile and a broken entry stops the run."""
-        self._game = game = game_from_description(condition.rules)
-        self._tallier = Tallier(game, condition.tallies)
-        for number in condition.lineup:
-            entrant = self._job.entrants[number]
-            if entrant.hosted:
-                _compile_for_bots(game)
-                self._bot(number, 0)
-                continue
-            if number not in self._agents:
-                self._agents[number] = entrant.make()
-            if entrant.compiled and isinstance(agent := self._agents[number], CompiledAgent):
-                _ = agent.kernels(game).play_seats
 
-    def _bot(self, number: int, copy: int) -> HostedBot:
-        if (number, copy) not in self._bots:
-            job, entrant = self._job, self._job.entrants[number]
-            bot = HostedBot(
-                entrant.name, entrant.make, job.move_time, job.start_time, job.folders.get(number)
-            )
-            try:
-                bot.load(self._game)
-            except Fault as fault:
-                raise AgentError(f"{entrant.name} cannot be loaded: {fault.message}") from None
-            self._bots[number, copy] = bot
-        return self._bots[number, copy]
+def _seat_logs(deciders: Sequence[Decider]) -> Iterator[tuple[int, int, SeatLog]]:
+    for decider in deciders:
+        for row, logs in decider.logs.items() if isinstance(decider, ProcessDecider) else ():
+            yield from ((row, seat, log) for seat, log in logs.items())
 
-    def _decider(self, number: int, condition: Condition) -> Decider:
-        if number in self._agents:
-            return decider_for(self._agents[number], self._game)
-        return ProcessDecider(functools.partial(self._bot, number), len(condition.lineup))
 
-    def _substitute(self) -> Decider:
-        try:
-            agent = make_agent(SUBSTITUTE)
-            if isinstance(agent, CompiledAgent):
-                agent.kernels(self._game)
-        except AgentError:
-            agent = make_agent("random")
-        return decider_for(agent, self._game)
+def _packed(log: SeatLog) -> tuple[float, bytes]:
+    assert log.traces is not None
+    return round(log.traces.memory, 1), pack_output(log.traces.output)
 
 
 def _clocks_and_faults(
@@ -151,24 +114,14 @@ def _clocks_and_faults(
     moves = tallied.seat_moves.copy()
     clocks = _Clocks(moves, paces[seating] * moves, np.full(seating.shape, np.nan))
     faults: dict[int, list[dict[str, Any]]] = {}
-    for decider in deciders:
-        for row, logs in decider.logs.items() if isinstance(decider, ProcessDecider) else ():
-            for seat, log in logs.items():
-                clocks.moves[row, seat], clocks.seconds[row, seat] = len(log.times), sum(log.times)
-                clocks.slowest[row, seat] = max(log.times, default=0.0)
-                if fault := log.fault:
-                    found = {"seat": seat, "move": log.fault_move, "kind": fault.kind}
-                    faults.setdefault(row, []).append({**found, "text": fault.message})
-                    faults[row].sort(key=lambda each: (each["move"], each["seat"]))
+    for row, seat, log in _seat_logs(deciders):
+        clocks.moves[row, seat], clocks.seconds[row, seat] = len(log.times), sum(log.times)
+        clocks.slowest[row, seat] = max(log.times, default=0.0)
+        if fault := log.fault:
+            found = {"seat": seat, "move": log.fault_move, "kind": fault.kind}
+            faults.setdefault(row, []).append({**found, "text": fault.message})
+            faults[row].sort(key=lambda each: (each["move"], each["seat"]))
     return clocks, faults
-
-
-def _compile_for_bots(game: Game) -> None:
-    """Fill the compile cache here, where no limit on start-up time applies."""
-    state = game.new_state(0)
-    _ = state.view(0).observation, state.action_mask(), state.legal_actions(), state.payoffs()
-    if not state.is_terminal:
-        state.apply(state.legal_actions()[0])
 
 
 def _rows(

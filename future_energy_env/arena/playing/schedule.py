@@ -31,6 +31,9 @@ class Schedule(NamedTuple):
     seating: Numbers  # games × seats: places in the line-up
     agent_seeds: Numbers  # games × seats; they differ between the games of a deal
 
+    def only(self, rows: slice | NDArray[np.bool_]) -> "Schedule":
+        return Schedule(*(column[rows] for column in self))
+
 
 def schedule(seed: int, deals: Numbers, entrants: int, seats: int) -> Schedule:
     rotations = np.tile(np.arange(entrants), len(deals))

@@ -8,8 +8,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, Protocol
 
-from future_energy_env.arena.playing.referee import Job, Played, Referee, Task
+from future_energy_env.arena.entrants import Failure
+from future_energy_env.arena.playing.players import Job, Players
+from future_energy_env.arena.playing.referee import Played, Referee, Task
 from future_energy_env.core.input.errors import InputError
+from future_energy_env.core.play.game import Game
 from future_energy_env.core.seats.processes import die_with_parent, one_thread_variables
 
 MAX_WORKERS = 1024
@@ -21,6 +24,9 @@ class WorkerError(InputError):
 
 
 class Workers(Protocol):
+    def try_out(self, game: Game) -> list[Failure]:
+        """Build and load every entrant, and tell of those that fail."""
+
     def play(self, tasks: Iterator[Task]) -> Iterator[tuple[Task, Played]]:
         """Each task's games, exactly once, in any order. Tasks are drawn as they are needed."""
 
@@ -34,9 +40,17 @@ def lost_too_often(task: Task) -> WorkerError:
     )
 
 
+def try_out_here(job: Job, game: Game) -> list[Failure]:
+    with contextlib.closing(Players(job, most_hosts=1)) as players:
+        return players.try_out(job.entrants, game)
+
+
 class InProcess:
     def __init__(self, job: Job) -> None:
-        self._referee = Referee(job)
+        self._job, self._referee = job, Referee(job)
+
+    def try_out(self, game: Game) -> list[Failure]:
+        return self._referee.players.try_out(self._job.entrants, game)
 
     def play(self, tasks: Iterator[Task]) -> Iterator[tuple[Task, Played]]:
         for task in tasks:
@@ -66,6 +80,9 @@ class LocalPool:
     def __init__(self, job: Job, size: int) -> None:
         self._job, self._size = job, size
         self._pool: Any = None
+
+    def try_out(self, game: Game) -> list[Failure]:
+        return try_out_here(self._job, game)
 
     def play(self, tasks: Iterator[Task]) -> Iterator[tuple[Task, Played]]:
         running: dict[concurrent.futures.Future[Played], Task] = {}

@@ -14,7 +14,9 @@ _FAULTS = {
     "crash": "crashed",
     "timeout": "ran out of time",
     "exit": "exited",
-    "flood": "flooded its output",
+    "flood": "flooded its output",  # in results of the first release
+    "memory": "ran out of memory",
+    "protocol": "broke the protocol",
     "illegal": "played illegally",
 }
 _MOST_JOINED = 6

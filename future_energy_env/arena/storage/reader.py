@@ -44,6 +44,14 @@ class StoredFault(NamedTuple):
     text: str
 
 
+class StoredLog(NamedTuple):
+    condition: int
+    game: int
+    seat: int
+    memory: float  # the most resident megabytes that were seen
+    output: bytes
+
+
 @dataclass(frozen=True)
 class Games:
     """Whole deals of one condition, in order: a row for each game, and a column for each seat."""
@@ -214,6 +222,23 @@ class StoredRun:
                         for fault in json.loads(faults):
                             told = (fault[key] for key in ("seat", "move", "kind", "text"))
                             yield StoredFault(number, game, seated[fault["seat"]], *told)
+
+    def logs(self, entrant: int) -> Iterator[StoredLog]:
+        """One for each seat that it played in a process of its own. The first release kept none."""
+        query = (
+            "SELECT condition, game, seat, memory, output FROM logs WHERE entrant = ? "
+            "AND (condition, game, seat) > (?, ?, ?) ORDER BY condition, game, seat LIMIT 256"
+        )
+        last = (-1, -1, -1)
+        while True:
+            with self.reading() as db:
+                has_logs = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'logs'").fetchone()
+                rows = db.execute(query, (entrant, *last)).fetchall() if has_logs else []
+                logs = [StoredLog(*row[:-1], schema.unpack_output(row[-1])) for row in rows]  # type: ignore[call-arg]
+            if not logs:
+                return
+            last = logs[-1][:3]
+            yield from logs
 
     def record(self, game: int, condition: int = 0) -> Record:
         """One game, ready to replay or save. A forfeited one has the result on the board."""

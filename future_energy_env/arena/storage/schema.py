@@ -3,6 +3,7 @@
 import contextlib
 import importlib.metadata
 import sqlite3
+import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -67,6 +68,12 @@ TABLES = (
     f"CREATE TABLE games (\n  {_GAMES},\n  PRIMARY KEY (condition, game))",
     "CREATE INDEX faulty_games ON games (condition, game) WHERE faults IS NOT NULL",
 )
+# Older files gain these when they are resumed.
+LATER_TABLES = (
+    "CREATE TABLE IF NOT EXISTS logs (condition INTEGER NOT NULL, game INTEGER NOT NULL,\n"
+    "  seat INTEGER NOT NULL, entrant INTEGER NOT NULL REFERENCES entrants,\n"
+    "  memory REAL NOT NULL, output BLOB NOT NULL, PRIMARY KEY (entrant, condition, game, seat))",
+)
 
 
 def release() -> str:
@@ -81,6 +88,14 @@ def pack_actions(moves: NDArray[np.int32], lengths: NDArray[np.int64]) -> list[b
 def unpack_actions(blob: bytes) -> list[int]:
     actions: list[int] = np.frombuffer(blob, "<u2").tolist()
     return actions
+
+
+def pack_output(printed: bytes) -> bytes:
+    return zlib.compress(printed) if printed else b""
+
+
+def unpack_output(blob: bytes) -> bytes:
+    return zlib.decompress(blob) if blob else b""
 
 
 def pack_tallies(counts: NDArray[np.int32]) -> list[bytes]:
@@ -130,7 +145,7 @@ def explaining(path: Path) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (ValueError, TypeError, LookupError) as error:
+    except (ValueError, TypeError, LookupError, zlib.error) as error:
         raise DataError(f"{path}: is damaged ({error!r:.200})") from None
     except sqlite3.Error as error:
         name = getattr(error, "sqlite_errorname", "")

@@ -45,6 +45,7 @@ class ResultsWriter:
         self.path = path
         self._exits = contextlib.ExitStack()
         self._unsaved: dict[int, list[tuple[Any, ...]]] = defaultdict(list)  # by seats
+        self._logs: list[tuple[Any, ...]] = []
         self._lacking: dict[int, int] = {}  # games, by condition
         self._due = 0.0
 
@@ -91,6 +92,21 @@ class ResultsWriter:
                         _log.warning("%s: waiting for another program to let go of it", self.path)
             yield
 
+    def check(self, kind: str, settings: Mapping[str, Any]) -> None:
+        """Refuse other settings before any bot is run, since one of them may be the sandbox."""
+        with self._transaction():
+            if stored := self._stored():
+                wanted = {"entrants": stored["settings"]["entrants"], **json.loads(_json(settings))}
+                if wanted["seed"] is None:
+                    wanted["seed"] = stored["settings"]["seed"]
+                self._refuse_changes(stored, kind, wanted)
+
+    def _stored(self) -> dict[str, Any]:
+        """The table `run`, or nothing if no game has been played."""
+        if not self._db.execute("SELECT 1 FROM games LIMIT 1").fetchone():
+            return {}
+        return {k: json.loads(v) for k, v in self._db.execute("SELECT key, value FROM run")}
+
     def begin(
         self,
         about: Mapping[str, Any],
@@ -101,8 +117,9 @@ class ResultsWriter:
         """Record the run, or check it against the recorded one. Returns its seed."""
         wanted = json.loads(_json({"entrants": {e.name: e.stored() for e in entrants}, **settings}))
         with self._transaction():
-            stored = {k: json.loads(v) for k, v in self._db.execute("SELECT key, value FROM run")}
-            if self._db.execute("SELECT 1 FROM games LIMIT 1").fetchone():
+            for statement in schema.LATER_TABLES:
+                self._db.execute(statement)
+            if stored := self._stored():
                 if wanted["seed"] is None:
                     wanted["seed"] = stored["settings"]["seed"]
                 before = stored["settings"]["entrants"]
@@ -189,7 +206,12 @@ class ResultsWriter:
                 played = {game // size for (game,) in rows}
             yield from (deal for deal in deals if deal not in played)
 
-    def add(self, condition: Condition, rows: Sequence[tuple[Any, ...]]) -> None:
+    def add(
+        self,
+        condition: Condition,
+        rows: Sequence[tuple[Any, ...]],
+        logs: Sequence[tuple[Any, ...]] = (),
+    ) -> None:
         """Games that come faster than the disk can commit wait for a later call or for the end.
 
         Once a condition has all its games, they are in the file.
@@ -197,6 +219,7 @@ class ResultsWriter:
         number = rows[0][0]
         lacking = self._lacking.get(number) or condition.num_games - self.count_games(number)
         self._lacking[number] = lacking - len(rows)
+        self._logs += logs
         self._unsaved[condition.seats] += rows
         if not self._lacking[number] or time.monotonic() >= self._due:
             self._save()
@@ -213,8 +236,12 @@ class ResultsWriter:
                     f"VALUES ({', '.join('?' * len(columns))}) ON CONFLICT DO NOTHING",
                     rows,
                 )
+            self._db.executemany(
+                "INSERT OR REPLACE INTO logs VALUES (?, ?, ?, ?, ?, ?)", self._logs
+            )
             began = time.monotonic()
         self._unsaved.clear()
+        self._logs.clear()
         now = time.monotonic()
         self._due = now + min((now - began) / _COMMIT_SHARE, _LONGEST_PAUSE)
 

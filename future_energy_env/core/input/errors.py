@@ -38,6 +38,12 @@ def listing(names: Iterable[object]) -> str:
     return ", ".join(shown[:_MOST_LISTED]) + (f" and {rest} more" if rest > 0 else "")
 
 
+def printable(text: str, limit: int) -> str:
+    """Somebody else's text as one line that is safe to store and to print."""
+    line = " ".join("".join(c if c.isprintable() else " " for c in text[: 4 * limit]).split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
 def unknown(what: str, name: object, known: Iterable[object]) -> str:
     """The message for a name that is not among the known ones, with the nearest match."""
     choices = {str(choice).casefold(): str(choice) for choice in known}

@@ -53,7 +53,9 @@ def _draw_header(canvas: Canvas, state: State) -> None:
     else:
         seats = state.winners()
         status = "wins" if len(seats) == 1 else "share the win"
-        if state.game.num_players == 1:
+        if not seats:
+            status = "Every player forfeited"
+        elif state.game.num_players == 1:
             seats, status = [0], f"ends with {state.scores()[0]} points"
     for seat in seats:
         canvas.marker(seat, x + 10, _MIDDLE, 10)

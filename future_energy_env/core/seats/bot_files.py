@@ -25,11 +25,12 @@ from future_energy_env.core.input.errors import AgentError
 from future_energy_env.core.seats.agent import Agent
 
 _CALLS = ("start", "act", "act_batch", "rate")
-_OUR_PACKAGES = ("future_energy_env", "future_energy_agents", "future_energy_training")
+_FOLDER_PACKAGE = "bot_folder"
+OUR_PACKAGES = ("future_energy_env", "future_energy_agents", "future_energy_training")
 
 
 @functools.cache
-def _libraries() -> tuple[str, ...]:
+def libraries() -> tuple[str, ...]:
     folders = [sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")]
     folders += [*site.getsitepackages(), site.getusersitepackages()]
     folders += [entry for entry in sys.path if entry.endswith(("site-packages", "dist-packages"))]
@@ -37,7 +38,7 @@ def _libraries() -> tuple[str, ...]:
 
 
 def _is_library(path: str) -> bool:
-    return (path + os.sep).startswith(_libraries())
+    return (path + os.sep).startswith(libraries())
 
 
 def _place_of(module: ModuleType | None) -> str:
@@ -49,7 +50,7 @@ def _place_of(module: ModuleType | None) -> str:
 def is_installed(module: ModuleType | None) -> bool:
     """Whether it is Python's, a library's or ours, rather than the user's own."""
     top = getattr(module, "__name__", "").partition(".")[0]
-    return top in sys.stdlib_module_names or top in _OUR_PACKAGES or _is_library(_place_of(module))
+    return top in sys.stdlib_module_names or top in OUR_PACKAGES or _is_library(_place_of(module))
 
 
 def is_installed_class(kind: Any) -> bool:
@@ -63,31 +64,36 @@ class BotFile:
     _loaded: ClassVar[dict[Path, "BotFile"]] = {}
 
     @classmethod
-    def load(cls, path: Path, source: bytes) -> "BotFile":
+    def load(cls, path: Path, source: bytes, root: Path | None = None) -> "BotFile":
         """Loaded once, and again only after it or one of its modules has been edited."""
         known = cls._loaded.get(path)
         if known is None or known._source != source or known._texts != known._read_modules():
-            cls._loaded[path] = cls(path, source)
+            cls._loaded[path] = cls(path, source, root)
         return cls._loaded[path]
 
-    def __init__(self, path: Path, source: bytes) -> None:
-        self._file, self._source = path, source
-        folder, libraries = str(path.parent), list(filter(_is_library, sys.path))
+    def __init__(self, path: Path, source: bytes, root: Path | None) -> None:
+        """A bot that is a whole folder, its `root`, runs in it, and may import relatively."""
+        self._file, self._source, self._root = path, source, root
+        folders = list(dict.fromkeys([path.parent, root or path.parent]))
+        installed = list(filter(_is_library, sys.path))
         # As for a script, the bot's neighbours can be imported. They never hide a library.
-        self._path = [*libraries, folder, *(entry for entry in sys.path if entry not in libraries)]
-        self._folders = {folder}
-        self._names = {entry.name.partition(".")[0] for entry in path.parent.glob("*")}
-        self._directory: str | None = None  # once the bot has changed it
+        others = [entry for entry in sys.path if entry not in installed]
+        self._path = [*installed, *map(str, folders), *others]
+        self._folders = set(map(str, folders))
+        self._names = {entry.name.partition(".")[0] for f in folders for entry in f.glob("*")}
+        self._directory = str(root) if root else None  # or once the bot has changed it
         self._texts: dict[str, bytes] = {}
 
         name = path.stem
-        is_taken = name in sys.stdlib_module_names or name in _OUR_PACKAGES or "." in name
-        if is_taken or importlib.machinery.PathFinder.find_spec(name, libraries):
+        is_taken = name in sys.stdlib_module_names or name in OUR_PACKAGES or "." in name
+        if is_taken or importlib.machinery.PathFinder.find_spec(name, installed):
             name = f"bot_{name.replace('.', '_')}"
         self.module = ModuleType(name)
         self.module.__file__ = str(path)
         self.module.__spec__ = importlib.machinery.ModuleSpec(name, None, origin=str(path))
         self._modules = {name: self.module}
+        if root:
+            self._make_package(root)
         importlib.invalidate_caches()
         with self.active():
             exec(compile(source, path, "exec", dont_inherit=True), vars(self.module))
@@ -95,6 +101,16 @@ class BotFile:
             for kind in list(vars(module).values()):
                 if isinstance(kind, type) and issubclass(kind, Agent):
                     self._adopt(kind)
+
+    def _make_package(self, root: Path) -> None:
+        """As `python -m` does: the module keeps its name, and is also known as one of a package."""
+        package = ModuleType(_FOLDER_PACKAGE)
+        package.__path__ = [str(root)]
+        package.__spec__ = importlib.machinery.ModuleSpec(_FOLDER_PACKAGE, None, is_package=True)
+        name = ".".join([_FOLDER_PACKAGE, *self._file.relative_to(root).with_suffix("").parts])
+        self.module.__spec__ = importlib.machinery.ModuleSpec(name, None, origin=str(self._file))
+        self.module.__package__ = name.rpartition(".")[0]
+        self._modules |= {_FOLDER_PACKAGE: package, name: self.module}
 
     def _read_modules(self) -> dict[str, bytes]:
         files = [vars(m).get("__file__") for m in self._modules.values() if m is not self.module]
@@ -119,6 +135,8 @@ class BotFile:
 
     def _is_own(self, name: str) -> bool:
         top = sys.modules.get(name.partition(".")[0])
+        if self._root and name.partition(".")[0] == _FOLDER_PACKAGE:
+            return True
         return not is_installed(top) and str(Path(_place_of(top)).parent) in self._folders
 
     def _enter(self) -> None:
@@ -195,11 +213,11 @@ def _reduce(agent: Any, protocol: int) -> Any:
     if BotFile._active is bot:
         return object.__reduce_ex__(agent, protocol)
     with bot.active():
-        return _unpickle, (bot._file, bot._source, cloudpickle.dumps(agent))
+        return _unpickle, (bot._file, bot._source, cloudpickle.dumps(agent), bot._root)
 
 
-def _unpickle(path: Path, source: bytes, pickled: bytes) -> Any:
-    with BotFile.load(path, source).active():
+def _unpickle(path: Path, source: bytes, pickled: bytes, root: Path | None = None) -> Any:
+    with BotFile.load(path, source, root).active():
         return pickle.loads(pickled)
 
 
@@ -208,13 +226,13 @@ def _deep_copy(agent: Any, memo: dict[int, Any]) -> Any:
         return copy._reconstruct(agent, memo, *agent.__reduce_ex__(4))  # type: ignore[attr-defined]
 
 
-def load_bot_file(path: Path) -> BotFile:
+def load_bot_file(path: Path, root: Path | None = None) -> BotFile:
     try:
         resolved = path.expanduser().resolve()
         source = resolved.read_bytes()
     except (OSError, RuntimeError) as error:
         raise AgentError(f"{path}: cannot be read: {getattr(error, 'strerror', error)}") from None
     try:
-        return BotFile.load(resolved, source)
+        return BotFile.load(resolved, source, root)
     except Exception as error:
         raise AgentError(f"{path}: failed to load: {type(error).__name__}: {error}") from error

@@ -14,12 +14,15 @@ from future_energy_env.core.input.checks import Numbers, check_action, check_act
 from future_energy_env.core.input.errors import AgentError, IllegalActionError
 from future_energy_env.core.play.game import Game
 from future_energy_env.core.play.seeds import agent_seeds, draw_uniform
+from future_energy_env.core.play.state import State
 from future_energy_env.core.play.states import States
 from future_energy_env.core.play.threads import Pace
 from future_energy_env.core.play.view import ViewBatch
+from future_energy_env.core.saved.forfeits import Adjudged
 from future_energy_env.core.seats.agent import Agent, way_to_ask
+from future_energy_env.core.seats.bots.limits import Bot, Fault, Traces
+from future_energy_env.core.seats.bots.programs import ProgramAgent
 from future_energy_env.core.seats.copies import copy_agent
-from future_energy_env.core.seats.hosting import Fault, HostedBot
 from future_energy_env.core.seats.names import AgentLike, make_agent, one_or_each
 from future_energy_env.core.seats.runner import Decider, Runner
 
@@ -99,7 +102,7 @@ class ActDecider(_PythonDecider):
     def start(self, runner: Runner, row: int, seat: int) -> None:
         agent, user = self.agent, _users.get(id(self.agent))
         if isinstance(user, ActDecider) and user._own:
-            if user in runner.deciders:
+            if user in runner.deciders or isinstance(agent, ProgramAgent):
                 agent = copy_agent(agent)
             else:  # a game that waits in another runner goes on with a copy
                 user._seated[user._own[0]][user._own[1]], user._own = copy_agent(agent), None
@@ -113,17 +116,20 @@ class ActDecider(_PythonDecider):
         answers = [self._seated[r][seat].act(runner.state(r).view(seat)) for r, seat in places]
         return np.array([check_action(answer, self.game.num_actions) for answer in answers])
 
-    def end(self, row: int) -> None:
-        self._seated.pop(row, None)
+    def end(self, row: int, ended: State | None) -> None:
+        for agent in self._seated.pop(row, {}).values():
+            if isinstance(agent, ProgramAgent):
+                agent.finish(ended)
         self._own = None if self._own and self._own[0] == row else self._own
 
 
 @dataclass
 class SeatLog:
-    bot: HostedBot
+    bot: Bot
     times: list[float]  # of its moves
     fault: Fault | None = None
     fault_move: int = 0
+    traces: Traces | None = None  # once its game has ended
 
 
 class ProcessDecider(Decider):
@@ -131,13 +137,13 @@ class ProcessDecider(Decider):
 
     remembers = True
 
-    def __init__(self, bot_for: Callable[[int], HostedBot], substitute: int) -> None:
+    def __init__(self, bot_for: Callable[[], Bot], substitute: int) -> None:
         self._bot_for, self._substitute = bot_for, substitute
         self.logs: dict[int, dict[int, SeatLog]] = {}  # by row and seat
 
     def start(self, runner: Runner, row: int, seat: int) -> None:
-        logs = self.logs.setdefault(row, {})
-        logs[seat] = log = SeatLog(self._bot_for(len(logs)), [])
+        self.logs.setdefault(row, {})[seat] = log = SeatLog(self._bot_for(), [])
+        self._seating = runner.seating
         try:
             log.bot.start(runner.game, seat, int(runner.streams[row, seat]))
         except Fault as fault:
@@ -161,9 +167,12 @@ class ProcessDecider(Decider):
         log.fault, log.fault_move = fault, int(runner.num_moves[row]) + 1
         runner.seating[row, seat] = self._substitute
 
-    def end(self, row: int) -> None:
+    def end(self, row: int, ended: State | None) -> None:
         for log in self.logs.get(row, {}).values():
-            log.bot.finish()
+            forfeiters = np.flatnonzero(self._seating[row] == self._substitute).tolist()
+            log.traces = log.bot.finish(
+                Adjudged(ended, forfeiters) if ended and forfeiters else ended
+            )
 
 
 def decider_for(agent: AgentLike, game: Game) -> Decider:

@@ -1,10 +1,12 @@
-"""Turning "mcts:simulations=1000", "run/policy.onnx" or "my_bot.py:MyBot" into an agent."""
+"""Turning "mcts:seconds=1", "run/policy.onnx", "my_bot.py:MyBot" or a folder into an agent."""
 
 import contextlib
+import difflib
 import functools
 import importlib.metadata
 import inspect
 import json
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable
@@ -23,13 +25,20 @@ from future_energy_env.core.input.errors import (
 from future_energy_env.core.input.schema import fold, parse_assignment
 from future_energy_env.core.seats.agent import Agent
 from future_energy_env.core.seats.bot_files import load_bot_file
+from future_energy_env.core.seats.bots.folders import BotFolder
+from future_energy_env.core.seats.bots.limits import Fault, Limits
+from future_energy_env.core.seats.bots.programs import ProgramAgent
+from future_energy_env.core.seats.bots.unpacking import MANIFEST
 
 ENTRY_POINT_GROUP = "future_energy_env.agents"
 _POLICY_AGENT = "ppo"
 _MAX_LENGTH = 4096
 _PATH = re.compile(r"(?P<path>.+?\.(?:py|onnx))(?::(?P<rest>.*))?", re.IGNORECASE | re.DOTALL)
+_OPTIONS = re.compile(r"(?:[^:]*=)?(?P<agent>[^:=]*):(?:\w*:)?\s*\w+\s*=")
 
 AgentLike = str | Path | Agent
+
+_folders: dict[tuple[Path, str], BotFolder] = {}  # built in this process, by source and digest
 
 
 @dataclass(frozen=True)
@@ -41,10 +50,11 @@ class AgentSpec:
     name: str  # an entry point, or a class in `path`; empty if that file has only one
     path: Path | None
     options: dict[str, Any]
+    is_folder: bool = False  # or a zip
 
     @property
     def is_user_code(self) -> bool:
-        return self.path is not None and self.path.suffix.lower() == ".py"
+        return self.is_folder or (self.path is not None and self.path.suffix.lower() == ".py")
 
     def moved(self, path: Path | None, options: dict[str, Any]) -> str:
         """The text of the same agent with its file elsewhere, and with these options changed."""
@@ -62,17 +72,38 @@ def is_file(path: Path) -> bool:
         return False
 
 
-def printable(text: str, limit: int) -> str:
-    """Somebody else's text as one line that is safe to store and to print."""
-    line = " ".join("".join(c if c.isprintable() else " " for c in text[: 4 * limit]).split())
-    return line if len(line) <= limit else line[: limit - 1] + "…"
+def _is_folder(text: str) -> bool:
+    """An agent's name wins over a folder that happens to have it."""
+    return os.path.isdir(os.path.expanduser(text)) and not entry_point(text)  # noqa: PTH111, PTH112
+
+
+def _is_there(text: str) -> bool:
+    """Whether the text begins with an agent that exists."""
+    head, match = text.partition(":")[0], _PATH.fullmatch(text.strip())
+    if _is_folder(text) or is_file(Path(match["path"] if match else text)):
+        return True
+    return "=" not in head and entry_point(head) is not None
+
+
+def _may_be_label(text: str) -> bool:
+    """A label may hold a colon, but a mistyped agent with its options is none."""
+    if not (match := _OPTIONS.match(text)):
+        return True
+    agent, known = fold(match["agent"]), _entry_points(tuple(sys.path))
+    return not _PATH.fullmatch(agent) and not difflib.get_close_matches(agent, known, cutoff=0.75)
 
 
 def _without_label(text: str) -> str:
-    """A path may hold "=" too, so the longest ending that is a file counts."""
-    head = text.partition(":")[0]
-    starts = [0, *(place + 1 for place, sign in enumerate(head) if sign == "=" and place)]
-    return text[next((s for s in starts[:-1] if is_file(Path(head[s:]))), starts[-1]) :]
+    """A path and options may hold "=" too, so the longest ending that is an agent counts."""
+    starts = [0, *(place + 1 for place, sign in enumerate(text) if sign == "=" and place)]
+    if len(starts) == 1:
+        return text
+    endings = [text[start:] for start in starts if _may_be_label(text[:start])]
+    if (found := next(filter(_is_there, endings), None)) is not None:
+        return found
+    if re.search(r"\.(py|onnx|zip)\b", endings[-1], re.IGNORECASE):
+        return endings[-1]
+    return text[max(start for start in starts if ":" not in text[:start]) :]
 
 
 def parse_agent(agent: str | Path) -> AgentSpec:
@@ -82,6 +113,10 @@ def parse_agent(agent: str | Path) -> AgentSpec:
     if len(whole) > _MAX_LENGTH or "\0" in whole:
         raise AgentError(f"{whole!r:.60} is not an agent's name")
     text = whole if isinstance(agent, Path) else _without_label(whole)
+    label = whole if text == whole else whole[: -len(text) - 1]
+    is_zip = text.lower().endswith(".zip") and (is_file(Path(text)) or not _OPTIONS.match(text))
+    if is_zip or _is_folder(text) or (isinstance(agent, Path) and agent.is_dir()):
+        return AgentSpec(label, text, "", Path(text), {}, is_folder=True)
     match = _PATH.fullmatch(text.strip())
     path = Path(match["path"]) if match and "=" not in match["path"].partition(":")[2] else None
     rest = (match["rest"] or "") if match and path else text
@@ -98,7 +133,6 @@ def parse_agent(agent: str | Path) -> AgentSpec:
         pairs = [parse_assignment(part) for part in options.split(",") if part.strip()]
     except InputError as error:
         raise AgentError(f"agent {whole!r}: {error}") from None
-    label = whole if text == whole else whole[: -len(text) - 1]
     return AgentSpec(label, text, name.strip(), path, {fold(key): value for key, value in pairs})
 
 
@@ -114,13 +148,44 @@ def one_or_each(argument: str, given: Any, count: int, what: str) -> list[AgentL
 
 
 def make_agent(agent: AgentLike) -> Agent:
-    """The agent for a file or a name, such as "mcts:seconds=1". An `Agent` is returned as it is."""
+    """The agent for a name, such as "mcts:seconds=1", or for a file, a folder or a zip.
+
+    An `Agent` is returned as it is.
+    """
     if isinstance(agent, Agent):
         return agent
     spec = parse_agent(agent)
+    if not (spec.is_folder and spec.path):
+        return _made(spec, str(agent))
+    folder = BotFolder(spec.path)
+    folder = _folders.setdefault((folder.source, folder.digest), folder)
+    try:
+        folder.build(Limits())
+    except Fault as fault:
+        raise AgentError(f"{spec.path}: {fault.message}") from None
+    try:
+        return agent_in(folder)
+    except InputError as error:
+        raise type(error)(str(error).replace(str(folder.path), str(spec.path))) from error.__cause__
+
+
+def agent_in(folder: BotFolder) -> Agent:
+    """The agent of a folder that has been built."""
+    if (named := folder.manifest.python) is None:
+        return ProgramAgent(folder)
+    file, colon, rest = named.partition(":")
+    path = (folder.path / file.replace("\\", "/")).resolve()
+    if path.suffix.lower() != ".py" or not path.is_relative_to(folder.path) or not is_file(path):
+        raise AgentError(
+            f"{folder.path / MANIFEST}: python: {file!r} is no Python file of this bot"
+        )
+    return _made(parse_agent(f"{path}{colon}{rest}"), named, folder.path)
+
+
+def _made(spec: AgentSpec, agent: str, root: Path | None = None) -> Agent:
     options, surroundings = dict(spec.options), contextlib.nullcontext
     if spec.path and spec.is_user_code:
-        bot = load_bot_file(spec.path)
+        bot = load_bot_file(spec.path, root)
         factory, surroundings = _class_in(bot.module, spec.path, spec.name), bot.active  # type: ignore[assignment]
     elif entry := entry_point(spec.name):
         factory = entry.load()
@@ -133,12 +198,12 @@ def make_agent(agent: AgentLike) -> Agent:
     except TypeError as error:
         strange = [key for key in options if key not in signature.parameters]
         problem = unknown("option", strange[0], signature.parameters) if strange else error
-        raise AgentError(f"agent {str(agent)!r}: {problem}") from None
+        raise AgentError(f"agent {agent!r}: {problem}") from None
     try:
         with surroundings():
             return factory(**options)
     except InputError as error:
-        raise type(error)(f"agent {str(agent)!r}: {error}") from None
+        raise type(error)(f"agent {agent!r}: {error}") from None
 
 
 def agent_label(agent: AgentLike) -> str:
@@ -159,7 +224,7 @@ def entry_point(name: str) -> importlib.metadata.EntryPoint | None:
 
 def _unknown_agent(name: str) -> str:
     known = sorted(entry.name for entry in _entry_points(tuple(sys.path)).values())
-    return unknown("agent", name, known) + ", FILE.onnx, FILE.py:Class"
+    return unknown("agent", name, known) + ", FILE.onnx, FILE.py:Class, FOLDER, FILE.zip"
 
 
 def _class_in(module: ModuleType, path: Path, name: str) -> Callable[..., Agent]:

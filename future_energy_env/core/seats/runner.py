@@ -31,8 +31,8 @@ class Decider(ABC):
     def play(self, runner: "Runner", number: int, rows: Numbers) -> None:
         """Move in those rows where `runner.due` is this decider's number."""
 
-    def end(self, row: int) -> None:  # noqa: B027
-        """A game is over, or is given up."""
+    def end(self, row: int, ended: State | None) -> None:  # noqa: B027
+        """A game is over, or without a state is given up."""
 
 
 class Runner:
@@ -81,8 +81,10 @@ class Runner:
     def _release(self, rows: Numbers) -> None:
         for row in self._watched.intersection(rows.tolist()) if self._watched else ():
             self._watched.remove(row)
+            is_over = self.states.positions["player"][row] == NOBODY
+            ended = self.state(row) if is_over else None
             for decider in self.deciders:
-                decider.end(row)
+                decider.end(row, ended)
 
     def play(
         self, rows: Numbers, seating: ArrayLike, streams: Numbers, decisions: int | None = None

@@ -1,7 +1,8 @@
-"""The program that runs one bot. Requests come as pickles, and each gets one line of JSON back.
+"""The program that runs Python bots. Requests come as pickles, and each gets one line of JSON back.
 
-The loaded bot is forked for each game or, where that is unsafe, plays only one. So it starts every
-game in the same state, and cannot remember the cards of a deal that it meets again in another seat.
+It is forked to load a bot, and that fork again for each game. So a bot starts every game in the
+same state, and cannot remember the cards of a deal that it meets again in another seat. Where
+forking is unsafe or impossible, the process plays one game itself and ends.
 """
 
 import contextlib
@@ -12,6 +13,7 @@ import pickle
 import random
 import sys
 import traceback
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +27,9 @@ from future_energy_env.core.play.seeds import draw_uniform
 from future_energy_env.core.play.state import State
 from future_energy_env.core.play.view import View, ViewBatch
 from future_energy_env.core.seats.agent import Agent, CompiledAgent, way_to_ask
-from future_energy_env.core.seats.processes import die_with_parent
+from future_energy_env.core.seats.bots.sandbox import borrow_compiled
+from future_energy_env.core.seats.bots.warden import adopt_orphans, end_descendants
 
-_LARGEST_FILE = 1 << 30
 _LONGEST_MESSAGE = 2000
 
 
@@ -39,6 +41,8 @@ class Channel:
         self._replies = os.fdopen(os.dup(1), "wb")
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
+        # Or the log would lack the last lines of a bot that hangs.
+        sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
 
     def receive(self) -> Any:
         try:
@@ -58,23 +62,28 @@ class Channel:
             self.reply(fault="exit", message=f"called exit({error.code!r:.60})")
             return
         text = f"{type(error).__name__}: {error}"[:_LONGEST_MESSAGE]
-        package = Path(__file__).parents[2]
+        package = Path(__file__).parents[3]
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if not Path(frame.filename).is_relative_to(package)]
         if own:
+            with contextlib.suppress(Exception):
+                lines = [*traceback.format_list(own), *traceback.format_exception_only(error)]
+                print("Traceback (most recent call last):\n", *lines, sep="", file=sys.stderr)
             text = f"{Path(own[-1].filename).name}, line {own[-1].lineno}: {text}"
         elif isinstance(error, InputError):
             text = str(error)[:_LONGEST_MESSAGE]
         self.reply(fault="crash", message=text)
 
 
-def warm_up(game: Game) -> None:
+def warm_up(game: Game, agents: Iterable[Agent] = ()) -> None:
     """Load the kernels that a bot is likely to call, so that no move is charged for it."""
     state = game.new_state(0)
     view = state.view(state.current_player or 0)
     _ = view.observation, view.action_mask, view.legal_actions, view.position, view.history
     _ = view.sample_state(0).payoffs()
-    for agent in list(CompiledAgent.living.values()):
+    if not state.is_terminal:
+        state.apply(state.legal_actions()[0])
+    for agent in (agent for agent in agents if isinstance(agent, CompiledAgent)):
         with contextlib.suppress(InputError):
             _ = agent.kernels(game).choose_one
 
@@ -83,6 +92,14 @@ def can_fork() -> bool:
     """Threads, such as those of a GPU runtime, do not survive a fork."""
     tasks = Path("/proc/self/task")
     return tasks.is_dir() and len(list(tasks.iterdir())) == 1
+
+
+def has_children() -> bool:
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return False
+    return True
 
 
 def seed_torch(seed: int) -> bool:
@@ -125,51 +142,63 @@ def play(channel: Channel, agent: Agent, game: Game, player: int, seed: int) -> 
             channel.report(error)
 
 
-def play_in_a_fork(channel: Channel, agent: Agent, game: Game, player: int, seed: int) -> int:
-    parent = os.getpid()
+def in_a_fork(work: Callable[..., None], *arguments: Any) -> int:
+    """Returns its exit code, once all that it has started has ended too."""
+    adopt_orphans()
     if (child := os.fork()) == 0:
         try:
-            die_with_parent(parent)
-            play(channel, agent, game, player, seed)
+            work(*arguments)
         finally:
             os._exit(0)
-    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    status = os.waitpid(child, 0)[1]
+    end_descendants()
+    return os.waitstatus_to_exitcode(status)
 
 
-def limit_output() -> None:
-    """Output is checked only while the bot is asked; this stops a flood in between."""
-    with contextlib.suppress(ImportError, OSError, ValueError):
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_FSIZE, (_LARGEST_FILE, _LARGEST_FILE))
-
-
-def main() -> None:
-    channel = Channel()
-    die_with_parent(int(sys.argv[1]))
-    limit_output()
+def keep(
+    channel: Channel, game: Game, is_fork: bool, make: Callable[[], Agent], folder: Path | None
+) -> None:
+    """Load a bot, and play it until told to end."""
     # For what the bot draws as it loads.
     random.seed(0)
     np.random.seed(0)
-    _, make = channel.receive()
+    adopt_orphans()
     try:
+        if folder:
+            os.chdir(folder)
         agent = make()
+        warm_up(game, list(CompiledAgent.living.values()))
     except BaseException as error:
         channel.report(error.__cause__ or error)
+        channel.receive()
         return
-    channel.reply()
+    gc.freeze()  # or each fork's collector would copy every page
+    forks = is_fork and can_fork() and not has_children()
+    channel.reply(forks=forks, process=os.getpid())
+    while (request := channel.receive())[0] == "start":
+        if not forks:
+            play(channel, agent, game, *request[1:])
+            return
+        channel.reply(ended=in_a_fork(play, channel, agent, game, *request[1:]), still_loaded=True)
+
+
+def main() -> None:
+    channel, is_sandboxed = Channel(), "--sandboxed" in sys.argv
     while True:
         kind, *arguments = channel.receive()
         if kind == "rules":
             (game,) = arguments
+            if is_sandboxed:
+                borrow_compiled(game.name)
             warm_up(game)
-            gc.freeze()  # or each fork's collector would copy every page
-            channel.reply()
-        elif kind == "start" and can_fork():
-            channel.reply(ended=play_in_a_fork(channel, agent, game, *arguments))
-        elif kind == "start":
-            play(channel, agent, game, *arguments)
-            channel.reply(ended=0, spent=True)
+            gc.freeze()
+            forks = can_fork() and not is_sandboxed
+            channel.reply(waiting=[os.getpid()] if forks else [])
+        elif forks:
+            channel.reply(ended=in_a_fork(keep, channel, game, True, *arguments))
+        else:
+            keep(channel, game, False, *arguments)
+            return
 
 
 if __name__ == "__main__":

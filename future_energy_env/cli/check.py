@@ -1,0 +1,63 @@
+"""`future-energy check`"""
+
+from typing import Annotated
+
+import typer
+
+from future_energy_env.arena import checking
+from future_energy_env.arena.reports.words import counted, duration
+from future_energy_env.cli import common, runs
+from future_energy_env.core.seats.bots.limits import MOVE_TIME, START_TIME
+
+_MOST_SHOWN = 10
+
+
+def check(
+    entrant: Annotated[str, typer.Argument(help="A folder, FILE.zip, FILE.py:Class or a name.")],
+    deals: common.DealCount = checking.DEALS,
+    game: common.GameName = common.DEFAULT_GAME,
+    players: common.Players = None,
+    components: common.ComponentFile = None,
+    settings: common.Settings = None,
+    seed: common.Seed = 0,
+    move_time: runs.MoveTime = MOVE_TIME,
+    start_time: runs.StartTime = START_TIME,
+    memory: runs.Memory = None,
+    sandbox: runs.Sandbox = False,
+    as_json: common.AsJson = False,
+) -> None:
+    """Try an entrant under a tournament's conditions. Exits with 1 if it would forfeit."""
+    with common.progress_bar("Games") as progress:
+        found = checking.check_entrant(
+            entrant,
+            common.make_game(game, players, components, settings),
+            deals=deals,
+            seed=seed,
+            move_time=move_time,
+            start_time=start_time,
+            memory=memory,
+            sandbox=sandbox,
+            progress=progress,
+        )
+    common.report(found.to_dict(), _readable(found, move_time, memory), as_json)
+    raise typer.Exit(0 if found.passed else 1)
+
+
+def _readable(found: checking.Check, move_time: float, memory: int | None) -> str:
+    # A log could hold a terminal's control codes.
+    log = "".join(c if c.isprintable() or c in "\n\t" else " " for c in found.log).rstrip()
+    lines = [f"Its log:\n{log}\n"] if log else []
+    games = counted(found.games, "game")
+    if found.passed:
+        lines.append(f"{found.name} played {games} and forfeited none.")
+    elif found.games:
+        lines.append(f"{found.name} forfeited {len(found.problems):,} of {games}.")
+    else:
+        lines.append(f"{found.name} would not play.")
+    lines += found.problems[:_MOST_SHOWN]
+    if found.slowest_move:
+        lines.append(f"Slowest move: {duration(found.slowest_move)}, of {move_time:g} s allowed.")
+    if found.memory:
+        allowed = f", of {memory:,} MB allowed" if memory else ""
+        lines.append(f"Memory: at most {found.memory:,.0f} MB{allowed}.")
+    return "\n".join(lines)

@@ -1,0 +1,135 @@
+"""A bot in any language: a program that is started for each game, and speaks lines of JSON."""
+
+import contextlib
+import json
+import time
+import weakref
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from future_energy_env.core.input.errors import AgentError, IllegalActionError
+from future_energy_env.core.kit.ruleset import RawEvent
+from future_energy_env.core.play.game import Game
+from future_energy_env.core.play.history import Event, in_words
+from future_energy_env.core.play.state import State
+from future_energy_env.core.play.view import View
+from future_energy_env.core.seats.agent import Agent, require_decision
+from future_energy_env.core.seats.bots.folders import BotFolder
+from future_energy_env.core.seats.bots.limits import START_TIME, Fault, Limits, Traces
+from future_energy_env.core.seats.bots.process import BotProcess
+
+PROTOCOL = 1
+_SEEDS = 2**31  # so that every language reads one exactly
+
+
+def _line(kind: str, **fields: Any) -> bytes:
+    text = json.dumps({"type": kind, **fields}, ensure_ascii=False, separators=(",", ":"))
+    return text.encode() + b"\n"
+
+
+class ProgramBot:
+    """In a `trial` it is heard on our standard error, and may overrun its time for a move."""
+
+    def __init__(self, folder: BotFolder, limits: Limits, trial: bool = False) -> None:
+        self._folder, self._limits, self._trial = folder, limits, trial
+        self._process: BotProcess | None = None
+        self._told: tuple[RawEvent, ...] = ()
+
+    def start(self, game: Game, player: int, seed: int) -> None:
+        folder, limits = self._folder, self._limits
+        command = folder.command(folder.manifest.run or [])
+        self._process = BotProcess(command, folder.path, limits, is_heard=self._trial)
+        self._close = weakref.finalize(self, self._process.close)
+        self._names, self._told = list(map(game.action_name, range(game.num_actions))), ()
+        about = {"protocol": PROTOCOL, **game.describe(), "actions": self._names}
+        request = _line("start", **about, player=player, seed=seed % _SEEDS)
+        self._process.ask(request, limits.start_time, "starting a game")
+
+    def act(self, view: View) -> tuple[int, float]:
+        assert self._process is not None
+        game, seconds = view.game, self._limits.move_time
+        fields = {
+            "legal": [self._names[action] for action in view.legal_actions],
+            "position": view.position,
+            "events": [self._event(event) for event in in_words(game.ruleset, self._news(view))],
+            "seconds": seconds,
+        }
+        if self._folder.manifest.observation:
+            fields["observation"] = view.observation.tolist()
+        request = _line("act", **fields)
+        began = time.perf_counter()
+        reply = self._process.ask(request, START_TIME if self._trial else seconds, "a move")
+        taken = time.perf_counter() - began
+        if not isinstance(name := reply.get("action"), str):
+            raise Fault("protocol", f'sent {json.dumps(reply):.80} instead of {{"action": name}}')
+        try:
+            return game.parse_action(name), taken
+        except IllegalActionError as error:
+            raise Fault("illegal", str(error).partition("; allowed:")[0]) from None
+
+    def _news(self, view: View) -> tuple[RawEvent, ...]:
+        """Rivals' secret moves may come to light among the events that were told before."""
+        told, self._told = self._told, view._events
+        if self._told[: len(told)] == told:
+            return self._told[len(told) :]
+        pairs = enumerate(zip(told, self._told, strict=False))
+        same = next((place for place, (old, new) in pairs if old != new), len(self._told))
+        known, news = Counter(told[same:]), []
+        for event in self._told[same:]:
+            known[event] -= 1
+            news += [event] if known[event] < 0 else []
+        return tuple(news)
+
+    def _event(self, event: Event) -> dict[str, Any]:
+        named = {"action": self._names[event.subject]} if event.kind == "decision" else {}
+        return {**event._asdict(), **named}
+
+    def finish(self, ended: State | None = None) -> Traces:
+        if (process := self._process) is None:
+            return Traces()
+        self._process = None
+        if process.is_running:
+            process.memory.sample(search=True)
+            if ended is not None:
+                process.part(_line("end", scores=ended.scores(), winners=ended.winners()))
+        return self._close() or Traces()
+
+
+class ProgramAgent(Agent):
+    """Such a program outside a tournament, where a fault is an error."""
+
+    def __init__(self, folder: BotFolder) -> None:
+        self.folder = folder
+        self._bot = ProgramBot(folder, Limits(), trial=True)
+
+    def start(self, game: Game, player: int, seed: int) -> None:
+        super().start(game, player, seed)
+        self.finish()
+        with self._explaining():
+            self._bot.start(game, player, seed)
+
+    def act(self, view: View) -> int:
+        require_decision(view)
+        with self._explaining():
+            return self._bot.act(view)[0]
+
+    def finish(self, ended: State | None = None) -> None:
+        self._bot.finish(ended)
+
+    @contextlib.contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except Fault as fault:
+            raise AgentError(f"{self.folder.source}: {fault.message}") from None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"folder": self.folder}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        ProgramAgent.__init__(self, state["folder"])
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "ProgramAgent":
+        """A process cannot be copied, so the copy must be started before it plays."""
+        return ProgramAgent(self.folder)

@@ -1,0 +1,102 @@
+"""The parent of a bot's first process, which sees to it that none of them is left over.
+
+It ends them all when that process ends, when it is told to, and when its own parent is gone, even
+by `kill -9`. It is run as a script for each game, and so imports as little as it can.
+
+Usage: warden.py PARENT LIBRARIES FOLDER COMMAND...
+"""
+
+import os
+import signal
+import sys
+
+_PR_SET_CHILD_SUBREAPER = 36
+_LARGEST_FILE = 1 << 30
+_WATCH_SECONDS = 0.2
+
+
+def adopt_orphans() -> None:
+    """On Linux, a descendant that loses its parent becomes our child, so that we can find it."""
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def end_descendants() -> None:
+    while True:
+        try:
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+        except ChildProcessError:
+            return
+        import contextlib
+
+        import psutil
+
+        descendants = psutil.Process().children(recursive=True)
+        for process in descendants:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+        with contextlib.suppress(ChildProcessError):
+            os.waitpid(-1, 0 if descendants else os.WNOHANG)
+
+
+def _become(folder: str, command: list[str]) -> None:
+    try:
+        os.setsid()
+        for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+            signal.signal(ignored_by_python, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_SETMASK, ())
+        os.chdir(folder)
+        os.execvp(command[0], command)
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", error)
+        os.write(2, f"cannot start {command[0]!r}: {cause}\n".encode(errors="replace"))
+    finally:
+        os._exit(127)
+
+
+def main() -> None:
+    import resource
+
+    parent, libraries, folder, *command = sys.argv[1:]
+    sys.path.append(libraries)
+    for kind, most in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_FSIZE, _LARGEST_FILE)):
+        if not 0 <= resource.getrlimit(kind)[1] < most:
+            resource.setrlimit(kind, (most, most))
+    adopt_orphans()
+    endings = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
+    signal.pthread_sigmask(signal.SIG_BLOCK, endings)  # until they can be handled
+    if (child := os.fork()) == 0:
+        _become(folder, command)
+
+    def end_child(*_: object) -> None:
+        for kill in (os.killpg, os.kill):
+            try:  # noqa: SIM105 (contextlib is slow to import)
+                kill(child, signal.SIGKILL)
+            except OSError:
+                pass
+
+    for ending in endings:
+        signal.signal(ending, end_child)
+    signal.signal(signal.SIGALRM, lambda *_: os.getppid() == int(parent) or end_child())
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    signal.setitimer(signal.ITIMER_REAL, _WATCH_SECONDS, _WATCH_SECONDS)
+    while (ended := os.wait())[0] != child:
+        pass
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    for ending in endings:
+        signal.signal(ending, signal.SIG_IGN)
+    if sys.platform != "linux":
+        end_child()  # its process group is all that can be found there
+    end_descendants()
+    if (code := os.waitstatus_to_exitcode(ended[1])) < 0:
+        if -code != signal.SIGKILL:
+            signal.signal(-code, signal.SIG_DFL)
+        os.kill(os.getpid(), -code)
+    os._exit(code)
+
+
+if __name__ == "__main__":
+    main()
