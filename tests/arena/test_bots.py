@@ -7,10 +7,9 @@ import pytest
 import future_energy_env as fe
 from future_energy_env.arena import run_tournament
 from future_energy_env.arena.entrants import enter
-from future_energy_env.arena.playing.referee import Job
 from future_energy_env.arena.playing.shipping import pack, unpack
 from future_energy_env.core.seats.names import parse_agent
-from tests.arena.helpers import EXAMPLE_BOT, query, short_game, write_bot
+from tests.arena.helpers import EXAMPLE_BOT, logs_of, query, short_game, write_bot
 
 # One misdeed for each game, at the bot's second move: what it does, its kind, and what is reported.
 MISDEEDS = [
@@ -21,7 +20,7 @@ MISDEEDS = [
     ("int(view.action_mask.argmin())", "illegal", "is illegal for player_"),
     ("'left'", "illegal", "returned 'left'"),
     ("input()", "crash", "EOFError"),
-    ("[print('x' * 999) for _ in iter(int, 1)]", "flood", "more than 1 MB"),
+    ("[print('x' * 999) for _ in iter(int, 1)]", "timeout", "more than 2 s for a move"),
     ("time.sleep(600)", "timeout", "more than 2 s for a move"),
 ]
 UNRULY = """
@@ -58,6 +57,9 @@ def test_each_misdeed_forfeits_its_own_game_and_is_explained(unruly):
     for fault, (_, kind, text) in zip(faults, MISDEEDS, strict=True):
         assert fault.kind == kind
         assert text in fault.text
+    logs = logs_of(unruly)
+    assert all(log.startswith("A little output does no harm.\n") for log in logs)
+    assert "Traceback" in logs[0] and "bytes are cut here" in logs[7] and "xx" not in logs[8]
     assert "unruly forfeited 9 times" in unruly.answer
     assert "ran out of time" in unruly.write_report().read_text()
 
@@ -158,7 +160,7 @@ def test_a_bot_is_shipped_with_what_it_imports_and_names_and_nothing_else(tmp_pa
     luggage = [pack(entrant) for entrant in entrants]
     assert set(luggage[0].files) == {"bot.py", "weights.npy", ".options/0/book.txt", *files}
 
-    there = unpack(Job(0, entrants, 1, 1), luggage, tmp_path / "node").entrants
+    there = [unpack(entrants[n], luggage[n], tmp_path / "node" / str(n)) for n in range(2)]
     spec = parse_agent(there[0].agent)
     assert (spec.path, spec.name) == (tmp_path / "node/0/bot.py", "Bot")
     assert spec.options == {"depth": 2, "book": str(tmp_path / "node/0/.options/0/book.txt")}

@@ -119,7 +119,9 @@ def test_places_follow_scores_then_tiebreaks_and_a_forfeit_is_last():
 @pytest.mark.parametrize(
     ("entrants", "settings", "message"),
     [
-        ([], {}, "1 to 100 entrants"),
+        ([], {}, "1 to 1,000 entrants"),
+        (["random"] * 1001, {}, "not 1,001"),
+        (["random"], {"memory": 0}, "memory must be"),
         (["gredy"], {}, "did you mean 'greedy'"),
         (["missing.py:Bot"], {}, "missing.py: there is no such file"),
         ([3], {}, "an agent is a name"),

@@ -3,6 +3,7 @@
 import contextlib
 import importlib.util
 import os
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -15,7 +16,7 @@ import pytest
 
 from future_energy_env.arena import run_tournament
 from future_energy_env.arena.storage.schema import FILE_NAME
-from tests.arena.helpers import query, short_game, stored_games, write_bot
+from tests.arena.helpers import STARTERS, need, query, short_game, stored_games, write_bot, zipped
 from tests.namespaces import NAMESPACES, require_namespaces
 from tests.support import COMMAND, start
 
@@ -122,12 +123,16 @@ def with_a_bot(tmp_path_factory):
     (folder / "offset.txt").write_text("7")
     components = short_game().ruleset.component_file.read_text()
     (folder / "dear.toml").write_text(components.replace("one_line = 1", "one_line = 2"))
+    need("node", "g++")
     entrants = [write_bot(folder, BOT), "greedy", "mcts:simulations=4"]
+    entrants += [zipped(STARTERS / n, folder / f"{n}.zip", "bot/") for n in ("cpp", "python_class")]
+    entrants += [shutil.copytree(STARTERS / n, folder / n) for n in ("javascript", "python")]
     game = short_game(num_players=2, max_rounds=4, components=folder / "dear.toml")
-    results = run_tournament(entrants, game, deals=60, seed=9, out=tmp_path_factory.mktemp("one"))
-    assert 0 < results.standings.forfeits[0].count < 120
+    results = run_tournament(entrants, game, deals=16, seed=9, out=tmp_path_factory.mktemp("one"))
+    assert 0 < results.standings.forfeits[0].count < 32
+    assert len(results.standings.forfeits) == 1
     rules = ["--players", 2, "--set", "max_rounds=4", "--components", folder / "dear.toml"]
-    return folder, [*entrants, *rules, "--deals", 60, "--seed", 9], stored_games(results.path)
+    return folder, [*entrants, *rules, "--deals", 16, "--seed", 9], stored_games(results.path)
 
 
 @pytest.mark.slow

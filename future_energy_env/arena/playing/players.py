@@ -11,7 +11,7 @@ from future_energy_env.core.play.game import Game
 from future_energy_env.core.seats.agent import Agent, CompiledAgent
 from future_energy_env.core.seats.bots.folders import temporary_folder
 from future_energy_env.core.seats.bots.host import warm_up
-from future_energy_env.core.seats.bots.hosting import MOST_HOSTS, HostedBot, Hosts, Recipe
+from future_energy_env.core.seats.bots.hosting import HostedBot, Hosts, Recipe
 from future_energy_env.core.seats.bots.limits import Bot, Fault, Limits
 from future_energy_env.core.seats.bots.programs import ProgramBot
 from future_energy_env.core.seats.deciders import ProcessDecider, decider_for
@@ -32,7 +32,7 @@ class Job:
 
 
 class Players:
-    def __init__(self, job: Job, most_hosts: int = MOST_HOSTS) -> None:
+    def __init__(self, job: Job, most_hosts: int | None = None) -> None:
         self._job = job
         self._hosts = Hosts(job.limits, most_hosts)
         self._recipes: dict[str, Recipe] = {}

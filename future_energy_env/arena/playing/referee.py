@@ -66,10 +66,12 @@ class Referee:
         plan = schedule(task.seed, np.array(task.deals), size, condition.seats)
         # A large field plays a few games at a time, so that only their players need be loaded.
         step = len(plan.games) if size <= MOST_AGENTS else MOST_AGENTS // condition.seats
-        rows, logs = [], []
+        rows: list[Any] = []
+        logs: list[Any] = []
         for first in range(0, len(plan.games), step):
             played = self._play(task, plan.only(slice(first, first + step)))
-            rows, logs = rows + played[0], logs + played[1]
+            rows += played[0]
+            logs += played[1]
         return Played(rows, logs, time.perf_counter() - began)
 
     def _play(self, task: Task, plan: Schedule) -> tuple[list[Any], list[Any]]:

@@ -82,7 +82,8 @@ def _is_there(text: str) -> bool:
     head, match = text.partition(":")[0], _PATH.fullmatch(text.strip())
     if _is_folder(text) or is_file(Path(match["path"] if match else text)):
         return True
-    return "=" not in head and entry_point(head) is not None
+    has_options = "=" not in head and _OPTIONS.match(text) is not None
+    return (has_options or "=" not in text) and entry_point(head) is not None
 
 
 def _may_be_label(text: str) -> bool:

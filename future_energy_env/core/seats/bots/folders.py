@@ -46,7 +46,12 @@ class Manifest(Schema):
 def temporary_folder(owner: object) -> Path:
     """It lasts as long as `owner` does in this process."""
     folder, process = Path(tempfile.mkdtemp(prefix="future-energy-")).resolve(), os.getpid()
-    weakref.finalize(owner, lambda: os.getpid() == process and shutil.rmtree(folder, True))
+
+    def remove() -> None:
+        if os.getpid() == process:  # and not a fork of it
+            shutil.rmtree(folder, ignore_errors=True)
+
+    weakref.finalize(owner, remove)
     return folder
 
 

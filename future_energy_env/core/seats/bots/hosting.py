@@ -138,8 +138,8 @@ class HostedBot:
 class Hosts:
     """A few hosts serve any number of bots, so that memory does not grow with the field."""
 
-    def __init__(self, limits: Limits, most: int = MOST_HOSTS) -> None:
-        self._limits, self._most = limits, most
+    def __init__(self, limits: Limits, most: int | None = None) -> None:
+        self._limits, self._most = limits, most or MOST_HOSTS
         self._hosts: list[HostedBot] = []
 
     def take(self, recipe: Recipe) -> HostedBot:

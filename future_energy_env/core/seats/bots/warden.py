@@ -78,9 +78,13 @@ def main() -> None:
             except OSError:
                 pass
 
+    def watch_parent(*_: object) -> None:
+        if os.getppid() != int(parent):
+            end_child()
+
     for ending in endings:
         signal.signal(ending, end_child)
-    signal.signal(signal.SIGALRM, lambda *_: os.getppid() == int(parent) or end_child())
+    signal.signal(signal.SIGALRM, watch_parent)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
     signal.setitimer(signal.ITIMER_REAL, _WATCH_SECONDS, _WATCH_SECONDS)
     while (ended := os.wait())[0] != child:
