@@ -27,7 +27,10 @@ def tally_slices(blocks: Iterable[TallyBlock], section: str) -> dict[str, slice]
 
 @dataclass(frozen=True)
 class Condition:
-    """Each deal is played once for every entrant in the line-up, with the seats rotated."""
+    """Each deal is played once for every entrant in the line-up, with the seats rotated.
+
+    A later round of a tournament plays only those of these games that seat one of its `focus`.
+    """
 
     role: str  # what the games are for, such as "tournament", "baseline" or "variant"
     label: str
@@ -46,8 +49,16 @@ class Condition:
         return len(self.lineup)
 
     @property
+    def focus(self) -> tuple[int, ...]:
+        return tuple(self.details.get("focus", self.lineup))
+
+    @property
+    def is_partial(self) -> bool:
+        return "focus" in self.details
+
+    @property
     def num_games(self) -> int:
-        return len(self.deals) * self.games_per_deal
+        return int(self.details.get("games", len(self.deals) * self.games_per_deal))
 
     def slices(self, section: str) -> dict[str, slice]:
         return tally_slices(self.tallies, section)

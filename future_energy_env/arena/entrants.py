@@ -66,7 +66,8 @@ class Entrant:
         """As a run keeps it. Files that were not there when the run began are the bot's output."""
         known = self.parts if before is None else before.get("parts", {})
         parts = {name: self.parts.get(name) for name in known}
-        return {"agent": self.agent, "code": self.code, **({"parts": parts} if parts else {})}
+        extras = {"parts": parts, "was": (before or {}).get("was")}
+        return {"agent": self.agent, "code": self.code, **{k: v for k, v in extras.items() if v}}
 
 
 class Failure(NamedTuple):

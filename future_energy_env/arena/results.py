@@ -9,6 +9,8 @@ from typing import Any
 
 from future_energy_env.arena.analysis.findings import Findings, findings
 from future_energy_env.arena.analysis.standings import Standings, standings
+from future_energy_env.arena.publishing import feedback, site
+from future_energy_env.arena.publishing.public import PublicRun
 from future_energy_env.arena.reports.balance_report import balance_report
 from future_energy_env.arena.reports.document import Report
 from future_energy_env.arena.reports.html import to_html
@@ -67,7 +69,7 @@ class RunResults(ABC):
         export(self.stored, path)
 
     def record(self, game: int, condition: int = 0) -> Record:
-        """One game by its number, ready to replay or save. A tournament has only condition 0."""
+        """One game by its number, to replay or save. A tournament's conditions are its rounds."""
         return self.stored.record(game, condition)
 
 
@@ -83,6 +85,24 @@ class TournamentResults(RunResults):
     def report(self) -> Report:
         """The answer and the sections, as `write_report` shows them."""
         return tournament_report(self.stored, self.standings)
+
+    def write_site(self, folder: PathLike, replays: int = site.REPLAYS) -> Path:
+        """Write static pages that are safe to publish, with that many games. Returns the first."""
+        return site.write_site(self._public, folder, replays)
+
+    def write_feedback(
+        self, folder: PathLike | None = None, replays: int = feedback.REPLAYS
+    ) -> Path:
+        """Write a private folder for each entrant, with that many of its worst games.
+
+        They go into `folder`, which is returned; by default `feedback` beside the results.
+        """
+        name = "feedback" if self.path.name == FILE_NAME else f"{self.path.stem}-feedback"
+        return feedback.write_feedback(self._public, folder or self.path.with_name(name), replays)
+
+    @functools.cached_property
+    def _public(self) -> PublicRun:
+        return PublicRun(self.stored, self.standings)
 
     def _figures(self) -> Standings:
         return self.standings

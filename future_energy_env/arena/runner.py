@@ -91,6 +91,10 @@ class Runner:
             self._progress(self._done, self._planned)
         return numbers
 
+    def stored_conditions(self) -> list[tuple[Condition, int]]:
+        """Each with the number of its deals that have been played."""
+        return self._writer.conditions()
+
     def _tasks(self, number: int, condition: Condition) -> Iterator[Task]:
         missing = self._writer.missing_deals(number, condition)
         names = [self.entrants[entrant].name for entrant in condition.lineup]
@@ -175,31 +179,38 @@ def running(
     box = _sandbox(path, entrants) if sandbox else None
     if box and ray is None:
         box.check()
-    job = Job(
-        {entrant.name: entrant for entrant in entrants}, Limits(move_time, start_time, memory, box)
-    )
-    pool: Workers
-    if ray is not None:
-        pool = Cluster(job, ray, workers)
-    else:
-        pool = LocalPool(job, workers) if workers and workers > 1 else InProcess(job)
+    limits = Limits(move_time, start_time, memory, box)
     with contextlib.ExitStack() as exits:
         exits.enter_context(ending_tidily())
-        exits.callback(pool.close)
         if writer := path.exists() and exits.enter_context(ResultsWriter(path)):
-            writer.check(kind, settings)
+            entrants = writer.check(kind, settings, entrants)
+        job = Job({entrant.name: entrant for entrant in entrants}, limits)
+        pool = exits.enter_context(contextlib.closing(_workers(job, workers, ray)))
         failures = [*failures, *(unfit := pool.try_out(game))]
         entrants = [e for e in entrants if all(e.name != failure.name for failure in unfit)]
         _tell_of(failures, skip_broken and bool(entrants), kind == "tournament" and bool(entrants))
         writer = writer or exits.enter_context(ResultsWriter(path))
-        run_seed = writer.begin(about, settings, entrants, trust_unchanged)
-        if bots and not trust_unchanged and writer.count_games(0):
+        run_seed, field = writer.begin(about, settings, entrants, trust_unchanged, failures)
+        numbered = dict(sorted(zip(field.numbers, entrants, strict=True), key=lambda pair: pair[0]))
+        if field.news:
+            warnings.warn(f"The field has changed: {'; '.join(field.news)}.", stacklevel=4)
+        # A folder is all of the bot, but a file or an object may read others.
+        seen = {n for each, played in writer.conditions() if played for n in each.lineup}
+        unsure = [e.name for n, e in numbered.items() if n in seen and e.hosted and not e.folder]
+        if unsure and not trust_unchanged:
             warnings.warn(
-                f"Going on with the games in {path}. No change to {bots} was found, but a bot may "
-                "read files that are not checked. If one has changed, choose another --out.",
+                f"Going on with the games in {path}. No change to {joined(unsure)} was found, "
+                "but a bot that is no folder may read files that are not checked. "
+                "If one has changed, choose another --out.",
                 stacklevel=4,
             )
-        yield Runner(writer, pool, run_seed, dict(enumerate(entrants)), progress)
+        yield Runner(writer, pool, run_seed, numbered, progress)
+
+
+def _workers(job: Job, workers: int | None, ray: str | None) -> Workers:
+    if ray is not None:
+        return Cluster(job, ray, workers)
+    return LocalPool(job, workers) if workers and workers > 1 else InProcess(job)
 
 
 def _sandbox(results: Path, entrants: Sequence[Entrant]) -> Sandbox:

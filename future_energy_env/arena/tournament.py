@@ -1,8 +1,13 @@
 """`run_tournament`: a fair ranking of any number of agents."""
 
-from future_energy_env.arena import runner
-from future_energy_env.arena.conditions import MAX_DEALS
+import dataclasses
+
+import numpy as np
+
+from future_energy_env.arena import rounds, runner
+from future_energy_env.arena.conditions import MAX_DEALS, Condition
 from future_energy_env.arena.entrants import Entrants, enter_all
+from future_energy_env.arena.playing.schedule import schedule_of
 from future_energy_env.arena.results import TournamentResults
 from future_energy_env.arena.storage.reader import StoredRun
 from future_energy_env.core.input.checks import check_whole
@@ -11,6 +16,7 @@ from future_energy_env.core.play.game import Game
 from future_energy_env.core.seats.bots.limits import MOVE_TIME, START_TIME
 
 DEALS = 100
+_GAMES_AT_ONCE = 100_000
 
 
 def run_tournament(
@@ -35,7 +41,8 @@ def run_tournament(
     Args:
         entrants: Names, paths or `Agent` objects, or a dict of them by the names to show.
             A folder without a `bot.toml` enters all that is in it.
-        out: A folder, or a `.sqlite` file. A run that is there already is resumed.
+        out: A folder, or a `.sqlite` file. A run that is there already is resumed, with these
+            entrants as its field: only the games that new or changed ones need are played.
             By default a folder under `runs/` that is named after the settings, and a new one
             each time if a bot is not this package's own.
         deals: Of all the settings, only this may differ when a run is resumed, and only upward.
@@ -45,7 +52,7 @@ def run_tournament(
         workers: Local processes, 1 by default. With `ray`, the most CPUs to use, by default all.
         ray: The address of a Ray cluster to play on.
         progress: Called with the games stored and the games planned.
-        trust_unchanged: Resume `out` even though an entrant's files have changed.
+        trust_unchanged: Let an entrant whose files have changed keep its games in `out`.
         memory: The resident megabytes past which such a bot forfeits.
         sandbox: Build and run such bots under bubblewrap, without our files or a network.
         skip_broken: Play without the entrants that cannot be loaded, instead of raising.
@@ -71,6 +78,35 @@ def run_tournament(
         failures=failures,
         skip_broken=skip_broken,
     ) as run:
-        lineup = list(run.entrants)
-        run.play([runner.make_condition("tournament", "tournament", game, lineup, range(deals))])
+        run.play(_rounds(run, game, deals))
     return TournamentResults(StoredRun(run.path))
+
+
+def _rounds(run: runner.Runner, game: Game, deals: int) -> list[Condition]:
+    """Those of the present field, with any that it still needs."""
+    field, stored = tuple(run.entrants), run.stored_conditions()
+    own = [each for each, _ in stored if each.lineup == field]
+    # An earlier field's round stays as far as it got.
+    counts = [(each, len(each.deals) if each.lineup == field else n) for each, n in stored]
+    last = stored[-1][0] if stored else None
+    for focus, count in rounds.lacking(counts, field, game.num_players, deals):
+        first = last.deals.stop if last else 0
+        added = runner.make_condition(
+            "tournament", "tournament", game, field, range(first, first + count)
+        )
+        if len(focus) < len(field):
+            added = _partial(added, focus, run.seed)
+        elif last and last.lineup == field and not last.is_partial:
+            added = dataclasses.replace(own.pop(), deals=range(last.deals.start, added.deals.stop))
+        own.append(last := added)
+    return own
+
+
+def _partial(whole: Condition, focus: list[int], seed: int) -> Condition:
+    condition = dataclasses.replace(whole, details={"focus": focus})
+    step = max(1, _GAMES_AT_ONCE // len(whole.lineup))
+    parts = (
+        np.array(whole.deals[first : first + step]) for first in range(0, len(whole.deals), step)
+    )
+    games = sum(len(schedule_of(condition, seed, deals).games) for deals in parts)
+    return dataclasses.replace(whole, details={"focus": focus, "games": games})

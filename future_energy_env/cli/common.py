@@ -9,6 +9,7 @@ from typing import Annotated, Any, Protocol
 import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
+from rich.table import Table
 
 from future_energy_env.core.input.errors import OptionError
 from future_energy_env.core.input.files import write_json
@@ -80,11 +81,26 @@ def progress_bar(label: str, total: int | None = None) -> Iterator[ShowProgress]
         yield lambda done, total=None: bar.update(task, completed=done, total=total)
 
 
+def keep_whole(table: Table, columns: int) -> Table:
+    """Rather than break the names in its first columns, let it be wider than the terminal."""
+    screen = console()
+    unlimited = screen.options.update_width(10_000)
+    for column in table.columns[:columns]:
+        column.no_wrap = True
+        column.min_width = max(screen.measure(c, options=unlimited).maximum for c in column.cells)
+    for column in table.columns[columns:]:
+        cells = (column.header, *column.cells)
+        column.min_width = min(20, max(screen.measure(c, options=unlimited).minimum for c in cells))
+    least = sum((column.min_width or 0) + 3 for column in table.columns) + 1
+    table.width = screen.measure(table, options=unlimited).maximum if least > screen.width else None
+    return table
+
+
 def report(data: Any, readable: Any, as_json: bool, out: Path | None = None) -> None:
     """Print one of the two forms, and store the JSON one if asked to."""
     if as_json:
         print(json.dumps(data, indent=1))
     else:
-        console().print(readable, soft_wrap=isinstance(readable, str))
+        console().print(readable, soft_wrap=isinstance(readable, str), crop=False)
     if out is not None:
         write_json(out, data)

@@ -75,4 +75,4 @@ def table_of(results: Sequence[evaluation.Evaluation]) -> Table:
         cells.append(_in_words(result.score))
         cells[-1] += f", {result.rating}" if result.rating else ""
         table.add_row(*cells, f"{1000 * result.seconds_per_move:.3f}")
-    return table
+    return common.keep_whole(table, 1 if is_solo else 2)

@@ -129,7 +129,10 @@ def _readable(report: document.Report) -> RenderableType:
                 )
             for row in block.rows:
                 table.add_row(*map(_text, row))
-            parts.append(table)
+            parts += [
+                common.keep_whole(table, 1),
+                *([Text(block.caption)] if block.caption else []),
+            ]
     return Group(*parts, Text(report.scope, "dim"))
 
 

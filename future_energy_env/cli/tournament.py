@@ -1,10 +1,13 @@
 """`future-energy tournament`"""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from future_energy_env.arena import open_results, run_tournament
+from future_energy_env.arena import TournamentResults, open_results, run_tournament
+from future_energy_env.arena.publishing.site import REPLAYS, check_site
+from future_energy_env.arena.storage.schema import results_path
 from future_energy_env.arena.tournament import DEALS
 from future_energy_env.cli import common, runs
 from future_energy_env.core.input.errors import OptionError
@@ -41,14 +44,33 @@ def tournament(
     stored: runs.Open = None,
     exports: runs.Exports = None,
     records: runs.Records = None,
+    site: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Write pages that are safe to publish.")
+    ] = None,
+    replays: Annotated[int, typer.Option(help="How many games the site shows.")] = REPLAYS,
+    feedback: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER",
+            help="Write a private folder for each entrant here. "
+            "After games of anybody's own bot, they go beside the results by default.",
+        ),
+    ] = None,
     as_json: common.AsJson = False,
 ) -> None:
     """Rank agents and bots, with every entrant in every seat of every deal."""
     outputs = runs.Outputs(exports, records, as_json)
     if bool(entrants) == (stored is not None):
         raise OptionError("name the entrants, such as: random greedy; or else --open a stored run")
+    if site is not None:
+        check_site(site, results_path((stored or out or Path("runs")).expanduser()), replays)
     if stored is not None:
-        outputs.deliver(open_results(stored), out)
+        opened = open_results(stored)
+        if not isinstance(opened, TournamentResults) and (site or feedback):
+            raise OptionError(f"{stored} is no tournament, and so has no site or feedback")
+        outputs.deliver(opened, out)
+        if isinstance(opened, TournamentResults):
+            _publish(opened, site, replays, feedback, feedback is not None, as_json)
         return
     with runs.showing_progress() as progress:
         results = run_tournament(
@@ -68,3 +90,23 @@ def tournament(
             skip_broken=skip_broken,
         )
     outputs.deliver(results)
+    has_bots = any(results.stored.entrants[number].hosted for number in results.stored.field)
+    _publish(results, site, replays, feedback, has_bots or feedback is not None, as_json)
+
+
+def _publish(
+    results: TournamentResults,
+    site: Path | None,
+    replays: int,
+    feedback: Path | None,
+    gives_feedback: bool,
+    as_json: bool,
+) -> None:
+    written = {}
+    with common.console(stderr=True).status("Drawing replays"):
+        if site is not None:
+            written["Site"] = results.write_site(site, replays)
+        if gives_feedback:
+            written["Feedback"] = results.write_feedback(feedback)
+    for what, path in written.items():
+        common.console(stderr=as_json).print(f"{what}: {path}", soft_wrap=True)

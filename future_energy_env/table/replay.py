@@ -1,9 +1,11 @@
 """A recorded game as one page that needs nothing else."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from future_energy_env.core.input.errors import DataError
+from future_energy_env.core.kit.ruleset import seat_name
 from future_energy_env.core.play.state import State
 from future_energy_env.core.saved.records import Record
 from future_energy_env.table.content import log_data, mark_data, result_data, seat_data
@@ -29,14 +31,34 @@ class _Pictures:
         return runs
 
 
-def replay_page(record: Record, progress: Callable[[int], None] | None = None) -> str:
+def _with_forfeits(record: Record, move: int, log: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """What a substitute does is told as the substitute's."""
+    for seat in (seat_name(each.seat) for each in record.forfeits if each.move <= move):
+        told = rf"\b{seat}\b"
+        log = [(kind, re.sub(told, f"the substitute for {seat}", text)) for kind, text in log]
+    news = [
+        ("forfeit", f"{seat_name(each.seat)} forfeits, and a substitute plays on")
+        for each in record.forfeits
+        if each.move == move
+    ]
+    return news + log
+
+
+def replay_page(
+    record: Record,
+    progress: Callable[[int], None] | None = None,
+    *,
+    names: Sequence[str] | None = None,
+    back: str = "",
+) -> str:
     """HTML for the record. Each position is drawn as the seat that has just moved saw it.
 
     A record that stops replaying is shown up to there, with the reason. `progress` is called with
-    the number of moves drawn.
+    the number of moves drawn. `names` replace the record's, and `back` is an address to link to.
     """
     game = record.game
-    names = display_names(record.players, game.num_players)
+    labels = [re.sub(r" \(forfeited at move \d+\)$", "", label) for label in record.players]
+    names = names or display_names(labels if record.forfeits else record.players, game.num_players)
     pictures = _Pictures()
     frames: list[dict[str, Any]] = []
     result, problem = None, ""
@@ -48,10 +70,13 @@ def replay_page(record: Record, progress: Callable[[int], None] | None = None) -
             if before is not None and mover is not None:
                 action = game.parse_action(record.actions[number - 1])
                 marks = [mark_data(mover, game.ruleset.choices(before.position, [action])[0])]
+            gone = {each.seat for each in record.forfeits if each.move <= number}
+            seated = [f"Substitute for {n}" if s in gone else n for s, n in enumerate(names)]
+            log = log_data(state.full_history(before.num_events if before else 0))
             frames.append(
                 {
-                    "picture": pictures.add(state.draw(mover, names)),
-                    "log": log_data(state.full_history(before.num_events if before else 0)),
+                    "picture": pictures.add(state.draw(mover, seated)),
+                    "log": _with_forfeits(record, number, log),
                     "marks": marks,
                     "round": state.round,
                     "scores": state.scores(),
@@ -68,5 +93,7 @@ def replay_page(record: Record, progress: Callable[[int], None] | None = None) -
         "frames": frames,
         "result": result,
         "problem": problem,
+        "forfeits": [each._asdict() for each in record.forfeits],
+        "back": back,
     }
     return render_page("replay", f"{game.ruleset.title}: replay", data)

@@ -144,8 +144,9 @@ def test_the_example_and_an_agent_object_play_as_they_would_in_this_process(tmp_
         if state.current_player == record.players.index("Stubborn")
     ]
     assert own and all(own)
-    with pytest.raises(fe.OptionError, match="the files of Stubborn have changed"):
-        run_tournament([Stubborn(0), EXAMPLE_BOT], game, deals=1, seed=0, out=tmp_path)
+    with pytest.warns(UserWarning, match="Stubborn is replaced"):
+        results = run_tournament([Stubborn(0), EXAMPLE_BOT], game, deals=1, seed=0, out=tmp_path)
+    assert (results.stored.field, results.standings.games) == ([1, 2], 2)
 
 
 def test_a_bot_is_shipped_with_what_it_imports_and_names_and_nothing_else(tmp_path):

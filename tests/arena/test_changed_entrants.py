@@ -96,7 +96,7 @@ READER = """
 """
 
 
-def test_changed_weights_are_refused_and_the_bots_own_output_is_not(tmp_path):
+def test_changed_weights_replace_an_entrant_and_the_bots_own_output_does_not(tmp_path):
     bot, weights = (
         write_bot(tmp_path, READER.format(name="'weights.txt'")),
         tmp_path / "weights.txt",
@@ -110,11 +110,21 @@ def test_changed_weights_are_refused_and_the_bots_own_output_is_not(tmp_path):
     with pytest.warns(UserWarning, match="No change to Ada was found"):
         assert play(2).standings.games == 2
     weights.write_text("00")
-    with pytest.raises(
-        fe.OptionError, match=r"Ada have changed \(weights.txt\).*--trust-unchanged"
-    ):
-        play(3)
-    assert play(3, trust_unchanged=True).standings.games == 3
+    assert play(3, trust_unchanged=True).stored.played == [3]
+    weights.write_text("000")
+    with pytest.warns(UserWarning, match=r"Ada is replaced \(weights.txt changed\)"):
+        results = play(3)
+    assert (results.stored.played, results.standings.games) == ([3, 3], 3)
+
+
+def test_a_balance_run_refuses_a_changed_agent(tmp_path):
+    bot, settings = write_bot(tmp_path, READER.format(name="'w.txt'")), {"deals": 1, "strong": None}
+    settings |= {"vary": {"max_rounds": [1]}, "agent": bot, "out": tmp_path / "run"}
+    (tmp_path / "w.txt").write_text("0")
+    fe.arena.run_balance(GAME, **settings)
+    (tmp_path / "w.txt").write_text("00")
+    with pytest.raises(fe.OptionError, match=r"\(w.txt changed\).*--trust-unchanged"):
+        fe.arena.run_balance(GAME, **settings)
 
 
 def test_a_bot_is_never_resumed_unasked_and_built_in_agents_are(tmp_path, monkeypatch):

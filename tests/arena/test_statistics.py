@@ -1,12 +1,16 @@
+import dataclasses
+
 import numpy as np
 import pytest
 
 from future_energy_env.arena.analysis.health import unfair_seats
 from future_energy_env.arena.analysis.pairs import PairSums
-from future_energy_env.arena.analysis.ratings import ratings
-from future_energy_env.arena.analysis.statistics import Estimate, Grouped, Sums, holm
+from future_energy_env.arena.analysis.ratings import Ratings
+from future_energy_env.arena.analysis.standings import standings
+from future_energy_env.arena.analysis.statistics import Estimate, Spread, Sums, holm
 from future_energy_env.arena.analysis.targets import verdict
 from future_energy_env.arena.evaluation import mean_interval, share_interval
+from future_energy_env.arena.reports import ranking
 from tests.arena import simulation
 
 
@@ -51,9 +55,12 @@ def test_the_deals_said_to_be_needed_find_the_effect_four_times_in_five():
 def test_ratings_recover_known_strengths():
     elo = np.array([1200, 1000, 800])
     finishes = elo * np.log(10) / 400 + np.random.default_rng(3).gumbel(size=(3000, 3))
-    ahead = Grouped((3, 3))
-    ahead.add(np.arange(3000), (finishes[:, :, None] > finishes[:, None, :]).astype(float))
-    for truth, rating in zip(elo, ratings(ahead), strict=True):
+    ahead = (finishes[:, :, None] > finishes[:, None, :]).astype(float)
+    fit, spread = Ratings(ahead.sum(axis=0)), Spread(3)
+    spread.add(fit.influences(ahead, ahead + ahead.swapaxes(1, 2)))
+    spread.close_round()
+    ratings = spread.estimates(fit.values, np.full(3, 3000), fit.prior_variances)
+    for truth, rating in zip(elo, ratings, strict=True):
         assert rating.low < truth < rating.high < rating.low + 25
 
 
@@ -87,6 +94,33 @@ def test_honest_entrants_are_not_accused_however_seldom_they_meet(entrants, deal
 def test_a_colluding_pair_is_found_in_a_field_of_any_size(entrants, deals):
     accused, _ = simulation.claims(0, entrants, deals, favour=3)
     assert accused == {(0, 1), (1, 0)}
+
+
+def by_fixed_scores(*scores):
+    def play(random, seated, deal):
+        # An entrant with two scores has each on every other deal.
+        table = np.array([np.resize(each, 2) for each in scores])
+        return table[seated, deal[:, None] % 2], np.empty((len(seated), 0))
+
+    return standings(simulation.MadeUpRun(0, [range(len(scores))], 60, len(scores), play))
+
+
+def test_one_that_always_finishes_ahead_is_clearly_ahead_though_neither_wins():
+    best, second, third = by_fixed_scores(1, 2, 3).entrants
+    assert (second.name, second.win_share.mean, third.win_share.mean) == (1, 0, 0)
+    assert second.clearly_ahead_of == second.clearly_finishes_ahead_of == [0]
+    assert (second.clearly_above, best.clearly_above) == ([], [1, 0])
+
+
+def test_the_order_is_named_and_a_rating_that_disagrees_is_explained():
+    found = by_fixed_scores((9, 0), (0, 9), 5, 1)
+    assert [entrant.name for entrant in found.entrants][2:] == [2, 3]
+    found.entrants[:] = [dataclasses.replace(e, name=f"e{e.name}") for e in found.entrants]
+    assert found.ordered_by == "win_share"
+    assert ranking.leaderboard(found)[0].caption == (
+        "Ordered by win share. The rating counts every order of finish instead, and would put "
+        "e2 higher."
+    )
 
 
 def test_the_usual_rate_is_right_though_most_pairs_never_met():

@@ -67,7 +67,7 @@ def test_a_run_can_grow_by_more_deals(whole, tmp_path):
         ({"seed": 6}, "seed was 5, not 6"),
         ({"deals": 29}, "deals was 30, not 29"),
         ({"move_time": 1}, "move_time was 5.0, not 1.0"),
-        ({"entrants": ["random", "greedy"]}, "the entrants were greedy, random"),
+        ({"memory": 500}, "memory was null, not 500"),
         ({"game": {"num_players": 3}}, "options.num_players was 4, not 3"),
         ({"game": {"overrides": {"tolls.bank": 2}}}, "components.tolls.bank was 1, not 2"),
     ],

@@ -1,5 +1,6 @@
 """Forfeits, counted by entrant and kind."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from future_energy_env.arena.storage.reader import StoredRun
@@ -17,9 +18,11 @@ class Forfeits:
     text: str
 
 
-def count_forfeits(run: StoredRun) -> list[Forfeits]:
+def count_forfeits(
+    run: StoredRun, counts: Callable[[int, Sequence[int]], bool] = lambda condition, table: True
+) -> list[Forfeits]:
     found: dict[tuple[int, str], Forfeits] = {}
-    for fault in run.faults():
+    for fault in (fault for fault in run.faults() if counts(fault.condition, fault.table)):
         name, key = run.entrants[fault.entrant].name, (fault.entrant, fault.kind)
         first = Forfeits(name, fault.kind, 0, fault.condition, fault.game, fault.move, fault.text)
         so_far = found.get(key, first)

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from future_energy_env.arena.analysis.standings import by_entrant
-from future_energy_env.arena.analysis.statistics import Estimate, Sums
-from future_energy_env.arena.storage.reader import StoredRun
+from future_energy_env.arena.analysis.statistics import Estimate, Reals, Sums
+from future_energy_env.arena.storage.reader import Games, StoredRun
 
 
 @dataclass(frozen=True)
@@ -79,3 +78,10 @@ def skill(run: StoredRun, number: int) -> Skill:
         both_sides.as_share() if condition.seats > 1 else None,
         min(1.0, score_lead.mean**2 / mean_square.mean) if mean_square.mean else 0.0,
     )
+
+
+def by_entrant(games: Games, values: Reals) -> Reals:
+    """From games × seats to totals by deal and entrant."""
+    size = games.condition.games_per_deal
+    cells = (np.arange(len(games)) // size * size)[:, None] + games.entrant
+    return np.bincount(cells.ravel(), values.ravel(), len(games)).reshape(-1, size).astype(float)

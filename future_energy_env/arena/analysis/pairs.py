@@ -29,9 +29,9 @@ class PairTable:
     favours: list[Favour]
 
 
-def by_pair(values: Reals, entrant: NDArray[np.int64], size: int, deals: int) -> Reals:
+def by_pair(values: Reals, deal: NDArray[np.int64], entrant: NDArray[np.int64], size: int) -> Reals:
     """From games × seats × seats to deals × entrants × entrants, less an entrant with itself."""
-    deal = np.arange(len(entrant)) // (len(entrant) // deals)
+    deals = deal.max() + 1
     cells = (deal[:, None, None] * size + entrant[:, :, None]) * size + entrant[:, None, :]
     totals = np.bincount(cells.ravel(), values.ravel(), deals * size * size)
     return totals.reshape(deals, size, size) * (1 - np.eye(size))

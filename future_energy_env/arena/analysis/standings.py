@@ -1,16 +1,20 @@
 """A tournament's ranking."""
 
 import itertools
-from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
+from future_energy_env.arena.analysis.counted import Counted
 from future_energy_env.arena.analysis.faults import Forfeits, count_forfeits
-from future_energy_env.arena.analysis.pairs import Favour, PairSums, PairTable, by_pair
-from future_energy_env.arena.analysis.ratings import ratings
-from future_energy_env.arena.analysis.statistics import ALPHA, Estimate, Reals, Sums, holm
-from future_energy_env.arena.storage.reader import Games, StoredRun
+from future_energy_env.arena.analysis.pairs import PairTable
+from future_energy_env.arena.analysis.statistics import ALPHA, Estimate, holm
+from future_energy_env.arena.analysis.totals import MOST_PAIRED, Totals
+from future_energy_env.arena.storage.reader import StoredRun
+from future_energy_env.core.input.errors import DataError
+
+NEAREST = 20  # places up and down that `finished_ahead` covers in a field over `MOST_PAIRED`
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,11 @@ class Standing:
     seconds_per_move: float
     slowest_move: float | None  # known only for a bot in its own process
     forfeits: int
-    clearly_ahead_of: list[str]  # in win share, or solo in score; corrected for all pairs
+    # The next two are corrected for all pairs and both tests.
+    clearly_above: list[str]  # in the figure that orders the ranking
+    clearly_finishes_ahead_of: list[str]  # when they meet
+    clearly_ahead_of: list[str]  # by either test, unless the other says the opposite
+    lead: Estimate | None  # over the next, in the figure that orders the ranking
 
 
 @dataclass(frozen=True)
@@ -39,105 +47,87 @@ class Standings:
     finished_ahead: dict[str, dict[str, Estimate]]
     pairs: list[PairTable]
     forfeits: list[Forfeits]
+    ordered_by: str  # "win_share", or solo "score"; then by rating, then by score
+    rounds: int  # that have games which count; a changed field begins a new one
+
+    @property
+    def comparisons(self) -> int:
+        """Two tests for each pair."""
+        return len(self.entrants) * (len(self.entrants) - 1)
 
 
-class Totals:
-    def __init__(self, size: int) -> None:
-        self.size = size
-        self.wins, self.scores, self.leads = Sums(), Sums(), Sums()
-        self.ahead = PairSums(size)
-        self.pairs: dict[tuple[str, bool], PairSums] = defaultdict(lambda: PairSums(size))
-        self.moves, self.seconds, self.slowest = np.zeros((3, size))
-
-    def add(self, games: Games) -> None:
-        size, seats, deals = self.size, games.condition.seats, games.deal[:: self.size]
-        wins = by_entrant(games, games.win) / min(size, seats)
-        scores = by_entrant(games, games.score) / seats
-        self.wins.add(wins)
-        self.scores.add(scores)
-        merit = scores if seats == 1 else wins
-        self.leads.add(merit[:, :, None] - merit[:, None, :])
-        self.moves += by_entrant(games, games.moves).sum(axis=0)
-        self.seconds += by_entrant(games, games.seconds).sum(axis=0)
-        np.fmax.at(self.slowest, games.entrant, games.slowest)
-
-        # Solo entrants meet as if all who played a deal had sat at one table.
-        entrant = games.entrant.reshape(-1, size) if seats == 1 else games.entrant
-        place = -games.score.reshape(-1, size) if seats == 1 else games.place
-
-        def pairwise(values: Reals) -> Reals:
-            return by_pair(values, entrant, size, len(deals))
-
-        ahead = (1 + np.sign(place[:, None, :] - place[:, :, None])) / 2
-        meetings = pairwise(np.ones_like(ahead))
-        self.ahead.add(deals, pairwise(ahead), meetings)
-        if seats == 1:
-            return
-        offered = games.between_seats("offered")
-        for title, accepted in games.between_seats("accepted").items():
-            taken = pairwise(accepted.astype(float))
-            self.pairs[title, False].add(deals, taken, meetings)
-            chances = pairwise(offered[title].swapaxes(1, 2).astype(float))
-            self.pairs[title, True].add(deals, taken, chances)
-        for title, amounts in games.between_seats("exchange").items():
-            self.pairs[title, False].add(deals, pairwise(amounts.astype(float)), meetings)
-
-    def clear_leads(self, duels: list[tuple[int, int]]) -> set[tuple[int, int]]:
-        p_values = holm([self.leads.p_value(duel) for duel in duels])
-        return {duel for duel, p_value in zip(duels, p_values, strict=True) if p_value < ALPHA}
-
-    def favours(self, title: str, is_share: bool, names: list[str]) -> list[Favour]:
-        # How many offers a pair takes depends on how many come its way; only the share is chosen.
-        if not is_share and (title, True) in self.pairs:
-            return []
-        return self.pairs[title, is_share].favours(names, len({name for name, _ in self.pairs}))
-
-
-def by_entrant(games: Games, values: Reals) -> Reals:
-    """From games × seats to totals by deal and entrant."""
-    size = games.condition.games_per_deal
-    cells = (np.arange(len(games)) // size * size)[:, None] + games.entrant
-    return np.bincount(cells.ravel(), values.ravel(), len(games)).reshape(-1, size).astype(float)
+def _clear_leads(totals: Totals) -> NDArray[np.bool_]:
+    """2 × entrants × entrants: who clearly leads whom in the ranking's figure, and in finishes."""
+    leads = np.array([totals.merits[:, None] - totals.merits, totals.leads.totals()[0]])
+    pairs = np.broadcast_to(np.tri(totals.size, k=-1, dtype=bool), leads.shape)
+    is_clear = np.zeros(leads.shape, bool)
+    p_values = np.array([totals.gap_p_values(), totals.leads.p_values()])
+    is_clear[pairs] = np.array(holm(p_values[pairs])) < ALPHA
+    return np.logical_and(is_clear | is_clear.swapaxes(1, 2), leads > 0)
 
 
 def standings(run: StoredRun) -> Standings:
-    condition = run.conditions[0]
-    names = [run.entrants[number].name for number in condition.lineup]
-    size, seats = len(names), condition.seats
-    totals = Totals(size)
-    for games in run.chunks(0):
-        totals.add(games)
-    deals = run.played[0] // size
-    rated = ratings(totals.ahead.totals) if size > 1 else [None]
-    forfeits = count_forfeits(run)
-
-    merit = totals.scores if seats == 1 else totals.wins
-    order = sorted(range(size), key=lambda e: (-merit[e].mean, -totals.scores[e].mean))
-    duels = list(itertools.combinations(order, 2))
-    clear = totals.clear_leads(duels)
+    seats, field = run.conditions[0].seats, run.field
+    totals = Totals(counted := Counted(run, field), seats)
+    if not totals.games.all():  # the run was stopped before a newcomer had played
+        if not (field := [n for n, games in zip(field, totals.games, strict=True) if games]):
+            raise DataError(f"{run.path}: holds no games of its present entrants yet")
+        totals = Totals(Counted(run, field), seats)
+    totals.measure()
+    names, size = [run.entrants[number].name for number in field], len(field)
+    rated = [each.mean for each in totals.ratings] if totals.ratings else [0.0]
+    keys = np.round([totals.merits, rated, [each.mean for each in totals.scores]], 9)
+    order: list[int] = np.lexsort(-keys[::-1]).tolist()
+    above, finishes = _clear_leads(totals)
+    ahead = (above | finishes) & ~(above | finishes).T
+    leads = [totals.gap(*pair) for pair in itertools.pairwise(order)]
     to_settle = None
-    if duels and duels[0] not in clear:
-        to_settle = totals.leads[duels[0]].deals_needed(totals.leads[duels[0]].mean, len(duels))
+    if leads and not ahead[order[0], order[1]] and not above[order[0], order[1]]:
+        to_settle = leads[0].deals_needed(leads[0].mean, size * (size - 1))
+
+    def named(chosen: NDArray[np.bool_]) -> list[str]:
+        return [names[order[place]] for place in np.flatnonzero(chosen[order]).tolist()]
 
     entrants = [
         Standing(
             names[e],
-            deals * min(size, seats),
-            None if seats == 1 else totals.wins[e].as_share(),
+            int(totals.games[e]),
+            None if seats == 1 else totals.wins[e],
             totals.scores[e],
-            rated[e],
+            totals.ratings[e] if totals.ratings else None,
             float(totals.seconds[e] / max(1, totals.moves[e])),
             float(totals.slowest[e]) or None,
-            sum(found.count for found in forfeits if found.entrant == names[e]),
-            [names[rival] for rival in order if (e, rival) in clear],
+            int(totals.forfeits[e]),
+            named(above[e]),
+            named(finishes[e]),
+            named(ahead[e]),
+            lead,
         )
-        for e in order
+        for e, lead in itertools.zip_longest(order, leads)
     ]
+    reach = size if size <= MOST_PAIRED else NEAREST
+    finished_ahead = {
+        names[e]: {
+            names[rival]: share
+            for rival in order[max(0, place - reach) : place + reach + 1]
+            if (share := totals.finished_ahead(e, rival)).deals
+        }
+        for place, e in enumerate(order)
+    }
     pairs = [
         PairTable(title, share, sums.table(names, share), totals.favours(title, share, names))
         for (title, share), sums in totals.pairs.items()
-        if size > 1
     ]
-    ahead = totals.ahead.table(names, is_share=True)
-    fair = 1 / min(size, seats)
-    return Standings(seats, deals, deals * size, fair, entrants, to_settle, ahead, pairs, forfeits)
+    return Standings(
+        seats,
+        totals.all_deals,
+        totals.all_games,
+        1 / min(len(run.field), seats),
+        entrants,
+        to_settle,
+        finished_ahead,
+        pairs,
+        count_forfeits(run, counted.counts),
+        "score" if seats == 1 else "win_share",
+        totals.rounds,
+    )

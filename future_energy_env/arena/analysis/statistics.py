@@ -1,5 +1,6 @@
 """Estimates from running sums. The unit is the deal: games on one deal are not independent."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -12,10 +13,12 @@ POWER = 0.8
 GROUPS = 100  # of deals, for resampling
 _RESAMPLES = 200
 _ROUNDING = 1e-12
+_NO_VARIANCE = 1e-20  # what rounding can leave of none
 
 Reals = NDArray[np.float64]
 
 
+@functools.lru_cache(maxsize=4096)
 def critical_value(samples: int, alpha: float = ALPHA) -> float:
     from scipy.special import stdtrit  # slow to import
 
@@ -123,7 +126,18 @@ class Sums:
 
     def p_value(self, index: Any) -> float:
         """That a paired difference is nothing. A deal in which there was none is no evidence."""
-        return min(1.0, max(self[index].p_value(), _least_p_value(self.nonzero_deals(index))))
+        return float(self.p_values()[index])
+
+    def totals(self) -> tuple[Reals, Reals]:
+        """The sums of `totals` and of `counts`."""
+        return self._sums[1], self._sums[2]
+
+    def p_values(self) -> Reals:
+        """The same for all of them."""
+        deals, y, x, yy, xy, xx, nonzero = self._sums
+        x = np.where(x > 0, x, 1)
+        residual = (yy - 2 * y / x * xy + (y / x) ** 2 * xx).clip(0)
+        return p_values(y / x, np.sqrt(residual * deals / (deals - 1).clip(1)) / x, deals, nonzero)
 
     def excess_p_value(self, index: Any, usual: float) -> float:
         """That the rate is only `usual`, if dealings come at random in lumps of the size seen."""
@@ -137,6 +151,55 @@ class Sums:
 
     def all(self) -> list[Estimate]:
         return [self[index] for index in range(self._sums.shape[1])]
+
+
+def p_values(means: Reals, errors: Reals, deals: NDArray[Any], nonzero: NDArray[Any]) -> Reals:
+    """As `Estimate.p_value`, for many differences. A deal that showed none is no evidence."""
+    from scipy.special import stdtr
+
+    student = 2 * stdtr(np.maximum(deals - 1, 1), -abs(means) / np.maximum(errors, _ROUNDING**2))
+    least = 0.5 ** (np.minimum(deals, nonzero) - 1.0)
+    return np.where(abs(means) > _ROUNDING, np.maximum(student, least).clip(max=1), 1.0)
+
+
+class Spread:
+    """The covariance of many estimates, from how far each deal has moved each of them.
+
+    Rounds differ by design, so deals are compared only with those of their own round.
+    """
+
+    def __init__(self, size: int) -> None:
+        self._covariance, self._products = np.zeros((2, size, size))
+        self._sum, self._squared_shares = np.zeros((2, size))
+        self._deals = 0
+
+    def add(self, influences: Reals) -> None:
+        self._products += influences.T @ influences
+        self._sum += influences.sum(axis=0)
+        self._deals += len(influences)
+
+    def close_round(self) -> None:
+        share, deals = self._products, self._deals
+        if deals > 1:
+            share = (share - np.outer(self._sum, self._sum) / deals) * deals / (deals - 1)
+        self._covariance += share
+        self._squared_shares += share.diagonal() ** 2 / max(deals - 1, 1)
+        self._products, self._sum, self._deals = 0 * self._products, 0 * self._sum, 0
+
+    def estimates(self, means: Reals, deals: NDArray[Any], more: Any = 0.0) -> list[Estimate]:
+        """`more` is further variance. If a short round has much weight, fewer `deals` count."""
+        variances = self._covariance.diagonal()
+        varies = variances > _NO_VARIANCE * (1 + means**2)
+        # Satterthwaite's degrees of freedom.
+        freedom = np.divide(variances**2, self._squared_shares, deals - 1.0, where=varies)
+        counts = np.minimum(deals, freedom.round() + 1).astype(int)
+        errors = np.sqrt(variances * varies + more)
+        return list(map(Estimate.student, means.tolist(), errors.tolist(), counts.tolist()))
+
+    def errors_of_gaps(self) -> Reals:
+        own = self._covariance.diagonal()
+        errors: Reals = np.sqrt((own[:, None] + own - 2 * self._covariance).clip(0))
+        return errors
 
 
 class Grouped:
@@ -168,10 +231,11 @@ class Grouped:
         return Estimate.student(float(value), math.sqrt(resampled.var(ddof=1) * correction), groups)
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
+def holm(p_values: Sequence[float] | Reals) -> list[float]:
     """Holm's correction: of the tests that end below 5%, any is false with at most that chance."""
     order = np.argsort(p_values, kind="stable")
     stepped = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(stepped).clip(max=1)
-    return [float(p) for p in adjusted]
+    listed: list[float] = adjusted.tolist()
+    return listed

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from future_energy_env.arena.conditions import Condition
 from future_energy_env.arena.playing.players import MOST_AGENTS, Job, Players, substitute_for
 from future_energy_env.arena.playing.refusals import refuse_one_offer
-from future_energy_env.arena.playing.schedule import Schedule, schedule
+from future_energy_env.arena.playing.schedule import Schedule, schedule_of
 from future_energy_env.arena.playing.tallies import Tallied, Tallier
 from future_energy_env.arena.playing.tally_kernels import HALFWAY_PLACE, LEAD_CHANGES
 from future_energy_env.arena.storage.schema import pack_actions, pack_output, pack_tallies
@@ -63,7 +63,7 @@ class Referee:
             self._tallier = Tallier(self._game, condition.tallies)
             self._condition = task.number
         began, size = time.perf_counter(), len(condition.lineup)
-        plan = schedule(task.seed, np.array(task.deals), size, condition.seats)
+        plan = schedule_of(condition, task.seed, np.array(task.deals))
         # A large field plays a few games at a time, so that only their players need be loaded.
         step = len(plan.games) if size <= MOST_AGENTS else MOST_AGENTS // condition.seats
         rows: list[Any] = []

@@ -13,11 +13,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from future_energy_env.arena.conditions import Condition
 from future_energy_env.core.play.seeds import child_seed, child_seeds
 
 Numbers = NDArray[np.int64]
 
 _LONGEST_CYCLE = 5040  # beyond this, each deal draws its pattern afresh
+_SOLO_COMPANY = 3  # others who play a newcomer's solo deal, to be compared with it
+_COMPANY_CHILD = 998  # of a deal's seed
 _SCHEDULE_CHILD = 2**62  # of the run's seed, whose low children are the deals
 _FIRST_ROTATION_CHILD = 1000  # of a deal's seed, beyond those that the engine uses
 
@@ -44,6 +47,19 @@ def schedule(seed: int, deals: Numbers, entrants: int, seats: int) -> Schedule:
     own = child_seeds(seeds, _FIRST_ROTATION_CHILD + rotations)
     agent_seeds = child_seeds(own[:, None], np.arange(seats))
     return Schedule(deals * entrants + rotations, deals, seeds, seating, agent_seeds)
+
+
+def schedule_of(condition: Condition, seed: int, deals: Numbers) -> Schedule:
+    size = len(condition.lineup)
+    plan = schedule(seed, deals, size, condition.seats)
+    if not condition.is_partial:
+        return plan
+    is_due = np.isin(condition.lineup, condition.focus)[plan.seating].sum(axis=1) > 0
+    if condition.seats == 1:
+        others = np.flatnonzero(~is_due).reshape(len(deals), -1)
+        drawn = _orders(child_seeds(plan.seeds[::size], _COMPANY_CHILD), others.shape[1])
+        is_due[np.take_along_axis(others, drawn[:, :_SOLO_COMPANY], axis=1)] = True
+    return plan.only(is_due)
 
 
 def _patterns(seed: int, deals: Numbers, entrants: int, seats: int) -> Numbers:

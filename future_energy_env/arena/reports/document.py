@@ -12,6 +12,7 @@ class Cell:
     note: str = ""  # in small print, such as an interval
     tint: float = 0.0  # from -1, clearly low, to 1, clearly high
     strong: bool = False
+    link: str = ""  # to another page of ours
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,13 @@
-"""A tournament's report."""
+"""A tournament's report, for its organiser: it has the seed, the paths and the faults."""
 
-import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 
 from future_energy_env.arena.analysis.pairs import FAVOUR, FEWEST_ENTRANTS, PairTable
 from future_energy_env.arena.analysis.ratings import MEAN_RATING
-from future_energy_env.arena.analysis.standings import Standings
-from future_energy_env.arena.analysis.statistics import Estimate, is_too_few
-from future_energy_env.arena.conditions import MAX_DEALS
-from future_energy_env.arena.reports import words
+from future_energy_env.arena.analysis.standings import NEAREST, Standings
+from future_energy_env.arena.analysis.statistics import Estimate
+from future_energy_env.arena.analysis.totals import MOST_PAIRED
+from future_energy_env.arena.reports import ranking, words
 from future_energy_env.arena.reports.document import (
     Block,
     Cell,
@@ -18,134 +17,53 @@ from future_energy_env.arena.reports.document import (
     Section,
     Table,
 )
-from future_energy_env.arena.reports.words import cell, counted, joined, number, phrase
+from future_energy_env.arena.reports.words import cell, joined, number
 from future_energy_env.arena.storage.reader import StoredRun
-
-_MOST_NAMED_COLUMNS = 6
 
 
 def tournament_report(run: StoredRun, standings: Standings) -> Report:
-    sections = [_ranking(standings)]
-    if len(standings.entrants) > 1:
-        sections.append(_cross_table(standings))
+    size = len(standings.entrants)
+    sections = [Section("Ranking", [*ranking.leaderboard(standings), _plot(standings)])]
+    if size > 1:
+        sections.append(Section("What separates neighbours", [ranking.neighbours(standings)]))
+        most = size if size <= MOST_PAIRED else NEAREST
+        sections.append(Section("Head to head", ranking.head_to_head(standings, most)))
     sections.append(words.faults_section(standings.forfeits))
     if standings.pairs:
         sections.append(_pairs(standings))
-    method = (
-        f"Each of the {counted(standings.deals, 'deal')} was played once for each entrant, so that "
-        "everyone had every seat of every deal. Intervals count a deal, not a game, as one "
-        "observation. A lead is called clear only if it survives Holm's correction over all pairs."
+    elif size > MOST_PAIRED and standings.seats > 1:
+        untested = f"They are not tested in a field of over {MOST_PAIRED}, where two seldom meet."
+        sections.append(Section("Dealings between entrants", [untested]))
+    notes = (
+        "To take out a game, such as game 0: future-energy tournament --open FOLDER --record 0",
+        "This page shows the secret seed. For pages to publish, add --site FOLDER",
     )
-    records = (
-        "To take out a game, such as game 0: future-energy tournament --open FOLDER --record 0"
-    )
-    sections.append(words.settings_section(run, method, records))
-    answer = [*_answer(standings), *words.warnings(run, standings.forfeits)]
-    return Report("Tournament", answer, words.scope(run), sections)
+    sections.append(words.settings_section(run, *ranking.method(standings), *notes))
+    answer = [*ranking.answer(standings), *_suspicions(standings)]
+    answer += words.warnings(run, standings.forfeits)
+    if run.left_out:
+        answer.append(f"Left out, as not loading: {joined(each['name'] for each in run.left_out)}.")
+    return Report("Tournament", answer, words.scope(run, standings.games), sections)
 
 
-def _answer(standings: Standings) -> list[str]:
-    first, *others = standings.entrants
-    if first.win_share is None or not others:
-        feat = f"scores {phrase(first.score, unit='points')} on average"
-    else:
-        fair = number(standings.fair_share, is_share=True, digits=0)
-        share = phrase(first.win_share, is_share=True)
-        feat = f"wins {share} of its games, where an equal entrant would win {fair}"
-    if not others:
-        return [f"{first.name} {feat}.", "There is no other entrant to compare it with."]
-    level = [other.name for other in others if other.name not in first.clearly_ahead_of]
-    if not level:
-        sentences = [f"{first.name} is the strongest entrant.", f"It {feat}."]
-    elif is_too_few(standings.deals, math.comb(len(standings.entrants), 2)):
-        sentences = [
-            f"It takes more than {counted(standings.deals, 'deal')} to show any lead.",
-            f"So far, {first.name} {feat}.",
-        ]
-    else:
-        sentences = [
-            f"There is no clear winner: {first.name} cannot be told apart from {joined(level)}.",
-            f"{first.name} {feat}.",
-        ]
-        if standings.deals_to_settle and standings.deals_to_settle <= MAX_DEALS:
-            sentences.append(
-                f"If its lead over {others[0].name} is real, about "
-                f"{standings.deals_to_settle:,} deals would show it."
-            )
+def _suspicions(standings: Standings) -> list[str]:
     suspects = {
         f"{favour.giver} favours {favour.receiver}": None
         for table in standings.pairs
         for favour in table.favours
     }
-    if suspects:
-        sentences.append(f"Look at the dealings between entrants: {joined(suspects)}.")
-    return sentences
+    return [f"Look at the dealings between entrants: {joined(suspects)}."] if suspects else []
 
 
-def _ranking(standings: Standings) -> Section:
-    entrants = standings.entrants
-    has_rivals = len(entrants) > 1
-    columns: dict[str, Sequence[Cell | str]] = {
-        "Entrant": [f"{rank}. {e.name}" for rank, e in enumerate(entrants, 1)],
-        "Games": [f"{e.games:,}" for e in entrants],
-        "Win share": [cell(e.win_share, is_share=True, strong=True) for e in entrants],
-        "Mean score": [cell(e.score, digits=1) for e in entrants],
-        "Rating": [cell(e.rating, digits=0) for e in entrants],
-        "Time a move": [
-            Cell(
-                words.duration(e.seconds_per_move),
-                f"at most {words.duration(e.slowest_move)}" if e.slowest_move else "",
-            )
-            for e in entrants
-        ],
-        "Forfeits": [f"{e.forfeits:,}" for e in entrants],
-    }
+def _plot(standings: Standings) -> Figure:
+    entrants = standings.entrants[:MOST_PAIRED]
     panels = [Panel("Mean score", {"": {e.name: e.score for e in entrants}})]
-    if has_rivals and standings.seats > 1:
+    if len(entrants) > 1 and standings.seats > 1:
         shares = {e.name: e.win_share for e in entrants if e.win_share}
         panels.insert(0, Panel("Win share", {"": shares}, True, standings.fair_share))
-    else:
-        del columns["Win share"]
-    notes = []
-    if has_rivals:
-        ratings = {e.name: e.rating for e in entrants if e.rating}
+    if ratings := {e.name: e.rating for e in entrants if e.rating}:
         panels.append(Panel("Rating", {"": ratings}, reference=MEAN_RATING))
-        notes.append(
-            f"Ratings weigh every place at the table, not only the win. They average "
-            f"{MEAN_RATING:,}, and a lead of 400 means finishing ahead ten times for every once."
-        )
-    else:
-        del columns["Rating"]
-    table = Table(list(columns), list(zip(*columns.values(), strict=True)), brief=True)
-    return Section("Ranking", [table, Figure("The table above as a plot", panels), *notes])
-
-
-def _grid(
-    standings: Standings,
-    caption: str,
-    values: Mapping[str, Mapping[str, Estimate]],
-    show: Callable[[str, str, Estimate], Cell],
-) -> Table:
-    names = [entrant.name for entrant in standings.entrants]
-    ranked = [f"{rank}. {name}" for rank, name in enumerate(names, 1)]
-    is_wide = len(names) > _MOST_NAMED_COLUMNS
-    headings = [f"{rank}." for rank in range(1, len(names) + 1)] if is_wide else ranked
-    rows: list[list[Cell | str]] = [
-        [label, *(show(a, b, values[a][b]) if b in values[a] else words.NOTHING for b in names)]
-        for label, a in zip(ranked, names, strict=True)
-    ]
-    return Table(["", *headings], rows, caption)
-
-
-def _cross_table(standings: Standings) -> Section:
-    where = "on the same deal" if standings.seats == 1 else "at the same table"
-    table = _grid(
-        standings,
-        f"How often the row finished ahead of the column {where}. A tie counts half.",
-        standings.finished_ahead,
-        lambda a, b, share: cell(share, is_share=True, digits=0, tint=2 * share.mean - 1),
-    )
-    return Section("Head to head", [table])
+    return Figure("The table above as a plot", panels)
 
 
 def _pairs(standings: Standings) -> Section:
@@ -172,6 +90,8 @@ def _pairs(standings: Standings) -> Section:
             f"No pair clearly deals with each other over {FAVOUR:g} times as much as their "
             "dealings with the others imply."
         )
+    if standings.forfeits:
+        blocks.append("A seat that was forfeited is left out of that game's dealings.")
     return Section(
         "Dealings between entrants", [*blocks, *map(_pair_grid(standings), standings.pairs)]
     )
@@ -190,6 +110,6 @@ def _pair_grid(standings: Standings) -> Callable[[PairTable], Table]:
             digits = 0 if table.is_acceptance else 2
             return cell(rate, table.is_acceptance, False, digits, -float(stands_out), stands_out)
 
-        return _grid(standings, caption, table.rates, show)
+        return ranking.grid(standings, caption, table.rates, show)
 
     return grid

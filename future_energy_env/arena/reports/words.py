@@ -19,6 +19,10 @@ _FAULTS = {
     "protocol": "broke the protocol",
     "illegal": "played illegally",
 }
+FORFEIT_RULE = (
+    "A bot that faults takes last place in that game, with no share of the win and no points. "
+    "A built-in agent plays its seat to the end, and the others are ranked as they finish."
+)
 _MOST_JOINED = 6
 
 
@@ -91,10 +95,19 @@ def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def scope(run: StoredRun) -> str:
+def game_number(condition: int, game: int) -> str:
+    """As `--record` takes it."""
+    return f"{condition}:{game}" if condition else str(game)
+
+
+def fault(kind: str) -> str:
+    return _FAULTS.get(kind, kind)
+
+
+def scope(run: StoredRun, games: int | None = None) -> str:
     seats = run.settings["options"]["num_players"]
     played = f"{run.title}, {'solo' if seats == 1 else f'{seats} players'}, "
-    return f"{played}{counted(sum(run.played), 'game')}. Ranges are 95% intervals."
+    return f"{played}{counted(games or sum(run.played), 'game')}. Ranges are 95% intervals."
 
 
 def warnings(run: StoredRun, forfeits: Sequence[Forfeits]) -> list[str]:
@@ -115,19 +128,14 @@ def faults_section(forfeits: Sequence[Forfeits]) -> Section:
     rows = [
         [
             found.entrant,
-            _FAULTS.get(found.kind, found.kind),
-            f"Game {f'{found.condition}:' if found.condition else ''}{found.game}, "
-            f"move {found.move}: {found.text}",
+            fault(found.kind),
+            f"Game {game_number(found.condition, found.game)}, move {found.move}: {found.text}",
             f"{found.count:,}",
         ]
         for found in forfeits
     ]
-    rule = (
-        "A bot that faults takes last place in that game, with no share of the win and no points. "
-        "A built-in agent plays its seat to the end, and the others are ranked as they finish."
-    )
     headings = ["Entrant", "Fault", "The first time", "Forfeits"]
-    return Section("Faults", [rule, Table(headings, rows, labels=3, brief=True)])
+    return Section("Faults", [FORFEIT_RULE, Table(headings, rows, labels=3, brief=True)])
 
 
 def settings_section(run: StoredRun, *method: Block) -> Section:
@@ -137,6 +145,9 @@ def settings_section(run: StoredRun, *method: Block) -> Section:
         for key, value in settings.items()
         if key not in ("options", "components", "entrants", "variants") and value not in ({}, [])
     ]
-    rows += [[f"entrant {entrant.name}", entrant.agent] for entrant in run.entrants]
+    rows += [
+        [f"entrant {entrant.name}", entrant.agent]
+        for entrant in (run.entrants[n] for n in run.field)
+    ]
     table = Table(["Setting", "Value"], rows, "Settings", labels=2, folded=True)
     return Section("Method", [*method, table])

@@ -20,6 +20,7 @@ from future_energy_env.core.input.checks import check_whole
 from future_energy_env.core.input.errors import DataError, OptionError
 from future_energy_env.core.input.files import PathLike, blaming
 from future_energy_env.core.play.registry import game_from_description
+from future_energy_env.core.saved.forfeits import Forfeit
 from future_energy_env.core.saved.records import Record
 
 _CHUNK = 4096  # games
@@ -42,6 +43,7 @@ class StoredFault(NamedTuple):
     move: int
     kind: str
     text: str
+    table: tuple[int, ...]  # each seat's entrant
 
 
 class StoredLog(NamedTuple):
@@ -70,6 +72,8 @@ class Games:
     slowest: Reals
     end_cause: Sequence[str]
     tallies: NDArray[np.int32]
+    forfeited: NDArray[np.bool_]
+    game: NDArray[np.int64]
 
     def __len__(self) -> int:
         return len(self.deal)
@@ -114,15 +118,13 @@ class StoredRun:
             self.settings: dict[str, Any] = run["settings"]
             entrants = db.execute("SELECT name, agent, hosted FROM entrants ORDER BY entrant")
             self.entrants = [StoredEntrant(name, agent, bool(h)) for name, agent, h in entrants]
-            self.conditions = [
-                _condition(*row)
-                for row in db.execute(
-                    "SELECT role, label, game, options, components, lineup, first_deal, deal_step, "
-                    "deals, tallies, details FROM conditions ORDER BY condition"
-                )
-            ]
+            # Those who have left or been replaced keep their numbers, and their games.
+            self.field: list[int] = sorted(run.get("field", range(len(self.entrants))))
+            self.left_out: list[dict[str, str]] = run.get("left_out", [])  # name, cause, output
+            self.conditions = read_conditions(db)
             counts = dict(db.execute("SELECT condition, count(*) FROM games GROUP BY condition"))
             self.played: list[int] = [counts.get(n, 0) for n in range(len(self.conditions))]
+            self.deals_played = [count_deals(db, n, c) for n, c in enumerate(self.conditions)]
 
     def _private_copy(self) -> Path:
         folder = tempfile.mkdtemp(prefix="future-energy-")
@@ -159,15 +161,21 @@ class StoredRun:
 
     @property
     def planned(self) -> int:
-        return sum(condition.num_games for condition in self.conditions)
+        """What was left unplayed when a tournament's field changed is planned no longer."""
+        return sum(
+            played
+            if self.kind == "tournament" and list(each.lineup) != self.field
+            else each.num_games
+            for each, played in zip(self.conditions, self.played, strict=True)
+        )
 
     def find(self, role: str) -> list[int]:
         """The conditions of that role which have games."""
         return [n for n, c in enumerate(self.conditions) if c.role == role and self.played[n]]
 
-    def chunks(self, number: int) -> Iterator[Games]:
+    def chunks(self, number: int, most_deals: int = _CHUNK) -> Iterator[Games]:
         condition = self.conditions[number]
-        size = max(1, _CHUNK // condition.games_per_deal)
+        size = max(1, min(most_deals, _CHUNK // condition.games_per_deal))
         for start in range(0, len(condition.deals), size):
             if games := self.games(number, condition.deals[start : start + size]):
                 yield games
@@ -178,8 +186,8 @@ class StoredRun:
         seats, size = condition.seats, condition.games_per_deal
         per_seat = [f"{name}_{seat}" for name in schema.SEAT_COLUMNS for seat in range(seats)]
         query = (
-            f"SELECT {', '.join([*_PER_GAME, *per_seat])}, end_cause, tallies FROM games "
-            f"WHERE condition = ? AND game BETWEEN ? AND ? AND rowid <= {self._newest} "
+            f"SELECT {', '.join([*_PER_GAME, *per_seat])}, game, faults, end_cause, tallies "
+            f"FROM games WHERE condition = ? AND game BETWEEN ? AND ? AND rowid <= {self._newest} "
             "ORDER BY game"
         )
         wanted = set(deals)
@@ -188,11 +196,15 @@ class StoredRun:
             rows = [row for row in found if row[0] in wanted]
             if not rows:
                 return None
-            if len(rows) != size * len({row[0] for row in rows}):
-                raise ValueError("a deal lacks some of its games")
-            table = np.array([row[:-2] for row in rows], np.float64)
+            table = np.array([row[:-4] for row in rows], np.float64)
             deal, *per_game = table[:, : len(_PER_GAME)].T
             entrant, *others = np.hsplit(table[:, len(_PER_GAME) :], len(schema.SEAT_COLUMNS))
+            due = seats * len(condition.focus) * len({row[0] for row in rows})
+            if np.isin(entrant, condition.focus).sum() != due:
+                raise ValueError("a deal lacks some of its games")
+            forfeited = np.zeros(entrant.shape, bool)
+            for index in (index for index, row in enumerate(rows) if row[-3]):
+                forfeited[index, [fault["seat"] for fault in json.loads(rows[index][-3])]] = True
             place_of = np.zeros(len(self.entrants), np.int64)
             place_of[list(condition.lineup)] = range(size)
             width = sum(len(block.names) for block in condition.tallies)
@@ -200,6 +212,8 @@ class StoredRun:
                 *(deal.astype(np.int64), *per_game, place_of[entrant.astype(np.int64)], *others),
                 [row[-2] for row in rows],
                 schema.unpack_tallies([row[-1] for row in rows], width),
+                forfeited,
+                np.array([row[-4] for row in rows]),
             ]
         return Games(condition, *values)
 
@@ -220,7 +234,8 @@ class StoredRun:
                 for rows in self.rows(number, columns, "faults IS NOT NULL"):
                     for game, faults, *seated in rows:
                         for fault in json.loads(faults):
-                            told = (fault[key] for key in ("seat", "move", "kind", "text"))
+                            told = [fault[key] for key in ("seat", "move", "kind", "text")]
+                            told.append(tuple(seated[: self.conditions[number].seats]))
                             yield StoredFault(number, game, seated[fault["seat"]], *told)
 
     def logs(self, entrant: int) -> Iterator[StoredLog]:
@@ -240,8 +255,15 @@ class StoredRun:
             last = logs[-1][:3]
             yield from logs
 
+    def table(self, game: int, condition: int) -> list[int]:
+        """Each seat's entrant in a game that has been played."""
+        seats = ", ".join(f"entrant_{seat}" for seat in range(self.conditions[condition].seats))
+        with self.reading() as db:
+            query = f"SELECT {seats} FROM games WHERE condition = ? AND game = ?"
+            return list(db.execute(query, (condition, game)).fetchone())
+
     def record(self, game: int, condition: int = 0) -> Record:
-        """One game, ready to replay or save. A forfeited one has the result on the board."""
+        """One game, ready to replay or save. Its result is that of its row."""
         number = check_whole("condition", condition, 0, len(self.conditions) - 1)
         wanted = (number, check_whole("game", game, 0, 2**62))
         seats = range(self.conditions[number].seats)
@@ -261,14 +283,30 @@ class StoredRun:
             result = {
                 "scores": [row[f"score_{seat}"] for seat in seats],
                 "winners": [seat for seat in seats if row[f"win_{seat}"]],
-                **json.loads(row["board_result"] or "{}"),
                 "end_cause": row["end_cause"],
                 "forfeiter": None,
             }
-            for fault in json.loads(row["faults"] or "[]"):
-                players[fault["seat"]] += f" (forfeited at move {fault['move']})"
+            faults = json.loads(row["faults"] or "[]")
+            forfeits = tuple(Forfeit(*map(fault.get, Forfeit._fields)) for fault in faults)
+            for seat, move, _ in reversed(forfeits):
+                players[seat] += f" (forfeited at move {move})"
+                result["forfeiter"] = seat
             actions = tuple(map(rules.action_name, schema.unpack_actions(row["actions"])))
-        return Record(rules, row["seed"], actions, result, tuple(players), f"game {game}")
+        return Record(rules, row["seed"], actions, result, tuple(players), f"game {game}", forfeits)
+
+
+def read_conditions(db: sqlite3.Connection) -> list[Condition]:
+    query = (
+        "SELECT role, label, game, options, components, lineup, first_deal, deal_step, "
+        "deals, tallies, details FROM conditions ORDER BY condition"
+    )
+    return [_condition(*row) for row in db.execute(query)]
+
+
+def count_deals(db: sqlite3.Connection, number: int, condition: Condition) -> int:
+    """Those that have been played. It goes by the games' numbers, which are in the index."""
+    query = "SELECT count(DISTINCT game / ?) FROM games WHERE condition = ?"
+    return int(db.execute(query, (condition.games_per_deal, number)).fetchone()[0])
 
 
 def _needs_recovery_elsewhere(file: Path) -> bool:

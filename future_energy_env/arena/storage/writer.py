@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from future_energy_env.arena.conditions import Condition
-from future_energy_env.arena.entrants import Entrant
-from future_energy_env.arena.storage import schema
+from future_energy_env.arena.entrants import Entrant, Failure
+from future_energy_env.arena.storage import schema, versions
+from future_energy_env.arena.storage.reader import count_deals, read_conditions
 from future_energy_env.core.input.errors import DataError, OptionError
 from future_energy_env.core.input.locks import sole_use
 from future_energy_env.core.input.schema import differences
@@ -92,20 +93,39 @@ class ResultsWriter:
                         _log.warning("%s: waiting for another program to let go of it", self.path)
             yield
 
-    def check(self, kind: str, settings: Mapping[str, Any]) -> None:
-        """Refuse other settings before any bot is run, since one of them may be the sandbox."""
+    def check(
+        self, kind: str, settings: Mapping[str, Any], entrants: Sequence[Entrant]
+    ) -> list[Entrant]:
+        """Refuse other settings before any bot is run, since one of them may be the sandbox.
+
+        Returns the entrants with which the run goes on.
+        """
         with self._transaction():
-            if stored := self._stored():
-                wanted = {"entrants": stored["settings"]["entrants"], **json.loads(_json(settings))}
-                if wanted["seed"] is None:
-                    wanted["seed"] = stored["settings"]["seed"]
-                self._refuse_changes(stored, kind, wanted)
+            if not (stored := self._stored()):
+                return list(entrants)
+            self._refuse_changes(stored, kind, _continued(stored, settings))
+            return versions.as_entered_before(entrants, dict(stored["versions"]))
 
     def _stored(self) -> dict[str, Any]:
-        """The table `run`, or nothing if no game has been played."""
+        """The table `run` as this release writes it, or nothing if no game has been played."""
         if not self._db.execute("SELECT 1 FROM games LIMIT 1").fetchone():
             return {}
-        return {k: json.loads(v) for k, v in self._db.execute("SELECT key, value FROM run")}
+        stored = {k: json.loads(v) for k, v in self._db.execute("SELECT key, value FROM run")}
+        entrants = stored["settings"]["entrants"]
+        if self._format == 1:
+            for (name,) in self._db.execute("SELECT name FROM entrants WHERE NOT hosted"):
+                entrants[name] = versions.from_first_release(entrants[name])
+            stored["settings"] |= _as_first_released(stored["settings"])
+            stored["release"] = schema.release()
+        return {"field": range(len(entrants)), "versions": entrants.items(), **stored}
+
+    def _upgrade(self) -> None:
+        """The first release would take a tournament's first round for all of it."""
+        for number, condition in enumerate(read_conditions(self._db)):
+            rules = _as_first_released(condition.rules)
+            update = "UPDATE conditions SET options = ?, components = ? WHERE condition = ?"
+            self._db.execute(update, (_json(rules["options"]), _json(rules["components"]), number))
+        self._db.execute(f"PRAGMA user_version = {schema.RESULTS_FORMAT}")
 
     def begin(
         self,
@@ -113,33 +133,50 @@ class ResultsWriter:
         settings: Mapping[str, Any],
         entrants: Sequence[Entrant],
         trust_unchanged: bool = False,
-    ) -> int:
-        """Record the run, or check it against the recorded one. Returns its seed."""
-        wanted = json.loads(_json({"entrants": {e.name: e.stored() for e in entrants}, **settings}))
+        left_out: Sequence[Failure] = (),
+    ) -> tuple[int, versions.Field]:
+        """Record the run, or check it against the recorded one. Returns its seed and its field."""
         with self._transaction():
             for statement in schema.LATER_TABLES:
                 self._db.execute(statement)
-            if stored := self._stored():
-                if wanted["seed"] is None:
-                    wanted["seed"] = stored["settings"]["seed"]
-                before = stored["settings"]["entrants"]
-                for entrant in (entrant for entrant in entrants if entrant.name in before):
-                    wanted["entrants"][entrant.name] = now = entrant.stored(before[entrant.name])
-                    if trust_unchanged:
-                        before[entrant.name] = {**now, "agent": before[entrant.name]["agent"]}
-                self._refuse_changes(stored, about["kind"], wanted)
-            else:
-                wanted["seed"] = check_seed(wanted["seed"])
-                stored = {**about, "release": schema.release()}
+            if not (stored := self._stored()):
+                first = {**settings, "seed": check_seed(settings["seed"]), "entrants": {}}
+                stored = {
+                    **about,
+                    "release": schema.release(),
+                    "settings": json.loads(_json(first)),
+                }
                 for table in ("run", "entrants", "conditions"):
                     self._db.execute(f"DELETE FROM {table}")
-                self._db.executemany(
-                    "INSERT INTO entrants VALUES (?, ?, ?, ?, ?)",
-                    [(n, e.name, e.agent, e.fingerprint, e.hosted) for n, e in enumerate(entrants)],
-                )
-            rows = [(key, _json(value)) for key, value in {**stored, "settings": wanted}.items()]
+            wanted = _continued(stored, settings)
+            self._refuse_changes(stored, about["kind"], wanted)
+            known = [(name, version) for name, version in stored.get("versions", ())]
+            before = versions.Field(list(stored.get("field", ())), known, [])
+            field = versions.match(entrants, before, trust_unchanged)
+            if not known:
+                field.news.clear()
+            elif about["kind"] != "tournament" and field.numbers != before.numbers:
+                raise self._refusal(field.news or ["its agents were in another order"])
+            if self._format == 1:
+                self._upgrade()
+            numbered = list(zip(field.numbers, entrants, strict=True))
+            self._db.executemany(
+                "INSERT OR REPLACE INTO entrants VALUES (?, ?, ?, ?, ?)",
+                [(n, e.name, e.agent, e.fingerprint, e.hosted) for n, e in numbered],
+            )
+            stored |= {
+                "settings": {**wanted, "entrants": dict(field.versions[n] for n in field.numbers)},
+                "field": field.numbers,
+                "versions": field.versions,
+                "left_out": [
+                    {**each._asdict(), "output": each.output.decode(errors="replace")}
+                    for each in left_out
+                ],
+            }
+            rows = [(key, _json(value)) for key, value in stored.items()]
             self._db.executemany("INSERT OR REPLACE INTO run VALUES (?, ?)", rows)
-        return int(wanted["seed"])
+        self._format = schema.RESULTS_FORMAT
+        return int(wanted["seed"]), field
 
     def _refuse_changes(self, stored: dict[str, Any], kind: str, wanted: dict[str, Any]) -> None:
         if stored["release"] != schema.release():
@@ -148,8 +185,6 @@ class ResultsWriter:
                 f"from those of {schema.release()}. Read it with --open, or choose another --out"
             )
         had = dict(stored["settings"])
-        if self._format == 1:
-            had |= game_from_description(had, first_release=True).describe()
         for key in _MAY_GROW:
             if key in had and key in wanted and had[key] <= wanted[key]:
                 had[key] = wanted[key]
@@ -157,13 +192,22 @@ class ResultsWriter:
         if stored["kind"] != kind:
             found = [f"it is a {stored['kind']} run"]
         if found:
-            raise OptionError(
-                f"{self.path} holds a run with other settings, and was left as it is: "
-                f"{'; '.join(found[:_MOST_DIFFERENCES])}. "
-                "Repeat its settings to go on with it, or choose another --out"
-                + ". If that entrant still plays as it did, add --trust-unchanged"
-                * any(change.startswith("the files of") for change in found)
-            )
+            raise self._refusal(found)
+
+    def _refusal(self, changes: Sequence[str]) -> OptionError:
+        return OptionError(
+            f"{self.path} holds a run with other settings, and was left as it is: "
+            f"{'; '.join(changes[:_MOST_DIFFERENCES])}. "
+            "Repeat its settings to go on with it, or choose another --out"
+            + ". If that entrant still plays as it did, add --trust-unchanged"
+            * any(change.endswith(" changed)") for change in changes)
+        )
+
+    def conditions(self) -> list[tuple[Condition, int]]:
+        """Those in the file, each with the number of its deals that have been played."""
+        with schema.explaining(self.path):
+            found = read_conditions(self._db)
+            return [(each, count_deals(self._db, n, each)) for n, each in enumerate(found)]
 
     def number_of(self, condition: Condition) -> int:
         """The condition's number in the file, to which it is added if it is new."""
@@ -202,7 +246,9 @@ class ResultsWriter:
         for start in range(0, len(condition.deals), _SCAN):
             deals = condition.deals[start : start + _SCAN]
             with schema.explaining(self.path):
-                rows = self._db.execute(query, (number, deals[0] * size, deals[-1] * size))
+                rows = self._db.execute(
+                    query, (number, deals[0] * size, (deals[-1] + 1) * size - 1)
+                )
                 played = {game // size for (game,) in rows}
             yield from (deal for deal in deals if deal not in played)
 
@@ -246,17 +292,21 @@ class ResultsWriter:
         self._due = now + min((now - began) / _COMMIT_SHARE, _LONGEST_PAUSE)
 
 
+def _as_first_released(rules: Mapping[str, Any]) -> Any:
+    return json.loads(_json(game_from_description(rules, first_release=True).describe()))
+
+
+def _continued(stored: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
+    """These settings, with the stored seed if they have none. Entrants are compared elsewhere."""
+    had = stored["settings"]
+    seed = had["seed"] if settings["seed"] is None else settings["seed"]
+    return {**json.loads(_json(settings)), "seed": seed, "entrants": had["entrants"]}
+
+
 def _changes(stored: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str]:
-    if list(stored["entrants"]) != list(wanted["entrants"]):
-        yield f"the entrants were {', '.join(stored['entrants'])}"
-        wanted = {**wanted, "entrants": stored["entrants"]}
     for place, before, after in differences(stored, wanted):
         section, _, name = place.partition(".")
-        if section == "entrants" and name.endswith(".code"):
-            yield f"the files of {name.removesuffix('.code')} have changed"
-        elif section == "entrants" and ".parts." in name:
-            yield "the files of {} have changed ({})".format(*name.split(".parts.", 1))
-        elif section == "variants":
+        if section == "variants":
             state = "is new" if before is None else "has changed" if after else "is left out"
             yield f"the variant {name} {state}"
         else:

@@ -17,11 +17,12 @@ from future_energy_env.core.input.files import (
     read_json,
     write_json,
 )
-from future_energy_env.core.input.schema import Schema, Whole, validate, within
+from future_energy_env.core.input.schema import Name, Schema, Whole, validate, within
 from future_energy_env.core.play.game import Game
 from future_energy_env.core.play.registry import game_from_description
 from future_energy_env.core.play.seeds import MAX_SEED
 from future_energy_env.core.play.state import STATE_FORMAT, State
+from future_energy_env.core.saved.forfeits import Adjudged, Forfeit
 
 RECORD_FORMAT = 2
 
@@ -31,6 +32,12 @@ class _Result(Schema):
     winners: list[Whole]
     end_cause: str
     forfeiter: Whole | None = None
+
+
+class _Forfeit(Schema):
+    seat: Whole
+    move: Whole
+    kind: Name
 
 
 class _SavedRecord(Schema):
@@ -43,6 +50,7 @@ class _SavedRecord(Schema):
     players: list[str] = []  # noqa: RUF012 (pydantic copies it)
     actions: list[str]
     result: _Result | None
+    forfeits: list[_Forfeit] = []  # noqa: RUF012
 
 
 def _result_of(state: State) -> dict[str, Any] | None:
@@ -66,6 +74,9 @@ class Record:
     result: dict[str, Any] | None  # scores, winners, end_cause, forfeiter; None if unfinished
     players: tuple[str, ...] = ()  # who sat in each seat, if known
     source: str = field(default="record", compare=False)  # for error messages
+    forfeits: tuple[Forfeit, ...] = ()
+    """In a tournament, each `seat` that forfeited, with the `move` from which a substitute played
+    for it, and the `kind` of fault. The result and the last state have them in last place."""
 
     @classmethod
     def from_state(cls, state: State, players: Sequence[str] = ()) -> "Record":
@@ -90,6 +101,8 @@ class Record:
                 self._play(state, played)
             if forfeited and played == len(self.actions) and not state.is_terminal:
                 state.forfeit()
+            elif self.forfeits and state.is_terminal:
+                state = Adjudged(state, [forfeit.seat for forfeit in self.forfeits])
             yield state
         if (found := _result_of(state)) != self.result:
             raise DataError(
@@ -116,6 +129,7 @@ class Record:
             "seed": str(self.seed),
             "players": list(self.players),
             "result": self.result,
+            **({"forfeits": [each._asdict() for each in self.forfeits]} if self.forfeits else {}),
             "actions": list(self.actions),
             **self.game.describe(),
         }
@@ -128,8 +142,12 @@ class Record:
             game = game_from_description(data, first_release=data["format"] == 1)
             if len(saved.players) not in (0, game.num_players):
                 raise DataError(f"players: expected {game.num_players} names, or none")
+            forfeits = tuple(Forfeit(**each.model_dump()) for each in saved.forfeits)
+            if not all(0 <= each.seat < game.num_players for each in forfeits):
+                raise DataError(f"forfeits: expected seats from 0 to {game.num_players - 1}")
         result = saved.result.model_dump() if saved.result else None
-        return cls(game, saved.seed, tuple(saved.actions), result, tuple(saved.players), source)
+        players = tuple(saved.players)
+        return cls(game, saved.seed, tuple(saved.actions), result, players, source, forfeits)
 
     def save(self, path: PathLike) -> None:
         write_json(path, self.to_dict())

@@ -23,13 +23,15 @@ def transcript(record: Record) -> Iterator[str]:
     for number, state in enumerate(record.states()):
         events = state.full_history(told)
         told = state.num_events
+        for seat, _, kind in (each for each in record.forfeits if each.move == number):
+            yield f"      {seat_name(seat)} forfeits ({kind}); a substitute plays on"
         for place, event in enumerate(events):
             is_move = number > 0 and place == 0 and event.kind == "decision"
             yield f"{number:4d}. {event}" if is_move else f"      {event}"
-    yield from _ending(state)
+    yield from _ending(state, {state.forfeiter, *(each.seat for each in record.forfeits)})
 
 
-def _ending(state: State) -> Iterator[str]:
+def _ending(state: State, forfeiters: set[int | None]) -> Iterator[str]:
     if not state.is_terminal:
         yield "The game is unfinished; all its moves are legal."
         return
@@ -37,6 +39,6 @@ def _ending(state: State) -> Iterator[str]:
     for seat, (score, items) in enumerate(zip(state.scores(), state.score_items(), strict=True)):
         parts = ", ".join(f"{key.replace('_', ' ')} {n}" for key, n in items.items() if n)
         remark = " and wins" if seat in state.winners() else ""
-        remark += " and forfeits" if seat == state.forfeiter else ""
+        remark += " and forfeits" if seat in forfeiters else ""
         yield f"{seat_name(seat)} scores {score}{remark}" + (f" ({parts})" if parts else "")
     yield "The result is verified."

@@ -102,7 +102,8 @@ function resultNodes({ items, scores, winners, cause }) {
   const tied = scores.filter((score) => score === scores[winners[0]]).length > winners.length;
   let headline = `${names} ${winners.length > 1 ? "share the win" : "wins"}`;
   if (tied) headline += " on the tie-break";
-  if (seats.length === 1) headline = `${scores[0]} points`;
+  if (!winners.length) headline = "Every player forfeited";
+  else if (seats.length === 1) headline = `${scores[0]} points`;
   const row = (label, cells, attributes = {}) =>
     html("tr", attributes, html("th", {}, label), cells.map((cell) => html("td", {}, cell)));
   const table = html(

@@ -129,5 +129,10 @@ followPointer(() => []);
 for (const lines of logLines) $("log").append(...lines);
 if (replay.result) $("result").append(...resultNodes(replay.result));
 notify(replay.problem);
+$("forfeits").hidden = !replay.forfeits.length;
+for (const { seat, move, kind } of replay.forfeits) {
+  const told = ` forfeited at move ${move} (${kind}), and comes last. A substitute played its seat.`;
+  $("forfeits").append(html("p", {}, seatChip(seat), told));
+}
 buildChart();
 showFrame(0);

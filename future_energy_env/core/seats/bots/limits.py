@@ -11,6 +11,7 @@ from future_energy_env.core.seats.bots.sandbox import Sandbox
 
 MOVE_TIME = 5.0
 START_TIME = 120.0
+_KINDS = ("crash", "timeout", "exit", "memory", "protocol", "illegal")
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,11 @@ class Limits:
 
 
 class Fault(Exception):  # it never reaches the user
-    """The bot forfeits: by a "crash", "timeout", "exit", "memory", "protocol" or "illegal"."""
+    """The bot forfeits."""
 
     def __init__(self, kind: str, message: str, output: bytes = b"") -> None:
-        self.kind, self.message = printable(kind, 20), printable(message, 300)
+        # A Python bot's process reports the kind, which is published.
+        self.kind, self.message = kind if kind in _KINDS else "protocol", printable(message, 300)
         self.output = output  # of a bot that did not get as far as a game
         super().__init__(self.message)
 
