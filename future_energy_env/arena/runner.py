@@ -184,7 +184,8 @@ def running(
         exits.enter_context(ending_tidily())
         if writer := path.exists() and exits.enter_context(ResultsWriter(path)):
             entrants = writer.check(kind, settings, entrants)
-        job = Job({entrant.name: entrant for entrant in entrants}, limits)
+        scratch = Path(exits.enter_context(tempfile.TemporaryDirectory(prefix="future-energy-")))
+        job = Job({entrant.name: entrant for entrant in entrants}, limits, scratch)
         pool = exits.enter_context(contextlib.closing(_workers(job, workers, ray)))
         failures = [*failures, *(unfit := pool.try_out(game))]
         entrants = [e for e in entrants if all(e.name != failure.name for failure in unfit)]

@@ -126,9 +126,9 @@ def test_a_moments_excess_of_memory_forfeits_and_the_next_game_starts_afresh(tmp
     source = """
         class Bot(fe.Agent):
             def act(self, view):
-                return view.legal_actions[len(b"x" * 300_000_000 * (self.player == 0)) * 0]
+                return view.legal_actions[len(b"x" * (300_000_000 * (self.player == 0))) * 0]
     """
-    moving = "len(b'x' * 300_000_000 * (message['position']['to_move'] == 0))"
+    moving = "len(b'x' * (300_000_000 * (message['position']['to_move'] == 0)))"
     entrants = [write_bot(tmp_path, source), write_program(tmp_path / "bot", moving=moving)]
     results = run_tournament(entrants, GAME, deals=1, move_time=60, memory=280, out=tmp_path)
     faults = [(f.entrant, f.seat, f.kind, f.text) for f in results.stored.faults()]

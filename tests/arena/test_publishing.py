@@ -115,6 +115,7 @@ def test_feedback_has_an_entrants_own_faults_logs_and_games_and_nobody_elses(res
     assert (folder / "broken" / "log.txt").read_text() == "my typo\n"
 
 
+@pytest.mark.filterwarnings("ignore:The field has changed")
 def test_writing_again_removes_only_our_own_stale_pages(tmp_path):
     site = write_folder(tmp_path / "site", notes_txt="mine")
     for entrants in (["a=random", "b=random", "c=random"], ["b=random", "c=random", "d=greedy"]):
@@ -152,7 +153,7 @@ def test_the_command_writes_both_and_warns_of_a_seed_that_can_be_guessed(tmp_pat
     [
         ("/home/lr=3/ada/bot.py:Bot:book=/srv/open.txt,n=2", "bot.py:Bot:book=open.txt,n=2"),
         ("C:\\runs\\policy.onnx", "policy.onnx"),
-        ("ppo:path=../private/policy.onnx", "ppo:path=policy.onnx"),
+        ("theirs:book=../private/open.txt", "theirs:book=open.txt"),
     ],
 )
 def test_an_unnamed_entrant_is_shown_without_its_paths(agent, public):

@@ -7,6 +7,7 @@ import warnings
 from collections import Counter
 
 import numpy as np
+import pyarrow.parquet
 import pytest
 
 import future_energy_env as fe
@@ -22,7 +23,7 @@ FIELD = {f"e{number}": "random" for number in range(20)}
 
 
 def play(out, entrants, game=GAME, **settings):
-    """The results, the number of games that were played for them, and what the organiser is told."""
+    """The results, the number of games played for them, and what the organiser is told."""
     path = out / "results.sqlite"
     before = stored_games(path) if path.exists() else []
     with warnings.catch_warnings(record=True) as told:
@@ -82,6 +83,9 @@ def test_a_withdrawal_is_made_up_for_and_a_mistaken_one_loses_nothing(tmp_path):
     assert "e0" not in games_by_name(results)
     assert results.standings.games == 160 + added
     assert np.mean(list(games_by_name(results).values())) >= 40
+    results.export(tmp_path / "games.parquet")
+    for row in pyarrow.parquet.read_table(tmp_path / "games.parquet").to_pylist():
+        assert row["weight"] == ("e0" not in row.values())
     play(tmp_path, {"alone": "greedy"})
     results, added, told = play(tmp_path, FIELD)
     assert added == 0 and "e0 returns" in told and games_by_name(results)["e0"] == 40

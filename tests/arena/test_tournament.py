@@ -27,7 +27,7 @@ def test_the_stronger_entrant_is_found_and_named_first(results):
 
 
 def test_deals_too_few_for_any_result_are_called_so(tmp_path):
-    # Six straight leads have a chance of 1 in 32, which does not survive a correction for 3 pairs.
+    # Six straight leads have a chance of 1 in 32, which does not survive a correction for 6 tests.
     results = run_tournament(["random", "greedy", "random"], deals=6, seed=1, out=tmp_path)
     assert results.answer.startswith("It takes more than 6 deals to show any lead.")
 

@@ -43,11 +43,12 @@ class _Actor:
         if job.limits.sandbox:
             job.limits.sandbox.check()
         self._folder = tempfile.TemporaryDirectory(prefix="future-energy-")
+        scratch = Path(self._folder.name)
         entrants = {
-            name: unpack(entrant, ray.get(luggage[number]), Path(self._folder.name, str(number)))
+            name: unpack(entrant, ray.get(luggage[number]), scratch / str(number))
             for number, (name, entrant) in enumerate(job.entrants.items())
         }
-        self._referee = Referee(dataclasses.replace(job, entrants=entrants))
+        self._referee = Referee(dataclasses.replace(job, entrants=entrants, scratch=scratch))
 
     def try_out(self, names: list[str], game: Game) -> list[Failure]:
         assert self._referee is not None

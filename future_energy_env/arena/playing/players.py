@@ -1,15 +1,16 @@
 """`Players`: one worker's supply of the entrants, of which only a few are loaded at a time."""
 
 import functools
+import tempfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from future_energy_env.arena.entrants import Entrant, Failure
 from future_energy_env.arena.playing.shipping import pack, unpack
 from future_energy_env.core.input.errors import AgentError, InputError
 from future_energy_env.core.play.game import Game
 from future_energy_env.core.seats.agent import Agent, CompiledAgent
-from future_energy_env.core.seats.bots.folders import temporary_folder
 from future_energy_env.core.seats.bots.host import warm_up
 from future_energy_env.core.seats.bots.hosting import HostedBot, Hosts, Recipe
 from future_energy_env.core.seats.bots.limits import Bot, Fault, Limits
@@ -29,6 +30,7 @@ class Job:
 
     entrants: Mapping[str, Entrant]
     limits: Limits
+    scratch: Path  # a folder that is removed after the run, even if a worker is killed
 
 
 class Players:
@@ -81,7 +83,9 @@ class Players:
         if entrant.name not in self._recipes:
             if self._job.limits.sandbox and not entrant.home:
                 # It is to see its own files, and not the rest of the folder that they are in.
-                entrant = unpack(entrant, pack(entrant), temporary_folder(self))
+                entrant = unpack(
+                    entrant, pack(entrant), Path(tempfile.mkdtemp(dir=self._job.scratch))
+                )
             self._recipes[entrant.name] = Recipe(entrant.name, entrant.maker(), entrant.home)
         return self._hosts.take(self._recipes[entrant.name])
 

@@ -6,7 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from future_energy_env.arena.conditions import Condition
+from future_energy_env.arena.rounds import Weights
 from future_energy_env.arena.storage import schema
 from future_energy_env.arena.storage.reader import StoredRun
 from future_energy_env.core.input.errors import OptionError
@@ -49,11 +52,14 @@ def _columns(run: StoredRun) -> dict[str, type]:
     seats = max(condition.seats for condition in run.conditions)
     columns = {"role": str, "label": str, **_stored_columns(seats)}
     columns |= {f"fault_{seat}": str for seat in range(seats)}
-    return columns | {name: int for c in run.conditions for name in _tally_names(c)}
+    columns |= {name: int for c in run.conditions for name in _tally_names(c)}
+    return columns | ({"weight": float} if run.kind == "tournament" else {})
 
 
 def _chunks(run: StoredRun, columns: dict[str, type]) -> Iterator[list[Any]]:
     """Some games at a time, as a list of values for each column."""
+    rounds = zip(run.conditions, run.deals_played, strict=True) if "weight" in columns else ()
+    weights = Weights(rounds, run.field, len(run.entrants))
     for number, condition in enumerate(run.conditions):
         stored, tallies = list(_stored_columns(condition.seats)), _tally_names(condition)
         with schema.explaining(run.path):
@@ -64,6 +70,9 @@ def _chunks(run: StoredRun, columns: dict[str, type]) -> Iterator[list[Any]]:
                 table |= zip(tallies, counts.T.tolist(), strict=True)
                 table["role"] = [condition.role] * len(rows)
                 table["label"] = [condition.label] * len(rows)
+                if "weight" in columns:
+                    by_seat = [table[f"entrant_{seat}"] for seat in range(condition.seats)]
+                    table["weight"] = weights.of(condition, np.transpose(by_seat)).tolist()
                 for seat in range(condition.seats):
                     seated = table[f"entrant_{seat}"]
                     table[f"entrant_{seat}"] = [run.entrants[entrant].name for entrant in seated]

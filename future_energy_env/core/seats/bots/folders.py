@@ -43,7 +43,7 @@ class Manifest(Schema):
         return self
 
 
-def temporary_folder(owner: object) -> Path:
+def _temporary_folder(owner: object) -> Path:
     """It lasts as long as `owner` does in this process."""
     folder, process = Path(tempfile.mkdtemp(prefix="future-energy-")).resolve(), os.getpid()
 
@@ -60,7 +60,7 @@ class BotFolder:
 
     def __init__(self, source: Path) -> None:
         self.source = source.expanduser().absolute()
-        self.path = temporary_folder(self) / "bot"
+        self.path = _temporary_folder(self) / "bot"
         try:
             unpack(self.source, self.path)
             self.manifest = validate(Manifest, read_toml(self.path / MANIFEST), place=MANIFEST)
