@@ -1,6 +1,7 @@
 """`Runner`: plays what a results file still lacks, and stores the games as they come."""
 
 import contextlib
+import dataclasses
 import hashlib
 import itertools
 import json
@@ -184,6 +185,7 @@ def running(
         exits.enter_context(ending_tidily())
         if writer := path.exists() and exits.enter_context(ResultsWriter(path)):
             entrants = writer.check(kind, settings, entrants)
+        entrants = [_confined(entrant) if sandbox else entrant for entrant in entrants]
         scratch = Path(exits.enter_context(tempfile.TemporaryDirectory(prefix="future-energy-")))
         job = Job({entrant.name: entrant for entrant in entrants}, limits, scratch)
         pool = exits.enter_context(contextlib.closing(_workers(job, workers, ray)))
@@ -206,6 +208,12 @@ def running(
                 stacklevel=4,
             )
         yield Runner(writer, pool, run_seed, numbered, progress)
+
+
+def _confined(entrant: Entrant) -> Entrant:
+    """A policy file is somebody's program too, though it runs on our code."""
+    is_policy = not entrant.hosted and not entrant.pickled and parse_agent(entrant.agent).path
+    return dataclasses.replace(entrant, hosted=True) if is_policy else entrant
 
 
 def _workers(job: Job, workers: int | None, ray: str | None) -> Workers:

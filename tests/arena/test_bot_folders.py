@@ -6,6 +6,7 @@ import shutil
 import zipfile
 from pathlib import Path
 
+import gymnasium
 import pytest
 
 import future_energy_env as fe
@@ -78,6 +79,15 @@ def test_a_program_plays_wherever_an_agent_goes(tmp_path, capfd):
     states[0].play_out(fe.make_agent(program))
     states[1].play_out(First())
     assert (states[0].scores() == states[1].scores()).all()
+    env = gymnasium.make("FutureEnergy-v0", num_players=2, max_rounds=2, opponents=program)
+    mask = env.reset(seed=0)[1]["action_mask"]
+    twin = copy.deepcopy(env)
+    for each in (env, twin):
+        legal, is_over = mask, False
+        while not is_over:
+            _, _, *ends, info = each.step(legal.argmax())
+            legal, is_over = info["action_mask"], any(ends)
+    assert env.unwrapped.game_state.moves() == twin.unwrapped.game_state.moves()
     with pytest.raises(fe.AgentError, match="crashing: its process ended with code 1"):
         evaluate(GAME, write_program(tmp_path / "crashing", moving="1 / 0"), deals=1)
 
@@ -163,7 +173,7 @@ def test_all_that_cannot_load_are_named_with_the_cause_and_cost_the_others_nothi
     write_folder(handed_in / "wayless", bot_toml='name = "wayless"')
     write_folder(handed_in / "absent", bot_toml='run = ["no-such-program"]')
     write_folder(handed_in / "outsider", bot_toml=f'python = "{good}/bot.py"')
-    write_bot(handed_in, "import no_such_module", "importer.py")
+    write_bot(handed_in, "from .brain import think", "importer.py")
     causes = {
         "climber": "'../escaped' would be unpacked outside its folder",
         "windows climber": "would be unpacked outside its folder",
@@ -181,7 +191,7 @@ def test_all_that_cannot_load_are_named_with_the_cause_and_cost_the_others_nothi
         "wayless": "needs one of run",
         "absent": "cannot start 'no-such-program'",
         "outsider": "is no Python file of this bot",
-        "importer": "importer.py, line 2: ModuleNotFoundError",
+        "importer": "no known parent package; a bot with files of its own should be a folder",
         "gredy": "did you mean 'greedy'",
     }
     entrants, settings = [handed_in, "gredy", "random"], {"deals": 1, "seed": 0}
@@ -199,6 +209,14 @@ def test_all_that_cannot_load_are_named_with_the_cause_and_cost_the_others_nothi
     assert len(warned) == len(causes)
     alone = run_tournament([good, "random"], GAME, out=tmp_path / "alone", **settings)
     assert stored_games(rest.path) == stored_games(alone.path)
+
+
+def test_a_zip_of_countless_files_is_refused_unread(tmp_path, monkeypatch):
+    zip_with(tmp_path / "bot.zip", *map(str, range(100)))
+    monkeypatch.setattr(unpacking, "_LONGEST_LIST", 4000)
+    monkeypatch.setattr(zipfile, "ZipFile", None)
+    with pytest.raises(fe.AgentError, match="more than the limit of 20,000 files"):
+        fe.make_agent(tmp_path / "bot.zip")
 
 
 def test_a_bot_is_built_once_and_writes_only_to_its_copy(tmp_path):

@@ -24,7 +24,7 @@ from tests.arena.helpers import (
     write_folder,
     write_program,
 )
-from tests.support import COMMAND, start
+from tests.support import COMMAND, ROOT, start
 
 pytestmark = pytest.mark.only_if(sys.platform == "linux", reason="needs Linux's processes")
 
@@ -194,6 +194,20 @@ def test_a_sandboxed_bot_carries_nothing_from_one_game_to_the_next(tmp_path):
     results = run_tournament(entrants, GAME, deals=1, out=tmp_path / "run", sandbox=True)
     assert not results.standings.forfeits
     assert logs_of(results) == ["False\n" * 5] * 2
+
+
+def test_a_policy_file_plays_the_same_in_the_sandbox(tmp_path):
+    need("bwrap")
+    policy, solo = (
+        ROOT / "tests/samples/format_1/run/policy.onnx",
+        fe.load_game("powerline", num_players=1),
+    )
+    runs = [
+        run_tournament([policy], solo, deals=1, seed=0, out=tmp_path / str(flag), sandbox=flag)
+        for flag in (False, True)
+    ]
+    assert [len(logs_of(results)) for results in runs] == [0, 1]
+    assert stored_games(runs[0].path) == stored_games(runs[1].path)
 
 
 def test_without_bubblewrap_the_sandbox_is_refused_with_the_install_line(tmp_path, monkeypatch):

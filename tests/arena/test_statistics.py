@@ -108,6 +108,7 @@ def by_fixed_scores(*scores):
 def test_one_that_always_finishes_ahead_is_clearly_ahead_though_neither_wins():
     best, second, third = by_fixed_scores(1, 2, 3).entrants
     assert (second.name, second.win_share.mean, third.win_share.mean) == (1, 0, 0)
+    assert second.lead.low < 0 < second.lead.high
     assert second.clearly_ahead_of == second.clearly_finishes_ahead_of == [0]
     assert (second.clearly_above, best.clearly_above) == ([], [1, 0])
 

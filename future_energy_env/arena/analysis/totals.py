@@ -106,7 +106,13 @@ class Totals:
     def gap(self, a: int, b: int) -> Estimate:
         """In the figure that ranks."""
         mean, error = float(self.merits[a] - self.merits[b]), float(self._gap_errors[a, b])
-        return Estimate.student(mean, error, int(self._gap_deals[a, b]))
+        gap = Estimate.student(mean, error, int(self._gap_deals[a, b]))
+        if self._merit:
+            return gap
+        upper, lower = self.wins[a], self.wins[b]
+        if not error:  # as between two who never won; their own intervals keep a width
+            return gap._replace(low=upper.low - lower.high, high=upper.high - lower.low)
+        return gap._replace(low=max(gap.low, -1.0), high=min(gap.high, 1.0))
 
     def gap_p_values(self) -> Reals:
         gaps = self.merits[:, None] - self.merits

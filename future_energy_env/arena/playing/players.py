@@ -1,6 +1,7 @@
 """`Players`: one worker's supply of the entrants, of which only a few are loaded at a time."""
 
 import functools
+import re
 import tempfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from future_energy_env.core.seats.runner import Decider
 
 SUBSTITUTE = "greedy"  # plays a forfeited seat to the end
 MOST_AGENTS = 32  # that are loaded in the worker's own process
+_NEEDS_FOLDER = "FileNotFoundError|attempted relative import"
 _USED_BY_BOTS = ("random", "greedy", "mcts")
 
 
@@ -67,7 +69,10 @@ class Players:
         try:
             bot.load(game) if isinstance(bot, HostedBot) else bot.start(game, 0, 0)
         except Fault as fault:
-            raise Fault(fault.kind, fault.message, bot.finish().output) from None
+            needs_folder = not entrant.folder and re.search(_NEEDS_FOLDER, fault.message)
+            hint = "; a bot with files of its own should be a folder with a bot.toml"
+            message = fault.message + (hint if needs_folder else "")
+            raise Fault(fault.kind, message, bot.finish().output) from None
         finally:
             bot.finish()
 

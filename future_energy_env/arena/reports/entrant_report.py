@@ -17,10 +17,8 @@ def entrant_report(
     more: Sequence[Section],
 ) -> Report:
     own, field = standings.entrants[place], standings.entrants
-    ahead_of, behind = (
-        set(own.clearly_ahead_of),
-        {other.name for other in field if own.name in other.clearly_ahead_of},
-    )
+    ahead_of = own.clearly_ahead_of
+    behind = [other.name for other in field if own.name in other.clearly_ahead_of]
     answer = [
         own.name,
         f"Place {place + 1} of {len(field):,}, by {words.spaced(standings.ordered_by)}.",
@@ -34,16 +32,20 @@ def entrant_report(
     if forfeits := [found for found in standings.forfeits if found.entrant == own.name]:
         rows = [[words.capital(words.fault(each.kind)), f"{each.count:,}"] for each in forfeits]
         sections.append(Section("Forfeits", [words.FORFEIT_RULE, Table([], rows)]))
+    verdicts = dict.fromkeys(ahead_of, "clearly weaker") | dict.fromkeys(behind, "clearly stronger")
     shares = standings.finished_ahead[own.name]
     rivals: list[list[Cell | str]] = [
         [
-            Cell(f"{rank}. {other.name}", link=links.get(other.name, "")),
-            "clearly ahead" * (other.name in ahead_of) + "clearly behind" * (other.name in behind),
+            Cell(
+                f"{rank}. {other.name}",
+                verdicts.get(other.name, ""),
+                link=links.get(other.name, ""),
+            ),
             cell(share, is_share=True, digits=0, tint=2 * share.mean - 1),
         ]
         for rank, other in enumerate(field, 1)
         if (share := shares.get(other.name))
     ]
-    table = Table(["Rival", "This entrant is", "Finished ahead"], rivals, labels=2)
+    table = Table(["Rival", "Finished ahead of it"], rivals)
     sections += [*more, *([Section("Head to head", [table])] if rivals else [])]
     return Report(f"{run.title} tournament", answer, words.scope(run, standings.games), sections)

@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import shutil
+import sys
 import tempfile
 import weakref
 from pathlib import Path
@@ -69,8 +70,13 @@ class BotFolder:
             raise AgentError(f"{source}: {problem}") from None
         self.digest = digest_of(self.path)
 
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
+        return self
+
     def command(self, words: list[str]) -> list[str]:
         """A program in the folder needs no "./" in front, and may be spelt as on Windows."""
+        if words[0] in ("python", "python3"):
+            return [sys.executable, *words[1:]]
         own = self.path / words[0].replace("\\", "/")
         return [str(own), *words[1:]] if os.path.isfile(own) else words  # noqa: PTH113 (never raises)
 

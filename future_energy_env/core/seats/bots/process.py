@@ -46,9 +46,7 @@ class BotProcess:
         if sandbox := limits.sandbox:
             command, environment = sandbox.around(command, folder, builds), sandbox.variables()
         else:
-            # So that "python" is the one that has this package.
-            path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
-            environment = {**os.environ, **one_thread_variables(), "PATH": path}
+            environment = {**os.environ, **one_thread_variables()}
         has_warden = os.name == "posix"
         self._limits, self._folder, self._owner = limits, folder, os.getpid()
         self._output = Output()

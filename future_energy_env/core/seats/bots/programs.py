@@ -102,20 +102,25 @@ class ProgramAgent(Agent):
     def __init__(self, folder: BotFolder) -> None:
         self.folder = folder
         self._bot = ProgramBot(folder, Limits(), trial=True)
+        self._seed, self._is_started = 0, False
 
     def start(self, game: Game, player: int, seed: int) -> None:
         super().start(game, player, seed)
         self.finish()
         with self._explaining():
             self._bot.start(game, player, seed)
+        self._seed, self._is_started = seed, True
 
     def act(self, view: View) -> int:
         require_decision(view)
+        if not self._is_started:
+            self.start(view.game, view.player, self._seed)
         with self._explaining():
             return self._bot.act(view)[0]
 
     def finish(self, ended: State | None = None) -> None:
         self._bot.finish(ended)
+        self._is_started = False
 
     @contextlib.contextmanager
     def _explaining(self) -> Iterator[None]:
@@ -125,11 +130,9 @@ class ProgramAgent(Agent):
             raise AgentError(f"{self.folder.source}: {fault.message}") from None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"folder": self.folder}
+        """A copy starts a process of its own, which is told the game so far with its first move."""
+        return {"folder": self.folder, "seed": self._seed}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         ProgramAgent.__init__(self, state["folder"])
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "ProgramAgent":
-        """A process cannot be copied, so the copy must be started before it plays."""
-        return ProgramAgent(self.folder)
+        self._seed = state["seed"]

@@ -17,6 +17,8 @@ from future_energy_env.core.input.files import MEGABYTE
 MANIFEST = "bot.toml"
 MAX_SIZE = 256 * MEGABYTE  # unpacked
 MAX_FILES = 20_000
+_ZIP_END = 2**16 + 22  # the record that gives the size of its list of files, and a comment
+_LONGEST_LIST = 16 * MEGABYTE
 _LITTER = {"__macosx", "__pycache__", ".git", ".ds_store", "thumbs.db", "desktop.ini"}
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
 
@@ -55,6 +57,12 @@ def unpack(source: Path, target: Path) -> None:
 def _opened(source: Path) -> zipfile.ZipFile:
     if source.stat().st_size > MAX_SIZE:
         raise AgentError(f"is larger than the limit of {MAX_SIZE // MEGABYTE} MB")
+    with source.open("rb") as file:
+        file.seek(max(0, source.stat().st_size - _ZIP_END))
+        _, found, ending = file.read().rpartition(b"PK\x05\x06")
+    # Python would read a list of millions of files before we could count them.
+    if found and int.from_bytes(ending[8:12], "little") > _LONGEST_LIST:
+        raise AgentError(f"has more than the limit of {MAX_FILES:,} files")
     # macOS writes names in UTF-8 without saying so.
     with contextlib.suppress(UnicodeDecodeError):
         return zipfile.ZipFile(source, metadata_encoding="utf-8")
