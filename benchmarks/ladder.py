@@ -18,7 +18,7 @@ import filelock
 import numpy as np
 
 import future_energy_env as fe
-from future_energy_agents.ppo import WEIGHTS
+from future_energy_agents.ppo.policy import SHIPPED
 from future_energy_env.arena.evaluation import Match, Outcomes
 from future_energy_env.core.input.files import write_json
 from future_energy_env.core.play.seeds import child_seeds
@@ -43,9 +43,14 @@ class Rung(NamedTuple):
         options = {"modules": "all"} if self.modules else {}
         return fe.load_game(self.game, num_players=self.players, **options)
 
+    @property
+    def is_slow(self):
+        return any(name in self.agent + self.against for name in ("mcts", "guided"))
+
     def folder_name(self):
         """Other weights begin another folder, so that two policies' games are never mixed."""
-        weights = (WEIGHTS / f"{self.game}_v0.onnx").read_bytes() if self.agent == "ppo" else b""
+        has_weights = self.agent == "ppo" or self.agent.startswith("guided")
+        weights = (SHIPPED["ppo"] / f"{self.game}_v0.onnx").read_bytes() if has_weights else b""
         return hashlib.sha256(repr(tuple(self)).encode() + weights).hexdigest()[:16]
 
 
@@ -61,6 +66,11 @@ LADDER = [
     Rung("future_energy", 4, MCTS, "mcts:simulations=100", 100),
     Rung("future_energy", 4, "ppo", "mcts:simulations=100", 100),
     Rung("future_energy", 4, "ppo", MCTS, 250),
+    Rung("future_energy", 4, "guided", "greedy", 100),
+    Rung("future_energy", 4, "guided:simulations=12", "ppo_v0", 100),
+    Rung("future_energy", 4, "guided", "ppo_v0", 100),
+    Rung("future_energy", 4, "guided:simulations=192", "ppo_v0", 100),
+    Rung("future_energy", 4, "guided", MCTS, 100),
     Rung("power_grid", 4, "greedy", "random", 250),
     Rung("power_grid", 4, "ppo", "greedy", 250),
     Rung("power_grid", 4, "mcts:simulations=50", "greedy", 100),
@@ -68,22 +78,26 @@ LADDER = [
     Rung("powerline", 1, "greedy", "", 4000),
     Rung("powerline", 1, "ppo", "", 4000),
     Rung("powerline", 1, "mcts:simulations=200", "", 400),
+    Rung("powerline", 1, "guided", "", 400),
 ]
 
 
 def play_part(match, seeds, path):
     began, began_on_core = time.perf_counter(), time.process_time()
+    before = match.rivals_time()
     part = match.play(seeds)
+    seconds, decisions = np.subtract(match.rivals_time(), before)
     # Time that the process spent waiting for a core is not the agent's.
     running = (time.process_time() - began_on_core) / (time.perf_counter() - began)
     part = part._replace(seconds=part.seconds * min(running, 1))
-    write_json(path, [np.asarray(column).tolist() for column in part])
+    columns = *part, seconds * min(running, 1), decisions
+    write_json(path, [np.asarray(column).tolist() for column in columns])
 
 
 def climb(rung, folder):
     match = Match(rung.load(), rung.agent, rung.against)
     seeds = child_seeds(SEED, np.arange(rung.deals))
-    step = 2 if "mcts" in rung.agent + rung.against else 250
+    step = 100 // rung.players if rung.is_slow else 250
     paths = {first: folder / f"{first}.json" for first in range(0, rung.deals, step)}
     folder.mkdir(parents=True, exist_ok=True)
     # Parts that another process is playing are passed over at first, and then waited for.
@@ -93,14 +107,17 @@ def climb(rung, folder):
             with contextlib.suppress(filelock.Timeout), lock:
                 if not path.exists():
                     play_part(match, seeds[first : first + step], path)
-    return match.summarise([Outcomes(*json.loads(path.read_text())) for path in paths.values()])
+    parts = [json.loads(path.read_text()) for path in paths.values()]
+    seconds, decisions = np.sum([part[-2:] for part in parts], 0)
+    return match.summarise([Outcomes(*part[:-2]) for part in parts]), seconds / max(1, decisions)
 
 
-def table_row(rung, result):
+def table_row(rung, result, rivals_seconds):
     share = "{:.1%} ({:.1%}–{:.1%})".format(*result.win_share) if result.win_share else ""
     score = "{:.1f} ({:z.1f}–{:.1f})".format(*result.score)
     cells = rung.variant, rung.agent, rung.against, f"{result.games:,}", share, score
-    return f"| {' | '.join(cells)} | {1000 * result.seconds_per_move:.3g} |"
+    times = [f"{1000 * s:.3g}" if s else "" for s in (result.seconds_per_move, rivals_seconds)]
+    return f"| {' | '.join([*cells, *times])} |"
 
 
 def main():
@@ -108,11 +125,13 @@ def main():
     parser.add_argument("--only", default="", help="rungs with this in 'GAME AGENT AGAINST;'")
     parser.add_argument("--out", type=Path, default=Path("runs/ladder"))
     arguments = parser.parse_args()
-    print("| Game, players | Agent | Against | Games | Win share | Mean score | ms a move |")
-    print("|---|---|---|--:|--:|--:|--:|")
+    print(
+        "| Game, players | Agent | Against | Games | Win share | Mean score | ms a move | Rival's |"
+    )
+    print("|---|---|---|--:|--:|--:|--:|--:|")
     for rung in LADDER:
         if arguments.only in f"{rung.game} {rung.agent} {rung.against};":
-            print(table_row(rung, climb(rung, arguments.out / rung.folder_name())), flush=True)
+            print(table_row(rung, *climb(rung, arguments.out / rung.folder_name())), flush=True)
 
 
 if __name__ == "__main__":

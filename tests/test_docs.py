@@ -64,9 +64,8 @@ def test_the_readme_lists_every_page():
 def test_the_listed_members_exist_and_methods_are_marked():
     game = fe.load_game("future_energy")
     state, batch = game.new_state(0), game.batch(1)
-    made = {
-        type(each).__name__: each for each in (game, state, state.view(0), batch, batch.reset())
-    }
+    things = game, state, state.view(0), game.states(1), batch, batch.reset()
+    made = {type(each).__name__: each for each in things}
     for name, members in Page("environments").rows("Game, State and Batch"):
         for member in quoted(members):
             value = getattr(made[name.strip("`")], member.removesuffix("()"))

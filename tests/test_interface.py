@@ -11,6 +11,7 @@ from future_energy_env.cli import app
 from tests.support import ROOT
 
 PACKAGES = [
+    "future_energy_agents",
     "future_energy_env",
     "future_energy_env.arena",
     "future_energy_env.table",
@@ -22,6 +23,7 @@ UNEXPORTED = [
     "future_energy_env.envs.parallel.ParallelEnv",
     "future_energy_env.envs.single.SeatEnv",
     "future_energy_env.envs.vector.SeatVectorEnv",
+    "future_energy_agents.guided.GuidedAgent",
     "future_energy_agents.mcts.MctsAgent",
     "future_energy_agents.ppo.PpoAgent",
 ]
@@ -31,6 +33,7 @@ INTERNAL = set(
     State.deal arguments blank check_agents for_view kernels legal_logits living make_variants
     plays_batches refuse_illegal require_same results sampling scale self_contained settle
     source states_at to_toml variant_chances
+    reward_unit score_legal
     """.split()  # noqa: SIM905
 )
 

@@ -118,6 +118,11 @@ class Match:
             scores[part] = results.scores[rows, own].reshape(-1, seats).mean(1)
         return Outcomes(shares, scores, clock.seconds, clock.decisions)
 
+    def rivals_time(self) -> tuple[float, int]:
+        """The seconds and decisions of all rivals, since the match was made."""
+        rivals = self._runner.deciders[1:]
+        return sum(each.seconds for each in rivals), sum(each.decisions for each in rivals)
+
     def summarise(self, parts: Sequence[Outcomes]) -> Evaluation:
         shares = np.concatenate([part.win_shares for part in parts])
         seats = self.game.num_players

@@ -16,6 +16,7 @@ from future_energy_env.cli import (
     dataset,
     demo,
     evaluate,
+    exploit,
     play,
     replay,
     tournament,
@@ -32,6 +33,7 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
+app.command()(exploit.exploit)
 app.command()(tournament.tournament)
 app.command()(check.check)
 app.command()(balance.balance)

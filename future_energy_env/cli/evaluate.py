@@ -50,7 +50,7 @@ def evaluate_against_each(
     return results
 
 
-def _in_words(found: evaluation.Interval, is_share: bool = False) -> str:
+def in_words(found: evaluation.Interval, is_share: bool = False) -> str:
     ends = span(found.low, found.high, is_share, signed=False, digits=1)
     return number(found.mean, is_share) + (f" ({ends})" if ends else "")
 
@@ -71,8 +71,8 @@ def table_of(results: Sequence[evaluation.Evaluation]) -> Table:
         cells = [result.agent, str(result.games)]
         if result.win_share is not None:
             cells.insert(1, ", ".join(result.against))
-            cells.append(_in_words(result.win_share, is_share=True))
-        cells.append(_in_words(result.score))
+            cells.append(in_words(result.win_share, is_share=True))
+        cells.append(in_words(result.score))
         cells[-1] += f", {result.rating}" if result.rating else ""
         table.add_row(*cells, f"{1000 * result.seconds_per_move:.3f}")
     return common.keep_whole(table, 1 if is_solo else 2)

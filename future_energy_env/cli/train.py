@@ -20,7 +20,7 @@ _NOT_FLAGS = ("format", "game", "game_options", "variants", "opponents", "evalua
 
 
 def training_package() -> ModuleType:
-    require_extra("train", "Training", "torch", "sb3_contrib", "tensorboard", "onnx", "onnxscript")
+    require_extra("train", "Training", "torch", "sb3_contrib", "tensorboard", "onnxscript")
     import future_energy_training
 
     return future_energy_training

@@ -12,6 +12,7 @@ from tests.support import finished, one_of_each_decision
 
 GAME = fe.load_game("future_energy")
 AGENTS = ["random", "greedy", "mcts:simulations=12", "ppo", "ppo:temperature=1"]
+AGENTS += ["guided:simulations=2,rounds=0"]
 
 
 @pytest.mark.parametrize("modules", ["none", "all"])

@@ -13,7 +13,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from future_energy_agents.ppo.policy_file import INPUT, OUTPUTS, metadata_for
 from future_energy_agents.ppo.seal import seal
 from future_energy_env.core.input.files import PathLike, replacing
-from future_energy_training.models import network_of
+from future_energy_training.models import network_of, unit_of_values
 from future_energy_training.policy import LayoutPolicy
 
 
@@ -21,13 +21,20 @@ def export_policy(
     policy: LayoutPolicy | BaseAlgorithm,
     path: PathLike,
     provenance: Mapping[str, Any] | None = None,
+    reward: str | None = None,
+    reward_scale: float = 1.0,
 ) -> None:
     """Export a `LayoutPolicy`, or a whole MaskablePPO, PPO or A2C model with any such policy.
 
-    `provenance` is stored with it, such as the settings and the time that made it.
+    Args:
+        provenance: Stored with it, such as the settings and the time that made it.
+        reward: The kind of reward that its values predict, undiscounted, which a search must know.
+            A whole model on a `SelfPlayVecEnv` tells this itself.
+        reward_scale: What that reward was multiplied by.
     """
     ruleset, network = network_of(policy)
-    metadata = metadata_for(ruleset.game_id(), provenance or {})
+    unit = unit_of_values(policy) if reward is None else (reward, reward_scale)
+    metadata = metadata_for(ruleset.game_id(), provenance or {}, *unit)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
         warnings.simplefilter("ignore")

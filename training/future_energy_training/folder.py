@@ -47,7 +47,8 @@ class RunFolder:
         self.checkpoint = self.path / "checkpoint.zip"
         self.policy = self.path / "policy.onnx"
         self._snapshots, self._logs = self.path / "snapshots", self.path / "tensorboard"
-        self._points, self._curve = self.path / "evaluations.json", self.path / "learning_curve.png"
+        self.evaluations = self.path / "evaluations.json"
+        self._curve = self.path / "learning_curve.png"
         self._lock = self.path / ".lock"
 
     @contextlib.contextmanager
@@ -77,7 +78,7 @@ class RunFolder:
                     )
                 for path in filter(Path.exists, (self.checkpoint, self.policy)):
                     raise OptionError(f"{path} would be replaced; choose another folder")
-                parts = self._curve, self._points, self._logs, self._snapshots, self.checkpoint
+                parts = self._curve, self.evaluations, self._logs, self._snapshots, self.checkpoint
                 made = [path for path in (*parts, self.settings_file) if not os.path.lexists(path)]
                 try:
                     yield
@@ -139,7 +140,7 @@ class RunFolder:
             raise DataError(f"{path}: missing or damaged: {error}") from None
 
     def save_curve(self, evaluations: list[dict[str, Any]]) -> None:
-        write_json(self._points, evaluations)
+        write_json(self.evaluations, evaluations)
         is_solo = evaluations[0]["win_share"] is None
         # The score shows learning long before the first wins come.
         labels = {"score": "Mean score"} | ({} if is_solo else {"win_share": "Win share"})

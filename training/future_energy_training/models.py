@@ -12,6 +12,7 @@ from future_energy_env import OptionError
 from future_energy_env.core.kit.ruleset import Ruleset
 from future_energy_env.core.play.registry import find_ruleset
 from future_energy_training.policy import LayoutPolicy, ruleset_for
+from future_energy_training.vec_env import SelfPlayVecEnv
 
 ActorCritic = ActorCriticPolicy | MaskableActorCriticPolicy
 
@@ -49,6 +50,14 @@ def network_of(model: object) -> tuple[type[Ruleset], nn.Module]:
     _refuse_normalised(model)
     ruleset = ruleset_for(policy.observation_space, policy.action_space)
     return ruleset, copy.deepcopy(_OrdinaryNetwork(policy)).cpu().eval()
+
+
+def unit_of_values(model: object) -> tuple[str | None, float]:
+    """The kind of reward and its scale. A wrapper may change rewards, and a discount blurs them."""
+    env = getattr(model, "env", None)
+    if isinstance(env, SelfPlayVecEnv) and getattr(model, "gamma", None) == 1:
+        return env.reward_unit()
+    return None, 1.0
 
 
 def _name(model: object) -> str:

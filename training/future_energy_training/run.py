@@ -22,6 +22,7 @@ from future_energy_training.folder import RunFolder
 from future_energy_training.imitation import calibrate, imitate
 from future_energy_training.network import LayoutNetwork
 from future_energy_training.policy import LayoutPolicy, TorchAgent
+from future_energy_training.starting import first_network, fitted_to_init
 from future_energy_training.vec_env import SelfPlayVecEnv
 
 # Called with the steps done so far, imitation included, and the steps in all.
@@ -32,7 +33,7 @@ _IMITATION, _EVALUATION, _TRAINING = range(1 << 40, (1 << 40) + 3)
 _LATEST_SHARE = 0.5  # of updates against the newest snapshot rather than an older one
 _FINAL_RATE = 0.05  # of the learning rate, at the end
 _OF_POLICY = ("game", "trunk_width", "head_width", "optimizer")
-_FIXED_ON_RESUME = (*_OF_POLICY, "seed", "teacher", "imitation_steps")
+_FIXED_ON_RESUME = (*_OF_POLICY, "seed", "init", "teacher", "imitation_steps")
 
 
 def train(settings: TrainingSettings, out: PathLike, progress: Progress | None = None) -> Path:
@@ -41,7 +42,7 @@ def train(settings: TrainingSettings, out: PathLike, progress: Progress | None =
     `progress` is called with the steps done and the steps planned.
     """
     folder = RunFolder(out)
-    run = _Run(settings, folder, progress)
+    run = _Run(fitted_to_init(settings), folder, progress)
     with folder.new_run(lambda: run.has_learnt):
         folder.save_settings(run.settings)
         run.prepare()
@@ -140,7 +141,7 @@ class _Run(BaseCallback):
             "steps": self.model.num_timesteps,
             "cpu_seconds": round(self.progress["seconds"]),
         }
-        export_policy(self.policy, self.folder.policy, provenance)
+        export_policy(self.model, self.folder.policy, provenance)
         return self.folder.policy
 
     def _ppo_settings(self) -> dict[str, Any]:
@@ -169,7 +170,10 @@ class _Run(BaseCallback):
             device=self.device,
             **self._ppo_settings(),
         )
-        calibrate(self.policy.network, self.games, seed)
+        if settings.init is None:
+            calibrate(self.policy.network, self.games, seed)
+        else:
+            self.policy.network.take_weights(first_network(settings).arrays)
         if settings.imitation_steps:
             imitate(self.policy, settings, seed, self._show)
         self._checkpoint()

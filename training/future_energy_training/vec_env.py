@@ -140,6 +140,11 @@ class SelfPlayVecEnv(VecEnv):
             self._note_resets(seats.rows)
         return self._observe()
 
+    def reward_unit(self) -> tuple[str | None, float]:
+        kinds = {seats.game.reward for seats in self._tables}
+        is_one = len(kinds) == 1 and self._reward_scale > 0
+        return (kinds.pop(), float(self._reward_scale)) if is_one else (None, 1.0)
+
     def _spread_out(self) -> None:
         seats = self._seats
         moves = self._rng.integers(_STAGGER, size=self.num_envs)

@@ -1,31 +1,61 @@
 """The policy format: one ONNX file from `observation` to unmasked `logits` and `value`."""
 
+import functools
 import json
 import os
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from future_energy_agents.ppo.network import CompiledNetwork, Floats
+from future_energy_agents.ppo.recovery import recover_network
 from future_energy_agents.ppo.seal import BLANK_SEAL, SEAL_KEY, is_intact
+from future_energy_agents.ppo.settings import default_reward, reward_scale
+from future_energy_agents.rows import legal_pairs
 from future_energy_env import DataError, Game, OptionError
 from future_energy_env.core.input.files import MEGABYTE, PathLike, blaming, check_format, read_bytes
+from future_energy_env.core.kit.payoffs import Reward
+from future_energy_env.core.play.registry import find_ruleset, load_game
 
 POLICY_FORMAT = 1
 INPUT = "observation"
 OUTPUTS = ("logits", "value")
+WIN_CHANCES = "win_chances"  # an optional output: a column for each seat, from the observer on
 
 _HEADER_KEY = "future_energy_env"
+_UNIT_KEY = "value_unit"
 _MAX_FILE = 512 * MEGABYTE
+_ROWS_IN_CACHE = 128
 _ROWS_AT_ONCE = 32  # more would push the per-action tables out of the cache
 
 # onnxruntime reports to its maker unless it finds this when it is first imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = os.environ.get("ORT_DISABLE_TELEMETRY") or "1"
 
 
-def metadata_for(game_id: str, provenance: Mapping[str, Any]) -> dict[str, str]:
-    own = {"kind": "policy", "format": POLICY_FORMAT, "game": game_id}
+class Scores(NamedTuple):
+    """The first three have an entry for each legal action, and the others for each row."""
+
+    rows: NDArray[np.int64]
+    actions: NDArray[np.int64]
+    logits: Floats
+    values: Any  # None if the file has no such output
+    win_chances: Floats | None
+
+
+def _is_unit(reward: Any, scale: Any) -> bool:
+    return reward in Reward.labels() and isinstance(scale, int | float) and 0 < scale < np.inf
+
+
+def metadata_for(
+    game_id: str, provenance: Mapping[str, Any], reward: str | None = None, scale: float = 1.0
+) -> dict[str, str]:
+    if reward is not None and not _is_unit(reward, scale):
+        kinds = ", ".join(Reward.labels())
+        raise OptionError(f"reward is one of {kinds}, scaled above 0; not {reward!r} by {scale}")
+    own: dict[str, Any] = {"kind": "policy", "format": POLICY_FORMAT, "game": game_id}
+    own[_UNIT_KEY] = {"reward": reward, "scale": scale}
     for key, value in own.items():
         if provenance.get(key, value) != value:
             raise OptionError(f"provenance: the file's own {key!r} is {value!r}; use another key")
@@ -35,59 +65,122 @@ def metadata_for(game_id: str, provenance: Mapping[str, Any]) -> dict[str, str]:
         raise OptionError(f"provenance is stored as JSON: {error}") from None
 
 
+def _session(content: bytes) -> Any:
+    import onnxruntime  # slow to import
+
+    if os.environ.get("ORT_DISABLE_TELEMETRY") != "0":
+        # For when it was imported before us, and for builds that ignore the variable.
+        onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    # Cores are used by playing games side by side.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+
+
 class PolicyFile:
     def __init__(self, path: PathLike) -> None:
-        self._path = path
+        self.path = path
         self._content = read_bytes(path, _MAX_FILE)
         self._open()
 
     def _open(self) -> None:
-        import onnxruntime  # slow to import
-
-        if os.environ.get("ORT_DISABLE_TELEMETRY") != "0":
-            # For when it was imported before us, and for builds that ignore the variable.
-            onnxruntime.disable_telemetry_events()
         if not is_intact(self._content):
-            raise DataError(f"{self._path}: damaged; its checksum does not match")
-        options = onnxruntime.SessionOptions()
-        # Cores are used by playing games side by side.
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 4
+            raise DataError(f"{self.path}: damaged; its checksum does not match")
         try:
-            self._session = onnxruntime.InferenceSession(
-                self._content, options, providers=["CPUExecutionProvider"]
-            )
+            self._session = _session(self._content)
             text = self._session.get_modelmeta().custom_metadata_map.get(_HEADER_KEY, "null")
             self.header = json.loads(text)
         except Exception as error:  # onnxruntime's errors share no narrower base
-            raise DataError(f"{self._path}: damaged, or not an ONNX file: {error}") from None
-        with blaming(self._path):
+            raise DataError(f"{self.path}: damaged, or not an ONNX file: {error}") from None
+        with blaming(self.path):
             check_format(self.header, "policy", POLICY_FORMAT)
         ends = (*self._session.get_inputs(), *self._session.get_outputs())
         self._widths = {end.name: end.shape[1:] for end in ends}
+        self._outputs = [name for name in (*OUTPUTS, WIN_CHANCES) if name in self._widths]
         # Exporters fix the number of rows unless they are told otherwise.
         rows = next((end.shape[0] for end in ends if end.name == INPUT and end.shape), None)
         self._fixed_rows = rows if isinstance(rows, int) and rows > 0 else None
 
+    @functools.cached_property
+    def network(self) -> CompiledNetwork | None:
+        """The same function, several times as fast, if the file holds our own kind of network."""
+        if self._outputs != list(OUTPUTS) or self._fixed_rows:
+            return None
+
+        def run(content: bytes, names: list[str], observations: Floats) -> Any:
+            try:
+                return _session(content).run(names, {INPUT: observations})
+            except Exception as error:
+                raise DataError(f"{self.path}: cannot be run: {error}") from None
+
+        return recover_network(self._content, find_ruleset(self.header["game"]), run)
+
+    @functools.cached_property
+    def unit_of_values(self) -> tuple[str | None, float]:
+        """The kind of reward, if the file tells, and what it was multiplied by."""
+        header, settings = self.header, self.header.get("settings")
+        told = header[_UNIT_KEY] if isinstance(header.get(_UNIT_KEY), dict) else {}
+        reward, scale = told.get("reward"), told.get("scale", 1.0)
+        # The first release's trainer tells only by its settings. A discounted value has no unit.
+        if not told and isinstance(settings, dict) and settings.get("gamma") == 1:
+            options = settings.get("game_options")
+            if isinstance(options, dict):
+                players = options.get("num_players") or load_game(header["game"]).num_players
+                reward = settings.get("reward") or options.get("reward") or default_reward(players)
+                scale = reward_scale(reward)
+        return (reward, scale) if _is_unit(reward, scale) else (None, 1.0)
+
     def check_fits(self, game: Game) -> None:
         if self.header.get("game") != game.name:
-            raise DataError(
-                f"{self._path}: a policy for {self.header.get('game')}, not {game.name}"
-            )
+            raise DataError(f"{self.path}: a policy for {self.header.get('game')}, not {game.name}")
         for end, width in (INPUT, game.observation_size), (OUTPUTS[0], game.num_actions):
             if self._widths.get(end) != [width]:
                 found = self._widths.get(end, "none")
-                raise DataError(f"{self._path}: {game.name} needs {end} of {width}, not {found}")
+                raise DataError(f"{self.path}: {game.name} needs {end} of {width}, not {found}")
 
-    def logits(self, observations: NDArray[np.float32]) -> NDArray[np.float32]:
+    def score_legal(self, size: int, seen: Callable[[slice], tuple[Any, Any]]) -> Scores:
+        """`seen` gives the observations and masks of some of the rows, in a game that fits."""
+        parts = []
+        for first in range(0, max(1, size), _ROWS_IN_CACHE):
+            part = self._score_part(*seen(slice(first, first + _ROWS_IN_CACHE)))
+            parts.append(part._replace(rows=first + part.rows) if first else part)
+        if len(parts) == 1:
+            return parts[0]
+        columns: Any = zip(*parts, strict=True)
+        return Scores._make(None if each[0] is None else np.concatenate(each) for each in columns)
+
+    def _score_part(self, observations: Floats, masks: NDArray[np.int8]) -> Scores:
+        observations = np.require(observations, np.float32, ("C", "W"))
+        widths = [*observations.shape[1:]], [*masks.shape[1:]], len(masks)
+        if widths != (self._widths[INPUT], self._widths["logits"], len(observations)):
+            raise OptionError(
+                f"observations {observations.shape} or masks {masks.shape} do not fit"
+            )
+        rows, actions = legal_pairs(masks)
+        if self.network:
+            logits, values = self.network.score_legal(observations, rows, actions)
+            return Scores(rows, actions, self.finite("logits", logits), values, None)
+        found = self._run(observations, self._outputs)
+        logits = self.finite("logits", found["logits"][rows, actions])
+        return Scores(rows, actions, logits, found.get("value"), found.get(WIN_CHANCES))
+
+    def logits(self, observations: Floats) -> Floats:
+        """Those of all actions, as onnxruntime gives them."""
+        return self.finite("logits", self._run(observations, ["logits"])["logits"])
+
+    def finite(self, name: str, results: Floats) -> Floats:
+        if not np.isfinite(results).all():
+            raise DataError(f"{self.path}: the policy gives {name} that are not finite")
+        return results
+
+    def _run(self, observations: Floats, outputs: Sequence[str]) -> dict[str, Floats]:
         size = self._fixed_rows or _ROWS_AT_ONCE
         parts = np.split(observations, range(size, len(observations), size))
-        logits = np.concatenate([self._run(OUTPUTS[:1], part)[0] for part in parts])
-        if not np.isfinite(logits).all():
-            raise DataError(f"{self._path}: the policy gives logits that are not finite")
-        return logits
+        results = zip(*(self._run_part(part, outputs) for part in parts), strict=True)
+        return dict(zip(outputs, map(np.concatenate, results), strict=True))
 
-    def _run(self, outputs: Sequence[str], observations: NDArray[np.float32]) -> list[NDArray[Any]]:
+    def _run_part(self, observations: Floats, outputs: Sequence[str]) -> list[NDArray[Any]]:
         given = len(observations)
         rows = self._fixed_rows or given
         if given < rows:
@@ -95,18 +188,18 @@ class PolicyFile:
         try:
             results = self._session.run(outputs, {INPUT: observations})
         except Exception as error:
-            raise DataError(f"{self._path}: cannot be run on {rows} rows: {error}") from None
+            raise DataError(f"{self.path}: cannot be run on {rows} rows: {error}") from None
         for name, result in zip(outputs, results, strict=True):
             if np.shape(result)[:1] != (rows,):
-                raise DataError(f"{self._path}: gives {name} of {np.shape(result)} for {rows} rows")
+                raise DataError(f"{self.path}: gives {name} of {np.shape(result)} for {rows} rows")
         return [result[:given] for result in results]
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "PolicyFile":
         return self
 
     def __getstate__(self) -> tuple[PathLike, bytes]:
-        return self._path, self._content
+        return self.path, self._content
 
     def __setstate__(self, state: tuple[PathLike, bytes]) -> None:
-        self._path, self._content = state
+        self.path, self._content = state
         self._open()

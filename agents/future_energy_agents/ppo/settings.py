@@ -34,6 +34,14 @@ def _setting(default: Any, description: str, least: float, most: float = 1e12) -
     return Field(default, description=description, ge=least, le=most)
 
 
+def default_reward(num_players: int) -> str:
+    return "score" if num_players == 1 else "margin"
+
+
+def reward_scale(reward: str) -> float:
+    return _POINTS_SCALE if reward in ("margin", "score") else 1.0
+
+
 def _laid_over(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """Arguments of `load_game`. Overrides add up, and those among the changes come last."""
     options = {**base, **changes}
@@ -62,6 +70,11 @@ def _swapped(data: Any, old: Any, new: Any) -> Any:
     return [_swapped(value, old, new) for value in data] if isinstance(data, list) else data
 
 
+def _given(settings: Schema) -> dict[str, Any]:
+    """Without the defaults, some of which depend on other settings."""
+    return {key: getattr(settings, key) for key in settings.model_fields_set}
+
+
 class Variant(Schema):
     weight: Weight = 1.0
     options: dict[str, Any]
@@ -88,6 +101,9 @@ class TrainingSettings(Schema):
     evaluate_against: list[str] = Field(["greedy"], min_length=1, description="For the curve.")
 
     steps: Whole = _setting(3_000_000, "The learner's decisions in all.", 0)
+    init: str | None = Field(
+        None, description="A policy to start from: ppo, ppo_v0 or an ONNX file of our trainer."
+    )
     teacher: str = Field("greedy", description="The agent to imitate before PPO.")
     imitation_steps: Whole = _setting(0, "The teacher's decisions to imitate; 0 for none.", 0)
     reward: Annotated[str, one_of("reward", Reward.labels())] | None = Field(
@@ -150,17 +166,17 @@ class TrainingSettings(Schema):
             added = {key: value for key, value in as_played(whole).items() if key not in whole}
             variants[index] = variant.model_copy(update={"options": variant.options | added})
         changes = {"format": SETTINGS_FORMAT, "game_options": base, "variants": variants}
-        return read(dict(settings) | changes)
+        return read(_given(settings) | changes)
 
     def make_game(self) -> Game:
         return load_game(self.game, **self.game_options)
 
     def training_reward(self) -> str:
-        default = "score" if self.make_game().num_players == 1 else "margin"
+        default = default_reward(self.make_game().num_players)
         return self.reward or self.game_options.get("reward") or default
 
     def scale(self) -> float:
-        return _POINTS_SCALE if self.training_reward() in ("margin", "score") else 1.0
+        return reward_scale(self.training_reward())
 
     def make_variants(self) -> list[Game]:
         common = {**self.game_options, "reward": self.training_reward()}
@@ -218,7 +234,7 @@ def make_settings(file: PathLike | None = None, **changes: Any) -> TrainingSetti
     if file is not None:
         data = {key: _swapped(value, _NONE, None) for key, value in read_toml(file).items()}
         with blaming(file):
-            stored = dict(validate(TrainingSettings, data))
+            stored = _given(validate(TrainingSettings, data))
     changes = {fold(key): value for key, value in changes.items()}
     if isinstance(options := changes.get("game_options"), Mapping):
         changes["game_options"] = _laid_over(stored.get("game_options", {}), options)

@@ -11,6 +11,7 @@ from numba.core import cgutils
 from future_energy_env.core.jit.declare import compiled_by
 
 TILE = 8  # the floats in one AVX register
+BLOCK_ROWS, BLOCK_LANES = 4, 32  # enough sums under way to keep a core's multipliers busy
 
 
 class _Lanes:
@@ -97,3 +98,32 @@ def sum_tile(out: Any, left: Any, right: Any, rows: int, stride: int) -> None:
     """Write the sum over rows of `outer(left[:TILE], right[:TILE])`; rows lie `stride` apart."""
     places = stride * np.arange(rows)[:, None] + np.arange(TILE)
     out.raw[: TILE * TILE] = (left.raw[places].T @ right.raw[places]).ravel()
+
+
+def _multiply_block(
+    typing_context: Any, out: Any, inputs: Any, places: Any, tile: Any, used: Any, count: Any
+) -> Any:
+    def emit(*call: Any) -> None:
+        lanes, builder = _Lanes(BLOCK_LANES, *call), call[1]
+        into, values, rows, weights, columns, number = lanes.arguments
+        sums = [cgutils.alloca_once_value(builder, lanes.type(None)) for _ in range(BLOCK_ROWS)]
+        starts = [builder.gep(values, [row]) for row in cgutils.unpack_tuple(builder, rows)]
+        with cgutils.for_range(builder, number) as loop:
+            column = builder.load(builder.gep(columns, [loop.index]))
+            source = builder.gep(lanes.vectors(weights), [column])
+            for total, start in zip(sums, starts, strict=True):
+                lanes.add_scaled(total, source, builder.load(builder.gep(start, [column])))
+        for row, total in enumerate(sums):
+            target = builder.gep(lanes.vectors(into), [number.type(row)])
+            builder.store(builder.load(total), target, align=4)
+
+    starts = types.UniTuple(types.intp, BLOCK_ROWS)
+    return types.void(out, inputs, starts, tile, used, types.intp), emit
+
+
+@compiled_by(_multiply_block)
+def multiply_block(out: Any, inputs: Any, starts: Any, tile: Any, used: Any, count: int) -> None:
+    """Write `rows @ tile`, over the first `count` columns in `used`, for rows at these starts."""
+    columns = used.raw[:count]
+    rows = inputs.raw.ravel()[np.array(starts)[:, None] + columns]
+    out.raw[: BLOCK_ROWS * BLOCK_LANES] = (rows @ tile.raw[columns]).ravel()

@@ -12,6 +12,7 @@ from future_energy_env.core.input.checks import check_action, check_whole
 from future_energy_env.core.input.errors import IllegalActionError, listing
 from future_energy_env.core.input.files import PathLike, write_json
 from future_energy_env.core.kit import EVENT_FIELDS, NOBODY, NONE
+from future_energy_env.core.kit.payoffs import Reward
 from future_energy_env.core.kit.ruleset import PositionArray, RawEvent, seat_name
 from future_energy_env.core.play.history import Event, chosen_actions, in_words
 from future_energy_env.core.play.picture import paint
@@ -45,10 +46,12 @@ class Results(NamedTuple):
         return shares
 
 
-def results_of(game: Game, positions: NDArray[np.void]) -> Results:
+def results_of(game: Game, positions: NDArray[np.void], reward: str | None = None) -> Results:
+    mode, max_score = game.reward_settings
+    mode = int(Reward[reward.upper()]) if reward else mode
     shape = (len(positions), game.num_players)
     results = Results(np.empty(shape, np.float32), np.empty(shape, np.int32), np.empty(shape, bool))
-    game.engine.kernels.result_rows(game.rules, positions, *game.reward_settings, *results)
+    game.engine.kernels.result_rows(game.rules, positions, mode, max_score, *results)
     return results
 
 

@@ -73,6 +73,11 @@ class States:
         return self.positions["player"].copy()
 
     @property
+    def round(self) -> Numbers:
+        """The number of the round that each row is in."""
+        return self.positions["round"].copy()
+
+    @property
     def done(self) -> NDArray[np.bool_]:
         """Where the game is over."""
         over: NDArray[np.bool_] = self.positions["player"] == NOBODY

@@ -1,4 +1,4 @@
-"""Template: the network's two hot spots on a CPU, where torch's many small operations are slow.
+"""Template: the network's hot spots on a CPU, for playing and for training.
 
 `LayoutNetwork.forward` says the same in torch, and a test holds the two together.
 """
@@ -9,19 +9,23 @@ from typing import Annotated, Any
 import numpy as np
 
 from future_energy_env.core.jit.declare import vectorised
-from future_energy_env.core.jit.vectors import TILE, sum_tile
-from future_energy_env.core.kit import Code, kernel, scratch, scratch_floats
+from future_energy_env.core.jit.vectors import (
+    BLOCK_LANES,
+    BLOCK_ROWS,
+    TILE,
+    multiply_block,
+    sum_tile,
+)
+from future_energy_env.core.kit import Code, kernel
 
 HEAD_WIDTH: int
 vectors: Any  # `add_scaled` and `add_product`, for that width
 
 Vector = Annotated[Any, "f4", 1]
 Matrix = Annotated[Any, "f4", 2]
+Tiles = Annotated[Any, "f4", 3]
 Indices = Annotated[Any, "i8", 1]
 Table = Annotated[Any, "i8", 2]
-
-MAX_INPUTS = 1024  # features in one action's rows together
-NEGLIGIBLE = 1e-9  # a gradient not worth passing on, as most unlikely actions have
 
 
 class Plan(Code):
@@ -87,8 +91,38 @@ def summarise(
             summary[index] = (summary[index] - mean[index]) * scale[index]
 
 
+@kernel
+def multiply(
+    inputs: Matrix, tiles: Tiles, least: float, used: Indices, spare: Vector, out: Matrix
+) -> None:
+    """A layer, whose results are raised to `least`. Each tile's last row is the bias."""
+    size, stride, last = tiles.shape[1] - 1, inputs.shape[1], len(inputs) - 1
+    for first in range(0, len(inputs), BLOCK_ROWS):
+        a, b, c, d = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
+        count = 0
+        for column in range(np.uint64(size)):
+            used[np.uint64(count)] = column
+            count += (
+                (inputs[a, column] != 0)
+                | (inputs[b, column] != 0)
+                | (inputs[c, column] != 0)
+                | (inputs[d, column] != 0)
+            )
+        starts = a * stride, b * stride, c * stride, d * stride
+        for tile in range(len(tiles)):
+            multiply_block(spare, inputs, starts, tiles[tile], used, count)
+            bias = tiles[tile, size]
+            for row in range(d + 1 - first):
+                sums, results = spare[row * BLOCK_LANES :], out[first + row, tile * BLOCK_LANES :]
+                for lane in range(BLOCK_LANES):
+                    result = sums[lane] + bias[lane]
+                    results[lane] = np.float32(least) if result < np.float32(least) else result
+
+
 @vectorised
-def _source(observation: Any, plan: Any, references: Any, reference: int) -> tuple[int, int, bool]:
+def source_row(
+    observation: Any, plan: Any, references: Any, reference: int
+) -> tuple[int, int, bool]:
     """Where a row that the action reads begins, its width, and whether there is such a row.
 
     The number before the first reference stands for the action's own row.
@@ -99,20 +133,6 @@ def _source(observation: Any, plan: Any, references: Any, reference: int) -> tup
     number = int(observation[plan[Plan.ROW] + span[Span.COLUMN]] * span[Span.COUNT] + 0.5)
     start = span[Span.OFFSET] + (number - 1) * span[Span.WIDTH]
     return start, span[Span.WIDTH], 0 < number <= span[Span.COUNT]
-
-
-@vectorised
-def _inputs(observation: Any, plan: Any, references: Any, rows: Any, values: Any) -> int:
-    """List the action's features that are not zero, each with its row of weights."""
-    at, used = plan[Plan.WEIGHTS], 0
-    for reference in range(plan[Plan.FIRST_REFERENCE] - 1, plan[Plan.LAST_REFERENCE]):
-        start, width, exists = _source(observation, plan, references, reference)
-        for feature in range(width if exists else 0):
-            value = observation[np.uint64(start + feature)]
-            rows[np.uint64(used)], values[np.uint64(used)] = at + feature, value
-            used += value != 0
-        at += width
-    return used
 
 
 @vectorised
@@ -150,44 +170,8 @@ def score(
         vectors.add_scaled(units, context, 1.0)
         observation, at = observations[sample], plan[Plan.WEIGHTS]
         for reference in range(plan[Plan.FIRST_REFERENCE] - 1, plan[Plan.LAST_REFERENCE]):
-            start, width, exists = _source(observation, plan, references, reference)
+            start, width, exists = source_row(observation, plan, references, reference)
             if exists:
                 vectors.add_product(units, observation[start:], weights[at:], width)
             at += width
         logits[pair] = _rectified_dot(units, context[HEAD_WIDTH:])
-
-
-@kernel
-def add_gradients(
-    observations: Matrix,
-    samples: Indices,
-    actions: Indices,
-    plans: Table,
-    references: Table,
-    contexts: Matrix,
-    hidden: Matrix,
-    of_logits: Vector,
-    of_weights: Matrix,
-    of_embeddings: Matrix,
-    of_contexts: Matrix,
-    spare: Matrix,
-) -> None:
-    rows, values = scratch(MAX_INPUTS), scratch_floats(MAX_INPUTS)
-    active, of_units = spare[0], spare[1]
-    for pair in range(len(samples)):
-        sample, plan, incoming = samples[pair], plans[actions[pair]], of_logits[pair]
-        of_context = of_contexts[sample, plan[Plan.CONTEXT] :]
-        if plan[Plan.WIDTH] == 0:
-            of_context[0] += incoming
-        elif abs(incoming) > NEGLIGIBLE:
-            units, query = hidden[pair], contexts[sample, plan[Plan.CONTEXT] + HEAD_WIDTH :]
-            for unit in range(len(units)):
-                active[unit] = max(units[unit], np.float32(0))
-                of_units[unit] = query[unit] * np.float32(units[unit] > 0)
-            vectors.add_scaled(of_context[HEAD_WIDTH:], active, incoming)
-            vectors.add_scaled(of_context, of_units, incoming)
-            vectors.add_scaled(of_embeddings[actions[pair]], of_units, incoming)
-            for used in range(_inputs(observations[sample], plan, references, rows, values)):
-                vectors.add_scaled(
-                    of_weights[np.uint64(rows[used])], of_units, incoming * values[used]
-                )

@@ -1,0 +1,54 @@
+"""`guided`: the search, with a trained network as its evaluator."""
+
+from typing import Any
+
+from future_energy_agents.ppo.policy import PolicySource
+from future_energy_agents.search import SearchAgent
+from future_energy_agents.search.evaluator import Opinion
+from future_energy_env import AgentError, Game, States
+from future_energy_env.core.input.files import PathLike
+
+
+class GuidedAgent(SearchAgent):
+    """`SearchAgent` with the priors and values of a policy.
+
+    Args:
+        policy: "ppo", "ppo_v0" or the path of an ONNX file.
+        simulations: At most so many lines of play a decision. Without `seconds`, by default 48.
+        seconds: A time budget for each decision.
+        reward: The unit of the policy's values, for a file that does not tell.
+        rounds: How many rounds ahead the values are read.
+    """
+
+    _DEFAULT_SIMULATIONS = 48
+
+    def __init__(
+        self,
+        policy: PathLike = "ppo",
+        simulations: int | None = None,
+        seconds: float | None = None,
+        reward: str | None = None,
+        rounds: int = 1,
+    ) -> None:
+        self._source = PolicySource(policy)
+        super().__init__(self._predict, simulations, seconds, reward, rounds)
+
+    def _predict(self, states: States) -> tuple[Any, Any]:
+        guess = self._source.policy_for(states.game).predict(states)
+        return guess.probabilities, guess.value
+
+    def _ask(self, states: States) -> Opinion:
+        """As from `_predict`, without a table of all the actions."""
+        scores = self._source.policy_for(states.game).score_legal(states)
+        return Opinion(scores.rows, scores.actions, scores.logits, scores.values)
+
+    def _reward(self, game: Game) -> str:
+        told, given = self._source.policy_for(game).reward, self._settings.reward
+        if told is None and given is None:
+            raise AgentError(
+                f"{self._source.name} does not tell the unit of its values, so they cannot be "
+                "weighed against endings; if they are undiscounted, name it, as in reward=win"
+            )
+        if told and given and told != given:
+            raise AgentError(f"{self._source.name} has its values in {told}, not in {given}")
+        return told or given or ""

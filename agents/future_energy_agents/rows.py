@@ -1,0 +1,79 @@
+"""What agents that work on many rows share. Legal actions are listed row after row."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from future_energy_env import Agent, Game, OptionError, State, States, View, ViewBatch
+from future_energy_env.core.input.checks import Numbers
+from future_energy_env.core.play.seeds import check_seed, draw_uniform
+from future_energy_env.core.seats.agent import require_decision
+
+
+def legal_pairs(masks: NDArray[np.int8]) -> tuple[Numbers, Numbers]:
+    """The row and the action of every legal action, in the order of the masks."""
+    places = np.flatnonzero(masks.astype(bool))
+    rows = places // masks.shape[1]
+    return rows, places - rows * masks.shape[1]
+
+
+def softmax(rows: Numbers, logits: NDArray[Any]) -> NDArray[Any]:
+    """Each entry's chance within its row."""
+    counts = np.bincount(rows)
+    counts = counts[counts > 0]
+    starts = counts.cumsum() - counts
+    weights = np.exp(logits - np.maximum.reduceat(logits, starts).repeat(counts))
+    chances: NDArray[Any] = weights / np.add.reduceat(weights, starts).repeat(counts)
+    return chances
+
+
+def choose(rows: Numbers, logits: NDArray[Any], temperature: float, uniform: Any) -> Numbers:
+    """One entry's place for each row: the first of its best at temperature 0, or else a sample."""
+    starts = np.searchsorted(rows, np.arange(len(uniform)))
+    below_best = logits - np.maximum.reduceat(logits, starts)[rows]
+    if temperature == 0:
+        best = np.flatnonzero(below_best == 0)
+        return best[np.searchsorted(best, starts)]
+    # Whole numbers add up exactly, so a row's choice does not depend on the rows before it.
+    weights = (np.exp(below_best / temperature) * 2.0**30).astype(np.int64)
+    running = weights.cumsum()
+    drawn = (uniform * np.add.reduceat(weights, starts)).astype(np.int64)
+    places: Numbers = np.searchsorted(running, (running - weights)[starts] + drawn, side="right")
+    return places
+
+
+def as_states(states: States | State | View) -> States:
+    """Not a copy. A view must be the mover's."""
+    if isinstance(states, View):
+        require_decision(states)
+        return states.game.states_at(states.redrawn)
+    if isinstance(states, State):
+        return states.game.states_at(states.position)
+    if not isinstance(states, States):
+        raise OptionError(f"states must be a States, a State or a View, not {states!r:.60}")
+    return states
+
+
+class BatchAgent(Agent):
+    """Decides one view as it would a row of a batch."""
+
+    def __init__(self) -> None:
+        self._stream = np.zeros(1, np.uint64)
+
+    def start(self, game: Game, player: int, seed: int) -> None:
+        super().start(game, player, seed := check_seed(seed))
+        self._stream = np.array([seed], np.uint64)
+
+    @abstractmethod
+    def act_batch(self, views: ViewBatch) -> Numbers:
+        """One action for each row."""
+
+    def act(self, view: View) -> int:
+        return int(self.act_batch(self._alone(view, self._stream))[0])
+
+    @staticmethod
+    def _alone(view: View, stream: NDArray[np.uint64]) -> ViewBatch:
+        require_decision(view)
+        return ViewBatch.for_view(view, draw_uniform(stream, slice(None)))
