@@ -42,6 +42,16 @@ def test_a_record_replays_to_its_result_and_would_not_under_todays_rules(name):
         fe.Record.from_dict({**data, "format": 2}).replay()
 
 
+@pytest.mark.parametrize("spelt", ["1", 1.0, " 1.0"])
+def test_the_reading_is_kept_however_the_version_is_spelt(spelt, tmp_path):
+    record, state = (stored("power_grid", kind) | {"format": spelt} for kind in ("record", "state"))
+    (tmp_path / "state.json").write_text(json.dumps(state))
+    today = fe.load_game("power_grid", **state["options"])
+    opened = fe.load_state(tmp_path / "state.json"), today.state_from_dict(state)
+    for each in (fe.Record.from_dict(record), *opened):
+        assert each.game.options["first_city"] == "any"
+
+
 @pytest.mark.parametrize(("name", "new_move"), [("future_energy", "use"), ("power_grid", "pass")])
 def test_a_state_goes_on_under_its_reading(name, new_move):
     data = stored(name, "state")

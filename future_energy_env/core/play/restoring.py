@@ -33,9 +33,9 @@ class _SavedState(Schema):
 
 
 def state_from_dict(game: Game, data: Mapping[str, Any]) -> State:
-    check_format(data, "state", STATE_FORMAT)
+    version = check_format(data, "state", STATE_FORMAT)
     saved = validate(_SavedState, data)
-    if saved.format == 1 and saved.game == game.name:
+    if version == 1 and saved.game == game.name:
         game, saved = _as_played(game, saved)
     for key, expected in game.describe().items():
         if place := _first_difference(expected, getattr(saved, key), key):

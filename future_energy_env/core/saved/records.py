@@ -137,9 +137,9 @@ class Record:
     @classmethod
     def from_dict(cls, data: Any, source: str = "record") -> "Record":
         with blaming(source):
-            check_format(data, "record", RECORD_FORMAT)
+            version = check_format(data, "record", RECORD_FORMAT)
             saved = validate(_SavedRecord, data)
-            game = game_from_description(data, first_release=data["format"] == 1)
+            game = game_from_description(data, first_release=version == 1)
             if len(saved.players) not in (0, game.num_players):
                 raise DataError(f"players: expected {game.num_players} names, or none")
             forfeits = tuple(Forfeit(**each.model_dump()) for each in saved.forfeits)
@@ -161,6 +161,6 @@ def load_state(path: PathLike) -> State:
     """The state in a file from `State.save`, in the game that the file describes."""
     data = read_json(path)
     with blaming(path):
-        check_format(data, "state", STATE_FORMAT)
-        game = game_from_description(data, first_release=data["format"] == 1)
+        version = check_format(data, "state", STATE_FORMAT)
+        game = game_from_description(data, first_release=version == 1)
         return game.state_from_dict({**data, **game.describe()})
