@@ -33,7 +33,7 @@ INTERNAL = set(
     State.deal arguments blank check_agents for_view kernels legal_logits living make_variants
     plays_batches refuse_illegal require_same results sampling scale self_contained settle
     source states_at to_toml variant_chances
-    reward_unit score_legal
+    preload reward_unit score_legal
     """.split()  # noqa: SIM905
 )
 

@@ -117,6 +117,30 @@ def test_a_bot_loads_off_the_clock_meets_no_seed_and_forgets_each_game(tmp_path)
         assert set(games_seen) == {1}
 
 
+def test_a_network_inside_a_bot_is_loaded_before_its_first_game(tmp_path):
+    (bot := tmp_path / "wrapper.py").write_text(
+        """
+import sys
+import future_energy_env as fe
+
+class Wrapper(fe.Agent):
+    def __init__(self):
+        self.inner = fe.make_agent("guided:simulations=2")
+
+    def start(self, game, player, seed):
+        assert "onnx" in sys.modules
+        self.inner.start(game, player, seed)
+
+    def act(self, view):
+        return self.inner.act(view)
+"""
+    )
+    results = run_tournament(
+        [bot, "random"], short_game(num_players=2), deals=1, out=tmp_path / "run"
+    )
+    assert results.standings.games == 2 and not results.standings.forfeits
+
+
 def test_a_bot_that_cannot_load_stops_the_run_and_leaves_its_folder_usable(tmp_path):
     bot = write_bot(tmp_path, "import no_such_module")
     with pytest.raises(fe.AgentError, match=r"cannot be loaded: .*line 2: .*no_such_module"):

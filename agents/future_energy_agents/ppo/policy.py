@@ -14,6 +14,7 @@ from future_energy_env import AgentError, DataError, Game, OptionError, State, S
 from future_energy_env.core.input.errors import unknown
 from future_energy_env.core.input.files import PathLike
 from future_energy_env.core.input.schema import fold
+from future_energy_env.core.seats.agent import SlowToLoad
 from future_energy_env.core.seats.names import is_file
 
 WEIGHTS = Path(__file__).parent / "weights"
@@ -22,7 +23,7 @@ SHIPPED = {"ppo": WEIGHTS, "ppo_v0": WEIGHTS}
 _FOLDERS = {fold(name): folder for name, folder in SHIPPED.items()}
 
 
-class PolicySource:
+class PolicySource(SlowToLoad):
     """A file, read at once, or the name of the shipped policy of whichever game comes."""
 
     def __init__(self, name: PathLike, is_path: bool = False) -> None:
@@ -33,6 +34,9 @@ class PolicySource:
             if not (is_path or Path(name).suffix or is_file(Path(name))):
                 raise OptionError(f"{unknown('policy', str(name), SHIPPED)}, FILE.onnx")
             self._file = PolicyFile(name)
+
+    def preload(self, game: Game) -> None:
+        self.file_for(game)
 
     def file_for(self, game: Game) -> PolicyFile:
         file = self._file or _shipped(_FOLDERS[fold(self.name)], game.name)

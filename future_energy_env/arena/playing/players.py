@@ -11,7 +11,7 @@ from future_energy_env.arena.entrants import Entrant, Failure
 from future_energy_env.arena.playing.shipping import pack, unpack
 from future_energy_env.core.input.errors import AgentError, InputError
 from future_energy_env.core.play.game import Game
-from future_energy_env.core.seats.agent import Agent, CompiledAgent
+from future_energy_env.core.seats.agent import Agent, CompiledAgent, SlowToLoad
 from future_energy_env.core.seats.bots.host import warm_up
 from future_energy_env.core.seats.bots.hosting import HostedBot, Hosts, Recipe
 from future_energy_env.core.seats.bots.limits import Bot, Fault, Limits
@@ -23,7 +23,7 @@ from future_energy_env.core.seats.runner import Decider
 SUBSTITUTE = "greedy"  # plays a forfeited seat to the end
 MOST_AGENTS = 32  # that are loaded in the worker's own process
 _NEEDS_FOLDER = "FileNotFoundError|attempted relative import"
-_USED_BY_BOTS = ("random", "greedy", "mcts")
+_USED_BY_BOTS = ("random", "greedy", "mcts", "ppo")
 
 
 @dataclass(frozen=True)
@@ -98,8 +98,8 @@ class Players:
         """Fill the compile cache here: no clock runs, and a sandbox cannot add to it."""
         if game.name not in self._compiled:
             self._compiled.add(game.name)
-            living = [make_agent(name) for name in _USED_BY_BOTS if self._job.limits.sandbox]
-            warm_up(game, living)
+            agents = [make_agent(name) for name in _USED_BY_BOTS if self._job.limits.sandbox]
+            warm_up(game, list(SlowToLoad.living.values()) if agents else [])
 
 
 def substitute_for(game: Game) -> Decider:

@@ -4,7 +4,7 @@ import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,23 +67,33 @@ def link_policy(engine: Engine, name: str, policy: Unit, sources: Iterable[Path]
     return engine.unit(f"{TEMPLATES}.policy_kernels", name, sources, bindings)
 
 
-class CompiledAgent(Agent):
+class SlowToLoad(ABC):
+    """A part of a bot with kernels to load. Its host has that done before any clock runs."""
+
+    living: ClassVar[weakref.WeakValueDictionary[int, Any]] = weakref.WeakValueDictionary()
+
+    def __new__(cls, *_: Any, **__: Any) -> Self:
+        made = super().__new__(cls)  # copies come this way too
+        SlowToLoad.living[id(made)] = made
+        return made
+
+    @abstractmethod
+    def preload(self, game: Game) -> None:
+        """May raise `InputError` for a game that it does not suit."""
+
+
+class CompiledAgent(Agent, SlowToLoad):
     """An agent that plays whole batches without returning to Python.
 
     Its kernel is `choose(rules, state, stream, settings, spare, workspace) -> action`. In a batch
     it is handed the true state, and must read only what the player to move may know.
     """
 
-    # All that exist, so that a bot's host can load their kernels before any clock runs.
-    living: ClassVar[weakref.WeakValueDictionary[int, Any]] = weakref.WeakValueDictionary()
-
     def __init__(self) -> None:
         self.stream = np.zeros(1, np.uint64)
-        CompiledAgent.living[id(self)] = self
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        CompiledAgent.living[id(self)] = self
+    def preload(self, game: Game) -> None:
+        _ = self.kernels(game).choose_one
 
     @property
     def plays_batches(self) -> bool:

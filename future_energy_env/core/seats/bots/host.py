@@ -26,7 +26,7 @@ from future_energy_env.core.play.game import Game
 from future_energy_env.core.play.seeds import draw_uniform
 from future_energy_env.core.play.state import State
 from future_energy_env.core.play.view import View, ViewBatch
-from future_energy_env.core.seats.agent import Agent, CompiledAgent, way_to_ask
+from future_energy_env.core.seats.agent import Agent, SlowToLoad, way_to_ask
 from future_energy_env.core.seats.bots.sandbox import borrow_compiled
 from future_energy_env.core.seats.bots.warden import adopt_orphans, end_descendants
 
@@ -75,7 +75,7 @@ class Channel:
         self.reply(fault="crash", message=text)
 
 
-def warm_up(game: Game, agents: Iterable[Agent] = ()) -> None:
+def warm_up(game: Game, parts: Iterable[SlowToLoad] = ()) -> None:
     """Load the kernels that a bot is likely to call, so that no move is charged for it."""
     state = game.new_state(0)
     view = state.view(state.current_player or 0)
@@ -83,9 +83,9 @@ def warm_up(game: Game, agents: Iterable[Agent] = ()) -> None:
     _ = view.sample_state(0).payoffs()
     if not state.is_terminal:
         state.apply(state.legal_actions()[0])
-    for agent in (agent for agent in agents if isinstance(agent, CompiledAgent)):
-        with contextlib.suppress(InputError):
-            _ = agent.kernels(game).choose_one
+    for part in parts:
+        with contextlib.suppress(InputError, ImportError):  # raised again if it is used
+            part.preload(game)
 
 
 def can_fork() -> bool:
@@ -167,7 +167,7 @@ def keep(
         if folder:
             os.chdir(folder)
         agent = make()
-        warm_up(game, list(CompiledAgent.living.values()))
+        warm_up(game, list(SlowToLoad.living.values()))
     except BaseException as error:
         channel.report(error.__cause__ or error)
         channel.receive()

@@ -116,6 +116,6 @@ def _mounts(hidden: tuple[Path, ...]) -> tuple[list[str], list[str]]:
 
 def borrow_compiled(game_id: str) -> None:
     """Inside a sandbox: the compile cache is used only where it can be written, so link to it."""
-    for folder in SHOWN_CACHE.glob(f"{game_id}*"):
+    for folder in (*SHOWN_CACHE.glob(f"{game_id}*"), *SHOWN_CACHE.glob("network*")):
         unlocked = shutil.ignore_patterns("*.lock")
         shutil.copytree(folder, cache_root() / folder.name, False, unlocked, os.symlink)
