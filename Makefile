@@ -3,10 +3,10 @@ BIN := .venv/bin
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest
 SPREAD := -n auto --dist loadfile --ignore tests/stacks
 QUICK := $(SPREAD) -m "not slow"
-TEST_TOOLS := coverage hypothesis pytest pytest-xdist
+TEST_TOOLS := coverage griffe2md grimp hypothesis pytest pytest-xdist
 
 .PHONY: demo test test-slow test-stacks test-lowest test-without-torch
-.PHONY: coverage faults lint speed ladder
+.PHONY: coverage faults reference lint speed ladder
 
 demo: .venv/installed-for-demo
 	$(BIN)/future-energy demo
@@ -49,6 +49,9 @@ coverage: .venv/installed
 
 faults: .venv/installed
 	$(BIN)/python -m tests.future_energy.faults
+
+reference: .venv/installed
+	$(BIN)/python -m tests.reference_page
 
 speed: .venv-peers/installed
 	.venv-peers/bin/python benchmarks/speed.py

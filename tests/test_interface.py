@@ -52,7 +52,7 @@ def _arguments(name, function):
             yield f"{name} {where}{argument.name}{default}"
 
 
-def _members(path):
+def members(path):
     module, _, name = path.rpartition(".")
     value = getattr(importlib.import_module(module), name)
     name = path.removeprefix("future_energy_env.")
@@ -90,9 +90,13 @@ def _layouts(name):
         yield f"{name} block {block.name} {block.offset}+{block.count}x{block.width} {features}"
 
 
-def interface():
+def public_paths():
     exported = [f"{p}.{name}" for p in PACKAGES for name in importlib.import_module(p).__all__]
-    lines = [line for path in exported + UNEXPORTED for line in _members(path)]
+    return exported + UNEXPORTED
+
+
+def interface():
+    lines = [line for path in public_paths() for line in members(path)]
     lines += _flags("future-energy", typer.main.get_command(app))
     lines += [line for name in fe.game_ids() for line in _layouts(name)]
     return list(dict.fromkeys(lines))

@@ -88,13 +88,15 @@ class Variant(Schema):
 
 
 class TrainingSettings(Schema):
-    format: Whole = SETTINGS_FORMAT
-    game: str = game_ids()[0]
+    """Made by `make_settings`. Each field is a key of the TOML file, and most are flags too."""
+
+    format: Whole = Field(SETTINGS_FORMAT, description="The version of the file's format.")
+    game: str = Field(game_ids()[0], description="The game to learn.")
     game_options: dict[str, Any] = Field({}, description="Arguments of `load_game`.")
     variants: list[Variant] = Field(
         [], description="Changes to game_options, trained in turn beside it, which has weight 1."
     )
-    seed: Whole = Field(0, ge=0, le=MAX_SEED)
+    seed: Whole = _setting(0, "Of the deals, the opponents and the first weights.", 0, MAX_SEED)
     opponents: dict[str, Weight] = Field(
         {SELF: 1.0, "greedy": 1.0}, min_length=1, description="Agents and their weights."
     )
@@ -169,9 +171,11 @@ class TrainingSettings(Schema):
         return read(_given(settings) | changes)
 
     def make_game(self) -> Game:
+        """The game with `game_options`, without any variant."""
         return load_game(self.game, **self.game_options)
 
     def training_reward(self) -> str:
+        """The kind that is learnt: `reward`, else that of `game_options`, else the default."""
         default = default_reward(self.make_game().num_players)
         return self.reward or self.game_options.get("reward") or default
 

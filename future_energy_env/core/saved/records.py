@@ -69,10 +69,15 @@ class Record:
     """A game, finished or not. It opens even if its moves no longer replay."""
 
     game: Game
+    """The variant that was played."""
     seed: int
+    """The deal, for `game.new_state`."""
     actions: tuple[str, ...]
-    result: dict[str, Any] | None  # scores, winners, end_cause, forfeiter; None if unfinished
-    players: tuple[str, ...] = ()  # who sat in each seat, if known
+    """The moves by name, without those that the engine played itself."""
+    result: dict[str, Any] | None
+    """`scores`, `winners`, `end_cause` and `forfeiter`; None if unfinished."""
+    players: tuple[str, ...] = ()
+    """Who sat in each seat, if known."""
     source: str = field(default="record", compare=False)  # for error messages
     forfeits: tuple[Forfeit, ...] = ()
     """In a tournament, each `seat` that forfeited, with the `move` from which a substitute played
@@ -80,6 +85,7 @@ class Record:
 
     @classmethod
     def from_state(cls, state: State, players: Sequence[str] = ()) -> "Record":
+        """The game so far, of a state that was dealt rather than loaded or sampled."""
         if state.seed is None:
             raise InputError("a loaded or sampled state has no record; use its save() instead")
         count = state.game.num_players
@@ -122,6 +128,7 @@ class Record:
         return state
 
     def to_dict(self) -> dict[str, Any]:
+        """As JSON data, with the game's options and components."""
         return {
             "kind": "record",
             "format": RECORD_FORMAT,
@@ -136,6 +143,7 @@ class Record:
 
     @classmethod
     def from_dict(cls, data: Any, source: str = "record") -> "Record":
+        """The record that `to_dict` described. Errors are put down to `source`."""
         with blaming(source):
             version = check_format(data, "record", RECORD_FORMAT)
             saved = validate(_SavedRecord, data)
@@ -150,10 +158,12 @@ class Record:
         return cls(game, saved.seed, tuple(saved.actions), result, players, source, forfeits)
 
     def save(self, path: PathLike) -> None:
+        """Write `to_dict()` to a file for `load_record`."""
         write_json(path, self.to_dict())
 
 
 def load_record(path: PathLike) -> Record:
+    """The record in a file from `Record.save`. Its moves are not checked until it is replayed."""
     return Record.from_dict(read_json(path), str(path))
 
 
