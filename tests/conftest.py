@@ -33,10 +33,16 @@ def pytest_collection_modifyitems(config, items):
     items[:] = [item for item in items if item not in moot]
 
 
-def _judged(report, config, error):
-    # Another process's traceback comes as the text of an assertion.
+def _lacking(error):
+    """The optional modules whose absence led to the error, also in a child process."""
+    if not (_ABSENT and error):
+        return set()
     named = r"\w+" if isinstance(error, ImportError) else r"No module named '(\w+)"
-    if lacking := _ABSENT and _ABSENT & set(re.findall(named, str(error))):
+    return _ABSENT & set(re.findall(named, str(error))) | _lacking(error.__context__)
+
+
+def _judged(report, config, error):
+    if lacking := _lacking(error):
         report.outcome, report.longrepr = "skipped", (report.fspath, 0, f"needs {min(lacking)}")
     if report.skipped and config.getoption("--no-skips") and not hasattr(report, "wasxfail"):
         report.outcome, report.longrepr = "failed", f"under --no-skips: {report.longrepr[-1]}"
