@@ -101,7 +101,7 @@ def test_a_reader_holds_no_lock_and_keeps_to_the_games_that_it_found(tmp_path, m
     early = open_results(path)
     chunks = early.stored.rows(0, ["game"])
     first = next(chunks)
-    with contextlib.closing(sqlite3.connect(path, 0)) as db:
+    with contextlib.closing(sqlite3.connect(path, timeout=0)) as db:
         db.execute("BEGIN EXCLUSIVE")
     play(path, deals=9)
     assert [game for rows in (first, *chunks) for (game,) in rows] == list(range(14))
