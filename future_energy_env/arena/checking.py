@@ -24,11 +24,17 @@ class Check:
     """What `check_entrant` found. The two figures are None for an agent that runs unwatched."""
 
     name: str
+    """The entrant's."""
     games: int
-    problems: tuple[str, ...]  # why it does not load, or each forfeit
-    slowest_move: float | None  # in seconds
-    memory: float | None  # the most resident megabytes
-    log: str  # what it printed in its first forfeit, or else in its first game that had a log
+    """How many it played."""
+    problems: tuple[str, ...]
+    """Why it does not load, or each forfeit."""
+    slowest_move: float | None
+    """In seconds."""
+    memory: float | None
+    """The most resident megabytes."""
+    log: str
+    """What it printed in its first forfeit, or else in its first game that had a log."""
 
     @property
     def passed(self) -> bool:
