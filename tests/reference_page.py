@@ -128,7 +128,7 @@ def entry(path, public=()):
     yield f"### {name}"
     is_class = inspect.isclass(value)
     # Other classes are made by a function, which their docstring names.
-    if not is_class or name.endswith(("Env", "Agent", "Policy")):
+    if not is_class or name.endswith(("Env", "Agent", "LayoutPolicy")):
         function = value.__init__ if is_class else value
         if inspect.isfunction(function):
             call = name + _signature(_source(function), function)

@@ -71,6 +71,7 @@ class Policy:
     """Made by `load_policy`."""
 
     game: Game
+    """The game that it was loaded for."""
     reward: str | None
     """The unit of values. None if the file does not tell: they are then its raw output."""
 
