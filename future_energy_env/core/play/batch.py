@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from future_energy_env.core.input.checks import check_actions, check_whole
 from future_energy_env.core.input.errors import InputError
+from future_energy_env.core.kit import NONE
 from future_energy_env.core.play.seeds import (
     agent_seeds,
     check_seed,
@@ -95,10 +96,12 @@ class Batch:
         """Play one action in each game. If one is illegal and that raises, none is played."""
         self._require_reset()
         game, states, checked = self.game, self._states, check_actions(actions, self.size)
-        if game.on_illegal == "raise":
+        kernels = game.engine.kernels
+        is_strict = game.on_illegal == "raise"
+        if is_strict and kernels.first_illegal(states.positions, states.rows, checked) != NONE:
             live = np.flatnonzero(~states.done)  # odd components can end a game as it is dealt
             states.refuse_illegal(live, checked[live])
-        step_batch = game.engine.kernels.step_batch
+        step_batch = kernels.step_batch
         outputs = (self._paid, *vars(self._step).values())
 
         def work(part: slice) -> None:

@@ -88,7 +88,8 @@ class States:
 
         `player` is one seat, or one for each row; by default the mover, and seat 0 where done.
         """
-        game, seats = self.game, self._seats(self.player if player is None else player)
+        game = self.game
+        seats = np.maximum(self.positions["player"], 0) if player is None else self._seats(player)
         out = checks.check_out(out, (len(self), game.observation_size), np.float32)
         game.engine.kernels.observe_rows(game.rules, self.positions, self.rows, seats, out)
         return out  # type: ignore[no-any-return]
