@@ -2,7 +2,7 @@
 
 python benchmarks/program_moves.py
 
-It is all of a tournament's time, the referee's and the bot's, but for starting and ending the
+It counts all of a tournament's time, the referee's and the bot's, but for starting and ending the
 bot's process. The rivals are compiled, and take microseconds.
 """
 
@@ -12,6 +12,8 @@ import time
 from pathlib import Path
 from unittest import mock
 
+import numpy as np
+
 import future_energy_env as fe
 from future_energy_env.arena import run_tournament
 from future_energy_env.core.seats.deciders import ProcessDecider
@@ -20,15 +22,19 @@ STARTER = Path(__file__).parents[1] / "examples" / "bots" / "python"
 DEALS = 5
 
 
+def clocks():
+    return np.array([time.perf_counter(), time.process_time()])
+
+
 @contextlib.contextmanager
 def timing(method):
-    """Yields the seconds of each call."""
+    """Yields the clocks' advance in each call."""
     real, seconds = getattr(ProcessDecider, method), []
 
     def timed(*arguments):
-        began = time.perf_counter()
+        began = clocks()
         real(*arguments)
-        seconds.append(time.perf_counter() - began)
+        seconds.append(clocks() - began)
 
     with mock.patch.object(ProcessDecider, method, timed):
         yield seconds
@@ -38,18 +44,24 @@ def measure(game, deals):
     entrants, marks = [STARTER, "greedy", "greedy", "greedy"], []
 
     def mark(*_):
-        marks.append(time.perf_counter())
+        marks.append(clocks())
 
     with tempfile.TemporaryDirectory() as out, timing("start") as starts, timing("end") as ends:
         run = run_tournament(entrants, game, deals=deals, seed=0, out=out, progress=mark).stored
         moves = sum(games.moves[games.entrant == 0].sum() for games in run.chunks(0))
     start_up = sum(starts) + sum(ends)
-    return moves, 1000 * (marks[-1] - marks[0] - start_up) / moves, 1000 * start_up / len(starts)
+    return (
+        moves,
+        *(1000 * (marks[-1] - marks[0] - start_up) / moves),
+        1000 * start_up[0] / len(starts),
+    )
 
 
 if __name__ == "__main__":
-    print("| Game | Moves | ms a move | ms to start and end |\n|---|--:|--:|--:|")
+    print("| Game | Moves | ms a move | Of that, the referee's CPU | ms to start and end |")
+    print("|---|--:|--:|--:|--:|")
     for name in fe.game_ids():
         game = fe.load_game(name, num_players=4)
         measure(game, 1)  # loads the kernels
-        print("| {} | {:,.0f} | {:.2f} | {:.0f} |".format(name, *measure(game, DEALS)), flush=True)
+        figures = measure(game, DEALS)
+        print("| {} | {:,.0f} | {:.2f} | {:.2f} | {:.0f} |".format(name, *figures), flush=True)

@@ -186,12 +186,13 @@ def test_results_of_the_first_release_open_make_a_site_and_go_on(tmp_path, monke
 
     with (tmp_path / "edited.py").open("a") as file:
         file.write("# A new idea\n")
-    entrants = ["mcts:simulations=2", "greedy", "kept.py", "edited.py"]
+    entrants = ["ppo", "mcts:simulations=2", "greedy", "kept.py", "edited.py"]
     results, added, told = play(tmp_path, entrants, game, deals=3)
+    assert "ppo goes on as ppo_v0" in told
     changes = "mcts:simulations=2 is replaced (its files have changed); edited.py is replaced"
     assert f"The field has changed: {changes}" in told
     agents = [results.stored.entrants[number].agent for number in results.stored.field]
-    assert agents == ["greedy", "kept.py", "mcts:simulations=2", "edited.py"]
+    assert agents == ["ppo_v0", "greedy", "kept.py", "mcts:simulations=2", "edited.py"]
     assert 0 < added < 15 and query(results.path, "PRAGMA user_version") == [(2,)]
     assert [results.record(n).replay().to_dict() for n in range(len(records))] == records
     assert play(tmp_path, entrants, game, deals=3)[1] == 0

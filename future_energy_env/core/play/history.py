@@ -1,9 +1,10 @@
 """A game's history: raw events from the engine, put into words for one viewer."""
 
+import functools
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from future_energy_env.core.kit import DECISION, NOBODY
+from future_energy_env.core.kit import DECISION, NOBODY, Code
 from future_energy_env.core.kit.ruleset import RawEvent, Ruleset
 
 
@@ -31,8 +32,13 @@ def chosen_actions(events: Iterable[RawEvent]) -> list[int]:
     return [event.subject for event in events if event.kind == DECISION and not event.amount]
 
 
+@functools.cache
+def _labels(kinds: type[Code]) -> tuple[str, ...]:
+    return kinds.labels()
+
+
 def in_words(ruleset: Ruleset, events: Sequence[RawEvent]) -> tuple[Event, ...]:
-    kinds = ruleset.event_kinds.labels()
+    kinds = _labels(ruleset.event_kinds)
     return tuple(
         Event(
             kinds[event.kind],

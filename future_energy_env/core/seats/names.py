@@ -74,7 +74,8 @@ def is_file(path: Path) -> bool:
 
 def _is_folder(text: str) -> bool:
     """An agent's name wins over a folder that happens to have it."""
-    return os.path.isdir(os.path.expanduser(text)) and not entry_point(text)  # noqa: PTH111, PTH112
+    is_folder = os.path.isdir(os.path.expanduser(text))  # noqa: PTH111, PTH112 (they never raise)
+    return is_folder and fold(text) not in _entry_points(tuple(sys.path))
 
 
 def _is_there(text: str) -> bool:

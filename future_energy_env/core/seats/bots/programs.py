@@ -1,6 +1,7 @@
 """A bot in any language: a program that is started for each game, and speaks lines of JSON."""
 
 import contextlib
+import functools
 import json
 import time
 import weakref
@@ -11,7 +12,7 @@ from typing import Any
 from future_energy_env.core.input.errors import AgentError, IllegalActionError
 from future_energy_env.core.kit.ruleset import RawEvent
 from future_energy_env.core.play.game import Game
-from future_energy_env.core.play.history import Event, in_words
+from future_energy_env.core.play.history import in_words
 from future_energy_env.core.play.state import State
 from future_energy_env.core.play.view import View
 from future_energy_env.core.seats.agent import Agent, require_decision
@@ -20,12 +21,20 @@ from future_energy_env.core.seats.bots.limits import START_TIME, Fault, Limits, 
 from future_energy_env.core.seats.bots.process import BotProcess
 
 PROTOCOL = 1
+_JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"))
 _SEEDS = 2**31  # so that every language reads one exactly
 
 
 def _line(kind: str, **fields: Any) -> bytes:
-    text = json.dumps({"type": kind, **fields}, ensure_ascii=False, separators=(",", ":"))
-    return text.encode() + b"\n"
+    return _JSON.encode({"type": kind, **fields}).encode() + b"\n"
+
+
+@functools.lru_cache(maxsize=2**14)  # the same few recur, and each seat is told of them
+def _in_words(game: Game, raw: RawEvent) -> list[dict[str, Any]]:
+    events = [event._asdict() for event in in_words(game.ruleset, [raw])]
+    for event in (event for event in events if event["kind"] == "decision"):
+        event["action"] = game.action_name(event["subject"])
+    return events
 
 
 class ProgramBot:
@@ -52,7 +61,7 @@ class ProgramBot:
         fields = {
             "legal": [self._names[action] for action in view.legal_actions],
             "position": view.position,
-            "events": [self._event(event) for event in in_words(game.ruleset, self._news(view))],
+            "events": [told for event in self._news(view) for told in _in_words(game, event)],
             "seconds": seconds,
         }
         if self._folder.manifest.observation:
@@ -80,10 +89,6 @@ class ProgramBot:
             known[event] -= 1
             news += [event] if known[event] < 0 else []
         return tuple(news)
-
-    def _event(self, event: Event) -> dict[str, Any]:
-        named = {"action": self._names[event.subject]} if event.kind == "decision" else {}
-        return {**event._asdict(), **named}
 
     def finish(self, ended: State | None = None) -> Traces:
         if (process := self._process) is None:

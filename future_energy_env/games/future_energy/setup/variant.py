@@ -8,6 +8,8 @@ from future_energy_env.games.future_energy.engine.terms import CONTRACT_SPACES, 
 from future_energy_env.games.future_energy.setup.components import Components
 from future_energy_env.games.future_energy.setup.options import Options
 
+_TILE_NAMES = Tile.labels()
+
 
 class Variant:
     """Lists are in the engine's order; `*_number` looks a name up in one of them."""
@@ -62,4 +64,4 @@ class Variant:
         return f"{self.cards[card]}.{space + 1}"
 
     def tile_name(self, tile: int, ground: int) -> str:
-        return self.grounds[ground] if ground >= 0 else Tile(tile).label
+        return self.grounds[ground] if ground >= 0 else _TILE_NAMES[tile]
