@@ -77,6 +77,7 @@ def test_what_a_bot_starts_ends_with_its_game(tmp_path, kind):
     assert not marked(mark)
 
 
+@pytest.mark.slow
 def test_what_a_bot_starts_ends_when_the_tournament_is_killed(tmp_path):
     need("pgrep", "setsid")
     mark = uuid.uuid4().hex
@@ -141,6 +142,7 @@ PROBING_CLASS = """
 """
 
 
+@pytest.mark.slow
 def test_a_sandboxed_bot_or_build_reaches_nothing_that_an_open_one_does(tmp_path, monkeypatch):
     need("bwrap")
     monkeypatch.setenv("ORGANISERS_TOKEN", "secret")
@@ -196,6 +198,7 @@ def test_a_sandboxed_bot_carries_nothing_from_one_game_to_the_next(tmp_path):
     assert logs_of(results) == ["False\n" * 5] * 2
 
 
+@pytest.mark.slow
 def test_a_policy_file_plays_the_same_in_the_sandbox(tmp_path):
     need("bwrap")
     policy, solo = (

@@ -167,6 +167,7 @@ def test_names_that_look_alike_get_files_of_their_own():
     assert all(re.fullmatch(r"\w[\w.-]*", name, re.ASCII) for name in files.values())
 
 
+@pytest.mark.slow
 def test_the_site_works_from_disk_in_a_browser_on_a_laptop_and_a_phone(results, site):
     name, problems = SCRIPT, []
     with chromium() as browser:

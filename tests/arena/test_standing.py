@@ -176,6 +176,7 @@ def first_release(tmp_path):
     return open_results(tmp_path)
 
 
+@pytest.mark.slow
 def test_results_of_the_first_release_open_make_a_site_and_go_on(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     old, game = first_release(tmp_path), short_game(num_players=2)
@@ -184,15 +185,19 @@ def test_results_of_the_first_release_open_make_a_site_and_go_on(tmp_path, monke
     assert all(found.count for found in old.standings.forfeits) and old.standings.forfeits
     records = [old.record(number).replay().to_dict() for number in range(old.standings.games)]
 
+    # Games may be kept only if today's agents would play them the same.
+    agents = ["ppo_v0", "mcts:simulations=2", "greedy", "kept.py", "edited.py"]
+    again = play(tmp_path / "again", agents, game, deals=1, seed=old.stored.settings["seed"])[0]
+    assert [again.record(number).replay().to_dict() for number in range(5)] == records[:5]
+
     with (tmp_path / "edited.py").open("a") as file:
         file.write("# A new idea\n")
     entrants = ["ppo", "mcts:simulations=2", "greedy", "kept.py", "edited.py"]
     results, added, told = play(tmp_path, entrants, game, deals=3)
     assert "ppo goes on as ppo_v0" in told
-    changes = "mcts:simulations=2 is replaced (its files have changed); edited.py is replaced"
-    assert f"The field has changed: {changes}" in told
+    assert "The field has changed: edited.py is replaced (its files have changed)." in told
     agents = [results.stored.entrants[number].agent for number in results.stored.field]
-    assert agents == ["ppo_v0", "greedy", "kept.py", "mcts:simulations=2", "edited.py"]
-    assert 0 < added < 15 and query(results.path, "PRAGMA user_version") == [(2,)]
+    assert agents == ["ppo_v0", *entrants[1:]]
+    assert added == 6 and query(results.path, "PRAGMA user_version") == [(2,)]
     assert [results.record(n).replay().to_dict() for n in range(len(records))] == records
     assert play(tmp_path, entrants, game, deals=3)[1] == 0

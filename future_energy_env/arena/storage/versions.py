@@ -11,21 +11,16 @@ from future_energy_env.core.seats.names import parse_agent
 
 Version = dict[str, Any]  # from `Entrant.stored`
 
-# What has become of the first release's own agents, of whose files it kept no digest.
+# The first release kept no digest of its own agents. All but these still play as they did.
 _RENAMED = {"ppo": "ppo_v0"}
-_REWRITTEN = ("mcts",)
 
 
 def from_first_release(version: Version) -> Version:
     """For an entrant that ran in the tournament's own process."""
     spec = parse_agent(version["agent"]) if "parts" not in version else None
-    if spec is None or spec.path:
+    if spec is None or spec.path or not (name := _RENAMED.get(spec.name.lower())):
         return version
-    if name := _RENAMED.get(spec.name.lower()):
-        return {**version, "agent": name + spec.text.strip()[len(spec.name) :], "was": spec.text}
-    return (
-        {**version, "code": "of the first release"} if spec.name.lower() in _REWRITTEN else version
-    )
+    return {**version, "agent": name + spec.text.strip()[len(spec.name) :], "was": spec.text}
 
 
 def as_entered_before(entrants: Sequence[Entrant], known: Mapping[str, Version]) -> list[Entrant]:
