@@ -20,6 +20,8 @@ from future_energy_env.arena.storage.schema import results_path
 from future_energy_env.cli import common
 from future_energy_env.core.input.errors import OptionError
 
+_FEWEST_COLUMNS = 4
+
 Out = Annotated[
     Path | None,
     typer.Option(
@@ -121,19 +123,25 @@ def _readable(report: document.Report) -> RenderableType:
     parts: list[RenderableType] = [Text(report.answer[0], "bold"), *map(Text, report.answer[1:])]
     for block in (block for section in report.sections for block in section.blocks):
         if isinstance(block, document.Table) and block.brief:
-            table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-            for column, heading in enumerate(block.headings):
-                is_label = column < block.labels
-                table.add_column(
-                    Text(heading), justify="left" if is_label else "right", overflow="fold"
-                )
-            for row in block.rows:
-                table.add_row(*map(_text, row))
-            parts += [
-                common.keep_whole(table, 1),
-                *([Text(block.caption)] if block.caption else []),
-            ]
+            parts += [_fitted(block), *([Text(block.caption)] if block.caption else [])]
     return Group(*parts, Text(report.scope, "dim"))
+
+
+def _fitted(block: document.Table) -> Table:
+    """A terminal would wrap the lines of a wide table, so there its last figures give way."""
+    for shown in range(len(block.headings), 0, -1):
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+        for column, heading in enumerate(block.headings[:shown]):
+            is_label = column < block.labels
+            table.add_column(
+                Text(heading), justify="left" if is_label else "right", overflow="fold"
+            )
+        for row in block.rows:
+            table.add_row(*map(_text, row[:shown]))
+        is_too_wide = common.keep_whole(table, 1).width is not None
+        if not (is_too_wide and common.console().is_terminal and shown > _FEWEST_COLUMNS):
+            break
+    return table
 
 
 def _text(cell: document.Cell | str) -> Text:

@@ -112,6 +112,7 @@ def test_feedback_has_an_entrants_own_faults_logs_and_games_and_nobody_elses(res
     assert seed not in text_in(folder)
     (replay,) = folder.glob("flaky/game-*.html")
     assert '"kind":"exit"' in replay.read_text("utf-8")
+    assert [path.name for path in (folder / "greedy").iterdir()] == ["index.html"]
     assert (folder / "broken" / "log.txt").read_text() == "my typo\n"
 
 

@@ -106,7 +106,10 @@ def by_fixed_scores(*scores):
 
 
 def test_one_that_always_finishes_ahead_is_clearly_ahead_though_neither_wins():
-    best, second, third = by_fixed_scores(1, 2, 3).entrants
+    found = by_fixed_scores(1, 2, 3)
+    best, second, third = found.entrants
+    verdicts = [row[1].note for row in ranking.neighbours(found).rows]
+    assert verdicts == ["it wins more and finishes ahead", "it finishes ahead"]
     assert (second.name, second.win_share.mean, third.win_share.mean) == (1, 0, 0)
     assert second.lead.low < 0 < second.lead.high
     assert second.clearly_ahead_of == second.clearly_finishes_ahead_of == [0]

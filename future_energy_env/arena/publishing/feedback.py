@@ -12,7 +12,7 @@ from future_energy_env.arena.reports import words
 from future_energy_env.arena.reports.document import Block, Report, Section, Table
 from future_energy_env.arena.reports.entrant_report import entrant_report
 from future_energy_env.arena.reports.html import to_html
-from future_energy_env.arena.storage.reader import StoredFault, StoredRun
+from future_energy_env.arena.storage.reader import StoredEntrant, StoredFault, StoredRun
 from future_energy_env.core.input.checks import check_whole
 from future_energy_env.core.input.errors import OptionError
 from future_energy_env.core.input.files import PathLike, replacing, write_text
@@ -31,9 +31,11 @@ def write_feedback(public: PublicRun, path: PathLike, replays: int) -> Path:
     worst, faults = outings(run, replays), defaultdict(list)
     for fault in run.faults():
         faults[fault.entrant].append(fault)
+    # Replays take seconds to draw, and a built-in agent among people's bots has no author to look.
+    submitted = {n for n in run.field if _is_submitted(run.entrants[n])} or set(run.field)
     for place, entrant in enumerate(public.standings.entrants):
         number, home = public.numbers[entrant.name], homes[entrant.name]
-        own = worst[number][:replays]
+        own = worst[number][: replays if number in submitted else 0]
         games = public.games_table(own, public.replays(folder, home, own, "index.html"), "")
         sections = [Section("Its worst games", [games])] if own else []
         sections += [Section("Each fault", _faults(faults[number]))] if faults[number] else []
@@ -48,6 +50,10 @@ def write_feedback(public: PublicRun, path: PathLike, replays: int) -> Path:
             write_text(folder.claim(f"{homes[name]}/log.txt"), failure["output"])
     folder.remove_the_rest()
     return folder.path
+
+
+def _is_submitted(entrant: StoredEntrant) -> bool:
+    return entrant.hosted or ".onnx" in entrant.agent.lower()
 
 
 def _faults(faults: Sequence[StoredFault]) -> list[Block]:

@@ -99,10 +99,12 @@ def leaderboard(standings: Standings, links: Mapping[str, str] = {}) -> list[Blo
 
 def neighbours(standings: Standings, links: Mapping[str, str] = {}) -> Table:
     is_solo, named = standings.seats == 1, _named(standings, links)
+    is_early = is_too_few(standings.deals, standings.comparisons)
+    undecided = "Too few deals to tell" if is_early else "Not clear yet"
     rows: list[list[Cell | str]] = [
         [
             dataclasses.replace(name, note=f"over {lower.name}"),
-            _verdict(upper, lower, "scores more" if is_solo else "wins more"),
+            _verdict(upper, lower, "scores more" if is_solo else "wins more") or undecided,
             cell(upper.lead, is_share=not is_solo, signed=True, digits=1),
             cell(standings.finished_ahead[upper.name].get(lower.name), is_share=True, digits=0),
         ]
@@ -112,7 +114,7 @@ def neighbours(standings: Standings, links: Mapping[str, str] = {}) -> Table:
     return Table(["Entrant", "Verdict", lead, "Finished ahead"], rows, labels=2)
 
 
-def _verdict(upper: Standing, lower: Standing, does_more: str) -> Cell:
+def _verdict(upper: Standing, lower: Standing, does_more: str) -> Cell | None:
     is_above = lower.name in upper.clearly_above
     finishes_ahead = lower.name in upper.clearly_finishes_ahead_of
     if upper.name in lower.clearly_finishes_ahead_of:
@@ -120,11 +122,7 @@ def _verdict(upper: Standing, lower: Standing, does_more: str) -> Cell:
             return Cell("Split", f"it {does_more}, but finishes behind")
         return Cell("Clearly behind", "in order of finish")
     reasons = [does_more] * is_above + ["finishes ahead"] * finishes_ahead
-    return (
-        Cell("Clearly ahead", f"it {joined(reasons)}", strong=True)
-        if reasons
-        else Cell("Too close to call")
-    )
+    return Cell("Clearly ahead", f"it {joined(reasons)}", strong=True) if reasons else None
 
 
 def grid(
