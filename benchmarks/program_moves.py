@@ -19,7 +19,7 @@ from future_energy_env.arena import run_tournament
 from future_energy_env.core.seats.deciders import ProcessDecider
 
 STARTER = Path(__file__).parents[1] / "examples" / "bots" / "python"
-DEALS = 5
+DEALS = 20
 
 
 def clocks():

@@ -30,11 +30,11 @@ def _line(kind: str, **fields: Any) -> bytes:
 
 
 @functools.lru_cache(maxsize=2**14)  # the same few recur, and each seat is told of them
-def _in_words(game: Game, raw: RawEvent) -> list[dict[str, Any]]:
+def _as_json(game: Game, raw: RawEvent) -> list[bytes]:
     events = [event._asdict() for event in in_words(game.ruleset, [raw])]
     for event in (event for event in events if event["kind"] == "decision"):
         event["action"] = game.action_name(event["subject"])
-    return events
+    return [_JSON.encode(event).encode() for event in events]
 
 
 class ProgramBot:
@@ -61,12 +61,12 @@ class ProgramBot:
         fields = {
             "legal": [self._names[action] for action in view.legal_actions],
             "position": view.position,
-            "events": [told for event in self._news(view) for told in _in_words(game, event)],
             "seconds": seconds,
         }
         if self._folder.manifest.observation:
             fields["observation"] = view.observation.tolist()
-        request = _line("act", **fields)
+        events = b",".join(told for event in self._news(view) for told in _as_json(game, event))
+        request = _line("act", **fields).removesuffix(b"}\n") + b',"events":[%b]}\n' % events
         began = time.perf_counter()
         reply = self._process.ask(request, START_TIME if self._trial else seconds, "a move")
         taken = time.perf_counter() - began
