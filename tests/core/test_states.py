@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import future_energy_env as fe
 from future_energy_env.arena import evaluate
 from future_energy_env.core.play.seeds import child_seeds
+from future_energy_env.core.seats.names import agent_label
 from tests.contract.variants import every_game, load
 from tests.support import finished, one_of_each_decision, varied_action
 
@@ -171,7 +172,7 @@ def test_a_batchs_worlds_do_not_depend_on_the_other_rows_and_end_with_the_call()
     assert len(pickle.loads(pickle.dumps(agent.views))) == 1
 
 
-@pytest.mark.parametrize("agent", ["greedy", "ppo", Digester()], ids=str)
+@pytest.mark.parametrize("agent", ["greedy", "ppo", Digester()], ids=agent_label)
 def test_playing_out_gives_the_games_of_evaluate(agent):
     seeds, states = child_seeds(8, range(3)), GAME.states(3, 8)
     states.play_out([agent, "random", "random"], seeds)
@@ -195,7 +196,7 @@ class First(fe.Agent):
 HISTORIES = []
 
 
-@pytest.mark.parametrize("agent", ["ppo", First()], ids=str)
+@pytest.mark.parametrize("agent", ["ppo", First()], ids=agent_label)
 def test_playing_out_stops_after_so_many_decisions(agent):
     states, stepwise = GAME.states(3, 0), GAME.states(3, 0)
     states.play_out(agent, decisions=0)
