@@ -118,6 +118,7 @@ def test_a_bot_loads_off_the_clock_meets_no_seed_and_forgets_each_game(tmp_path)
 
 
 def test_a_network_inside_a_bot_is_loaded_before_its_first_game(tmp_path):
+    pytest.importorskip("onnxruntime")
     (bot := tmp_path / "wrapper.py").write_text(
         """
 import sys
