@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -66,3 +67,14 @@ def test_the_client_names_the_extra_that_it_needs(monkeypatch):
     monkeypatch.setitem(sys.modules, "grpc", None)
     with pytest.raises(fe.MissingExtraError, match=r"needs .*grpc.*\[cluster\]"):
         Cluster(None, "ray://localhost:10001", None)
+
+
+@pytest.mark.parametrize(("cause", "tries"), [("Starting Ray client server failed", 5), ("no", 1)])
+def test_only_a_server_that_died_in_its_fork_is_asked_again(monkeypatch, cause, tries):
+    ray = mock.Mock(**{"is_initialized.return_value": False})
+    ray.init.side_effect = ConnectionAbortedError(cause)
+    monkeypatch.setattr("future_energy_env.arena.playing.cluster.require_extra", mock.Mock())
+    monkeypatch.setitem(sys.modules, "ray", ray)
+    with pytest.raises(fe.InputError, match=f"no Ray cluster at .*{cause}"):
+        Cluster(None, "ray://localhost:10001", None)._connect()
+    assert ray.init.call_count == tries

@@ -29,7 +29,8 @@ on_second hostname second
 on_second mount -t tmpfs none "$hidden"
 on_second mount -t tmpfs none "$scratch"
 
-ray start --head --node-ip-address=10.77.0.1 --port=6379 --include-dashboard=false \
+# gRPC's fork handlers now and then abort the server that the head starts for a client.
+GRPC_ENABLE_FORK_SUPPORT=0 ray start --head --node-ip-address=10.77.0.1 --port=6379 --include-dashboard=false \
     --temp-dir="$scratch" "${node[@]}" >&2
 on_second ray start --address=10.77.0.1:6379 --node-ip-address=10.77.0.2 "${node[@]}" >&2
 "$@"

@@ -27,6 +27,8 @@ from future_energy_env.core.play.game import Game
 from future_energy_env.core.play.registry import game_from_description
 
 _POLL_SECONDS = 1.0
+# The head forks a server for each client while gRPC is running, which now and then kills the fork.
+_LOST_FORK, _MOST_TRIES = "Starting Ray client server failed", 5
 _FIRST_ACTORS = 4  # asked of a cluster that has no CPUs yet
 
 
@@ -93,12 +95,18 @@ class Cluster:
         os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
         import ray
 
-        if not ray.is_initialized():
+        tries = 0
+        while not ray.is_initialized():
             try:
                 ray.init(self._address, logging_level=logging.ERROR, log_to_driver=False)
             except (OSError, ValueError, RuntimeError, ImportError) as error:
-                raise WorkerError(f"no Ray cluster at {self._address}: {error}") from None
-            self._owns_connection = True
+                tries += 1
+                if _LOST_FORK not in str(error) or tries == _MOST_TRIES:
+                    raise WorkerError(f"no Ray cluster at {self._address}: {error}") from None
+                ray.shutdown()
+            else:
+                self._owns_connection = True
+                break
         self._ray = ray
         # One by one, so that no process holds the files of all.
         luggage = [ray.put(pack(entrant)) for entrant in self._job.entrants.values()]
