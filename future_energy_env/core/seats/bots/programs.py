@@ -9,6 +9,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from pydantic_core import to_json
+
 from future_energy_env.core.input.errors import AgentError, IllegalActionError
 from future_energy_env.core.kit.ruleset import RawEvent
 from future_energy_env.core.play.game import Game
@@ -21,12 +23,11 @@ from future_energy_env.core.seats.bots.limits import START_TIME, Fault, Limits, 
 from future_energy_env.core.seats.bots.process import BotProcess
 
 PROTOCOL = 1
-_JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"))
 _SEEDS = 2**31  # so that every language reads one exactly
 
 
 def _line(kind: str, **fields: Any) -> bytes:
-    return _JSON.encode({"type": kind, **fields}).encode() + b"\n"
+    return to_json({"type": kind, **fields}) + b"\n"
 
 
 @functools.lru_cache(maxsize=2**14)  # the same few recur, and each seat is told of them
@@ -34,7 +35,7 @@ def _as_json(game: Game, raw: RawEvent) -> list[bytes]:
     events = [event._asdict() for event in in_words(game.ruleset, [raw])]
     for event in (event for event in events if event["kind"] == "decision"):
         event["action"] = game.action_name(event["subject"])
-    return [_JSON.encode(event).encode() for event in events]
+    return [to_json(event) for event in events]
 
 
 class ProgramBot:
