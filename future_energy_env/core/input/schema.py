@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Annotated, Any, Generic, TypeVar
 
 import numpy as np
@@ -144,9 +145,15 @@ def sized(least: int, most: int) -> Any:
     return Field(min_length=least, max_length=most)
 
 
+@dataclass(frozen=True)
+class _OneOf(AfterValidator):
+    choices: tuple[str, ...]  # for `shape_of`
+
+
 def one_of(what: str, choices: Iterable[str]) -> Any:
     """For `Annotated[str, one_of("icon", ICONS)]`: one of the choices, in any letter case."""
-    return AfterValidator(Names(what, ((choice, choice) for choice in choices)).__call__)
+    names = tuple(choices)
+    return _OneOf(Names(what, zip(names, names, strict=True)).__call__, names)
 
 
 def require(holds: object, place: str, expectation: str) -> None:

@@ -16,6 +16,7 @@ from future_energy_env.core.kit.ruleset import Ruleset
 from future_energy_env.core.play.batch import Batch
 from future_energy_env.core.play.playouts import Playouts, play_random_games
 from future_energy_env.core.play.restoring import state_from_dict
+from future_energy_env.core.play.rule_vector import scaled_rules
 from future_energy_env.core.play.seeds import check_seed, child_seeds
 from future_energy_env.core.play.state import State
 from future_energy_env.core.play.states import States
@@ -77,6 +78,22 @@ class Game:
     def board(self) -> Board:
         """The `sites` by name and the `links` by their ends, in the observation's order."""
         return self.ruleset.board()
+
+    @functools.cached_property
+    def rule_names(self) -> tuple[str, ...]:
+        """What each entry of `rule_vector` is. They are the same for all variants of a game."""
+        return tuple(self._scaled_rules)
+
+    @functools.cached_property
+    def rule_vector(self) -> NDArray[np.float32]:
+        """The rule numbers and options, each in [0, 1]. Read-only."""
+        vector = np.array(list(self._scaled_rules.values()), np.float32)
+        vector.flags.writeable = False
+        return vector
+
+    @functools.cached_property
+    def _scaled_rules(self) -> dict[str, float]:
+        return scaled_rules(self.ruleset)
 
     def describe(self) -> dict[str, Any]:
         """All that defines this variant, as JSON data."""

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from future_energy_env.core.drawing import Canvas, Choice
+from future_energy_env.core.input.schema import fold
 from future_energy_env.core.kit import count
 from future_energy_env.core.kit.layouts import Board
 from future_energy_env.core.kit.ruleset import PositionArray, RawEvent, Ruleset, fields
@@ -24,7 +25,7 @@ from future_energy_env.games.power_grid.saved.saving import (
     visible_position,
 )
 from future_energy_env.games.power_grid.setup.components import Components
-from future_energy_env.games.power_grid.setup.options import Options
+from future_energy_env.games.power_grid.setup.options import DIFFERENCES, Options
 from future_energy_env.games.power_grid.setup.rules_record import fill_rules
 from future_energy_env.games.power_grid.setup.variant import Variant
 from future_energy_env.games.power_grid.show import narration
@@ -54,6 +55,10 @@ class PowerGrid(Ruleset):
 
     def fill_rules(self, rules: Any) -> None:
         fill_rules(self.variant, rules)
+
+    def options_in_force(self) -> dict[str, Any]:
+        readings = {option: self.variant.options.in_force(option) for option in DIFFERENCES}
+        return {"map": fold(self.variant.map_name), **readings}
 
     def board(self) -> Board:
         return Board(self.variant.cities, tuple(link[:2] for link in self.variant.links))

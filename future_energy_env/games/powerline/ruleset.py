@@ -29,7 +29,7 @@ from future_energy_env.games.powerline.saved.saving import (
     visible_position,
 )
 from future_energy_env.games.powerline.setup.components import Components
-from future_energy_env.games.powerline.setup.options import Options
+from future_energy_env.games.powerline.setup.options import TILE_DRAWS, Options
 from future_energy_env.games.powerline.setup.rules_record import fill_rules
 from future_energy_env.games.powerline.setup.variant import Variant
 from future_energy_env.games.powerline.show import narration
@@ -59,6 +59,14 @@ class Powerline(Ruleset):
 
     def fill_rules(self, rules: Any) -> None:
         fill_rules(self.variant, rules)
+
+    def options_in_force(self) -> dict[str, Any]:
+        options, tiles = self.variant.options, self.variant.options.scoring_tiles
+        return {
+            "blue_side": [seat in options.blue_seats for seat in range(options.num_players)],
+            "side_b": options.uses_side_b,
+            "scoring_tiles": tiles if tiles in TILE_DRAWS else list(tiles),
+        }
 
     def board(self) -> Board:
         return Board(self.variant.stations, tuple(self.variant.line_ends))

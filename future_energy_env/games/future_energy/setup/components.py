@@ -17,6 +17,7 @@ from future_energy_env.core.input.schema import (
     sized,
     within,
 )
+from future_energy_env.core.input.shapes import Hint
 from future_energy_env.games.future_energy.engine import terms
 from future_energy_env.games.future_energy.engine.terms import Effect, Tile
 
@@ -40,10 +41,10 @@ TileCount = Annotated[Whole, within(0, terms.MAX_TILES_OF_KIND)]
 
 
 class Supply(Schema):
-    money: Amount
-    plants: Annotated[Whole, within(2, MAX_PIECES)]
-    lines: Annotated[Whole, within(1, MAX_PIECES)]
-    engineers: Annotated[Whole, within(1, len(terms.Plan))]
+    money: Annotated[Amount, Hint(for_each_seat=True)]
+    plants: Annotated[Whole, within(2, MAX_PIECES), Hint(for_each_seat=True)]
+    lines: Annotated[Whole, within(1, MAX_PIECES), Hint(for_each_seat=True)]
+    engineers: Annotated[Whole, within(1, len(terms.Plan)), Hint(for_each_seat=True)]
     wildcards: Pieces
 
 

@@ -18,6 +18,7 @@ from future_energy_env.core.input.schema import (
     sized,
     within,
 )
+from future_energy_env.core.input.shapes import Hint
 from future_energy_env.games.power_grid.engine import terms
 from future_energy_env.games.power_grid.engine.terms import Fuel
 
@@ -36,8 +37,8 @@ PerFuel = Annotated[list[Tokens], sized(terms.NUM_FUELS, terms.NUM_FUELS)]
 
 
 class Supply(Schema):
-    money: Amount
-    houses: Cities
+    money: Annotated[Amount, Hint(for_each_seat=True)]
+    houses: Annotated[Cities, Hint(for_each_seat=True)]
 
 
 class Prices(Schema):

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import StrictBool, field_validator
 
 from future_energy_env.core.input.schema import Name, Whole, fold, one_of, within
+from future_energy_env.core.input.shapes import Hint
 from future_energy_env.core.kit.ruleset import BaseOptions
 from future_energy_env.games.power_grid.engine.terms import MAX_PLAYERS, FirstCity
 
@@ -37,7 +38,8 @@ def _either(option: str) -> Any:
 
 class Options(BaseOptions):
     num_players: Annotated[Whole, within(2, MAX_PLAYERS)] = 4
-    map: Name | None = None  # by default the component file's first
+    # By default the component file's first.
+    map: Annotated[Name, Hint(choices=("germany", "usa"))] | None = None
     max_rounds: Annotated[Whole, within(1, MAX_ROUNDS)] = 60
     ask_forced: StrictBool = False
     strict_storage: StrictBool = False

@@ -16,6 +16,7 @@ from future_energy_env.core.input.schema import (
     sized,
     within,
 )
+from future_energy_env.core.input.shapes import Hint
 from future_energy_env.games.powerline.engine import terms
 from future_energy_env.games.powerline.engine.terms import NUM_SCORINGS, NUM_WORKERS, TILE_LETTERS
 
@@ -28,7 +29,8 @@ Jokers = Annotated[Whole, within(0, 10)]
 Face = Annotated[Whole, within(1, terms.NUM_FACES)]
 Letter = Annotated[str, one_of("scoring tile", TILE_LETTERS)]
 Columns = Annotated[list[Annotated[Whole, within(0, MAX_ROUNDS)]], sized(NUM_WORKERS, NUM_WORKERS)]
-PointRows = Annotated[list[list[Amount]], sized(NUM_SCORINGS, NUM_SCORINGS)]
+_BANDS = Hint(slots=4)  # the most on a printed tile
+PointRows = Annotated[list[Annotated[list[Amount], _BANDS]], sized(NUM_SCORINGS, NUM_SCORINGS)]
 AfterScorings = Annotated[list[Jokers], sized(NUM_SCORINGS - 1, NUM_SCORINGS - 1)]
 
 
@@ -39,8 +41,8 @@ def _require_rising(numbers: list[int]) -> list[int]:
 
 
 class Supply(Schema):
-    points: Amount
-    jokers: Jokers
+    points: Annotated[Amount, Hint(for_each_seat=True)]
+    jokers: Annotated[Jokers, Hint(for_each_seat=True)]
 
 
 class JokerGifts(Schema):
@@ -86,7 +88,7 @@ class Line(Schema):
 
 
 class ScoringTile(Schema):
-    bands: Annotated[list[Annotated[Whole, within(0, terms.MAX_COUNT)]], Field(min_length=1)]
+    bands: Annotated[list[Annotated[Whole, within(0, terms.MAX_COUNT)]], Field(min_length=1), _BANDS]
     points: PointRows
     english_points: PointRows | None = None
     each: StrictBool = False

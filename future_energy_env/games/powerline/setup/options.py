@@ -8,6 +8,7 @@ from pydantic import StrictBool, field_validator, model_validator
 
 from future_energy_env.core.input.errors import unknown
 from future_energy_env.core.input.schema import Name, Whole, fold, one_of, within
+from future_energy_env.core.input.shapes import Hint
 from future_energy_env.core.kit.ruleset import BaseOptions
 from future_energy_env.games.powerline.engine.terms import MAX_PLAYERS, TILE_LETTERS, TILES_IN_PLAY
 
@@ -26,9 +27,9 @@ Seat = Annotated[Whole, within(0, MAX_PLAYERS - 1)]
 
 class Options(BaseOptions):
     num_players: Annotated[Whole, within(1, MAX_PLAYERS)] = 2
-    blue_side: StrictBool | tuple[int, ...] = False
+    blue_side: Annotated[StrictBool | tuple[int, ...], Hint(for_each_seat=True)] = False
     adventure_island: StrictBool = False
-    scoring_tiles: str = "printed"
+    scoring_tiles: Annotated[str, Hint(choices=(*TILE_DRAWS, *TILE_LETTERS))] = "printed"
     side_b: StrictBool | None = None  # by default, on unless the tiles are the printed ones
     vacation: StrictBool = True
     boards: tuple[Name, ...] | None = None
