@@ -15,7 +15,7 @@ from future_energy_env.core.play.batch import Batch, Step
 from future_energy_env.core.play.game import Game
 from future_energy_env.core.play.history import Event
 from future_energy_env.core.play.playouts import Playouts
-from future_energy_env.core.play.registry import game_ids, load_game
+from future_energy_env.core.play.registry import game_ids, generate_components, load_game
 from future_energy_env.core.play.state import State
 from future_energy_env.core.play.states import States
 from future_energy_env.core.play.view import View, ViewBatch
@@ -45,6 +45,7 @@ __all__ = [
     "View",
     "ViewBatch",
     "game_ids",
+    "generate_components",
     "load_game",
     "load_record",
     "load_state",

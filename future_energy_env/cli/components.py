@@ -1,7 +1,7 @@
 """`future-energy components`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,20 +9,38 @@ from future_energy_env.cli import common
 from future_energy_env.core.input.errors import listing
 from future_energy_env.core.input.files import write_text
 from future_energy_env.core.input.schema import parse_assignment
+from future_energy_env.core.play.registry import drawn_stand_ins
 from future_energy_env.core.saved.component_files import check_components, export_components
 
-app = typer.Typer(help="Export and check component files.", no_args_is_help=True)
+app = typer.Typer(help="Export, generate and check component files.", no_args_is_help=True)
+
+_Out = Annotated[Path | None, typer.Option(help="Write here instead of printing.")]
 
 
 @app.command()
 def export(
     game: common.GameName = common.DEFAULT_GAME,
     settings: common.Settings = None,
-    out: Annotated[Path | None, typer.Option(help="Write here instead of printing.")] = None,
+    out: _Out = None,
     force: common.Force = False,
 ) -> None:
     """Write the game's components and rule numbers as a commented TOML file."""
-    text = export_components(game, dict(map(parse_assignment, settings or ())))
+    _deliver(game, dict(map(parse_assignment, settings or ())), out, force)
+
+
+@app.command()
+def generate(
+    game: common.GameName = common.DEFAULT_GAME,
+    seed: Annotated[int, typer.Option(help="The same seed gives the same components.")] = 0,
+    out: _Out = None,
+    force: common.Force = False,
+) -> None:
+    """As export, with the stand-in boards and cards drawn afresh."""
+    _deliver(game, drawn_stand_ins(game, seed), out, force)
+
+
+def _deliver(game: str, overrides: dict[str, Any], out: Path | None, force: bool) -> None:
+    text = export_components(game, overrides)
     if out is None:
         print(text, end="")
         return

@@ -36,3 +36,9 @@ def distances(neighbours: Mapping[int, set[int]], sources: set[int]) -> dict[int
         frontier = {there for here in frontier for there in neighbours[here]} - found.keys()
         links += 1
     return found
+
+
+def is_connected(sites: Iterable[int], links: Iterable[Link]) -> bool:
+    """Whether these sites are all joined by links among them."""
+    around = neighbours_among(sites, links)
+    return len(distances(around, set(list(around)[:1]))) == len(around)

@@ -4,12 +4,15 @@ import importlib
 from collections.abc import Mapping
 from typing import Any
 
+from future_energy_env.core.input.chance import Chance
+from future_energy_env.core.input.checks import check_whole
 from future_energy_env.core.input.components import ComponentSource, load_components
 from future_energy_env.core.input.errors import DataError, OptionError, unknown
 from future_energy_env.core.input.files import blaming
 from future_energy_env.core.input.schema import fold, validate
 from future_energy_env.core.kit.ruleset import Ruleset
 from future_energy_env.core.play.game import Game
+from future_energy_env.core.play.seeds import MAX_SEED
 
 _rulesets: dict[str, str] = {}
 
@@ -67,6 +70,24 @@ def load_game(
     checked = validate(ruleset.options_schema, options, OptionError)
     parts = load_components(ruleset, components, overrides)
     return Game(ruleset(checked, parts), reward, on_illegal)
+
+
+def generate_components(game: str, seed: int = 0) -> dict[str, Any]:
+    """Components with other stand-in boards and cards, for `load_game(components=...)`.
+
+    All that is printed or inferred stays. A seed gives the same ones in every release.
+    """
+    ruleset = find_ruleset(game)
+    return load_components(ruleset, None, drawn_stand_ins(game, seed)).model_dump(mode="json")
+
+
+def drawn_stand_ins(game: str, seed: int) -> dict[str, Any]:
+    """As overrides of the shipped components."""
+    ruleset, chance = find_ruleset(game), Chance(check_whole("seed", seed, 0, MAX_SEED))
+    if (draw := getattr(ruleset, "draw_stand_ins", None)) is None:
+        raise OptionError(f"{ruleset.title} has its real components, so no stand-ins to generate")
+    drawn: dict[str, Any] = draw(load_components(ruleset, None).model_dump(mode="json"), chance)
+    return drawn
 
 
 def split_settings(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -25,9 +25,22 @@ def export_components(game: str, overrides: Mapping[str, Any] | None = None) -> 
     if overrides:
         document = tomlkit.parse(text)
         for key, value in overrides.items():
-            set_value(document, key, value, may_add=True)
+            set_value(document, key, _laid_out(value), may_add=True)
         text = tomlkit.dumps(document)
     return text + _NUMBERING + tomlkit.dumps({"numbering": numbering})
+
+
+def _laid_out(value: Any) -> Any:
+    """As the shipped files have it: a list of sites or links has a line for each."""
+    if isinstance(value, Mapping):
+        table = tomlkit.inline_table()
+        table.update(value)
+        return table
+    if isinstance(value, list) and any(isinstance(item, Mapping | list) for item in value):
+        rows = tomlkit.array()
+        rows.extend(map(_laid_out, value))
+        return rows.multiline(True)
+    return value
 
 
 def check_components(path: PathLike) -> tuple[str, list[int]]:

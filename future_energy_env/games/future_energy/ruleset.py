@@ -24,6 +24,7 @@ from future_energy_env.games.future_energy.engine.terms import (
 from future_energy_env.games.future_energy.saved.loading import load_position
 from future_energy_env.games.future_energy.saved.saving import save_position, visible_position
 from future_energy_env.games.future_energy.setup.components import Components
+from future_energy_env.games.future_energy.setup.generator import draw_stand_ins
 from future_energy_env.games.future_energy.setup.options import Options
 from future_energy_env.games.future_energy.setup.rules_record import fill_rules
 from future_energy_env.games.future_energy.setup.variant import Variant
@@ -48,6 +49,7 @@ class FutureEnergy(Ruleset):
     observation_layout = OBSERVATION_LAYOUT
     action_layout = ACTION_LAYOUT
     event_kinds = Event
+    draw_stand_ins = staticmethod(draw_stand_ins)
 
     def __init__(self, options: Options, components: Components) -> None:
         super().__init__(options, components)

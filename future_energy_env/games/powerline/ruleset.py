@@ -29,6 +29,7 @@ from future_energy_env.games.powerline.saved.saving import (
     visible_position,
 )
 from future_energy_env.games.powerline.setup.components import Components
+from future_energy_env.games.powerline.setup.generator import draw_stand_ins
 from future_energy_env.games.powerline.setup.options import TILE_DRAWS, Options
 from future_energy_env.games.powerline.setup.rules_record import fill_rules
 from future_energy_env.games.powerline.setup.variant import Variant
@@ -50,6 +51,7 @@ class Powerline(Ruleset):
     observation_layout = OBSERVATION_LAYOUT
     action_layout = ACTION_LAYOUT
     event_kinds = Event
+    draw_stand_ins = staticmethod(draw_stand_ins)
     simultaneous = True
 
     def __init__(self, options: Options, components: Components) -> None:

@@ -88,7 +88,9 @@ class Line(Schema):
 
 
 class ScoringTile(Schema):
-    bands: Annotated[list[Annotated[Whole, within(0, terms.MAX_COUNT)]], Field(min_length=1), _BANDS]
+    bands: Annotated[
+        list[Annotated[Whole, within(0, terms.MAX_COUNT)]], Field(min_length=1), _BANDS
+    ]
     points: PointRows
     english_points: PointRows | None = None
     each: StrictBool = False
