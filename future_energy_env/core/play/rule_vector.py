@@ -14,7 +14,7 @@ from future_energy_env.core.kit.ruleset import Ruleset
 
 def scaled_rules(ruleset: Ruleset) -> dict[str, float]:
     """Each slot by name, in an order that is the same for all variants of the game."""
-    in_force = getattr(ruleset, "options_in_force", dict)()
+    in_force: dict[str, Any] = getattr(ruleset, "options_in_force", dict)()
     options = ruleset.options.model_dump(mode="json") | in_force
     defaults = ruleset.options_schema.model_validate({}).model_dump(mode="json")
     tables = {key for key, _ in ruleset.components if key not in BaseComponents.model_fields}

@@ -47,7 +47,7 @@ def _icons(cards: Cards, chance: Chance) -> dict[str, list[str]]:
 
 def _public_tiles(cards: Cards, chance: Chance) -> dict[str, list[str]]:
     """The cards that ask for so many tiles share out all such sets, as evenly as they can."""
-    printed, drawn = cards[_PRINTED_PUBLIC_CONTRACT]["tiles"], {}
+    printed, drawn = cards[_PRINTED_PUBLIC_CONTRACT]["tiles"], dict[str, list[str]]()
     for size in range(1, len(FUELS) + 1):
         names = [name for name, card in cards.items() if len(card["tiles"]) == size]
         sets = chance.shuffled(map(list, combinations(FUELS, size)))

@@ -11,7 +11,7 @@ NAME_SIZE = 13
 MOST_NAME_WIDTH = 110
 
 _LARGEST_CELL = 36
-_CITY_HALF_WIDTH = 30
+_CITY_HALF_WIDTH, _CITY_HALF_HEIGHT = 30, 22
 _WIDTH_FOR_NAMES = 700
 _STATION_CELLS = 2.2  # of a line's length, what its two stations take up
 _BADGE_HALF_WIDTH, _BADGE_HALF_HEIGHT = 29, 11  # enough for "joker"
@@ -78,7 +78,9 @@ class Geometry:
         uprightness = abs(end[1] - start[1]) / (math.dist(start, end) or 1)
         reach = self.cell * 0.8 + (24 + 8 * uprightness if self.shows_names else 13)
         sides = (between(start, end, 0.5, side * reach) for side in (1, -1))
-        return self._clearest(sides, _CITY_HALF_WIDTH * self.shows_names)
+        if not self.shows_names:
+            return self._clearest(sides, 0)
+        return self._clearest(sides, _CITY_HALF_WIDTH, _CITY_HALF_HEIGHT)
 
     def _sections(self, start: Point, end: Point, sections: int) -> list[Point]:
         gap = min(0.4, self.cell * _STATION_CELLS / 2 / (math.dist(start, end) or 1))
@@ -91,11 +93,13 @@ class Geometry:
         around = ((station[0] + x * across, station[1] + y * down) for x, y in _DIRECTIONS)
         return self._clearest(around, half)
 
-    def _clearest(self, candidates: Iterable[Point], half_width: float) -> Point:
+    def _clearest(
+        self, candidates: Iterable[Point], half_width: float, half_height: float = 6
+    ) -> Point:
         def room(point: Point) -> float:
             x, y, box = *point, self._box
-            inside = min(x - half_width - box.x, box.right - x - half_width, y - box.y - 6)
-            if min(inside, box.bottom - y - 6) < 0:
+            across, down = min(x - box.x, box.right - x), min(y - box.y, box.bottom - y)
+            if across < half_width or down < half_height:
                 return -1
             gaps = (math.hypot(max(abs(x - a) - half_width, 0), y - b) for a, b in self._taken)
             nearest = sorted(gaps)[:6]
