@@ -80,6 +80,7 @@ def apply_changes(game: Game, changes: Mapping[str, Any]) -> Variant:
     others = {key: value for key, value in changes.items() if fold(key) != _COMPONENTS}
     files = [value for key, value in changes.items() if fold(key) == _COMPONENTS]
     arguments = {**game.options, _COMPONENTS: files[0] if files else game.components}
+    arguments["observe_rules"] = game.observe_rules
     # A dotted key changes one entry of such an option, and must keep the rest.
     tables = {key: value for key, value in game.options.items() if isinstance(value, dict)}
     try:

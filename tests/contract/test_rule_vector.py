@@ -85,7 +85,12 @@ def test_a_given_set_up_leaves_no_trace():
 
 
 @pytest.mark.parametrize(
-    ("name", "digest"), [("future_energy", "D1"), ("power_grid", "D2"), ("powerline", "D3")]
+    ("name", "digest"),
+    [
+        ("future_energy", "6fd2bb44d0b7"),
+        ("power_grid", "0dc39f29ae82"),
+        ("powerline", "bbcb82273813"),
+    ],
 )
 def test_the_names_and_their_scales_stay(name, digest):
     """A trained policy would misread a renamed slot, or one whose shipped number has changed."""

@@ -109,6 +109,7 @@ class Batch:
             step_batch(game.rules, *inputs, *game.reward_settings, *[out[part] for out in outputs])
 
         over_slices(work, 0, self.size, self.threads)
+        game.append_rules(self._step.observation)
         return self._step
 
     def sample_actions(self) -> NDArray[np.int64]:

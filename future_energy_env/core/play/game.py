@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from future_energy_env.core.input.checks import check_action, check_whole
 from future_energy_env.core.input.errors import DataError, IllegalActionError, OptionError, unknown
 from future_energy_env.core.input.schema import differences, numbered
-from future_energy_env.core.kit.layouts import Board
+from future_energy_env.core.kit.layouts import Block, Board, ObservationLayout
 from future_energy_env.core.kit.payoffs import Reward
 from future_energy_env.core.kit.ruleset import Ruleset
 from future_energy_env.core.play.batch import Batch
@@ -35,17 +35,28 @@ class Game:
         action_layout: The groups of actions.
         observation_layout: The blocks of an observation, by name.
         reward: The kind of reward, as given to `load_game` or by default.
+        observe_rules: Whether observations end with `rule_vector`, as the block "rules".
     """
 
     def __init__(
-        self, ruleset: Ruleset, reward: str | None = None, on_illegal: str = "raise"
+        self,
+        ruleset: Ruleset,
+        reward: str | None = None,
+        on_illegal: str = "raise",
+        observe_rules: bool = False,
     ) -> None:
         self.ruleset = ruleset
         self.name = ruleset.game_id()
         self.num_players: int = ruleset.options.num_players
+        if not isinstance(observe_rules, bool):
+            raise OptionError(f"observe_rules: should be true or false, not {observe_rules!r:.60}")
+        self.observe_rules = observe_rules
         self.observation_layout = ruleset.observation_layout
+        if observe_rules:
+            blocks = (*self.observation_layout.values(), Block("rules", 1, self.rule_names))
+            self.observation_layout = ObservationLayout(*blocks)
         self.action_layout = ruleset.action_layout
-        self.observation_size = ruleset.observation_layout.size
+        self.observation_size = self.observation_layout.size
         self.num_actions = ruleset.action_layout.size
 
         solo = self.num_players == 1
@@ -95,9 +106,16 @@ class Game:
     def _scaled_rules(self) -> dict[str, float]:
         return scaled_rules(self.ruleset)
 
+    def append_rules(self, observations: NDArray[np.float32]) -> NDArray[np.float32]:
+        # Kernels write only the game's own blocks, which come first.
+        if self.observe_rules:
+            observations[..., self.ruleset.observation_layout.size :] = self.rule_vector
+        return observations
+
     def describe(self) -> dict[str, Any]:
         """All that defines this variant, as JSON data."""
-        return {"game": self.name, "options": self.options, "components": self.components}
+        described = {"game": self.name, "options": self.options, "components": self.components}
+        return described | ({"observe_rules": True} if self.observe_rules else {})
 
     def action_name(self, action: int) -> str:
         """The name by which records and `parse_action` know the action."""
@@ -137,7 +155,7 @@ class Game:
 
     @functools.cached_property
     def _identity(self) -> tuple[Any, ...]:
-        return self.name, self.reward, self.rules.tobytes(), self._action_names
+        return self.name, self.reward, self.observe_rules, self.rules.tobytes(), self._action_names
 
     def batch(self, size: int, seed: int | None = None, threads: int = 1) -> Batch:
         """That many games to step together, which restart as they end."""
@@ -149,17 +167,15 @@ class Game:
 
     def __repr__(self) -> str:
         options = ", ".join(f"{key}={value!r}" for key, value in self.options.items())
-        return f"Game({self.name}, {options})"
+        return f"Game({self.name}, {options}{', observe_rules=True' * self.observe_rules})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         parts = (type(self.ruleset), self.ruleset.options, self.ruleset.components)
-        return _unpickle, (*parts, self.reward, self.on_illegal)
+        return _unpickle, (*parts, self.reward, self.on_illegal, self.observe_rules)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Game":
         return self
 
 
-def _unpickle(
-    ruleset: type[Ruleset], options: Any, components: Any, reward: str, on_illegal: str
-) -> Game:
-    return Game(ruleset(options, components), reward, on_illegal)
+def _unpickle(ruleset: type[Ruleset], options: Any, components: Any, *settings: Any) -> Game:
+    return Game(ruleset(options, components), *settings)

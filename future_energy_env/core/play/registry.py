@@ -15,6 +15,7 @@ from future_energy_env.core.play.game import Game
 from future_energy_env.core.play.seeds import MAX_SEED
 
 _rulesets: dict[str, str] = {}
+_SETTINGS = ("components", "reward", "observe_rules")  # that `--set` takes for every game
 
 
 def register_game(game_id: str, ruleset: str) -> None:
@@ -44,6 +45,7 @@ def load_game(
     overrides: Mapping[str, Any] | None = None,
     reward: str | None = None,
     on_illegal: str = "raise",
+    observe_rules: bool = False,
     **options: Any,
 ) -> Game:
     """Make a game.
@@ -54,22 +56,17 @@ def load_game(
         overrides: Changes to the components by dotted key, as `{"prices.one_line": 2}`.
         reward: "win" (the default), "rank", "margin" or "score" (the only one for solo play).
         on_illegal: In a batch or environment, "raise" or "forfeit".
+        observe_rules: Append `rule_vector` to every observation, as the block "rules".
         options: The game's own, such as `num_players`.
     """
     ruleset = find_ruleset(name)
-    known = [
-        *ruleset.options_schema.model_fields,
-        "components",
-        "overrides",
-        "reward",
-        "on_illegal",
-    ]
+    known = [*ruleset.options_schema.model_fields, *_SETTINGS, "overrides", "on_illegal"]
     for key in options:
         if key not in known:
             raise OptionError(unknown("option", key, known))
     checked = validate(ruleset.options_schema, options, OptionError)
     parts = load_components(ruleset, components, overrides)
-    return Game(ruleset(checked, parts), reward, on_illegal)
+    return Game(ruleset(checked, parts), reward, on_illegal, observe_rules)
 
 
 def generate_components(game: str, seed: int = 0) -> dict[str, Any]:
@@ -93,7 +90,7 @@ def drawn_stand_ins(game: str, seed: int) -> dict[str, Any]:
 def split_settings(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
     """Options and dotted component keys, mixed as in `--set`, as arguments of `load_game`."""
     ruleset = find_ruleset(name)
-    options = [*ruleset.options_schema.model_fields, "components", "reward"]
+    options = [*ruleset.options_schema.model_fields, *_SETTINGS]
     sections = [key for key in ruleset.components_schema.model_fields if key != "numbering"]
     arguments: dict[str, Any] = {}
     for key, value in settings.items():
@@ -135,4 +132,7 @@ def game_from_description(
     options = validate(schema, stored, place="options")
     if first_release:
         options = validate(schema, schema.as_first_released(options.model_dump(exclude_unset=True)))
-    return Game(ruleset(options, load_components(ruleset, data["components"])), **settings)
+    if not isinstance(observe_rules := data.get("observe_rules", False), bool):
+        raise DataError("observe_rules: should be true or false")
+    parts = load_components(ruleset, data["components"])
+    return Game(ruleset(options, parts), observe_rules=observe_rules, **settings)

@@ -25,6 +25,7 @@ class _SavedState(Schema):
     game: str
     options: dict[str, Any]
     components: dict[str, Any]
+    observe_rules: bool = False
     position: dict[str, Any]
     forfeiter: Whole | None
     streams: Annotated[
@@ -37,8 +38,9 @@ def state_from_dict(game: Game, data: Mapping[str, Any]) -> State:
     saved = validate(_SavedState, data)
     if version == 1 and saved.game == game.name:
         game, saved = _as_played(game, saved)
-    for key, expected in game.describe().items():
-        if place := _first_difference(expected, getattr(saved, key), key):
+    described = game.describe()
+    for key in ("game", "options", "components"):
+        if place := _first_difference(described[key], getattr(saved, key), key):
             raise DataError(f"{place}: differs from this game's; `load_state` makes the saved game")
     position = np.zeros(1, game.engine.position_dtype)
     position["streams"] = [[np.uint64(int(stream, 16)) for stream in saved.streams]]
@@ -65,7 +67,7 @@ def _as_played(game: Game, saved: _SavedState) -> tuple[Game, _SavedState]:
     reading = {key: value for key, value in options.items() if key not in saved.options}
     if not reading.items() <= game.options.items():
         ruleset = type(ruleset)(validate(schema, game.options | reading), ruleset.components)
-        game = type(game)(ruleset, game.reward, game.on_illegal)
+        game = type(game)(ruleset, game.reward, game.on_illegal, game.observe_rules)
     added = ruleset.components.model_dump(mode="json", include={"format", "numbering"})
     return game, saved.model_copy(
         update={

@@ -136,7 +136,7 @@ class State:
         """What that seat may know, as `game.observation_size` numbers in [0, 1]."""
         out = np.empty(self.game.observation_size, np.float32)
         self._kernels.observe_one(self.game.rules, self.position, self._seat(player), out)
-        return out
+        return self.game.append_rules(out)
 
     def apply(self, action: int) -> None:
         """Play the action, and then every decision that has only one legal action.

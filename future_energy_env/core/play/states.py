@@ -92,7 +92,7 @@ class States:
         seats = np.maximum(self.positions["player"], 0) if player is None else self._seats(player)
         out = checks.check_out(out, (len(self), game.observation_size), np.float32)
         game.engine.kernels.observe_rows(game.rules, self.positions, self.rows, seats, out)
-        return out  # type: ignore[no-any-return]
+        return game.append_rules(out)
 
     def action_mask(self, out: Any = None) -> NDArray[np.int8]:
         """Rows × actions: 1 for each legal action, and all zero where done."""

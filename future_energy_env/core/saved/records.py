@@ -46,6 +46,7 @@ class _SavedRecord(Schema):
     game: str
     options: dict[str, Any]
     components: dict[str, Any]
+    observe_rules: bool = False
     seed: Annotated[Whole, within(0, MAX_SEED)]
     players: list[str] = []  # noqa: RUF012 (pydantic copies it)
     actions: list[str]

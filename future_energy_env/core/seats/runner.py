@@ -133,7 +133,7 @@ class Runner:
         masks = np.empty((len(rows), game.num_actions), np.int8)
         game.engine.kernels.observe_rows(game.rules, positions, rows, seats, observations)
         game.engine.kernels.mask_rows(positions, rows, masks)
-        return observations, masks
+        return game.append_rules(observations), masks
 
     def state(self, row: int) -> State:
         """One game with its history, replayed as far as it has got. Clone it before playing on."""
