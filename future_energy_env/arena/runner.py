@@ -15,11 +15,12 @@ from typing import Any
 from future_energy_env.arena.conditions import Condition
 from future_energy_env.arena.entrants import Entrant, EntrantsError, Failure
 from future_energy_env.arena.fingerprints import of_package
-from future_energy_env.arena.playing.cluster import Cluster
+from future_energy_env.arena.playing.officials import Official, try_out
 from future_energy_env.arena.playing.players import Job
 from future_energy_env.arena.playing.referee import Task
+from future_energy_env.arena.playing.spreading import pool_of
 from future_energy_env.arena.playing.tallies import tally_blocks
-from future_energy_env.arena.playing.workers import MAX_WORKERS, InProcess, LocalPool, Workers
+from future_energy_env.arena.playing.workers import Pool
 from future_energy_env.arena.reports.words import joined
 from future_energy_env.arena.storage.schema import release, results_path
 from future_energy_env.arena.storage.writer import ResultsWriter
@@ -66,13 +67,13 @@ class Runner:
     def __init__(
         self,
         writer: ResultsWriter,
-        workers: Workers,
+        pool: Pool,
         seed: int,
         entrants: Mapping[int, Entrant],
         progress: Progress | None,
     ):
         self.path, self.seed, self.entrants = writer.path, seed, entrants  # by their numbers
-        self._writer, self._workers = writer, workers
+        self._writer, self._pool = writer, pool
         self._progress = progress or (lambda done, planned: None)
         self._done = self._planned = 0
         self._deals_per_task: dict[tuple[int, ...], int] = {}
@@ -84,7 +85,7 @@ class Runner:
         self._planned += sum(condition.num_games for condition in conditions)
         self._progress(self._done, self._planned)
         tasks = itertools.chain.from_iterable(map(self._tasks, numbers, conditions))
-        for task, played in self._workers.play(tasks):
+        for task, played in self._pool.results(tasks, in_order=False):
             self._writer.add(task.condition, played.rows, played.logs)
             fitting = int(len(task.deals) * _TASK_SECONDS / max(played.seconds, 1e-6))
             self._deals_per_task[task.condition.lineup] = fitting
@@ -157,8 +158,6 @@ def running(
     """
     move_time = _check_seconds("move_time", move_time)
     start_time = _check_seconds("start_time", start_time)
-    if workers is not None:
-        workers = check_whole("workers", workers, 1, MAX_WORKERS)
     if memory is not None:
         memory = check_whole("memory", memory, 1, _MOST_MEMORY)
     settings = {
@@ -188,8 +187,8 @@ def running(
         entrants = [_confined(entrant) if sandbox else entrant for entrant in entrants]
         scratch = Path(exits.enter_context(tempfile.TemporaryDirectory(prefix="future-energy-")))
         job = Job({entrant.name: entrant for entrant in entrants}, limits, scratch)
-        pool = exits.enter_context(contextlib.closing(_workers(job, workers, ray)))
-        failures = [*failures, *(unfit := pool.try_out(game))]
+        pool = exits.enter_context(pool_of(Official(job), workers, ray))
+        failures = [*failures, *(unfit := try_out(pool, job, game))]
         entrants = [e for e in entrants if all(e.name != failure.name for failure in unfit)]
         _tell_of(failures, skip_broken and bool(entrants), kind == "tournament" and bool(entrants))
         writer = writer or exits.enter_context(ResultsWriter(path))
@@ -214,12 +213,6 @@ def _confined(entrant: Entrant) -> Entrant:
     """A policy file is somebody's program too, though it runs on our code."""
     is_policy = not entrant.hosted and not entrant.pickled and parse_agent(entrant.agent).path
     return dataclasses.replace(entrant, hosted=True) if is_policy else entrant
-
-
-def _workers(job: Job, workers: int | None, ray: str | None) -> Workers:
-    if ray is not None:
-        return Cluster(job, ray, workers)
-    return LocalPool(job, workers) if workers and workers > 1 else InProcess(job)
 
 
 def _sandbox(results: Path, entrants: Sequence[Entrant]) -> Sandbox:

@@ -18,11 +18,13 @@ from tests.namespaces import NAMESPACES, require_namespaces
 
 # The cluster has two CPUs. This asks its head what an autoscaler would ask.
 PROGRAM = """
-import json, sys, time
+import json, os, sys, time
 from ray._raylet import GcsClient
 from ray.autoscaler.v2.sdk import get_cluster_resource_state
 import future_energy_env as fe
 from future_energy_env.arena import run_tournament
+from future_energy_env.arena.playing.spreading import spread
+from tests.arena.test_spreading import check_a_pool
 
 def unmet_demand(expected):
     deadline = time.monotonic() + 30
@@ -42,7 +44,10 @@ run_tournament(
     ["greedy", "random"], game, deals=40, seed=1, out=sys.argv[1], ray="ray://10.77.0.1:10001",
     progress=watch,
 )
-print(json.dumps([*seen, unmet_demand(0)]))
+seen.append(unmet_demand(0))
+with spread(ray="10.77.0.1:6379") as pool:
+    assert os.getpid() not in check_a_pool(pool)
+print(json.dumps(seen))
 """
 
 
@@ -53,6 +58,7 @@ def test_through_the_client_it_asks_for_more_cpus_while_it_has_work(tmp_path, mo
     local = run_tournament(["greedy", "random"], game, deals=40, seed=1, out=tmp_path / "local")
     hidden.mkdir()
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]), prepend=os.pathsep)
     script, out = Path(__file__).with_name("two_nodes.sh"), tmp_path / "remote.sqlite"
     # Ray's sockets need a short path.
     with tempfile.TemporaryDirectory(dir="/tmp") as scratch:
@@ -76,5 +82,5 @@ def test_only_a_server_that_died_in_its_fork_is_asked_again(monkeypatch, cause, 
     monkeypatch.setattr("future_energy_env.arena.playing.cluster.require_extra", mock.Mock())
     monkeypatch.setitem(sys.modules, "ray", ray)
     with pytest.raises(fe.InputError, match=f"no Ray cluster at .*{cause}"):
-        Cluster(None, "ray://localhost:10001", None)._connect()
+        Cluster(None, "ray://localhost:10001", None).connect()
     assert ray.init.call_count == tries

@@ -1,30 +1,18 @@
-"""Playing tasks on a Ray cluster, with one actor for each CPU that it has or can add."""
+"""Doing tasks on a Ray cluster, with one actor for each CPU that it has or can add."""
 
-import dataclasses
-import itertools
 import logging
 import os
-import socket
-import tempfile
-from collections import Counter
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+import pickle
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import BrokenExecutor, Future
+from typing import Any, NamedTuple
 
-from future_energy_env.arena.entrants import Failure
-from future_energy_env.arena.playing.players import Job
-from future_energy_env.arena.playing.referee import Played, Referee, Task
-from future_energy_env.arena.playing.shipping import pack, unpack
-from future_energy_env.arena.playing.workers import (
-    MAX_LOSSES,
-    WorkerError,
-    lost_too_often,
-    try_out_here,
-)
+import cloudpickle
+
+from future_energy_env.arena.playing.workers import MAX_LOSSES, Pool, Worker, WorkerError
 from future_energy_env.arena.storage.schema import release
-from future_energy_env.core.input.errors import AgentError, InputError, require_extra
-from future_energy_env.core.play.game import Game
-from future_energy_env.core.play.registry import game_from_description
+from future_energy_env.core.input.errors import InputError, require_extra
 
 _POLL_SECONDS = 1.0
 # The head forks a server for each client while gRPC is running, which now and then kills the fork.
@@ -33,42 +21,26 @@ _FIRST_ACTORS = 4  # asked of a cluster that has no CPUs yet
 
 
 class _Actor:
-    def __init__(self) -> None:
-        self._referee: Referee | None = None
-        self._tried: set[str] = set()
+    """Tasks and results travel as bytes, since Ray would make the arrays in them read-only."""
 
-    def prepare(self, version: str, job: Job, luggage: list[Any]) -> None:
+    def prepare(self, version: str, worker: bytes, luggage: list[Any]) -> None:
         import ray
 
         if release() != version:
             raise WorkerError(f"a node has future-energy-env {release()}, but this is {version}")
-        if job.limits.sandbox:
-            job.limits.sandbox.check()
-        self._folder = tempfile.TemporaryDirectory(prefix="future-energy-")
-        scratch = Path(self._folder.name)
-        entrants = {
-            name: unpack(entrant, ray.get(luggage[number]), scratch / str(number))
-            for number, (name, entrant) in enumerate(job.entrants.items())
-        }
-        self._referee = Referee(dataclasses.replace(job, entrants=entrants, scratch=scratch))
+        self._worker: Worker = pickle.loads(worker)
+        self._worker.arrive(map(ray.get, luggage))
 
-    def try_out(self, names: list[str], game: Game) -> list[Failure]:
-        assert self._referee is not None
-        self._tried.update(names)
-        return self._referee.players.try_out(names, game)
-
-    def play(self, task: Task) -> Played:
-        assert self._referee is not None
-        # A node that lacks a compiler or a library must not cost an entrant its games.
-        if untried := [name for name in task.names if name not in self._tried]:
-            for failure in self.try_out(untried, game_from_description(task.condition.rules)):
-                raise AgentError(f"on the node {socket.gethostname()}, {failure}")
-        return self._referee.play(task)
+    def do(self, task: bytes) -> Any:
+        return cloudpickle.dumps(self._worker.do(pickle.loads(task)))
 
     def close(self) -> None:
-        if self._referee is not None:
-            self._referee.close()
-            self._folder.cleanup()
+        self._worker.close()
+
+
+class _Call(NamedTuple):
+    actor: Any
+    future: Future[Any] | None  # None while the actor is being prepared
 
 
 def _not_starting(error: Exception) -> WorkerError:
@@ -78,20 +50,27 @@ def _not_starting(error: Exception) -> WorkerError:
     )
 
 
-class Cluster:
+class Cluster(Pool):
     """An actor gets tasks only once it runs, so CPUs that are busy or gone hold nothing up."""
 
-    def __init__(self, job: Job, address: str, most: int | None) -> None:
+    def __init__(self, worker: Worker, address: str, most: int | None) -> None:
         client = ["grpc"] if address.startswith("ray://") else []
         require_extra("cluster", "Playing on a Ray cluster", "ray", *client)
-        self._job, self._address, self._most = job, address, most
+        super().__init__(worker)
+        self._address, self._most = address, most
         self._ray: Any = None
         self._owns_connection = False
         self._actors: list[Any] = []
         self._idle: list[Any] = []
-        self._calls: dict[Any, tuple[Any, Task | None]] = {}
+        self._calls: dict[Any, _Call] = {}
+        self._waiting: deque[tuple[bytes, Future[Any]]] = deque()
+        self._most_actors = most or _FIRST_ACTORS
+        self._false_starts = 0
 
-    def _connect(self) -> None:
+    def connect(self) -> None:
+        """Otherwise put off until there is a task."""
+        if self._ray is not None:
+            return
         os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
         import ray
 
@@ -109,81 +88,64 @@ class Cluster:
                 break
         self._ray = ray
         # One by one, so that no process holds the files of all.
-        luggage = [ray.put(pack(entrant)) for entrant in self._job.entrants.values()]
-        self._shipment = [ray.put(part) for part in (release(), self._job, luggage)]
+        luggage = [ray.put(parcel) for parcel in self._worker.luggage()]
+        parts = release(), cloudpickle.dumps(self._worker), luggage
+        self._shipment = [ray.put(part) for part in parts]
         self._luggage = luggage  # Ray's client forgets what is only referred to from afar
 
-    def try_out(self, game: Game) -> list[Failure]:
-        """On a node, since this machine need not have what the bots use."""
-        if not any(entrant.hosted for entrant in self._job.entrants.values()):
-            return try_out_here(self._job, game)
-        self._connect()
-        self._hire(1)
-        trial = self._actors[0].try_out.remote(list(self._job.entrants), game)
-        try:
-            failures: list[Failure] = [self._result(call) for call in (*self._calls, trial)][-1]
-        except self._ray.exceptions.RayError as error:
-            raise _not_starting(error) from None
-        return failures
+    def _room(self) -> int:
+        return self._most_actors + 1
 
-    def _result(self, call: Any) -> Any:
-        try:
-            return self._ray.get(call)
-        except self._ray.exceptions.RayTaskError as error:
-            if isinstance(error.cause, InputError):
-                raise error.cause from None
-            raise
+    def _submit(self, task: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        self._waiting.append((cloudpickle.dumps(task), future))
+        return future
 
-    def _most_actors(self) -> int:
+    def _wait(self, futures: Sequence[Future[Any]]) -> None:
+        if any(future.done() for future in futures):
+            return
+        self.connect()
+        while self._waiting and self._idle:
+            actor, (task, future) = self._idle.pop(), self._waiting.popleft()
+            self._calls[actor.do.remote(task)] = _Call(actor, future)
+        self._hire()
+        for reply in self._ray.wait(list(self._calls), timeout=_POLL_SECONDS)[0]:
+            self._settle(reply, *self._calls.pop(reply))
+
+    def _hire(self) -> None:
         """More than there are CPUs, since an autoscaler adds nodes only for what has to wait.
 
         Unlike `request_resources`, a waiting actor replaces nobody's request, and ends with us.
         """
         cpus = int(self._ray.cluster_resources().get("CPU", 0))
-        return self._most or max(2 * cpus, _FIRST_ACTORS)
-
-    def _hire(self, count: int) -> None:
-        for _ in range(count - len(self._actors)):
+        self._most_actors = self._most or max(2 * cpus, _FIRST_ACTORS)
+        tasks = len(self._waiting) + sum(call.future is not None for call in self._calls.values())
+        for _ in range(min(self._most_actors, tasks) - len(self._actors)):
             kind = self._ray.remote(num_cpus=1, scheduling_strategy="SPREAD")(_Actor)
             self._actors.append(actor := kind.remote())
-            self._calls[actor.prepare.remote(*self._shipment)] = actor, None
+            self._calls[actor.prepare.remote(*self._shipment)] = _Call(actor, None)
 
-    def play(self, tasks: Iterator[Task]) -> Iterator[tuple[Task, Played]]:
-        waiting: list[Task] = []
-        losses: Counter[tuple[int, int] | None] = Counter()
-        while True:
-            while len(waiting) <= len(self._idle) and (task := next(tasks, None)) is not None:
-                waiting.append(task)
-            while waiting and self._idle:
-                actor, task = self._idle.pop(), waiting.pop(0)
-                self._calls[actor.play.remote(task)] = actor, task
-            running = sum(task is not None for _, task in self._calls.values())
-            if not waiting and not running:
+    def _settle(self, reply: Any, actor: Any, future: Future[Any] | None) -> None:
+        try:
+            result = self._ray.get(reply)
+        except self._ray.exceptions.RayTaskError as error:
+            is_ours = isinstance(error.cause, InputError)
+            if future is None:
+                raise error.cause if is_ours else _not_starting(error) from None
+            self._idle.append(actor)
+            future.set_exception(error.cause if is_ours else error)
+        except self._ray.exceptions.RayError as error:
+            self._actors.remove(actor)
+            if future is not None:
+                future.set_exception(BrokenExecutor())
                 return
-            if self._ray is None:
-                self._connect()
-            most = self._most_actors()
-            waiting += itertools.islice(tasks, max(0, most - running - len(waiting)))
-            self._hire(min(most, running + len(waiting)))
-            for call in self._ray.wait(list(self._calls), timeout=_POLL_SECONDS)[0]:
-                actor, task = self._calls.pop(call)
-                try:
-                    played = self._result(call)
-                except self._ray.exceptions.RayTaskError:
-                    raise
-                except self._ray.exceptions.RayError as error:
-                    self._actors.remove(actor)
-                    key = (task.number, task.deals[0]) if task else None
-                    losses[key] += 1
-                    if task and losses[key] == MAX_LOSSES:
-                        raise lost_too_often(task) from None
-                    if losses[None] > MAX_LOSSES * (1 + len(self._actors)):
-                        raise _not_starting(error) from None
-                    waiting += [task] if task else []
-                else:
-                    self._idle.append(actor)
-                    if task:
-                        yield task, played
+            self._false_starts += 1
+            if self._false_starts > MAX_LOSSES * (1 + len(self._actors)):
+                raise _not_starting(error) from None
+        else:
+            self._idle.append(actor)
+            if future is not None:
+                future.set_result(pickle.loads(result))
 
     def close(self) -> None:
         if self._ray is None:

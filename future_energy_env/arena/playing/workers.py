@@ -1,132 +1,162 @@
-"""Where tasks are played: in this process, or in a pool of local ones."""
+"""Pools that do tasks of any kind: in this process, or in several local ones."""
 
 import concurrent.futures
 import contextlib
+import dataclasses
 import os
 import signal
-from collections import Counter
-from collections.abc import Iterator
-from typing import Any, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future
+from typing import Any, Self
 
-from future_energy_env.arena.entrants import Failure
-from future_energy_env.arena.playing.players import Job, Players
-from future_energy_env.arena.playing.referee import Played, Referee, Task
 from future_energy_env.core.input.errors import InputError
-from future_energy_env.core.play.game import Game
 from future_energy_env.core.seats.processes import die_with_parent, one_thread_variables
 
-MAX_WORKERS = 1024
 MAX_LOSSES = 5  # of one task, before the run gives up
+_NO_MORE = object()
 
 
 class WorkerError(InputError):
-    """The workers cannot be reached or keep dying. The games stored so far are safe."""
+    """The workers cannot be reached or keep dying. What was stored so far is safe."""
 
 
-class Workers(Protocol):
-    def try_out(self, game: Game) -> list[Failure]:
-        """Build and load every entrant, and tell of those that fail."""
+class Worker(ABC):
+    """Does tasks, and keeps what serves the next one. Each process gets a copy of its own."""
 
-    def play(self, tasks: Iterator[Task]) -> Iterator[tuple[Task, Played]]:
-        """Each task's games, exactly once, in any order. Tasks are drawn as they are needed."""
+    @abstractmethod
+    def do(self, task: Any) -> Any: ...
 
+    def luggage(self) -> Iterator[Any]:
+        """The files that it needs on another machine, in parcels that are sent one by one."""
+        return iter(())
+
+    def arrive(self, luggage: Iterator[Any]) -> None:
+        """Called on a cluster's node, before the first task."""
+        return
+
+    def explain_loss(self, task: Any) -> str:
+        return f"a worker died {MAX_LOSSES} times on the same task; is memory short?"
+
+    def close(self) -> None:
+        return
+
+
+@dataclasses.dataclass(eq=False)
+class _Attempt:
+    task: Any
+    future: Future[Any]
+    losses: int = 0
+
+
+class Pool(ABC):
+    """A task whose process dies is done again, so doing it twice must be harmless."""
+
+    def __init__(self, worker: Worker) -> None:
+        self._worker = worker
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def results(self, tasks: Iterable[Any], *, in_order: bool) -> Iterator[tuple[Any, Any]]:
+        """Each task with its result, exactly once. Tasks are drawn as they are needed."""
+        tasks = iter(tasks)
+        running: list[_Attempt] = []
+        while True:
+            while len(running) < self._room() and (task := next(tasks, _NO_MORE)) is not _NO_MORE:
+                running.append(_Attempt(task, self._submit(task)))
+            if not running:
+                return
+            self._wait([attempt.future for attempt in (running[:1] if in_order else running)])
+            for attempt in [each for each in running if each.future.done()]:
+                if isinstance(attempt.future.exception(), BrokenExecutor):
+                    self._try_again(attempt)
+                elif not in_order or attempt is running[0]:
+                    running.remove(attempt)
+                    yield attempt.task, attempt.future.result()
+
+    def _try_again(self, attempt: _Attempt) -> None:
+        attempt.losses += 1
+        if attempt.losses == MAX_LOSSES:
+            raise WorkerError(self._worker.explain_loss(attempt.task))
+        attempt.future = self._submit(attempt.task)
+
+    def _wait(self, futures: Sequence[Future[Any]]) -> None:
+        """Until one of them is done, or less long."""
+        concurrent.futures.wait(futures, return_when=concurrent.futures.FIRST_COMPLETED)
+
+    @abstractmethod
+    def _room(self) -> int:
+        """How many tasks may be under way."""
+
+    @abstractmethod
+    def _submit(self, task: Any) -> Future[Any]:
+        """The future fails with `BrokenExecutor` if the task's process dies."""
+
+    @abstractmethod
     def close(self) -> None: ...
 
 
-def lost_too_often(task: Task) -> WorkerError:
-    return WorkerError(
-        f"a worker died {MAX_LOSSES} times while playing deal {task.deals[0]}; is memory short? "
-        "The games so far are stored: run the same command again to go on"
-    )
+class InProcess(Pool):
+    def _room(self) -> int:
+        return 1
 
-
-def try_out_here(job: Job, game: Game) -> list[Failure]:
-    with contextlib.closing(Players(job, most_hosts=1)) as players:
-        return players.try_out(job.entrants, game)
-
-
-class InProcess:
-    def __init__(self, job: Job) -> None:
-        self._job, self._referee = job, Referee(job)
-
-    def try_out(self, game: Game) -> list[Failure]:
-        return self._referee.players.try_out(self._job.entrants, game)
-
-    def play(self, tasks: Iterator[Task]) -> Iterator[tuple[Task, Played]]:
-        for task in tasks:
-            yield task, self._referee.play(task)
-
-    def close(self) -> None:
-        self._referee.close()
-
-
-_referee: Referee  # in a worker of the pool
-
-
-def _start_worker(job: Job, parent: int) -> None:
-    global _referee
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C and ends the pool
-    die_with_parent(parent)
-    _referee = Referee(job)
-
-
-def _play_in_worker(task: Task) -> Played:
-    return _referee.play(task)
-
-
-class LocalPool:
-    """loky's processes, unlike the standard library's, need no `__main__` guard in a script."""
-
-    def __init__(self, job: Job, size: int) -> None:
-        self._job, self._size = job, size
-        self._pool: Any = None
-
-    def try_out(self, game: Game) -> list[Failure]:
-        return try_out_here(self._job, game)
-
-    def play(self, tasks: Iterator[Task]) -> Iterator[tuple[Task, Played]]:
-        running: dict[concurrent.futures.Future[Played], Task] = {}
-        waiting: list[Task] = []
-        losses: Counter[tuple[int, int]] = Counter()
-        while True:
-            try:
-                while len(running) < 2 * self._size:
-                    if not waiting:
-                        if (task := next(tasks, None)) is None:
-                            break
-                        waiting.append(task)
-                    future = self._submit(waiting[-1])
-                    running[future] = waiting.pop()
-                if not running:
-                    return
-                first = concurrent.futures.FIRST_COMPLETED
-                for future in concurrent.futures.wait(running, return_when=first).done:
-                    played = future.result()
-                    yield running.pop(future), played
-            except concurrent.futures.BrokenExecutor:
-                self.close()
-                waiting += running.values()
-                running.clear()
-                for task in waiting:
-                    losses[task.number, task.deals[0]] += 1
-                    if losses[task.number, task.deals[0]] == MAX_LOSSES:
-                        raise lost_too_often(task) from None
-
-    def _submit(self, task: Task) -> "concurrent.futures.Future[Played]":
-        if self._pool is None:
-            import loky
-
-            self._pool = loky.ProcessPoolExecutor(
-                self._size,
-                initializer=_start_worker,
-                initargs=(self._job, os.getpid()),
-                env=one_thread_variables(),
-            )
-        future: concurrent.futures.Future[Played] = self._pool.submit(_play_in_worker, task)
+    def _submit(self, task: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        future.set_result(self._worker.do(task))
         return future
 
     def close(self) -> None:
-        if self._pool is not None:
+        self._worker.close()
+
+
+_own_worker: Worker  # in a process of the pool
+
+
+def _start_process(worker: Worker, parent: int) -> None:
+    global _own_worker
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C and ends the pool
+    die_with_parent(parent)
+    _own_worker = worker
+
+
+def _do_in_process(task: Any) -> Any:
+    return _own_worker.do(task)
+
+
+class LocalPool(Pool):
+    """loky's processes, unlike the standard library's, need no `__main__` guard in a script."""
+
+    def __init__(self, worker: Worker, size: int) -> None:
+        super().__init__(worker)
+        self._size = size
+        self._executor: Any = None
+
+    def _room(self) -> int:
+        return 2 * self._size
+
+    def _submit(self, task: Any) -> Future[Any]:
+        import loky
+
+        while True:
+            self._executor = self._executor or loky.ProcessPoolExecutor(
+                self._size,
+                initializer=_start_process,
+                initargs=(self._worker, os.getpid()),
+                env=one_thread_variables(),
+            )
+            try:
+                future: Future[Any] = self._executor.submit(_do_in_process, task)
+            except BrokenExecutor:
+                self.close()
+            else:
+                return future
+
+    def close(self) -> None:
+        if self._executor is not None:
             with contextlib.suppress(OSError):
-                self._pool.shutdown(kill_workers=True)
-        self._pool = None
+                self._executor.shutdown(kill_workers=True)
+        self._executor = None
