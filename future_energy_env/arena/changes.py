@@ -9,7 +9,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from future_energy_env.core.input.errors import InputError, OptionError, printable, unknown
-from future_energy_env.core.input.schema import fold, parse_value
+from future_energy_env.core.input.schema import (
+    fold,
+    parse_value,
+    show_value,
+    split_assignments,
+    split_outside_brackets,
+)
 from future_energy_env.core.kit.study import Intervention
 from future_energy_env.core.play.game import Game
 from future_energy_env.core.play.registry import load_game, split_settings
@@ -31,7 +37,7 @@ class Variant(NamedTuple):
 def parse_choices(texts: Iterable[str]) -> dict[str, Sequence[Any]]:
     """From "KEY=1,2,3" or "KEY=1..3". Commas inside brackets or quotes separate nothing."""
     choices: dict[str, Sequence[Any]] = {}
-    for text in texts:
+    for text in split_assignments(texts):
         key, _, values = (part.strip() for part in text.partition("="))
         if not key or not values:
             raise OptionError(f"expected KEY=VALUE,VALUE or KEY=LOW..HIGH, not {text!r:.80}")
@@ -40,19 +46,9 @@ def parse_choices(texts: Iterable[str]) -> dict[str, Sequence[Any]]:
         if match := _RANGE.fullmatch(values):
             choices[key] = range(int(match[1]), int(match[2]) + 1)
         else:
-            choices[key] = [parse_value(part) for part in _split(values) if part.strip()]
+            parts = split_outside_brackets(values)
+            choices[key] = [parse_value(part) for part in parts if part.strip()]
     return choices
-
-
-def _split(text: str) -> list[str]:
-    parts, depth = [""], 0
-    for token in re.findall(r'"[^"]*"|.', text, re.DOTALL):
-        depth += (token in ("[", "{")) - (token in ("]", "}"))
-        if token == "," and depth == 0:
-            parts.append("")
-        else:
-            parts[-1] += token
-    return parts
 
 
 def check_choices(choices: Choices) -> dict[str, Sequence[Any]]:
@@ -75,7 +71,7 @@ def _plain(value: Any) -> Any:
 
 def apply_changes(game: Game, changes: Mapping[str, Any]) -> Variant:
     """Options, dotted keys of the components, or `components` for another file."""
-    label = ", ".join(f"{key}={_shown(value)}" for key, value in changes.items())
+    label = ", ".join(f"{key}={show_value(value)}" for key, value in changes.items())
     label = printable(label, 1000)
     others = {key: value for key, value in changes.items() if fold(key) != _COMPONENTS}
     files = [value for key, value in changes.items() if fold(key) == _COMPONENTS]
@@ -88,12 +84,6 @@ def apply_changes(game: Game, changes: Mapping[str, Any]) -> Variant:
     except InputError as error:
         raise type(error)(f"{label}: {error}") from None
     return Variant(label, dict(changes), changed)
-
-
-def _shown(value: Any) -> str:
-    if isinstance(value, list):
-        return f"[{', '.join(map(_shown, value))}]"
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def combinations(choices: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:

@@ -13,7 +13,7 @@ from rich.table import Table
 
 from future_energy_env.core.input.errors import OptionError
 from future_energy_env.core.input.files import write_json
-from future_energy_env.core.input.schema import parse_assignment
+from future_energy_env.core.input.schema import parse_settings
 from future_energy_env.core.play.game import Game
 from future_energy_env.core.play.registry import game_ids, load_game, split_settings
 
@@ -48,7 +48,7 @@ def game_arguments(
     name: str, players: int | None, components: Path | None, settings: Sequence[str] | None
 ) -> dict[str, Any]:
     """The shared flags as keyword arguments of `load_game`."""
-    arguments = split_settings(name, dict(map(parse_assignment, settings or ())))
+    arguments = split_settings(name, parse_settings(settings))
     if players is not None:
         arguments["num_players"] = players
     if components is not None:

@@ -8,7 +8,7 @@ import typer
 from future_energy_env.cli import common
 from future_energy_env.core.input.errors import listing
 from future_energy_env.core.input.files import write_text
-from future_energy_env.core.input.schema import parse_assignment
+from future_energy_env.core.input.schema import parse_settings
 from future_energy_env.core.play.registry import drawn_stand_ins
 from future_energy_env.core.saved.component_files import check_components, export_components
 
@@ -25,7 +25,7 @@ def export(
     force: common.Force = False,
 ) -> None:
     """Write the game's components and rule numbers as a commented TOML file."""
-    _deliver(game, dict(map(parse_assignment, settings or ())), out, force)
+    _deliver(game, parse_settings(settings), out, force)
 
 
 @app.command()

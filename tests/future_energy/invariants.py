@@ -63,10 +63,13 @@ def check_pieces(rules, state):
         for card in members(state.contracts[player]):
             for space in range(rules.contract_size[card]):
                 plants += state.on_contract[card, space]
-        if plants != rules.supply.plants or state.plant_supply[player] < 0:
+        if plants != rules.supply.plants[player] or state.plant_supply[player] < 0:
             return Broken.PLANTS
         laid = count(state.lines[player, 0]) + count(state.lines[player, 1])
-        if laid + state.line_supply[player] != rules.supply.lines or state.line_supply[player] < 0:
+        if (
+            laid + state.line_supply[player] != rules.supply.lines[player]
+            or state.line_supply[player] < 0
+        ):
             return Broken.LINES
         if (
             state.investors[player] > rules.limits.investors
@@ -141,7 +144,7 @@ def play_and_check(
         clear_record(states[0])
         game.deal(rules[0], states[0], seed)
         for player in range(len(ledger)):
-            ledger[player] = rules[0].supply.money
+            ledger[player] = rules[0].supply.money[player]
         stream[0] = seed
         broken = check_game(rules[0], states[0], stream, ledger, observation)
         if broken:

@@ -12,6 +12,7 @@ from pydantic import model_validator
 
 from future_energy_env.core.input.errors import DataError, OptionError, unknown
 from future_energy_env.core.input.files import PathLike, blaming, check_version, read_toml
+from future_energy_env.core.input.per_seat import for_each_seat, per_seat_keys
 from future_energy_env.core.input.schema import Name, Schema, Whole, fold, numbered, validate
 
 COMPONENTS_FORMAT = 2
@@ -60,8 +61,12 @@ def load_components(
     ruleset: type[HasComponents],
     source: ComponentSource,
     overrides: Mapping[str, Any] | None = None,
+    seats: int = 0,
 ) -> BaseComponents:
-    """The components in a file or a dict, or the shipped ones, with the overrides applied."""
+    """The components in a file or a dict, or the shipped ones, with the overrides applied.
+
+    With the number of `seats`, an override may change one seat's share of a starting amount.
+    """
     if source is None:
         components = _shipped(ruleset)
     elif isinstance(source, Mapping):
@@ -78,12 +83,22 @@ def load_components(
     if not isinstance(overrides, Mapping):
         raise OptionError(f'overrides must be a dict like {{"a.b": 2}}, not {overrides!r:.60}')
     data = components.model_dump(mode="json", exclude={"numbering"})
+    shared = per_seat_keys(ruleset.components_schema) if seats else []
     for key, value in overrides.items():
+        if tuple(parents := fold(key).split(".")[:-1]) in shared:
+            table, name = parents
+            data[table][name] = for_each_seat(f"{table}.{name}", data[table][name], seats)
         set_value(data, str(key), copy.deepcopy(value))
     try:
-        return _validated(ruleset, data)
+        components = _validated(ruleset, data)
     except DataError as error:
         raise OptionError(f"with the overrides: {error}") from None
+    # One game has one description, so that a change which changes nothing is known as such.
+    for table, name in shared:
+        amount = getattr(getattr(components, table), name)
+        if isinstance(amount, list) and amount == amount[:1] * seats:
+            vars(getattr(components, table))[name] = amount[0]
+    return components
 
 
 @functools.cache

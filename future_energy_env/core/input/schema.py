@@ -1,5 +1,7 @@
 """Validating options and data with pydantic, with errors that name the place."""
 
+import json
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -21,6 +23,10 @@ MAX_DEPTH = 32
 MAX_TEXT_LENGTH = 10_000
 _MOST_BITS = 1024
 _MOST_PROBLEMS = 5
+UNNAMED_PARTS = ("", "[]")  # tags for the members of a union, which a fault's place leaves out
+
+_TOKEN = re.compile(r"""(?<!\w)(?:"(?:[^"\\]|\\.)*"|'[^']*')|.""", re.DOTALL)
+_NEXT_SETTING = re.compile(r" +[\w .-]+=")
 
 
 def fold(name: object) -> str:
@@ -203,7 +209,9 @@ def _excess(model: type[BaseModel], data: Any) -> str | None:
 def describe_problems(failure: pydantic.ValidationError, place: str = "") -> str:
     problems = []
     for problem in failure.errors()[:_MOST_PROBLEMS]:
-        where = ".".join(str(part) for part in (place, *problem["loc"]) if part != "")
+        where = ".".join(
+            str(part) for part in (place, *problem["loc"]) if part not in UNNAMED_PARTS
+        )
         text = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
         if problem["type"] == "missing":
             text = "is missing"
@@ -213,18 +221,65 @@ def describe_problems(failure: pydantic.ValidationError, place: str = "") -> str
     return "; ".join(problems)
 
 
-def parse_value(text: str) -> Any:
-    """A value typed on the command line: TOML if it reads as such, else the text itself."""
+def split_outside_brackets(text: str, separators: str = ",") -> list[str]:
+    """Inside brackets or quotes, a separator separates nothing."""
+    parts, depth = [""], 0
+    for token in _TOKEN.findall(text):
+        depth += (token in ("[", "{", "(")) - (token in ("]", "}", ")"))
+        if depth == 0 and token in separators:
+            parts.append("")
+        else:
+            parts[-1] += token
+    return parts
+
+
+def parse_value(text: str, depth: int = 0) -> Any:
+    """A typed value, spelt as TOML, JSON or Python does, with or without quotes around words."""
     text = text.strip()
-    if text.lower() in ("true", "false"):
-        return text.lower() == "true"
+    if text.lower() in ("true", "false", "null"):
+        return json.loads(text.lower())
     try:
         (value,) = parse_toml(f"value = {text}").values()
     except ValueError:
-        if text.startswith("[") and text.endswith("]") and not {"[", "]"} & set(text[1:-1]):
-            return [parse_value(item) for item in text[1:-1].split(",")]
+        brackets = text[:1] + text[-1:] if depth < MAX_DEPTH else ""
+        items = [item for item in split_outside_brackets(text[1:-1]) if item.strip()]
+        if brackets in ("[]", "()"):
+            return [parse_value(item, depth + 1) for item in items]
+        pairs = [split_outside_brackets(item, ":=") for item in items]
+        if brackets == "{}" and all(len(pair) == 2 for pair in pairs):
+            table = {str(parse_value(k, MAX_DEPTH)): parse_value(v, depth + 1) for k, v in pairs}
+            return table if len(table) == len(pairs) else text
         return text
     return value
+
+
+def show_value(value: Any) -> str:
+    """The plainest spelling that `parse_value` reads back."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(show_value, value))}]"
+    if isinstance(value, dict):
+        keys = (key if str(key).isdigit() else show_value(key) for key in value)
+        entries = map("{}: {}".format, keys, map(show_value, value.values()))
+        return f"{{{', '.join(entries)}}}"
+    is_bare = isinstance(value, str) and re.fullmatch(r"(?!-?\d+ *\.\.)[\w ./\\~-]+", value)
+    return (
+        value if is_bare and parse_value(value) == value else json.dumps(value, ensure_ascii=False)
+    )
+
+
+def split_assignments(texts: Iterable[str]) -> list[str]:
+    """A report names a variant as "a=1, b=2", which may be pasted as it is."""
+    found: list[str] = []
+    for text in texts:
+        first, *rest = split_outside_brackets(text)
+        found.append(first)
+        for part in rest:
+            found += [part] if _NEXT_SETTING.match(part) else [f"{found.pop()},{part}"]
+    return found
+
+
+def parse_settings(texts: Iterable[str] | None) -> dict[str, Any]:
+    return dict(map(parse_assignment, split_assignments(texts or ())))
 
 
 def parse_assignment(text: str) -> tuple[str, Any]:

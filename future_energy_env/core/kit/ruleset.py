@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from future_energy_env.core.drawing import Canvas, Choice
 from future_energy_env.core.input.components import BaseComponents
+from future_energy_env.core.input.per_seat import for_each_seat, per_seat_keys
 from future_energy_env.core.input.schema import Schema, Whole
 from future_energy_env.core.kit import Code, bit
 from future_energy_env.core.kit.engine import Engine, engine_for
@@ -114,11 +115,14 @@ class Ruleset(ABC):
     @functools.cached_property
     def rules(self) -> NDArray[np.void]:
         rules = np.zeros(1, self.engine().rules_dtype)
-        rules["num_players"] = self.options.num_players
+        rules["num_players"] = seats = self.options.num_players
+        per_seat = per_seat_keys(self.components_schema)
         for table in rules.dtype.names or ():
             for key in rules.dtype[table].names or ():
-                numbers = np.ravel(getattr(getattr(self.components, table), key))
-                rules[table][key].flat[: len(numbers)] = numbers
+                numbers = getattr(getattr(self.components, table), key)
+                if (table, key) in per_seat:
+                    numbers = for_each_seat(f"{table}.{key}", numbers, seats)
+                rules[table][key].flat[: np.size(numbers)] = np.ravel(numbers)
         self.fill_rules(fields(rules))
         rules.flags.writeable = False
         return rules

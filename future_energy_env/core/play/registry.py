@@ -65,7 +65,7 @@ def load_game(
         if key not in known:
             raise OptionError(unknown("option", key, known))
     checked = validate(ruleset.options_schema, options, OptionError)
-    parts = load_components(ruleset, components, overrides)
+    parts = load_components(ruleset, components, overrides, checked.num_players)
     return Game(ruleset(checked, parts), reward, on_illegal, observe_rules)
 
 
@@ -100,6 +100,9 @@ def split_settings(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
             if dot and not isinstance(entries, Mapping):
                 raise OptionError(f"{key}: {head} is set to {entries!r:.60}, which has no keys")
             arguments[head] = {**entries, rest: value} if dot else value
+            field = ruleset.options_schema.model_fields.get(head)
+            if field and field.default is None and value == "None":  # as the manual spells it
+                arguments[head] = None
         elif f"num_{head}" in options and not dot and isinstance(value, int):
             raise OptionError(f"{key}: did you mean 'num_{head}'?")
         elif head in sections:

@@ -8,6 +8,7 @@ import tomlkit
 from future_energy_env.core.input.components import load_components, set_value
 from future_energy_env.core.input.errors import DataError, OptionError
 from future_energy_env.core.input.files import PathLike, blaming, read_toml
+from future_energy_env.core.input.per_seat import per_seat_keys
 from future_energy_env.core.input.schema import fold
 from future_energy_env.core.play.registry import find_ruleset, load_game
 
@@ -21,13 +22,22 @@ def export_components(game: str, overrides: Mapping[str, Any] | None = None) -> 
     """The text of the shipped file, with the overrides written in and its comments kept."""
     ruleset = find_ruleset(game)
     text = ruleset.component_file.read_text(encoding="utf-8")
-    numbering = load_components(ruleset, None, overrides or None).numbering
+    components = _with_overrides(game, overrides)
     if overrides:
-        document = tomlkit.parse(text)
+        document, per_seat = tomlkit.parse(text), per_seat_keys(ruleset.components_schema)
         for key, value in overrides.items():
+            if tuple(path := fold(key).split(".")[:2]) in per_seat:
+                key, value = ".".join(path), components[path[0]][path[1]]
             set_value(document, key, _laid_out(value), may_add=True)
         text = tomlkit.dumps(document)
-    return text + _NUMBERING + tomlkit.dumps({"numbering": numbering})
+    return text + _NUMBERING + tomlkit.dumps({"numbering": components["numbering"]})
+
+
+def _with_overrides(game: str, overrides: Mapping[str, Any] | None) -> dict[str, Any]:
+    """One seat's amount makes a list for the usual number of players."""
+    ruleset = find_ruleset(game)
+    seats = ruleset.options_schema.model_validate({}).num_players
+    return load_components(ruleset, None, overrides or None, seats).model_dump(mode="json")
 
 
 def _laid_out(value: Any) -> Any:

@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import Any, ClassVar
 
 from future_energy_env.core.drawing import Canvas, Choice
+from future_energy_env.core.input.per_seat import amounts
 from future_energy_env.core.kit import members
 from future_energy_env.core.kit.layouts import Board
 from future_energy_env.core.kit.ruleset import PositionArray, RawEvent, Ruleset, fields
@@ -78,7 +79,7 @@ class FutureEnergy(Ruleset):
             + sum(parts.certificates)
             + len(variant.board.regions) * max(variant.setup.majority, default=0)
             + max(parts.points.regions)
-            + parts.supply.plants * parts.points.largest_grid
+            + max(amounts(parts.supply.plants)) * parts.points.largest_grid
         )
 
     def prompt(self, position: PositionArray) -> str:

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from future_energy_env.core.drawing import Canvas, Choice
+from future_energy_env.core.input.per_seat import amounts
 from future_energy_env.core.input.schema import fold
 from future_energy_env.core.kit import count
 from future_energy_env.core.kit.layouts import Board
@@ -67,7 +68,7 @@ class PowerGrid(Ruleset):
         return self._action_names
 
     def max_score(self) -> int:
-        return self.variant.components.supply.houses
+        return max(amounts(self.variant.components.supply.houses))
 
     def _standing(self, position: PositionArray) -> Standing:
         powerable = np.empty(self.variant.num_players, np.int64)

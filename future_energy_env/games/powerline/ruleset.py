@@ -6,6 +6,7 @@ from types import ModuleType
 from typing import Any, ClassVar
 
 from future_energy_env.core.drawing import Canvas, Choice
+from future_energy_env.core.input.per_seat import amounts
 from future_energy_env.core.kit.layouts import Board
 from future_energy_env.core.kit.ruleset import PositionArray, RawEvent, Ruleset, fields
 from future_energy_env.core.kit.study import Study
@@ -79,7 +80,7 @@ class Powerline(Ruleset):
     def max_score(self) -> int:
         parts = self.variant.components
         jokers = (
-            parts.supply.jokers
+            max(amounts(parts.supply.jokers))
             + parts.jokers.lone_worker * max(chart.tiles[0] for _, chart in parts.charts)
             + max(sum(parts.jokers.side_a), sum(parts.jokers.side_b))
         )
@@ -91,7 +92,7 @@ class Powerline(Ruleset):
         )
         network = sum(line.points for line in parts.lines.values())
         network += sum(station.points for station in parts.stations.values())
-        return parts.supply.points + network + sum(tiles[-TILES_IN_PLAY:])
+        return max(amounts(parts.supply.points)) + network + sum(tiles[-TILES_IN_PLAY:])
 
     def solo_rating(self, score: float) -> str:
         return self.variant.solo_rating(score)

@@ -102,8 +102,9 @@ class Table:
         self.seating = components["players"][str(options["num_players"])]
         self.cards = components["contracts"] | components["starting_contracts"]
         supply = components["supply"]
+        start = [supply[key] for key in ("money", "plants", "lines", "engineers")]
         self.players = [
-            Player(seat, supply["money"], supply["plants"], supply["lines"], supply["engineers"])
+            Player(seat, *(each[seat] if isinstance(each, list) else each for each in start))
             for seat in range(options["num_players"])
         ]
         self.wildcards = supply["wildcards"] if "public_contracts" in self.modules else 0

@@ -46,7 +46,7 @@ def prospects(rules: Rules, state: Position, outlook: Outlook) -> float:
     for card in members(state.public_hand[player]):
         worth += 0.7 * public_worth(rules, state, card, outlook) / rivalry
         rivalry += 0.7
-    lines_laid = rules.supply.lines - state.line_supply[player]
+    lines_laid = rules.supply.lines[player] - state.line_supply[player]
     return worth + lines_laid * 0.1 * min(turns, 6.0) * rules.tolls.rival * outlook.coin
 
 

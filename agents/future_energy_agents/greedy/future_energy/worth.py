@@ -36,8 +36,8 @@ class Outlook(NamedTuple):
 def rounds_after_this(rules: Rules, state: Position) -> float:
     if state.end_cause != NONE:
         return 0.0
-    fewest_lines = rules.supply.lines
-    for player in range(rules.num_players):
+    fewest_lines = state.line_supply[0]
+    for player in range(1, rules.num_players):
         fewest_lines = min(fewest_lines, state.line_supply[player])
     by_contracts = stack_size(rules, state) / (CONTRACTS_A_ROUND * rules.num_players)
     until_trigger = min(by_contracts, fewest_lines / LINES_A_ROUND)

@@ -183,10 +183,10 @@ def set_up(rules: Rules, state: Position) -> None:
     state.built_tile = state.built_ground = state.built_icon = state.built_from = NONE
     state.crew = START
     for player in range(rules.num_players):
-        state.money[player] = rules.supply.money
-        state.engineers[player] = rules.supply.engineers
-        state.line_supply[player] = rules.supply.lines
-        state.plant_supply[player] = rules.supply.plants - 1
+        state.money[player] = rules.supply.money[player]
+        state.engineers[player] = rules.supply.engineers[player]
+        state.line_supply[player] = rules.supply.lines[player]
+        state.plant_supply[player] = rules.supply.plants[player] - 1
         put_plants(rules, state, player, START, 1)
     deal_tiles(rules, state)
     deal_contracts(rules, state)

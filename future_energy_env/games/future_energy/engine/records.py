@@ -43,10 +43,10 @@ PerGround = Annotated[Ints, "i8", (MAX_GROUNDS,)]
 
 
 class Supply:
-    money: Number
-    plants: Number
-    lines: Number
-    engineers: Number
+    money: PerPlayer
+    plants: PerPlayer
+    lines: PerPlayer
+    engineers: PerPlayer
     wildcards: Number
 
 

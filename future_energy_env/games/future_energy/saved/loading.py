@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import StrictBool
 
+from future_energy_env.core.input.per_seat import of_seat
 from future_energy_env.core.input.schema import (
     Name,
     Names,
@@ -235,7 +236,7 @@ def _load_player(variant: Variant, saved: SavedPosition, seat: int, state: Posit
     plants += sum(int(state.plants[seat, space]) for space in variant.neighbours)
     lines = player.lines + sum(seat in owners for owners in saved.lines.values())
     for key, total in ("plants", plants), ("lines", lines):
-        supply = getattr(parts.supply, key)
+        supply = of_seat(getattr(parts.supply, key), seat)
         require(total == supply, f"{place}.{key}", f"the {key} add up to {total}, not {supply}")
 
 

@@ -6,6 +6,7 @@ from pydantic import StrictBool, field_validator, model_validator
 
 from future_energy_env.core.input.components import BaseComponents
 from future_energy_env.core.input.graphs import check_links, distances, neighbours_among
+from future_energy_env.core.input.per_seat import PerSeat, amounts
 from future_energy_env.core.input.schema import (
     KEYS_AS_TEXT,
     Coordinate,
@@ -17,7 +18,6 @@ from future_energy_env.core.input.schema import (
     sized,
     within,
 )
-from future_energy_env.core.input.shapes import Hint
 from future_energy_env.games.future_energy.engine import terms
 from future_energy_env.games.future_energy.engine.terms import Effect, Tile
 
@@ -41,10 +41,10 @@ TileCount = Annotated[Whole, within(0, terms.MAX_TILES_OF_KIND)]
 
 
 class Supply(Schema):
-    money: Annotated[Amount, Hint(for_each_seat=True)]
-    plants: Annotated[Whole, within(2, MAX_PIECES), Hint(for_each_seat=True)]
-    lines: Annotated[Whole, within(1, MAX_PIECES), Hint(for_each_seat=True)]
-    engineers: Annotated[Whole, within(1, len(terms.Plan)), Hint(for_each_seat=True)]
+    money: PerSeat[Amount]
+    plants: PerSeat[Annotated[Whole, within(2, MAX_PIECES)]]
+    lines: PerSeat[Annotated[Whole, within(1, MAX_PIECES)]]
+    engineers: PerSeat[Annotated[Whole, within(1, len(terms.Plan))]]
     wildcards: Pieces
 
 
@@ -240,10 +240,10 @@ class Components(BaseComponents):
             )
         if len(set(self.certificates)) > terms.CERTIFICATE_VALUES:
             raise ValueError(f"certificates: at most {terms.CERTIFICATE_VALUES} different values")
-        if self.supply.engineers > self.limits.engineers:
+        if max(amounts(self.supply.engineers)) > self.limits.engineers:
             raise ValueError("supply.engineers: more than limits.engineers")
         for name, contract in self.starting_contracts.items():
-            if len(contract.icons) >= self.supply.plants:
+            if len(contract.icons) >= min(amounts(self.supply.plants)):
                 raise ValueError(f"supply.plants: too few for the start and the contract {name}")
         for count in self.players:
             self._check_player_count(count)

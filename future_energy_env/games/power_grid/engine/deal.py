@@ -52,7 +52,7 @@ def set_up(rules: Rules, state: Position) -> None:
     state.area = below(state.streams, Stream.REGIONS, rules.num_areas)
     is_given = rules.given_order[0] != NONE
     for player in range(rules.num_players):
-        state.money[player] = rules.supply.money
+        state.money[player] = rules.supply.money[player]
         state.order[player] = rules.given_order[player] if is_given else player
     if not is_given:
         # Seat 0 starts, which loses nothing: only the order around the table matters.

@@ -17,7 +17,7 @@ def first_cities(rules: Rules, state: Position, with_slot: int) -> int:
 @rule
 def open_cities(rules: Rules, state: Position, player: int) -> int:
     """The cities in play that have a slot for the player in this step."""
-    if count(state.network[player]) >= rules.supply.houses:
+    if count(state.network[player]) >= rules.supply.houses[player]:
         return 0
     with_slot = rules.area_cities[state.area] & ~state.full[state.step]
     if state.network[player] == 0:

@@ -155,11 +155,11 @@ def observe_players(rules: Rules, state: Position, observer: int, out: Floats) -
         out[row + Player.BIDDING] = has(state.bidders, player)
         out[row + Player.LEADER] = player == state.leader
         out[row + Player.MONEY] = squash(state.money[player], 60)
-        out[row + Player.CITIES] = cities / rules.supply.houses
+        out[row + Player.CITIES] = cities / rules.supply.houses[player]
         out[row + Player.PLANTS] = count(state.plants[player]) / (rules.max_plants + 1)
         out[row + Player.CAPACITY] = squash(state.capacity[player], 10)
         out[row + Player.FUELLED] = squash(fuelled, 10)
-        out[row + Player.POWERED] = powered / rules.supply.houses
+        out[row + Player.POWERED] = powered / rules.supply.houses[player]
         out[row + Player.CITIES_TO_END] = squash(max(0, rules.end_cities - cities), 4)
         if player == observer:
             own_fuelled = fuelled

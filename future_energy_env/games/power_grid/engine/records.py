@@ -36,8 +36,8 @@ _MOST_EVENTS = MAX_PLANTS + 32
 
 
 class Supply:
-    money: Number
-    houses: Number
+    money: PerPlayer
+    houses: PerPlayer
 
 
 class Prices:

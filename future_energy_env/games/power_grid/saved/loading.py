@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import StrictBool
 
+from future_energy_env.core.input.per_seat import of_seat
 from future_energy_env.core.input.schema import (
     Name,
     Schema,
@@ -226,7 +227,8 @@ def _check_player(variant: Variant, state: Any, seat: int, phase: Phase) -> None
         require(plants == most + 1, f"{place}.plants", f"one scraps when holding {most + 1}")
     else:
         require(plants <= most, f"{place}.plants", f"the limit is {most}")
-    require(cities <= parts.supply.houses, "houses", f"seat {seat} has more than the supply")
+    houses = of_seat(parts.supply.houses, seat)
+    require(cities <= houses, "houses", f"seat {seat} has more than the supply")
     require(state.final_power[seat] <= cities, f"{place}.final_power", "exceeds the network")
 
     storage = parts.market.storage

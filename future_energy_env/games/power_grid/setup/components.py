@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from future_energy_env.core.input.components import BaseComponents
 from future_energy_env.core.input.graphs import check_links, distances, neighbours_among
+from future_energy_env.core.input.per_seat import PerSeat, amounts
 from future_energy_env.core.input.schema import (
     KEYS_AS_TEXT,
     Coordinate,
@@ -18,7 +19,6 @@ from future_energy_env.core.input.schema import (
     sized,
     within,
 )
-from future_energy_env.core.input.shapes import Hint
 from future_energy_env.games.power_grid.engine import terms
 from future_energy_env.games.power_grid.engine.terms import Fuel
 
@@ -37,8 +37,8 @@ PerFuel = Annotated[list[Tokens], sized(terms.NUM_FUELS, terms.NUM_FUELS)]
 
 
 class Supply(Schema):
-    money: Annotated[Amount, Hint(for_each_seat=True)]
-    houses: Annotated[Cities, Hint(for_each_seat=True)]
+    money: PerSeat[Amount]
+    houses: PerSeat[Cities]
 
 
 class Prices(Schema):
@@ -196,6 +196,6 @@ class Components(BaseComponents):
         for place, length in (lengths | {"short_two_players": self.short_two_players}).items():
             if length.plants_removed > len(self.plants) - len(laid_out):
                 raise ValueError(f"{place}.plants_removed: more than the deck holds")
-            if length.end_cities > self.supply.houses:
+            if length.end_cities > min(amounts(self.supply.houses)):
                 raise ValueError(f"{place}.end_cities: more than supply.houses")
         return self

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+from future_energy_env.core.input.per_seat import of_seat
 from future_energy_env.core.kit import NONE, count, has
 from future_energy_env.core.kit.ruleset import RawEvent, seat_name
 from future_energy_env.games.power_grid.engine.power import cities_powered
@@ -178,7 +179,7 @@ def _why_not_built(variant: Variant, state: Any, city: int) -> str:
         return "that city's region is not in play"
     if has(network, city):
         return "the player already has a house there"
-    if count(network) >= variant.components.supply.houses:
+    if count(network) >= of_seat(variant.components.supply.houses, state.player):
         return "the player has no house left"
     if state.houses[city] >= state.step:
         return f"that city is full in step {state.step}"

@@ -26,8 +26,8 @@ def set_up(rules: Rules, state: Position) -> None:
         board = rules.given_boards[seat]
         state.board[seat] = draw_from(state, Stream.BOARDS, boards) if board == NONE else board
         boards &= ~bit(state.board[seat])
-        state.points[seat] = rules.supply.points
-        state.jokers[seat] = rules.supply.jokers
+        state.points[seat] = rules.supply.points[seat]
+        state.jokers[seat] = rules.supply.jokers[seat]
         state.has_vacation[seat] = rules.vacation
         for column in range(1, NUM_WORKERS + 1):
             state.chart[seat, column] = rules.chart_tiles[seat, column]

@@ -35,8 +35,8 @@ _COLUMNS = NUM_WORKERS + 1  # indexed by the number of workers; there is no colu
 
 
 class Supply:
-    points: Annotated[int, "i8"]
-    jokers: Annotated[int, "i8"]
+    points: Annotated[Ints, "i8", (MAX_PLAYERS,)]
+    jokers: Annotated[Ints, "i8", (MAX_PLAYERS,)]
 
 
 class Jokers:

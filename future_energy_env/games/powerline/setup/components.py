@@ -6,6 +6,7 @@ from typing import Annotated, Self
 from pydantic import Field, StrictBool, field_validator, model_validator
 
 from future_energy_env.core.input.components import BaseComponents
+from future_energy_env.core.input.per_seat import PerSeat
 from future_energy_env.core.input.schema import (
     Coordinate,
     Name,
@@ -41,8 +42,8 @@ def _require_rising(numbers: list[int]) -> list[int]:
 
 
 class Supply(Schema):
-    points: Annotated[Amount, Hint(for_each_seat=True)]
-    jokers: Annotated[Jokers, Hint(for_each_seat=True)]
+    points: PerSeat[Amount]
+    jokers: PerSeat[Jokers]
 
 
 class JokerGifts(Schema):
