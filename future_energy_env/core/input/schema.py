@@ -257,11 +257,7 @@ def show_value(value: Any) -> str:
     """The plainest spelling that `parse_value` reads back."""
     if isinstance(value, list):
         return f"[{', '.join(map(show_value, value))}]"
-    if isinstance(value, dict):
-        keys = (key if str(key).isdigit() else show_value(key) for key in value)
-        entries = map("{}: {}".format, keys, map(show_value, value.values()))
-        return f"{{{', '.join(entries)}}}"
-    is_bare = isinstance(value, str) and re.fullmatch(r"(?!-?\d+ *\.\.)[\w ./\\~-]+", value)
+    is_bare = isinstance(value, str) and re.fullmatch(r"(?!-?\d+ *\.\.)[\w .:/\\~+@-]+", value)
     return (
         value if is_bare and parse_value(value) == value else json.dumps(value, ensure_ascii=False)
     )
