@@ -23,7 +23,7 @@ GameName = Annotated[str, typer.Option("--game", help=f"One of: {', '.join(game_
 Players = Annotated[int | None, typer.Option("--players", help="The number of players.")]
 Seed = Annotated[int, typer.Option("--seed", help="The same seed gives the same deals.")]
 ComponentFile = Annotated[
-    Path | None, typer.Option("--components", help="A component file, instead of the shipped one.")
+    Path | None, typer.Option("--components", help="A component file: .toml, .xlsx or .ods.")
 ]
 Settings = Annotated[
     list[str] | None,

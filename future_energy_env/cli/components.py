@@ -7,14 +7,17 @@ import typer
 
 from future_energy_env.cli import common
 from future_energy_env.core.input.errors import listing
-from future_energy_env.core.input.files import write_text
 from future_energy_env.core.input.schema import parse_settings
 from future_energy_env.core.play.registry import drawn_stand_ins
-from future_energy_env.core.saved.component_files import check_components, export_components
+from future_energy_env.core.saved.component_files import (
+    check_components,
+    export_components,
+    write_components,
+)
 
 app = typer.Typer(help="Export, generate and check component files.", no_args_is_help=True)
 
-_Out = Annotated[Path | None, typer.Option(help="Write here instead of printing.")]
+_Out = Annotated[Path | None, typer.Option(help="A .toml, .xlsx or .ods file to write.")]
 
 
 @app.command()
@@ -24,7 +27,7 @@ def export(
     out: _Out = None,
     force: common.Force = False,
 ) -> None:
-    """Write the game's components and rule numbers as a commented TOML file."""
+    """Write the game's components and rule numbers as commented TOML, or as a workbook."""
     _deliver(game, parse_settings(settings), out, force)
 
 
@@ -40,12 +43,11 @@ def generate(
 
 
 def _deliver(game: str, overrides: dict[str, Any], out: Path | None, force: bool) -> None:
-    text = export_components(game, overrides)
     if out is None:
-        print(text, end="")
+        print(export_components(game, overrides), end="")
         return
     common.refuse_to_replace(out, force)
-    write_text(out, text)
+    write_components(out, game, overrides)
     common.console(stderr=True).print(f"Wrote {out}", soft_wrap=True)
 
 

@@ -14,8 +14,16 @@ from future_energy_env.core.input.errors import DataError, OptionError, unknown
 from future_energy_env.core.input.files import PathLike, blaming, check_version, read_toml
 from future_energy_env.core.input.per_seat import for_each_seat, per_seat_keys
 from future_energy_env.core.input.schema import Name, Schema, Whole, fold, numbered, validate
+from future_energy_env.core.input.workbooks.cells import is_workbook
+from future_energy_env.core.input.workbooks.reading import Workbook
 
 COMPONENTS_FORMAT = 2
+_OTHER_SPREADSHEETS = {
+    **dict.fromkeys((".csv", ".tsv"), "a CSV file holds one table, but components need several"),
+    **dict.fromkeys(
+        (".xls", ".xlsb", ".xlsm", ".fods", ".numbers"), "this kind of workbook is not handled"
+    ),
+}
 
 ComponentSource = PathLike | Mapping[str, Any] | None
 
@@ -73,9 +81,7 @@ def load_components(
         with blaming("components"):
             components = _validated(ruleset, source)
     elif isinstance(source, str | os.PathLike):
-        data = read_toml(source)
-        with blaming(source):
-            components = _validated(ruleset, data)
+        components = _from_file(ruleset, source)
     else:
         raise OptionError(f"components must be a file's path or a dict, not {source!r:.60}")
     if overrides is None:
@@ -101,6 +107,36 @@ def load_components(
     return components
 
 
+def game_named_in(path: PathLike) -> Any:
+    opened = _open(path)
+    with blaming(path):
+        header = opened.header() if isinstance(opened, Workbook) else opened
+    return {fold(key): value for key, value in header.items()}.get("game", "")
+
+
+def refuse_other_spreadsheets(path: PathLike) -> None:
+    if (suffix := Path(path).suffix.lower()) in _OTHER_SPREADSHEETS:
+        raise DataError(f"{path}: {_OTHER_SPREADSHEETS[suffix]}; use .xlsx or .ods")
+
+
+def _open(path: PathLike) -> Workbook | dict[str, Any]:
+    refuse_other_spreadsheets(path)
+    return Workbook(path) if is_workbook(path) else read_toml(path)
+
+
+def _from_file(ruleset: type[HasComponents], path: PathLike) -> BaseComponents:
+    opened = _open(path)
+    with blaming(path):
+        if not isinstance(opened, Workbook):
+            return _validated(ruleset, opened)
+        _check_header(ruleset, opened.header())
+        data = opened.data(ruleset.components_schema)
+        try:
+            return _validated(ruleset, data)
+        except DataError as error:
+            raise DataError(opened.locate(str(error))) from None
+
+
 @functools.cache
 def _shipped(ruleset: type[HasComponents]) -> BaseComponents:
     # Known to be UTF-8, so start-up is spared the decoder that users' files need.
@@ -108,11 +144,15 @@ def _shipped(ruleset: type[HasComponents]) -> BaseComponents:
         return _validated(ruleset, tomllib.loads(ruleset.component_file.read_text("utf-8")))
 
 
-def _validated(ruleset: type[HasComponents], data: Mapping[str, Any]) -> BaseComponents:
+def _check_header(ruleset: type[HasComponents], data: Mapping[str, Any]) -> None:
     header = {fold(key): value for key, value in data.items()}
     check_version(header.get("format"), COMPONENTS_FORMAT)
     if fold(header.get("game")) != ruleset.game_id():
         raise DataError(f"game: expected {ruleset.game_id()!r}, found {header.get('game')!r:.60}")
+
+
+def _validated(ruleset: type[HasComponents], data: Mapping[str, Any]) -> BaseComponents:
+    _check_header(ruleset, data)
     components = validate(ruleset.components_schema, data)
     return components.model_copy(update={"game": ruleset.game_id()})
 

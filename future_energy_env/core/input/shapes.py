@@ -3,7 +3,7 @@
 import functools
 import types
 import typing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any
 
 from pydantic import BaseModel
@@ -17,6 +17,7 @@ class Hint:
     choices: tuple[str, ...] = ()
     slots: int = 0  # for a list of any length, how many entries the rule vector holds
     for_each_seat: bool = False
+    columns: tuple[str, ...] = ()  # what a workbook calls a tuple's members
 
 
 @dataclass(frozen=True)
@@ -30,11 +31,16 @@ class Shape:
     choices: tuple[str, ...] = ()
     slots: int = 0  # a list's greatest length, if it has one
     for_each_seat: bool = False
+    columns: tuple[str, ...] = ()
+    is_optional: bool = False
 
 
 @functools.cache
 def shape_of(schema: type[BaseModel]) -> Shape:
-    fields = {key: _shape(f.annotation, f.metadata) for key, f in schema.model_fields.items()}
+    fields = {
+        key: replace(_shape(info.annotation, info.metadata), is_optional=not info.is_required())
+        for key, info in schema.model_fields.items()
+    }
     return Shape(BaseModel, fields=fields)
 
 
@@ -57,4 +63,5 @@ def _shape(annotation: Any, marks: list[Any]) -> Shape:
         choices=marked("choices", ()),
         slots=marked("slots", marked("max_length", 0)),
         for_each_seat=marked("for_each_seat", False),
+        columns=marked("columns", ()),
     )

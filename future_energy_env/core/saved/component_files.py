@@ -5,11 +5,18 @@ from typing import Any
 
 import tomlkit
 
-from future_energy_env.core.input.components import load_components, set_value
+from future_energy_env.core.input.components import (
+    game_named_in,
+    load_components,
+    refuse_other_spreadsheets,
+    set_value,
+)
 from future_energy_env.core.input.errors import DataError, OptionError
-from future_energy_env.core.input.files import PathLike, blaming, read_toml
+from future_energy_env.core.input.files import PathLike, blaming, write_text
 from future_energy_env.core.input.per_seat import per_seat_keys
 from future_energy_env.core.input.schema import fold
+from future_energy_env.core.input.workbooks.cells import is_workbook
+from future_energy_env.core.input.workbooks.writing import write_workbook
 from future_energy_env.core.play.registry import find_ruleset, load_game
 
 _NUMBERING = """
@@ -31,6 +38,16 @@ def export_components(game: str, overrides: Mapping[str, Any] | None = None) -> 
             set_value(document, key, _laid_out(value), may_add=True)
         text = tomlkit.dumps(document)
     return text + _NUMBERING + tomlkit.dumps({"numbering": components["numbering"]})
+
+
+def write_components(path: PathLike, game: str, overrides: Mapping[str, Any] | None = None) -> None:
+    """As a workbook or as TOML, by the file's name."""
+    refuse_other_spreadsheets(path)
+    if not is_workbook(path):
+        write_text(path, export_components(game, overrides))
+        return
+    schema = find_ruleset(game).components_schema
+    write_workbook(path, schema, _with_overrides(game, overrides), export_components(game))
 
 
 def _with_overrides(game: str, overrides: Mapping[str, Any] | None) -> dict[str, Any]:
@@ -59,9 +76,9 @@ def check_components(path: PathLike) -> tuple[str, list[int]]:
     Raises:
         DataError: It names the file and the place.
     """
-    header = {fold(key): value for key, value in read_toml(path).items()}
+    named = game_named_in(path)
     with blaming(f"{path}: game"):
-        ruleset = find_ruleset(header.get("game", ""))
+        ruleset = find_ruleset(named)
     components = load_components(ruleset, path).model_dump(mode="json")
     counts, refusal = [], None
     for count in ruleset.player_counts:

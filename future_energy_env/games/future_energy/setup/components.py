@@ -18,6 +18,7 @@ from future_energy_env.core.input.schema import (
     sized,
     within,
 )
+from future_energy_env.core.input.shapes import Hint
 from future_energy_env.games.future_energy.engine import terms
 from future_energy_env.games.future_energy.engine.terms import Effect, Tile
 
@@ -153,7 +154,9 @@ class BoardSide(Schema):
     start: Start
     regions: Annotated[list[Name], sized(1, terms.MAX_REGIONS)]
     sites: Annotated[list[Site], sized(1, terms.MAX_SPACES - 1)]
-    links: Annotated[list[tuple[Name, Name]], sized(1, terms.MAX_LINKS)]
+    links: Annotated[
+        list[Annotated[tuple[Name, Name], Hint(columns=("from", "to"))]], sized(1, terms.MAX_LINKS)
+    ]
 
     @property
     def space_names(self) -> tuple[str, ...]:

@@ -19,6 +19,7 @@ from future_energy_env.core.input.schema import (
     sized,
     within,
 )
+from future_energy_env.core.input.shapes import Hint
 from future_energy_env.games.power_grid.engine import terms
 from future_energy_env.games.power_grid.engine.terms import Fuel
 
@@ -30,6 +31,7 @@ MAX_MAPS = 32
 FUELS = Fuel.labels()[: terms.NUM_FUELS]
 
 Amount = Annotated[Whole, within(0, MAX_AMOUNT)]
+Cost = Annotated[Whole, within(0, MAX_CONNECTION)]
 PlantNumber = Annotated[Whole, within(1, MAX_AMOUNT)]
 Cities = Annotated[Whole, within(1, terms.MAX_CITIES)]
 Tokens = Annotated[Whole, within(0, terms.MAX_TOKENS)]
@@ -123,7 +125,7 @@ class City(Schema):
 class Map(Schema):
     regions: Annotated[list[Name], sized(1, terms.MAX_REGIONS)]
     cities: Annotated[list[City], sized(1, terms.MAX_CITIES)]
-    connections: list[tuple[Name, Name, Annotated[Whole, within(0, MAX_CONNECTION)]]]
+    connections: list[Annotated[tuple[Name, Name, Cost], Hint(columns=("from", "to", "cost"))]]
 
     def city_regions(self) -> list[int]:
         region = numbered("region", self.regions)
