@@ -70,12 +70,12 @@ lint: .venv/installed
 	@touch $@
 
 .venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) requirements/install.py .venv train,table,cluster,dev
+	@$(PYTHON) requirements/install.py .venv train,table,cluster,minari,openspiel,dev
 	@touch $@ .venv/installed-for-demo
 
 .venv-lowest/installed: .venv/installed
 	rm -rf .venv-lowest
-	$(BIN)/python requirements/install.py .venv-lowest train,table,cluster --lowest
+	$(BIN)/python requirements/install.py .venv-lowest train,table,cluster,minari,openspiel --lowest
 	.venv-lowest/bin/pip install --quiet $(TEST_TOOLS)
 	touch $@
 

@@ -7,6 +7,7 @@ rounds of the two rates in CPU time. `--games` adds a tournament of that size, b
 """
 
 import argparse
+import inspect
 import os
 import statistics
 import subprocess
@@ -136,7 +137,11 @@ def _in_a_folder(run):
 def dataset():
     from future_energy_env.arena import write_dataset
 
-    return _in_a_folder(lambda game, out: write_dataset(game, ["greedy"], out / "d.parquet", 32, 1))
+    # The same columns as far as can be: the release stored no shares.
+    same = {"shares": False} if "shares" in inspect.signature(write_dataset).parameters else {}
+    return _in_a_folder(
+        lambda game, out: write_dataset(game, ["greedy"], out / "d.parquet", 32, 1, **same)
+    )
 
 
 def hosted_bot():

@@ -18,7 +18,15 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 # The rest of the tests run without these, as on a Python for which they have no build yet.
-_OPTIONAL = ("torch", "stable_baselines3", "sb3_contrib", "onnx", "onnxruntime")
+_OPTIONAL = (
+    "torch",
+    "stable_baselines3",
+    "sb3_contrib",
+    "onnx",
+    "onnxruntime",
+    "minari",
+    "pyspiel",
+)
 _ABSENT = {name for name in _OPTIONAL if importlib.util.find_spec(name) is None}
 collect_ignore = ["training", "stacks"] if "torch" in _ABSENT else []
 

@@ -2,7 +2,7 @@
 
 from future_energy_env.arena.balance import run_balance
 from future_energy_env.arena.checking import Check, check_entrant
-from future_energy_env.arena.dataset import write_dataset
+from future_energy_env.arena.dataset_files import write_dataset
 from future_energy_env.arena.evaluation import Evaluation, evaluate
 from future_energy_env.arena.results import BalanceResults, TournamentResults, open_results
 from future_energy_env.arena.tournament import run_tournament

@@ -7,13 +7,17 @@ import typer
 
 from future_energy_env.arena import write_dataset
 from future_energy_env.arena.reports.words import counted
-from future_energy_env.cli import common
+from future_energy_env.arena.storage.episodes import minari_place
+from future_energy_env.cli import common, runs
 from future_energy_env.core.input.errors import OptionError
+from future_energy_env.core.input.schema import fold
 
 
 def dataset(
     agents: Annotated[list[str], typer.Argument(help="They take the seats in turn.")],
-    out: Annotated[Path, typer.Option(help="The Parquet file to write.")],
+    out: Annotated[
+        Path, typer.Option(help="The Parquet file to write, or a Minari id such as greedy-v0.")
+    ],
     deals: common.DealCount = 1000,
     game: common.GameName = common.DEFAULT_GAME,
     players: common.Players = None,
@@ -22,13 +26,28 @@ def dataset(
     seed: common.Seed = 0,
     force: common.Force = False,
     as_json: common.AsJson = False,
+    format: Annotated[str, typer.Option(help="parquet or minari.")] = "parquet",
+    shares: Annotated[
+        bool, typer.Option(help="Store each agent's shares for the actions. It doubles a search.")
+    ] = True,
+    workers: runs.Workers = None,
+    ray: runs.Ray = None,
 ) -> None:
-    """Write games as Parquet, with a row for each decision."""
-    if out.suffix.lower() != ".parquet":
-        raise OptionError(f"{out}: a dataset's name must end in .parquet")
-    common.refuse_to_replace(out, force)
+    """Write games as Parquet with a row for each decision, or as Minari episodes."""
+    if fold(format) == "parquet":
+        if out.suffix.lower() != ".parquet":
+            raise OptionError(f"{out}: a dataset's name must end in .parquet")
+        common.refuse_to_replace(out, force)
+    file = minari_place(out)[1] if fold(format) == "minari" else out
     variant = common.make_game(game, players, components, settings)
     with common.progress_bar("Playing", deals) as progress:
-        rows = write_dataset(variant, agents, out, deals, seed, progress)
-    data = {"file": str(out), "games": deals, "decisions": rows}
-    common.report(data, f"Wrote {rows:,} decisions of {counted(deals, 'game')} to {out}.", as_json)
+        rows = write_dataset(
+            *(variant, agents, out, deals, seed, progress),
+            format=format,
+            shares=shares,
+            workers=workers,
+            ray=ray,
+            force=force,
+        )
+    data = {"file": str(file), "games": deals, "decisions": rows}
+    common.report(data, f"Wrote {rows:,} decisions of {counted(deals, 'game')} to {file}.", as_json)

@@ -1,4 +1,4 @@
-"""What a Ray cluster sees of a tournament that comes through its client server."""
+"""What a Ray cluster sees of a tournament that comes through its client server, and a dataset."""
 
 import json
 import os
@@ -8,13 +8,25 @@ import tempfile
 from pathlib import Path
 from unittest import mock
 
+import pyarrow.parquet as pq
 import pytest
 
 import future_energy_env as fe
-from future_energy_env.arena import run_tournament
+from future_energy_env.arena import run_tournament, write_dataset
 from future_energy_env.arena.playing.cluster import Cluster
 from tests.arena.helpers import stored_games
 from tests.namespaces import NAMESPACES, require_namespaces
+
+BOT = """
+import future_energy_env as fe
+
+class Bot(fe.Agent):
+    def act(self, view):
+        return self.rng.choice(view.legal_actions)
+
+    def rate(self, view):
+        return {self.act(view): 1.0}
+"""
 
 # The cluster has two CPUs. This asks its head what an autoscaler would ask.
 PROGRAM = """
@@ -22,7 +34,7 @@ import json, os, sys, time
 from ray._raylet import GcsClient
 from ray.autoscaler.v2.sdk import get_cluster_resource_state
 import future_energy_env as fe
-from future_energy_env.arena import run_tournament
+from future_energy_env.arena import run_tournament, write_dataset
 from future_energy_env.arena.playing.spreading import spread
 from tests.arena.test_spreading import check_a_pool
 
@@ -47,6 +59,7 @@ run_tournament(
 seen.append(unmet_demand(0))
 with spread(ray="10.77.0.1:6379") as pool:
     assert os.getpid() not in check_a_pool(pool)
+write_dataset(game, ["greedy", sys.argv[2]], sys.argv[1] + ".parquet", 3, 1, ray="10.77.0.1:6379")
 print(json.dumps(seen))
 """
 
@@ -57,16 +70,20 @@ def test_through_the_client_it_asks_for_more_cpus_while_it_has_work(tmp_path, mo
     game, hidden = fe.load_game("powerline", num_players=2), tmp_path / "hidden"
     local = run_tournament(["greedy", "random"], game, deals=40, seed=1, out=tmp_path / "local")
     hidden.mkdir()
+    (bot := hidden / "bot.py").write_text(BOT)
+    write_dataset(game, ["greedy", bot], tmp_path / "local.parquet", 3, 1)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]), prepend=os.pathsep)
     script, out = Path(__file__).with_name("two_nodes.sh"), tmp_path / "remote.sqlite"
     # Ray's sockets need a short path.
     with tempfile.TemporaryDirectory(dir="/tmp") as scratch:
-        command = [*NAMESPACES, "bash", script, scratch, hidden, sys.executable, "-c", PROGRAM, out]
+        command = [*NAMESPACES, "bash", script, scratch, hidden, sys.executable, "-c", PROGRAM]
+        command += [out, bot]
         finished = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
     assert finished.returncode == 0, finished.stderr
     assert json.loads(finished.stdout.splitlines()[-1]) == [2, 0]
     assert stored_games(out) == stored_games(local.path)
+    assert pq.read_table(f"{out}.parquet").equals(pq.read_table(tmp_path / "local.parquet"))
 
 
 def test_the_client_names_the_extra_that_it_needs(monkeypatch):

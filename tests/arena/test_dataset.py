@@ -1,13 +1,23 @@
 import json
 import warnings
 
+import minari
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
 import future_energy_env as fe
+from future_energy_agents.greedy import GreedyAgent
 from future_energy_env.arena import evaluate, write_dataset
 from tests.contract.variants import every_game, load
+from tests.support import ROOT, run_command
+
+SHORT = {"num_players": 3, "max_rounds": 5}
+
+
+def written(path, game, agents, deals=2, **settings):
+    write_dataset(game, agents, path, deals, seed=3, **settings)
+    return pq.read_table(path)
 
 
 @every_game
@@ -57,3 +67,148 @@ def test_testing_on_the_deals_of_training_data_is_warned_of(tmp_path):
     with warnings.catch_warnings(action="error"):
         evaluate(game, "ppo", deals=1, seed=7003)
         evaluate(game, "greedy", deals=1, seed=7001)
+
+
+@pytest.mark.parametrize("reward", ["win", "score"])
+def test_a_steps_reward_is_what_its_seat_gains_until_its_next_decision(tmp_path, reward):
+    game = fe.load_game("future_energy", **SHORT, reward=reward)
+    rows = written(tmp_path / "games.parquet", game, ["greedy"]).to_pylist()
+    for number in range(2):
+        own = [row for row in rows if row["game"] == number]
+        state, paid = game.new_state(own[0]["seed"]), [0.0] * 3
+        for place, row in enumerate(own):
+            seat = row["seat"]
+            assert paid[seat] == pytest.approx(state.payoffs()[seat])
+            assert row["terminated"] == all(later["seat"] != seat for later in own[place + 1 :])
+            paid[seat] += row["reward"]
+            state.apply(row["action"])
+        assert paid == pytest.approx(state.payoffs())
+    assert any(row["reward"] and not row["terminated"] for row in rows) == (reward == "score")
+
+
+@pytest.mark.parametrize(
+    "agent", ["random", "greedy", "mcts:simulations=8", "ppo:temperature=1", "guided:simulations=4"]
+)
+def test_asking_for_shares_changes_no_move(tmp_path, agent):
+    game, path = fe.load_game("future_energy", num_players=2, max_rounds=3), tmp_path / "a.parquet"
+    rated, plain = written(path, game, [agent]), written(path, game, [agent], shares=False)
+    assert rated.drop_columns("shares").equals(plain)
+    shares, masks = (np.array(rated[name].to_pylist()) for name in ("shares", "action_mask"))
+    np.testing.assert_allclose(shares.sum(1), 1, atol=1e-5)
+    assert not shares[masks == 0].any()
+    if agent not in ("random", "ppo:temperature=1"):
+        chosen = shares[np.arange(len(shares)), rated["action"].to_numpy()]
+        assert (chosen == shares.max(1)).all()
+
+
+class Contrary(GreedyAgent):
+    """The `rate` that it inherits says nothing of how it plays."""
+
+    def act(self, view):
+        return view.legal_actions[-1]
+
+
+class Wavering(fe.Agent):
+    def act(self, view):
+        return self.rng.choice(view.legal_actions)
+
+    def rate(self, view):
+        return {self.act(view): 1.0}
+
+
+def test_shares_are_those_of_the_agent_that_played_or_else_missing(tmp_path):
+    game = fe.load_game("future_energy", num_players=2, max_rounds=2)
+    for row in written(tmp_path / "a.parquet", game, [Contrary(), Wavering()]).to_pylist():
+        is_missing = np.isnan(row["shares"]).all()
+        assert is_missing if row["agent"] == "Contrary" else row["shares"][row["action"]] == 1
+
+
+@pytest.mark.parametrize("answer", [None, {}, {0: 2.0}, {0: float("nan")}, {709: 1.0}, {"a": 1}])
+def test_unsound_shares_are_refused(tmp_path, answer):
+    agent = Wavering()
+    agent.rate = lambda view: answer
+    with pytest.raises(fe.AgentError, match=r"Wavering\.rate must .* --no-shares"):
+        written(tmp_path / "a.parquet", load("future_energy-4"), [agent])
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+def test_workers_write_the_same_rows(tmp_path):
+    game = fe.load_game("future_energy", num_players=3, max_rounds=2)
+    agents = ["greedy", Wavering(), ROOT / "examples" / "my_bot.py"]
+    here = written(tmp_path / "here.parquet", game, agents, 4, shares=False)
+    assert written(tmp_path / "far.parquet", game, agents, 4, shares=False, workers=2).equals(here)
+
+
+@pytest.fixture
+def minari_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(home := tmp_path / "minari"))
+    return home
+
+
+@pytest.mark.parametrize("reward", ["rank", "score"])
+@every_game
+def test_minari_reads_an_episode_for_each_seat_and_game(minari_home, variant, reward):
+    game = load(variant, reward=reward)
+    rows = written(minari_home.with_name("a.parquet"), game, ["greedy", "random"]).to_pydict()
+    steps = write_dataset(game, ["greedy", "random"], "ours/mixed-v0", 2, seed=3, format="minari")
+    dataset = minari.load_dataset("ours/mixed-v0")
+    assert (dataset.total_episodes, dataset.total_steps) == (2 * game.num_players, steps)
+    rows = {name: np.array(column) for name, column in rows.items()}
+    facts = dataset.storage.get_episode_metadata(dataset.episode_indices)
+    for episode, about in zip(dataset, facts, strict=True):
+        state, seat = game.new_state(int(about["seed"])), int(about["seat"])
+        for action in rows["action"][rows["game"] == about["game"]].tolist():
+            state.apply(action)
+        assert episode.rewards.sum() == pytest.approx(state.payoffs()[seat], abs=1e-5)
+        assert episode.terminations.tolist() == [False] * (len(episode) - 1) + [True]
+        own = (rows["game"] == about["game"]) & (rows["seat"] == seat)
+        np.testing.assert_array_equal(episode.actions, rows["action"][own])
+        seen = [*rows["observation"][own], state.observation(seat)]
+        np.testing.assert_array_equal(episode.observations, seen)
+        for name in "action_mask", "shares":
+            np.testing.assert_array_equal(episode.infos[name][:-1], rows[name][own])
+            assert not episode.infos[name][-1].any()
+    env = dataset.recover_environment()
+    assert env.unwrapped.game.describe() == game.describe() and env.unwrapped.game.reward == reward
+    assert (env.observation_space, env.action_space) == (
+        dataset.observation_space,
+        dataset.action_space,
+    )
+    assert list(minari.list_local_datasets()) == ["ours/mixed-v0"]
+
+
+def test_a_minari_dataset_is_replaced_only_by_force_and_only_by_a_whole_one(minari_home, capsys):
+    def interrupt(done):
+        raise KeyboardInterrupt
+
+    command = "dataset random --format minari --out a-v0 --seed 1 --set max_rounds=1 --deals"
+    assert run_command(capsys, *command.split(), 1)[0] == 0
+    code, _, errors = run_command(capsys, *command.split(), 2)
+    assert code and "--force" in errors
+    with pytest.raises(KeyboardInterrupt):
+        game = load("future_energy-4")
+        write_dataset(game, ["random"], "a-v0", 1, 1, interrupt, format="minari", force=True)
+    assert [path.name for path in minari_home.iterdir()] == ["a-v0"]
+    assert minari.load_dataset("a-v0").total_episodes == 4
+    assert run_command(capsys, *command.split(), 2, "--force")[0] == 0
+    assert minari.load_dataset("a-v0").total_episodes == 8
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "problem"),
+    [
+        ("games", {}, "needs an id such as"),
+        ("../games-v0", {}, "needs an id such as"),
+        ("notes-v0", {"force": True}, "is no Minari dataset"),
+        ("games-v0", {"format": "minary"}, "minari"),
+        ("games-v0", {"workers": 0}, "workers must be"),
+    ],
+)
+def test_bad_settings_are_refused_and_leave_nothing(minari_home, name, settings, problem):
+    (minari_home / "notes-v0").mkdir(parents=True)
+    with pytest.raises(fe.OptionError, match=problem):
+        write_dataset(
+            load("powerline-1"), ["random"], name, 1, 1, **{"format": "minari"} | settings
+        )
+    assert [path.name for path in minari_home.rglob("*")] == ["notes-v0"]

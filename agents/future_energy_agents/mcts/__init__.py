@@ -102,13 +102,13 @@ class MctsAgent(CompiledAgent):
             self._arguments[game.name] = settings, spare, np.empty(tree.size_for(simulations))
         return self._arguments[game.name]
 
-    def _search(self, view: View) -> tuple[int, NDArray[np.float64]]:
+    def _search(self, view: View, stream: NDArray[np.uint64]) -> tuple[int, NDArray[np.float64]]:
         """The best action, and the tree."""
         require_decision(view)
         game = view.game
         search = _compiled(type(game.ruleset)).search
         settings, spare, workspace = self.arguments(game)
-        arguments = game.rules[0], view.redrawn[0], self.stream, settings, spare, workspace
+        arguments = game.rules[0], view.redrawn[0], stream, settings, spare, workspace
         seconds = self.settings.seconds or float("inf")
         deadline = time.perf_counter() + seconds
         pace, done = Pace(min(0.1, seconds / _CLOCK_READINGS)), 0
@@ -121,10 +121,11 @@ class MctsAgent(CompiledAgent):
         return best, workspace
 
     def act(self, view: View) -> int:
-        return self._search(view)[0]
+        return self._search(view, self.stream)[0]
 
     def rate(self, view: View) -> dict[int, float]:
-        visits = tree.root_visits(self._search(view)[1])
+        """The visits of the search that `act` would make next."""
+        visits = tree.root_visits(self._search(view, self.stream.copy())[1])
         return {
             action: visits.get(action, 0) / sum(visits.values()) for action in view.legal_actions
         }

@@ -13,7 +13,7 @@ from future_energy_env.arena.entrants import Failure
 from future_energy_env.arena.playing.cluster import Cluster
 from future_energy_env.arena.playing.players import Job, Players
 from future_energy_env.arena.playing.referee import Played, Referee, Task
-from future_energy_env.arena.playing.shipping import Luggage, pack, unpack
+from future_energy_env.arena.playing.shipping import Luggage, pack, unpack_all
 from future_energy_env.arena.playing.workers import MAX_LOSSES, LocalPool, Pool, Worker
 from future_energy_env.core.input.errors import AgentError
 from future_energy_env.core.play.game import Game
@@ -42,10 +42,7 @@ class Official(Worker):
             self._job.limits.sandbox.check()
         folder = tempfile.TemporaryDirectory(prefix="future-energy-")
         scratch = Path(self._exits.enter_context(folder))
-        entrants = {
-            name: unpack(entrant, next(luggage), scratch / str(number))
-            for number, (name, entrant) in enumerate(self._job.entrants.items())
-        }
+        entrants = {e.name: e for e in unpack_all(self._job.entrants.values(), luggage, scratch)}
         self._job = dataclasses.replace(self._job, entrants=entrants, scratch=scratch)
         self._untried = set(entrants)
 

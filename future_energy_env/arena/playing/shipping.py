@@ -1,6 +1,7 @@
 """Taking an entrant to another machine, or into a sandbox, with the files that it needs."""
 
 import dataclasses
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,6 +46,13 @@ def pack(entrant: Entrant) -> Luggage:
     return Luggage(
         {name: read_bytes(path, MAX_SIZE) for name, path in paths.items()}, main, options
     )
+
+
+def unpack_all(
+    entrants: Iterable[Entrant], luggage: Iterator[Luggage], folder: Path
+) -> list[Entrant]:
+    pairs = enumerate(zip(entrants, luggage, strict=True))
+    return [unpack(entrant, files, folder / str(number)) for number, (entrant, files) in pairs]
 
 
 def unpack(entrant: Entrant, luggage: Luggage, folder: Path) -> Entrant:

@@ -17,6 +17,8 @@ from future_energy_env.core.play.game import Game
 from future_energy_env.core.play.seeds import check_seed
 from future_energy_env.core.play.view import View
 
+_WAYS = "kernels", "act_batch", "act"
+
 
 class Agent(ABC):
     """Subclass this and write `act`.
@@ -50,10 +52,20 @@ def way_to_ask(agent: Agent) -> str:
     """The fastest of "kernels", "act_batch" and "act" that no subclass has overridden."""
     is_compiled = isinstance(agent, CompiledAgent) and agent.plays_batches
     for owner in (agent, *type(agent).__mro__):
-        for way in ("kernels", "act_batch", "act"):
+        for way in _WAYS:
             if vars(owner).get(way) and (way != "kernels" or is_compiled):
                 return way
     return "act"
+
+
+def rates_its_moves(agent: Agent) -> bool:
+    """Whether it has a `rate` of its own, and no subclass has since changed how it plays."""
+    for owner in (agent, *type(agent).__mro__):
+        if vars(owner).get("rate"):
+            return owner is not Agent
+        if any(map(vars(owner).get, _WAYS)):
+            break
+    return False
 
 
 def require_decision(view: View) -> None:

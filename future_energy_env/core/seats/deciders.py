@@ -17,7 +17,7 @@ from future_energy_env.core.play.seeds import agent_seeds, draw_uniform
 from future_energy_env.core.play.state import State
 from future_energy_env.core.play.states import States
 from future_energy_env.core.play.threads import Pace
-from future_energy_env.core.play.view import ViewBatch
+from future_energy_env.core.play.view import View, ViewBatch
 from future_energy_env.core.saved.forfeits import Adjudged
 from future_energy_env.core.seats.agent import Agent, way_to_ask
 from future_energy_env.core.seats.bots.limits import Bot, Fault, Traces
@@ -113,8 +113,14 @@ class ActDecider(_PythonDecider):
 
     def choose(self, runner: Runner, rows: Numbers, seats: Numbers) -> Numbers:
         places = zip(rows.tolist(), seats.tolist(), strict=True)
-        answers = [self._seated[r][seat].act(runner.state(r).view(seat)) for r, seat in places]
+        answers = [
+            self.ask(self._seated[row][seat], runner.state(row).view(seat), runner, row)
+            for row, seat in places
+        ]
         return np.array([check_action(answer, self.game.num_actions) for answer in answers])
+
+    def ask(self, agent: Agent, view: View, runner: Runner, row: int) -> int:
+        return agent.act(view)
 
     def end(self, row: int, ended: State | None) -> None:
         for agent in self._seated.pop(row, {}).values():
