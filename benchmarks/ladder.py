@@ -1,6 +1,6 @@
 """The strength ladder: one agent against a table of another, each deal from every seat.
 
-    python benchmarks/ladder.py [--only TEXT] [--out FOLDER]
+    python benchmarks/ladder.py [--only TEXT ...] [--out FOLDER]
 
 Progress is stored as it comes, so the same command resumes. Start it twice to use two cores.
 After changing a rule or a scripted agent, delete the folder.
@@ -49,7 +49,7 @@ class Rung(NamedTuple):
 
     def folder_name(self):
         """Other weights begin another folder, so that two policies' games are never mixed."""
-        has_weights = self.agent == "ppo" or self.agent.startswith("guided")
+        has_weights = any(a == "ppo" or a.startswith("guided") for a in (self.agent, self.against))
         weights = (SHIPPED["ppo"] / f"{self.game}_v0.onnx").read_bytes() if has_weights else b""
         return hashlib.sha256(repr(tuple(self)).encode() + weights).hexdigest()[:16]
 
@@ -71,6 +71,11 @@ LADDER = [
     Rung("future_energy", 4, "guided", "ppo_v0", 100),
     Rung("future_energy", 4, "guided:simulations=192", "ppo_v0", 100),
     Rung("future_energy", 4, "guided", MCTS, 100),
+    Rung("future_energy", 4, "ismcts", "random", 4),
+    Rung("future_energy", 4, "ismcts", "greedy", 10),
+    Rung("future_energy", 4, "ismcts", "ppo_v0", 10),
+    Rung("future_energy", 4, "ismcts", "ppo", 10),
+    Rung("future_energy", 4, "ismcts", "guided", 10),
     Rung("power_grid", 4, "greedy", "random", 250),
     Rung("power_grid", 4, "ppo", "greedy", 250),
     Rung("power_grid", 4, "mcts:simulations=50", "greedy", 100),
@@ -122,7 +127,9 @@ def table_row(rung, result, rivals_seconds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--only", default="", help="rungs with this in 'GAME AGENT AGAINST;'")
+    parser.add_argument(
+        "--only", nargs="+", default=[""], help="rungs with one in 'GAME AGENT AGAINST;'"
+    )
     parser.add_argument("--out", type=Path, default=Path("runs/ladder"))
     arguments = parser.parse_args()
     print(
@@ -130,7 +137,7 @@ def main():
     )
     print("|---|---|---|--:|--:|--:|--:|--:|")
     for rung in LADDER:
-        if arguments.only in f"{rung.game} {rung.agent} {rung.against};":
+        if any(text in f"{rung.game} {rung.agent} {rung.against};" for text in arguments.only):
             print(table_row(rung, *climb(rung, arguments.out / rung.folder_name())), flush=True)
 
 

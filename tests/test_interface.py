@@ -14,6 +14,7 @@ PACKAGES = [
     "future_energy_agents",
     "future_energy_env",
     "future_energy_env.arena",
+    "future_energy_env.envs.open_spiel",
     "future_energy_env.table",
     "future_energy_training",
 ]
@@ -24,6 +25,7 @@ UNEXPORTED = [
     "future_energy_env.envs.single.SeatEnv",
     "future_energy_env.envs.vector.SeatVectorEnv",
     "future_energy_agents.guided.GuidedAgent",
+    "future_energy_agents.ismcts.IsmctsAgent",
     "future_energy_agents.mcts.MctsAgent",
     "future_energy_agents.ppo.PpoAgent",
 ]
@@ -34,6 +36,7 @@ INTERNAL = set(
     plays_batches refuse_illegal require_same results sampling scale self_contained settle
     source states_at to_toml variant_chances
     preload reward_unit score_legal
+    kinds_since remember sample_with_history seen_events
     """.split()  # noqa: SIM905
 )
 

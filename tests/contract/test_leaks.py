@@ -28,6 +28,8 @@ def all_that_is_shown(state, seat):
         "environment": [array.tobytes() for array in env.observe(f"player_{seat}").values()],
         "text": state.render(seat),
         "view": (view.observation.tobytes(), view.legal_actions, view.position, view.render()),
+        # A sample has no history, so the state is asked without its own.
+        "prompt": fe.State(state.game, state.position).view(seat).prompt(),
         "inside the view": view.redrawn.tobytes(),
         "sample": view.sample_state(3).position.tobytes(),
     }

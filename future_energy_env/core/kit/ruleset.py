@@ -97,6 +97,7 @@ class Ruleset(ABC):
     observation_layout: ClassVar[ObservationLayout]
     action_layout: ClassVar[ActionLayout]
     event_kinds: ClassVar[type[Code]]  # begins with DECISION
+    chance_events: ClassVar[frozenset[int]]  # the kinds that may show a card or a die
     # True gives the game a `parallel_env`; `envs/parallel.py` lists what the game then promises.
     simultaneous: ClassVar[bool] = False
 
@@ -145,6 +146,25 @@ class Ruleset(ABC):
     @abstractmethod
     def max_score(self) -> int:
         """An upper bound on any score, which is what a forfeit costs under `reward="margin"`."""
+
+    @abstractmethod
+    def max_decisions(self) -> int:
+        """An upper bound on the length of any game."""
+
+    @abstractmethod
+    def redraw_unseen(self, position: PositionArray, seed: int) -> None:
+        """Draw afresh the cards and dice to come. Unlike `resample`, it keeps each seat's secrets.
+
+        Raises `OptionError` if the options have fixed them.
+        """
+
+    @abstractmethod
+    def rules_text(self) -> str:
+        """The rules with this variant's numbers, for a reader who has only `render_text`."""
+
+    def table_notes(self, position: PositionArray, viewer: int | None) -> list[str]:
+        """Lines with what the viewer may know, but `render_text` leaves out."""
+        return []
 
     @abstractmethod
     def prompt(self, position: PositionArray) -> str:

@@ -6,6 +6,10 @@ from collections.abc import Iterable
 _WIDTH = 100
 
 
+def commas(items: Iterable[object]) -> str:
+    return ", ".join(map(str, items))
+
+
 def wrapped(lines: Iterable[str]) -> str:
     """The lines as one text, with long ones broken and indented. Hyphenated names stay whole."""
     return "\n".join(

@@ -117,6 +117,10 @@ class Game:
         described = {"game": self.name, "options": self.options, "components": self.components}
         return described | ({"observe_rules": True} if self.observe_rules else {})
 
+    def rules_text(self) -> str:
+        """The rules in plain text, with this variant's numbers. It goes with `View.prompt`."""
+        return self.ruleset.rules_text()
+
     def action_name(self, action: int) -> str:
         """The name by which records and `parse_action` know the action."""
         return self._action_names[check_action(action, self.num_actions)]

@@ -195,8 +195,17 @@ class State:
     def view(self, player: int) -> View:
         """What the player may know, as a snapshot with no way back to this state."""
         seat = self._seat(player)
-        events = self.game.ruleset.visible_events(self._raw_events(), self.position, seat)
-        return View(State(self.game, self._resampled(seat, 0)), seat, tuple(events))
+        return View(State(self.game, self._resampled(seat, 0)), seat, tuple(self.seen_events(seat)))
+
+    def seen_events(self, viewer: int | None) -> Sequence[RawEvent]:
+        return self.game.ruleset.visible_events(self._raw_events(), self.position, viewer)
+
+    def kinds_since(self, since: int) -> list[int]:
+        return [event.kind for event in self._raw_events()[since:]]
+
+    def remember(self, events: Sequence[RawEvent], packed: bytes) -> None:
+        """Put events before its own. They come in both forms, since a search does this often."""
+        self._parsed[:0], self._events[:0] = events, packed
 
     def sample(self, player: int, seed: int | None) -> State:
         """A state with all that is hidden from the player drawn afresh, and no history."""
@@ -213,8 +222,7 @@ class State:
     def history(self, player: int | None = None) -> tuple[Event, ...]:
         """What has happened, as the player saw it; by default as a spectator did."""
         viewer = None if player is None else self._seat(player)
-        events = self.game.ruleset.visible_events(self._raw_events(), self.position, viewer)
-        return in_words(self.game.ruleset, events)
+        return in_words(self.game.ruleset, self.seen_events(viewer))
 
     def full_history(self, since: int = 0) -> tuple[Event, ...]:
         """What has happened, secrets included; `since` is an earlier value of `num_events`."""
@@ -249,7 +257,9 @@ class State:
 
     def clone(self) -> State:
         """An independent copy, with the same history and the same chance to come."""
-        return State(self.game, copy_position(self.position), self.seed, bytes(self._events))
+        copy = State(self.game, copy_position(self.position), self.seed)
+        copy.remember(self._parsed, bytes(self._events))
+        return copy
 
     def to_dict(self) -> dict[str, Any]:
         """The whole state but its history, with the game's options and components, as JSON data."""

@@ -15,6 +15,7 @@ from future_energy_env.core.input.checks import check_whole
 from future_energy_env.core.input.errors import InputError
 from future_energy_env.core.kit.ruleset import RawEvent
 from future_energy_env.core.play.history import Event, in_words
+from future_energy_env.core.play.prompt import prompt_text
 from future_energy_env.core.play.seeds import child_seeds
 
 if TYPE_CHECKING:
@@ -75,6 +76,16 @@ class View:
         """A full state that fits all this seat has seen; hidden parts and chance are drawn anew."""
         return self._state.sample(self.player, seed)
 
+    def sample_with_history(self, seed: int | None = None) -> State:
+        """As `sample_state`, but its history is what this seat has seen."""
+        state = self.sample_state(seed)
+        state.remember(self._events, self._packed_events)
+        return state
+
+    @functools.cached_property
+    def _packed_events(self) -> bytes:
+        return np.array(self._events, np.int32).tobytes()
+
     def sample_states(self, worlds: int, seed: int | None = None) -> States:
         """That many such states, each drawn on its own. The first is `sample_state(seed)`."""
         states = _repeated(self.game.states_at(self.redrawn), worlds)
@@ -84,6 +95,14 @@ class View:
     def render(self) -> str:
         """The table as text."""
         return self._state.render(self.player)
+
+    def prompt(self) -> str:
+        """For a language model: the table, the news since this seat's last decision, and its moves.
+
+        Each move is listed under the name that `Game.parse_action` takes, with its cost.
+        """
+        ruleset = self.game.ruleset
+        return prompt_text(ruleset, self.redrawn, self.player, self._events, self.legal_actions)
 
     def draw(self, names: Sequence[str] = ()) -> str:
         """The table as an SVG document."""

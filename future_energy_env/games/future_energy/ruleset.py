@@ -6,6 +6,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar
 
+import numpy as np
+
 from future_energy_env.core.drawing import Canvas, Choice
 from future_energy_env.core.input.per_seat import amounts
 from future_energy_env.core.kit import members
@@ -29,7 +31,7 @@ from future_energy_env.games.future_energy.setup.generator import draw_stand_ins
 from future_energy_env.games.future_energy.setup.options import Options
 from future_energy_env.games.future_energy.setup.rules_record import fill_rules
 from future_energy_env.games.future_energy.setup.variant import Variant
-from future_energy_env.games.future_energy.show import narration
+from future_energy_env.games.future_energy.show import narration, words
 from future_energy_env.games.future_energy.show.drawing.choices import Chooser
 from future_energy_env.games.future_energy.show.drawing.scene import Scene
 from future_energy_env.games.future_energy.show.notation import action_names, reversed_link_actions
@@ -37,6 +39,7 @@ from future_energy_env.games.future_energy.show.study import study
 from future_energy_env.games.future_energy.show.text import render_text
 
 _FINAL_ITEMS = ("empty_spaces", "certificates", "majorities", "regions", "largest_grid")
+_OTHER_DECISIONS = 20  # more than a turn takes to plan, pay, build, offer and end
 
 
 class FutureEnergy(Ruleset):
@@ -50,6 +53,9 @@ class FutureEnergy(Ruleset):
     observation_layout = OBSERVATION_LAYOUT
     action_layout = ACTION_LAYOUT
     event_kinds = Event
+    chance_events = frozenset(
+        [Event.CONTRACT_SHOWN, Event.PUBLIC_SHOWN, Event.PUBLIC_DRAWN, Event.CERTIFICATE]
+    )
     draw_stand_ins = staticmethod(draw_stand_ins)
 
     def __init__(self, options: Options, components: Components) -> None:
@@ -81,6 +87,26 @@ class FutureEnergy(Ruleset):
             + max(parts.points.regions)
             + max(amounts(parts.supply.plants)) * parts.points.largest_grid
         )
+
+    def max_decisions(self) -> int:
+        variant, supply = self.variant, self.variant.components.supply
+        effect = max(amounts(supply.lines)) + 2 * max(amounts(supply.plants)) + _OTHER_DECISIONS
+        turns = variant.options.max_rounds * variant.num_players
+        return turns * (len(variant.spaces) + effect) + len(variant.public_contracts) * effect
+
+    def redraw_unseen(self, position: PositionArray, seed: int) -> None:
+        state = fields(position)
+        held = state.certificates.copy()
+        stack = np.sort(state.certificate_stack[: state.certificate_stack_size])
+        self.engine().kernels.resample_one(self.rules, position, max(0, state.player), seed)
+        state.certificates = held
+        state.certificate_stack[: len(stack)] = np.random.default_rng(seed).permutation(stack)
+
+    def rules_text(self) -> str:
+        return words.rules_text(self.variant)
+
+    def table_notes(self, position: PositionArray, viewer: int | None) -> list[str]:
+        return words.table_notes(self.variant, self.visible_position(position, viewer))
 
     def prompt(self, position: PositionArray) -> str:
         return narration.prompt(self.variant, fields(position))

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from future_energy_env.core.drawing import Canvas, Choice
+from future_energy_env.core.input.errors import OptionError
 from future_energy_env.core.input.per_seat import amounts
 from future_energy_env.core.input.schema import fold
 from future_energy_env.core.kit import count
@@ -18,7 +19,13 @@ from future_energy_env.core.kit.study import Study
 from future_energy_env.games.power_grid import engine
 from future_energy_env.games.power_grid.engine.features import OBSERVATION_LAYOUT
 from future_energy_env.games.power_grid.engine.fuel import token_price
-from future_energy_env.games.power_grid.engine.terms import ACTION_LAYOUT, MAX_PLAYERS, End, Event
+from future_energy_env.games.power_grid.engine.terms import (
+    ACTION_LAYOUT,
+    MAX_PLAYERS,
+    Act,
+    End,
+    Event,
+)
 from future_energy_env.games.power_grid.saved.loading import check_position, load_position
 from future_energy_env.games.power_grid.saved.saving import (
     Standing,
@@ -29,7 +36,7 @@ from future_energy_env.games.power_grid.setup.components import Components
 from future_energy_env.games.power_grid.setup.options import DIFFERENCES, Options
 from future_energy_env.games.power_grid.setup.rules_record import fill_rules
 from future_energy_env.games.power_grid.setup.variant import Variant
-from future_energy_env.games.power_grid.show import narration
+from future_energy_env.games.power_grid.show import narration, words
 from future_energy_env.games.power_grid.show.drawing.choices import describe_choice
 from future_energy_env.games.power_grid.show.drawing.scene import Scene
 from future_energy_env.games.power_grid.show.notation import action_names
@@ -48,6 +55,7 @@ class PowerGrid(Ruleset):
     observation_layout = OBSERVATION_LAYOUT
     action_layout = ACTION_LAYOUT
     event_kinds = Event
+    chance_events = frozenset([Event.PLANT_DRAWN, Event.PLANT_REMOVED])
 
     def __init__(self, options: Options, components: Components) -> None:
         super().__init__(options, components)
@@ -69,6 +77,26 @@ class PowerGrid(Ruleset):
 
     def max_score(self) -> int:
         return max(amounts(self.variant.components.supply.houses))
+
+    def max_decisions(self) -> int:
+        parts, players = self.variant.components, self.variant.num_players
+        rounds, tokens = self.variant.options.max_rounds, int(self.rules["fuel_total"].sum())
+        # Each raise adds to a price that somebody pays.
+        raises = max(amounts(parts.supply.money)) + rounds * max(parts.prices.payout)
+        each_round = players + 2 * tokens + self.variant.setup.max_plants + len(Act)
+        return players * (raises + rounds * each_round + self.max_score())
+
+    def redraw_unseen(self, position: PositionArray, seed: int) -> None:
+        for option in "deck", "deck_after_step3":
+            if getattr(self.options, option):
+                raise OptionError(f"{option}: a given order of the plants leaves nothing to chance")
+        self.engine().kernels.resample_one(self.rules, position, 0, seed)  # no seat has secrets
+
+    def rules_text(self) -> str:
+        return words.rules_text(self.variant)
+
+    def table_notes(self, position: PositionArray, viewer: int | None) -> list[str]:
+        return words.table_notes(self.visible_position(position, viewer))
 
     def _standing(self, position: PositionArray) -> Standing:
         powerable = np.empty(self.variant.num_players, np.int64)

@@ -10,6 +10,7 @@ from future_energy_env.core.input.per_seat import amounts
 from future_energy_env.core.kit.layouts import Board
 from future_energy_env.core.kit.ruleset import PositionArray, RawEvent, Ruleset, fields
 from future_energy_env.core.kit.study import Study
+from future_energy_env.core.play.seeds import child_seed
 from future_energy_env.games.powerline import engine
 from future_energy_env.games.powerline.engine.features import OBSERVATION_LAYOUT
 from future_energy_env.games.powerline.engine.terms import (
@@ -21,6 +22,7 @@ from future_energy_env.games.powerline.engine.terms import (
     TILES_IN_PLAY,
     Event,
     Source,
+    Stream,
     Tile,
 )
 from future_energy_env.games.powerline.saved.loading import load_position
@@ -34,7 +36,7 @@ from future_energy_env.games.powerline.setup.generator import draw_stand_ins
 from future_energy_env.games.powerline.setup.options import TILE_DRAWS, Options
 from future_energy_env.games.powerline.setup.rules_record import fill_rules
 from future_energy_env.games.powerline.setup.variant import Variant
-from future_energy_env.games.powerline.show import narration
+from future_energy_env.games.powerline.show import narration, words
 from future_energy_env.games.powerline.show.drawing.choices import describe_choice
 from future_energy_env.games.powerline.show.drawing.scene import Scene
 from future_energy_env.games.powerline.show.study import study
@@ -52,6 +54,7 @@ class Powerline(Ruleset):
     observation_layout = OBSERVATION_LAYOUT
     action_layout = ACTION_LAYOUT
     event_kinds = Event
+    chance_events = frozenset([Event.DICE])
     draw_stand_ins = staticmethod(draw_stand_ins)
     simultaneous = True
 
@@ -93,6 +96,16 @@ class Powerline(Ruleset):
         network = sum(line.points for line in parts.lines.values())
         network += sum(station.points for station in parts.stations.values())
         return max(amounts(parts.supply.points)) + network + sum(tiles[-TILES_IN_PLAY:])
+
+    def max_decisions(self) -> int:
+        """A plan is its start, its workers and its finish."""
+        return self.variant.num_rounds * self.variant.num_players * (NUM_WORKERS + 2)
+
+    def redraw_unseen(self, position: PositionArray, seed: int) -> None:
+        fields(position).streams[Stream.DICE] = child_seed(seed, Stream.DICE)
+
+    def rules_text(self) -> str:
+        return words.rules_text(self.variant)
 
     def solo_rating(self, score: float) -> str:
         return self.variant.solo_rating(score)

@@ -1,0 +1,12 @@
+"""The games in OpenSpiel, and bots both ways. Importing this registers the games with `pyspiel`."""
+
+from future_energy_env.core.input.errors import require_extra
+
+require_extra("openspiel", "OpenSpiel", "pyspiel")
+
+from future_energy_env.envs.open_spiel.bots import AgentBot, BotAgent  # noqa: E402
+from future_energy_env.envs.open_spiel.game import register_games, wrap_game  # noqa: E402
+
+__all__ = ["AgentBot", "BotAgent", "wrap_game"]
+
+register_games()
