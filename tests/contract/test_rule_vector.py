@@ -9,8 +9,13 @@ import future_energy_env as fe
 from tests.contract.variants import VARIANTS, every_variant, load
 
 SET_UP_OPTIONS = {
-    "future_energy": {"given_contracts", "given_tiles"},
-    "power_grid": {"regions", "order", "deck", "deck_after_step3"},
+    "future_energy": {
+        "given_contracts",
+        "given_tiles",
+        "extra_contracts",
+        "extra_public_contracts",
+    },
+    "power_grid": {"regions", "order", "deck", "deck_after_step3", "reserved_plants"},
     "powerline": {"boards"},
 }
 NAMED_PARTS = {

@@ -27,7 +27,10 @@ edited_games = st.fixed_dictionaries(
         "routes": st.sampled_from(["free", "cheapest"]),
         "max_rounds": st.integers(1, 60),
         "overrides": st.fixed_dictionaries({}, optional=EDITS),
-        "given_tiles": st.dictionaries(st.just(0), st.sampled_from(["coal", "nuclear", "ground"])),
+        "given_tiles": st.dictionaries(
+            st.just(0), st.sampled_from(["coal", "nuclear", "ground", "oil"])
+        ),
+        "extra_contracts": st.dictionaries(st.just(1), st.just("C01")),
     }
 )
 

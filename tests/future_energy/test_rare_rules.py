@@ -115,6 +115,53 @@ def test_a_seat_gets_the_contract_and_the_tile_that_it_is_given():
         assert flows(state, "revenue") == [(0, None, 4)]
 
 
+def test_extra_cards_come_out_of_the_stacks_and_leave_their_order():
+    extra = {"extra_contracts": {1: "c05"}, "extra_public_contracts": {2: "P03"}}
+    usual, game = (fe.load_game("future_energy", modules="all", **more) for more in ({}, extra))
+    for seed in range(12):
+        before, state = usual.new_state(seed), game.new_state(seed)
+        assert set(player(state, 1)["contracts"]) == {"C05", *player(before, 1)["contracts"]}
+        assert player(state, 2)["public_contracts"] == ["P03"]
+        kept = [card for card in table(before)["display"] if card != "C05"]
+        assert table(state)["display"][: len(kept)] == kept
+        assert game.state_from_dict(state.to_dict()).to_dict() == state.to_dict()
+
+
+@pytest.mark.parametrize(
+    ("tile", "shown"), [("Oil", ("oil", "oil_extras")), ("g7", ("G7", "extra_plant"))]
+)
+def test_a_given_tile_that_needs_a_site_acts_once_after_the_first_build(tile, shown):
+    given = {"given_tiles": {0: tile}, "extra_contracts": {0: "C01"}, "max_rounds": 2}
+    game, rounds = fe.load_game("future_energy", modules="new_grounds", **given), Counter()
+    for seed in range(10):
+        state, seen = game.new_state(seed), set()
+        while not state.is_terminal:
+            pending = table(state)["pending"]
+            if table(state)["turn"] == 0 and (pending["tile"], pending["effect"]) == shown:
+                assert game.state_from_dict(state.to_dict()).to_dict() == state.to_dict()
+                seen.add(state.round)
+            state.apply(state.legal_actions()[-1 if pending["phase"] == "plan" else 0])
+        rounds.update(seen)
+    assert rounds[1] >= 8
+    assert rounds[2] <= 3  # only from a real tile
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"given_tiles": {0: "G2"}}, "needs modules=new_grounds"),
+        ({"given_tiles": {0: "oli"}}, "unknown tile 'oli'"),
+        ({"extra_public_contracts": {0: "P01"}}, "needs modules=public_contracts"),
+        ({"extra_contracts": {0: "C01", 1: "c01"}}, "occurs twice"),
+        ({"extra_contracts": {0: "C24"}, "overrides": {"supply.plants": 9}}, "too few plants"),
+        ({"extra_contracts": {0: "C01"}, "overrides": {"players.4.contracts_removed": 19}}, "few"),
+    ],
+)
+def test_a_gift_that_cannot_be_made_is_refused(options, message):
+    with pytest.raises(fe.OptionError, match=message):
+        fe.load_game("future_energy", **options)
+
+
 def test_tiles_that_chance_would_hardly_ever_spread_are_spread_around_the_start():
     counts = {"coal": 50, "gas": 50, "nuclear": 2, "oil": 2}
     edits = {"tiles": counts | dict.fromkeys(["investor", "engineer", "ground"], 0)}

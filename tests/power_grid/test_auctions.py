@@ -15,6 +15,16 @@ def test_a_player_too_poor_for_any_plant_may_pass_even_in_the_first_round():
     assert legal(game_for(overrides={"supply.money": 2}).new_state(seed=1)) == {"pass"}
 
 
+def test_a_reserved_plant_goes_to_its_seat_alone_and_unopposed():
+    state = game_for(reserved_plants={0: 5, 1: 4}).new_state(seed=1)
+    assert {name.split()[1] for name in legal(state)} == {"3", "5", "6"}
+    with pytest.raises(fe.IllegalActionError, match="reserved for seat 1"):
+        play(state, "offer 4")
+    play(state, "offer 5")
+    (sale,) = (event for event in state.full_history() if event.kind == "sale")
+    assert (sale.player, sale.amount) == (0, 5)
+
+
 def test_offers_are_limited_by_money():
     state = table(game_for(), "offer", money=[21])
     assert legal(state) == {"offer 20", "offer 20 and raise", "offer 21", "pass"}

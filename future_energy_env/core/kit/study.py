@@ -1,10 +1,10 @@
 """What tournaments and balance experiments should watch in a game. Every part is optional."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from future_energy_env.core.kit import BasePosition, BaseRules, inlined
+from future_energy_env.core.kit import NONE, BasePosition, BaseRules, inlined
 
 
 @dataclass(frozen=True)
@@ -45,11 +45,32 @@ class Intervention:
     name: str
     # The options, or components by dotted key, that do this to a seat.
     changes: Callable[[int], Mapping[str, Any]]
+    cost: int = 0  # a card is compared with those of its group that cost about as much
+    value: str = ""  # the dotted key of a number that makes it better as it rises
+
+
+@dataclass(frozen=True)
+class Deck:
+    """Cards or tiles of one kind. Each is also an intervention of this group."""
+
+    group: str
+    names: Sequence[str]  # of the subjects `first`, `first + 1`, ...; at most 63
+    taken: int = NONE  # the kind of event in which a player takes one; NONE if they are dealt
+    first: int = 0
+    paid: int = NONE  # the kind of event whose amount is its price, in the same decision
+    is_paid_on_the_way: bool = False  # or else at any time in that round
+    cost_unit: str = ""  # such as "spaces"
+    gift: str = ""  # how a seat is given one, as in "A seat is dealt it at set-up."
 
 
 @inlined
 def open_points(rules: BaseRules, state: BasePosition, player: int) -> float:
     return state.points[player]
+
+
+@inlined
+def no_cards(rules: BaseRules, state: BasePosition, deck: int, player: int) -> int:
+    return 0
 
 
 @dataclass(frozen=True)
@@ -63,5 +84,13 @@ class Study:
     # A `@rule` that says how well a seat stands as a round begins; it decides who leads. It may
     # call the game's engine and what is in its own file.
     standing: Callable[[Any, Any, int], float] = open_points
-    # A sentence that every balance report must carry, such as that components are stand-ins.
+    decks: Sequence[Deck] = ()
+    # A `@rule` like `standing`: of the deck with that number, the set of cards that the player to
+    # move could take now or, if they are dealt, that a player holds at the start.
+    cards_for: Callable[[Any, Any, int, int], int] = no_cards
+    # By group or name, what could be dealt under other options, and why it cannot be now.
+    out_of_play: Mapping[str, str] = field(default_factory=dict)
+    # Whether the shipped policy plays at least as well as a small search.
+    has_strong_policy: bool = False
+    # A sentence for balance reports on the shipped components, such as that they are stand-ins.
     caveat: str = ""

@@ -120,11 +120,26 @@ def deal_tiles(rules: Rules, state: Position) -> None:
 
 
 @rule
+def draw_out(stack: Ints, size: int, card: int) -> None:
+    """The others keep their order, so a deal stays as like itself as it can."""
+    kept = 0
+    for place in range(size):
+        stack[kept] = stack[place]
+        kept += stack[place] != card
+    stack[size - 1] = 0
+
+
+@rule
 def deal_contracts(rules: Rules, state: Position) -> None:
     for card in range(rules.num_contracts):
         state.stack[card] = card
     shuffle(state.streams, Stream.CONTRACTS, state.stack, 0, rules.num_contracts)
     state.stack_top = rules.num_contracts
+    for player in range(rules.num_players):
+        if rules.extra_contracts[player] != NONE:
+            draw_out(state.stack, state.stack_top, rules.extra_contracts[player])
+            state.stack_top -= 1
+            fill_contract(rules, state, player, rules.extra_contracts[player])
     state.display_size = DISPLAY_SIZE
     for place in range(DISPLAY_SIZE):
         state.stack_top -= 1
@@ -149,7 +164,13 @@ def deal_public_contracts(rules: Rules, state: Position) -> None:
         state.public_stack[card] = card
     state.public_stack_size = rules.num_public_contracts
     shuffle(state.streams, Stream.PUBLIC, state.public_stack, 0, rules.num_public_contracts)
-    for _ in range(min(DISPLAY_SIZE, rules.num_public_contracts)):
+    for player in range(rules.num_players):
+        card = rules.extra_public_contracts[player]
+        if card != NONE:
+            draw_out(state.public_stack, state.public_stack_size, card)
+            state.public_stack_size -= 1
+            state.public_hand[player] |= bit(card)
+    for _ in range(min(DISPLAY_SIZE, state.public_stack_size)):
         state.public_display |= bit(draw_public(state))
     state.wildcards = rules.supply.wildcards if rules.public_contracts else 0
 

@@ -42,6 +42,7 @@ from future_energy_env.games.future_energy.engine.tiles import (
     begin_effect,
     build_at_crew,
     offer_effect,
+    use_given_tile,
     use_tile,
 )
 from future_energy_env.games.future_energy.engine.turns import (
@@ -123,7 +124,8 @@ def finish_action(rules: Rules, state: Position) -> None:
     if has(state.tiled, state.crew):
         arrive(state)
     elif state.window == Phase.BUILD:
-        offer_to_next(rules, state)
+        if not use_given_tile(rules, state):
+            offer_to_next(rules, state)
     elif is_purchase_due(rules, state):
         state.phase = Phase.MUST_BUY
     else:

@@ -100,6 +100,9 @@ class Rules(BaseRules):
     max_rounds: Number
     given_contracts: PerPlayer  # or NONE
     given_tiles: PerPlayer  # or NONE
+    given_grounds: PerPlayer  # which new ground that tile is, or NONE
+    extra_contracts: PerPlayer  # or NONE
+    extra_public_contracts: PerPlayer  # or NONE
 
     # The component file's tables
     supply: Supply

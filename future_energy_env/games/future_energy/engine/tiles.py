@@ -144,3 +144,20 @@ def use_tile(rules: Rules, state: Position, tile: int, ground: int) -> bool:
         note(state, Event.NEW_GROUND, player, NOBODY, ground, 1)
         return offer_effect(state, rules.new_ground_effect[ground], rules.new_ground_amount[ground])
     return False
+
+
+@inlined
+def needs_a_build(rules: Rules, player: int) -> bool:
+    """Whether the tile that the player is given acts on what they have built."""
+    return rules.given_tiles[player] == Tile.OIL or rules.given_grounds[player] != NONE
+
+
+@rule
+def use_given_tile(rules: Rules, state: Position) -> bool:
+    """After the first build, as if it had lain there too. Returns whether that needs decisions."""
+    tile, ground = rules.given_tiles[state.turn], rules.given_grounds[state.turn]
+    has_acted = state.built_tile == tile and state.built_ground == ground
+    if state.round > 1 or has_acted or not needs_a_build(rules, state.turn):
+        return False
+    state.built_tile, state.built_ground = tile, ground
+    return use_tile(rules, state, tile, ground)

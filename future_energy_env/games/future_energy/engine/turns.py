@@ -6,7 +6,11 @@ from future_energy_env.games.future_energy.engine.planning import can_buy_owed_c
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.scoring import finish_game
 from future_energy_env.games.future_energy.engine.terms import End, Event, Phase
-from future_energy_env.games.future_energy.engine.tiles import build_at_crew, use_tile
+from future_energy_env.games.future_energy.engine.tiles import (
+    build_at_crew,
+    needs_a_build,
+    use_tile,
+)
 
 
 @rule
@@ -22,7 +26,7 @@ def begin_turn(rules: Rules, state: Position, player: int) -> None:
     if player == 0:
         state.round += 1
         note(state, Event.ROUND, NOBODY, NOBODY, state.round, 0)
-    if state.round == 1 and rules.given_tiles[player] != NONE:
+    if state.round == 1 and rules.given_tiles[player] != NONE and not needs_a_build(rules, player):
         use_tile(rules, state, rules.given_tiles[player], NONE)
     income = revenue(rules, state, player)
     state.money[player] += income

@@ -34,7 +34,7 @@ PUBLIC_EFFECTS = tuple(
     for effect in Effect
     if effect <= Effect.REPEAT_ACTION and effect not in (Effect.POINTS, Effect.EXTRA_PLANT)
 )
-_SIZED_EFFECTS = ("money", "points", "sell_certificate", "lines", "joint_plants", "extra_plant")
+SIZED_EFFECTS = ("money", "points", "sell_certificate", "lines", "joint_plants", "extra_plant")
 
 Amount = Annotated[Whole, within(0, MAX_AMOUNT)]
 Pieces = Annotated[Whole, within(0, MAX_PIECES)]
@@ -116,9 +116,9 @@ class _HasEffect(Schema):
 
     @model_validator(mode="after")
     def _check_amount(self) -> Self:
-        if self.effect not in _SIZED_EFFECTS and self.amount != 1:
+        if self.effect not in SIZED_EFFECTS and self.amount != 1:
             raise ValueError(f"the effect {self.effect} takes no amount")
-        if self.effect in _SIZED_EFFECTS[3:] and self.amount == 0:
+        if self.effect in SIZED_EFFECTS[3:] and self.amount == 0:
             raise ValueError(f"the effect {self.effect} needs an amount of at least 1")
         return self
 

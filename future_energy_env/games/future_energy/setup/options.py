@@ -12,9 +12,6 @@ from future_energy_env.games.future_energy.engine.terms import MAX_PLAYERS, Tile
 MODULES = ("largest_grid", "public_contracts", "new_grounds")
 MAX_ROUNDS = 1000
 
-# Oil acts only on the site where it lay.
-GIVEN_TILES = tuple(tile.label for tile in Tile if tile != Tile.OIL)
-
 Seat = Annotated[Whole, within(0, MAX_PLAYERS - 1)]
 
 
@@ -26,9 +23,17 @@ class Options(BaseOptions):
     region_bonus: Annotated[str, one_of("region_bonus", ["best_grid", "all_lines"])] = "best_grid"
     cards_before_purchase: StrictBool = True
     max_rounds: Annotated[Whole, within(1, MAX_ROUNDS)] = 40
-    # For experiments: a seat's starting contract, and a tile whose action opens its first turn.
+    # For experiments: a seat's starting contract, a tile or new ground that acts in its first
+    # turn, and further cards that it starts with.
     given_contracts: dict[Seat, Name] = {}  # noqa: RUF012 (pydantic copies it)
-    given_tiles: dict[Seat, Annotated[str, one_of("tile", GIVEN_TILES)]] = {}  # noqa: RUF012
+    given_tiles: dict[Seat, Name] = {}  # noqa: RUF012
+    extra_contracts: dict[Seat, Name] = {}  # noqa: RUF012
+    extra_public_contracts: dict[Seat, Name] = {}  # noqa: RUF012
+
+    @field_validator("given_tiles")
+    @classmethod
+    def _spell_alike(cls, tiles: dict[int, str]) -> dict[int, str]:
+        return {seat: fold(t) if fold(t) in Tile.labels() else t for seat, t in tiles.items()}
 
     @field_validator("modules", mode="before")
     @classmethod

@@ -1,11 +1,13 @@
 """Filling the `Rules` record from a variant."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from future_energy_env.core.input.errors import DataError, OptionError
 from future_energy_env.core.input.graphs import distances
+from future_energy_env.core.input.per_seat import of_seat
 from future_energy_env.core.input.schema import numbered
 from future_energy_env.core.kit import NONE, bit, has, squash
 from future_energy_env.core.kit.ruleset import set_of
@@ -27,6 +29,7 @@ from future_energy_env.games.future_energy.setup.variant import Variant
 
 def fill_rules(variant: Variant, rules: Rules) -> None:
     _fill_options(variant, rules)
+    _fill_gifts(variant, rules)
     _fill_majority(variant, rules)
     _fill_board(variant, rules)
     _fill_cards(variant, rules)
@@ -34,7 +37,7 @@ def fill_rules(variant: Variant, rules: Rules) -> None:
 
 
 def _fill_options(variant: Variant, rules: Rules) -> None:
-    options, components = variant.options, variant.components
+    options = variant.options
     rules.largest_grid = "largest_grid" in options.modules
     rules.public_contracts = variant.has_public_contracts
     rules.new_grounds = variant.has_new_grounds
@@ -48,22 +51,45 @@ def _fill_options(variant: Variant, rules: Rules) -> None:
             "modules: new_grounds needs as many new grounds as there are ground tiles"
         )
 
+
+def _fill_gifts(variant: Variant, rules: Rules) -> None:
+    parts = variant.components
+    starting = _given(variant, "given_contracts", "starting contract", parts.starting_contracts)
+    tiles = _given(variant, "given_tiles", "tile", [*Tile.labels(), *variant.grounds])
+    extra = _given(variant, "extra_contracts", "contract", parts.contracts)
+    public = _given(variant, "extra_public_contracts", "public contract", variant.publics)
+    grounds = {seat: tile - len(Tile) for seat, tile in tiles.items() if tile >= len(Tile)}
+    if grounds and not variant.has_new_grounds:
+        raise OptionError("given_tiles: a new ground needs modules=new_grounds")
+    if public and not variant.has_public_contracts:
+        raise OptionError("extra_public_contracts: needs modules=public_contracts")
+    if len(parts.contracts) - variant.setup.contracts_removed - len(extra) <= terms.DISPLAY_SIZE:
+        raise OptionError("extra_contracts: too few contracts would be left for the stack")
+    longest = max(len(card.icons) for card in parts.starting_contracts.values())
+    for seat, card in extra.items():
+        if longest + len(variant.contracts[card].icons) >= of_seat(parts.supply.plants, seat):
+            raise OptionError(f"extra_contracts: too few plants for {variant.cards[card]} as well")
+
     for seat in range(terms.MAX_PLAYERS):
-        rules.given_contracts[seat] = rules.given_tiles[seat] = NONE
-    for key, given in ("contracts", options.given_contracts), ("tiles", options.given_tiles):
-        if max(given, default=0) >= variant.num_players:
-            raise OptionError(
-                f"given_{key}: {variant.num_players} players have no seat {max(given)}"
-            )
-    for seat, tile in options.given_tiles.items():
-        rules.given_tiles[seat] = Tile[tile.upper()]
-    starting = numbered("starting contract", components.starting_contracts)
+        is_given = seat in starting
+        rules.given_contracts[seat] = len(parts.contracts) + starting[seat] if is_given else NONE
+        rules.given_tiles[seat] = Tile.GROUND if seat in grounds else tiles.get(seat, NONE)
+        rules.given_grounds[seat] = grounds.get(seat, NONE)
+        rules.extra_contracts[seat] = extra.get(seat, NONE)
+        rules.extra_public_contracts[seat] = public.get(seat, NONE)
+
+
+def _given(variant: Variant, option: str, what: str, names: Iterable[str]) -> dict[int, int]:
+    """By seat, the number of what that option gives it."""
+    given: dict[int, str] = getattr(variant.options, option)
+    if max(given, default=0) >= variant.num_players:
+        raise OptionError(f"{option}: {variant.num_players} players have no seat {max(given)}")
     try:
-        numbered("contract", options.given_contracts.values())
-        for seat, name in options.given_contracts.items():
-            rules.given_contracts[seat] = len(components.contracts) + starting(name)
+        if what != "tile":  # of which there are several alike
+            numbered(what, given.values())
+        return {seat: numbered(what, names)(name) for seat, name in given.items()}
     except DataError as error:
-        raise OptionError(f"given_contracts: {error}") from None
+        raise OptionError(f"{option}: {error}") from None
 
 
 def _fill_majority(variant: Variant, rules: Rules) -> None:

@@ -11,6 +11,7 @@ from future_energy_env.core.kit import (
     allow_set,
     bit,
     count,
+    has,
     inlined,
     lowest,
     members,
@@ -54,7 +55,7 @@ def must_buy(rules: Rules, state: Position) -> bool:
 def allow_offers(rules: Rules, state: Position) -> None:
     """Even one who must buy may pass if no plant is within their means."""
     money, may_pass = state.money[state.player], True
-    for plant in members(current_market(rules, state)):
+    for plant in members(current_market(rules, state) & ~rules.barred_plants[state.player]):
         if rules.plant_number[plant] <= money:
             allow(state, Act.OFFER + plant)
             may_pass = not must_buy(rules, state)
@@ -104,6 +105,8 @@ def play_bid(rules: Rules, state: Position, action: int) -> bool:
     if kind == Act.OFFER or kind == Act.OFFER_HIGHER:
         state.lot = action - kind
         state.price, state.bidders = rules.plant_number[state.lot], state.waiting
+        if has(rules.reserved_plants, state.lot):
+            state.bidders = bit(player)
     elif kind == Act.RAISE or kind == Act.RAISE_MORE:
         state.price += raised_by(action)
 

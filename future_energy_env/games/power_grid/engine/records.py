@@ -72,6 +72,8 @@ class Rules(BaseRules):
     given_deck_size: Number
     given_deck_after_step3: PerPlant  # top first
     given_after_step3_size: Number
+    barred_plants: PerPlayer  # sets of those reserved for others
+    reserved_plants: Set
 
     # The component file's tables, and its numbers for this many players
     supply: Supply

@@ -64,6 +64,8 @@ class Options(BaseOptions):
     order: tuple[Seat, ...] | None = None
     deck: tuple[Whole, ...] | None = None
     deck_after_step3: tuple[Whole, ...] | None = None
+    # For experiments: a plant that only this seat may offer, and for which nobody else may bid.
+    reserved_plants: dict[Seat, Whole] = {}  # noqa: RUF012 (pydantic copies it)
 
     @field_validator("regions", "order", "deck", "deck_after_step3", mode="before")
     @classmethod

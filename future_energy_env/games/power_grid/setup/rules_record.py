@@ -119,6 +119,15 @@ def _fill_given_set_up(variant: Variant, rules: Any) -> None:
         len(shuffled),
     )
 
+    reserved, seats = options.reserved_plants, variant.num_players
+    if max(reserved, default=0) >= seats:
+        raise DataError(f"reserved_plants: {seats} players have no seat {max(reserved)}")
+    plants = _different_plants(variant, list(reserved.values()), "reserved_plants")
+    rules.reserved_plants = set_of(plants)
+    for seat in range(variant.num_players):
+        others = (plant for owner, plant in zip(reserved, plants, strict=True) if owner != seat)
+        rules.barred_plants[seat] = set_of(others)
+
 
 def _different_plants(variant: Variant, numbers: Sequence[int], place: str) -> list[int]:
     plants = [variant.plant_index(number, place) for number in numbers]

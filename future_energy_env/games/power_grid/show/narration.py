@@ -149,6 +149,9 @@ def why_illegal(variant: Variant, state: Any, standing: Standing, action: int, n
     if kind in ("offer", "offer_higher"):
         if not has(standing.current, part):
             return "that plant is not in the current market"
+        for seat, plant in variant.options.reserved_plants.items():
+            if plant == variant.numbers[part] and seat != player:
+                return f"that plant is reserved for seat {seat}"
         return too_dear(variant.numbers[part] + (kind == "offer_higher"))
     if kind in ("raise", "raise_more"):
         return too_dear(state.price + raised_by(action) + (kind == "raise_more"))

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from future_energy_env.core.kit import count, rule
-from future_energy_env.core.kit.study import Intervention, Study, Use
+from future_energy_env.core.kit import bit, count, is_legal, members, only_if, rule
+from future_energy_env.core.kit.study import Deck, Intervention, Study, Use
 from future_energy_env.games.power_grid.engine.records import Position, Rules
-from future_energy_env.games.power_grid.engine.terms import Act, Event
+from future_energy_env.games.power_grid.engine.terms import Act, Event, Phase
 from future_energy_env.games.power_grid.setup.components import FUELS
 from future_energy_env.games.power_grid.setup.variant import Variant
 
@@ -16,6 +16,15 @@ def standing(rules: Rules, state: Position, player: int) -> float:
     """The cities that the player's plants could power, given fuel."""
     cities = count(state.network[player])
     return cities if rules.winner_connected else min(cities, state.capacity[player])
+
+
+@rule
+def cards_for(rules: Rules, state: Position, deck: int, player: int) -> int:
+    """The plants that the player could offer, or is asked to bid for."""
+    plants = bit(state.lot) if state.phase == Phase.BID else 0
+    for plant in members(state.market):
+        plants |= only_if(is_legal(state, Act.OFFER + plant), bit(plant))
+    return plants
 
 
 def study(variant: Variant) -> Study:
@@ -31,7 +40,31 @@ def study(variant: Variant) -> Study:
         Use("Fuel bought", Event.FUEL_BOUGHT, FUELS),
         Use("Cities built in", Event.CITY_BUILT, variant.cities),
     ]
-    return Study(uses=uses, interventions=places, standing=standing)
+    deck = Deck(
+        "plant",
+        list(map(str, variant.numbers)),
+        Event.SALE,
+        paid=Event.SALE,
+        cost_unit="Elektro",
+        gift="It is reserved for a seat, which alone may buy it, at its number.",
+    )
+    reserved = variant.options.reserved_plants
+    reservations = [
+        Intervention(deck.group, str(n), _reserving(reserved, n), n, f"plants.{n}.cities")
+        for n in variant.numbers
+        if n not in reserved.values()
+    ]
+    return Study(
+        uses=uses,
+        interventions=[*places, *reservations],
+        standing=standing,
+        decks=[deck],
+        cards_for=cards_for,
+    )
+
+
+def _reserving(reserved: dict[int, int], plant: int) -> Callable[[int], dict[str, Any]]:
+    return lambda seat: {"reserved_plants": {**reserved, seat: plant}}
 
 
 def _placing(seats: int, place: int) -> Callable[[int], dict[str, Any]]:

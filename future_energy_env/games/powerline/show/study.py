@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from future_energy_env.core.kit import members, rule
-from future_energy_env.core.kit.study import Intervention, Study, Use
+from future_energy_env.core.kit import bit, members, rule
+from future_energy_env.core.kit.study import Deck, Intervention, Study, Use
 from future_energy_env.games.powerline.engine.records import Position, Rules
 from future_energy_env.games.powerline.engine.terms import NUM_WORKERS, Event
 from future_energy_env.games.powerline.setup.options import ANY_BOARD
@@ -25,6 +25,11 @@ def standing(rules: Rules, state: Position, player: int) -> float:
     return points
 
 
+@rule
+def cards_for(rules: Rules, state: Position, deck: int, player: int) -> int:
+    return bit(state.board[player])
+
+
 def study(variant: Variant) -> Study:
     uses = [
         Use("Cities supplied", Event.CITY, variant.lines),
@@ -37,7 +42,14 @@ def study(variant: Variant) -> Study:
     interventions = [] if blue else [handicap]
     if variant.options.boards is None:
         interventions += boards
-    return Study(uses=uses, interventions=interventions, standing=standing, caveat=_CAVEAT)
+    return Study(
+        uses=uses,
+        interventions=interventions,
+        standing=standing,
+        decks=[Deck("board", variant.boards, gift="A seat is dealt it in place of a random one.")],
+        cards_for=cards_for,
+        caveat=_CAVEAT,
+    )
 
 
 def _giving(variant: Variant, board: str) -> Callable[[int], dict[str, Any]]:
