@@ -86,18 +86,27 @@ def is_running(pid):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT], ids=["kill -9", "Ctrl-C"])
-def test_a_killed_run_leaves_no_worker_and_resumes_to_the_same_games(tmp_path, long_run, stop):
+def test_a_killed_run_leaves_no_worker_and_resumes_to_the_same_games(tmp_path, stop):
     path = tmp_path / FILE_NAME
-    command = [*TOURNAMENT, *LONG_RUN, "--workers", "2", "--out", path]
+    endless = 5_000_000  # deals, so that it cannot end before the signal comes
+    command = [*TOURNAMENT, *LONG_RUN, "--deals", endless, "--workers", "2", "--out", path]
     with start(command) as process:
         wait_for_games(path, process)
         process.send_signal(stop)
         errors = process.communicate(timeout=60)[1]
     assert b"Traceback" not in errors
-    assert 100 < len(stored_games(path)) < len(long_run)
     assert not any(is_running(worker.rpartition(":")[2]) for worker in workers_of(path))
-    run_tournament(["greedy", "random"], deals=4000, out=path)
-    assert stored_games(path) == long_run
+    reached = 2 * (query(path, "SELECT max(deal) FROM games")[0][0] + 1)
+
+    def stop_further_on(done, planned):
+        if done > reached:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run_tournament(["greedy", "random"], deals=endless, out=path, progress=stop_further_on)
+    deals = len(games := stored_games(path)) // 2
+    unbroken = run_tournament(["greedy", "random"], deals=deals, seed=3, out=tmp_path / "unbroken")
+    assert len(games) > reached and games == stored_games(unbroken.path)
 
 
 @pytest.mark.slow
