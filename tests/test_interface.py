@@ -35,7 +35,7 @@ INTERNAL = set(
     State.deal arguments blank check_agents for_view kernels legal_logits living make_variants
     plays_batches refuse_illegal require_same results sampling scale self_contained settle
     source states_at to_toml variant_chances
-    preload reward_unit score_legal
+    each_stage preload reward_unit score_legal variant_options
     kinds_since remember sample_with_history seen_events
     """.split()  # noqa: SIM905
 )
@@ -48,7 +48,8 @@ def is_public(owner, key):
 def _arguments(name, function):
     """A line for each, so that a later release can add one without changing any."""
     yield name
-    for place, argument in enumerate(inspect.signature(function).parameters.values()):
+    arguments = inspect.signature(function).parameters.values()
+    for place, argument in enumerate(sorted(arguments, key=lambda a: a.kind == a.KEYWORD_ONLY)):
         if argument.name not in ("self", "cls"):
             where = "" if argument.kind == argument.KEYWORD_ONLY else f"{place}:"
             default = "" if argument.default is argument.empty else f"={argument.default!r}"

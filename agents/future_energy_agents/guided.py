@@ -1,7 +1,5 @@
 """`guided`: the search, with a trained network as its evaluator."""
 
-from typing import Any
-
 from future_energy_agents.ppo.policy import PolicySource
 from future_energy_agents.search import SearchAgent
 from future_energy_agents.search.evaluator import Opinion
@@ -31,14 +29,9 @@ class GuidedAgent(SearchAgent):
         rounds: int = 1,
     ) -> None:
         self._source = PolicySource(policy)
-        super().__init__(self._predict, simulations, seconds, reward, rounds)
+        super().__init__(self._opinion, simulations, seconds, reward, rounds)
 
-    def _predict(self, states: States) -> tuple[Any, Any]:
-        guess = self._source.policy_for(states.game).predict(states)
-        return guess.probabilities, guess.value
-
-    def _ask(self, states: States) -> Opinion:
-        """As from `_predict`, without a table of all the actions."""
+    def _opinion(self, states: States) -> Opinion:
         scores = self._source.policy_for(states.game).score_legal(states)
         return Opinion(scores.rows, scores.actions, scores.logits, scores.values)
 

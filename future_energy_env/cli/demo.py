@@ -1,5 +1,6 @@
 """`future-energy demo`"""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +15,7 @@ from future_energy_env.core.input.checks import check_whole
 
 
 def demo(
-    steps: Annotated[int, typer.Option(help="Decisions to learn from.")] = 400_000,
+    steps: Annotated[int, typer.Option(help="Decisions to learn from by PPO.")] = 1_500_000,
     deals: common.DealCount = 250,
     game: common.GameName = common.DEFAULT_GAME,
     players: common.Players = None,
@@ -24,16 +25,23 @@ def demo(
     out: Annotated[Path | None, typer.Option(help="The run's folder.")] = None,
     as_json: common.AsJson = False,
 ) -> None:
-    """Train a PPO agent from nothing, and show how it does against random and greedy players."""
+    """Train an agent that first imitates greedy and then learns by PPO; show how it does."""
     check_whole("deals", deals, 1, MAX_DEALS_IN_PROCESS)  # now, rather than after the training
     run = make_settings(
         game=game,
         game_options=common.game_arguments(game, players, components, settings),
         steps=steps,
+        imitation_steps=steps // 5,
         seed=seed,
-        opponents={"random": 1, "greedy": 1},
+        opponents={"greedy": 1},
+        checkpoint_every=400_000,
     )
     training, folder = training_package(), out or fresh_folder("demo")
+    print(
+        f"A new network imitates {run.imitation_steps:,} of greedy's decisions, "
+        f"and then learns from {steps:,} of its own against greedy.",
+        file=sys.stderr,
+    )
     with training_progress(folder) as progress:
         policy = training.train(run, folder, progress)
     results = evaluate_against_each(run.make_game(), str(policy), ["random", "greedy"], deals, seed)

@@ -12,11 +12,12 @@ from typing import Annotated, Any
 import typer
 
 from future_energy_agents.ppo.settings import TrainingSettings, make_settings
-from future_energy_env.cli import common
+from future_energy_env.cli import common, runs
 from future_energy_env.core.input.errors import OptionError, require_extra
 from future_energy_env.core.input.files import read_json
 
-_NOT_FLAGS = ("format", "game", "game_options", "variants", "opponents", "evaluate_against", "seed")
+_IN_FILES_ONLY = ("format", "game_options", "variants", "ranges", "stages", "evaluate_against")
+_NOT_FLAGS = (*_IN_FILES_ONLY, "game", "opponents", "seed")
 
 
 def training_package() -> ModuleType:
@@ -39,7 +40,7 @@ def training_progress(out: Path) -> Iterator[Callable[[int, int], None]]:
             yield lambda done, total: show(min(done, total), total)
     except KeyboardInterrupt:
         print(f"Stopped. To go on: future-energy train --resume --out {out}", file=sys.stderr)
-        if points := _latest_evaluations(out):
+        if (out.expanduser() / "checkpoint.zip").exists() and (points := _latest_evaluations(out)):
             ending = f"To end with the last checkpoint's policy, add --steps {points[0]['steps']}"
             print(ending, file=sys.stderr)
         raise
@@ -53,9 +54,12 @@ def _latest_evaluations(out: Path) -> list[dict[str, Any]]:
 
 def _in_words(point: dict[str, Any]) -> str:
     told = f"After {point['steps']:,} steps its mean score is {point['score']['mean']:.1f}"
+    if "unseen_boards" in point:
+        told += f" on {point['unseen_boards']} boards that it never met"
     if share := point["win_share"]:
         told += f", and it wins {share['mean']:.1%} against {', '.join(point['against'])}"
-    return f"{told}, in {point['games']:,} games."
+    over = f" of {point['seeds']} seeds" if "seeds" in point else ""
+    return f"{told}, in {point['games']:,} games{over}."
 
 
 def train(
@@ -64,13 +68,15 @@ def train(
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")] = False,
     against: Annotated[
         list[str] | None,
-        typer.Option(help="An opponent, or 'self' for snapshots. Repeat one for more weight."),
+        typer.Option(help="An opponent, or 'self' for the league. Repeat one for more weight."),
     ] = None,
     game: Annotated[str | None, typer.Option(help="The game, by name.")] = None,
     players: common.Players = None,
     components: common.ComponentFile = None,
     settings: common.Settings = None,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same run.")] = None,
+    workers: runs.Workers = None,
+    ray: runs.Ray = None,
     as_json: common.AsJson = False,
     **flags: Any,
 ) -> None:
@@ -89,11 +95,12 @@ def train(
     training, folder = training_package(), out or fresh_folder(checked.make_game().ruleset.name)
     with training_progress(folder) as progress:
         if resume:
-            policy = training.resume(folder, progress, **changes)
+            policy = training.resume(folder, progress, workers=workers, ray=ray, **changes)
         else:
-            policy = training.train(checked, folder, progress)
+            policy = training.train(checked, folder, progress, workers=workers, ray=ray)
     points = _latest_evaluations(folder)
-    readable = "\n".join([f"The policy is {policy}", *map(_in_words, points)])
+    others = "; the other seeds' are in the folders beside it" if checked.seeds > 1 else ""
+    readable = "\n".join([f"The policy is {policy}{others}", *map(_in_words, points)])
     common.report({"policy": str(policy), "evaluations": points}, readable, as_json)
 
 

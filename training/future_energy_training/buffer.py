@@ -11,6 +11,8 @@ from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableR
 class LeanRolloutBuffer(MaskableRolloutBuffer):
     """The stock one allocates and transposes all its observations again for every update."""
 
+    _room = torch.empty(0)
+
     def reset(self) -> None:
         if not hasattr(self, "observations"):
             super().reset()
@@ -31,9 +33,10 @@ class LeanRolloutBuffer(MaskableRolloutBuffer):
             *map(flat, (self.values, self.log_probs, self.advantages, self.returns)),
             flat(self.action_masks, -1),
         )
-        for chosen in torch.split(
-            torch.from_numpy(np.random.permutation(size)), batch_size or size
-        ):
-            yield MaskableRolloutBufferSamples(
-                *(column.index_select(0, chosen).to(self.device) for column in columns)
-            )
+        # Fresh memory for each minibatch would cost more than filling it.
+        if len(self._room) != (batch_size := batch_size or size):
+            self._room = torch.empty(batch_size, columns[0].shape[1])
+        for chosen in torch.split(torch.from_numpy(np.random.permutation(size)), batch_size):
+            parts = [torch.index_select(columns[0], 0, chosen, out=self._room[: len(chosen)])]
+            parts += [column.index_select(0, chosen) for column in columns[1:]]
+            yield MaskableRolloutBufferSamples(*(part.to(self.device) for part in parts))

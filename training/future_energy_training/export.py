@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 
-from future_energy_agents.ppo.policy_file import INPUT, OUTPUTS, metadata_for
+from future_energy_agents.ppo.policy_file import INPUT, OUTPUTS, WIN_CHANCES, metadata_for
 from future_energy_agents.ppo.seal import seal
 from future_energy_env.core.input.files import PathLike, replacing
 from future_energy_training.models import network_of, unit_of_values
@@ -32,17 +32,18 @@ def export_policy(
             A whole model on a `SelfPlayVecEnv` tells this itself.
         reward_scale: What that reward was multiplied by.
     """
-    ruleset, network = network_of(policy)
+    ruleset, rules, network = network_of(policy)
     unit = unit_of_values(policy) if reward is None else (reward, reward_scale)
-    metadata = metadata_for(ruleset.game_id(), provenance or {}, *unit)
+    metadata = metadata_for(ruleset.game_id(), provenance or {}, *unit, rules)
+    inputs = torch.zeros(2, ruleset.observation_layout.size + len(rules))
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
         warnings.simplefilter("ignore")
         program = torch.onnx.export(
             network,
-            (torch.zeros(2, ruleset.observation_layout.size),),
+            (inputs,),
             input_names=[INPUT],
-            output_names=list(OUTPUTS),
+            output_names=[*OUTPUTS, WIN_CHANCES][: len(network(inputs))],
             dynamic_shapes=({0: "batch"},),
             external_data=False,
             dynamo=True,

@@ -1,12 +1,13 @@
 """A run's folder: its settings, checkpoint, snapshots and learning curve."""
 
 import contextlib
+import functools
 import io
 import os
 import pickle
 import shutil
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ import torch
 from matplotlib.figure import Figure
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.vec_env import VecEnv
+from torch import nn
 
 from future_energy_agents.ppo.settings import TrainingSettings, make_settings
 from future_energy_env import DataError, OptionError
@@ -27,17 +28,25 @@ from future_energy_env.core.input.files import (
     write_json,
     write_text,
 )
+from future_energy_training.charts import cross_table_chart, learning_curve
+from future_energy_training.curve import Point
 from future_energy_training.log import ScalarLog
-from future_energy_training.network import LayoutNetwork
 
 CHECKPOINT_FORMAT = 1
 _DAMAGE = (OSError, ValueError, KeyError, RuntimeError, EOFError, AssertionError)
 
+Files = dict[str, bytes]  # by their paths within a folder
 
-def _write_bytes(path: Path, content: io.BytesIO) -> None:
+
+def _write_bytes(path: Path, content: bytes) -> None:
     """torch reports a failed write as a fault of its own, so it is never given a file."""
     with replacing(path) as temporary:
-        temporary.write_bytes(content.getbuffer())
+        temporary.write_bytes(content)
+
+
+def _draw(path: Path, figure: Figure) -> None:
+    with replacing(path) as temporary:
+        figure.savefig(temporary, dpi=110)
 
 
 class RunFolder:
@@ -49,7 +58,12 @@ class RunFolder:
         self._snapshots, self._logs = self.path / "snapshots", self.path / "tensorboard"
         self.evaluations = self.path / "evaluations.json"
         self._curve = self.path / "learning_curve.png"
+        self._league, self._league_chart = self.path / "league.json", self.path / "league.png"
         self._lock = self.path / ".lock"
+        self.has_learnt = False  # anything that a checkpoint holds
+
+    def within(self, name: str) -> "RunFolder":
+        return RunFolder(self.path / name)
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
@@ -67,8 +81,8 @@ class RunFolder:
             lock.release()
 
     @contextlib.contextmanager
-    def new_run(self, is_worth_keeping: Callable[[], bool]) -> Iterator[None]:
-        """Lock the folder. If the run then fails with nothing learnt, leave it as it was found."""
+    def new_run(self, runs: Sequence["RunFolder"]) -> Iterator[None]:
+        """Lock the folder. If its runs then fail with nothing learnt, leave it as it was found."""
         folders = [path for path in (self.path, *self.path.parents) if not os.path.lexists(path)]
         try:
             with self.locked():
@@ -76,14 +90,17 @@ class RunFolder:
                     raise OptionError(
                         f"{self.path} already holds a run; resume it, or choose another folder"
                     )
-                for path in filter(Path.exists, (self.checkpoint, self.policy)):
+                models = [path for run in (self, *runs) for path in (run.checkpoint, run.policy)]
+                for path in filter(Path.exists, models):
                     raise OptionError(f"{path} would be replaced; choose another folder")
                 parts = self._curve, self.evaluations, self._logs, self._snapshots, self.checkpoint
-                made = [path for path in (*parts, self.settings_file) if not os.path.lexists(path)]
+                inner = [path for run in runs for path in (run.path, run.path.parent)]
+                own = *parts, self._league, self.settings_file, *inner
+                made = [path for path in own if not os.path.lexists(path)]
                 try:
                     yield
                 except Exception:
-                    for path in () if is_worth_keeping() else (*made, self._lock):
+                    for path in () if any(run.has_learnt for run in runs) else (*made, self._lock):
                         with contextlib.suppress(OSError):
                             shutil.rmtree(path) if path.is_dir() else path.unlink()
                     raise
@@ -96,8 +113,16 @@ class RunFolder:
     def save_settings(self, settings: TrainingSettings) -> None:
         write_text(self.settings_file, settings.to_toml())
 
+    @functools.cached_property
     def logger(self) -> Logger:
         return Logger(str(self._logs), [ScalarLog(self._logs)])
+
+    def log_point(self, point: Point) -> None:
+        rival = "".join(point["against"]) or "solo"
+        name = f"{rival}/unseen_boards" if "unseen_boards" in point else rival
+        for key in filter(point.get, ("score", "win_share")):
+            self.logger.record(f"evaluation/{key}/{name}", point[key]["mean"])
+        self.logger.dump(point["steps"])
 
     def load_settings(self, **changes: Any) -> TrainingSettings:
         if not self.settings_file.exists():
@@ -113,51 +138,53 @@ class RunFolder:
         }
         content = io.BytesIO()
         model.save(content, exclude=["_last_obs", "ep_info_buffer", "ep_success_buffer"])
-        _write_bytes(self.checkpoint, content)
+        _write_bytes(self.checkpoint, content.getvalue())
 
-    def load_checkpoint(self, env: VecEnv, device: str, **settings: Any) -> MaskablePPO:
+    def load_checkpoint(self, device: str, **settings: Any) -> tuple[MaskablePPO, dict[str, Any]]:
         try:
-            model = MaskablePPO.load(self.checkpoint, env, device, **settings)
+            model = MaskablePPO.load(self.checkpoint, None, device, **settings)
         except (*_DAMAGE, zipfile.BadZipFile, pickle.UnpicklingError) as error:
             raise DataError(f"{self.checkpoint}: damaged, or of other settings: {error}") from None
         with blaming(self.checkpoint):
             check_format(vars(model).get("run_progress"), "checkpoint", CHECKPOINT_FORMAT)
-        return model
+        return model, vars(model)["run_progress"]
 
-    def _snapshot(self, steps: int) -> Path:
-        return self._snapshots / f"{steps:012d}.pt"
+    def _snapshot(self, kind: str, steps: int) -> Path:
+        return self._snapshots / f"{steps:012d}{'' if kind == 'snapshot' else f'.{kind}'}.pt"
 
-    def save_snapshot(self, network: LayoutNetwork, steps: int) -> None:
-        content = io.BytesIO()
-        torch.save(network.state_dict(), content)
-        _write_bytes(self._snapshot(steps), content)
+    def save_snapshot(self, network: nn.Module, kind: str, steps: int) -> None:
+        torch.save(network.state_dict(), content := io.BytesIO())
+        _write_bytes(self._snapshot(kind, steps), content.getvalue())
 
-    def load_snapshot(self, network: LayoutNetwork, steps: int) -> None:
-        path = self._snapshot(steps)
+    def load_snapshot(self, network: nn.Module, kind: str, steps: int) -> None:
+        path = self._snapshot(kind, steps)
         try:
             network.load_state_dict(torch.load(path, "cpu", weights_only=True))
         except (*_DAMAGE, pickle.UnpicklingError) as error:
             raise DataError(f"{path}: missing or damaged: {error}") from None
 
-    def save_curve(self, evaluations: list[dict[str, Any]]) -> None:
-        write_json(self.evaluations, evaluations)
-        is_solo = evaluations[0]["win_share"] is None
-        # The score shows learning long before the first wins come.
-        labels = {"score": "Mean score"} | ({} if is_solo else {"win_share": "Win share"})
-        figure = Figure(figsize=(5.5 * len(labels), 4), layout="constrained")
-        panels = figure.subplots(1, len(labels), squeeze=False)[0]
-        for axes, (key, label) in zip(panels, labels.items(), strict=True):
-            for rival in dict.fromkeys(", ".join(point["against"]) for point in evaluations):
-                points = [point for point in evaluations if ", ".join(point["against"]) == rival]
-                steps = [point["steps"] for point in points]
-                mean, low, high = ([p[key][end] for p in points] for end in ("mean", "low", "high"))
-                name = "solo" if is_solo else f"against {rival}".replace("$", r"\$")
-                axes.plot(steps, mean, marker=".", label=name)
-                axes.fill_between(steps, low, high, alpha=0.2)
-            if key == "win_share":
-                axes.axhline(evaluations[0]["fair_share"], color="grey", ls=":", label="fair share")
-                axes.set_ylim(0, 1)
-            axes.set(xlabel="Steps", ylabel=f"{label}, with its 95% interval")
-            axes.legend()
-        with replacing(self._curve) as temporary:
-            figure.savefig(temporary, dpi=110)
+    def save_results(self, points: list[Point], league: Sequence[dict[str, Any]] = ()) -> None:
+        write_json(self.evaluations, points)
+        _draw(self._curve, learning_curve(points))
+        if any(row["rivals"] for row in league):
+            write_json(self._league, league)
+
+    def draw_league(self, league: list[dict[str, Any]]) -> None:
+        if any(row["rivals"] for row in league):
+            _draw(self._league_chart, cross_table_chart(league))
+
+    def take_results(self, other: "RunFolder") -> None:
+        for path in filter(Path.exists, (other.evaluations, other._curve, other.policy)):
+            _write_bytes(self.path / path.name, path.read_bytes())
+
+    def pack(self, members: Sequence[tuple[str, int]] | None = None) -> Files:
+        """All files, or just what a run with these members in its league needs to go on."""
+        paths = [path for path in self.path.rglob("*") if path.is_file()]
+        if members is not None:
+            paths = [self.checkpoint, *(self._snapshot(*member) for member in members)]
+        return {path.relative_to(self.path).as_posix(): path.read_bytes() for path in paths}
+
+    def unpack(self, files: Files) -> None:
+        """Snapshots first, so that the checkpoint never names one that is missing."""
+        for name in sorted(files, key=lambda name: (not name.endswith(".pt"), name)):
+            _write_bytes(self.path / name, files[name])

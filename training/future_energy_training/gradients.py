@@ -36,30 +36,38 @@ def add_gradients(
     actions: Indices,
     plans: Table,
     references: Table,
+    weights: Matrix,
+    embeddings: Matrix,
     contexts: Matrix,
-    hidden: Matrix,
     of_logits: Vector,
     of_weights: Matrix,
     of_embeddings: Matrix,
     of_contexts: Matrix,
     spare: Matrix,
 ) -> None:
+    """The hidden units are worked out again, which costs less than keeping them all."""
     rows, values = scratch(MAX_INPUTS), scratch_floats(MAX_INPUTS)
-    active, of_units = spare[0], spare[1]
+    units, active, of_units = spare[0], spare[1], spare[2]
     for pair in range(len(samples)):
         sample, plan, incoming = samples[pair], plans[actions[pair]], of_logits[pair]
         of_context = of_contexts[sample, plan[Plan.CONTEXT] :]
         if plan[Plan.WIDTH] == 0:
             of_context[0] += incoming
         elif abs(incoming) > NEGLIGIBLE:
-            units, query = hidden[pair], contexts[sample, plan[Plan.CONTEXT] + HEAD_WIDTH :]
+            context = contexts[sample, plan[Plan.CONTEXT] :]
+            count = _inputs(observations[sample], plan, references, rows, values)
+            for unit in range(HEAD_WIDTH):
+                units[unit] = embeddings[actions[pair], unit] + context[unit]
+            for used in range(count):
+                vectors.add_scaled(units, weights[np.uint64(rows[used])], values[used])
+            query = context[HEAD_WIDTH:]
             for unit in range(len(units)):
                 active[unit] = max(units[unit], np.float32(0))
                 of_units[unit] = query[unit] * np.float32(units[unit] > 0)
             vectors.add_scaled(of_context[HEAD_WIDTH:], active, incoming)
             vectors.add_scaled(of_context, of_units, incoming)
             vectors.add_scaled(of_embeddings[actions[pair]], of_units, incoming)
-            for used in range(_inputs(observations[sample], plan, references, rows, values)):
+            for used in range(count):
                 vectors.add_scaled(
                     of_weights[np.uint64(rows[used])], of_units, incoming * values[used]
                 )

@@ -4,16 +4,17 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
+from future_energy_agents.ppo.inputs import inputs_for
 from future_energy_agents.ppo.settings import TrainingSettings
 from future_energy_env import Game
 from future_energy_env.arena.dataset import Columns, decisions_of
 from future_energy_env.arena.evaluation import MAX_DEALS_IN_PROCESS
 from future_energy_env.core.play.seeds import child_seed
 from future_energy_training.network import LayoutNetwork
-from future_energy_training.policy import LayoutPolicy, distribution_of
+from future_energy_training.policy import distribution_of
 
 _CALIBRATION_DEALS = 32
 _BATCH_SIZE = 256
@@ -26,7 +27,7 @@ _VALUE_WEIGHT = 0.25
 
 def calibrate(network: LayoutNetwork, games: Sequence[Game], seed: int) -> None:
     observations = [
-        columns["observation"][::4]
+        inputs_for(game, columns["observation"][::4], network.structure.rules)
         for game in games
         for columns in decisions_of(game, ["greedy", "greedy", "random"], _CALIBRATION_DEALS, seed)
     ]
@@ -34,22 +35,26 @@ def calibrate(network: LayoutNetwork, games: Sequence[Game], seed: int) -> None:
 
 
 def imitate(
-    policy: LayoutPolicy, settings: TrainingSettings, seed: int, progress: Callable[[int], object]
+    network: nn.Module,
+    rules: tuple[str, ...],
+    settings: TrainingSettings,
+    seed: int,
+    progress: Callable[[int], object],
 ) -> None:
     """Learn the teacher's moves, and its games' outcomes, seeing each decision once."""
-    optimizer = torch.optim.Adam(policy.parameters(), _LEARNING_RATE, fused=True)
+    optimizer = torch.optim.Adam(network.parameters(), _LEARNING_RATE, fused=True)
     # Under "score" the outcome includes points already paid out, so it is not the value.
     value_weight = 0.0 if settings.training_reward() == "score" else _VALUE_WEIGHT
-    scale, seen = settings.scale(), 0
-    for batch in _batches(settings, seed):
-        observation, mask, action, outcome = (column.to(policy.device) for column in batch)
+    scale, seen, device = settings.scale(), 0, next(network.parameters()).device
+    for batch in _batches(settings, rules, seed):
+        observation, mask, action, outcome = (column.to(device) for column in batch)
         optimizer.param_groups[0]["lr"] = _LEARNING_RATE * (1 - seen / settings.imitation_steps)
-        distribution, values = distribution_of(policy.network, observation, mask)
+        distribution, values = distribution_of(network, observation, mask)
         loss = -(distribution.log_prob(action) + _ENTROPY_WEIGHT * distribution.entropy()).mean()
         loss += value_weight * functional.mse_loss(values[:, 0], outcome * scale)
         optimizer.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
-        torch.nn.utils.clip_grad_norm_(policy.parameters(), 1.0)
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         optimizer.step()
         seen += len(action)
         progress(seen)
@@ -57,18 +62,22 @@ def imitate(
             return
 
 
-def _batches(settings: TrainingSettings, seed: int) -> Iterator[tuple[Tensor, ...]]:
-    rng = np.random.default_rng(seed)
+def _batches(
+    settings: TrainingSettings, rules: tuple[str, ...], seed: int
+) -> Iterator[tuple[Tensor, ...]]:
+    rng, games = np.random.default_rng(seed), settings.make_variants()
     sources = [
         decisions_of(game, [settings.teacher], MAX_DEALS_IN_PROCESS, child_seed(seed, number))
-        for number, game in enumerate(settings.make_variants())
+        for number, game in enumerate(games)
     ]
     while True:
         chunks: list[Columns] = []
         while sum(len(chunk["action"]) for chunk in chunks) < min(
             _POOL_SIZE, settings.imitation_steps
         ):
-            chunks.append(next(sources[rng.choice(len(sources), p=settings.variant_chances())]))
+            chunk = next(sources[number := rng.choice(len(games), p=settings.variant_chances())])
+            inputs = inputs_for(games[number], chunk["observation"], rules)
+            chunks.append(chunk | {"observation": inputs})
         columns = [
             torch.from_numpy(np.concatenate([chunk[key] for chunk in chunks]))
             for key in ("observation", "action_mask", "action", "outcome")

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from future_energy_env import OptionError
 from future_energy_env.core.kit.ruleset import Ruleset
 from future_energy_env.core.play.registry import find_ruleset
-from future_energy_training.policy import LayoutPolicy, ruleset_for
+from future_energy_training.policy import LayoutPolicy, game_for
 from future_energy_training.vec_env import SelfPlayVecEnv
 
 ActorCritic = ActorCriticPolicy | MaskableActorCriticPolicy
@@ -33,11 +33,17 @@ class _OrdinaryNetwork(nn.Module):
         return self.logits(actor), self.value(critic)[:, 0]
 
 
-def network_of(model: object) -> tuple[type[Ruleset], nn.Module]:
-    """The game, and a copy on the CPU that maps observations to unmasked logits and values."""
+def network_in(policy: ActorCritic) -> nn.Module:
+    """Maps observations to unmasked logits and values, with the policy's own weights."""
+    return policy.network if isinstance(policy, LayoutPolicy) else _OrdinaryNetwork(policy)
+
+
+def network_of(model: object) -> tuple[type[Ruleset], tuple[str, ...], nn.Module]:
+    """The game, the rules that it reads, and a copy of its network on the CPU."""
     policy = model.policy if isinstance(model, BaseAlgorithm) else model
     if isinstance(policy, LayoutPolicy):
-        return find_ruleset(policy.game_id), copy.deepcopy(policy.network).cpu().eval()
+        network = copy.deepcopy(policy.network).cpu().eval()
+        return find_ruleset(policy.game_id), policy.rules, network
     if not isinstance(policy, ActorCritic) or isinstance(policy, RecurrentActorCriticPolicy):
         raise OptionError(
             f"expected a MaskablePPO, PPO or A2C model, or a LayoutPolicy, not {_name(model)}"
@@ -48,8 +54,9 @@ def network_of(model: object) -> tuple[type[Ruleset], nn.Module]:
             "only the model knows whether its observations were normalised"
         )
     _refuse_normalised(model)
-    ruleset = ruleset_for(policy.observation_space, policy.action_space)
-    return ruleset, copy.deepcopy(_OrdinaryNetwork(policy)).cpu().eval()
+    rules = vars(model).get("run_progress", {}).get("rules", ())  # if `train` made it
+    ruleset, rules = game_for(policy.observation_space, policy.action_space, None, rules)
+    return ruleset, rules, copy.deepcopy(_OrdinaryNetwork(policy)).cpu().eval()
 
 
 def unit_of_values(model: object) -> tuple[str | None, float]:

@@ -1,6 +1,6 @@
 """Our policy and value network in torch. `Structure` describes it."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,11 +8,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from future_energy_agents.ppo.network import CompiledNetwork
 from future_energy_agents.ppo.structure import Structure, kernels_for
 from future_energy_env.core.kit.layouts import ActionLayout, Block, ObservationLayout
 from future_energy_training import gradients
 
 _LEAST_DEVIATION = 0.15  # keeps rare features from being blown up
+_RULE_SCALE = 3.0  # a doubled price then moves its input by about a half
+_WIN_UNITS = 64
 
 
 class LegalScores(NamedTuple):
@@ -32,36 +35,43 @@ class _CompiledScores(torch.autograd.Function):
     def forward(
         ctx: Any, weights: Tensor, embeddings: Tensor, contexts: Tensor, inputs: Any
     ) -> Any:
-        pairs, width = len(inputs[1]), weights.shape[1]
-        hidden = np.empty((pairs if any(ctx.needs_input_grad) else 1, width), np.float32)
-        logits = np.empty(pairs, np.float32)
+        logits, width = np.empty(len(inputs[1]), np.float32), weights.shape[1]
         arrays = [tensor.detach().numpy() for tensor in (weights, embeddings, contexts)]
-        kernels_for(width).score(*inputs, *arrays, hidden, logits)
-        ctx.kept = inputs, arrays, hidden
+        kernels_for(width).score(*inputs, *arrays, np.empty(width, np.float32), logits)
+        ctx.inputs = inputs
+        ctx.save_for_backward(weights, embeddings, contexts)
         return torch.from_numpy(logits)
 
     @staticmethod
     def backward(ctx: Any, of_logits: Tensor) -> Any:
-        inputs, arrays, hidden = ctx.kept
-        width, results = hidden.shape[1], [np.zeros_like(array) for array in arrays]
-        incoming, spare = of_logits.contiguous().numpy(), np.empty((2, width), np.float32)
+        arrays = [tensor.detach().numpy() for tensor in ctx.saved_tensors]
+        width, results = arrays[0].shape[1], [np.zeros_like(array) for array in arrays]
+        incoming, spare = of_logits.contiguous().numpy(), np.empty((3, width), np.float32)
         add_gradients = kernels_for(width, gradients.__name__).add_gradients
-        add_gradients(*inputs, arrays[2], hidden, incoming, *results, spare)
+        add_gradients(*ctx.inputs, *arrays, incoming, *results, spare)
         return *map(torch.from_numpy, results), None
 
 
 class LayoutNetwork(nn.Module):
+    in_bfloat16 = False  # the trunk, where only legal actions are scored
     mean: Tensor
     scale: Tensor
     kind_of: Tensor
 
     def __init__(
-        self, observations: ObservationLayout, actions: ActionLayout, trunk: int, head: int
+        self,
+        observations: ObservationLayout,
+        actions: ActionLayout,
+        trunk: int,
+        head: int,
+        rules: Sequence[str] = (),
+        seats: int = 0,
     ) -> None:
+        """`rules` follow the observation. With `seats`, it tells their chances of winning."""
         super().__init__()
-        self.observation_size, self.num_actions = observations.size, len(actions)
+        self.structure = structure = Structure(observations, actions, head, rules)
+        self.observation_size, self.num_actions = structure.observation_size, len(actions)
         self.head_width = head
-        self.structure = structure = Structure(observations, actions, head)
         inputs = structure.summary_size
         self.register_buffer("mean", torch.zeros(inputs))
         self.register_buffer("scale", torch.ones(inputs))
@@ -86,12 +96,17 @@ class LayoutNetwork(nn.Module):
         self.kinds = nn.Parameter(0.5 * torch.randn(len(kinds), head))
         # For what no feature says because it never changes, such as how central a link is.
         self.identities = nn.Parameter(torch.zeros(len(actions), head))
+        self.win = None
+        if seats:
+            first = nn.Linear(structure.whole_size + trunk, _WIN_UNITS)
+            self.win = nn.Sequential(first, nn.ReLU(), nn.Linear(_WIN_UNITS, seats))
 
-    def take_weights(self, arrays: Mapping[str, Any]) -> None:
-        """Become the network that a `CompiledNetwork` has these arrays of."""
-        state = {name: torch.tensor(array) for name, array in arrays.items()}
-        state["identities"], state["kinds"] = state.pop("embeddings"), torch.zeros_like(self.kinds)
-        self.load_state_dict(state)
+    @torch.no_grad()
+    def compiled(self) -> CompiledNetwork:
+        """A copy, for playing on the CPU."""
+        state = {**self.state_dict(), "embeddings": self._embeddings()}
+        arrays = {name: tensor.cpu().numpy().copy() for name, tensor in state.items()}
+        return CompiledNetwork(self.structure, arrays)
 
     def summary(self, observation: Tensor) -> Tensor:
         """The trunk's input: for a large block, each product of two features summed over rows."""
@@ -111,6 +126,12 @@ class LayoutNetwork(nn.Module):
         self.mean.copy_(summary.mean(0))
         self.scale.copy_(0.5 / summary.std(0).clamp(min=_LEAST_DEVIATION))
 
+    @torch.no_grad()
+    def centre_rules(self, usual: Any) -> None:
+        """Under the usual rules these inputs are zero, however rarely the others are met."""
+        self.mean[self.structure.rule_columns] = torch.tensor(usual)
+        self.scale[self.structure.rule_columns] = _RULE_SCALE
+
     def _trunk(self, scaled: Tensor) -> Tensor:
         hidden = self.entry(scaled).relu()
         trunk: Tensor = hidden + self.middle(hidden).relu()
@@ -119,10 +140,24 @@ class LayoutNetwork(nn.Module):
     def _embeddings(self) -> Tensor:
         return self.kinds.index_select(0, self.kind_of) + self.identities
 
-    def forward(self, observation: Tensor) -> tuple[Tensor, Tensor]:
-        """Every action's logit, unmasked, and the value: the form that is exported."""
+    def _scaled(self, observation: Tensor) -> Tensor:
+        return (self.summary(observation) - self.mean) * self.scale
+
+    def _win_logits(self, scaled: Tensor, trunk: Tensor) -> Tensor:
+        assert self.win is not None
+        logits: Tensor = self.win(torch.cat([scaled[:, : self.structure.whole_size], trunk], 1))
+        return logits
+
+    def forecast(self, observation: Tensor) -> Tensor:
+        """Each seat's logit of winning, from the observer on. No gradient reaches the trunk."""
+        with torch.no_grad():
+            trunk = self._trunk(scaled := self._scaled(observation))
+        return self._win_logits(scaled, trunk)
+
+    def forward(self, observation: Tensor) -> tuple[Tensor, ...]:
+        """As it is exported: all actions' logits, unmasked, the value, and any win chances."""
         structure = self.structure
-        trunk = self._trunk((self.summary(observation) - self.mean) * self.scale)
+        trunk = self._trunk(scaled := self._scaled(observation))
         contexts, embeddings, logits = self.context(trunk), self._embeddings(), []
         for head in structure.heads:
             own = _rows(head.block, observation)
@@ -142,7 +177,8 @@ class LayoutNetwork(nn.Module):
             )
         logits.append(contexts[:, structure.first_plain :])
         order = np.argsort([a for head in structure.heads for a in head.actions] + structure.plain)
-        return torch.cat(logits, 1)[:, order.tolist()], self.value(trunk)[:, 0]
+        chances = [self._win_logits(scaled, trunk).softmax(1)] if self.win else []
+        return torch.cat(logits, 1)[:, order.tolist()], self.value(trunk)[:, 0], *chances
 
     def score_legal(self, observation: Tensor, mask: Tensor) -> tuple[LegalScores, Tensor]:
         """The legal actions' logits, which on a CPU are all that is worked out, and the value."""
@@ -152,16 +188,29 @@ class LayoutNetwork(nn.Module):
         ):
             raise ValueError(f"observations {observation.shape} or masks {mask.shape} do not fit")
         if observation.device.type != "cpu" or observation.requires_grad:
-            logits, value = self(observation)
-            samples, actions = mask.nonzero(as_tuple=True)
-            return LegalScores(samples, actions, logits[samples, actions]), value
+            return _among_all(self, observation, mask)
         array = np.require(observation.numpy(), np.float32, ("C", "W"))
         scaled = self.structure.summarise(array, self.mean.numpy(), self.scale.numpy())
-        trunk = self._trunk(torch.from_numpy(scaled))
+        with torch.autocast("cpu", torch.bfloat16, self.in_bfloat16):
+            trunk = self._trunk(torch.from_numpy(scaled))
+            contexts, units = self.context(trunk).float(), self.value[0](trunk).float()
         pairs = np.divmod(np.flatnonzero(mask.numpy().astype(bool, copy=False)), self.num_actions)
         inputs = array, *pairs, self.structure.plans, self.structure.references
         logits = _CompiledScores.apply(  # type: ignore[no-untyped-call]
-            self.weights, self._embeddings(), self.context(trunk), inputs
+            self.weights, self._embeddings(), contexts, inputs
         )
         scores = LegalScores(torch.from_numpy(pairs[0]), torch.from_numpy(pairs[1]), logits)
-        return scores, self.value(trunk)[:, 0]
+        return scores, self.value[2](units.relu())[:, 0]
+
+
+def _among_all(network: nn.Module, observation: Tensor, mask: Tensor) -> tuple[LegalScores, Tensor]:
+    logits, value = network(observation)[:2]
+    samples, actions = mask.nonzero(as_tuple=True)
+    return LegalScores(samples, actions, logits[samples, actions]), value.reshape(-1)
+
+
+def score_legal(network: nn.Module, inputs: Tensor, mask: Tensor) -> tuple[LegalScores, Tensor]:
+    """For ours, or for any other network that gives logits and values."""
+    if isinstance(network, LayoutNetwork):
+        return network.score_legal(inputs, mask)
+    return _among_all(network, inputs, mask)

@@ -1,29 +1,26 @@
-"""`LayoutNetwork` as a MaskablePPO policy, and as an agent."""
+"""`LayoutNetwork`, or a user's own, as a MaskablePPO policy."""
 
-import copy
 import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 from gymnasium import spaces
-from numpy.typing import NDArray
 from sb3_contrib.common.maskable.distributions import (
     MaskableCategorical,
     MaskableCategoricalDistribution,
 )
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
-from torch import Tensor
+from torch import Tensor, nn
 
-from future_energy_agents.ppo import NetworkAgent
 from future_energy_agents.ppo.settings import OPTIMIZERS
-from future_energy_env import OptionError, ViewBatch, game_ids
+from future_energy_env import OptionError, game_ids, load_game
 from future_energy_env.core.input.errors import unknown
 from future_energy_env.core.kit.ruleset import Ruleset
 from future_energy_env.core.play.registry import find_ruleset
 from future_energy_training.muon import MuonWithAdam
-from future_energy_training.network import LayoutNetwork, LegalScores
+from future_energy_training.network import LayoutNetwork, LegalScores, score_legal
 
 # Muon's steps. The heads read few and small features, so their weights are larger.
 _TRUNK_STEP, _HEAD_STEP = 0.8, 2.4
@@ -36,19 +33,28 @@ _ARGUMENTS = (
     "optimizer",
     "optimizer_class",
     "optimizer_kwargs",
+    "rules",
+    "win_chances",
+    "network",
 )
 
 
-def ruleset_for(
-    observations: spaces.Space[Any], actions: spaces.Space[Any], games: Sequence[str] = ()
-) -> type[Ruleset]:
-    """The game, among these or else among all, whose learner has these spaces."""
-    for ruleset in map(find_ruleset, games or game_ids()):
-        own = (ruleset.observation_layout.size,), spaces.Discrete(len(ruleset.action_layout))
-        if (observations.shape, actions) == own:
-            return ruleset
+def game_for(
+    observations: spaces.Space[Any],
+    actions: spaces.Space[Any],
+    game: str | None = None,
+    rules: Sequence[str] = (),
+) -> tuple[type[Ruleset], tuple[str, ...]]:
+    """The game whose learner has these spaces, and the rules that end its observations."""
+    for ruleset in map(find_ruleset, [game] if game else game_ids()):
+        if actions == spaces.Discrete(len(ruleset.action_layout)):
+            own = ruleset.observation_layout.size
+            if observations.shape != (own + len(rules),) and not rules:
+                rules = load_game(ruleset.game_id()).rule_names  # as with `observe_rules`
+            if observations.shape == (own + len(rules),):
+                return ruleset, tuple(rules)
     raise OptionError(
-        f"{f'{games[0]} does not have' if games else 'no game has'} the spaces "
+        f"{f'{game} does not have' if game else 'no game has'} the spaces "
         f"{observations!r:.80} and {actions!r:.40}; use no wrapper that changes them"
     )
 
@@ -111,15 +117,18 @@ class LegalDistribution:
         is_legal = self._sum(is_taken.to(self._log_chances.dtype)) > 0
         return self._sum(self._log_chances * is_taken).where(is_legal, _NEVER)
 
+    def cross_entropy(self, shares: Tensor) -> Tensor:
+        return -self._sum(shares[self._samples, self._actions] * self._log_chances)
+
     def entropy(self) -> Tensor:
         return -self._sum(self._log_chances.exp() * self._log_chances)
 
 
 def distribution_of(
-    network: LayoutNetwork, observation: Tensor, masks: Any
+    network: nn.Module, observation: Tensor, masks: Any
 ) -> tuple[LegalDistribution, Tensor]:
     """The policy for these observations, and their values."""
-    scores, values = network.score_legal(observation, _mask_for(observation, masks))
+    scores, values = score_legal(network, observation, _mask_for(observation, masks))
     _require_a_choice(scores.samples.bincount(minlength=len(observation)))
     return LegalDistribution(scores, len(observation)), values[:, None]
 
@@ -130,6 +139,9 @@ class LayoutPolicy(MaskableActorCriticPolicy):
     Args:
         game: By default the one that has the environment's spaces.
         optimizer: "adam" or "muon". `optimizer_class` names any other of torch's instead.
+        rules: The names of the rules that end an observation; by default none, or all.
+        win_chances: Whether to have that output, which only `train` teaches.
+        network: A module to use instead of ours, which gives all actions' logits and a value.
     """
 
     def __init__(
@@ -143,6 +155,9 @@ class LayoutPolicy(MaskableActorCriticPolicy):
         optimizer: str = "adam",
         optimizer_class: type[torch.optim.Optimizer] | None = None,
         optimizer_kwargs: dict[str, Any] | None = None,
+        rules: Sequence[str] = (),
+        win_chances: bool = False,
+        network: nn.Module | None = None,
         **others: Any,
     ) -> None:
         if "use_sde" in others:  # which the algorithms without masks always pass
@@ -160,23 +175,28 @@ class LayoutPolicy(MaskableActorCriticPolicy):
             "optimizer": optimizer,
             "optimizer_class": optimizer_class,
             "optimizer_kwargs": optimizer_kwargs,
+            "rules": rules,
+            "win_chances": win_chances,
+            "network": network,
         }
-        self.game_id = ruleset_for(
-            observation_space, action_space, [game] if game else []
-        ).game_id()
+        ruleset, self.rules = game_for(observation_space, action_space, game, rules)
+        self.game_id, self._num_actions = ruleset.game_id(), len(ruleset.action_layout)
         self._widths = trunk_width, head_width
         super().__init__(observation_space, action_space, lr_schedule)
 
     def _build(self, lr_schedule: Schedule) -> None:
         ruleset = find_ruleset(self.game_id)
         layouts = ruleset.observation_layout, ruleset.action_layout
-        self.network = network = LayoutNetwork(*layouts, *self._widths)
+        seats = max(ruleset.player_counts) if self._arguments["win_chances"] else 0
+        if (network := self._arguments["network"]) is None:
+            network = LayoutNetwork(*layouts, *self._widths, self.rules, seats)
+        self.network: nn.Module = network
         chosen = {"lr": lr_schedule(1), **(self._arguments["optimizer_kwargs"] or {})}
         if kind := self._arguments["optimizer_class"]:
             self.optimizer = kind(self.parameters(), **chosen)
             return
         step_sizes: dict[Tensor, float] = {}
-        if self._arguments["optimizer"] == "muon":
+        if self._arguments["optimizer"] == "muon" and isinstance(network, LayoutNetwork):
             layers = network.entry, network.middle, network.value[0], network.context
             step_sizes = {layer.get_parameter("weight"): _TRUNK_STEP for layer in layers}
             step_sizes[network.weights] = _HEAD_STEP
@@ -195,8 +215,8 @@ class LayoutPolicy(MaskableActorCriticPolicy):
         self, obs: Tensor, masks: Any
     ) -> tuple[MaskableCategoricalDistribution, Tensor]:
         """sb3-contrib's own distribution, in plain torch. It is slower, and can be exported."""
-        logits, values = self.network(obs.float().clamp(0, 1))
-        distribution = MaskableCategoricalDistribution(self.network.num_actions)
+        logits, values = self.network(obs.float().clamp(0, 1))[:2]
+        distribution = MaskableCategoricalDistribution(self._num_actions)
         # torch's checks branch on values, which no exporter can follow.
         checks = False if _is_being_traced() else None
         distribution.distribution = MaskableCategorical(logits=logits, validate_args=checks)
@@ -205,7 +225,7 @@ class LayoutPolicy(MaskableActorCriticPolicy):
             if not _is_being_traced():
                 _require_a_choice(mask.sum(1))
             distribution.apply_masking(mask)
-        return distribution, values[:, None]
+        return distribution, values.reshape(-1, 1)
 
     def _distribution(
         self, obs: Tensor, masks: Any
@@ -242,8 +262,8 @@ class LayoutPolicy(MaskableActorCriticPolicy):
         obs = _plain(obs)
         if _is_being_traced():
             return self._over_all_actions(obs, None)[1]
-        no_actions = obs.new_zeros((len(obs), self.network.num_actions), dtype=torch.bool)
-        return self.network.score_legal(obs, no_actions)[1][:, None]
+        no_actions = obs.new_zeros((len(obs), self._num_actions), dtype=torch.bool)
+        return score_legal(self.network, obs, no_actions)[1][:, None]
 
     def _predict(  # type: ignore[override]
         self, observation: Tensor, deterministic: bool = False, action_masks: Any = None
@@ -256,19 +276,3 @@ class LayoutPolicy(MaskableActorCriticPolicy):
                 f"LayoutPolicy has no {name}; its network maps observations to logits and values"
             )
         return super().__getattr__(name)
-
-
-class TorchAgent(NetworkAgent):
-    """A frozen copy of a network, for opponents and for evaluation during a run."""
-
-    def __init__(self, network: LayoutNetwork, temperature: float = 0.0) -> None:
-        super().__init__(temperature)
-        self.network = copy.deepcopy(network).requires_grad_(False)
-
-    @torch.inference_mode()
-    def legal_logits(self, views: ViewBatch) -> tuple[NDArray[Any], ...]:
-        device = self.network.mean.device
-        observation = torch.as_tensor(views.observation, device=device)
-        mask = torch.as_tensor(views.action_mask, device=device)
-        scores, _ = self.network.score_legal(observation, mask)
-        return tuple(column.cpu().numpy() for column in scores)

@@ -57,10 +57,10 @@ class PpoAgent(NetworkAgent):
         super().start(game, player, seed)
 
     def legal_logits(self, views: ViewBatch) -> tuple[NDArray[Any], ...]:
-        score_legal = self._source.file_for(views.game).score_legal
-        return score_legal(len(views), lambda at: (views.observation[at], views.action_mask[at]))[
-            :3
-        ]
+        def seen(rows: slice) -> tuple[Any, Any]:
+            return views.observation[rows], views.action_mask[rows]
+
+        return self._source.file_for(views.game).score_legal(views.game, len(views), seen)[:3]
 
 
 class FirstPpoAgent(PpoAgent):

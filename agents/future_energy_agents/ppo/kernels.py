@@ -153,17 +153,15 @@ def score(
     weights: Matrix,
     embeddings: Matrix,
     contexts: Matrix,
-    hidden: Matrix,
+    units: Vector,
     logits: Vector,
 ) -> None:
-    """`hidden` has a row for each pair if gradients will be needed, and else just one."""
     for pair in range(len(samples)):
         sample, plan = samples[pair], plans[actions[pair]]
         context = contexts[sample, plan[Plan.CONTEXT] :]
         if plan[Plan.WIDTH] == 0:
             logits[pair] = context[0]
             continue
-        units = hidden[min(pair, len(hidden) - 1)]
         for unit in range(HEAD_WIDTH):
             units[unit] = 0
         vectors.add_scaled(units, embeddings[actions[pair]], 1.0)

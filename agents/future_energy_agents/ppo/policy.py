@@ -82,7 +82,7 @@ class Policy:
     def predict(self, states: States | State | View) -> Prediction:
         """The network's opinion, from what each row's mover may know. Any variant of the game."""
         states = as_states(states)
-        scores = self.score_legal(states)
+        scores = self.score_legal(states, with_chances=True)
         probabilities = np.zeros((len(states), states.game.num_actions), np.float32)
         probabilities[scores.rows, scores.actions] = softmax(scores.rows, scores.logits)
         scores.values[states.done] = np.nan
@@ -91,10 +91,12 @@ class Policy:
             if chances.ndim != 2 or chances.shape[1] < seats:
                 raise DataError(f"{self._file.path}: win_chances needs a column for each seat")
             places = (np.arange(seats) - np.maximum(states.player, 0)[:, None]) % seats
-            chances = self._file.finite("win_chances", np.take_along_axis(chances, places, 1))
+            chances = np.take_along_axis(chances, places, 1)
+            with np.errstate(all="ignore"):  # what it gave to empty seats is shared out
+                chances = self._file.finite("win_chances", chances / chances.sum(1, keepdims=True))
         return Prediction(probabilities, scores.values, chances)
 
-    def score_legal(self, states: States) -> Scores:
+    def score_legal(self, states: States, with_chances: bool = False) -> Scores:
         game, file = states.game, self._file
         file.check_fits(game)
 
@@ -102,7 +104,7 @@ class Policy:
             part = game.states_at(states.positions[rows])
             return part.observation(), part.action_mask()
 
-        scores = file.score_legal(len(states), seen)
+        scores = file.score_legal(game, len(states), seen, with_chances)
         if scores.values is None or scores.values.size != len(states):
             raise DataError(f"{file.path}: needs an output value, with one number for each row")
         values = file.finite("values", scores.values.reshape(-1)) / np.float32(self._scale)

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from future_energy_agents.ppo.inputs import inputs_for, rule_values
 from future_energy_agents.ppo.network import CompiledNetwork, Floats
-from future_energy_agents.ppo.recovery import recover_network
+from future_energy_agents.ppo.recovery import recover_network, stored_arrays
 from future_energy_agents.ppo.seal import BLANK_SEAL, SEAL_KEY, is_intact
 from future_energy_agents.ppo.settings import default_reward, reward_scale
 from future_energy_agents.rows import legal_pairs
@@ -25,7 +26,7 @@ OUTPUTS = ("logits", "value")
 WIN_CHANCES = "win_chances"  # an optional output: a column for each seat, from the observer on
 
 _HEADER_KEY = "future_energy_env"
-_UNIT_KEY = "value_unit"
+_UNIT_KEY, _RULES_KEY = "value_unit", "rules"
 _MAX_FILE = 512 * MEGABYTE
 _ROWS_IN_CACHE = 128
 _ROWS_AT_ONCE = 32  # more would push the per-action tables out of the cache
@@ -49,13 +50,18 @@ def _is_unit(reward: Any, scale: Any) -> bool:
 
 
 def metadata_for(
-    game_id: str, provenance: Mapping[str, Any], reward: str | None = None, scale: float = 1.0
+    game_id: str,
+    provenance: Mapping[str, Any],
+    reward: str | None = None,
+    scale: float = 1.0,
+    rules: Sequence[str] = (),
 ) -> dict[str, str]:
     if reward is not None and not _is_unit(reward, scale):
         kinds = ", ".join(Reward.labels())
         raise OptionError(f"reward is one of {kinds}, scaled above 0; not {reward!r} by {scale}")
     own: dict[str, Any] = {"kind": "policy", "format": POLICY_FORMAT, "game": game_id}
     own[_UNIT_KEY] = {"reward": reward, "scale": scale}
+    own |= {_RULES_KEY: list(rules)} if rules else {}
     for key, value in own.items():
         if provenance.get(key, value) != value:
             raise OptionError(f"provenance: the file's own {key!r} is {value!r}; use another key")
@@ -96,6 +102,9 @@ class PolicyFile:
         with blaming(self.path):
             check_format(self.header, "policy", POLICY_FORMAT)
         ends = (*self._session.get_inputs(), *self._session.get_outputs())
+        # In the first release, a user's provenance may have had that key.
+        rules = self.header.get(_RULES_KEY) if _UNIT_KEY in self.header else None
+        self.rules = tuple(map(str, rules)) if isinstance(rules, list) else ()
         self._widths = {end.name: end.shape[1:] for end in ends}
         self._outputs = [name for name in (*OUTPUTS, WIN_CHANCES) if name in self._widths]
         # Exporters fix the number of rows unless they are told otherwise.
@@ -105,7 +114,7 @@ class PolicyFile:
     @functools.cached_property
     def network(self) -> CompiledNetwork | None:
         """The same function, several times as fast, if the file holds our own kind of network."""
-        if self._outputs != list(OUTPUTS) or self._fixed_rows:
+        if self._outputs[:2] != list(OUTPUTS) or self._fixed_rows:
             return None
 
         def run(content: bytes, names: list[str], observations: Floats) -> Any:
@@ -114,7 +123,16 @@ class PolicyFile:
             except Exception as error:
                 raise DataError(f"{self.path}: cannot be run: {error}") from None
 
-        return recover_network(self._content, find_ruleset(self.header["game"]), run)
+        ruleset = find_ruleset(self.header["game"])
+        return recover_network(self._content, ruleset, self.rules, self._outputs, run)
+
+    @property
+    def num_inputs(self) -> int:
+        return int(self._widths[INPUT][0])
+
+    def arrays(self) -> dict[str, Floats]:
+        """The stored weights, by the names that the exporter gave them."""
+        return stored_arrays(self._content)
 
     @functools.cached_property
     def unit_of_values(self) -> tuple[str | None, float]:
@@ -134,34 +152,44 @@ class PolicyFile:
     def check_fits(self, game: Game) -> None:
         if self.header.get("game") != game.name:
             raise DataError(f"{self.path}: a policy for {self.header.get('game')}, not {game.name}")
-        for end, width in (INPUT, game.observation_size), (OUTPUTS[0], game.num_actions):
+        inputs = type(game.ruleset).observation_layout.size + len(self.rules)
+        for end, width in (INPUT, inputs), (OUTPUTS[0], game.num_actions):
             if self._widths.get(end) != [width]:
                 found = self._widths.get(end, "none")
                 raise DataError(f"{self.path}: {game.name} needs {end} of {width}, not {found}")
+        if self.rules:
+            with blaming(self.path):
+                rule_values(game, self.rules)
 
-    def score_legal(self, size: int, seen: Callable[[slice], tuple[Any, Any]]) -> Scores:
+    def score_legal(
+        self,
+        game: Game,
+        size: int,
+        seen: Callable[[slice], tuple[Any, Any]],
+        with_chances: bool = False,
+    ) -> Scores:
         """`seen` gives the observations and masks of some of the rows, in a game that fits."""
         parts = []
         for first in range(0, max(1, size), _ROWS_IN_CACHE):
-            part = self._score_part(*seen(slice(first, first + _ROWS_IN_CACHE)))
+            observations, masks = seen(slice(first, first + _ROWS_IN_CACHE))
+            if observations.shape != (len(masks), game.observation_size):
+                raise OptionError(f"observations {observations.shape} do not fit the game")
+            part = self._score_part(inputs_for(game, observations, self.rules), masks, with_chances)
             parts.append(part._replace(rows=first + part.rows) if first else part)
         if len(parts) == 1:
             return parts[0]
         columns: Any = zip(*parts, strict=True)
         return Scores._make(None if each[0] is None else np.concatenate(each) for each in columns)
 
-    def _score_part(self, observations: Floats, masks: NDArray[np.int8]) -> Scores:
-        observations = np.require(observations, np.float32, ("C", "W"))
-        widths = [*observations.shape[1:]], [*masks.shape[1:]], len(masks)
-        if widths != (self._widths[INPUT], self._widths["logits"], len(observations)):
-            raise OptionError(
-                f"observations {observations.shape} or masks {masks.shape} do not fit"
-            )
+    def _score_part(self, inputs: Floats, masks: NDArray[np.int8], with_chances: bool) -> Scores:
+        inputs = np.require(inputs, np.float32, ("C", "W"))
+        if [*masks.shape[1:]] != self._widths["logits"]:
+            raise OptionError(f"masks {masks.shape} do not fit the game")
         rows, actions = legal_pairs(masks)
         if self.network:
-            logits, values = self.network.score_legal(observations, rows, actions)
-            return Scores(rows, actions, self.finite("logits", logits), values, None)
-        found = self._run(observations, self._outputs)
+            logits, values, chances = self.network.score_legal(inputs, rows, actions, with_chances)
+            return Scores(rows, actions, self.finite("logits", logits), values, chances)
+        found = self._run(inputs, self._outputs)
         logits = self.finite("logits", found["logits"][rows, actions])
         return Scores(rows, actions, logits, found.get("value"), found.get(WIN_CHANCES))
 

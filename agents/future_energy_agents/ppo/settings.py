@@ -10,7 +10,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 import tomlkit
 from numpy.typing import NDArray
-from pydantic import Field, StrictBool, model_validator
+from pydantic import BeforeValidator, Field, StrictBool, model_validator
 
 from future_energy_env import Game, OptionError, game_ids, load_game, make_agent
 from future_energy_env.core.input.components import load_components
@@ -18,13 +18,16 @@ from future_energy_env.core.input.files import PathLike, blaming, check_version,
 from future_energy_env.core.input.schema import Schema, Whole, fold, one_of, validate
 from future_energy_env.core.kit.payoffs import Reward
 from future_energy_env.core.play.registry import find_ruleset
-from future_energy_env.core.play.seeds import MAX_SEED
+from future_energy_env.core.play.seeds import MAX_SEED, child_seed
 
 SETTINGS_FORMAT = 2
 SELF = "self"  # among the opponents: the pool of snapshots
+LAYOUT, MLP = "layout", "MlpPolicy"  # networks; any other is a user's class
 OPTIMIZERS = ("muon", "adam")
 _POINTS_SCALE = 0.05  # brings rewards in points to about the size of a win
 _MOST_SAMPLES = 1 << 20
+_SAME_IN_ALL_STAGES = ("format", "game", "init", "network", "seed", "seeds", "stages")
+_OPTIONS = ("game_options", "options")  # keys whose values are arguments of `load_game`
 _NONE = {"none": True}  # how a file spells None, which TOML lacks
 
 Weight = Annotated[float, Field(gt=0, le=1e6)]
@@ -42,7 +45,7 @@ def reward_scale(reward: str) -> float:
     return _POINTS_SCALE if reward in ("margin", "score") else 1.0
 
 
-def _laid_over(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+def laid_over(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """Arguments of `load_game`. Overrides add up, and those among the changes come last."""
     options = {**base, **changes}
     before, after = base.get("overrides"), changes.get("overrides")
@@ -70,9 +73,30 @@ def _swapped(data: Any, old: Any, new: Any) -> Any:
     return [_swapped(value, old, new) for value in data] if isinstance(data, list) else data
 
 
+def _dotted(table: Any) -> Any:
+    """TOML reads a dotted key without quotes as tables within tables."""
+    if not isinstance(table, Mapping):
+        return table
+    flat: dict[str, Any] = {}
+    for key, value in table.items():
+        inner = _dotted(value) if isinstance(value, Mapping) else None
+        flat |= {f"{key}.{name}": each for name, each in inner.items()} if inner else {key: value}
+    return flat
+
+
+Range = Annotated[list[Whole], Field(min_length=2, max_length=2)]
+
+
 def _given(settings: Schema) -> dict[str, Any]:
     """Without the defaults, some of which depend on other settings."""
     return {key: getattr(settings, key) for key in settings.model_fields_set}
+
+
+def _changed(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    changed = {fold(key): value for key, value in changes.items()}
+    if isinstance(options := changed.get("game_options"), Mapping):
+        changed["game_options"] = laid_over(settings.get("game_options", {}), options)
+    return {**settings, **changed}
 
 
 class Variant(Schema):
@@ -82,9 +106,9 @@ class Variant(Schema):
     replaces_overrides: StrictBool = False
 
     def over(self, base: Mapping[str, Any]) -> dict[str, Any]:
-        return (
-            {**base, **self.options} if self.replaces_overrides else _laid_over(base, self.options)
-        )
+        if self.replaces_overrides:
+            return {**base, **self.options}
+        return laid_over(base, self.options)
 
 
 class TrainingSettings(Schema):
@@ -94,9 +118,18 @@ class TrainingSettings(Schema):
     game: str = Field(game_ids()[0], description="The game to learn.")
     game_options: dict[str, Any] = Field({}, description="Arguments of `load_game`.")
     variants: list[Variant] = Field(
-        [], description="Changes to game_options, trained in turn beside it, which has weight 1."
+        [], description="Changes to game_options, trained beside it, which has weight 1."
     )
+    ranges: Annotated[dict[str, Range], BeforeValidator(_dotted)] = Field(
+        {}, description="The least and the most of rule numbers, named as in --set."
+    )
+    boards: Whole = _setting(0, "Generated boards and cards to train on as well.", 0, 100_000)
+    varied_share: float = _setting(0.5, "Of the games, those drawn from ranges and boards.", 0, 1)
     seed: Whole = _setting(0, "Of the deals, the opponents and the first weights.", 0, MAX_SEED)
+    seeds: Whole = _setting(1, "So many runs, from that seed on, with their mean curve.", 1, 1000)
+    stages: list[dict[str, Any]] = Field(
+        [], max_length=100, description="Changes to these settings, for runs that follow in turn."
+    )
     opponents: dict[str, Weight] = Field(
         {SELF: 1.0, "greedy": 1.0}, min_length=1, description="Agents and their weights."
     )
@@ -106,19 +139,25 @@ class TrainingSettings(Schema):
     init: str | None = Field(
         None, description="A policy to start from: ppo, ppo_v0 or an ONNX file of our trainer."
     )
+    network: str = Field(LAYOUT, description=f"{LAYOUT}, {MLP}, or a torch module: FILE.py:Class.")
+    search_simulations: Whole = _setting(
+        0, "Above 0, learn from a search of that budget on the network, not by PPO.", 0, 100_000
+    )
     teacher: str = Field("greedy", description="The agent to imitate before PPO.")
     imitation_steps: Whole = _setting(0, "The teacher's decisions to imitate; 0 for none.", 0)
     reward: Annotated[str, one_of("reward", Reward.labels())] | None = Field(
         None, description="By default margin, which is less noisy than win; in solo play, score."
     )
     pool_size: Whole = _setting(10, "How many of the latest snapshots are opponents.", 1)
+    exploiter_every: Whole = _setting(0, "Steps between exploiters for the league; 0 for none.", 0)
+    exploiter_steps: Whole = _setting(250_000, "What each learns from, beside the run's steps.", 1)
     checkpoint_every: Whole = _setting(
         250_000, "Steps between checkpoints, each with a snapshot and an evaluation.", 1
     )
     evaluation_deals: Whole = _setting(64, "Deals in each evaluation.", 2, 1e6)
 
-    num_envs: Whole = _setting(512, "Games played side by side.", 1, 65_536)
-    rollout_steps: Whole = _setting(16, "Steps of each game in one update.", 2, 65_536)
+    num_envs: Whole = _setting(512, "Times rollout_steps, the steps in one update.", 1, 65_536)
+    rollout_steps: Whole = _setting(16, "Times num_envs, the steps in one update.", 2, 65_536)
     batch_size: Whole = _setting(1024, "Steps in a minibatch.", 2)
     epochs: Whole = _setting(1, "Passes over each update's steps.", 1, 100)
     learning_rate: float = _setting(1e-3, "At the start; it falls to a twentieth.", 1e-9, 1)
@@ -133,6 +172,9 @@ class TrainingSettings(Schema):
     value_weight: float = _setting(10.0, "Of the value's loss; the trunk serves both.", 0, 1000)
     trunk_width: Whole = _setting(128, "Units that read the whole position.", 2, 4096)
     head_width: Whole = _setting(64, "Units that score one action.", 1, 1024)
+    bfloat16: StrictBool = Field(
+        False, description="For the trunk's updates: faster if the CPU has it, else far slower."
+    )
     device: str = Field("cpu", description="For torch: cpu, cuda, mps or auto.")
     threads: Whole = _setting(1, "CPU threads for torch.", 1, 1024)
 
@@ -145,6 +187,14 @@ class TrainingSettings(Schema):
                 f"num_envs × rollout_steps must be at most {_MOST_SAMPLES}, "
                 "and leave no minibatch of a single step"
             )
+        for name, (least, most) in self.ranges.items():
+            if least > most:
+                raise ValueError(f"ranges: {name} runs from {least} down to {most}")
+        for key in (fold(key) for stage in self.stages for key in stage):
+            if key in _SAME_IN_ALL_STAGES:
+                raise ValueError(f"stages: {key} holds for them all; give it above them")
+        if self.seed + self.seeds - 1 > MAX_SEED:
+            raise ValueError(f"the last of the seeds must be at most {MAX_SEED}")
         return self
 
     @model_validator(mode="wrap")
@@ -182,10 +232,25 @@ class TrainingSettings(Schema):
     def scale(self) -> float:
         return reward_scale(self.training_reward())
 
-    def make_variants(self) -> list[Game]:
+    def variant_options(self) -> list[dict[str, Any]]:
         common = {**self.game_options, "reward": self.training_reward()}
-        each = [common, *(variant.over(common) for variant in self.variants)]
-        return [load_game(self.game, **options) for options in each]
+        return [common, *(variant.over(common) for variant in self.variants)]
+
+    def make_variants(self) -> list[Game]:
+        return [load_game(self.game, **options) for options in self.variant_options()]
+
+    def each_stage(self, number_of_seed: int = 0) -> list[Self]:
+        """One seed's runs. A stage keeps the last one's settings, but for imitation."""
+        seed, stages = self.seed + number_of_seed, []
+        data = {key: getattr(self, key) for key in type(self).model_fields}
+        data |= {"stages": [], "seeds": 1, "seed": seed}
+        for number, changes in enumerate(self.stages or [{}], 1):
+            try:
+                stages.append(validate(type(self), data := _changed(data, changes), OptionError))
+            except OptionError as error:
+                raise OptionError(f"stage {number}: {error}") from None
+            data |= {"imitation_steps": 0, "seed": child_seed(seed, number)}
+        return stages
 
     def variant_chances(self) -> NDArray[np.float64]:
         weights = np.array([1.0, *(variant.weight for variant in self.variants)])
@@ -218,13 +283,22 @@ class TrainingSettings(Schema):
                 options = {**options, "components": components.model_dump(mode="json")}
             return _as_data(options)
 
+        def within(part: Any) -> Any:
+            if isinstance(part, list):
+                return list(map(within, part))
+            if not isinstance(part, Mapping):
+                return _as_data(part)
+            return {k: stored(v) if k in _OPTIONS else within(v) for k, v in part.items()}
+
         variants = [v.model_copy(update={"options": stored(v.options)}) for v in self.variants]
         changes = {"game": name, "game_options": stored(self.game_options), "variants": variants}
-        return self.model_copy(update=changes)
+        return self.model_copy(update=changes | {"stages": within(self.stages)})
 
     def to_toml(self) -> str:
         data = _swapped(self.model_dump(mode="json", exclude_none=True), None, _NONE)
-        for options in (data["game_options"], *(v["options"] for v in data["variants"])):
+        parts = [data, *data["stages"]]
+        parts += [variant for part in parts for variant in part.get("variants", [])]
+        for options in (part[key] for part in parts for key in _OPTIONS if key in part):
             if "overrides" in options:
                 # Their order counts, and only an inline table keeps it.
                 given, options["overrides"] = options["overrides"], tomlkit.inline_table()
@@ -239,7 +313,4 @@ def make_settings(file: PathLike | None = None, **changes: Any) -> TrainingSetti
         data = {key: _swapped(value, _NONE, None) for key, value in read_toml(file).items()}
         with blaming(file):
             stored = _given(validate(TrainingSettings, data))
-    changes = {fold(key): value for key, value in changes.items()}
-    if isinstance(options := changes.get("game_options"), Mapping):
-        changes["game_options"] = _laid_over(stored.get("game_options", {}), options)
-    return validate(TrainingSettings, stored | changes, OptionError)
+    return validate(TrainingSettings, _changed(stored, changes), OptionError)

@@ -3,9 +3,11 @@
 Tiles and cards lie differently in each deal, so nothing is learnt for "the tile on site 7". A trunk
 reads the small blocks whole and the large ones as sums over their rows. Each action is then scored
 from its own row, the rows which that one refers to, and the trunk, by weights that all rows share.
+The seats' chances of winning, if it has them, are read off the trunk and the small blocks.
 """
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from future_energy_agents.ppo import kernels
+from future_energy_agents.ppo.inputs import input_layout
 from future_energy_agents.ppo.kernels import Plan, Span
 from future_energy_env.core.jit import vectors
 from future_energy_env.core.jit.unit import Unit
@@ -47,16 +50,23 @@ def _spans(blocks: list[tuple[int, Block]]) -> NDArray[np.int64]:
 
 class Structure:
     def __init__(
-        self, observations: ObservationLayout, actions: ActionLayout, head_width: int
+        self,
+        observations: ObservationLayout,
+        actions: ActionLayout,
+        head_width: int,
+        rules: Sequence[str] = (),
     ) -> None:
+        observations, self.rules = input_layout(observations, rules), tuple(rules)
         self.observation_size, self.head_width = observations.size, head_width
         self.whole = [b for b in observations.values() if b.count <= _MOST_ROWS_READ_WHOLE]
         self.summed = [b for b in observations.values() if b.count > _MOST_ROWS_READ_WHOLE]
         self.infos = [actions[action] for action in range(len(actions))]
         self.heads = self._make_heads(observations)
         self.plain = [action for action, info in enumerate(self.infos) if info.block is None]
-        self.summary_size = sum(block.count * block.width for block in self.whole)
-        self.summary_size += sum(block.width * (block.width + 1) // 2 for block in self.summed)
+        self.whole_size = sum(block.count * block.width for block in self.whole)
+        self.rule_columns = slice(self.whole_size - len(rules), self.whole_size)
+        sums = sum(block.width * (block.width + 1) // 2 for block in self.summed)
+        self.summary_size = self.whole_size + sums
         # The context has a shift and a query for each head, then the logits of the plain actions.
         self.first_plain = 2 * head_width * len(self.heads)
         self.context_size = self.first_plain + len(self.plain)

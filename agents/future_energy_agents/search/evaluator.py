@@ -10,7 +10,6 @@ from future_energy_agents.rows import legal_pairs
 from future_energy_env import AgentError, States
 from future_energy_env.core.input.checks import Numbers
 
-Evaluator = Callable[[States], tuple[Any, Any]]
 Reals = NDArray[np.float64]
 
 
@@ -23,10 +22,15 @@ class Opinion(NamedTuple):
     values: Reals  # for each row's mover
 
 
+Evaluator = Callable[[States], tuple[Any, Any] | Opinion]
+
+
 def ask(evaluate: Evaluator, states: States) -> Opinion:
     """No game may be over. The evaluator gets a copy, and so may play on in it."""
     game, size = states.game, len(states)
     answer = evaluate(states.take(states.rows))
+    if isinstance(answer, Opinion):  # ours, which need no table of all the actions
+        return answer
 
     def refuse(problem: str) -> AgentError:
         name = getattr(evaluate, "__name__", type(evaluate).__name__)

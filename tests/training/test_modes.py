@@ -1,0 +1,159 @@
+"""Stages, seeds, workers, search and users' networks, each in a tiny run."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+
+import future_energy_env as fe
+from future_energy_agents import load_policy
+from future_energy_agents.ppo.policy_file import PolicyFile
+from future_energy_env.arena import evaluate
+from future_energy_training import make_settings, resume, train
+from tests.support import run_command
+
+TINY = {"game": "powerline", "game_options": {"num_players": 2}, "steps": 256, "num_envs": 16}
+TINY |= {"rollout_steps": 8, "batch_size": 64, "trunk_width": 8, "head_width": 32}
+TINY |= {"evaluation_deals": 4, "checkpoint_every": 128}
+GAME = fe.load_game("powerline", num_players=2)
+NETWORK = """
+import torch
+
+class Mine(torch.nn.Module):
+    def __init__(self, inputs, actions):
+        super().__init__()
+        self.layer = torch.nn.Linear(inputs, actions + 1)
+
+    def forward(self, observation):
+        outputs = self.layer(observation)
+        return outputs[:, 1:], outputs[:, 0]
+"""
+
+
+class EnoughError(Exception):
+    pass
+
+
+def stop_after(steps):
+    def progress(done, total):
+        if done > steps:
+            raise EnoughError
+
+    return progress
+
+
+def weights(folder):
+    parameters = MaskablePPO.load(folder / "checkpoint.zip").policy.parameters()
+    return torch.nn.utils.parameters_to_vector(parameters).detach()
+
+
+def read(path):
+    return json.loads(path.read_text())
+
+
+def positions(game=GAME):
+    states = game.states(8, seed=0)
+    states.play_out("greedy", decisions=9)
+    return states
+
+
+@pytest.mark.parametrize(
+    "mode",
+    [{"exploiter_every": 128, "exploiter_steps": 128}, {"search_simulations": 4}],
+    ids=["league", "search"],
+)
+def test_stopping_and_resuming_changes_no_result(tmp_path, mode):
+    settings = make_settings(**TINY | mode | {"steps": 512})
+    for name, stops in ("unbroken", [384]), ("broken", [128, 384]):
+        with pytest.raises(EnoughError):
+            train(settings, tmp_path / name, stop_after(stops[0]))
+        for steps in stops[1:]:
+            after_the_stop = weights(tmp_path / name)
+            with pytest.raises(EnoughError):
+                resume(tmp_path / name, stop_after(steps))
+    assert weights(tmp_path / "broken").equal(weights(tmp_path / "unbroken"))
+    assert not weights(tmp_path / "broken").equal(after_the_stop)
+    exploiters = list((tmp_path / "broken" / "snapshots").glob("*.exploiter.pt"))
+    assert bool(exploiters) == ("exploiter_every" in mode)
+
+
+def test_a_later_stage_grows_reads_more_rules_and_begins_where_the_last_ended(tmp_path):
+    ranges = {"island.cost": [1, 3]}
+    later = {"steps": 0, "trunk_width": 16, "head_width": 64, "ranges": ranges, "boards": 1}
+    path = train(make_settings(**TINY, stages=[{"opponents": {"greedy": 1}}, later]), tmp_path)
+    before, after = (load_policy(p, GAME) for p in (tmp_path / "stage-1" / "policy.onnx", path))
+    old, new = (policy.predict(positions()) for policy in (before, after))
+    for name in "probabilities", "value", "win_chances":
+        assert getattr(new, name) == pytest.approx(getattr(old, name), abs=1e-5)
+    assert new.win_chances.shape == (8, 2) and new.win_chances.sum(1) == pytest.approx(1)
+
+    file = PolicyFile(path)
+    assert file.rules == ("island.cost",) and file.network is not None
+    assert [run["steps"] for run in file.header["before"]] == [256]
+    seeing = fe.load_game("powerline", num_players=2, observe_rules=True)
+    assert (after.predict(positions(seeing)).probabilities == new.probabilities).all()
+    assert ["unseen_boards" in p for p in read(tmp_path / "evaluations.json")] == [False, True]
+    rows = read(tmp_path / "stage-1" / "league.json")
+    assert [(row["steps"], *row["rivals"]) for row in rows] == [(128, "greedy"), (256, "greedy")]
+    assert (tmp_path / "stage-1" / "league.png").exists()
+    with pytest.raises(fe.OptionError, match="stage 1 is over"):
+        resume(tmp_path, learning_rate=0.5)
+
+
+@pytest.mark.slow
+def test_seeds_give_a_mean_curve_and_workers_change_nothing(tmp_path, capsys):
+    settings = make_settings(**TINY, search_simulations=4)
+    (tmp_path / "mine.toml").write_text(settings.to_toml())
+    flags = "--config", tmp_path / "mine.toml", "--seeds", 2, "--workers", 2
+    code, told, _ = run_command(capsys, "train", *flags, "--out", tmp_path / "both")
+    assert not code and "in 16 games of 2 seeds" in told
+    first, second = tmp_path / "both" / "seed-0", tmp_path / "both" / "seed-1"
+    train(settings, tmp_path / "one", workers=2)
+    assert weights(first).equal(weights(tmp_path / "one"))
+    assert not weights(first).equal(weights(second))
+    curves = [read(f / "evaluations.json") for f in (first, second, tmp_path / "both")]
+    one, other, mean = ([point["score"]["mean"] for point in curve] for curve in curves)
+    assert len(mean) == 3 and mean == pytest.approx(np.mean([one, other], 0))
+
+
+@pytest.mark.parametrize("network", ["MlpPolicy", "mine.py:Mine"])
+def test_a_users_network_learns_plays_and_can_be_trained_further(tmp_path, monkeypatch, network):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.py").write_text(NETWORK)
+    settings = make_settings(**TINY, network=network, ranges={"island.cost": [1, 3]})
+    with pytest.raises(EnoughError):
+        train(settings, "first", stop_after(128))
+    halfway, path = weights(tmp_path / "first"), resume("first")
+    assert not weights(tmp_path / "first").equal(halfway)
+    assert evaluate(GAME, path, "random", deals=2).games == 4
+    again = train(settings.model_copy(update={"init": str(path), "steps": 0}), "second")
+    old, new = (load_policy(each, GAME).predict(positions()) for each in (path, again))
+    assert new.probabilities == pytest.approx(old.probabilities, abs=1e-5)
+    assert new.value == pytest.approx(old.value, abs=1e-4) and new.win_chances is None
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"ranges": {"island.cost": [-1, 3]}}, "island.cost from -1 to 3"),
+        ({"ranges": {"island.cots": [1, 3]}}, "island.cost|cost"),
+        ({"ranges": {"island.cost": [3, 1]}}, "runs from 3 down to 1"),
+        ({"game": "power_grid", "boards": 2}, "stand-in"),
+        ({"stages": [{}, {"trunk_width": 4}]}, "can only grow"),
+        ({"stages": [{}, {"steps": -1}]}, "stage 2: steps"),
+        ({"stages": [{"seed": 1}]}, "holds for them all"),
+        ({"network": "nowhere.py:Mine"}, "nowhere.py"),
+    ],
+)
+def test_bad_settings_leave_no_folder(tmp_path, changes, message):
+    with pytest.raises(fe.InputError, match=message):
+        train(make_settings(**TINY | changes), tmp_path / "run")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_module_of_the_wrong_shape_is_told_what_it_must_do(tmp_path):
+    with pytest.raises(fe.OptionError, match="rows of 951 inputs to 26 logits"):
+        train(make_settings(**TINY), tmp_path / "run", network=torch.nn.Linear(951, 5))
+    assert not list(tmp_path.iterdir())
