@@ -75,7 +75,7 @@ def apply_changes(game: Game, changes: Mapping[str, Any]) -> Variant:
     label = printable(label, 1000)
     others = {key: value for key, value in changes.items() if fold(key) != _COMPONENTS}
     files = [value for key, value in changes.items() if fold(key) == _COMPONENTS]
-    arguments = {**game.options, _COMPONENTS: files[0] if files else game.components}
+    arguments = {**game.options, _COMPONENTS: files[0] if files else game.ruleset.components}
     arguments["observe_rules"] = game.observe_rules
     # A dotted key changes one entry of such an option, and must keep the rest.
     tables = {key: value for key, value in game.options.items() if isinstance(value, dict)}
@@ -109,23 +109,41 @@ def variants(game: Game, choices: Mapping[str, Sequence[Any]], separately: bool)
 
 def interventions(game: Game, names: Iterable[str]) -> list[Intervention]:
     """Those named, singly or by group, or all of the game's for "all"."""
-    known = game.ruleset.study().interventions
-    if not known:
+    study = game.ruleset.study()
+    if not (known := study.interventions):
         raise OptionError(f"{game.ruleset.title} has nothing to deal to one seat; vary a component")
+    spellings = [("all", i.name, i.group, f"{i.group}s", label_of(i)) for i in known]
     wanted = set()
     for name in names:
-        spelled = fold(name).replace("_", " ").replace("-", " ")
-        matching = {
-            number
-            for number, item in enumerate(known)
-            for spelling in ("all", item.name, item.group, f"{item.group}s", label_of(item))
-            if fold(spelling).replace("_", " ").replace("-", " ") == spelled
-        }
+        matching = [n for n, own in enumerate(spellings) if _spelt(name) in map(_spelt, own)]
         if not matching:
+            for thing, remedy in study.out_of_play.items():
+                if f" {_spelt(name)}".endswith((f" {_spelt(thing)}", f" {_spelt(thing)}s")):
+                    raise OptionError(f"{name} is not in play; {remedy}")
             choices = ["all", *dict.fromkeys(i.group for i in known), *(i.name for i in known)]
             raise OptionError(unknown("thing to deal", name, choices))
-        wanted |= matching
+        # A name that several groups have means the first; its label tells the others.
+        is_one = all(_spelt(known[n].name) == _spelt(name) for n in matching)
+        wanted.update(matching[:1] if is_one else matching)
     return [known[number] for number in sorted(wanted)]
+
+
+def _spelt(name: str) -> str:
+    return fold(name).replace("_", " ").replace("-", " ")
+
+
+def cards(game: Game) -> dict[str, Intervention]:
+    """Those of the interventions that deal a card or a tile, by label."""
+    study = game.ruleset.study()
+    groups = {deck.group for deck in study.decks}
+    if not (found := {label_of(i): i for i in study.interventions if i.group in groups}):
+        raise OptionError(f"with these options, {game.ruleset.title} has no card to deal to a seat")
+    return found
+
+
+def giving(game: Game, thing: Intervention) -> list[Game]:
+    """For each seat, the game in which that seat is given it."""
+    return [apply_changes(game, thing.changes(seat)).game for seat in range(game.num_players)]
 
 
 def label_of(intervention: Intervention) -> str:

@@ -1,10 +1,17 @@
 """`Condition`: one set of rules and one line-up, played on a series of deals."""
 
+import hashlib
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 MAX_DEALS = 100_000_000
+
+
+def digest_of(rules: Mapping[str, Any]) -> str:
+    """Of what `Game.describe` returns."""
+    return hashlib.sha256(json.dumps(rules).encode()).hexdigest()[:16]
 
 
 class TallyBlock(NamedTuple):

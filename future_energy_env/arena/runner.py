@@ -19,7 +19,7 @@ from future_energy_env.arena.playing.officials import Official, try_out
 from future_energy_env.arena.playing.players import Job
 from future_energy_env.arena.playing.referee import Task
 from future_energy_env.arena.playing.spreading import pool_of
-from future_energy_env.arena.playing.tallies import tally_blocks
+from future_energy_env.arena.playing.tallies import card_blocks, tally_blocks
 from future_energy_env.arena.playing.workers import Pool
 from future_energy_env.arena.reports.words import joined
 from future_energy_env.arena.storage.schema import release, results_path
@@ -53,7 +53,7 @@ def as_game(game: Game | str | None) -> Game:
 def make_condition(
     role: str, label: str, game: Game, lineup: Sequence[int], deals: range, **details: Any
 ) -> Condition:
-    blocks = tally_blocks(game, role)
+    blocks = tally_blocks(game, role) + (card_blocks(game) if details.get("cards") else ())
     return Condition(role, label, game.describe(), tuple(lineup), deals, blocks, details)
 
 
@@ -151,10 +151,12 @@ def running(
     trust_unchanged: bool = False,
     failures: Sequence[Failure] = (),
     skip_broken: bool = False,
+    later_entrants: Callable[[Path], Sequence[Entrant]] | None = None,
 ) -> Iterator[Runner]:
     """Open or resume a run. `settings` is all else that decides which games are played.
 
-    `failures` are of those that did not get as far as being entrants.
+    `failures` are of those that did not get as far as being entrants. `later_entrants` makes
+    those that are kept beside the results file, once the settings are known to fit it.
     """
     move_time = _check_seconds("move_time", move_time)
     start_time = _check_seconds("start_time", start_time)
@@ -170,6 +172,7 @@ def running(
         **settings,
     }
     about = {"kind": kind, "title": game.ruleset.title, "caveat": game.ruleset.study().caveat}
+    about["source"] = game.source
     bots = joined(entrant.name for entrant in entrants if entrant.hosted)
     path = (
         results_path(Path(out).expanduser())
@@ -184,6 +187,7 @@ def running(
         exits.enter_context(ending_tidily())
         if writer := path.exists() and exits.enter_context(ResultsWriter(path)):
             entrants = writer.check(kind, settings, entrants)
+        entrants = [*entrants, *(later_entrants(path) if later_entrants else ())]
         entrants = [_confined(entrant) if sandbox else entrant for entrant in entrants]
         scratch = Path(exits.enter_context(tempfile.TemporaryDirectory(prefix="future-energy-")))
         job = Job({entrant.name: entrant for entrant in entrants}, limits, scratch)

@@ -7,6 +7,7 @@ import typer
 from future_energy_env.arena import balance as defaults
 from future_energy_env.arena import open_results, run_balance
 from future_energy_env.arena.changes import parse_choices
+from future_energy_env.arena.strong import AUTO, POLICY_DEALS, SEARCH_DEALS
 from future_energy_env.cli import common, runs
 from future_energy_env.core.input.errors import OptionError
 from future_energy_env.core.input.schema import fold
@@ -28,6 +29,10 @@ def balance(
     worth: Annotated[
         list[str] | None, _repeated("THING", "Deal a card or tile to one seat; a group, or all.")
     ] = None,
+    cards: Annotated[
+        bool, typer.Option("--cards", help="Judge every card and tile, and name those out of line.")
+    ] = False,
+    card_deals: Annotated[int, typer.Option(help="Deals for each card.")] = defaults.CARD_DEALS,
     tune: Annotated[
         list[str] | None, _repeated("KEY=LOW..HIGH", "A range or list to search.")
     ] = None,
@@ -37,12 +42,21 @@ def balance(
     ] = None,
     trials: Annotated[int, typer.Option(help="The most variants to try.")] = defaults.TRIALS,
     trial_deals: Annotated[int, typer.Option(help="Deals for each.")] = defaults.TRIAL_DEALS,
+    boards: Annotated[
+        int | None, typer.Option(help="Share the deals out among so many generated boards.")
+    ] = None,
     agent: Annotated[str, typer.Option(help="Plays every seat.")] = defaults.AGENT,
     deals: common.DealCount = defaults.DEALS,
-    strong: Annotated[str, typer.Option(help="A second agent, or none.")] = defaults.STRONG,
+    strong: Annotated[
+        str, typer.Option(help="A second agent; none; or auto, the best that is quick enough.")
+    ] = AUTO,
     strong_deals: Annotated[
-        int, typer.Option(help="How many of the deals it plays.")
-    ] = defaults.STRONG_DEALS,
+        int | None,
+        typer.Option(
+            help="How many of the deals it plays.",
+            show_default=f"{POLICY_DEALS} for a policy, else {SEARCH_DEALS}",
+        ),
+    ] = None,
     game: common.GameName = common.DEFAULT_GAME,
     players: common.Players = None,
     components: common.ComponentFile = None,
@@ -62,7 +76,7 @@ def balance(
     """Check a game's health, measure what a rule change does, or tune its numbers."""
     outputs = runs.Outputs(exports, records, as_json)
     if stored is not None:
-        if vary or worth or tune or target:
+        if vary or worth or cards or tune or target or boards:
             raise OptionError("--open plays nothing; to go on with a run, name it with --out")
         outputs.deliver(open_results(stored), out)
         return
@@ -73,6 +87,9 @@ def balance(
             vary=parse_choices(vary or ()),
             separately=separately,
             worth=worth or (),
+            cards=cards,
+            card_deals=card_deals,
+            boards=boards,
             tune=parse_choices(tune or ()),
             targets=target or (),
             trials=trials,

@@ -56,6 +56,10 @@ class PpoAgent(NetworkAgent):
         self._source.file_for(game)
         super().start(game, player, seed)
 
+    def rules_read(self, game: Game) -> tuple[str, ...]:
+        """Those of `game.rule_names` that the network is told."""
+        return self._source.file_for(game).rules
+
     def legal_logits(self, views: ViewBatch) -> tuple[NDArray[Any], ...]:
         def seen(rows: slice) -> tuple[Any, Any]:
             return views.observation[rows], views.action_mask[rows]

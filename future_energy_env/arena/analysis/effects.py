@@ -1,16 +1,15 @@
 """What a change does: each game beside the game on the same deal under the unchanged rules."""
 
-import math
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from future_energy_env.arena.analysis.measures import Measure, measure, small_change
+from future_energy_env.arena.analysis.series import Term, beside_baseline, series, summed
 from future_energy_env.arena.analysis.statistics import ALPHA, Estimate, Reals, Sums, holm
-from future_energy_env.arena.storage.reader import StoredRun
+from future_energy_env.arena.storage.reader import Games, StoredRun
 
 OWN_WINS = Measure("win_share", "win share", is_share=True)
 OWN_SCORE = Measure("score", "score")
@@ -33,31 +32,10 @@ class Effect:
     size: float  # the effect, in multiples of a negligible one
 
 
-@dataclass(frozen=True)
-class Disagreement:
-    """The effect differs between the two strengths of agent by more than chance would make it."""
-
-    weak: Effect
-    strong: Effect
-    p_value: float
-
-
 class _Key(NamedTuple):
     change: str
     agent: str
     measure: Measure
-
-
-class _Comparison(Sums):
-    def add_pairs(self, after: Reals, before: Reals) -> None:
-        self.add(np.column_stack([before, after, after - before]))
-
-
-def _with_baselines(run: StoredRun, role: str) -> Iterator[tuple[int, int, str]]:
-    baselines = {run.conditions[number].lineup: number for number in run.find("baseline")}
-    for number in run.find(role):
-        if (lineup := run.conditions[number].lineup) in baselines:
-            yield number, baselines[lineup], run.entrants[lineup[0]].name
 
 
 def effects_and_worth(run: StoredRun) -> tuple[list[Effect], list[Effect]]:
@@ -69,40 +47,49 @@ def effects_and_worth(run: StoredRun) -> tuple[list[Effect], list[Effect]]:
     return effects, [effect for effect in judged if effect.change not in changes]
 
 
-def _of_variants(run: StoredRun) -> dict[_Key, _Comparison]:
-    found: dict[_Key, _Comparison] = defaultdict(_Comparison)
-    for number, baseline, agent in _with_baselines(run, "variant"):
-        for games, base in run.paired(number, baseline):
-            after = measure(games)
-            for what, before in measure(base).items():
-                if what in after:
-                    found[_Key(games.condition.label, agent, what)].add_pairs(after[what], before)
+def _pairs(before: Reals, after: Reals) -> Reals:
+    return np.column_stack([before, after, after - before])
+
+
+def _compared(run: StoredRun, role: str, terms: Callable[..., Any]) -> dict[_Key, Sums]:
+    return {
+        _Key(label, agent, what): sums
+        for (label, agent), numbers in series(run, role).items()
+        for what, sums in summed(beside_baseline(run, numbers), terms).items()
+    }
+
+
+def _of_variants(run: StoredRun) -> dict[_Key, Sums]:
+    def terms(games: Games, base: Games) -> Iterator[Term[Measure]]:
+        after = measure(games)
+        for what, before in measure(base).items():
+            if what in after:
+                yield what, _pairs(before, after[what])
+
     # A kind of move or a source of points that never occurs is no comparison.
-    return {k: c for k, c in found.items() if c[0].error or c[0].mean or c[1].error or c[1].mean}
+    found = _compared(run, "variant", terms).items()
+    return {key: sums for key, sums in found if sums.nonzero_deals(0) or sums.nonzero_deals(1)}
 
 
-def _of_gifts(run: StoredRun) -> dict[_Key, _Comparison]:
+def _of_gifts(run: StoredRun) -> dict[_Key, Sums]:
     """The worth of each intervention to the seat that gets it, over all seats alike."""
-    found: dict[_Key, _Comparison] = defaultdict(_Comparison)
-    for number, baseline, agent in _with_baselines(run, "given"):
-        condition = run.conditions[number]
-        seat = condition.details["seat"]
-        for games, base in run.paired(number, baseline):
-            if condition.seats > 1:
-                wins = found[_Key(condition.label, agent, OWN_WINS)]
-                wins.add_pairs(games.win[:, seat], base.win[:, seat])
-            scores = found[_Key(condition.label, agent, OWN_SCORE)]
-            scores.add_pairs(games.score[:, seat], base.score[:, seat])
-    return found
+
+    def terms(games: Games, base: Games) -> Iterator[Term[Measure]]:
+        seat = games.condition.details["seat"]
+        if games.condition.seats > 1:
+            yield OWN_WINS, _pairs(base.win[:, seat], games.win[:, seat])
+        yield OWN_SCORE, _pairs(base.score[:, seat], games.score[:, seat])
+
+    return _compared(run, "given", terms)
 
 
-def _judge(found: dict[_Key, _Comparison]) -> list[Effect]:
+def _judge(found: dict[_Key, Sums]) -> list[Effect]:
     effects = []
     for is_main in (True, False):
         family = {key: sums.all() for key, sums in found.items() if key.measure.is_main == is_main}
         p_values = holm([found[key].p_value(-1) for key in family])
         for (key, (before, after, effect)), p_value in zip(family.items(), p_values, strict=True):
-            spread = max(side.error for side in (before, after)) * math.sqrt(effect.deals)
+            spread = max(side.deviation for side in (before, after))
             small = small_change(key.measure, before.mean or after.mean, spread)
             verdict, needed = "inconclusive", None
             if p_value < ALPHA:
@@ -117,24 +104,3 @@ def _judge(found: dict[_Key, _Comparison]) -> list[Effect]:
             told = (before.mean, after.mean, effect, p_value, verdict, needed, size)
             effects.append(Effect(key.change, key.agent, key.measure, *told))
     return effects
-
-
-def disagreements(effects: Sequence[Effect], weak: str) -> list[Disagreement]:
-    """The two estimates are taken as independent; the deals they share make that cautious."""
-    main = [effect for effect in effects if effect.measure.is_main]
-    of_weak = {(e.change, e.measure): e for e in main if e.agent == weak}
-    pairs = [
-        (of_weak[e.change, e.measure], e)
-        for e in main
-        if e.agent != weak and (e.change, e.measure) in of_weak
-    ]
-    gaps = [
-        Estimate.student(
-            strong.effect.mean - first.effect.mean,
-            math.hypot(strong.effect.error, first.effect.error),
-            min(strong.effect.deals, first.effect.deals),
-        )
-        for first, strong in pairs
-    ]
-    p_values = holm([gap.p_value() for gap in gaps])
-    return [Disagreement(*pair, p) for pair, p in zip(pairs, p_values, strict=True) if p < ALPHA]

@@ -1,10 +1,12 @@
 """Who gains from an accepted offer, and from being the better player."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from future_energy_env.arena.analysis.statistics import Estimate, Reals, Sums
+from future_energy_env.arena.analysis.series import Term, agent_of, beside_baseline, chunks, summed
+from future_energy_env.arena.analysis.statistics import Estimate, Reals
 from future_energy_env.arena.storage.reader import Games, StoredRun
 
 
@@ -32,47 +34,47 @@ class Skill:
     skill_share: float  # how much of the variance in the sides' scores the agents explain
 
 
-def offer_gains(run: StoredRun, number: int, baseline: int) -> OfferGains:
-    condition = run.conditions[number]
+def offer_gains(run: StoredRun, numbers: Sequence[int]) -> OfferGains | None:
+    condition = run.conditions[numbers[0]]
     (title,) = condition.slices("refusal")
     parties = ["taker", "maker", "others"][: condition.seats]
-    scores, wins = Sums(), Sums()
-    for refused, played in run.paired(number, baseline):
+
+    def terms(refused: Games, played: Games) -> Iterator[Term[str]]:
         taker, maker, accepted = refused.tallied("refusal")[title].T
         rows = np.arange(len(refused))
-        for sums, gain in (scores, played.score - refused.score), (wins, played.win - refused.win):
+        for key, gain in ("score", played.score - refused.score), ("win", played.win - refused.win):
             own = [gain[rows, taker], gain[rows, maker]]
             others = (gain.sum(axis=1) - sum(own)) / max(1, condition.seats - 2)
             # The one offer that was drawn stands for all that its game had.
-            sums.add(np.column_stack([*own, others]) * accepted[:, None], accepted[:, None])
-    return OfferGains(
-        title,
-        run.entrants[condition.lineup[0]].name,
-        dict(zip(parties, scores.all(), strict=False)),
-        dict(zip(parties, wins.all(), strict=False)),
-    )
+            yield key, np.column_stack([*own, others]) * accepted[:, None], accepted[:, None]
+
+    if not (sums := summed(beside_baseline(run, numbers), terms)):
+        return None
+    score, wins = (dict(zip(parties, each.all(), strict=False)) for each in sums.values())
+    return OfferGains(title, agent_of(run, numbers[0]), score, wins)
 
 
-def skill(run: StoredRun, number: int) -> Skill:
-    condition = run.conditions[number]
-    sums = Sums()
-    for games in run.chunks(number):
-        scores = by_entrant(games, games.score) / condition.seats
-        lead = scores[:, 0] - scores[:, 1]
-        if condition.seats == 1:
-            wins, squares = (1 + np.sign(lead)) / 2, lead**2
-        else:
-            wins = by_entrant(games, games.win)[:, 0] / 2
-            own = games.entrant == 0
-            leads = np.average(games.score, 1, own) - np.average(games.score, 1, ~own)
-            squares = (leads**2).reshape(-1, 2).mean(axis=1)
-        sums.add(np.column_stack([wins, lead, wins == 1, squares]))
-    win_share, score_lead, both_sides, mean_square = sums.all()
+def _skill_terms(games: Games) -> Iterator[Term[str]]:
+    scores = by_entrant(games, games.score) / games.condition.seats
+    lead = scores[:, 0] - scores[:, 1]
+    if games.condition.seats == 1:
+        wins, squares = (1 + np.sign(lead)) / 2, lead**2
+    else:
+        wins = by_entrant(games, games.win)[:, 0] / 2
+        own = games.entrant == 0
+        leads = np.average(games.score, 1, own) - np.average(games.score, 1, ~own)
+        squares = (leads**2).reshape(-1, 2).mean(axis=1)
+    yield "all", np.column_stack([wins, lead, wins == 1, squares])
+
+
+def skill(run: StoredRun, numbers: Sequence[int]) -> Skill:
+    condition, sums = run.conditions[numbers[0]], summed(chunks(run, numbers), _skill_terms)
+    win_share, score_lead, both_sides, mean_square = sums["all"].all()
     stronger, weaker = (run.entrants[entrant].name for entrant in condition.lineup)
     return Skill(
         stronger,
         weaker,
-        run.played[number],
+        sum(run.played[number] for number in numbers),
         win_share.as_share(),
         score_lead,
         both_sides.as_share() if condition.seats > 1 else None,

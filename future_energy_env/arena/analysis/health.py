@@ -1,13 +1,15 @@
 """How a game behaves when one agent plays every seat."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from future_energy_env.arena.analysis import measures
-from future_energy_env.arena.analysis.statistics import ALPHA, Estimate, Sums, holm
+from future_energy_env.arena.analysis.series import Term, agent_of, chunks, summed
+from future_energy_env.arena.analysis.statistics import ALPHA, Estimate, holm
 from future_energy_env.arena.storage.reader import Games, StoredRun
 
 
@@ -59,52 +61,50 @@ class Health:
     flows: dict[str, Flow]
 
 
-class _Totals:
-    def __init__(self) -> None:
-        self.sums: dict[Any, Sums] = defaultdict(Sums)
-        self.counts: dict[str, Counter[int]] = defaultdict(Counter)
-        self.end_causes: Counter[str] = Counter()
-        self.measures: list[measures.Measure] = []
+def _terms(games: Games) -> Iterator[Term[Any]]:
+    yield from ((what, values) for what, values in measures.measure(games).items() if what.is_main)
+    yield "wins", games.win
+    yield "scores", games.score
+    for source, points in games.tallied("points").items():
+        yield ("points", source), points.mean(axis=1)
+        yield ("winners", source), (points * games.win).sum(axis=1), games.win.sum(axis=1)
+    for title, counts in (games.tallied("action") | games.tallied("use")).items():
+        yield ("uses", title), counts
+        yield ("used", title), counts > 0
+    accepted = games.between_seats("accepted")
+    for title, offered in games.between_seats("offered").items():
+        made, taken = offered.sum(axis=(1, 2)), accepted[title].sum(axis=(1, 2))
+        yield ("offers", title), np.column_stack([made, taken])
+        yield ("acceptance", title), taken, made
+    for title, amounts in (accepted | games.between_seats("exchange")).items():
+        yield ("given", title), amounts.sum(axis=2)
+        yield ("received", title), amounts.sum(axis=1)
 
-    def add(self, games: Games) -> None:
-        sums, measured = self.sums, measures.measure(games)
-        self.measures = [what for what in measured if what.is_main]
-        for what in self.measures:
-            sums[what].add(measured[what])
-        sums["wins"].add(games.win)
-        sums["scores"].add(games.score)
-        self.end_causes.update(games.end_cause)
+
+def health(run: StoredRun, numbers: Sequence[int], agents: int) -> Health:
+    condition, played = run.conditions[numbers[0]], sum(run.played[number] for number in numbers)
+    counts: dict[str, Counter[int]] = defaultdict(Counter)
+    causes: Counter[str] = Counter()
+    for games in chunks(run, numbers):
+        causes.update(games.end_cause)
         counted = {"rounds": games.rounds, "score": games.score.ravel()}
-        if games.condition.seats > 1:
+        if condition.seats > 1:
             counted |= {"margin": measures.margins(games), "halfway_place": games.halfway_place}
         for name, values in counted.items():
-            self.counts[name].update(values.astype(int).tolist())
-        for source, points in games.tallied("points").items():
-            sums["points", source].add(points.mean(axis=1))
-            sums["winners", source].add((points * games.win).sum(axis=1), games.win.sum(axis=1))
-        for title, counts in (games.tallied("action") | games.tallied("use")).items():
-            sums["uses", title].add(counts)
-            sums["used", title].add(counts > 0)
-        accepted = games.between_seats("accepted")
-        for title, offered in games.between_seats("offered").items():
-            made, taken = offered.sum(axis=(1, 2)), accepted[title].sum(axis=(1, 2))
-            sums["offers", title].add(np.column_stack([made, taken]))
-            sums["acceptance", title].add(taken, made)
-        for title, amounts in (accepted | games.between_seats("exchange")).items():
-            sums["given", title].add(amounts.sum(axis=2))
-            sums["received", title].add(amounts.sum(axis=1))
+            counts[name].update(values.astype(int).tolist())
 
+    def terms(games: Games) -> Iterator[Term[Any]]:
+        yield from ((("end", cause), np.array(games.end_cause) == cause) for cause in causes)
+        yield from _terms(games)
 
-def health(run: StoredRun, number: int) -> Health:
-    condition, played = run.conditions[number], run.played[number]
-    totals = _Totals()
-    for games in run.chunks(number):
-        totals.add(games)
-    sums, wins = totals.sums, totals.sums["wins"].all()
-    unfair = unfair_seats(wins, agents=len(run.find("baseline")))
+    sums = summed(chunks(run, numbers), terms)
+    wins = sums["wins"].all()
+    unfair = unfair_seats(wins, agents)
+    # On another board, a card or a site of the same name is another one.
+    sections = ("action",) if "board" in condition.details else ("action", "use")
     has_rivals = condition.seats > 1
     return Health(
-        agent=run.entrants[condition.lineup[0]].name,
+        agent=agent_of(run, numbers[0]),
         games=played,
         seats=[
             Seat(share.as_share(), score, has_rivals and is_unfair)
@@ -112,11 +112,13 @@ def health(run: StoredRun, number: int) -> Health:
         ],
         means={
             what.key: sums[what].one().as_share() if what.is_share else sums[what].one()
-            for what in totals.measures
-            if not what.is_advantage
+            for what in measures.measures_of(condition)
+            if what.is_main and not what.is_advantage
         },
-        counts={name: dict(sorted(counts.items())) for name, counts in totals.counts.items()},
-        end_causes={cause: _share(n, played) for cause, n in totals.end_causes.most_common()},
+        counts={name: dict(sorted(each.items())) for name, each in counts.items()},
+        end_causes={
+            cause: sums["end", cause].one().as_share() for cause, _ in causes.most_common()
+        },
         sources={
             source: Source(sums["points", source].one(), sums["winners", source].one())
             for source in condition.slices("points")
@@ -127,7 +129,7 @@ def health(run: StoredRun, number: int) -> Health:
                 for n, name in enumerate(block.names)
             }
             for block in condition.tallies
-            if block.section in ("action", "use")
+            if block.section in sections
         },
         offers={
             title: Offers(
@@ -149,9 +151,3 @@ def health(run: StoredRun, number: int) -> Health:
 def unfair_seats(wins: list[Estimate], agents: int) -> list[bool]:
     p_values = holm([share.share_p_value(1 / len(wins)) for share in wins])
     return [p_value < ALPHA / agents for p_value in p_values]
-
-
-def _share(count: int, games: int) -> Estimate:
-    share = count / games
-    error = (share * (1 - share) / max(1, games - 1)) ** 0.5
-    return Estimate.student(share, error, games).as_share()

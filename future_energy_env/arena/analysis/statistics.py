@@ -50,14 +50,24 @@ class Estimate(NamedTuple):
         half = critical_value(deals) * error
         return cls(mean, mean - half, mean + half, error, deals)
 
+    @property
+    def units(self) -> int:
+        """The independent observations."""
+        return self.deals
+
+    @property
+    def deviation(self) -> float:
+        """From one deal to the next."""
+        return self.error * math.sqrt(self.deals)
+
     def as_share(self) -> "Estimate":
         """With Wilson's interval, which keeps a width when every game is won or lost."""
         mean = min(max(self.mean, 0.0), 1.0)
-        if self.deals < 2:
+        if self.units < 2:
             return self._replace(low=0.0, high=1.0)
         spread = mean * (1 - mean)
         size = spread / self.error**2 if self.error and spread else self.deals
-        margin = critical_value(self.deals) ** 2 / size
+        margin = critical_value(self.units) ** 2 / size
         centre = (mean + margin / 2) / (1 + margin)
         half = math.sqrt(margin * (spread + margin / 4)) / (1 + margin)
         low, high = max(0.0, min(mean, centre - half)), min(1.0, max(mean, centre + half))
@@ -68,9 +78,9 @@ class Estimate(NamedTuple):
         from scipy.special import stdtr
 
         gap = abs(self.mean - null)
-        if self.deals < 2 or not gap > _ROUNDING:
+        if self.units < 2 or not gap > _ROUNDING:
             return 1.0
-        student = 2 * float(stdtr(self.deals - 1, -gap / self.error)) if self.error else 0.0
+        student = 2 * float(stdtr(self.units - 1, -gap / self.error)) if self.error else 0.0
         return max(student, _least_p_value(self.deals))
 
     def share_p_value(self, null: float) -> float:
@@ -85,13 +95,13 @@ class Estimate(NamedTuple):
 
     def reach(self, comparisons: int) -> float:
         """Half the width of an interval that holds at once with that many others."""
-        return critical_value(self.deals, ALPHA / comparisons) * self.error
+        return critical_value(self.units, ALPHA / comparisons) * self.error
 
     def deals_needed(self, effect: float, comparisons: int) -> int | None:
         """How many deals in all would show an effect of this size four times in five."""
         from scipy.special import ndtri
 
-        if self.deals < 2 or not effect:
+        if self.units < 2 or not effect:
             return None
         sigmas = float(ndtri(1 - ALPHA / comparisons / 2) + ndtri(POWER))
         needed = max(self.deals * (sigmas * self.error / effect) ** 2, 2 * self.deals)
@@ -151,6 +161,12 @@ class Sums:
 
     def all(self) -> list[Estimate]:
         return [self[index] for index in range(self._sums.shape[1])]
+
+
+def mean_of(values: Reals) -> Estimate:
+    sums = Sums()
+    sums.add(values)
+    return sums.one()
 
 
 def p_values(means: Reals, errors: Reals, deals: NDArray[Any], nonzero: NDArray[Any]) -> Reals:

@@ -1,12 +1,12 @@
 """How near a set of rules comes to a designer's targets."""
 
 import math
-from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from future_energy_env.arena.analysis.measures import Measure, measure, measures_of, small_change
-from future_energy_env.arena.analysis.statistics import ALPHA, Estimate, Sums
+from future_energy_env.arena.analysis.series import chunks, summed
+from future_energy_env.arena.analysis.statistics import ALPHA, Estimate
 from future_energy_env.arena.conditions import Condition
 from future_energy_env.arena.storage.reader import StoredRun
 from future_energy_env.core.input.errors import OptionError, unknown
@@ -29,25 +29,23 @@ def targeted(condition: Condition, targets: Targets) -> list[tuple[Measure, floa
     """One measure for each target, and for equal seats one for each seat."""
     known, wanted = measures_of(condition), []
     for key, target in targets.items():
-        named = [what for what in known if key in (what.key, _family(what))]
+        named = [what for what in known if key in (what.key, family(what))]
         if not named:
-            raise OptionError(unknown("target", key, dict.fromkeys(map(_family, known))))
+            raise OptionError(unknown("target", key, dict.fromkeys(map(family, known))))
         wanted += [(what, target) for what in named]
     return wanted
 
 
-def aims(run: StoredRun, number: int, targets: Targets) -> list[Aim]:
-    wanted = targeted(run.conditions[number], targets)
-    sums: dict[Measure, Sums] = defaultdict(Sums)
-    for games in run.chunks(number):
-        for what, values in measure(games).items():
-            sums[what].add(values)
+def aims(run: StoredRun, numbers: Sequence[int], targets: Targets) -> list[Aim]:
+    condition = run.conditions[numbers[0]]
+    wanted = targeted(condition, targets)
+    sums = summed(chunks(run, numbers), lambda games: measure(games).items())
     found = []
     for what, target in wanted:
         value = sums[what].one()
         tolerance = small_change(what, target or 1.0)
         # An advantage is a share of the wins, less the fair one.
-        shift = what.is_advantage / run.conditions[number].seats
+        shift = what.is_advantage / condition.seats
         shifted = value._replace(mean=value.mean + shift)
         told = verdict(shifted, target + shift, tolerance, what.is_share, len(wanted))
         found.append(Aim(what, target, tolerance, value, told))
@@ -62,7 +60,7 @@ def verdict(value: Estimate, target: float, tolerance: float, is_share: bool, ai
     return "met" if abs(value.mean - target) <= tolerance else "missed"
 
 
-def _family(what: Measure) -> str:
+def family(what: Measure) -> str:
     return EQUAL_SEATS if what.is_advantage else what.key
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from future_energy_env.arena.conditions import TallyBlock, tally_slices
-from future_energy_env.arena.playing import tally_kernels
+from future_energy_env.arena.playing import card_kernels, tally_kernels
 from future_energy_env.arena.playing.tally_kernels import NUM_NOTES, PAIR_AMOUNTS, PAIRS, SUBJECTS
 from future_energy_env.core.jit.unit import Unit
 from future_energy_env.core.kit import NONE
@@ -21,6 +21,7 @@ from future_energy_env.core.seats.runner import Runner
 
 ACTIONS_TITLE = "Moves by kind"
 REFUSAL_NAMES = ("taker", "maker", "accepted")
+_CARD_SECTIONS = ("card offered", "card round", "card price", "card held")
 
 
 class Tallied(NamedTuple):
@@ -54,18 +55,27 @@ def tally_blocks(game: Game, role: str) -> tuple[TallyBlock, ...]:
     return tuple(blocks)
 
 
+def card_blocks(game: Game) -> tuple[TallyBlock, ...]:
+    """By card: its offers, the sums of the rounds and prices at which it went, and to whom."""
+    blocks = []
+    for deck in (deck for deck in game.ruleset.study().decks if deck.names):
+        held = [f"{name} by {seat}" for name in deck.names for seat in range(game.num_players)]
+        for section, names in zip(_CARD_SECTIONS, [*[deck.names] * 3, held], strict=True):
+            blocks.append(TallyBlock(section, deck.group, tuple(names)))
+    return tuple(blocks)
+
+
 @functools.cache
-def _kernels(engine: Engine, standing: Callable[..., Any]) -> Unit:
-    bindings = {"game": engine.decisions, "heuristic": standing}
-    sources = [Path(inspect.getfile(standing))]
-    return engine.unit(tally_kernels.__name__, "tallies", sources, bindings)
+def _kernels(engine: Engine, template: str, rule: Callable[..., Any]) -> Unit:
+    bindings = {"game": engine.decisions, "heuristic": rule}
+    return engine.unit(template, "tallies", [Path(inspect.getfile(rule))], bindings)
 
 
 class Tallier:
     def __init__(self, game: Game, blocks: tuple[TallyBlock, ...]) -> None:
         study = game.ruleset.study()
         self._game = game
-        self._kernel = _kernels(game.engine, study.standing).tally_games
+        self._kernel = _kernels(game.engine, tally_kernels.__name__, study.standing).tally_games
         self._width = sum(len(block.names) for block in blocks)
         self._points = tally_slices(blocks, "points")
 
@@ -82,6 +92,14 @@ class Tallier:
             if (place := tally_slices(blocks, section).get(title))
         ]
         self._watches = np.array(watches, np.int64).reshape(-1, 5)
+
+        places = [tally_slices(blocks, section) for section in _CARD_SECTIONS]
+        decks = [
+            [deck.taken, deck.first, len(deck.names), deck.paid, deck.is_paid_on_the_way]
+            + [place[deck.group].start if deck.names else 0 for place in places]
+            for deck in (study.decks if places[0] else ())
+        ]
+        self._decks, self._cards_for = np.array(decks, np.int64), study.cards_for
 
         self._kind_of_action = np.full(game.num_actions, NONE, np.int64)
         if place := tally_slices(blocks, "action").get(ACTIONS_TITLE):
@@ -113,6 +131,10 @@ class Tallier:
             tallied.seat_moves,
             tallied.notes,
         )
+        if len(self._decks):
+            follow = _kernels(game.engine, card_kernels.__name__, self._cards_for).follow_cards
+            spare = np.zeros(1, game.engine.position_dtype)
+            follow(game.rules, spare, runner.seeds, tallied.moves, self._decks, tallied.counts)
         if self._points:
             first = next(iter(self._points.values())).start
             for row in range(size):

@@ -14,8 +14,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from future_energy_env.arena.reports.document import Figure, Histogram, Panel, Search
 
-_COLOURS = ("#1f66a8", "#d9730d")  # told apart with any colour vision
-_MARKERS = ("o", "D")
+_COLOURS = ("#1f66a8", "#d9730d", "#30363c")  # told apart with any colour vision
+_MARKERS = ("o", "D", "s")
 _WIDTH = 10.0  # inches
 _LABEL_WIDTH = 32  # characters
 _MOST_BARS = 40
@@ -67,7 +67,7 @@ def _draw(figure: Figure) -> matplotlib.figure.Figure:
     if len(names) > 1:
         keys = [
             Line2D([], [], color=colour, marker=marker)
-            for colour, marker in zip(_COLOURS, _MARKERS, strict=True)
+            for colour, marker in zip(_COLOURS[: len(names)], _MARKERS, strict=False)
         ]
         drawing.legend(keys, names, loc="outside upper right", ncols=len(names), frameon=False)
     return drawing
@@ -83,7 +83,7 @@ def _intervals(
     scale = 100 if panel.is_share else 1
     for name, estimates in panel.series.items():
         series = names.index(name)
-        rows = np.array([labels.index(k) for k in estimates]) + 0.3 * (
+        rows = np.array([labels.index(k) for k in estimates]) + 0.27 * (
             series - (len(names) - 1) / 2
         )
         mean, low, high = scale * np.array([e[:3] for e in estimates.values()]).T

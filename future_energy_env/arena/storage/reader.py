@@ -114,6 +114,7 @@ class StoredRun:
             self.kind: str = run["kind"]
             self.title: str = run["title"]
             self.caveat: str = run["caveat"]
+            self.source: str = run.get("source", "")  # of the components, if they are the user's
             self.release: str = run["release"]
             self.settings: dict[str, Any] = run["settings"]
             entrants = db.execute("SELECT name, agent, hosted FROM entrants ORDER BY entrant")

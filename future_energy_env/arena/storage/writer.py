@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from future_energy_env.arena.conditions import Condition
+from future_energy_env.arena.conditions import Condition, digest_of
 from future_energy_env.arena.entrants import Entrant, Failure
 from future_energy_env.arena.storage import schema, versions
 from future_energy_env.arena.storage.reader import count_deals, read_conditions
@@ -24,7 +24,7 @@ from future_energy_env.core.play.seeds import check_seed
 
 _COMMIT_SHARE = 0.005  # of the run's time, which is all that waiting for the disk may take
 _LONGEST_PAUSE = 10.0  # seconds between commits, however slow the disk
-_MAY_GROW = ("deals", "strong_deals")
+_MAY_GROW = ("deals", "strong_deals", "card_deals")
 _SCAN = 4096  # deals
 _MOST_DIFFERENCES = 5
 
@@ -117,6 +117,10 @@ class ResultsWriter:
                 entrants[name] = versions.from_first_release(entrants[name])
             stored["settings"] |= _as_first_released(stored["settings"])
             stored["release"] = schema.release()
+            variants = stored["settings"].get("variants", {})
+            for each in read_conditions(self._db):
+                if each.role == "variant" and each.label in variants:
+                    variants[each.label] = digest_of(_as_first_released(each.rules))
         return {"field": range(len(entrants)), "versions": entrants.items(), **stored}
 
     def _upgrade(self) -> None:
@@ -188,6 +192,8 @@ class ResultsWriter:
         for key in _MAY_GROW:
             if key in had and key in wanted and had[key] <= wanted[key]:
                 had[key] = wanted[key]
+        if had.get("worth") and set(had["worth"]) <= set(wanted.get("worth", ())):
+            had["worth"] = wanted["worth"]  # as when "all" has come to mean more
         found = list(_changes(had, wanted))
         if stored["kind"] != kind:
             found = [f"it is a {stored['kind']} run"]

@@ -77,6 +77,8 @@ def load_components(
     """
     if source is None:
         components = _shipped(ruleset)
+    elif isinstance(source, ruleset.components_schema):
+        components = source
     elif isinstance(source, Mapping):
         with blaming("components"):
             components = _validated(ruleset, source)
@@ -155,6 +157,12 @@ def _validated(ruleset: type[HasComponents], data: Mapping[str, Any]) -> BaseCom
     _check_header(ruleset, data)
     components = validate(ruleset.components_schema, data)
     return components.model_copy(update={"game": ruleset.game_id()})
+
+
+def get_value(data: Any, dotted_key: str) -> Any:
+    for part in dotted_key.split("."):
+        data = data[_find(data, part, dotted_key)]
+    return data
 
 
 def set_value(data: Any, dotted_key: str, value: Any, may_add: bool = False) -> None:

@@ -1,5 +1,6 @@
 """Validating options and data with pydantic, with errors that name the place."""
 
+import functools
 import json
 import re
 import unicodedata
@@ -31,7 +32,12 @@ _NEXT_SETTING = re.compile(r" +[\w .-]+=")
 
 def fold(name: object) -> str:
     """The form in which names are compared: letter case and spacing do not count."""
-    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
+    return _folded(str(name))
+
+
+@functools.lru_cache(maxsize=8192)  # an experiment loads the same names hundreds of times
+def _folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 class Names(Generic[Value]):

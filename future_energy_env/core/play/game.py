@@ -38,6 +38,8 @@ class Game:
         observe_rules: Whether observations end with `rule_vector`, as the block "rules".
     """
 
+    source = ""  # for reports: what the user's own components are called
+
     def __init__(
         self,
         ruleset: Ruleset,

@@ -1,7 +1,9 @@
 """Finding a game by name, and making a variant of it."""
 
 import importlib
+import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from future_energy_env.core.input.chance import Chance
@@ -66,7 +68,12 @@ def load_game(
             raise OptionError(unknown("option", key, known))
     checked = validate(ruleset.options_schema, options, OptionError)
     parts = load_components(ruleset, components, overrides, checked.num_players)
-    return Game(ruleset(checked, parts), reward, on_illegal, observe_rules)
+    game = Game(ruleset(checked, parts), reward, on_illegal, observe_rules)
+    if components is not None:
+        game.source = (
+            Path(components).name if isinstance(components, str | os.PathLike) else "your own"
+        )
+    return game
 
 
 def generate_components(game: str, seed: int = 0) -> dict[str, Any]:

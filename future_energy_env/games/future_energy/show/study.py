@@ -4,7 +4,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from future_energy_env.core.input.schema import fold
-from future_energy_env.core.kit import DECISION, bit, is_legal, members, only_if, rule, shift_right
+from future_energy_env.core.kit import (
+    DECISION,
+    NONE,
+    bit,
+    is_legal,
+    members,
+    only_if,
+    rule,
+    shift_right,
+)
 from future_energy_env.core.kit.study import Deck, Exchange, Intervention, Offer, Study, Use
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.scoring import (
@@ -16,11 +25,6 @@ from future_energy_env.games.future_energy.setup.components import SIZED_EFFECTS
 from future_energy_env.games.future_energy.setup.variant import Variant
 
 _STARTING, _TILES, _CONTRACTS, _PUBLIC, _GROUNDS = range(5)  # the decks
-_TILE_VALUES = {
-    "oil": "limits.oil_extras",
-    "investor": "revenue.per_investor",
-    "ground": "payouts.ground",
-}
 _CAVEAT = (
     "The boards and cards that come with this package are stand-ins for the published ones. "
     "Results hold for the components that were played."
@@ -143,7 +147,8 @@ def _interventions(variant: Variant, decks: list[Deck]) -> Iterator[Intervention
         value = f"starting_contracts.{name}.points"
         yield from giving(_STARTING, "given_contracts", name, len(card.icons), value)
     for name in decks[_TILES].names:
-        yield from giving(_TILES, "given_tiles", name, 0, _TILE_VALUES.get(name, ""))
+        # Each is a kind of its own, and the first turn suits some far better than others.
+        yield from giving(_TILES, "given_tiles", name, NONE, "")
     for name, card in parts.contracts.items():
         value = f"contracts.{name}.points"
         yield from giving(_CONTRACTS, "extra_contracts", name, len(card.icons), value)
