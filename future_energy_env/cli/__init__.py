@@ -19,6 +19,7 @@ from future_energy_env.cli import (
     exploit,
     play,
     replay,
+    review,
     tournament,
     train,
 )
@@ -39,6 +40,7 @@ app.command()(check.check)
 app.command()(balance.balance)
 app.command()(play.play)
 app.command()(replay.replay)
+app.command()(review.review)
 app.command()(dataset.dataset)
 app.add_typer(components.app, name="components")
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Protocol
@@ -11,13 +12,14 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 
-from future_energy_env.core.input.errors import OptionError
-from future_energy_env.core.input.files import write_json
+from future_energy_env.core.input.errors import DataError, OptionError
+from future_energy_env.core.input.files import MAX_RECORD_FILE, read_text, write_json
 from future_energy_env.core.input.schema import parse_settings
 from future_energy_env.core.play.game import Game
 from future_energy_env.core.play.registry import game_ids, load_game, split_settings
 
 DEFAULT_GAME = game_ids()[0]
+_SAVED_GAME = re.compile(r'"kind"\s*:\s*"\s*(record|state)\s*"', re.IGNORECASE)
 
 GameName = Annotated[str, typer.Option("--game", help=f"One of: {', '.join(game_ids())}.")]
 Players = Annotated[int | None, typer.Option("--players", help="The number of players.")]
@@ -67,6 +69,24 @@ def refuse_to_replace(out: Path, force: bool) -> None:
         raise OptionError(f"{out} exists; choose another name, or replace it with --force")
 
 
+def refuse_to_lose(flag: str, out: Path, or_else: str = "") -> None:
+    """A report may replace an earlier one, but no saved game and nothing that is not text."""
+    path = out.expanduser()
+    if not path.is_file() or not path.stat().st_size:
+        return
+    try:
+        text = read_text(path, MAX_RECORD_FILE)
+    except DataError:
+        holds = "something other than a report"
+    else:
+        # Not parsed, so that a damaged one is kept too.
+        is_game = text.lstrip().startswith("{") and _SAVED_GAME.search(text)
+        if not is_game and (flag != "--html" or text.lstrip().startswith("<")):
+            return
+        holds = "a saved game" if is_game else "something other than a page"
+    raise OptionError(f"{flag} {out}: that holds {holds}; name another file{or_else}")
+
+
 class ShowProgress(Protocol):
     def __call__(self, done: int, total: int | None = None, /) -> None: ...
 
@@ -96,11 +116,15 @@ def keep_whole(table: Table, columns: int) -> Table:
     return table
 
 
-def report(data: Any, readable: Any, as_json: bool, out: Path | None = None) -> None:
+def report(
+    data: Any, readable: Any, as_json: bool, out: Path | None = None, force: bool = False
+) -> None:
     """Print one of the two forms, and store the JSON one if asked to."""
     if as_json:
         print(json.dumps(data, indent=1))
     else:
         console().print(readable, soft_wrap=isinstance(readable, str), crop=False)
     if out is not None:
+        if not force:
+            refuse_to_lose("--out", out)
         write_json(out, data)

@@ -1,19 +1,17 @@
 """`future-energy play`"""
 
 import contextlib
-import threading
-import webbrowser
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from future_energy_env.cli import common
+from future_energy_env.cli import common, records
 from future_energy_env.core.input.errors import OptionError, listing, require_extra
 from future_energy_env.core.play.registry import load_game
 from future_energy_env.table import Table, play_in_terminal
-from future_energy_env.table.live import DEFAULT_AGENT
-from future_energy_env.table.seating import DEFAULT_NAME
+from future_energy_env.table.room import Room
+from future_energy_env.table.seating import DEFAULT_AGENT, DEFAULT_NAME
 
 
 def play(
@@ -34,13 +32,18 @@ def play(
         Path | None, typer.Option(help="Where the game is kept. By default under runs/table.")
     ] = None,
     terminal: Annotated[bool, typer.Option("--terminal", help="Play in text.")] = False,
-    port: Annotated[int, typer.Option(help="The page's port. By default a free one.")] = 0,
-    browser: Annotated[bool, typer.Option(help="Open the page in your browser.")] = True,
+    port: records.Port = 0,
+    browser: records.Browser = True,
+    move: Annotated[
+        int | None, typer.Option(help="With --resume: play on after so many moves, in a new file.")
+    ] = None,
 ) -> None:
     """Play against bots, by clicking the board in a local page or in text."""
     if not terminal:
         require_extra("table", "The browser table (unlike --terminal)", "flask")
     if resume is None:
+        if move is not None:
+            raise OptionError("--move: name the record with --resume")
         arguments = common.game_arguments(game, players, components, settings)
         if against and len(against) > 1:
             arguments.setdefault("num_players", len(against) + 1)
@@ -63,31 +66,27 @@ def play(
         }
         if given := [flag for flag, value in dealing.items() if value is not None]:
             raise OptionError(f"{listing(given)}: with --resume, the record decides this")
-        table = Table.resume(resume, against or (), seat=seat, name=name, hint=hint, file=out)
+        table = Table.resume(
+            resume, against or (), seat=seat, name=name, hint=hint, file=out, move=move
+        )
 
-    with contextlib.suppress(KeyboardInterrupt):
-        if terminal:
+    is_new = resume is None or table.file != resume.expanduser()
+    if resume is not None and is_new:
+        print(f'"{resume}" stays as it is. This game is kept in "{table.file}".')
+    if terminal:
+        with table, contextlib.suppress(KeyboardInterrupt):
             play_in_terminal(table, common.console())
-        else:
-            _serve(table, port, browser, is_new=resume is None or table.file != resume.expanduser())
+    else:
+        room = Room(table, records.reviewer())
+        try:
+            records.serve(room, port, browser)
+        except OptionError:
+            if is_new:
+                # It holds nothing new, and would stand in the way of the next try.
+                table.file.unlink()
+            raise
+        table = room.table or table
     _part(table)
-
-
-def _serve(table: Table, port: int, browser: bool, is_new: bool) -> None:
-    from future_energy_env.table.server import address_of, open_server
-
-    try:
-        server = open_server(table, port)
-    except OptionError:
-        if is_new:
-            # It holds nothing new, and would stand in the way of the next try.
-            table.file.unlink()
-        raise
-    print(f"The table is at {address_of(server)} (Ctrl-C closes it)", flush=True)
-    if browser:
-        # Some browsers return only when they are closed.
-        threading.Thread(target=webbrowser.open, args=[address_of(server)], daemon=True).start()
-    server.serve_forever()
 
 
 def _part(table: Table) -> None:
@@ -95,5 +94,6 @@ def _part(table: Table) -> None:
         print(f"\nThe last moves were not saved: {table.save_problem}")
     elif table.is_over:
         print(f'\nTo watch it: future-energy replay "{table.file}" --html replay.html')
+        print(f'To review it: future-energy review "{table.file}"')
     elif table.file.exists():
         print(f'\nTo go on: future-energy play --resume "{table.file}"')

@@ -5,42 +5,46 @@ from typing import Annotated
 
 import typer
 
-from future_energy_env.cli import common
-from future_energy_env.core.input.errors import OptionError
+from future_energy_env.cli import common, records
+from future_energy_env.core.input.errors import OptionError, require_extra
 from future_energy_env.core.input.files import write_text
-from future_energy_env.core.saved.records import load_record
 from future_energy_env.core.saved.transcript import transcript
 from future_energy_env.table import replay_page
+from future_energy_env.table.room import Room
 
 
 def replay(
-    file: Annotated[Path, typer.Argument(help="A game record.")],
+    file: records.RecordFile,
     html: Annotated[
         Path | None, typer.Option(help="Write a page that steps through the game, offline.")
     ] = None,
     out: common.Out = None,
     as_json: common.AsJson = False,
+    force: common.Force = False,
+    serve: Annotated[
+        bool, typer.Option("--serve", help="Open a local page that also reviews and plays on.")
+    ] = False,
+    port: records.Port = 0,
+    browser: records.Browser = True,
 ) -> None:
     """Print a recorded game move by move, and verify its result."""
-    if file.suffix.lower() == ".sqlite" or file.expanduser().is_dir():
-        raise OptionError(
-            f"{file} is no game record. To take game 0 out of a run: "
-            f"future-energy tournament --open {file} --record 0"
-        )
-    record = load_record(file)
-    for flag, target in ("--html", html), ("--out", out):
-        if target is not None and target.expanduser().resolve() == file.expanduser().resolve():
-            raise OptionError(f"{flag} {target}: that is the record itself; name another file")
+    record = records.open_record(file, html, out, force)
+    if serve:
+        if html or out or as_json:
+            raise OptionError("--serve writes nothing; leave out --html, --out and --json")
+        require_extra("table", "--serve", "flask")
+        records.serve(Room(record, records.reviewer()), port, browser)
+        return
     if html is not None:
         with common.progress_bar("Drawing", len(record.actions)) as progress:
-            write_text(html, replay_page(record, progress))
+            write_text(html, replay_page(record, progress, file=file.name))
         common.console(stderr=True).print(f"Wrote {html}", soft_wrap=True)
         if not as_json and out is None:
             record.replay()
             return
     if as_json:
         events = [event._asdict() for event in record.replay().full_history()]
-        common.report({"events": events, "result": record.result}, None, as_json, out)
+        common.report({"events": events, "result": record.result}, None, as_json, out, force)
         return
     lines = []
     # Printed as they come, so that a move that differs is seen after those before it.

@@ -1,22 +1,36 @@
 """What the pages show, as JSON data. Seats stay "player_0" in text; a page puts in the names."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from future_energy_env.core.drawing import SEATS, Choice
+from future_energy_env.core.drawing import SEATS, Box, Canvas, Choice
+from future_energy_env.core.play.game import Game
 from future_energy_env.core.play.history import Event
-from future_energy_env.core.play.state import State
+from future_energy_env.core.play.state import State, results_of
+from future_energy_env.core.saved.forfeits import Forfeit
 from future_energy_env.table.live import Table
 
 _MOVES_MARKED = 4
+_ICON = Box(-15, -15, 30, 30)
 
 
 def seat_data(names: Sequence[str]) -> list[dict[str, str]]:
     return [{"name": name, **style._asdict()} for name, style in zip(names, SEATS, strict=False)]
 
 
-def log_data(events: Iterable[Event]) -> list[tuple[str, str]]:
-    return [(event.kind, event.text) for event in events]
+def key_data(game: Game) -> list[tuple[str, str]]:
+    """Each icon as a picture, with its label."""
+    entries = []
+    for icon in game.ruleset.guide().key():
+        icon.draw(canvas := Canvas([]))
+        entries.append((canvas.svg(_ICON), icon.label))
+    return entries
+
+
+def log_data(game: Game, history: Sequence[Event]) -> list[tuple[str, str]]:
+    """The history must run from the game's start."""
+    told = game.ruleset.guide().retell(history)
+    return [(event.kind, text) for event, text in zip(history, told, strict=True)]
 
 
 def mark_data(seat: int, choice: Choice) -> dict[str, Any]:
@@ -24,23 +38,49 @@ def mark_data(seat: int, choice: Choice) -> dict[str, Any]:
     return {"seat": seat, "parts": [part for part in (choice.part, *choice.trail) if part]}
 
 
-def result_data(state: State) -> dict[str, Any] | None:
-    """The final scoring, without the items that gave nobody anything."""
+def offered(table: Table) -> list[Choice]:
+    """The person's legal actions, and then the moves that take several."""
+    if not (choices := table.choices()):
+        return []
+    return choices + table.game.ruleset.guide().shortcuts(table.view().redrawn)
+
+
+def result_data(state: State, forfeits: Sequence[Forfeit] = ()) -> dict[str, Any] | None:
     if not state.is_terminal:
         return None
-    items = state.score_items()
-    rows = [(key.replace("_", " ").capitalize(), [own[key] for own in items]) for key in items[0]]
+    ruleset, scores, by_seat = state.game.ruleset, state.scores(), state.score_items()
+    items = {key: [own[key] for own in by_seat] for key in by_seat[0]}
+    forfeit = items.pop("forfeit", None)
+    lines = ruleset.guide().score_sheet(state.position, items)
+    ranks = results_of(state.game, state.position, "rank").payoffs[0] if scores[1:] else [0]
     return {
-        "items": [(label, points) for label, points in rows if any(points)],
-        "scores": state.scores(),
+        "items": [*lines, ("Forfeit", forfeit)] if forfeit else lines,
+        "scores": scores,
+        "places": [1 + sum(bool(other > own) for other in ranks) for own in ranks],
         "winners": state.winners(),
+        **_tie_breaks(state, {state.forfeiter, *(each.seat for each in forfeits)}),
+        "rating": None if scores[1:] or not state.winners() else ruleset.solo_rating(scores[0]),
         "cause": str(state.end_cause).replace("_", " "),
     }
 
 
+def _tie_breaks(state: State, gone: set[int | None]) -> dict[str, Any]:
+    """Those that were needed, each with a number for the seats still level; and which one won."""
+    ranks = {seat: [score] for seat, score in enumerate(state.scores()) if seat not in gone}
+    winners, needed, won_by = state.winners(), [], ""
+    for label, values in state.game.ruleset.guide().tie_breaks(state.position):
+        level = [seat for seat, rank in ranks.items() if [*ranks.values()].count(rank) > 1]
+        if level:
+            needed.append((label, [v if seat in level else None for seat, v in enumerate(values)]))
+        if len(winners) == 1 and winners[0] in level:
+            won_by = label
+        ranks = {seat: [*rank, values[seat]] for seat, rank in ranks.items()}
+    return {"tieBreaks": needed, "wonBy": won_by}
+
+
 def snapshot(table: Table) -> dict[str, Any]:
     """All that the table's page is sent. Until the game is over it is made from the seat's view."""
-    view = table.view()
+    view, game = table.view(), table.game
     marks = [mark_data(*move) for move in table.recent if not table.is_over]
     return {
         "version": table.version,
@@ -48,11 +88,17 @@ def snapshot(table: Table) -> dict[str, Any]:
         "seat": table.seat,
         "turn": "over" if table.is_over else "person" if view.is_to_move else "bots",
         "picture": view.draw(table.names),
-        "prompt": table.game.ruleset.prompt(view.redrawn) if view.is_to_move else "",
-        "choices": [choice._asdict() for choice in table.choices()],
-        "log": log_data(view.history),
+        "scores": table.state.scores(),
+        "prompt": game.ruleset.prompt(view.redrawn) if view.is_to_move else "",
+        "purse": game.ruleset.guide().purse(view.redrawn) if view.is_to_move else "",
+        "choices": [
+            {**choice._asdict(), "kind": game.action_layout[choice.action].kind}
+            for choice in offered(table)
+        ],
+        "log": log_data(game, view.history),
         "marks": [mark for mark in marks if mark["parts"]][-_MOVES_MARKED:],
         "canUndo": table.can_undo,
+        "canRedo": table.can_redo,
         "file": str(table.file),
         "saveProblem": table.save_problem,
         "result": result_data(table.state),

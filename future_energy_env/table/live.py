@@ -1,9 +1,10 @@
 """`Table`: a game between one person and bots, with undo, hints and saving."""
 
+import contextlib
+import dataclasses
 import itertools
-import re
 import secrets
-import time
+import weakref
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -16,7 +17,7 @@ from future_energy_env.core.input.errors import (
     AgentError,
     DataError,
     IllegalActionError,
-    InputError,
+    OptionError,
 )
 from future_energy_env.core.input.files import PathLike
 from future_energy_env.core.play.game import Game
@@ -26,21 +27,12 @@ from future_energy_env.core.play.view import View
 from future_energy_env.core.saved.records import Record, load_record
 from future_energy_env.core.seats.copies import copy_agent
 from future_energy_env.core.seats.deciders import runner_for
-from future_energy_env.core.seats.names import (
-    AgentLike,
-    agent_label,
-    make_agent,
-    one_or_each,
-    parse_agent,
-)
+from future_energy_env.core.seats.names import AgentLike, agent_label, make_agent
 from future_energy_env.core.seats.runner import CALLER
-from future_energy_env.table.seating import DEFAULT_NAME, display_names, person_in, person_label
+from future_energy_env.table import files, seating
+from future_energy_env.table.seating import DEFAULT_AGENT, DEFAULT_NAME, Opponents
 
-DEFAULT_AGENT = "mcts"
-SAVE_FOLDER = Path("runs") / "table"
 _ROW = np.zeros(1, np.int64)
-
-Opponents = AgentLike | Sequence[AgentLike]
 
 
 class Move(NamedTuple):
@@ -49,7 +41,9 @@ class Move(NamedTuple):
 
 
 class Table:
-    """Made by `Table.new` or `Table.resume`. Its file is rewritten after every move.
+    """Made by `Table.new` or `Table.resume`. Its file is rewritten after every new move.
+
+    No other table can have that file until this one is closed or dropped.
 
     Attributes:
         version: Changes whenever the game does, and tells nothing else.
@@ -58,29 +52,32 @@ class Table:
     """
 
     def __init__(
-        self, record: Record, seat: int, against: Opponents, name: str, hint: AgentLike, file: Path
+        self,
+        record: Record,
+        seat: int,
+        against: Opponents,
+        name: str,
+        hint: AgentLike,
+        file: Path,
+        is_new: bool = True,
     ) -> None:
         self.game = game = record.game
         self.seat = check_whole("seat", seat, 0, game.num_players - 1)
-        self.file = file
+        self.file, self.hinter = file, hint
         self._home = Path.cwd()  # a bot may change the working directory
         self._seed = record.seed
-        rivals = _clockwise(game.num_players, self.seat)
-        given = one_or_each("against", against, len(rivals), "rivals")
-        agents = dict(zip(rivals, itertools.cycle(given)))
-        self._runner = runner_for(game, 1, list(agents.values()))
+        self.agents = seating.seated(game.num_players, self.seat, against)
+        self._runner = runner_for(game, 1, list(self.agents.values()))
+        rivals = list(self.agents)
         self._seating = [
             rivals.index(s) if s in rivals else CALLER for s in range(game.num_players)
         ]
         self._adviser = make_agent(hint)
-        if any(hint is agent for agent in given):  # a hint must not restart a bot in play
+        if any(hint is agent for agent in self.agents.values()):  # or a hint would restart a bot
             self._adviser = copy_agent(self._adviser)
-        self._labels = [
-            agent_label(agents[each]) if each in agents else person_label(name)
-            for each in range(game.num_players)
-        ]
-        self.names = display_names(self._labels, game.num_players)
-        (self.adviser_name,) = display_names([agent_label(hint)], 1)
+        self._labels = seating.labels_of(self.agents, name, record.players)
+        self.names = seating.display_names(self._labels, game.num_players)
+        (self.adviser_name,) = seating.display_names([agent_label(hint)], 1)
 
         self.recent: list[Move] = []
         self._own_moves: list[int] = []  # their places among all the moves
@@ -88,8 +85,18 @@ class Table:
             if state.current_player == self.seat and place < len(record.actions):
                 self._own_moves.append(place)
         self._take_up(state)
+        # The file's moves. After an undo the game is somewhere along them.
+        self._line, self._kept = state.moves(), dataclasses.replace(record, players=self._labels)
+        self._undone_at: set[int] = set()
         self.version, self.save_problem = _fresh_version(), ""
-        self.record().save(self._home / file)
+        with contextlib.ExitStack() as held:
+            held.enter_context(files.claimed(path := self._home / file))
+            # Another table may have come and gone while the agents were loading.
+            if path.exists() if is_new else load_record(path).actions != record.actions:
+                raise DataError(f"{file}: has just been written by another table; try again")
+            if is_new:
+                self._kept.save(path)
+            self._release = weakref.finalize(self, held.pop_all().close)
 
     @classmethod
     def new(
@@ -111,7 +118,7 @@ class Table:
             file: Where the game is kept; it must not exist. By default under `runs/table`.
         """
         record = Record.from_state(game.new_state(check_seed(seed)))
-        return cls(record, seat, against, name, hint, _new_file(game, file))
+        return cls(record, seat, against, name, hint, files.new_file(game, file))
 
     @classmethod
     def resume(
@@ -123,22 +130,43 @@ class Table:
         name: str | None = None,
         hint: AgentLike = DEFAULT_AGENT,
         file: PathLike | None = None,
+        move: int | None = None,
     ) -> Self:
         """Take up any record, by default with the seats as it names them.
 
-        A person's game goes on in its own file, unless `file` is given. Any other is left alone.
+        A person's game goes on in its own file, unless `file` is given. These go on in a new file:
+        a game of bots, a saved copy, one with other players than before, and one taken up after
+        only `move` of its moves.
         """
         record, source = load_record(path), Path(path).expanduser()
-        person = person_in(record.players)
+        count, person = record.game.num_players, seating.person_in(record.players)
         old_seat, old_name = person or (0, DEFAULT_NAME)
-        seat = (
-            old_seat if seat is None else check_whole("seat", seat, 0, record.game.num_players - 1)
-        )
-        is_own = file is None and person is not None
-        is_own |= file is not None and Path(file).expanduser().resolve() == source.resolve()
-        target = source if is_own else _new_file(record.game, file)
-        against = against or _recorded_opponents(record, seat)
-        return cls(record, seat, against, old_name if name is None else name, hint, target)
+        seat = old_seat if seat is None else check_whole("seat", seat, 0, count - 1)
+        name = old_name if name is None else name
+        against = against or [
+            seating.recorded_agent(record, rival) for rival in seating.clockwise(count, seat)
+        ]
+        labels = seating.labels_of(seating.seated(count, seat, against), name, record.players)
+        is_same = move is None and record.players in (labels, ())
+        if file is None:
+            is_own = is_same and person is not None and not files.is_copy(source)
+        elif (is_own := Path(file).expanduser().resolve() == source.resolve()) and not is_same:
+            raise OptionError(
+                f"{file}: going on there would change its players or moves; name another file"
+            )
+        target = source if is_own else files.new_file(record.game, file)
+        record = record if move is None else first_moves(record, move)
+        return cls(record, seat, against, name, hint, target, is_new=not is_own)
+
+    def close(self) -> None:
+        """Give up the file. No more moves can be made. A `with` block does this at its end."""
+        self._release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.close()
 
     @property
     def state(self) -> State:
@@ -164,6 +192,11 @@ class Table:
         """Whether the person has made a move that `undo` can take back."""
         return bool(self._own_moves)
 
+    @property
+    def can_redo(self) -> bool:
+        """Whether moves have been taken back, and no different one has been made since."""
+        return len(self.state.moves()) < len(self._line)
+
     def view(self) -> View:
         """What the person may know."""
         return self.state.view(self.seat)
@@ -179,12 +212,27 @@ class Table:
             self.game.ruleset.choices(view.redrawn, view.legal_actions) if view.is_to_move else []
         )
 
-    def play(self, action: int) -> None:
-        """Make the person's move, or raise `IllegalActionError` and change nothing."""
+    def play(self, action: int, then: Sequence[int] = ()) -> None:
+        """Make the person's move, or raise `IllegalActionError` and change nothing.
+
+        `then` has further actions, such as a high bid's, that count as the same move for `undo`.
+        """
         self._require_turn()
-        place = len(self.state.moves())
-        self.state.clone().apply(action)  # raises where the runner would take it as a forfeit
-        self._runner.apply(_ROW, np.array([action], np.int64))
+        place, trial, due = len(self.state.moves()), self.state.clone(), [action, *then]
+        while due:
+            if trial.current_player != self.seat:
+                raise IllegalActionError("then: your turn ends before these actions do")
+            told = trial.num_events
+            trial.apply(due.pop(0))  # raises where the runner would take it as a forfeit
+            for event in trial.full_history(told)[1:]:  # the engine plays a lone action itself
+                if due and (event.kind, event.player, event.subject) == (
+                    "decision",
+                    self.seat,
+                    due[0],
+                ):
+                    due.pop(0)
+        for each in trial.moves()[place:]:
+            self._runner.apply(_ROW, np.array([each], np.int64))
         self._own_moves.append(place)
         self.recent = []
         self._changed()
@@ -194,6 +242,7 @@ class Table:
 
         Secret moves run together, so that not even their number shows.
         """
+        self._require_open()
         if self.is_over or self.is_persons_turn:
             raise IllegalActionError("no bot is to move")
         before = self.view().history
@@ -210,15 +259,22 @@ class Table:
             self._changed()
 
     def undo(self) -> None:
-        """Go back to just before the person's last move."""
+        """Go back to before the person's last move. The file keeps it until a different one."""
+        self._require_open()
         if not self.can_undo:
             raise IllegalActionError("there is no move of yours to take back")
-        state = self.game.new_state(self._seed)
-        for action in self.state.moves()[: self._own_moves[-1]]:
-            state.apply(action)
-        self._take_up(state)
-        self._own_moves.pop()
-        self._changed()
+        self._undone_at.add(len(self.state.moves()))
+        self._go_to(self._own_moves.pop())
+
+    def redo(self) -> None:
+        """Make the move that `undo` took back, with the bots' answers to it."""
+        self._require_open()
+        if not self.can_redo:
+            raise IllegalActionError("there is no move to make again")
+        place = len(self.state.moves())
+        if self.is_persons_turn:
+            self._own_moves.append(place)
+        self._go_to(min(stop for stop in {*self._undone_at, len(self._line)} if stop > place))
 
     def hint(self) -> list[tuple[Choice, float]]:
         """The adviser's share for each move that it rates from the person's view, best first."""
@@ -235,14 +291,23 @@ class Table:
 
     def save_copy(self) -> Path:
         """Keep the game as it stands, in a file that later moves leave alone."""
-        name = f"{self.file.stem}-round-{self.state.round}.json"
-        path = _unused((self._home / self.file).with_name(name))
-        self.record().save(path)
-        return path
+        return files.save_copy(self.record(), self._home / self.file, self.state.round)
+
+    def _require_open(self) -> None:
+        if not self._release.alive:
+            raise IllegalActionError("the table is closed")
 
     def _require_turn(self) -> None:
+        self._require_open()
         if not self.is_persons_turn:
             raise IllegalActionError("the game is over" if self.is_over else "it is not your turn")
+
+    def _go_to(self, place: int) -> None:
+        state = self.game.new_state(self._seed)
+        for action in self._line[:place]:
+            state.apply(action)
+        self._take_up(state)
+        self._changed()
 
     def _agent_seed(self, state: State, seat: int) -> int:
         own = int(agent_seeds(self._seed, self.game.num_players)[0, seat])
@@ -258,8 +323,13 @@ class Table:
     def _bot_move(self, seat: int) -> Choice:
         """What went wrong may tell the bot's secrets, so it is only the error's cause."""
         before = self.state.clone()
+        place = len(before.moves())
         try:
-            self._runner.run(_ROW, decisions=1)
+            if before.moves() == self._line[:place] and place < len(self._line):
+                # The person has repeated a move that was taken back, so the answer stands too.
+                self._runner.apply(_ROW, np.array([self._line[place]], np.int64))
+            else:
+                self._runner.run(_ROW, decisions=1)
         except Exception as error:
             illegal = isinstance(error.__cause__, IllegalActionError)
             fault = "chose an illegal move" if illegal else f"failed with {type(error).__name__}"
@@ -267,50 +337,26 @@ class Table:
         return self.game.ruleset.choices(before.position, self.state.moves()[-1:])[0]
 
     def _changed(self) -> None:
-        self.version, self.save_problem = _fresh_version(), ""
-        try:
-            self.record().save(self._home / self.file)
-        except DataError as error:
-            self.save_problem = str(error)
+        self.version, moves = _fresh_version(), self.state.moves()
+        if is_new := moves != self._line[: len(moves)]:
+            self._line, self._kept, self._undone_at = moves, self.record(), set()
+        if is_new or self.save_problem:
+            try:
+                self._kept.save((self._home / self.file).resolve())
+                self.save_problem = ""
+            except DataError as error:
+                self.save_problem = str(error)
+
+
+def first_moves(record: Record, count: int) -> Record:
+    """The game as it stood after that many moves, for playing on."""
+    count = check_whole("move", count, 0, len(record.actions))
+    part = dataclasses.replace(record, actions=record.actions[:count], result=None, forfeits=())
+    if next(itertools.islice(part.states(), count, None)).is_terminal:
+        raise OptionError(f"move: the game is over after {count} moves; choose an earlier one")
+    return part
 
 
 def _fresh_version() -> str:
     # Not a counter, which a page left open from an earlier run could match.
     return secrets.token_hex(8)
-
-
-def _clockwise(num_players: int, seat: int) -> list[int]:
-    return [(seat + step) % num_players for step in range(1, num_players)]
-
-
-def _recorded_opponents(record: Record, seat: int) -> list[str]:
-    labels = record.players or [DEFAULT_AGENT] * record.game.num_players
-    rivals = [labels[rival] for rival in _clockwise(record.game.num_players, seat)]
-    rivals = [DEFAULT_AGENT if person_in([label]) else label for label in rivals]
-    # A tournament numbers the entrants that it has twice.
-    rivals = [re.sub(r" #\d+$", "", label) for label in rivals]
-    for label in rivals:
-        try:
-            if parse_agent(label).is_user_code:
-                raise AgentError("it is a bot of yours, and a record never runs code")
-            make_agent(label)
-        except InputError as error:
-            raise AgentError(
-                f"{record.source}: cannot seat {label!r} ({error}); "
-                "name the opponents yourself with --against"
-            ) from None
-    return rivals
-
-
-def _new_file(game: Game, file: PathLike | None) -> Path:
-    if file is None:
-        return _unused(SAVE_FOLDER / f"{game.ruleset.name}-{time.strftime('%Y%m%d-%H%M%S')}.json")
-    path = Path(file).expanduser()
-    if path.exists():
-        raise InputError(f"{path}: exists already; go on with it by --resume, or name another file")
-    return path
-
-
-def _unused(path: Path) -> Path:
-    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
-    return next(free for free in itertools.chain([path], numbered) if not free.exists())

@@ -7,9 +7,12 @@ from typing import Any
 
 import jinja2
 
-from future_energy_env.core.drawing import HEIGHT, WIDTH
+from future_energy_env.core.drawing import TOP
+from future_energy_env.core.play.game import Game
+from future_energy_env.table.content import key_data
 
 _WEB = Path(__file__).parent / "web"
+_SCRIPTS = {"table": ("moves.js", "table.js"), "replay": ("chart.js", "review.js", "replay.js")}
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(_WEB), autoescape=True, undefined=jinja2.StrictUndefined
 )
@@ -24,9 +27,9 @@ def _permit(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
-def render_page(name: str, title: str, data: Any = None) -> str:
-    style = f":root{{--shape:{WIDTH / HEIGHT:.5f}}}\n" + _joined("style.css")
-    script = _joined("common.js", f"{name}.js")
+def render_page(name: str, title: str, game: Game, data: dict[str, Any]) -> str:
+    style, data = _joined("style.css"), {**data, "key": key_data(game), "headerHeight": TOP - 8}
+    script = _joined("common.js", "camera.js", "board.js", *_SCRIPTS[name])
     policy = (
         f"default-src 'none'; script-src {_permit(script)}; style-src {_permit(style)}; "
         "img-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'"

@@ -1,13 +1,16 @@
 """A recorded game as one page that needs nothing else."""
 
 import re
-from collections.abc import Callable, Sequence
+import shlex
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from future_energy_env.core.input.errors import DataError
+from future_energy_env.core.drawing import Choice
+from future_energy_env.core.input.errors import DataError, OptionError
 from future_energy_env.core.kit.ruleset import seat_name
 from future_energy_env.core.play.state import State
 from future_energy_env.core.saved.records import Record
+from future_energy_env.core.saved.reviews import Review, Verdict
 from future_energy_env.table.content import log_data, mark_data, result_data, seat_data
 from future_energy_env.table.pages import render_page
 from future_energy_env.table.seating import display_names
@@ -44,23 +47,49 @@ def _with_forfeits(record: Record, move: int, log: list[tuple[str, str]]) -> lis
     return news + log
 
 
+def names_in(record: Record) -> list[str]:
+    labels = [re.sub(r" \(forfeited at move \d+\)$", "", label) for label in record.players]
+    return display_names(labels if record.forfeits else record.players, record.game.num_players)
+
+
 def replay_page(
     record: Record,
     progress: Callable[[int], None] | None = None,
     *,
     names: Sequence[str] | None = None,
     back: str = "",
+    review: Review | None = None,
+    file: str = "",
 ) -> str:
     """HTML for the record. Each position is drawn as the seat that has just moved saw it.
 
-    A record that stops replaying is shown up to there, with the reason. `progress` is called with
-    the number of moves drawn. `names` replace the record's, and `back` is an address to link to.
+    A record that stops replaying is shown up to there, with the reason.
+
+    Args:
+        progress: Called with the number of moves drawn.
+        names: Replace the record's.
+        back: An address to link to.
+        review: Of this record, from `review_record`.
+        file: The record's name, for the command that plays on from a position.
     """
-    game = record.game
-    labels = [re.sub(r" \(forfeited at move \d+\)$", "", label) for label in record.players]
-    names = names or display_names(labels if record.forfeits else record.players, game.num_players)
-    pictures = _Pictures()
+    if review is not None and not (
+        isinstance(review, Review) and review.record.to_dict() == record.to_dict()
+    ):
+        raise OptionError("review: expected what review_record returns for this record")
+    shown = review and review_data(review, names)
+    extras = {"back": back, "file": file and shlex.quote(file), "review": shown}
+    return page_of(record, extras, names, progress)
+
+
+def page_of(
+    record: Record,
+    extras: dict[str, Any],
+    names: Sequence[str] | None = None,
+    progress: Callable[[int], None] | None = None,
+) -> str:
+    game, names, pictures = record.game, names or names_in(record), _Pictures()
     frames: list[dict[str, Any]] = []
+    told: list[int] = [0]  # the length of the log, before each frame and at the end
     result, problem = None, ""
     before: State | None = None
     try:
@@ -72,21 +101,24 @@ def replay_page(
                 marks = [mark_data(mover, game.ruleset.choices(before.position, [action])[0])]
             gone = {each.seat for each in record.forfeits if each.move <= number}
             seated = [f"Substitute for {n}" if s in gone else n for s, n in enumerate(names)]
-            log = log_data(state.full_history(before.num_events if before else 0))
+            told.append(told[-1] + len(state.full_history(before.num_events if before else 0)))
             frames.append(
                 {
                     "picture": pictures.add(state.draw(mover, seated)),
-                    "log": _with_forfeits(record, number, log),
                     "marks": marks,
                     "round": state.round,
                     "scores": state.scores(),
+                    "toMove": state.current_player,
                 }
             )
-            before, result = state.clone(), result_data(state)
+            before, result = state.clone(), result_data(state, record.forfeits)
             if progress:
                 progress(number)
     except DataError as error:
         problem = str(error)
+    log = log_data(game, before.full_history()) if before else []
+    for number, frame in enumerate(frames):
+        frame["log"] = _with_forfeits(record, number, log[told[number] : told[number + 1]])
     data = {
         "seats": seat_data(names),
         "lines": list(pictures.lines),
@@ -94,6 +126,40 @@ def replay_page(
         "result": result,
         "problem": problem,
         "forfeits": [each._asdict() for each in record.forfeits],
-        "back": back,
     }
-    return render_page("replay", f"{game.ruleset.title}: replay", data)
+    return render_page("replay", f"{game.ruleset.title}: replay", game, {**data, **extras})
+
+
+def judged_moves(review: Review) -> Iterator[tuple[Verdict, State, Choice, Choice]]:
+    """Each verdict with the state before it, and the played and the best move in words."""
+    game, verdicts = review.record.game, {each.move: each for each in review.verdicts}
+    for move, state in enumerate(review.record.states(), 1):
+        if verdict := verdicts.get(move):
+            actions = [game.parse_action(name) for name in (verdict.played, verdict.best)]
+            played, best = game.ruleset.choices(state.position, actions)
+            yield verdict, state, played, best
+
+
+def review_data(review: Review, names: Sequence[str] | None = None) -> dict[str, Any]:
+    """Where the moves differ, a verdict has both in words, and the picture that its seat saw."""
+    names, pictures, shown = names or names_in(review.record), _Pictures(), []
+    for verdict, state, played, best in judged_moves(review):
+        entry: dict[str, Any] = {
+            "move": verdict.move,
+            "seat": verdict.seat,
+            "cost": verdict.cost,
+            "error": verdict.error,
+            "isMistake": verdict.is_mistake,
+        }
+        if played.action != best.action:
+            picture = pictures.add(state.draw(verdict.seat, names))
+            entry |= {"played": played._asdict(), "best": best._asdict(), "picture": picture}
+        shown.append(entry)
+    return {
+        "unit": review.unit,
+        "isComplete": review.is_complete,
+        "outlook": list(review.outlook.items()),
+        "verdicts": shown,
+        "costliest": [each.move for each in review.costliest()],
+        "lines": list(pictures.lines),
+    }

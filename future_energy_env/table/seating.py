@@ -1,15 +1,65 @@
 """Who sits where: the labels that a record keeps, and the names that people are shown."""
 
+import itertools
 import re
 from collections.abc import Sequence
 
-from future_energy_env.core.input.errors import OptionError
+from future_energy_env.core.input.errors import AgentError, InputError, OptionError
 from future_energy_env.core.kit.ruleset import seat_name
+from future_energy_env.core.saved.records import Record
+from future_energy_env.core.seats.names import (
+    AgentLike,
+    agent_label,
+    make_agent,
+    one_or_each,
+    parse_agent,
+)
 
+DEFAULT_AGENT = "mcts"
 DEFAULT_NAME = "Human"
 _PERSON = "human:"
 _LONGEST_NAME = 40
 _FOLDERS = re.compile(r"^[^=]*[/\\]")
+_TWIN = re.compile(r" #\d+$")  # a tournament numbers the entrants that it has twice
+
+Opponents = AgentLike | Sequence[AgentLike]
+
+
+def clockwise(num_players: int, seat: int) -> list[int]:
+    return [(seat + step) % num_players for step in range(1, num_players)]
+
+
+def seated(num_players: int, seat: int, against: Opponents) -> dict[int, AgentLike]:
+    """The agent of each seat but the person's, clockwise."""
+    rivals = clockwise(num_players, seat)
+    given = one_or_each("against", against, len(rivals), "rivals")
+    return dict(zip(rivals, itertools.cycle(given)))
+
+
+def labels_of(agents: dict[int, AgentLike], name: str, recorded: Sequence[str]) -> tuple[str, ...]:
+    """A seat that has the same player as in the record keeps its very label."""
+    seats = range(len(agents) + 1)
+    labels = [agent_label(agents[s]) if s in agents else person_label(name) for s in seats]
+    pairs = zip(recorded or labels, labels, strict=True)
+    return tuple(
+        old if _TWIN.sub("", old) == new and not person_in([new]) else new for old, new in pairs
+    )
+
+
+def recorded_agent(record: Record, seat: int) -> str:
+    """The agent that played there, or the default one in place of a person."""
+    label = record.players[seat] if record.players else DEFAULT_AGENT
+    label = DEFAULT_AGENT if person_in([label]) else _TWIN.sub("", label)
+    try:
+        if parse_agent(label).is_user_code:
+            raise AgentError("it is a bot of yours, and a record never runs code")
+        make_agent(label)
+    except InputError as error:
+        raise AgentError(
+            f"{record.source}: cannot seat {label!r} ({error}); "
+            "name the opponents yourself with --against"
+        ) from None
+    return label
 
 
 def person_label(name: str) -> str:

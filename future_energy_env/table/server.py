@@ -8,7 +8,7 @@ from typing import Any
 
 import flask
 from flask.typing import ResponseReturnValue
-from werkzeug.exceptions import BadRequest, Conflict, Forbidden, HTTPException
+from werkzeug.exceptions import BadRequest, Conflict, Forbidden, HTTPException, NotFound
 from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 
 from future_energy_env.core.input.checks import check_whole
@@ -16,7 +16,8 @@ from future_energy_env.core.input.errors import AgentError, InputError, OptionEr
 from future_energy_env.table.content import snapshot
 from future_energy_env.table.live import Table
 from future_energy_env.table.pages import render_page
-from future_energy_env.table.replay import replay_page
+from future_energy_env.table.replay import page_of
+from future_energy_env.table.room import Room
 
 LOOPBACK = "127.0.0.1"
 _LARGEST_REQUEST = 4096
@@ -46,30 +47,46 @@ def _refuse_strangers() -> None:
         raise Forbidden("this table answers only its own page")
 
 
-def _commands(table: Table) -> dict[str, Callable[[Answer], Answer | None]]:
-    def move(body: Answer) -> None:
-        if type(body.get("action")) is not int:
-            raise BadRequest("action: expected the number of an action")
-        table.play(body["action"])
-
-    def hint(body: Answer) -> Answer:
-        shares = [(choice.action, share) for choice, share in table.hint()]
-        return {"hint": {"agent": table.adviser_name, "shares": shares}}
-
-    return {
-        "move": move,
-        "advance": lambda body: table.advance(),
-        "undo": lambda body: table.undo(),
-        "hint": hint,
-        "save": lambda body: {"saved": str(table.save_copy())},
-    }
+def _move(table: Table, body: Answer) -> None:
+    then = body.get("then", [])
+    if not isinstance(then, list) or any(type(a) is not int for a in [body.get("action"), *then]):
+        raise BadRequest("action: expected the number of an action")
+    table.play(body["action"], then)
 
 
-def create_app(table: Table) -> flask.Flask:
+def _advance(table: Table, body: Answer) -> None:
+    table.advance()
+    while body.get("all") and not (table.is_over or table.is_persons_turn):
+        table.advance()
+
+
+def _hint(table: Table, body: Answer) -> Answer:
+    shares = [(choice.action, share) for choice, share in table.hint()]
+    return {"hint": {"agent": table.adviser_name, "shares": shares}}
+
+
+_COMMANDS: dict[str, Callable[[Table, Answer], Answer | None]] = {
+    "move": _move,
+    "advance": _advance,
+    "undo": lambda table, body: table.undo(),
+    "redo": lambda table, body: table.redo(),
+    "hint": _hint,
+    "save": lambda table, body: {"saved": str(table.save_copy())},
+}
+
+
+def _body() -> Answer:
+    try:
+        body = flask.request.get_json()
+    except RecursionError:
+        body = None
+    return body if isinstance(body, dict) else {}
+
+
+def create_app(table: Table | Room) -> flask.Flask:
     app = flask.Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = _LARGEST_REQUEST
     app.before_request(_refuse_strangers)
-    commands, lock = _commands(table), threading.Lock()
 
     @app.after_request
     def protect(response: flask.Response) -> flask.Response:
@@ -80,44 +97,87 @@ def create_app(table: Table) -> flask.Flask:
     def explain(error: HTTPException) -> ResponseReturnValue:
         return {"error": error.description}, error.code or 500
 
+    room, lock = table if isinstance(table, Room) else Room(table), threading.Lock()
+    _add_table(app, room, lock)
+    _add_studies(app, room, lock)
+    return app
+
+
+def _add_table(app: flask.Flask, room: Room, lock: threading.Lock) -> None:
+    def in_play() -> Table:
+        if room.table is None:
+            raise Conflict("no game is being played; play on from a position of the replay")
+        return room.table
+
+    def shown() -> Answer:
+        origin = room.origin and "/replay?game={}#{}".format(*room.origin)
+        return {"table": {**snapshot(in_play()), "origin": origin}}
+
     @app.get("/")
-    def page() -> str:
-        return render_page("table", table.game.ruleset.title)
+    def page() -> ResponseReturnValue:
+        if room.table is None:
+            return flask.redirect("/replay")
+        game = room.table.game
+        return render_page("table", game.ruleset.title, game, {"reviews": bool(room.reviewer)})
 
     @app.get("/api/table")
     def current() -> Answer:
         with lock:
-            return {"table": snapshot(table)}
+            return shown()
+
+    @app.post(f"/api/<any({','.join(_COMMANDS)}):name>")
+    def command(name: str) -> ResponseReturnValue:
+        if not isinstance((body := _body()).get("version"), str):
+            raise BadRequest("expected a JSON object with the table's version")
+        with lock:
+            if body["version"] != in_play().version:
+                stale = "the game has moved on since that was chosen, so nothing was changed"
+                return {"error": stale, **shown()}, 409
+            try:
+                answer = _COMMANDS[name](in_play(), body) or {}
+            except InputError as error:
+                if isinstance(error, AgentError) and error.__cause__:
+                    app.logger.error("%s", error, exc_info=error.__cause__)
+                return {"error": str(error), **shown()}, 422
+            return {**answer, **shown()}
+
+
+def _add_studies(app: flask.Flask, room: Room, lock: threading.Lock) -> None:
+    def known(key: object) -> str:
+        if not isinstance(key, str) or key not in room.studies:
+            raise NotFound("this server has no such game; it may have been restarted")
+        return key
 
     @app.get("/replay")
     def replay() -> str:
         with lock:
-            if not table.is_over:
+            if (key := flask.request.args.get("game") or room.latest_study()) is None:
                 raise Conflict("the replay shows every secret, so it waits for the game's end")
-            record = table.record()
-        return replay_page(record)
+        extras = {"study": known(key), "reviews": bool(room.reviewer)}
+        return page_of(room.studies[key].record, extras)
 
-    @app.post(f"/api/<any({','.join(commands)}):name>")
-    def command(name: str) -> ResponseReturnValue:
-        try:
-            body = flask.request.get_json()
-        except RecursionError:
-            body = None
-        if not isinstance(body, dict) or not isinstance(body.get("version"), str):
-            raise BadRequest("expected a JSON object with the table's version")
+    @app.get("/api/review")
+    def review() -> Answer:
+        return room.studies[known(flask.request.args.get("game"))].status()
+
+    @app.post("/api/review/<any(start,stop):order>")
+    def steer_review(order: str) -> Answer:
+        study = room.studies[known(_body().get("game"))]
+        if room.reviewer is None:
+            raise Conflict("this server was started without a reviewer")
         with lock:
-            if body["version"] != table.version:
-                stale = "the game has moved on since that was chosen, so nothing was changed"
-                return {"error": stale, "table": snapshot(table)}, 409
-            try:
-                answer = commands[name](body) or {}
-            except InputError as error:
-                if isinstance(error, AgentError) and error.__cause__:
-                    app.logger.error("%s", error, exc_info=error.__cause__)
-                return {"error": str(error), "table": snapshot(table)}, 422
-            return {**answer, "table": snapshot(table)}
+            study.start(room.reviewer) if order == "start" else study.stop()
+        return study.status()
 
-    return app
+    @app.post("/api/play-on")
+    def play_on() -> ResponseReturnValue:
+        body = _body()
+        with lock:
+            try:
+                room.play_on(known(body.get("game")), body.get("move", ""), body.get("seat", ""))
+            except InputError as error:
+                return {"error": str(error)}, 422
+        return {}
 
 
 class _QuietHandler(WSGIRequestHandler):
@@ -125,7 +185,7 @@ class _QuietHandler(WSGIRequestHandler):
         """A line for every click would bury the address and the bots' errors."""
 
 
-def open_server(table: Table, port: int = 0) -> BaseWSGIServer:
+def open_server(table: Table | Room, port: int = 0) -> BaseWSGIServer:
     """A server that is listening on loopback; call its `serve_forever`. Port 0 takes a free one."""
     port = check_whole("port", port, 0, 65535)
     try:

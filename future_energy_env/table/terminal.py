@@ -11,12 +11,11 @@ from rich.text import Text
 from future_energy_env.core.drawing import Choice
 from future_energy_env.core.input.errors import AgentError, IllegalActionError, InputError
 from future_energy_env.core.kit.ruleset import seat_name
-from future_energy_env.core.play.history import Event
 from future_energy_env.core.play.picture import with_names
-from future_energy_env.table.content import result_data
+from future_energy_env.table.content import log_data, offered, result_data
 from future_energy_env.table.live import Table
 
-_HELP = "Type a move's number or name, or: hint, undo, save, show, quit."
+_HELP = "Type a move's number or name, or: hint, undo, redo, save, show, quit."
 _HINTS_SHOWN = 5
 
 
@@ -30,7 +29,8 @@ def play_in_terminal(
 class _Terminal:
     def __init__(self, table: Table, console: Console, read: Callable[[str], str]) -> None:
         self._table, self._console, self._read = table, console, read
-        self._told: Sequence[Event] = ()
+        self._told: Sequence[tuple[str, str]] = ()
+        self._warned_of: tuple[str, Choice] | None = None
         self._shown = ""  # the version on the screen
 
     def run(self) -> None:
@@ -69,11 +69,11 @@ class _Terminal:
         self._console.print(Text(with_names(text, self._table.names)), soft_wrap=True)
 
     def _tell_news(self) -> None:
-        history = self._table.view().history
+        history = log_data(self._table.game, self._table.view().history)
         pairs = zip(self._told, history, strict=False)
         known = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
-        for event in history[known:]:
-            self._say(f"  {event}")
+        for _, text in history[known:]:
+            self._say(f"  {text}")
         self._told = history
 
     def _show_table(self) -> None:
@@ -81,7 +81,7 @@ class _Terminal:
         self._shown = table.version
         self._say(f"\n{table.view().render()}\n")
         entries = []
-        for _, run in itertools.groupby(enumerate(table.choices(), 1), _picker_of):
+        for _, run in itertools.groupby(enumerate(offered(table), 1), _picker_of):
             (number, choice), *others = run
             entry = f"{number:3d}. {choice.text}"
             if others:
@@ -100,6 +100,8 @@ class _Terminal:
                 self._show_table()
             case "undo":
                 table.undo()
+            case "redo":
+                table.redo()
             case "save":
                 self._console.print(Text(f"Saved as {table.save_copy()}"), soft_wrap=True)
             case "hint":
@@ -107,13 +109,26 @@ class _Terminal:
                 for choice, share in table.hint()[:_HINTS_SHOWN]:
                     self._say(f"{share:5.0%}  {choices.index(choice) + 1}. {choice.text}")
             case _:
-                table.play(self._action_of(typed))
+                self._play(self._choice_of(typed))
 
-    def _action_of(self, typed: str) -> int:
-        choices = {str(n): choice.action for n, choice in enumerate(self._table.choices(), 1)}
-        if typed.isdecimal() and typed not in choices:
+    def _play(self, choice: Choice) -> None:
+        if choice.warning and self._warned_of != (self._table.version, choice):
+            self._warned_of = self._table.version, choice
+            self._say(f"{choice.warning} Enter the move again to make it.")
+        else:
+            self._table.play(choice.action, choice.then)
+
+    def _choice_of(self, typed: str) -> Choice:
+        """By its number, by its label and amount as in "bid 25", or by its action's name."""
+        choices = offered(self._table)
+        known = {f"{c.label} {c.amount}".lower(): c for c in choices if c.amount is not None}
+        known |= {str(number): choice for number, choice in enumerate(choices, 1)}
+        if typed.lower() in known:
+            return known[typed.lower()]
+        if typed.isdecimal():
             raise IllegalActionError(f"the moves are numbered 1 to {len(choices)}")
-        return choices[typed] if typed in choices else self._table.game.parse_action(typed)
+        action = self._table.game.parse_action(typed)
+        return next((each for each in choices if each.action == action), Choice(action, typed))
 
     def _show_result(self) -> None:
         table = self._table
@@ -126,7 +141,13 @@ class _Terminal:
             grid.add_row(Text(label), *map(str, points))
         grid.add_section()
         grid.add_row("Total", *map(str, result["scores"]))
+        for label, values in result["tieBreaks"]:
+            grid.add_row(f"Tie-break: {label}", *("" if v is None else str(v) for v in values))
+        if len(table.names) > 1:
+            grid.add_row("Place", *map(str, result["places"]))
         self._console.print(grid)
+        if result["rating"]:
+            self._say(f"Rating: {result['rating']}")
         if len(table.names) > 1:
             self._say(f"Won by {' and '.join(map(seat_name, result['winners']))}.")
 

@@ -123,18 +123,19 @@ def test_a_graph_that_was_edited_plays_as_edited(tmp_path):
     assert changed.value == pytest.approx(plain.value, abs=1e-3)
 
 
-def test_win_chances_are_turned_from_the_observers_order_into_the_seats(tmp_path):
-    def add(onnx, graph):
-        row = onnx.numpy_helper.from_array(np.float32([[0.4, 0.3, 0.2, 0.1]]), "chances")
-        zeros = onnx.numpy_helper.from_array(np.zeros((GAME.num_actions, 4), np.float32), "zeros")
-        graph.initializer.extend([row, zeros])
-        graph.node.append(
-            onnx.helper.make_node("Gemm", ["logits", "zeros", "chances"], ["win_chances"])
-        )
-        graph.output.append(onnx.helper.make_tensor_value_info("win_chances", 1, ["batch", 4]))
+def with_win_chances(onnx, graph):
+    row = onnx.numpy_helper.from_array(np.float32([[0.4, 0.3, 0.2, 0.1]]), "chances")
+    zeros = onnx.numpy_helper.from_array(np.zeros((GAME.num_actions, 4), np.float32), "zeros")
+    graph.initializer.extend([row, zeros])
+    graph.node.append(
+        onnx.helper.make_node("Gemm", ["logits", "zeros", "chances"], ["win_chances"])
+    )
+    graph.output.append(onnx.helper.make_tensor_value_info("win_chances", 1, ["batch", 4]))
 
+
+def test_win_chances_are_turned_from_the_observers_order_into_the_seats(tmp_path):
     states = positions(GAME)
-    chances = load_policy(edited(tmp_path, add), GAME).predict(states).win_chances
+    chances = load_policy(edited(tmp_path, with_win_chances), GAME).predict(states).win_chances
     assert set(states.player) == {-1, 0, 1, 2, 3}
     for row, player in enumerate(states.player):
         assert chances[row] == pytest.approx(np.roll([0.4, 0.3, 0.2, 0.1], max(player, 0)))

@@ -6,10 +6,38 @@ import threading
 
 import pytest
 
+from future_energy_env.table import replay_page
+from future_energy_env.table.content import offered
 from future_energy_env.table.server import address_of, open_server
+from tests.support import varied_action
 
-LAPTOP = {"width": 1366, "height": 680}  # what a browser leaves of a 1366 × 768 screen
+LAPTOP = {"viewport": {"width": 1366, "height": 680}}  # what a browser leaves of 1366 × 768
+PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
+_FLAWS = """(least) => {
+  const [found, all] = [[], (selector) => [...document.querySelectorAll(selector)]];
+  const touch = (a, b) =>
+    a.left + 1 < b.right && b.left + 1 < a.right && a.top + 1 < b.bottom && b.top + 1 < a.bottom;
+  const frame = document.getElementById("board").getBoundingClientRect();
+  const walker = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
+  while (walker.nextNode()) {
+    const { data: words, parentElement: node } = walker.currentNode;
+    if (!words.trim() || node.matches("desc, .unseen") || !node.checkVisibility()) continue;
+    if (node.closest("#board") && !touch(node.getBoundingClientRect(), frame)) continue;
+    const size = parseFloat(getComputedStyle(node).fontSize) * (node.getScreenCTM?.().a ?? 1);
+    if (size < least) found.push(`${words}: ${size} px`);
+  }
+  const things = all("#board text:not(.badge *), [data-part^=section-], [data-part^=die-]");
+  const boxes = things.map((thing) => thing.getBoundingClientRect());
+  for (const badge of all(".badge rect")) {
+    const own = badge.getBoundingClientRect();
+    const under = things[boxes.findIndex((box) => touch(box, own))];
+    if (under) found.push(`a badge covers ${under.textContent || under.dataset.part}`);
+  }
+  const { scrollWidth, scrollHeight } = document.documentElement;
+  if (scrollWidth > innerWidth || scrollHeight > innerHeight) found.push("the page scrolls");
+  return found;
+}"""
 
 
 @contextlib.contextmanager
@@ -49,26 +77,78 @@ def sit_down(page, address):
     settle(page)
 
 
-def click(page, selector):
-    """With the mouse, so that it lands on whatever is uppermost there."""
+def middle(page, selector):
+    """Where the thing is on the screen, once it has been scrolled to."""
     box = page.eval_on_selector(
         selector,
         "e => (e.scrollIntoView({block: 'nearest'}), e.getBoundingClientRect().toJSON())",
     )
-    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def click(page, selector):
+    """With the mouse, so that it lands on whatever is uppermost there."""
+    page.mouse.click(*middle(page, selector))
+
+
+@contextlib.contextmanager
+def playing(page, table, choice):
+    """Check that the block makes this very move."""
+    played = len(table.state.moves())
+    yield
+    settle(page)
+    made = table.state.moves()[played : played + 1]
+    assert made == [choice.action], (choice, page.text_content("#notice"))
 
 
 def click_choice(page, table, choice):
-    """Play it on the board if it has a part, and check that this very move was made."""
-    played = len(table.state.moves())
-    box = page.locator("#decision")
-    if choice.part is not None:
-        click(page, f'.legal[data-part="{choice.part}"]')
-        box = page.locator("#menu")
-    if choice.part is None or box.is_visible():
-        picker = box.get_by_role("spinbutton", name=choice.label, exact=True)
-        if choice.amount is not None and picker.count():
-            picker.fill(str(choice.amount))
-        box.locator(f'[data-action="{choice.action}"]').click()
-    settle(page)
-    assert table.state.moves()[played : played + 1] == [choice.action], choice
+    """Play it on the board if it has a part."""
+    with playing(page, table, choice):
+        box = page.locator("#decision")
+        if choice.part is not None:
+            click(page, f'.legal[data-part="{choice.part}"]')
+            box = page.locator("#menu")
+        if choice.part is None or (box.is_visible() and page.is_hidden("#confirm")):
+            picker = box.get_by_role("spinbutton", name=choice.label, exact=True)
+            if choice.amount is not None and picker.count():
+                picker.fill(str(choice.amount))
+                picker.press("Enter")
+            else:
+                box.locator(f'[data-action="{choice.action}"]').click()
+        if choice.warning:
+            page.click("#confirm")
+
+
+def any_choice(table, rng):
+    """One of those that the page offers as a single action."""
+    begun = {choice.action for choice in offered(table) if choice.then}
+    choices = {choice.action: choice for choice in table.choices() if choice.action not in begun}
+    return choices.get(varied_action(table.state, rng)) or next(iter(choices.values()))
+
+
+def totals(page):
+    return [int(cell) for cell in page.locator("#scoring .total td").all_inner_texts()]
+
+
+def open_offline(page, record, folder, **settings):
+    (file := folder / "replay.html").write_text(replay_page(record, **settings), encoding="utf-8")
+    page.context.set_offline(True)
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(file.as_uri())
+    assert requests == [file.as_uri()]
+
+
+def serious_faults(page):
+    """By axe-core."""
+    axe = pytest.importorskip("axe_playwright_python.sync_playwright").Axe()
+    return [
+        (fault["id"], [node["html"][:200] for node in fault["nodes"][:3]])
+        for fault in axe.run(page).response["violations"]
+        if fault["impact"] in ("serious", "critical")
+    ]
+
+
+def flaws(page, least_text=11):
+    """Text on the screen that is smaller, badges on a text or a die, and a page that scrolls."""
+    return page.evaluate(_FLAWS, least_text)

@@ -2,12 +2,16 @@
 
 import functools
 import random
+from unittest import mock
 
 import future_energy_env as fe
+from future_energy_agents import review_record
 from future_energy_env.core.play.registry import find_ruleset
-from tests.support import varied_action, walk
+from future_energy_env.table import Table
+from tests.support import finished, varied_action, walk
 
 MARKUP = "</script><img src=x onerror=a()>&\"'"
+SHORT = fe.load_game("future_energy", num_players=2, max_rounds=2)
 
 
 @functools.cache
@@ -57,3 +61,30 @@ def play_on(table, moves):
         if not table.is_over:
             table.play(varied_action(table.state, rng))
             let_bots_play(table)
+
+
+def seated_at(state, folder):
+    """A table at that position, with the person to move."""
+    fe.Record.from_state(state).save(file := folder / "position.json")
+    seat, out = state.current_player, folder / "on.json"
+    return Table.resume(file, "random", seat=seat, hint="random", file=out)
+
+
+def first_with(game, is_wanted):
+    """The first position found with such a choice, and that choice."""
+    for state in (state for seed in range(200) for state in walk(game, seed)):
+        for choice in game.ruleset.choices(state.position, state.legal_actions()[-12:]):
+            if is_wanted(choice):
+                return state, choice
+    raise AssertionError("no such choice")
+
+
+def quick_review(record, **settings):
+    """With the weights that never change, so that neither does what the tests find."""
+    with mock.patch("future_energy_agents.review._OUTLOOK_WORLDS", 16):
+        return review_record(record, **{"simulations": 8, "policy": "ppo_v0", **settings})
+
+
+@functools.cache
+def short_review():
+    return quick_review(fe.Record.from_state(finished(SHORT, 1)))

@@ -1,17 +1,33 @@
 """The pages in real Chromium."""
 
+import itertools
 import random
+from xml.etree import ElementTree
 
 import pytest
 
 import future_energy_env as fe
-from future_energy_env.table import replay_page
-from tests.support import varied_action
-from tests.table.browser import LAPTOP, chromium, click, click_choice, serving, settle, sit_down
+from future_energy_env.table.content import log_data
+from tests.support import walk
+from tests.table.browser import (
+    any_choice,
+    click,
+    click_choice,
+    flaws,
+    middle,
+    open_offline,
+    serious_faults,
+    serving,
+    settle,
+    sit_down,
+    totals,
+)
 from tests.table.helpers import (
     MARKUP,
+    first_with,
     future_energy,
     play_on,
+    seated_at,
     sized,
     spread,
     with_markup_in_names,
@@ -36,41 +52,6 @@ CLASHES = """() => {
     ...texts.slice(0, place).filter((b) => meet(a, b)).map((b) => `${a.words} / ${b.words}`),
   ]);
 }"""
-SCROLLS = """() => document.documentElement.scrollHeight > innerHeight
-  || document.documentElement.scrollWidth > innerWidth"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
-
-
-@pytest.fixture
-def context(browser):
-    faults = []
-    with browser.new_context(viewport=LAPTOP, reduced_motion="reduce") as opened:
-        opened.on("weberror", lambda fault: faults.append(str(fault.error)))
-        yield opened
-    assert faults == []
-
-
-@pytest.fixture
-def page(context):
-    return context.new_page()
-
-
-def open_offline(page, record, folder):
-    (file := folder / "replay.html").write_text(replay_page(record), encoding="utf-8")
-    page.context.set_offline(True)
-    requests = []
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto(file.as_uri())
-    assert requests == [file.as_uri()]
-
-
-def totals(page):
-    return [int(cell) for cell in page.locator("#scoring .total td").all_inner_texts()]
 
 
 def test_a_whole_game_is_played_by_clicking_and_then_replayed(page, new_table, tmp_path):
@@ -79,19 +60,18 @@ def test_a_whole_game_is_played_by_clicking_and_then_replayed(page, new_table, t
     with serving(table) as address:
         sit_down(page, address)
         while not table.is_over:
-            choices = {choice.action: choice for choice in table.choices()}
-            offers = [choice for choice in choices.values() if choice.label.startswith("Join")]
+            offers = [choice for choice in table.choices() if choice.label.startswith("Join")]
             if offers and not joined:
                 assert "for €2, or decline" in page.inner_text("#decision .prompt")
                 page.get_by_role("button", name=offers[0].label).last.click()
                 settle(page)
                 joined += 1
             else:
-                click_choice(page, table, choices[varied_action(table.state, rng)])
+                click_choice(page, table, any_choice(table, rng))
         assert totals(page) == table.state.scores()
         assert "Largest grid" in page.inner_text("#scoring")
         assert page.get_attribute("#replay", "href") == "/replay"
-        assert not page.evaluate(SCROLLS)
+        assert flaws(page, 0) == []
     history = table.state.full_history()
     assert any(event.kind == "joint_build" and event.player == 0 for event in history)
 
@@ -104,15 +84,15 @@ def test_a_whole_game_is_played_by_clicking_and_then_replayed(page, new_table, t
             """() => ["#place", "#log .now", "#legend", "#board text"].map((selector) =>
                  [...document.querySelectorAll(selector)].map((node) => node.textContent))"""
         )
-        said = [event.text for event in state.full_history(told)]
+        said = [text for _, text in log_data(state.game, state.full_history())[told:]]
         assert words == [t.replace("player_0", "Ada").replace("player_1", "greedy") for t in said]
         assert place == [f"Move {number}/{last}"]
         assert legend == ["Ada {}greedy {}".format(*state.scores())]
         assert {f"€{money}" for money in state.position["money"][0, :2]} <= set(board)
-        told = state.num_events
+        told += len(said)
         page.keyboard.press("ArrowRight")
     assert totals(page) == table.state.scores()
-    assert not page.evaluate(SCROLLS)
+    assert flaws(page, 0) == []
 
     page.fill("#slider", "7")
     page.keyboard.press("ArrowLeft")
@@ -130,11 +110,18 @@ def test_costs_hints_undo_saving_and_reloading(page, new_table):
         shown = page.eval_on_selector_all(
             ".badge", "all => all.map(b => [b.dataset.for, b.textContent])"
         )
-        assert dict(shown) == {c.part: c.cost for c in table.choices() if c.part}
+        costs = {choice.part: choice.cost for choice in table.choices()}
+        assert shown and dict(shown).items() <= costs.items()
+        listed = page.eval_on_selector_all(
+            "#decision .choice", "all => all.map(b => [+b.dataset.action, b.lastChild.textContent])"
+        )
+        assert dict(listed) == {choice.action: choice.cost for choice in table.choices()}
 
         page.keyboard.press("h")
         best, share = table.hint()[0]
-        assert page.locator(".rated").first.text_content() == f"{best.label}{share:.0%}"
+        rated = page.locator(".rated").first.text_content()
+        assert rated.startswith(best.label) and rated.endswith(f"{share:.0%}")
+        assert flaws(page, 0) == serious_faults(page) == []
         page.locator(".rated").first.click()
         settle(page)
         assert table.state.moves()[0] == best.action
@@ -156,6 +143,81 @@ def test_costs_hints_undo_saving_and_reloading(page, new_table):
         assert table.state.moves() == []
     click(page, "#decision .choice")
     assert "--resume" in page.wait_for_selector("#notice.problem").inner_text()
+
+
+def test_holding_undo_loses_nothing_and_redo_brings_it_back(page, new_table):
+    table = new_table()
+    play_on(table, 5)
+    moves, saved = table.state.moves(), table.file.read_text()
+    with serving(table) as address:
+        sit_down(page, address)
+        for key, button in ("u", "#undo"), ("r", "#redo"):
+            while page.is_enabled(button):
+                page.keyboard.down(key)  # again without a release, which is a held key
+            page.keyboard.up(key)
+            settle(page)
+            assert table.state.moves() == ([] if key == "u" else moves)
+            assert table.file.read_text() == saved
+
+
+def test_a_move_that_spends_substitutes_for_nothing_asks_first(page, tmp_path):
+    state, choice = first_with(future_energy(), lambda choice: "substitute" in choice.warning)
+    table = seated_at(state, tmp_path)
+    with serving(table) as address:
+        sit_down(page, address)
+        page.click(f'#decision [data-action="{choice.action}"]')
+        assert "and scores nothing" in page.inner_text("#warning")
+        page.keyboard.press("Enter")  # on Cancel
+        assert page.is_hidden("#menu") and table.state.moves() == state.moves()
+        click_choice(page, table, choice)
+
+
+@pytest.mark.parametrize("way", ["in the list", "on the board", "ahead of the server"])
+def test_three_quick_clicks_buy_three_tokens(page, tmp_path, way):
+    state = sized("power_grid", 0).new_state(0)
+    for name in ("offer 4", "drop", "offer 3", "end buying"):
+        state.apply(state.game.parse_action(name))
+    table, buy = seated_at(state, tmp_path), state.game.parse_action("buy coal")
+    with serving(table) as address:
+        sit_down(page, address)
+        selector = '[data-part="fuel-coal"]' if "board" in way else f'[data-action="{buy}"]'
+        if "ahead" in way:
+            page.eval_on_selector(selector, "e => { e.click(); e.click(); e.click(); }")
+        else:
+            page.mouse.click(*middle(page, selector), click_count=3)
+        settle(page)
+    assert table.state.moves() == [*state.moves(), buy, buy, buy]
+
+
+def test_any_bid_within_ones_money_can_be_typed(page, tmp_path):
+    state = sized("power_grid", 0).new_state(0)
+    state.apply(state.game.parse_action("offer 4"))
+    table = seated_at(state, tmp_path)
+    with serving(table) as address:
+        sit_down(page, address)
+        page.keyboard.press("Tab")
+        page.keyboard.type("51\n")
+        assert page.inner_text(".picker .choice") == "From 5 to 50"
+        page.keyboard.press("Control+a")
+        page.keyboard.type("37\n")
+        settle(page)
+    assert [event.amount for event in table.view().history if event.kind == "bid"][:2] == [4, 37]
+
+
+def test_a_powerline_replay_marks_the_section_just_covered(page, tmp_path):
+    state = next(itertools.islice(walk(sized("powerline", -1), 0), 30, None))
+    record, marked = fe.Record.from_state(state), 0
+    open_offline(page, record, tmp_path)
+    tips = "all => Object.fromEntries(all.map((e) => [e.dataset.part, e.dataset.tip]))"
+    for before in itertools.islice(record.states(), len(record.actions)):
+        page.keyboard.press("ArrowRight")
+        now = page.eval_on_selector_all("[data-part^=section-]", tips)
+        old = ElementTree.fromstring(before.draw(before.current_player)).findall(".//*[@data-part]")
+        was = {part.get("data-part"): "".join(part.itertext()) for part in old}
+        covered = [name for name, tip in now.items() if tip != was[name]]
+        assert list(page.eval_on_selector_all(".marked[data-part^=section-]", tips)) == covered
+        marked += len(covered)
+    assert marked > 5
 
 
 def test_bots_can_be_followed_move_by_move(page, new_table):
@@ -194,7 +256,7 @@ def test_users_names_stay_text_in_both_pages(page, new_table, tmp_path):
         sit_down(page, address)
         page.hover('[data-part="link-0"]', force=True)
         assert f"Lay a line on {MARKUP}-Leipzig" in page.inner_text("#tip")
-        assert page.inner_text("#decision h2") == f"{MARKUP}, your move"
+        assert page.inner_text("#decision .prompt .seat") == MARKUP
         click_choice(page, table, table.choices()[0])
         assert f"{MARKUP} lays a line on {MARKUP}-Leipzig" in page.text_content("#log")
         assert page.locator("img").count() == 0
@@ -210,8 +272,7 @@ def test_other_games_are_played_by_clicking_and_replayed(page, new_table, tmp_pa
     with serving(table) as address:
         sit_down(page, address)
         for _ in range(14):
-            choices = {choice.action: choice for choice in table.choices()}
-            click_choice(page, table, choices[varied_action(table.state, rng)])
+            click_choice(page, table, any_choice(table, rng))
     open_offline(page, table.record(), tmp_path)
     page.keyboard.press("End")
     assert page.inner_text("#place") == "Move {0}/{0}".format(len(table.state.moves()))

@@ -48,10 +48,9 @@ def test_text_shrinks_and_is_then_cut_to_fit(width, whole):
 def test_a_part_follows_what_it_was_moved_with():
     canvas = Canvas([])
     with canvas.moved(100, 50, 2), canvas.moved(10, 10, 0.25):
-        canvas.box_part("card", Box(4, 8, 40, 20), badge=(0, 0))
+        canvas.box_part("card", Box(4, 8, 40, 20))
     (part,) = parsed(canvas, "rect")
     assert [part.get(key) for key in Box._fields] == ["122", "74", "20", "10"]
-    assert part.get("data-badge") == "120 70"
 
 
 def test_a_part_cannot_be_declared_twice():

@@ -11,9 +11,12 @@ import sys
 import urllib.request
 
 import pytest
+from rich.console import Console
 
 import future_energy_env as fe
+from future_energy_env.table import play_in_terminal
 from tests.support import COMMAND, run_command
+from tests.table.helpers import first_with, future_energy, seated_at
 
 BOTS = ["--against", "random", "--hint", "random"]
 SHORT = [*BOTS, "--players", "2", "--seed", "1", "--set", "max_rounds=2", "--out", "game.json"]
@@ -117,3 +120,38 @@ def test_the_command_serves_until_it_is_interrupted(tmp_path):
             process.kill()
     assert answer["table"]["turn"] == "person"
     assert (process.returncode, '--resume "game.json"' in parting) == (0, True)
+
+
+def test_a_high_bid_and_redo_work_in_text(play):
+    arguments = ["--terminal", "--game", "power_grid", "--set", "order=[0,1]", *SHORT]
+    _, said = play(*arguments, typed=["offer 3 and raise", "Bid 37", "undo", "redo"])
+    assert said.count("Human bids 37 for plant 3") == 2
+
+
+def test_a_move_with_a_warning_is_entered_twice(tmp_path):
+    state, choice = first_with(future_energy(), lambda choice: "substitute" in choice.warning)
+    table, name = seated_at(state, tmp_path), state.game.action_name(choice.action)
+    made, console = [], Console(file=io.StringIO(), width=500)
+
+    def read(prompt):
+        made.append(table.state.moves()[len(state.moves()) :][:1])
+        return name if len(made) < 3 else "quit"
+
+    play_in_terminal(table, console, read)
+    assert made == [[], [], [choice.action]]
+    assert f"{choice.warning} Enter the move again" in console.file.getvalue()
+
+
+def test_playing_on_from_a_move_leaves_the_record_alone(play, tmp_path):
+    play("--terminal", *SHORT, typed=["1"] * 60)
+    before = (tmp_path / "game.json").read_text()
+    code, said = play(
+        "--terminal", "--resume", "game.json", *BOTS, "--move", "2", "--out", "on.json"
+    )
+    assert code == 0 and '"game.json" stays as it is' in said
+    assert fe.load_record("on.json").actions[:2] == fe.load_record("game.json").actions[:2]
+    assert (tmp_path / "game.json").read_text() == before
+    assert play("--terminal", "--move", "2") == (
+        2,
+        "Error: --move: name the record with --resume\n",
+    )

@@ -4,8 +4,6 @@ import dataclasses
 import json
 import re
 
-import pytest
-
 import future_energy_env as fe
 from future_energy_env.table import replay_page
 from tests.support import finished, run_command
@@ -29,7 +27,7 @@ def test_the_page_holds_every_position_word_and_score():
         assert frame["scores"] == state.scores()
         mover = state.current_player
     told = [text for frame in data["frames"] for _, text in frame["log"]]
-    assert told == [event.text for event in state.full_history()]
+    assert told == state.game.ruleset.guide().retell(state.full_history())
     assert data["result"]["winners"] == state.winners()
 
 
@@ -54,15 +52,6 @@ def test_the_command_writes_the_page(tmp_path, capsys):
     assert run_command(capsys, "replay", file, "--html", tmp_path / "new" / "game.html")[0] == 0
     page = (tmp_path / "new" / "game.html").read_text(encoding="utf-8")
     assert len(data_in(page)["frames"]) == len(record.actions) + 1
-
-
-@pytest.mark.parametrize("flag", ["--html", "--out"])
-def test_the_command_never_writes_over_the_record(tmp_path, capsys, flag):
-    record = record_of(future_energy(max_rounds=1))
-    record.save(file := tmp_path / "game.json")
-    code, _, errors = run_command(capsys, "replay", file, flag, file)
-    assert code == 2 and f"{flag} {file}: that is the record itself" in errors
-    assert fe.load_record(file).actions == record.actions
 
 
 def test_a_record_that_stops_replaying_is_shown_up_to_there(tmp_path, capsys):

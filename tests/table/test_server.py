@@ -1,5 +1,6 @@
 """The table's server: whom it answers, what it tells, and what it refuses."""
 
+import dataclasses
 import json
 import socket
 import urllib.request
@@ -9,9 +10,11 @@ import pytest
 import future_energy_env as fe
 from future_energy_env.core.play.state import State
 from future_energy_env.table.content import snapshot
+from future_energy_env.table.room import Room
 from future_energy_env.table.server import create_app, open_server
+from tests.support import finished
 from tests.table.browser import serving
-from tests.table.helpers import play_on, sized
+from tests.table.helpers import future_energy, play_on, sized
 
 HERE = "http://127.0.0.1:8123"
 
@@ -102,6 +105,9 @@ def test_a_repeated_or_stale_command_changes_nothing(new_table):
         ("move", {"action": "0" * 5000}, 413, "exceeds"),
         ("advance", {}, 422, "no bot is to move"),
         ("undo", {}, 422, "no move of yours"),
+        ("redo", {}, 422, "no move to make again"),
+        ("move", {"action": 0, "then": ["1"]}, 400, "expected the number"),
+        ("move", {"action": 0, "then": 1}, 400, "expected the number"),
         ("resign", {}, 404, "not found"),
     ],
 )
@@ -177,3 +183,38 @@ def test_a_failing_bot_is_named_and_loses_nothing(new_table, caplog, act, messag
     assert "secret" not in answer.text
     assert "Traceback" in caplog.text
     assert table.state.moves() == []
+
+
+def test_a_game_in_play_can_be_neither_reviewed_nor_taken_up(new_table):
+    table = new_table()
+    play_on(table, 3)
+    for game in (table.version, "record", None, []):
+        assert get(table, f"/replay?game={game}").status_code == 404
+        assert get(table, f"/api/review?game={game}").status_code == 404
+        for name in ("review/start", "play-on"):
+            assert post(table, name, game=game, move=1, seat=1).status_code == 404
+
+
+def test_a_record_is_played_on_from_any_seat_with_the_agents_that_can_be_had(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    record = fe.Record.from_state(finished(future_energy(3, max_rounds=1)))
+    room = Room(dataclasses.replace(record, players=("random", "greedy #2", "someone's bot")))
+    client = create_app(room).test_client()
+
+    def sit(**body):
+        return client.post("/api/play-on", base_url=HERE, json={"game": "record", **body})
+
+    assert client.get("/", base_url=HERE).location == "/replay"
+    assert client.get("/api/table", base_url=HERE).status_code == 409
+    for body in ({"move": 999, "seat": 0}, {"move": 1, "seat": 3}, {"move": [], "seat": 0}, {}):
+        assert sit(**body).status_code == 422
+    assert list(tmp_path.iterdir()) == []
+    assert sit(move=2, seat=0).status_code == 200
+    first = room.table
+    assert (first.names, first.record().actions) == (
+        ["Human", "greedy #2", "mcts"],
+        record.actions[:2],
+    )
+    assert sit(move=1, seat=2).status_code == 200
+    assert room.table.names == ["random", "greedy #2", "Human"]
+    assert fe.load_record(first.file).to_dict() == first.record().to_dict()

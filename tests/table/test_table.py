@@ -28,12 +28,13 @@ class Rater(FirstBot):
 def test_every_move_is_kept_and_the_game_resumes_from_its_file(new_table):
     table = new_table(future_energy(3), ["random", "RANDOM"], seat=1, name="Zoë")
     play_on(table, 9)
+    table.close()
     again = Table.resume(table.file, hint="random")
     assert again.state.to_dict() == table.state.to_dict()
     assert (again.seat, again.names, again.file) == (1, ["RANDOM", "Zoë", "random"], table.file)
-    for each in (table, again):
-        each.undo()
-    assert again.state.moves() == table.state.moves()
+    movers = [state.current_player for state in table.record().states()][:-1]
+    again.undo()
+    assert again.state.moves() == table.state.moves()[: len(movers) - movers[::-1].index(1) - 1]
 
 
 def test_undo_takes_back_one_own_move_and_the_bots_answers(new_table):
@@ -42,12 +43,52 @@ def test_undo_takes_back_one_own_move_and_the_bots_answers(new_table):
     for _ in range(8):
         earlier.append((table.state.to_dict(), table.view().history))
         play_on(table, 1)
-    while earlier:
+    saved, last = table.file.read_text(), (table.state.to_dict(), table.view().history)
+    for position in reversed(earlier):
         table.undo()
-        assert (table.state.to_dict(), table.view().history) == earlier.pop()
-    assert fe.load_record(table.file).replay().moves() == table.state.moves()
+        assert (table.state.to_dict(), table.view().history) == position
     with pytest.raises(fe.IllegalActionError, match="no move of yours"):
         table.undo()
+    assert table.file.read_text() == saved
+    for position in [*earlier[1:], last]:
+        table.redo()
+        assert (table.state.to_dict(), table.view().history) == position
+    with pytest.raises(fe.IllegalActionError, match="no move to make again"):
+        table.redo()
+    table.undo()
+    assert (table.state.to_dict(), table.view().history) == earlier[-1]
+
+
+def test_the_file_keeps_what_was_taken_back_until_a_different_move(new_table):
+    table = new_table()
+    play_on(table, 12)
+    line, saved = table.state.moves(), table.file.read_text()
+    while table.can_undo:
+        table.undo()
+    for _ in range(6):
+        table.play(line[len(table.state.moves())])
+        let_bots_play(table)
+    place = len(table.state.moves())
+    assert (table.state.moves(), table.file.read_text()) == (line[:place], saved)
+    assert table.can_redo and place > 6
+    table.play(other := next(a for a in table.view().legal_actions if a != line[place]))
+    assert fe.load_record(table.file).replay().moves() == [*line[:place], other]
+    assert not table.can_redo
+
+
+def test_a_move_of_several_actions_is_made_whole_or_not_at_all(new_table):
+    table = new_table(fe.load_game("power_grid", num_players=2, order=[0, 1]))
+    offer, more, one = map(
+        table.game.parse_action, ["offer 3 and raise", "raise 10 and more", "raise 1"]
+    )
+    for then, reason in ([more] * 5, "is illegal"), ([one, one], "your turn ends"):
+        with pytest.raises(fe.IllegalActionError, match=reason):
+            table.play(offer, then)
+        assert table.state.moves() == []
+    table.play(offer, [more, one])
+    assert table.view().history[-1].text == "player_0 bids 14 for plant 3"
+    table.undo()
+    assert table.state.moves() == []
 
 
 def test_a_finished_game_can_be_taken_back(new_table):
@@ -127,7 +168,7 @@ def test_resuming_runs_no_code_that_the_record_names(new_table, tmp_path):
 def test_a_tournaments_names_are_seated_if_they_are_agents(new_table):
     table = new_table()
     dataclasses.replace(table.record(), players=("random", "random #2")).save(table.file)
-    assert Table.resume(table.file, hint="random").names == ["Human", "random"]
+    assert Table.resume(table.file, hint="random").agents == {1: "random"}
     dataclasses.replace(table.record(), players=("random", "Ada")).save(table.file)
     with pytest.raises(fe.AgentError, match=r"cannot seat 'Ada'.*--against"):
         Table.resume(table.file, hint="random")

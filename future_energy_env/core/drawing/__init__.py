@@ -4,6 +4,7 @@ from future_energy_env.core.drawing.canvas import HEIGHT, TOP, WIDTH, Canvas
 from future_energy_env.core.drawing.choices import Choice
 from future_energy_env.core.drawing.fonts import text_width, wrap
 from future_energy_env.core.drawing.geometry import Box, Point, between, fit_points, flow
+from future_energy_env.core.drawing.guide import Guide, Icon, Line, Told
 from future_energy_env.core.drawing.maps import Territory, place_labels, territories
 from future_energy_env.core.drawing.palette import (
     CARD,
@@ -41,8 +42,12 @@ __all__ = [
     "Box",
     "Canvas",
     "Choice",
+    "Guide",
+    "Icon",
+    "Line",
     "Point",
     "Territory",
+    "Told",
     "between",
     "disc",
     "fit_points",

@@ -18,6 +18,7 @@ TOP = 56  # the header lies above this
 Style = str | float | None
 Anchor = Literal["start", "middle", "end"]
 
+_WHOLE = Box(0, 0, WIDTH, HEIGHT)
 _GLYPH_RADIUS = 12
 _CAPITAL_MIDDLE = 0.36  # of the font's size, above the baseline
 _NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -54,12 +55,14 @@ class Canvas:
         names: What to call each seat.
         status: What the header says after the name of the seat to move. A game may set it.
         notice: A few words that a game may put in the header, as "Last round".
+        caption: The header in short, for a page that shows only some of the picture.
     """
 
     def __init__(self, names: Sequence[str]) -> None:
         self.names = tuple(names)
         self.status = "to move"
-        self.notice = ""
+        self.notice = self.caption = ""
+        self._areas: list[str] = []
         self._elements: list[str] = []
         self._parts: dict[str, str] = {}
         self._frame = (0.0, 0.0, 1.0)
@@ -140,6 +143,7 @@ class Canvas:
         """A panel with the seat's marker and name in a band 32 high. Returns the rest of it."""
         colour = SEATS[seat].colour
         self.panel(box)
+        self.area(f"seat-{seat}", box)
         band = mix(colour, WHITE, 0.86)
         self.rect(Box(box.x, box.y, box.width, 32), band, 10)
         self.rect(Box(box.x, box.y + 16, box.width, 16), band)
@@ -159,57 +163,49 @@ class Canvas:
         place = f"translate({x:.1f} {y:.1f})scale({scale:.3g})"
         self._elements[start:] = [_tag("g", {"transform": place}, content)]
 
-    def box_part(self, name: str, box: Box, tip: str = "", badge: Point | None = None) -> None:
+    def box_part(self, name: str, box: Box, tip: str = "") -> None:
         """Declare a part: an unseen outline that a page can light up, and a person can click.
 
-        Later parts lie above earlier ones. `tip` is shown on hovering, and a choice's cost at
-        `badge`, by default on the upper right corner.
+        Later parts lie above earlier ones. `tip` is shown on hovering or tapping. A part's name
+        must mean the same thing after a move as before it, since the page marks what moves touch.
         """
         scale = self._frame[2]
         placed = Box(*self._placed((box.x, box.y)), box.width * scale, box.height * scale)
-        outline: dict[str, Style] = {**placed._asdict(), "rx": 6 * scale}
-        self._part("rect", name, outline, tip, badge or (box.right - 8, box.y))
+        self._part("rect", name, {**placed._asdict(), "rx": 6 * scale}, tip)
 
-    def disc_part(
-        self,
-        name: str,
-        x: float,
-        y: float,
-        radius: float,
-        tip: str = "",
-        badge: Point | None = None,
-    ) -> None:
+    def disc_part(self, name: str, x: float, y: float, radius: float, tip: str = "") -> None:
         cx, cy = self._placed((x, y))
-        outline: dict[str, Style] = {"cx": cx, "cy": cy, "r": radius * self._frame[2]}
-        self._part("circle", name, outline, tip, badge or (x + radius * 0.8, y - radius * 0.8))
+        self._part("circle", name, {"cx": cx, "cy": cy, "r": radius * self._frame[2]}, tip)
 
     def line_part(
         self, name: str, start: Point, end: Point, tip: str = "", trim: float = 0, width: float = 18
     ) -> None:
-        """A band between two points, `trim` short of each, with its cost in the middle."""
+        """A band between two points, `trim` short of each."""
         cut = min(0.4, trim / (math.dist(start, end) or 1))
         sides = ((cut, 1), (1 - cut, 1), (1 - cut, -1), (cut, -1))
         corners = (self._placed(between(start, end, at, side * width / 2)) for at, side in sides)
         outline: dict[str, Style] = {"points": " ".join(f"{x:.1f},{y:.1f}" for x, y in corners)}
-        self._part("polygon", name, outline, tip, between(start, end))
+        self._part("polygon", name, outline, tip)
+
+    def area(self, name: str, box: Box) -> None:
+        """Name what a small screen can go to. It opens on the first. Seats' panels have one."""
+        self._areas.append(_tag("rect", {"data_area": name, **box._asdict()}))
 
     @property
     def parts(self) -> tuple[str, ...]:
         return tuple(self._parts)
 
-    def svg(self) -> str:
+    def svg(self, frame: Box = _WHOLE) -> str:
         """The document, with one shape or group to a line, so that pictures can share lines."""
         root = (
-            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" '
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{" ".join(map(_value, frame))}" '
             f'font-family="{FONT_FAMILY}" fill-rule="evenodd" stroke-linecap="round" '
             'stroke-linejoin="round">'
         )
-        parts = [
-            '<g class="parts" fill="none" pointer-events="all">',
-            *self._parts.values(),
-            "</g>",
-        ]
-        return "\n".join([root, *self._elements, *parts, "</svg>"])
+        lines = [root, _tag("desc", {}, _escaped(self.caption)), *self._elements]
+        lines += ['<g fill="none">', *self._areas, "</g>"]
+        lines += ['<g class="parts" fill="none" pointer-events="all">', *self._parts.values()]
+        return "\n".join([*lines, "</g>", "</svg>"])
 
     def _add(self, shape: str, style: dict[str, Style], content: str = "") -> None:
         self._elements.append(_tag(shape, style, content))
@@ -218,11 +214,8 @@ class Canvas:
         x, y, scale = self._frame
         return x + point[0] * scale, y + point[1] * scale
 
-    def _part(
-        self, shape: str, name: str, outline: dict[str, Style], tip: str, badge: Point
-    ) -> None:
+    def _part(self, shape: str, name: str, outline: dict[str, Style], tip: str) -> None:
         if name in self._parts:
             raise ValueError(f"the part {name!r} is declared twice")
-        x, y = self._placed(badge)
-        style = {"data_part": name, "data_badge": f"{x:.0f} {y:.0f}", **outline}
-        self._parts[name] = _tag(shape, style, _tag("title", {}, _escaped(tip)) if tip else "")
+        title = _tag("title", {}, _escaped(tip)) if tip else ""
+        self._parts[name] = _tag(shape, {"data_part": name, **outline}, title)

@@ -18,7 +18,7 @@ def system_lock(path: Path, wait: bool) -> filelock.BaseFileLock:
 
     filelock would use a marker there, and one that another machine has left blocks for ever.
     """
-    return filelock.FileLock(path, blocking=wait, fallback_to_soft=False)
+    return filelock.FileLock(path, blocking=wait, fallback_to_soft=False, thread_local=False)
 
 
 @contextlib.contextmanager
@@ -42,4 +42,6 @@ def sole_use(what: Path, lock: Path, taken: str) -> Iterator[None]:
 
 def _lease(path: Path) -> filelock.BaseFileLock:
     """A marker that lapses unless its holder renews it. We wait long enough to see which."""
-    return filelock.SoftFileLease(path, lease_duration=LEASE_SECONDS, timeout=1.5 * LEASE_SECONDS)
+    return filelock.SoftFileLease(
+        path, lease_duration=LEASE_SECONDS, timeout=1.5 * LEASE_SECONDS, thread_local=False
+    )

@@ -10,11 +10,11 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.core.drawing import Canvas, Choice
+from future_energy_env.core.drawing import Canvas, Choice, Guide
 from future_energy_env.core.input.components import BaseComponents
 from future_energy_env.core.input.per_seat import for_each_seat, per_seat_keys
 from future_energy_env.core.input.schema import Schema, Whole
-from future_energy_env.core.kit import Code, bit
+from future_energy_env.core.kit import EVENT_FIELDS, Code, bit
 from future_energy_env.core.kit.engine import Engine, engine_for
 from future_energy_env.core.kit.layouts import ActionLayout, Board, ObservationLayout
 from future_energy_env.core.kit.study import Study
@@ -217,6 +217,16 @@ class Ruleset(ABC):
     def solo_rating(self, score: float) -> str | None:
         """What the game calls a solo player with this score, if it has such a table."""
         return None
+
+    def guide(self) -> Guide:
+        """What the table and replays explain: icons, the log, final scoring and tie-breaks."""
+        return Guide()
+
+    def foresee(self, position: PositionArray, action: int) -> list[RawEvent]:
+        """The first events that a legal action would cause, secret ones too. Nothing changes."""
+        log = np.empty((4 * (1 + position.dtype["events"].shape[0]), EVENT_FIELDS), np.int32)
+        logged, _, _ = self.engine().kernels.apply_one(self.rules, position.copy(), action, log)
+        return [RawEvent(*row) for row in log[: max(logged, 0)].tolist()]
 
     def study(self) -> Study:
         """What tournaments and balance experiments watch, beyond scores and kinds of action."""

@@ -40,6 +40,8 @@ def paint(state: State, viewer: int | None, names: Sequence[str] = ()) -> Canvas
 
 
 def _draw_header(canvas: Canvas, state: State) -> None:
+    news = "The end" if state.is_terminal else canvas.notice
+    canvas.caption = f"Round {state.round}" + (f" · {news}" if news else "")
     canvas.rect(_BAR, INK)
     x = 40 + canvas.text(18, _MIDDLE, state.game.ruleset.title, 20, WHITE, bold=True)
     x += 28 + canvas.text(x, _MIDDLE, f"Round {state.round}", 16, _SOFT)

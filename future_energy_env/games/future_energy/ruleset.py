@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from future_energy_env.core.drawing import Canvas, Choice
+from future_energy_env.core.drawing import Canvas, Choice, Guide
 from future_energy_env.core.input.per_seat import amounts
 from future_energy_env.core.kit import members
 from future_energy_env.core.kit.layouts import Board
@@ -34,6 +34,7 @@ from future_energy_env.games.future_energy.setup.variant import Variant
 from future_energy_env.games.future_energy.show import narration, words
 from future_energy_env.games.future_energy.show.drawing.choices import Chooser
 from future_energy_env.games.future_energy.show.drawing.scene import Scene
+from future_energy_env.games.future_energy.show.guide import FutureEnergyGuide
 from future_energy_env.games.future_energy.show.notation import action_names, reversed_link_actions
 from future_energy_env.games.future_energy.show.study import study
 from future_energy_env.games.future_energy.show.text import render_text
@@ -155,7 +156,7 @@ class FutureEnergy(Ruleset):
         self._scene.draw(canvas, position, viewer)
 
     def choices(self, position: PositionArray, actions: Sequence[int]) -> list[Choice]:
-        chooser = Chooser(self.variant, self.engine(), self.rules, position)
+        chooser = Chooser(self.variant, self.engine(), self.rules, position, self.foresee)
         return [chooser.describe(action) for action in actions]
 
     def score_items(self, position: PositionArray) -> list[dict[str, int]]:
@@ -176,6 +177,9 @@ class FutureEnergy(Ruleset):
 
     def end_cause(self, position: PositionArray) -> str:
         return End(fields(position).end_cause).label
+
+    def guide(self) -> Guide:
+        return FutureEnergyGuide(self.variant)
 
     def study(self) -> Study:
         return study(self.variant)

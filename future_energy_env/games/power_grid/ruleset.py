@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from future_energy_env.core.drawing import Canvas, Choice
+from future_energy_env.core.drawing import Canvas, Choice, Guide
 from future_energy_env.core.input.errors import OptionError
 from future_energy_env.core.input.per_seat import amounts
 from future_energy_env.core.input.schema import fold
@@ -39,6 +39,7 @@ from future_energy_env.games.power_grid.setup.variant import Variant
 from future_energy_env.games.power_grid.show import narration, words
 from future_energy_env.games.power_grid.show.drawing.choices import describe_choice
 from future_energy_env.games.power_grid.show.drawing.scene import Scene
+from future_energy_env.games.power_grid.show.guide import PowerGridGuide
 from future_energy_env.games.power_grid.show.notation import action_names
 from future_energy_env.games.power_grid.show.study import study
 from future_energy_env.games.power_grid.show.text import render_text
@@ -151,7 +152,8 @@ class PowerGrid(Ruleset):
 
     def choices(self, position: PositionArray, actions: Sequence[int]) -> list[Choice]:
         facts = self.variant, fields(self.rules), fields(position), self._standing(position)
-        return [describe_choice(*facts, action) for action in actions]
+        foresee = functools.partial(self.foresee, position)
+        return [describe_choice(*facts, foresee, action) for action in actions]
 
     def score_items(self, position: PositionArray) -> list[dict[str, int]]:
         state = fields(position)
@@ -163,6 +165,9 @@ class PowerGrid(Ruleset):
 
     def end_cause(self, position: PositionArray) -> str:
         return End(fields(position).end_cause).label
+
+    def guide(self) -> Guide:
+        return PowerGridGuide(self.variant)
 
     def study(self) -> Study:
         return study(self.variant)

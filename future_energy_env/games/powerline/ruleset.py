@@ -5,7 +5,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar
 
-from future_energy_env.core.drawing import Canvas, Choice
+from future_energy_env.core.drawing import Canvas, Choice, Guide
 from future_energy_env.core.input.per_seat import amounts
 from future_energy_env.core.kit.layouts import Board
 from future_energy_env.core.kit.ruleset import PositionArray, RawEvent, Ruleset, fields
@@ -39,6 +39,7 @@ from future_energy_env.games.powerline.setup.variant import Variant
 from future_energy_env.games.powerline.show import narration, words
 from future_energy_env.games.powerline.show.drawing.choices import describe_choice
 from future_energy_env.games.powerline.show.drawing.scene import Scene
+from future_energy_env.games.powerline.show.guide import PowerlineGuide
 from future_energy_env.games.powerline.show.study import study
 from future_energy_env.games.powerline.show.text import render_text
 
@@ -166,6 +167,9 @@ class Powerline(Ruleset):
 
     def end_cause(self, position: PositionArray) -> str:
         return "last_round"
+
+    def guide(self) -> Guide:
+        return PowerlineGuide(self.variant)
 
     def study(self) -> Study:
         return study(self.variant)

@@ -1,61 +1,106 @@
 // The table's page. It keeps nothing of the game: each answer from the server holds all it shows.
 
-const FEW_CHOICES = 6; // up to this many are all buttons too
 const HINTS_SHOWN = 5;
+const MOST_ALIKE = 3; // more moves of one kind, all at one price, have it only in the list
+const FINGER = 12; // pixels by which a tap may miss
 
 let table = null;
 let byPart = new Map();
 let queue = Promise.resolve();
-let isBusy = false;
+let waiting = 0; // tasks in the queue
 let botTimer = null;
 let botsAreStuck = false;
 let seenLines = Infinity; // the log's length when the person last moved
+let pressed = new Set(); // actions, in the position on the screen
+let lastPressed = null;
+let run = 0; // changes whenever the game does, other than by the person's moves in a row
+let released = Promise.resolve();
 
-// One at a time. Undo or Save pressed while a bot thinks waits for it.
-function request(name, extra = {}) {
-  queue = queue.then(() => send(name, extra));
-  return queue;
-}
-
-async function send(name, extra) {
-  isBusy = true;
+// One at a time, and none is dropped: what is pressed while the server works waits for it.
+function enqueue(task) {
+  waiting += 1;
   clearTimeout(botTimer);
   document.body.dataset.turn = "busy";
-  let answer, status;
-  try {
-    const response = await (name === "table"
-      ? fetch("/api/table")
-      : fetch(`/api/${name}`, {
-          method: "POST",
-          headers: { "Content-Type": "application/json" },
-          body: JSON.stringify({ version: table.version, ...extra }),
-        }));
-    [answer, status] = [await response.json(), response.status];
-  } catch {
-    const where = table ? ` The game is in ${table.file}; go on with --resume.` : "";
-    answer = { error: `the table does not answer.${where}` };
-  }
-  isBusy = false;
+  const result = queue.then(task);
+  queue = result.catch(reportError).then(() => {
+    waiting -= 1;
+    if (waiting) return;
+    document.body.dataset.turn = table?.turn;
+    paceBots();
+  });
+  return result;
+}
+
+async function send(name, extra = {}) {
+  const answer = await ask(name, table ? { version: table.version, ...extra } : undefined);
+  await released;
   // If another tab has moved the bots, there is nothing to report.
-  const error = name === "advance" && status === 409 ? "" : answer.error;
+  let error = name === "advance" && answer.status === 409 ? "" : answer.error;
+  if (!answer.status && table) error += ` The game is in ${table.file}; go on with --resume.`;
   if (name === "advance" || !error) botsAreStuck = Boolean(error);
-  if (answer.table && answer.table.version !== table?.version) show(answer.table);
-  else if (table && table.turn === "bots") showDecision();
-  notify(capitalised(error || (table.saveProblem && `not saved: ${table.saveProblem}`)));
-  document.body.dataset.turn = table?.turn;
-  paceBots();
+  if (answer.table && answer.table.version !== table?.version) {
+    if (name !== "move" || error || answer.table.turn !== "person") run += 1;
+    show(answer.table);
+  } else if (table?.turn === "bots") showDecision();
+  if (error || table.saveProblem) notify(error || `not saved: ${table.saveProblem}`);
   return error ? null : answer;
 }
 
-function play(choice, event) {
+function press(choice, event, isConfirmed = false) {
   // The second click of a double click would land on the next decision.
-  if (event.detail > 1 || isBusy) return;
-  seenLines = table.log.length;
-  request("move", { action: choice.action });
+  const isAgain = choice.repeats && lastPressed?.action === choice.action;
+  if (!isAgain && (event.detail > 1 || pressed.has(choice.action))) {
+    return notify("A double click makes one move.", false);
+  }
+  if (choice.warning && !isConfirmed) return askToConfirm(choice, event);
+  closeMenu();
+  notify("");
+  lastPressed = choice;
+  pressed.add(choice.action);
+  const then = run;
+  enqueue(async () => {
+    const now = run === then && table.choices.find((other) => isStill(choice, other));
+    if (!now) return notify(`“${labelOf(choice)}” was not played: it is no longer offered like that.`);
+    seenLines = table.log.length;
+    if (!(await send("move", { action: now.action, then: now.then }))) pressed.delete(choice.action);
+  });
+}
+
+// Whether a move that was pressed ahead of the server is still what the person chose.
+const isStill = (chosen, now) =>
+  now.action === chosen.action &&
+  labelOf(now) === labelOf(chosen) &&
+  now.warning === chosen.warning &&
+  (now.repeats || priceOf(now) <= priceOf(chosen));
+
+function openMenu(nodes, beside) {
+  const cancel = html("button", { id: "cancel", onclick: closeMenu }, "Cancel");
+  const { x, y, width, height } = beside.getBoundingClientRect();
+  $("menu").replaceChildren(...nodes, cancel);
+  $("tip").hidden = true;
+  floatAt($("menu"), x + width / 2, y + height / 2);
+}
+
+function closeMenu() {
+  $("menu").hidden = true;
+  light([]);
+}
+
+function askToConfirm(choice, event) {
+  const onclick = (again) => press(choice, again, true);
+  const nodes = [
+    html("p", {}, worded(labelOf(choice))),
+    html("p", { id: "warning", class: "warning", role: "alert" }, choice.warning),
+    html("button", { id: "confirm", onclick }, "Do it anyway"),
+  ];
+  openMenu(nodes, event.currentTarget === $("board") ? parts.get(choice.part) : event.currentTarget);
+  $("cancel").focus();
 }
 
 function moveBots() {
-  if (table?.turn === "bots" && !isBusy) request("advance");
+  if (table?.turn !== "bots" || waiting) return;
+  if (botsAreStuck) notify("");
+  enqueue(() => send("advance", { all: $("pace").value === "0" }));
 }
 
 function paceBots() {
@@ -66,21 +111,26 @@ function paceBots() {
 }
 
 function show(next) {
+  if (table && next.file !== table.file) return location.reload(); // another game has been taken up
   const oldLog = table?.log ?? [];
+  const hadFocus = $("decision").contains(document.activeElement);
   table = next;
   seats = table.seats;
-  byPart = new Map();
-  for (const choice of table.choices.filter(({ part }) => part)) {
-    byPart.set(choice.part, [...(byPart.get(choice.part) ?? []), choice]);
-  }
-  showPicture(table.picture, table.marks);
+  pressed = new Set();
+  byPart = groupedBy(table.choices.filter(({ part }) => part), ({ part }) => part);
+  showPicture(table.picture, table.marks, table.scores);
+  const concerned = [[...byPart.keys()], table.choices.flatMap(({ trail }) => trail), table.marks.at(-1)?.parts ?? []];
+  reveal(concerned.map(boxesOf).find((boxes) => boxes.length) ?? []);
   showLegalParts();
   $("menu").hidden = $("advice").hidden = true;
-  showDecision();
+  showDecision(hadFocus);
   showLog(oldLog);
   $("undo").disabled = !table.canUndo;
+  $("redo").disabled = !table.canRedo;
   $("hint").disabled = table.turn !== "person";
   $("file").textContent = `Kept after every move in ${table.file}`;
+  $("origin").hidden = !table.origin;
+  $("origin").href = table.origin ?? "/";
 }
 
 function showLog(oldLog) {
@@ -93,114 +143,49 @@ function showLog(oldLog) {
   log.scrollTop = log.scrollHeight;
 }
 
+const percent = (share) => (share < 0.01 ? "<1%" : `${Math.round(100 * share)}%`);
+
+// Whether the picture has this price on the card, or right below it.
+function isPrinted(part, cost) {
+  const box = outlineOf(part);
+  if (part.tagName === "rect") box.height += 30;
+  return !isLine(part) && texts().some((text) => text.words === cost && holds(grown(box, 2), text));
+}
+
 function showLegalParts(shares = new Map()) {
-  const layer = svg("g", { id: "badges" });
-  $("badges")?.remove();
-  $("board").firstElementChild.append(layer);
+  const [advice, prices] = [[], []];
+  const areAlike = (group) => group.length > MOST_ALIKE && group.every(({ cost }) => cost === group[0].cost && /\d/.test(cost));
+  const unpriced = new Set([...groupedBy(table.choices, ({ kind }) => kind).values()].filter(areAlike).flat());
   for (const [name, choices] of byPart) {
     const part = parts.get(name);
     if (!part) continue;
     const share = choices.reduce((sum, { action }) => sum + (shares.get(action) ?? 0), 0);
     part.classList.add("legal");
     part.classList.toggle("advised", share > 0);
-    filled(part, { tabindex: 0, role: "button", "aria-label": choices[0].label }, []);
-    const costs = [...new Set(choices.map(({ cost }) => cost).filter(Boolean))];
+    const costs = [...new Set(choices.map((choice) => !unpriced.has(choice) && choice.cost).filter(Boolean))];
     const cost = costs.length > 2 ? `${costs[0]}…` : costs.join("/");
-    const slight = part.tagName === "polygon"; // a line, of which there may be a hundred
-    if (share) layer.append(badge(part, percent(share), "share"));
-    else if (cost) layer.prepend(badge(part, cost, slight ? "slight" : ""));
+    if (share) advice.push([part, percent(share), "good"]);
+    else if (cost && !isPrinted(part, cost)) prices.push([part, cost, "cost"]);
   }
+  showBadges([...advice, ...prices]);
 }
 
-function badge(part, text, kind) {
-  const [x, y] = part.dataset.badge.split(" ").map(Number);
-  const height = kind === "slight" ? 16 : 20;
-  const width = text.length * (kind === "slight" ? 7.5 : 9.5) + 9;
-  return svg(
-    "g",
-    { class: `badge ${kind}`, "data-for": part.dataset.part },
-    svg("rect", { x: x - width / 2, y: y - height / 2, width, height, rx: height / 2 }),
-    svg("text", { x, y: y + 4.4 }, text),
-  );
-}
-
-const percent = (share) => (share < 0.01 ? "<1%" : `${Math.round(100 * share)}%`);
-const labelOf = ({ label, amount }) => (amount === null ? label : `${label} ${amount}`);
-const pickerOf = (c) => (c.amount === null ? c.action : JSON.stringify([c.part, c.label]));
-
-function light(choices) {
-  for (const part of $("board").querySelectorAll(".lit")) part.classList.remove("lit");
-  for (const part of partsNamed(choices.flatMap(({ part, trail }) => [part, ...trail]))) {
-    part.classList.add("lit");
-  }
-}
-
-function choiceButton(choice, aside = choice.cost) {
-  const on = () => light([choice]);
-  const off = () => light([]);
-  const events = { onpointerenter: on, onfocus: on, onpointerleave: off, onblur: off };
-  return html(
-    "button",
-    { class: "choice", "data-action": choice.action, onclick: (e) => play(choice, e), ...events },
-    html("span", {}, worded(labelOf(choice))),
-    html("b", {}, aside),
-  );
-}
-
-function numberPicker(choices) {
-  choices = [...choices].sort((one, other) => one.amount - other.amount);
-  const [least, most] = [choices[0].amount, choices.at(-1).amount];
-  const common = { min: least, max: most, value: least, "aria-label": choices[0].label };
-  const slider = html("input", { type: "range", ...common, oninput: () => pick(slider) });
-  const number = html("input", { type: "number", ...common, oninput: () => pick(number) });
-  const picker = html("div", { class: "picker" }, html("button"), number, slider);
-  function pick(source) {
-    slider.value = source.value;
-    if (source !== number) number.value = source.value;
-    const choice = choices.find(({ amount }) => String(amount) === source.value);
-    const refusal = html("button", { disabled: "" }, `Not allowed (${least} to ${most})`);
-    picker.firstChild.replaceWith(choice ? choiceButton(choice) : refusal);
-  }
-  number.addEventListener("keydown", ({ key }) => key === "Enter" && picker.firstChild.click());
-  pick(number);
-  return picker;
-}
-
-function choiceControls(choices) {
-  const groups = new Map();
-  for (const choice of choices) {
-    groups.set(pickerOf(choice), [...(groups.get(pickerOf(choice)) ?? []), choice]);
-  }
-  return [...groups.values()].map((group) =>
-    group.length > 1 ? numberPicker(group) : choiceButton(group[0]),
-  );
-}
-
-function showDecision() {
+function showDecision(hadFocus) {
   const box = $("decision");
+  const scrolled = box.scrollTop;
   box.classList.toggle("yours", table.turn === "person");
-  if (table.turn === "over") {
-    const replay = { href: "/replay", target: "_blank", class: "button primary", id: "replay" };
-    box.replaceChildren(...resultNodes(table.result), html("a", replay, "Watch the replay"));
-  } else {
-    box.replaceChildren(...(table.turn === "person" ? personNodes() : botNodes()));
-  }
+  box.replaceChildren(...{ over: endNodes, person: personNodes, bots: botNodes }[table.turn]());
+  $("said").textContent = box.firstChild.textContent;
+  // Only a move that is made many times keeps its place, so that a second Enter makes no other.
+  const again = lastPressed?.repeats && box.querySelector(`[data-action="${lastPressed.action}"]`);
+  box.scrollTop = again ? scrolled : 0;
+  if (again && hadFocus) again.focus({ preventScroll: true });
 }
 
 function personNodes() {
-  const isFew = new Set(table.choices.map(pickerOf)).size <= FEW_CHOICES;
-  const onBoard = isFew ? [] : table.choices.filter(({ part }) => parts.has(part));
-  const buttons = table.choices.filter((choice) => !onBoard.includes(choice));
-  const nodes = [
-    html("h2", {}, seatChip(table.seat), ", your move"),
-    html("p", { class: "prompt" }, worded(`${capitalised(table.prompt)}.`)),
-    html("div", { class: "choices" }, choiceControls(buttons)),
-  ];
-  if (onBoard.length) {
-    const summary = html("summary", {}, `${onBoard.length} moves are lit on the board`);
-    nodes.push(html("details", {}, summary, html("div", { class: "choices" }, choiceControls(onBoard))));
-  }
-  return nodes;
+  const purse = table.purse ? html("b", { class: "purse" }, `${table.purse} in hand `) : [];
+  const prompt = html("p", { class: "prompt" }, purse, seatChip(table.seat), ": ", worded(`${table.prompt}.`));
+  return [prompt, ...moveList(table.choices)];
 }
 
 function botNodes() {
@@ -215,69 +200,112 @@ function botNodes() {
   return nodes;
 }
 
+function endNodes() {
+  const [title, ...scoring] = resultNodes(table.result);
+  const review = html("a", { id: "review-game", href: "/replay?review", class: "button primary" }, "Review the game");
+  const replay = html("a", { id: "replay", href: "/replay", class: "button" }, "Watch the replay");
+  return [title, html("div", { class: "row" }, data.reviews ? review : [], replay), ...scoring];
+}
+
+function showTab(name) {
+  document.body.dataset.tab = name;
+  $("show-log").setAttribute("aria-pressed", name === "log");
+}
+
+// A held key asks once. Undo and Redo go on, but no faster than the server.
+const command = (isAllowed, task, mayRepeat) => (event) => {
+  if (!table || (event.repeat && (waiting || !mayRepeat))) return;
+  notify("");
+  enqueue(() => isAllowed() && task());
+};
+
 async function askForHint() {
-  if (isBusy || table?.turn !== "person") return;
+  showTab("moves");
   $("advice").hidden = false;
   $("advice").replaceChildren(html("h2", { class: "thinking" }, "Thinking"));
-  const answer = await request("hint");
+  const answer = await send("hint");
   $("advice").hidden = !answer;
   if (!answer) return;
   const shares = answer.hint.shares.slice(0, HINTS_SHOWN);
-  const buttons = shares.map(([action, share]) => {
-    const button = choiceButton(table.choices.find((c) => c.action === action), percent(share));
-    return filled(button, { class: "choice rated", "--share": `${100 * share}%` }, []);
-  });
+  const rated = shares.map(([action]) => table.choices.find((choice) => choice.action === action));
+  const buttons = shares.map(([, share], place) =>
+    filled(choiceButton(rated[place], percent(share)), { class: "choice rated", "--share": `${100 * share}%` }),
+  );
   $("advice").replaceChildren(html("h2", {}, `How ${answer.hint.agent} rates your moves`), ...buttons);
+  reveal(boxesOf([rated[0].part]));
   showLegalParts(new Map(shares));
 }
 
 async function saveCopy() {
-  const answer = await request("save");
+  const answer = await send("save");
   if (answer) notify(`Saved as ${answer.saved}`, false);
 }
 
-function undo() {
+function travel(direction) {
   seenLines = Infinity;
-  request("undo");
+  return send(direction);
 }
 
+function choicesAt({ clientX: x, clientY: y, pointerType }) {
+  const at = ([dx, dy]) => partsAt(x + dx, y + dy).flatMap((part) => byPart.get(part.dataset.part) ?? []);
+  const exact = at([0, 0]);
+  if (exact.length || pointerType !== "touch") return exact;
+  return [...new Set([[FINGER, 0], [0, FINGER], [-FINGER, 0], [0, -FINGER]].flatMap(at))];
+}
+
+// A finger cannot hover, so it is shown the move before it makes it.
 function choosePart(event) {
+  if (camera.wasDragged) return;
   const choices = choicesAt(event);
-  $("menu").hidden = $("tip").hidden = true;
-  if (choices.length === 1) play(choices[0], event);
-  if (choices.length <= 1 || isBusy) return;
-  const { x, y, width, height } = parts.get(choices[0].part).getBoundingClientRect();
-  $("menu").replaceChildren(...choiceControls(choices));
-  floatAt($("menu"), x + width / 2, y + height / 2);
-  $("menu").querySelector("button").focus();
+  closeMenu();
+  if (choices.length === 1 && event.pointerType !== "touch") return press(choices[0], event);
+  if (!choices.length) return;
+  const part = parts.get(choices[0].part);
+  openMenu([html("p", { class: "muted" }, part.dataset.tip), ...choiceControls(choices)], part);
+  $("menu").querySelector("button").focus({ preventScroll: true });
 }
 
-const choicesAt = (event) => partsUnder(event).flatMap((part) => byPart.get(part.dataset.part) ?? []);
-
-followPointer((event) =>
-  choicesAt(event)
-    .slice(0, FEW_CHOICES)
-    .map((c) => html("p", { class: "choice" }, html("span", {}, worded(labelOf(c))), html("b", {}, c.cost))),
-);
-for (const kind of ["pointerover", "focusin"]) {
-  $("board").addEventListener(kind, (event) => light(choicesAt(event).slice(0, 1)));
-}
-$("board").addEventListener("pointerleave", () => light([]));
-$("board").addEventListener("click", choosePart);
-$("board").addEventListener("keydown", (event) => {
-  if (event.key !== "Enter") return;
-  event.preventDefault();
-  choosePart(event);
+// A button that is replaced while it is held down would lose its click.
+$("side").addEventListener("pointerdown", ({ target }) => {
+  if (!target.closest("button")) return;
+  released = new Promise((resolve) => {
+    const soon = () => setTimeout(resolve);
+    for (const kind of ["click", "pointercancel"]) addEventListener(kind, soon, { once: true });
+    setTimeout(resolve, 1000);
+  });
 });
-$("undo").addEventListener("click", undo);
-$("hint").addEventListener("click", askForHint);
-$("save").addEventListener("click", saveCopy);
+showTips((event) => {
+  const choices = choicesAt(event).slice(0, FEW_CHOICES);
+  if ($("menu").hidden) light(choices.slice(0, 1));
+  return choices.map((choice) => html("p", { class: "choice" }, choiceNodes(choice)));
+});
+$("board").addEventListener("pointerleave", () => $("menu").hidden && light([]));
+$("board").addEventListener("click", choosePart);
+const commands = {
+  undo: command(() => table.canUndo, () => travel("undo"), true),
+  redo: command(() => table.canRedo, () => travel("redo"), true),
+  hint: command(() => table.turn === "person", askForHint),
+  save: command(() => true, saveCopy),
+  "show-log": () => showTab(document.body.dataset.tab === "log" ? "moves" : "log"),
+};
+for (const [id, handler] of Object.entries(commands)) $(id).addEventListener("click", handler);
 $("pace").value = sessionStorage.getItem("pace") ?? $("pace").value;
 $("pace").addEventListener("change", () => {
   sessionStorage.setItem("pace", $("pace").value);
   if (table?.turn === "bots") showDecision();
-  paceBots();
+  if (!waiting) paceBots();
 });
-onKeys({ u: undo, h: askForHint, s: saveCopy, n: moveBots, Escape: () => ($("menu").hidden = true) });
+onKeys({
+  u: commands.undo,
+  r: commands.redo,
+  h: commands.hint,
+  s: commands.save,
+  n: moveBots,
+  Escape: ({ target }) => {
+    closeMenu();
+    if (target.matches("input, select")) target.blur();
+    return false;
+  },
+});
 new ResizeObserver(() => ($("log").scrollTop = $("log").scrollHeight)).observe($("log"));
-request("table");
+enqueue(() => send("table"));

@@ -84,6 +84,17 @@ def describe_effect(effect: str, amount: int) -> str:
     return _EFFECTS[effect].format(amount=amount).replace("(s)", "" if amount == 1 else "s")
 
 
+def describe_contract(variant: Variant, card: int) -> str:
+    contract = variant.contracts[card]
+    return f"{', '.join(contract.icons)}; {contract.points} points"
+
+
+def describe_public(variant: Variant, card: int) -> str:
+    public = variant.public_contracts[card]
+    effect = describe_effect(public.effect, public.amount)
+    return f"hand in {', '.join(public.tiles)} to {effect}; {public.points} points"
+
+
 def describe_decision(event: RawEvent, name: str) -> str:
     if event.amount and event.subject in (Act.END_PLANNING, Act.DECLINE, Act.END_TURN):
         return ""

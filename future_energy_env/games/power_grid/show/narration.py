@@ -64,6 +64,13 @@ def cities_text(cities: int) -> str:
     return "1 city" if cities == 1 else f"{cities} cities"
 
 
+def describe_plant(variant: Variant, index: int) -> str:
+    plant = variant.plants[index]
+    fuel = "coal or oil" if plant.fuel == "hybrid" else plant.fuel
+    burns = f"on {plant.amount} {fuel}" if plant.amount else "without fuel"
+    return f"powers {cities_text(plant.cities)} {burns}"
+
+
 def describe_decision(event: RawEvent, name: str) -> str:
     if event.amount and event.subject in (Act.END_BUYING, Act.END_BUILDING, Act.END_POWERING):
         return ""

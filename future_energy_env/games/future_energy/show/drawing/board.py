@@ -26,7 +26,7 @@ from future_energy_env.core.drawing import (
 )
 from future_energy_env.games.future_energy.engine.terms import START
 from future_energy_env.games.future_energy.setup.variant import Variant
-from future_energy_env.games.future_energy.show.drawing.icons import HELMET, OCTAGON, draw_tile
+from future_energy_env.games.future_energy.show.drawing.icons import OCTAGON, draw_helmet, draw_tile
 from future_energy_env.games.future_energy.show.drawing.key import tile_action
 from future_energy_env.games.future_energy.show.drawing.parts import link_part, site_part
 from future_energy_env.games.future_energy.show.narration import describe_effect
@@ -35,7 +35,6 @@ _RADIUS = 21
 _NAME_SIZE, _NAME_WIDTH = 13, 96
 _REGION_SIZE, _REGION_WIDTH = 14, 130
 _TAG = "#b5530a"
-_ALL_AROUND, _ABOVE = range(0, 360, 15), range(195, 360, 15)  # clockwise from the right
 _GROUND_TAGS = {
     "money": "+€{}",
     "points": "+{}pt",
@@ -72,21 +71,20 @@ class Map:
             self._points, sizes, variant.link_ends, _RADIUS + 5, box.inset(4), spare
         )
 
-        spaces = range(len(self._points))
-        self._corners = [self._free_corner(space, _ALL_AROUND) for space in spaces]
-        self._upper_corners = [self._free_corner(space, _ABOVE) for space in spaces]
+        self._corners = [self._free_corner(space) for space in range(len(self._points))]
 
-    def _free_corner(self, space: int, degrees: range) -> Point:
-        """Where the helmet or a cost hides least of the names and the links."""
+    def _free_corner(self, space: int) -> Point:
+        """Where the helmet hides least of the names and the links."""
         x, y = here = self._points[space]
         around = [self._points[near] for near in self._variant.neighbours.get(space, ())]
         taken = [*self._labels, *(between(here, near, 0.4) for near in around)]
-        turns = map(math.radians, degrees)
+        turns = map(math.radians, range(0, 360, 15))
         spots = [(x + 30 * math.cos(turn), y + 30 * math.sin(turn)) for turn in turns]
         return max(spots, key=lambda spot: min(math.dist(spot, other) for other in taken))
 
     def draw(self, canvas: Canvas, seen: dict[str, Any]) -> None:
         variant = self._variant
+        canvas.area("Map", self._box)
         canvas.rect(self._box, SEA, 10, stroke=FAINT)
         titles = self._labels[len(self._points) :]
         for (region, land), at in zip(self._lands.items(), titles, strict=True):
@@ -149,11 +147,7 @@ class Map:
                 canvas.circle(x, y, _RADIUS, CARD, stroke=LINK, stroke_width=1.5)
             holds = _draw_plants(canvas, seen["plants"].get(name, []), x, y)
         tip = f"{name} ({region}): {holds}"
-        # A new ground's tag fills the lower half of its tile.
-        corners = (
-            self._upper_corners if seen["tiles"].get(name) in variant.grounds else self._corners
-        )
-        canvas.disc_part(site_part(space), x, y, _RADIUS + 3.5, tip, corners[space])
+        canvas.disc_part(site_part(space), x, y, _RADIUS + 3.5, tip)
 
     def _draw_tile(self, canvas: Canvas, tile: str, x: float, y: float) -> str:
         """Returns what it is, in words."""
@@ -162,9 +156,9 @@ class Map:
             return f"{tile}, {tile_action(self._variant, tile)}"
         ground = self._variant.new_grounds[self._variant.grounds.index(tile)]
         draw_tile(canvas, "ground", x, y, 38)
-        canvas.rect(Box(x - 19, y + 5, 38, 15), _TAG, 6)
+        canvas.rect(Box(x - 22, y + 5, 44, 15), _TAG, 6)
         tag = _GROUND_TAGS[ground.effect].format(ground.amount)
-        canvas.text(x, y + 12.5, tag, 11.5, WHITE, anchor="middle", bold=True, width=35)
+        canvas.text(x, y + 12.5, tag, 12, WHITE, anchor="middle", bold=True, width=42)
         return f"ground {tile}, {describe_effect(ground.effect, ground.amount)}"
 
     def _draw_crew(self, canvas: Canvas, space: int) -> None:
@@ -172,8 +166,8 @@ class Map:
         canvas.circle(x, y, _RADIUS + 1, stroke=INK, stroke_width=6)
         canvas.circle(x, y, _RADIUS + 1, stroke=GOLD, stroke_width=3.5)
         at = self._corners[space]
-        canvas.circle(*at, 14, INK, stroke=GOLD, stroke_width=2)
-        canvas.glyph(HELMET, at[0], at[1] - 0.5, 10, GOLD)
+        draw_helmet(canvas, *at)
+        canvas.disc_part("crew", *at, 14, f"The crew is in {self._variant.spaces[space]}")
 
     def _mark_first_choice(self, canvas: Canvas, pending: dict[str, Any]) -> None:
         variant, picked = self._variant, pending["picked"]

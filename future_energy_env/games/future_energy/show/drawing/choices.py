@@ -1,27 +1,34 @@
 """Each legal action in words, with its cost and the part of the picture that it belongs to."""
 
 import functools
+from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from future_energy_env.core.drawing import Choice
-from future_energy_env.core.kit import count, has, members
+from future_energy_env.core.kit import NONE, count, has, members
 from future_energy_env.core.kit.engine import Engine
-from future_energy_env.core.kit.ruleset import PositionArray, fields, seat_name
+from future_energy_env.core.kit.ruleset import PositionArray, RawEvent, fields, seat_name
 from future_energy_env.games.future_energy.engine.planning import is_purchase, purchase_price
+from future_energy_env.games.future_energy.engine.public_contracts import fuels_held
 from future_energy_env.games.future_energy.engine.routes import PAYEES
 from future_energy_env.games.future_energy.engine.terms import (
     ACTION_LAYOUT,
     MAX_SPACES,
+    Act,
     Effect,
+    Event,
     Phase,
+    Tile,
     fuels_paid,
 )
 from future_energy_env.games.future_energy.setup.components import FUELS
 from future_energy_env.games.future_energy.setup.variant import Variant
 from future_energy_env.games.future_energy.show.drawing import parts
-from future_energy_env.games.future_energy.show.narration import describe_effect
+from future_energy_env.games.future_energy.show.drawing.key import tile_action
+from future_energy_env.games.future_energy.show.narration import describe_contract, describe_effect
 
 _PLANT_VERBS = {
     Effect.RETURN_PLANT: "Return",
@@ -35,8 +42,14 @@ class Chooser:
     """Describes the legal actions of one position."""
 
     def __init__(
-        self, variant: Variant, engine: Engine, rules: Any, position: PositionArray
+        self,
+        variant: Variant,
+        engine: Engine,
+        rules: Any,
+        position: PositionArray,
+        foresee: Callable[[PositionArray, int], list[RawEvent]],
     ) -> None:
+        self._foresee = functools.partial(foresee, position)
         self._variant, self._engine, self._rules = variant, engine, rules
         self._position, self._state = position, fields(position)
 
@@ -57,19 +70,18 @@ class Chooser:
                 return choice(f"{verb} {variant.spaces[part]}", parts.site_part(part))
             case "contract":
                 label = f"Take the contract {variant.cards[part]}"
-                return choice(label, parts.card_part(part), self._price(action))
+                detail = describe_contract(variant, part)
+                return choice(label, parts.card_part(part), self._price(action), detail=detail)
             case "plant":
                 return self._plant(action, part, which)
             case "public" | "use":
-                public = variant.public_contracts[part]
-                effect = describe_effect(public.effect, public.amount)
-                label = f"{'Use' if kind == 'use' else 'Buy'} {variant.publics[part]}: {effect}"
-                cost = "" if kind == "use" else self._price(action)
-                return choice(label, parts.public_part(part), cost)
+                return self._public(action, kind, part)
             case "public_stack":
                 return choice(
                     "Buy the top public contract", parts.PUBLIC_STACK, self._price(action)
                 )
+            case "end_planning":
+                return choice("End planning", warning=self._warning_of_staying(action))
             case "two_lines":
                 return choice("Buy two lines", cost=self._price(action))
             case "pay":
@@ -106,10 +118,49 @@ class Chooser:
         if passes := count(by_pass):
             terms.append("a nuclear pass" if passes == 1 else f"{passes} nuclear passes")
         details = f"{self._variant.spaces[space]}: {', '.join(terms) or 'no toll'}"
-        cost, site = f"€{owed.sum()}", parts.site_part(space)
+        cost, site, tile = f"€{owed.sum()}", parts.site_part(space), self._tile_on(space)
         if kind == "move":
-            return Choice(action, f"Move to {details}", site, cost, links)
-        return Choice(action, f"Walk one link to {details}", links[0], cost, (site,))
+            return Choice(action, f"Move to {details}", site, cost, links, detail=tile)
+        return Choice(action, f"Walk one link to {details}", links[0], cost, (site,), detail=tile)
+
+    def _tile_on(self, space: int) -> str:
+        variant, tile, ground = self._variant, self._state.tile[space], self._state.ground[space]
+        if tile == NONE:
+            return ""
+        does = tile_action(variant, Tile(tile).label)
+        if tile == Tile.GROUND and ground != NONE:
+            bonus = variant.new_grounds[ground]
+            does = describe_effect(bonus.effect, bonus.amount)
+        return f"{Tile(tile).label}: {does}"
+
+    def _warning_of_staying(self, action: int) -> str:
+        kinds = [event.kind for event in self._foresee(action)]
+        is_stuck = kinds[:3] == [Event.DECISION, Event.DECISION, Event.CREW_STAYS]
+        return "The crew can reach no matching tile, so you will build nothing." * is_stuck
+
+    def _public(self, action: int, kind: str, card: int) -> Choice:
+        public, part = self._variant.public_contracts[card], parts.public_part(card)
+        label = f"{self._variant.publics[card]}: {describe_effect(public.effect, public.amount)}"
+        detail = f"for {', '.join(public.tiles)}; {public.points} points"
+        if kind == "public":
+            return Choice(action, f"Buy {label}", part, self._price(action), detail=detail)
+        warnings = []
+        if lacking := self._replaced(card, fuels_held(self._state, self._state.turn)):
+            spent = "a substitute" if len(lacking) == 1 else f"{len(lacking)} substitutes"
+            warnings.append(
+                f"This spends {spent}, for {' and '.join(lacking)}, and scores nothing."
+            )
+        if any(
+            used.kind == Event.PUBLIC_USED
+            and (then.kind, then.subject) == (Event.DECISION, Act.DECLINE)
+            for used, then in pairwise(self._foresee(action)[:4])
+        ):
+            warnings.append("Its effect can do nothing now.")
+        return Choice(action, f"Use {label}", part, detail=detail, warning=" ".join(warnings))
+
+    def _replaced(self, card: int, fuels: int) -> list[str]:
+        tiles = self._variant.public_contracts[card].tiles
+        return [tile for tile in tiles if not has(fuels, FUELS.index(tile))]
 
     def _plant(self, action: int, card: int, space: int) -> Choice:
         variant, state = self._variant, self._state
@@ -123,9 +174,7 @@ class Chooser:
         return Choice(action, f"{_PLANT_VERBS.get(state.effect, 'Build')} {plant}", part)
 
     def _payment(self, action: int, fuels: int) -> Choice:
-        public = self._variant.public_contracts[self._state.picked]
         label = f"Hand in {', '.join(FUELS[fuel] for fuel in members(fuels))}"
-        replaced = [tile for tile in public.tiles if not has(fuels, FUELS.index(tile))]
-        if replaced:
+        if replaced := self._replaced(self._state.picked, fuels):
             label += f", with a substitute for {' and '.join(replaced)} and no points"
         return Choice(action, label, trail=(parts.public_part(self._state.picked),))

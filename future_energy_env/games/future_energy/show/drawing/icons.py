@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from future_energy_env.core.drawing import INK, WHITE, Box, Canvas, disc
+from future_energy_env.core.drawing import BOLT, GOLD, INK, LEAF, MUTED, WHITE, Box, Canvas, disc
 
 
 def _polar(radius: float, degrees: float) -> str:
@@ -21,6 +21,7 @@ def _blade(at: float) -> str:
 _TOOTH = ((8.2, -15), (11.5, -9), (11.5, 9), (8.2, 15))
 _GEAR = "L".join(_polar(r, at + turn) for at in range(0, 360, 45) for r, turn in _TOOTH)
 
+GREEN = "#3c7d3a"
 OCTAGON = "M" + "L".join(_polar(12, at + 22.5) for at in range(0, 360, 45)) + "Z"
 HELMET = "M-9 3A9 9 0 0 1-3.4-6.6V-1H-2V-8.4H2V-1H3.4V-6.6A9 9 0 0 1 9 3ZM-11.5 4.4H11.5V7.6H-11.5Z"
 TICK = "M-11 1L-7.5-2.5L-3 2L7.5-9L11-5.5L-3 9Z"
@@ -71,3 +72,26 @@ def draw_tile(
     opacity = 0.28 if faded else None
     canvas.rect(box, look.ground, side / 4.5, stroke=INK, stroke_opacity=0.55, opacity=opacity)
     canvas.glyph(look.outline, x, y, side * 0.38, INK if faded else look.ink, opacity=opacity)
+
+
+def draw_helmet(canvas: Canvas, x: float, y: float) -> None:
+    canvas.circle(x, y, 13.5, INK, stroke=GOLD, stroke_width=2)
+    canvas.glyph(HELMET, x, y - 0.5, 10, GOLD)
+
+
+def draw_holding(canvas: Canvas, icon: str, x: float, y: float) -> None:
+    """Something that a player has a number of."""
+    match icon:
+        case "line":
+            canvas.glyph(BOLT, x + 1, y, 9.5, MUTED)
+        case "certificate":
+            canvas.glyph(LEAF, x, y, 9.5, GREEN)
+        case "completed":
+            canvas.glyph(TICK, x, y, 8.5, MUTED)
+        case "pass":
+            canvas.circle(x, y, 10.5, INK)
+            draw_tile(canvas, "nuclear", x, y, 15)
+        case "substitute":
+            canvas.pill(x, y, "?", GREEN, size=13)
+        case _:
+            draw_tile(canvas, icon, x, y, 19)

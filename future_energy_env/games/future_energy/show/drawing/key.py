@@ -1,8 +1,16 @@
-"""What each kind of tile does, in a few words."""
+"""What each icon means, in a few words."""
 
-from future_energy_env.core.drawing import MUTED, Box, Canvas
+from functools import partial
+
+from future_energy_env.core.drawing import CARD, MUTED, Box, Canvas, Icon
 from future_energy_env.games.future_energy.setup.variant import Variant
-from future_energy_env.games.future_energy.show.drawing.icons import TILES, draw_tile
+from future_energy_env.games.future_energy.show.drawing.icons import (
+    OCTAGON,
+    TILES,
+    draw_helmet,
+    draw_holding,
+    draw_tile,
+)
 
 KEY_HEIGHT = 124
 _ROWS = 4
@@ -19,6 +27,29 @@ def tile_action(variant: Variant, tile: str) -> str:
         "engineer": "one more purchase",
         "ground": "any plant, and " + ("a bonus" if new else f"€{parts.payouts.ground}"),
     }[tile]
+
+
+def icons(variant: Variant) -> list[Icon]:
+    holdings = {
+        "line": "Lines in the supply",
+        "certificate": "CO₂ certificates, and their worth if you may know it",
+        "completed": "Completed contracts",
+    }
+    if variant.has_new_grounds:
+        holdings["pass"] = "Nuclear board: free links each turn"
+    if variant.has_public_contracts:
+        holdings["substitute"] = "Substitutes: they stand in for fuel tiles, but cost the points"
+    tile = partial(draw_tile, x=0, y=0, side=26)
+    return [
+        *(
+            Icon(f"{t.capitalize()}: {tile_action(variant, t)}", partial(tile, tile=t))
+            for t in TILES
+        ),
+        Icon("Faded on a contract: no plant waits there", partial(tile, tile="gas", faded=True)),
+        Icon("The crew", partial(draw_helmet, x=0, y=0)),
+        Icon("The start", lambda canvas: canvas.glyph(OCTAGON, 0, 0, 13, CARD, stroke=MUTED)),
+        *(Icon(label, partial(draw_holding, icon=i, x=0, y=0)) for i, label in holdings.items()),
+    ]
 
 
 def draw_key(canvas: Canvas, variant: Variant, box: Box) -> None:

@@ -3,7 +3,6 @@
 from typing import Any
 
 from future_energy_env.core.drawing import (
-    BOLT,
     GOLD,
     INK,
     LEAF,
@@ -23,11 +22,10 @@ from future_energy_env.games.future_energy.show.drawing.cards import (
     draw_contract,
     draw_public,
 )
-from future_energy_env.games.future_energy.show.drawing.icons import TICK, draw_tile
+from future_energy_env.games.future_energy.show.drawing.icons import GREEN, draw_holding
 from future_energy_env.games.future_energy.show.drawing.parts import PUBLIC_STACK
 
 DISPLAY_HEIGHT, PUBLIC_HEIGHT = 112, 98
-_GREEN = "#3c7d3a"
 _COIN = mix(GOLD, WHITE, 0.55)
 
 
@@ -35,7 +33,7 @@ def draw_display(canvas: Canvas, variant: Variant, seen: dict[str, Any], box: Bo
     canvas.text(box.x + 12, box.y + 16, "Contracts", 14, bold=True)
     left = f"{seen['stack_size']} in the stack"
     x = box.centre[0] - 50
-    canvas.glyph(LEAF, x, box.y + 16, 8, _GREEN)
+    canvas.glyph(LEAF, x, box.y + 16, 8, GREEN)
     canvas.text(x + 13, box.y + 16, f"{seen['certificates_left']} certificates left", 13, MUTED)
     canvas.text(box.right - 12, box.y + 16, left, 13, MUTED, anchor="end")
     places = Box(box.x + 10, box.y + 32, box.width - 20, CARD_HEIGHT).columns(DISPLAY_SIZE, 6)
@@ -53,11 +51,9 @@ def draw_public_display(canvas: Canvas, variant: Variant, seen: dict[str, Any], 
     x = box.x + 12 + canvas.text(box.x + 12, box.y + 12, "Public contracts", 14, bold=True)
     canvas.pill(x + 30, box.y + 12, f"€{variant.components.prices.public_contract}", _COIN, INK)
     stack = Box(box.right - 136, box.y, PUBLIC_WIDTH, 23)
-    canvas.rect(stack, mix(_GREEN, WHITE, 0.78), 6)
+    canvas.rect(stack, mix(GREEN, WHITE, 0.78), 6)
     canvas.text(*stack.centre, f"{seen['public_stack_size']} in the stack", 13, anchor="middle")
-    canvas.box_part(
-        PUBLIC_STACK, stack, "The face-down public contracts", (stack.x - 20, box.y + 11)
-    )
+    canvas.box_part(PUBLIC_STACK, stack, "The face-down public contracts")
     places = Box(box.x + 10, box.y + 29, box.width - 20, CARD_HEIGHT).columns(DISPLAY_SIZE, 6)
     for name, place in zip(seen["public_display"], places, strict=False):
         with canvas.moved(place.x, place.y, min(1, place.width / PUBLIC_WIDTH)):
@@ -123,29 +119,13 @@ def _draw_holdings(
     for (icon, count, tip), width, corner in zip(items, widths, corners, strict=True):
         with canvas.moved(*corner, scale):
             if tip.startswith("Kept"):
-                canvas.rect(Box(-1, 0, width + 1, 24), mix(_GREEN, WHITE, 0.84), 6)
-            _draw_holding(canvas, icon, seat)
+                canvas.rect(Box(-1, 0, width + 1, 24), mix(GREEN, WHITE, 0.84), 6)
+            if icon == "plant":
+                canvas.marker(seat, 11, 12, 8.5)
+            else:
+                draw_holding(canvas, icon, 11, 12)
             canvas.text(25, 12, count, 14, width=width - 25)
             canvas.box_part(f"{icon}-{seat}", Box(0, 0, width, 24), tip)
-
-
-def _draw_holding(canvas: Canvas, icon: str, seat: int) -> None:
-    match icon:
-        case "plant":
-            canvas.marker(seat, 11, 12, 8.5)
-        case "line":
-            canvas.glyph(BOLT, 12, 12, 9.5, MUTED)
-        case "certificate":
-            canvas.glyph(LEAF, 11, 12, 9.5, _GREEN)
-        case "completed":
-            canvas.glyph(TICK, 11, 12, 8.5, MUTED)
-        case "pass":
-            canvas.circle(11, 12, 10.5, INK)
-            draw_tile(canvas, "nuclear", 11, 12, 15)
-        case "substitute":
-            canvas.pill(11, 12, "?", _GREEN, size=12)
-        case _:
-            draw_tile(canvas, icon, 11, 12, 19)
 
 
 def _draw_hand(

@@ -39,6 +39,8 @@ class Scene:
         height = panels.DISPLAY_HEIGHT + variant.has_public_contracts * panels.PUBLIC_HEIGHT
         market = _SIDE._replace(height=height)
         canvas.panel(market)
+        canvas.area("Cards", market)
+        canvas.area("Regions", _STANDINGS)
         panels.draw_display(canvas, variant, seen, market)
         if variant.has_public_contracts:
             below = market._replace(y=market.y + panels.DISPLAY_HEIGHT)

@@ -10,7 +10,6 @@ from future_energy_env.core.drawing import (
     MUTED,
     REGION_COLOURS,
     SEA,
-    WHITE,
     Box,
     Canvas,
     between,
@@ -21,7 +20,7 @@ from future_energy_env.core.drawing import (
     text_width,
 )
 from future_energy_env.games.power_grid.setup.variant import Variant
-from future_energy_env.games.power_grid.show.drawing.pieces import city_part
+from future_energy_env.games.power_grid.show.drawing.pieces import city_part, draw_link_cost
 
 _RADIUS = 20
 _NAME_SIZE, _NAME_WIDTH = 13, 100
@@ -56,6 +55,7 @@ class Map:
         )
 
     def draw(self, canvas: Canvas, seen: dict[str, Any]) -> None:
+        canvas.area("Map", self._box)
         canvas.rect(self._box, SEA, 10, stroke=FAINT)
         for region, land in self._lands.items():
             colour = REGION_COLOURS[region]
@@ -68,9 +68,7 @@ class Map:
             canvas.text(*at, name, _NAME_SIZE, anchor="middle", width=_NAME_WIDTH, halo=halo)
             self._draw_city(canvas, place, seen)
         for (first, second), cost in self._links.items():
-            x, y = between(self._points[first], self._points[second])
-            canvas.circle(x, y, 10.5, "#5b6770")
-            canvas.text(x, y, cost, 13, WHITE, anchor="middle", width=19)
+            draw_link_cost(canvas, *between(self._points[first], self._points[second]), cost)
 
     def _draw_city(self, canvas: Canvas, place: int, seen: dict[str, Any]) -> None:
         """Each slot of this step shows its owner, or else its price."""

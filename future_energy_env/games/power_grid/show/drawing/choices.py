@@ -1,14 +1,18 @@
 """Legal actions as a person is offered them."""
 
+from collections.abc import Callable
+
 from future_energy_env.core.drawing import Choice
-from future_energy_env.games.power_grid.engine.power import cities_powered
+from future_energy_env.core.kit import count
+from future_energy_env.core.kit.ruleset import RawEvent
+from future_energy_env.games.power_grid.engine.power import cities_powered, yet_to_run
 from future_energy_env.games.power_grid.engine.records import Position, Rules
-from future_energy_env.games.power_grid.engine.terms import ACTION_LAYOUT, raised_by
+from future_energy_env.games.power_grid.engine.terms import ACTION_LAYOUT, Event, raised_by
 from future_energy_env.games.power_grid.saved.saving import Standing
 from future_energy_env.games.power_grid.setup.components import FUELS
 from future_energy_env.games.power_grid.setup.variant import Variant
 from future_energy_env.games.power_grid.show.drawing.pieces import city_part, fuel_part, plant_part
-from future_energy_env.games.power_grid.show.narration import cities_text
+from future_energy_env.games.power_grid.show.narration import cities_text, describe_plant
 
 _BUTTONS = {
     "pass": "Buy no plant this round",
@@ -19,30 +23,52 @@ _BUTTONS = {
 
 
 def describe_choice(
-    variant: Variant, rules: Rules, state: Position, standing: Standing, action: int
+    variant: Variant,
+    rules: Rules,
+    state: Position,
+    standing: Standing,
+    foresee: Callable[[int], list[RawEvent]],
+    action: int,
 ) -> Choice:
     kind, block, part, _ = ACTION_LAYOUT[action]
+    unpowered = count(state.network[state.player]) - cities_powered(state, state.player)
     if block == "plant":
-        return _plant_choice(variant, action)
+        warning = ""
+        if kind == "scrap":
+            lost = [each for each in foresee(action) if each.kind == Event.FUEL_LOST]
+            tokens = " and ".join(f"{each.amount} {FUELS[each.subject]}" for each in lost)
+            warning = f"You will have no room for {tokens}." if lost else ""
+        elif kind == "run" and variant.plants[part].amount and not unpowered:
+            warning = "This burns fuel, and no city of yours needs it."
+        detail = describe_plant(variant, part)
+        return _plant_choice(variant, action)._replace(detail=detail, warning=warning)
     match kind:
         case "raise":
-            return Choice(action, "Bid", amount=state.price + raised_by(action))
+            return bidding(variant, state, action, state.price + raised_by(action))
         case "raise_more":
             return Choice(action, f"Bid more than {state.price + raised_by(action)}")
         case "discard":
             return Choice(action, f"Give up one {FUELS[part]}")
         case "buy":
-            fuel = FUELS[part]
-            return Choice(action, f"Buy {fuel}", fuel_part(fuel), str(standing.fuel_prices[part]))
+            fuel, cost = FUELS[part], str(standing.fuel_prices[part])
+            held = f"you have {state.fuel[state.player, part]}"
+            return Choice(action, f"Buy {fuel}", fuel_part(fuel), cost, detail=held, repeats=True)
         case "build":
             city = variant.cities[part]
             cost = str(standing.city_prices[part])
             return Choice(action, f"Build in {city}", city_part(part), cost)
         case "end_powering":
             cities = cities_powered(state, state.player)
-            income = rules.prices.payout[cities]
-            return Choice(action, f"Collect {income} for {cities_text(cities)}")
+            label = f"Collect {rules.prices.payout[cities]} for {cities_text(cities)}"
+            more = min(unpowered, yet_to_run(rules, state, state.player))
+            warning = f"Your fuel could power {cities_text(more)} more." if more else ""
+            return Choice(action, label, warning=warning)
     return Choice(action, _BUTTONS[kind])
+
+
+def bidding(variant: Variant, state: Position, action: int, bid: int) -> Choice:
+    lot, detail = plant_part(variant.numbers[state.lot]), describe_plant(variant, state.lot)
+    return Choice(action, "Bid", trail=(lot,), amount=bid, detail=detail)
 
 
 def _plant_choice(variant: Variant, action: int) -> Choice:

@@ -29,7 +29,6 @@ from future_energy_env.games.power_grid.show.drawing.pieces import (
 )
 from future_energy_env.games.power_grid.show.narration import cities_text
 
-_PLACES = ("1st", "2nd", "3rd", "4th", "5th", "6th")
 _INCOME_COLUMNS = 11
 
 
@@ -100,18 +99,20 @@ def draw_fuels(canvas: Canvas, variant: Variant, seen: dict[str, Any], box: Box)
             x = column.centre[0]
             canvas.text(x, cell.y + 62, amount, 13, MUTED, anchor="middle", width=column.width - 2)
         tip = f"{tokens} {fuel} on the market, {seen['fuel_supply'][fuel]} in the supply"
-        canvas.box_part(fuel_part(fuel), cell, tip, (cell.right - 16, cell.y))
+        canvas.box_part(fuel_part(fuel), cell, tip)
 
 
 def draw_player(
     canvas: Canvas, variant: Variant, seen: dict[str, Any], seat: int, box: Box
 ) -> None:
     player, y = seen["players"][seat], box.y + 16
-    body = canvas.seat_panel(box, seat, seen["to_move"] == seat, box.width - 334)
+    body = canvas.seat_panel(box, seat, seen["to_move"] == seat, box.width - 356)
     cities = len(player["cities"])
     powered = player["powerable"] if player["final_power"] is None else player["final_power"]
     x = box.right - 290
-    canvas.text(x, y, _PLACES[seen["order"].index(seat)], 14, MUTED)
+    if seen["to_move"] is not None:  # at the end it would read as a place
+        order = f"order {seen['order'].index(seat) + 1}"
+        canvas.text(x + 34, y, order, 13, MUTED, anchor="end")
     canvas.glyph(HOUSE, x + 48, y, 8)
     canvas.text(x + 61, y, cities, 16, bold=True)
     canvas.glyph(BOLT, x + 100, y, 9)
@@ -136,6 +137,7 @@ def draw_player(
         x, y = body.right - 88 + 47 * (index % 2), body.y + 19 + 26 * (index // 2)
         draw_token(canvas, fuel, x, y, 9)
         canvas.text(x + 13, y, tokens, 15, INK if tokens else MUTED, bold=tokens > 0, width=22)
+        canvas.box_part(f"{fuel}-{seat}", Box(x - 11, y - 12, 45, 24), f"{tokens} {fuel} in hand")
 
 
 def draw_income(canvas: Canvas, variant: Variant, box: Box) -> None:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from future_energy_env.core.drawing import GOLD, INK, LEAF, WHITE, Box, Canvas, mix
 from future_energy_env.games.power_grid.setup.variant import Variant
-from future_energy_env.games.power_grid.show.narration import cities_text
+from future_energy_env.games.power_grid.show.narration import describe_plant
 
 CARD_WIDTH, CARD_HEIGHT = 84, 54
 
@@ -68,7 +68,10 @@ def draw_plant(
         draw_token(canvas, plant.fuel, 16 + 20 * token, 40, 9)
     if faded:
         canvas.rect(card, WHITE, 7, opacity=0.42)
-    fuel = "coal or oil" if plant.fuel == "hybrid" else plant.fuel
-    burns = f"on {plant.amount} {fuel}" if plant.amount else "without fuel"
-    tip = f"Plant {number} powers {cities_text(plant.cities)} {burns}"
+    tip = f"Plant {number} {describe_plant(variant, variant.plant_index(number))}"
     canvas.box_part(plant_part(number), card, tip)
+
+
+def draw_link_cost(canvas: Canvas, x: float, y: float, cost: int) -> None:
+    canvas.circle(x, y, 10.5, "#5b6770")
+    canvas.text(x, y, cost, 13, WHITE, anchor="middle", width=19)

@@ -34,6 +34,8 @@ class Scene:
         if area not in self._maps:
             self._maps[area] = Map(variant, variant.areas[area], _MAP)
         self._maps[area].draw(canvas, seen)
+        canvas.area("Plants", _MARKET)
+        canvas.area("Fuel", _FUELS)
         panels.draw_fuels(canvas, variant, seen, _FUELS)
         panels.draw_market(canvas, variant, seen, _MARKET)
 

@@ -14,11 +14,6 @@ _LARGEST_CELL = 36
 _CITY_HALF_WIDTH, _CITY_HALF_HEIGHT = 30, 22
 _WIDTH_FOR_NAMES = 700
 _STATION_CELLS = 2.2  # of a line's length, what its two stations take up
-_BADGE_HALF_WIDTH, _BADGE_HALF_HEIGHT = 29, 11  # enough for "joker"
-# Square on by choice, or else slid along that side, but never so far as to seem another die's.
-_BADGE_SIDES: list[Point] = [
-    side for slid in (0, 0.4, -0.4) for side in ((slid, -1), (slid, 1), (1, slid), (-1, slid))
-]
 _DIRECTIONS = [(math.cos(turn * math.pi / 6), math.sin(turn * math.pi / 6)) for turn in range(12)]
 
 
@@ -53,25 +48,6 @@ class Geometry:
         """Upright squares on a slanting line must be smaller, or their corners would overlap."""
         steps = (max(abs(a - c), abs(b - d)) for (a, b), (c, d) in pairwise(self.sections[line]))
         return min(0.86 * self.cell, 0.96 * min(steps, default=self.cell))
-
-    def badge_place(self, line: int, section: int) -> Point:
-        """Beside the section, where a cost hides least of the dice, stations and cities."""
-        (x, y), half = self.sections[line][section], self.square_size(line) / 2
-        across, down = half + _BADGE_HALF_WIDTH, half + _BADGE_HALF_HEIGHT
-        things = [
-            (point, self.cell * 0.85 if point in self.stations else half)
-            for point in self._taken
-            if math.dist(point, (x, y)) < 3 * across
-        ]
-
-        def hidden(spot: Point) -> float:
-            return sum(
-                max(0, radius + _BADGE_HALF_WIDTH - abs(spot[0] - a))
-                * max(0, radius + _BADGE_HALF_HEIGHT - abs(spot[1] - b))
-                for (a, b), radius in things
-            )
-
-        return min(((x + i * across, y + j * down) for i, j in _BADGE_SIDES), key=hidden)
 
     def _city_place(self, start: Point, end: Point) -> Point:
         # A named city is wider than it is high, so it stands further from an upright line.

@@ -9,10 +9,12 @@ from future_energy_env.games.powerline.show.drawing import icons
 from future_energy_env.games.powerline.show.drawing.network import placed_workers
 from future_energy_env.games.powerline.show.narration import counted
 
-ISLAND_PART = "island"
-
 _GREEN, _BLUE = "#3d8b5a", "#3b76b8"
 _MOST_DRAWN = 4  # worker tiles in a column; more are given as a number
+
+
+def island_part(seat: int) -> str:
+    return f"island-{seat}"
 
 
 def draw_summary(canvas: Canvas, box: Box, player: dict[str, Any], is_blue: bool) -> None:
@@ -38,7 +40,7 @@ def draw_holdings(
     extras = box._replace(x=chart.right + 12, width=box.width * 0.2)
     island = box._replace(x=extras.right, width=box.right - extras.right)
     _draw_chart(canvas, chart, variant, seat, player)
-    canvas.glyph(icons.SUN, extras.x + 12, extras.y + 24, 12, "#c98a06")
+    canvas.glyph(icons.SUN, extras.x + 12, extras.y + 24, 12, icons.JOKER_INK)
     jokers = counted(player["jokers"], "joker")
     canvas.text(extras.x + 30, extras.y + 24, jokers, 15, bold=True, width=extras.width - 36)
     if variant.options.vacation:
@@ -46,7 +48,10 @@ def draw_holdings(
         canvas.text(extras.x, extras.y + 58, words, 15, ink, width=extras.width - 6)
     _draw_island(canvas, island, variant, player)
     if is_clickable:
-        canvas.box_part(ISLAND_PART, island, "The island takes any worker, for points")
+        canvas.area("Workers", chart._replace(width=extras.right - chart.x))
+        tip = "Each round uses a tile for its number of workers, which limits its lines"
+        canvas.box_part(f"chart-{seat}", chart, tip)
+        canvas.box_part(island_part(seat), island, "The island takes any worker, for points")
 
 
 def _draw_chart(

@@ -35,6 +35,7 @@ SUN = disc(0, 0, 5.5) + "".join(
         (0.7, -0.7),
     )
 )
+JOKER_INK = "#c98a06"
 ENERGIES = {
     "wind": Look(
         "#d9edf7", "#1c5873", "M0-3L-2-12H1.5ZM0-3L10 1L8 4ZM0-3L-8 4L-10 1ZM0-2L2 12H-2Z"

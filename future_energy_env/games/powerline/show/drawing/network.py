@@ -20,12 +20,13 @@ _EMPTY = Look(WHITE, MUTED)
 _NEXT = Look("#fff6d8", INK)
 
 
-def end_part(end: int) -> str:
-    return f"end-{end}"
+def section_part(seat: int, line: int, section: int) -> str:
+    """Sections are counted from the line's first station."""
+    return f"section-{seat}-{line}-{section}"
 
 
-def city_part(line: int) -> str:
-    return f"city-{line}"
+def city_part(seat: int, line: int) -> str:
+    return f"city-{seat}-{line}"
 
 
 def placed_workers(variant: Variant, player: dict[str, Any]) -> list[tuple[int, int]]:
@@ -45,7 +46,7 @@ class Network:
         self, variant: Variant, geometry: Geometry, seat: int, player: dict[str, Any]
     ) -> None:
         self._variant, self._at, self._player = variant, geometry, player
-        self._colour = SEATS[seat].colour
+        self._seat, self._colour = seat, SEATS[seat].colour
         self._faces = variant.faces[variant.boards.index(player["board"])]
         self._tokens: Counter[int] = Counter()
         for line, city in enumerate(variant.lines):
@@ -65,7 +66,7 @@ class Network:
             if at.shows_faces:
                 self._draw_city(canvas, line, is_clickable)
         for station in range(len(at.stations)):
-            self._draw_station(canvas, station)
+            self._draw_station(canvas, station, is_clickable)
 
     def _draw_sections(self, canvas: Canvas, line: int, is_clickable: bool) -> None:
         faces, points, size = self._faces[line], self._at.sections[line], self._at.square_size(line)
@@ -91,13 +92,11 @@ class Network:
             else:
                 look = _NEXT if index in heads.values() else _EMPTY
                 icons.draw_die(canvas, x, y, size, faces[index], look)
-        for end, index in heads.items() if is_clickable else ():
-            tip = f"{self._variant.action_names[end]}: the next section shows {faces[index]}"
-            outline, badge = (
-                icons.square(*points[index], size + 4),
-                self._at.badge_place(line, index),
-            )
-            canvas.box_part(end_part(end), outline, tip, badge)
+            if is_clickable:
+                tip = f"{self._variant.lines[line]}: this section shows {faces[index]}"
+                tip += ", and is covered" * (index in covers)
+                outline = icons.square(x, y, size + 2)
+                canvas.box_part(section_part(self._seat, line, index), outline, tip)
 
     def _is_open(self, end: int, is_begun: bool) -> bool:
         return not is_begun or self._tokens[end] > 0 or any(t == end for t, _ in self._workers)
@@ -116,9 +115,9 @@ class Network:
         if is_clickable:
             building = "" if printed.building == "none" else f", with its {printed.building}"
             tip = f"{name}{building}: {counted(printed.points, 'point')}"
-            canvas.disc_part(city_part(line), x, y - 4, self._at.cell * 0.85, tip)
+            canvas.disc_part(city_part(self._seat, line), x, y - 4, self._at.cell * 0.85, tip)
 
-    def _draw_station(self, canvas: Canvas, station: int) -> None:
+    def _draw_station(self, canvas: Canvas, station: int, is_clickable: bool) -> None:
         name, (x, y), cell = (
             self._variant.stations[station],
             self._at.stations[station],
@@ -137,3 +136,6 @@ class Network:
             canvas.text(*place, name, NAME_SIZE, MUTED, anchor="middle", width=MOST_NAME_WIDTH)
         elif self._at.shows_faces:
             canvas.glyph(look.outline, x, y, cell * 0.6, look.ink)
+        if is_clickable:
+            tip = f"{name}, a {printed.energy} station: {counted(printed.points, 'point')}"
+            canvas.disc_part(f"station-{self._seat}-{station}", x, y, cell * 0.85, tip)

@@ -57,6 +57,8 @@ class Scene:
             self._draw_tile(canvas, box, letter, seen)
         for seat, box in self._panels(focus).items():
             self._draw_seat(canvas, box, seat, seen, seat == focus)
+        canvas.area("Dice", dice)
+        canvas.area("Scoring", tiles)
 
     def _panels(self, focus: int | None) -> dict[int, Box]:
         seats = self._variant.num_players

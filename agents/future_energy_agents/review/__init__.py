@@ -1,0 +1,167 @@
+"""`review_record`: what each decision of a game cost, and how the chances went."""
+
+import functools
+import threading
+from collections.abc import Callable, Collection, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from future_energy_agents.guided import GuidedAgent
+from future_energy_agents.ppo.policy import load_policy
+from future_energy_agents.review.costs import cost_of
+from future_energy_agents.review.playouts import endings, network_chances
+from future_energy_env import OptionError, Record, States
+from future_energy_env.core.input.checks import check_whole
+from future_energy_env.core.input.files import PathLike
+from future_energy_env.core.kit import NONE
+from future_energy_env.core.play.seeds import check_seed, child_seed, child_seeds
+from future_energy_env.core.play.threads import MAX_THREADS
+from future_energy_env.core.saved.reviews import Review, Verdict
+
+_SEARCHED_TOGETHER = 8
+_OUTLOOKS, _OUTLOOK_WORLDS = 24, 256  # by playouts, which are too slow for every position
+_SEARCH_CHILD, _COST_CHILD, _OUTLOOK_CHILD = range(3)
+
+
+def review_record(
+    record: Record,
+    *,
+    seats: Collection[int] | None = None,
+    policy: PathLike = "ppo",
+    simulations: int = 200,
+    seed: int = 0,
+    threads: int = 1,
+    progress: Callable[[int, int], None] | None = None,
+    stop: Callable[[], bool] | None = None,
+) -> Review:
+    """Judge each decision against the move of `guided`, knowing only what its seat knew.
+
+    Args:
+        record: Any game, finished or not.
+        seats: Whose decisions to judge; by default everyone's.
+        policy: As for `guided`. It also plays on after each move, and tells the chances if it can.
+        simulations: For each of `guided`'s decisions.
+        seed: The same seed gives the same review, with any number of threads.
+        threads: How many cores to use.
+        progress: Called with the steps done, and their total.
+        stop: Asked often. Once it says yes, what is done so far is returned.
+
+    Raises:
+        DataError: It names the first move that cannot be played, or how the result differs.
+    """
+    if not isinstance(record, Record):
+        raise OptionError(f"record: expected what load_record returns, not {record!r:.60}")
+    threads = check_whole("threads", threads, 1, MAX_THREADS)
+    everyone = range(record.game.num_players)
+    if not isinstance(seats, Collection | None):
+        raise OptionError(f"seats: expected a list of seats, not {seats!r:.60}")
+    judged = {
+        check_whole("seats", s, 0, everyone[-1]) for s in (everyone if seats is None else seats)
+    }
+    work = _Work(record, policy, simulations, check_seed(seed), stop or bool)
+
+    moves = [move for move in range(1, len(record.actions) + 1) if work.is_by(move, judged)]
+    parts = [moves[n : n + _SEARCHED_TOGETHER] for n in range(0, len(moves), _SEARCHED_TOGETHER)]
+    steps = [functools.partial(work.look_ahead, [played]) for played in work.outlook_places()]
+    steps += [functools.partial(work.judge, part) for part in parts]
+    work.run(steps, threads, progress)
+    return work.review(len(moves))
+
+
+class _Work:
+    """Each step depends on its positions and the seed alone, so threads may share them."""
+
+    def __init__(
+        self,
+        record: Record,
+        policy: PathLike,
+        simulations: int,
+        seed: int,
+        stop: Callable[[], bool],
+    ) -> None:
+        self._record, self._seed, game = record, seed, record.game
+        states = [state.clone() for state in record.states()]
+        self._positions, self._last = States.of(states), states[-1]
+        self._guided = GuidedAgent(policy, simulations)
+        self._guided.start(game, 0, seed)
+        self._policy = load_policy(policy, game)
+        self._by_network = network_chances(self._policy, self._positions.take([0])) is not None
+        if not self._positions.done[0]:  # compiles, before threads would race to
+            endings(self._policy, self._positions.take([0]), np.array([NONE]), np.array([seed]))
+        self._abandoned = threading.Event()
+        self._stop: Callable[[], bool] = lambda: self._abandoned.is_set() or stop()
+        self._verdicts: list[Verdict] = []
+        self._outlook: dict[int, tuple[float, ...]] = {}
+
+    def is_by(self, move: int, seats: set[int]) -> bool:
+        seat = self._positions.positions["player"][move - 1]
+        is_gone = any(each.seat == seat and each.move <= move for each in self._record.forfeits)
+        return seat in seats and not is_gone
+
+    def outlook_places(self) -> list[int]:
+        last = len(self._positions) - 1
+        count = last + 1 if self._by_network else _OUTLOOKS + 1
+        return sorted({round(place) for place in np.linspace(0, last, count)})
+
+    def run(
+        self,
+        steps: Sequence[Callable[[], None]],
+        threads: int,
+        progress: Callable[[int, int], None] | None,
+    ) -> None:
+        with ThreadPoolExecutor(threads) as pool:
+            try:
+                for done, _ in enumerate(pool.map(lambda step: step(), steps), 1):
+                    if progress and not self._stop():
+                        progress(done, len(steps))
+            finally:
+                self._abandoned.set()  # or Ctrl-C would wait for every step
+
+    def judge(self, moves: list[int]) -> None:
+        if self._stop():
+            return
+        game, before = self._record.game, self._positions.take([move - 1 for move in moves])
+        seeds = child_seeds(self._seed, moves)
+        found = self._guided.analyse(before, child_seeds(seeds, _SEARCH_CHILD))
+        for row, (move, best) in enumerate(zip(moves, found.action.tolist(), strict=True)):
+            position, played = before.take([row]), game.parse_action(self._record.actions[move - 1])
+            seed = child_seed(int(seeds[row]), _COST_CHILD)
+            if (cost := cost_of(self._policy, position, played, best, seed, self._stop)) is None:
+                return
+            seat, name = int(position.player[0]), game.action_name
+            self._verdicts.append(Verdict(move, seat, name(played), name(best), *cost))
+            if cost.is_mistake:
+                self.look_ahead([move - 1, move])
+
+    def look_ahead(self, places: list[int]) -> None:
+        for played in places:
+            if played not in self._outlook and not self._stop():
+                chances = self._chances(self._positions.take([played]))
+                self._outlook[played] = tuple(map(float, chances))
+
+    def _chances(self, position: States) -> Iterable[float]:
+        if position.done[0]:
+            return self._ending()
+        if (chances := network_chances(self._policy, position)) is not None:
+            return np.ravel(chances)
+        # The same worlds all along, so that the graph moves for the play more than for the luck.
+        worlds = child_seeds(child_seed(self._seed, _OUTLOOK_CHILD), np.arange(_OUTLOOK_WORLDS))
+        return np.ravel(endings(self._policy, position, np.array([NONE]), worlds).mean(axis=1))
+
+    def _ending(self) -> list[float]:
+        """From the state, which knows of every seat that forfeited."""
+        seats, winners = range(self._record.game.num_players), self._last.winners()
+        if len(seats) == 1:
+            return [self._last.scores()[0]]
+        return [1 / len(winners) if seat in winners else 0 for seat in seats]
+
+    def review(self, decisions: int) -> Review:
+        return Review(
+            self._record,
+            "score" if self._record.game.num_players == 1 else "win_chance",
+            "network" if self._by_network else "playouts",
+            tuple(sorted(self._verdicts, key=lambda verdict: verdict.move)),
+            dict(sorted(self._outlook.items())),
+            len(self._verdicts) == decisions and self._outlook.keys() >= {*self.outlook_places()},
+        )

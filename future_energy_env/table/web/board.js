@@ -1,0 +1,131 @@
+// The picture: its parts, the marks and badges on them, and what pointing at one tells.
+
+const BADGE_HEIGHT = 18;
+const BADGE_GAPS = [1, 7, 15, 25, 38]; // from its part; the nearest free place is taken
+// Clockwise from the right, in eighths of a half turn, with the upper right corner first.
+const BADGE_TURNS = [14, 12, 0, 2, 10, 4, 8, 6, 13, 15, 1, 3, 5, 7, 9, 11].map((n) => (n * Math.PI) / 8);
+
+let parts = new Map();
+
+const partsNamed = (names) => names.map((name) => parts.get(name)).filter(Boolean);
+const boxesOf = (names) => partsNamed(names).map((part) => part.getBBox());
+const isLine = (part) => part.tagName === "polygon";
+const areaNamed = (name) => [...picture().querySelectorAll("[data-area]")].find((a) => a.dataset.area === name);
+const joined = (lines, runs) => runs.flatMap(([start, stop]) => lines.slice(start, stop)).join("\n");
+
+function showPicture(markup, marks, scores) {
+  $("board").innerHTML = markup;
+  $("tip").hidden = true;
+  takePicture();
+  $("caption").textContent = picture().querySelector("desc").textContent;
+  filled(picture(), { role: "img", "aria-label": `The board. ${$("caption").textContent}` });
+  parts = new Map();
+  for (const part of $("board").querySelectorAll("[data-part]")) {
+    parts.set(part.dataset.part, part);
+    // The page's own tip comes at once; the browser's would appear on top of it.
+    part.dataset.tip = part.textContent;
+    part.replaceChildren();
+  }
+  marks.forEach(({ seat, parts: names }, place) => {
+    for (const part of partsNamed(names)) {
+      part.classList.add("marked");
+      part.classList.toggle("latest", place === marks.length - 1);
+      part.style.setProperty("--colour", seats[seat].colour);
+    }
+  });
+  showViews(scores);
+}
+
+function showViews(scores) {
+  const button = (name, ...label) => html("button", { onclick: () => lookAt(areaNamed(name)?.getBBox() ?? world) }, label);
+  if (!$("legend").children.length) {
+    const names = [...picture().querySelectorAll("[data-area]")].map((area) => area.dataset.area);
+    $("areas").append(...names.filter((name) => !name.startsWith("seat-")).map((name) => button(name, name)));
+    $("legend").append(...seats.map((_, seat) => button(`seat-${seat}`, html("span"), html("b"))));
+  }
+  [...$("legend").children].forEach(({ firstChild, lastChild }, seat) => {
+    if (firstChild.title !== seats[seat].name) firstChild.replaceWith(seatChip(seat));
+    lastChild.textContent = ` ${scores[seat]}`;
+  });
+}
+
+function covers(box, thing) {
+  if (!thing.isRound) return meet(box, thing);
+  const [x, y] = middleOf(thing);
+  const gap = Math.hypot(clamped(x, box.x, box.x + box.width) - x, clamped(y, box.y, box.y + box.height) - y);
+  return gap < thing.width / 2;
+}
+
+function outlineOf(part) {
+  const { x, y, width, height } = part.getBBox();
+  return { x, y, width, height, isRound: part.tagName === "circle" };
+}
+
+// Places for a badge of that width, the best first, each with the point of the part that it is by.
+function* placesBy(part, width) {
+  const outline = outlineOf(part);
+  const [x, y] = middleOf(outline);
+  const boxAt = (a, b) => ({ x: a - width / 2, y: b - BADGE_HEIGHT / 2, width, height: BADGE_HEIGHT });
+  const [across, down] = isLine(part) ? [0, 0] : [outline.width / 2, outline.height / 2];
+  if (isLine(part)) yield [boxAt(x, y), [x, y]];
+  for (const gap of BADGE_GAPS) {
+    for (const turn of BADGE_TURNS) {
+      const [cos, sin] = [Math.cos(turn), Math.sin(turn)];
+      const [right, below] = [clamped(cos * 2.7, -1, 1), clamped(sin * 2.7, -1, 1)];
+      const reach = outline.isRound ? 1 : 1 / Math.max(Math.abs(cos), Math.abs(sin));
+      const edge = [x + cos * reach * across, y + sin * reach * down];
+      yield [boxAt(edge[0] + cos * gap + (right * width) / 2, edge[1] + sin * gap + (below * BADGE_HEIGHT) / 2), edge];
+    }
+  }
+}
+
+// Each is [part, text, class], the most important first. One that would cover a text or a piece,
+// wherever it stood, is left out.
+function showBadges(badges) {
+  $("badges")?.remove();
+  if (!badges.length) return;
+  const [layer, view] = [svg("g", { id: "badges" }), inView()];
+  const taken = [...texts(), ...[...parts.values()].filter((part) => !isLine(part)).map(outlineOf)];
+  for (const [part, text, kind] of badges) {
+    const width = text.length * 9.5 + 10;
+    const reach = grown(outlineOf(part), width + 2 * BADGE_GAPS.at(-1));
+    const near = taken.filter((thing) => meet(reach, thing));
+    const isFree = ([box]) => holds(world, box) && !near.some((thing) => covers(box, thing));
+    const places = [...placesBy(part, width)];
+    const isSeen = holds(view, outlineOf(part));
+    const place = (isSeen && places.find((each) => holds(view, each[0]) && isFree(each))) || places.find(isFree);
+    if (!place) continue;
+    const [box, [x1, y1]] = place;
+    const [x2, y2] = middleOf(box);
+    const ground = svg("rect", { ...box, rx: BADGE_HEIGHT / 2 });
+    const nodes = [svg("line", { x1, y1, x2, y2 }), ground, svg("text", { x: x2, y: y2 + 4.6 }, text)];
+    layer.append(svg("g", { class: `badge ${kind}`, "data-for": part.dataset.part }, nodes));
+    taken.push(box);
+  }
+  picture().append(layer);
+}
+
+// Uppermost first; parts may overlap. A badge counts as its part.
+function partsAt(x, y) {
+  const nodes = document.elementsFromPoint(x, y);
+  const names = nodes.map((node) => node.dataset.part ?? node.closest("[data-for]")?.dataset.for);
+  return partsNamed([...new Set(names)]);
+}
+
+// `moreFor(event)` gives lines to put above a part's tip.
+function showTips(moreFor) {
+  const tell = (event) => {
+    const [part] = partsAt(event.clientX, event.clientY);
+    const lines = moreFor(event);
+    if (part?.dataset.tip) lines.push(html("p", { class: "muted" }, part.dataset.tip));
+    $("tip").replaceChildren(...lines);
+    if (lines.length) floatAt($("tip"), event.clientX, event.clientY);
+    else $("tip").hidden = true;
+  };
+  const hide = () => ($("tip").hidden = true);
+  const isMouse = (event) => event.pointerType === "mouse";
+  document.addEventListener("pointerdown", hide);
+  $("board").addEventListener("pointerleave", (event) => isMouse(event) && hide());
+  $("board").addEventListener("pointermove", (event) => isMouse(event) && !event.buttons && tell(event));
+  $("board").addEventListener("pointerup", (event) => !isMouse(event) && !camera.wasDragged && tell(event));
+}

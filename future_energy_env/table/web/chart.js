@@ -1,0 +1,75 @@
+// A line for each seat over the game's moves. Frame 0 is the deal, and frame n follows move n.
+
+const CHART = { width: 280, height: 128, left: 38, right: 270, top: 8, bottom: 110 };
+
+const moments = data.frames;
+const LAST = moments.length - 1;
+const roundStarts = [...moments.keys()].filter((n) => moments[n].round !== moments[n - 1]?.round);
+const chartX = (frame) => CHART.left + ((CHART.right - CHART.left) * frame) / Math.max(LAST, 1);
+
+// A round number that cuts the range into at most `most` steps.
+function tickStep(range, most) {
+  const unit = 10 ** Math.max(0, Math.floor(Math.log10(range / most)));
+  return [1, 2, 5, 10].map((times) => times * unit).find((step) => range / step <= most);
+}
+
+function chartAxes(lowest, highest, chartY, unit) {
+  const nodes = [];
+  const label = (x, y, anchor, text) => svg("text", { x, y, "text-anchor": anchor, fill: "#55626d" }, text);
+  const step = tickStep(highest - lowest, 5);
+  for (let value = Math.ceil(lowest / step) * step; value <= highest; value += step) {
+    nodes.push(svg("path", { d: `M${CHART.left} ${chartY(value)}H${CHART.right}`, stroke: "#e3dfd3" }));
+    nodes.push(label(CHART.left - 4, chartY(value) + 4, "end", `${value}${unit}`));
+  }
+  const every = tickStep(roundStarts.length, 6);
+  for (const frame of roundStarts.filter((_, place) => place % every === 0)) {
+    nodes.push(label(chartX(frame), CHART.height - 3, "middle", `R${moments[frame].round}`));
+  }
+  return nodes;
+}
+
+// `points` are [frame, a value for each seat]; `rings` are [frame, seat], drawn on that seat's line.
+function lineChart(id, label, points, { unit = "", top = 1, isStepped = false, rings = [] }) {
+  const values = points.flatMap(([, row]) => row);
+  const lowest = values.reduce((one, other) => Math.min(one, other), 0);
+  const highest = values.reduce((one, other) => Math.max(one, other), top);
+  const chartY = (value) => CHART.bottom - ((CHART.bottom - CHART.top) * (value - lowest)) / (highest - lowest);
+  const spot = ([frame, row], seat) => [chartX(frame).toFixed(1), chartY(row[seat]).toFixed(1)];
+  const lines = seats.map(({ colour, shape }, seat) => {
+    const steps = points.map((point) => spot(point, seat)).map(([x, y]) => (isStepped ? `H${x}V${y}` : `L${x} ${y}`));
+    const d = `M${spot(points[0], seat).join(" ")}${steps.join("")}`;
+    // Markers along the line, staggered by seat, say whose it is without its colour.
+    const first = (seat + 1) / (seats.length + 1) / 2;
+    const markers = [first, 0.5 + first, 1].map((share) => {
+      const at = spot(points[Math.round(share * (points.length - 1))], seat);
+      return svg("path", { d: shape, fill: colour, transform: `translate(${at.join(" ")})scale(0.38)` });
+    });
+    return [svg("path", { class: "score", d, fill: "none", stroke: colour, "stroke-width": 1.7 }), ...markers];
+  });
+  const ringed = rings.flatMap(([frame, seat]) => {
+    const point = points.find(([at]) => at === frame);
+    const [cx, cy] = point ? spot(point, seat) : [];
+    return point ? [svg("circle", { cx, cy, r: 4, fill: "#fff", stroke: seats[seat].colour, "stroke-width": 2 })] : [];
+  });
+  const seek = (event) => {
+    if (!event.buttons) return;
+    const { x } = new DOMPoint(event.clientX, event.clientY).matrixTransform(chart.getScreenCTM().inverse());
+    goTo(Math.round(((x - CHART.left) / (CHART.right - CHART.left)) * LAST));
+  };
+  const viewBox = `0 0 ${CHART.width} ${CHART.height}`;
+  const chart = svg(
+    "svg",
+    { id, class: "chart", viewBox, role: "img", "aria-label": label, onpointerdown: seek, onpointermove: seek },
+    chartAxes(lowest, highest, chartY, unit),
+    lines,
+    ringed,
+    svg("path", { class: "cursor", stroke: "#22303c", "stroke-dasharray": "2 2" }),
+  );
+  return chart;
+}
+
+function moveCursors(frame) {
+  for (const cursor of document.querySelectorAll(".cursor")) {
+    cursor.setAttribute("d", `M${chartX(frame)} ${CHART.top - 4}V${CHART.bottom + 3}`);
+  }
+}

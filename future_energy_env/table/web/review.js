@@ -1,0 +1,145 @@
+// The replay's review: asking the server for one, its graph, and the moves that cost most.
+
+const POLL_MILLISECONDS = 400;
+
+let review = null;
+let verdicts = new Map(); // by move
+
+const isChance = () => review.unit === "win_chance";
+const inPoints = (value) => (isChance() ? 100 * value : value);
+const bestWord = ({ isMistake }) => (isMistake ? "Better" : "Guided");
+
+function costText({ cost, error }) {
+  const digits = isChance() ? 0 : 1;
+  return `−${inPoints(cost).toFixed(digits)} ± ${inPoints(error).toFixed(digits)}`;
+}
+
+function verdictButton(verdict) {
+  const said = (choice) => worded(labelOf(choice) + (choice.cost ? ` (${choice.cost})` : ""));
+  const cost = verdict.cost ? costText(verdict) : "no loss";
+  const onclick = () => goTo(verdict.move - 1, verdict);
+  return html(
+    "button",
+    { class: `verdict ${verdict.isMistake ? "mistake" : ""}`, "data-move": verdict.move, onclick },
+    html("span", { class: "spread" }, html("span", {}, seatChip(verdict.seat), `, move ${verdict.move}`), html("b", {}, cost)),
+    html("small", { class: "played" }, html("b", {}, "Played: "), said(verdict.played)),
+    html("small", { class: "best" }, html("b", {}, `${bestWord(verdict)}: `), said(verdict.best)),
+  );
+}
+
+const costliest = () =>
+  review.costliest.map((move) => verdicts.get(move)).filter(({ seat }) => ["", `${seat}`].includes($("whose").value));
+
+function showCostliest() {
+  const [mistakes, others] = [true, false].map((is) => costliest().filter(({ isMistake }) => isMistake === is));
+  const rest = html(
+    "details",
+    {},
+    html("summary", {}, `Small, or within the noise (${others.length})`),
+    html("div", { class: "choices" }, others.map(verdictButton)),
+  );
+  const none = html("p", {}, "No move was clearly a mistake.");
+  $("costliest").replaceChildren(...(mistakes.length ? mistakes.map(verdictButton) : [none]), ...(others.length ? [rest] : []));
+}
+
+function nextMistake() {
+  const mistakes = review ? costliest().filter(({ isMistake }) => isMistake) : [];
+  if (!mistakes.length) return;
+  const next = mistakes[(mistakes.indexOf(compared) + 1) % mistakes.length];
+  showTab("review");
+  goTo(next.move - 1, next);
+  $("costliest").querySelector(`[data-move="${next.move}"]`).scrollIntoView({ block: "nearest" });
+}
+
+function seatChooser(mistakes) {
+  const option = (value, name, count) => html("option", { value }, `${name}: ${count} mistake${count === 1 ? "" : "s"}`);
+  const own = seats.map(({ name }, seat) => option(seat, name, mistakes.filter((each) => each.seat === seat).length));
+  const all = option("", seats.length > 1 ? "Everyone" : seats[0].name, mistakes.length);
+  return html("select", { id: "whose", "aria-label": "Whose moves", onchange: showCostliest }, all, seats.length > 1 ? own : []);
+}
+
+function showReview(found) {
+  review = found;
+  verdicts = new Map(review.verdicts.map((verdict) => [verdict.move, verdict]));
+  const mistakes = review.verdicts.filter(({ isMistake }) => isMistake);
+  for (const { move } of mistakes) logLines[move].find((line) => line.matches(".decision"))?.classList.add("mistake");
+  const title = isChance() ? "Chance of winning" : "Expected score";
+  const points = review.outlook.map(([frame, row]) => [frame, row.map(inPoints)]);
+  const scale = isChance() ? { unit: "%", top: 100 } : {};
+  const rings = mistakes.map(({ move, seat }) => [move, seat]);
+  const unit = isChance() ? "points of winning chance" : "points of score";
+  const stopped = `The review was stopped after ${verdicts.size} decisions.`;
+  $("review").replaceChildren(
+    ...(review.isComplete ? [] : [html("p", { class: "warning" }, stopped), ...(data.study ? [startButton()] : [])]),
+    html("h2", {}, title),
+    ...(points.length ? [lineChart("chances", `${title} by move`, points, { ...scale, rings })] : []),
+    seatChooser(mistakes),
+    html("div", { id: "costliest", class: "choices" }),
+    html("h2", {}, "The move on the board"),
+    html("div", { id: "verdict", class: "choices" }),
+    html("small", {}, `Costs are in ${unit}, against the move of the agent guided, with one standard error. Each move is judged on what its player knew. Rings on the graph are mistakes.`),
+  );
+  showCostliest();
+  goTo(shown);
+}
+
+// For the move that has just been made, or is being compared.
+function showVerdict() {
+  if (!review || !$("verdict")) return;
+  const verdict = compared ?? verdicts.get(shown);
+  const plain = !verdict ? "It was not judged." : `player_${verdict.seat} played what guided would.`;
+  const words = html("p", {}, worded(shown ? plain : "None has been made yet."));
+  $("verdict").replaceChildren(verdict?.best ? verdictButton(verdict) : words);
+  for (const button of $("review").querySelectorAll(".verdict")) {
+    button.setAttribute("aria-pressed", Number(button.dataset.move) === compared?.move);
+  }
+}
+
+// The position as its mover saw it, with both moves drawn.
+function showComparison(verdict) {
+  const { played, best } = verdict;
+  showPicture(joined(review.lines, verdict.picture), [], moments[shown].scores);
+  for (const part of partsNamed(partsOf(played))) part.classList.add("played");
+  for (const part of partsNamed(partsOf(best))) part.classList.add("advised");
+  reveal(boxesOf([best.part, played.part]));
+  reveal(boxesOf([best.part]));
+  const badges = [[parts.get(best.part), bestWord(verdict), "good"], [parts.get(played.part), "Played", "bad"]];
+  showBadges(badges.filter(([part]) => part));
+  // A move such as passing has no place on the board.
+  const unplaced = [[bestWord(verdict), best], ["Played", played]].filter(([, { part }]) => !parts.has(part));
+  notify(unplaced.map(([word, choice]) => `${word}: ${labelOf(choice)}.`).join(" "), false);
+}
+
+function startButton() {
+  return html("button", { id: "start", class: "primary", onclick: () => steerReview("start") }, "Review this game");
+}
+
+const steerReview = (order) => ask(`review/${order}`, { game: data.study }).then((status) => order === "start" && follow(status));
+const pollReview = () => ask(`review?game=${data.study}`).then(follow);
+
+function follow(status) {
+  if (status.review) return showReview(status.review);
+  if (status.state !== "running") {
+    const problem = status.error ?? status.problem;
+    const about = "The agent guided goes through the game, and finds what each move cost its player.";
+    const words = problem ? html("p", { class: "warning" }, capitalised(problem)) : html("p", {}, about);
+    return $("review").replaceChildren(words, startButton());
+  }
+  if (!$("progress")) {
+    const stop = html("button", { id: "stop", onclick: () => steerReview("stop") }, "Stop");
+    const bar = html("progress", { id: "progress", "aria-label": "Review" });
+    $("review").replaceChildren(html("h2", { class: "thinking" }, "Reviewing"), bar, stop);
+  }
+  filled($("progress"), { max: status.total, value: status.done });
+  return setTimeout(pollReview, POLL_MILLISECONDS);
+}
+
+function openReview(isAsked) {
+  if (data.review) showReview(data.review);
+  else if (data.reviews) isAsked ? steerReview("start") : pollReview();
+  else if (data.file) {
+    const about = "This page works offline, and cannot think. To make one with a review, run:";
+    const command = `future-energy review ${data.file} --html review.html`;
+    $("review").append(html("p", {}, about), html("code", {}, command));
+  } else document.querySelector("[data-opens=review]").hidden = true;
+}
