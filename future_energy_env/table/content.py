@@ -68,7 +68,8 @@ def _tie_breaks(state: State, gone: set[int | None]) -> dict[str, Any]:
     """Those that were needed, each with a number for the seats still level; and which one won."""
     ranks = {seat: [score] for seat, score in enumerate(state.scores()) if seat not in gone}
     winners, needed, won_by = state.winners(), [], ""
-    for label, values in state.game.ruleset.guide().tie_breaks(state.position):
+    lines = state.game.ruleset.guide().tie_breaks(state.position)
+    for label, values in [] if state.end_cause == "forfeit" else lines:  # they need a final scoring
         level = [seat for seat, rank in ranks.items() if [*ranks.values()].count(rank) > 1]
         if level:
             needed.append((label, [v if seat in level else None for seat, v in enumerate(values)]))

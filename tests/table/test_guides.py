@@ -184,13 +184,16 @@ def test_the_end_adds_up_and_names_the_tie_break_that_decided(name):
 
 
 @every_game
-def test_the_end_of_a_game_that_was_given_up_adds_up(name):
-    state = spread(fe.load_game(name, num_players=3), 0, 3)[1]
+@pytest.mark.parametrize("when", [0, 1], ids=["at once", "halfway"])
+def test_the_end_of_a_game_that_was_given_up_adds_up(name, when):
+    state = spread(fe.load_game(name, num_players=3), 0, 3)[when]
     loser = state.current_player
     state.forfeit()
     result = result_data(state)
     assert np.sum([points for _, points in result["items"]], 0).tolist() == result["scores"]
     assert result["places"][loser] == 3 and loser not in result["winners"]
+    others = [(result["scores"][s], result["places"][s]) for s in range(3) if s != loser]
+    assert result["tieBreaks"] == [] and (others[0][0] != others[1][0] or others[0] == others[1])
 
 
 def test_the_end_has_lines_that_gave_nothing_and_a_solo_rating():

@@ -6,7 +6,12 @@ from typing import Any
 from future_energy_env.core.drawing import Guide, Icon, Line, Told
 from future_energy_env.core.kit import has
 from future_energy_env.core.kit.ruleset import fields, seat_name
-from future_energy_env.games.future_energy.engine.terms import ACTION_LAYOUT, Tile, fuels_paid
+from future_energy_env.games.future_energy.engine.terms import (
+    ACTION_LAYOUT,
+    Phase,
+    Tile,
+    fuels_paid,
+)
 from future_energy_env.games.future_energy.setup.components import FUELS
 from future_energy_env.games.future_energy.setup.variant import Variant
 from future_energy_env.games.future_energy.show.drawing.key import icons
@@ -110,7 +115,9 @@ class FutureEnergyGuide(Guide):
         return f"€{state.money[state.player]}"
 
     def score_sheet(self, position: Any, items: dict[str, list[int]]) -> list[Line]:
-        variant, majority = self._variant, fields(position).majority[: self._variant.num_players]
+        variant, state = self._variant, fields(position)
+        # A game that is given up has no final scoring.
+        majority = state.majority[: variant.num_players] * (state.phase == Phase.OVER)
         is_used = {
             "public_contracts": variant.has_public_contracts,
             "grounds": variant.has_new_grounds,
