@@ -21,9 +21,9 @@ import warnings
 import future_energy_env as fe
 from future_energy_env.arena import evaluate
 
-TASK = "You play a board game to win. End each answer with one legal move, as: MOVE: its name"
-ASK = "Which move do you play? End with: MOVE: its name"
-AGAIN = "That does not name one legal move. Answer only with: MOVE: its name, exactly as listed"
+TASK = "You play a board game to win."
+ASK = 'Which legal move do you play? End your answer with "MOVE:" and that move, as listed.'
+AGAIN = 'That does not name one legal move. Answer only with "MOVE:" and a move from the list.'
 MOST_FAILURES = 6  # of requests in a row, before the bot gives up
 MOST_BYTES = 1 << 20
 

@@ -174,6 +174,8 @@ def test_the_rules_text_follows_every_number(name, options):
         ("future_energy", "region_bonus", "all_lines"),
         ("future_energy", "max_rounds", 9),
         ("future_energy", "modules", ["new_grounds"]),
+        ("future_energy", "given_tiles", {0: "gas"}),
+        ("power_grid", "reserved_plants", {0: 25}),
         ("power_grid", "rules", "summary"),
         ("power_grid", "map", "usa"),
         ("power_grid", "strict_storage", True),

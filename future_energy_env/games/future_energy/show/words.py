@@ -72,6 +72,10 @@ def _tiles(variant: Variant) -> str:
             f"{name}: {describe_effect(tile.effect, tile.amount)}"
             for name, tile in parts.new_grounds.items()
         )
+    given = "".join(
+        f"\nIn its first turn, {seat_name(seat)} also gets the action of the tile {tile}."
+        for seat, tile in variant.options.given_tiles.items()
+    )
     return (
         "Tiles:\n"
         "- coal: you may return a plant from a contract to your supply, which empties its space.\n"
@@ -82,7 +86,7 @@ def _tiles(variant: Variant) -> str:
         "spaces of your other contracts.\n"
         f"- investor, engineer: keep it, up to {limits.investors} investors and {limits.engineers} "
         "engineers.\n"
-        f"- ground: takes a plant from under any icon, and {ground}."
+        f"- ground: takes a plant from under any icon, and {ground}.{given}"
     )
 
 

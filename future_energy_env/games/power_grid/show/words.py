@@ -69,6 +69,10 @@ def _overview(variant: Variant) -> str:
 def _round(variant: Variant) -> str:
     parts = variant.components
     houses = " / ".join(map(str, amounts(parts.supply.houses)))  # by seat, if they differ
+    reserved = "".join(
+        f" Only {seat_name(seat)} may open plant {plant}, and nobody may bid against that."
+        for seat, plant in variant.options.reserved_plants.items()
+    )
     storage = (
         "a hybrid burns only fuel that could have lain on it"
         if variant.options.strict_storage
@@ -83,7 +87,7 @@ def _round(variant: Variant) -> str:
         "at its number or more. Bids go clockwise, and whoever drops out is out for that plant. "
         "The market is refilled from the deck. You may buy one plant a round"
         f"{_reading(variant, 'first_round')}. With more than {variant.setup.max_plants} you scrap "
-        f"{_reading(variant, 'scrapping')}.{_reading(variant, 'no_sale')}\n"
+        f"{_reading(variant, 'scrapping')}.{_reading(variant, 'no_sale')}{reserved}\n"
         "3. Fuel, in reverse order, a token at a time. A plant stores enough for "
         f"{parts.market.storage} runs, and {storage}.\n"
         f"4. Building, in reverse order. A city's slots cost {commas(parts.prices.slots)}, plus "
