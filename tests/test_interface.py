@@ -36,7 +36,7 @@ INTERNAL = set(
     State.deal arguments blank check_agents for_view kernels legal_logits living make_variants
     plays_batches refuse_illegal require_same results sampling scale self_contained settle
     source states_at to_toml variant_chances
-    each_stage preload reward_unit rules_read score_legal variant_options
+    append_rules each_stage preload reward_unit rules_read score_legal variant_options
     kinds_since remember sample_with_history seen_events
     """.split()  # noqa: SIM905
 )

@@ -2,6 +2,7 @@ import pytest
 
 import future_energy_env as fe
 from future_energy_agents.ppo import WEIGHTS
+from future_energy_agents.ppo.policy import SHIPPED as FOLDERS
 from future_energy_agents.ppo.policy_file import PolicyFile
 from future_energy_agents.ppo.seal import seal
 from future_energy_agents.ppo.settings import make_settings
@@ -29,10 +30,13 @@ def test_ppo_wins_more_than_its_share_against_greedy(name, options):
 
 @pytest.mark.parametrize("name", fe.game_ids())
 def test_a_shipped_policy_is_small_and_was_made_by_its_recipe(name):
-    path = WEIGHTS / f"{name}.onnx"
+    path = FOLDERS["ppo"] / f"{name}.onnx"
     assert path.stat().st_size <= 5_000_000
     recipe = make_settings(ROOT / "training" / "recipes" / f"{name.removesuffix('_v0')}.toml")
-    assert make_settings(**PolicyFile(path).header["settings"]) == recipe
+    header, stages = PolicyFile(path).header, recipe.each_stage()
+    runs = [*header.get("before", []), header][-len(stages) :]
+    made = [make_settings(**run["settings"] | {"init": recipe.init}) for run in runs]
+    assert [each.model_dump() for each in made] == [each.model_dump() for each in stages]
 
 
 def test_ppo_needs_no_torch():

@@ -19,7 +19,7 @@ from future_energy_env.core.seats.names import is_file
 
 WEIGHTS = Path(__file__).parent / "weights"
 # ppo_v0 is a yardstick, and never changes. ppo is the best that there is.
-SHIPPED = {"ppo": WEIGHTS, "ppo_v0": WEIGHTS}
+SHIPPED = {"ppo": WEIGHTS / "current", "ppo_v0": WEIGHTS}
 _FOLDERS = {fold(name): folder for name, folder in SHIPPED.items()}
 
 
