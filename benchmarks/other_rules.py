@@ -2,8 +2,8 @@
 
     python benchmarks/other_rules.py ppo ppo_v0
 
-The rule variants are drawn from the ranges of the shipped recipe. Neither their seed nor the boards'
-is used in training.
+The rule variants are drawn from the ranges of the shipped recipe. Neither their seed nor
+the boards' is used in training.
 """
 
 import sys
