@@ -11,8 +11,8 @@ from future_energy_env.table.content import offered
 from future_energy_env.table.server import address_of, open_server
 from tests.support import varied_action
 
-LAPTOP = {"viewport": {"width": 1366, "height": 680}}  # what a browser leaves of 1366 × 768
-PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
+LAPTOP = {"width": 1366, "height": 680}  # what a browser leaves of a 1366 × 768 screen
+PHONE = {"width": 390, "height": 844}
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
 _FLAWS = """(least) => {
   const [found, all] = [[], (selector) => [...document.querySelectorAll(selector)]];

@@ -25,10 +25,10 @@ def browser():
         yield running
 
 
-def _context(browser, device):
+def _context(browser, **device):
     faults = []
     with browser.new_context(**device, reduced_motion="reduce") as opened:
-        opened.set_default_timeout(40_000)  # a first move may wait for a compile
+        opened.set_default_timeout(120_000)  # a first move may wait for a compile
         opened.on("weberror", lambda fault: faults.append(str(fault.error)))
         yield opened
     assert faults == []
@@ -36,7 +36,7 @@ def _context(browser, device):
 
 @pytest.fixture
 def context(browser):
-    yield from _context(browser, LAPTOP)
+    yield from _context(browser, viewport=LAPTOP)
 
 
 @pytest.fixture
@@ -46,5 +46,5 @@ def page(context):
 
 @pytest.fixture
 def phone(browser):
-    for opened in _context(browser, PHONE):
+    for opened in _context(browser, viewport=PHONE, has_touch=True, is_mobile=True):
         yield opened.new_page()
