@@ -163,7 +163,7 @@ def main():
     except fe.InputError as error:
         sys.exit(f"Error: {error}")
     counts = bot.counts
-    print(f"Finished {result.games} games, with a mean score of {result.score.mean:.1f}.")
+    print(f"Games finished: {result.games}, with a mean score of {result.score.mean:.1f}.")
     print(f"Legal answers: {counts['legal answers']} of {counts['answers']}.")
     print(f"Failed requests: {counts['failed requests']}.")
     print(f"Random moves instead: {counts['random moves']} of {counts['decisions']}.")

@@ -65,7 +65,7 @@ def test_the_chat_bot_finishes_games_with_a_small_real_model():
     print(printed)
     counts = re.findall(r": (\d+) of (\d+)", printed)
     (legal, answers), (fallen_back, decisions) = np.array(counts, int)
-    assert "Finished 2 games" in printed and "Failed requests: 0." in printed
+    assert "Games finished: 2," in printed and "Failed requests: 0." in printed
     assert legal + fallen_back == decisions <= answers and decisions >= 4
 
 
