@@ -1,5 +1,6 @@
 """`future-energy balance`"""
 
+import functools
 from typing import Annotated, Any
 
 import typer
@@ -9,6 +10,7 @@ from future_energy_env.arena import open_results, run_balance
 from future_energy_env.arena.changes import parse_choices
 from future_energy_env.arena.strong import AUTO, POLICY_DEALS, SEARCH_DEALS
 from future_energy_env.cli import common, runs
+from future_energy_env.cli.train import training_package
 from future_energy_env.core.input.errors import OptionError
 from future_energy_env.core.input.schema import fold
 from future_energy_env.core.seats.bots.limits import MOVE_TIME, START_TIME
@@ -57,6 +59,12 @@ def balance(
             show_default=f"{POLICY_DEALS} for a policy, else {SEARCH_DEALS}",
         ),
     ] = None,
+    retrain: Annotated[
+        int | None,
+        typer.Option(
+            metavar="STEPS", help="Fine-tune ppo for each set of rules, and play that too."
+        ),
+    ] = None,
     game: common.GameName = common.DEFAULT_GAME,
     players: common.Players = None,
     components: common.ComponentFile = None,
@@ -76,11 +84,15 @@ def balance(
     """Check a game's health, measure what a rule change does, or tune its numbers."""
     outputs = runs.Outputs(exports, records, as_json)
     if stored is not None:
-        if vary or worth or cards or tune or target or boards:
+        if vary or worth or cards or tune or target or boards or retrain:
             raise OptionError("--open plays nothing; to go on with a run, name it with --out")
         outputs.deliver(open_results(stored), out)
         return
     with runs.showing_progress() as progress:
+        retraining = None
+        if retrain is not None:
+            show = functools.partial(progress, label="Training steps")
+            retraining = training_package().Retraining(retrain, progress=show)
         results = run_balance(
             common.make_game(game, players, components, settings),
             out=out,
@@ -98,6 +110,7 @@ def balance(
             deals=deals,
             strong=None if fold(strong) == "none" else strong,
             strong_deals=strong_deals,
+            retrain=retraining,
             seed=seed,
             move_time=move_time,
             start_time=start_time,

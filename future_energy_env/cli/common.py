@@ -88,17 +88,24 @@ def refuse_to_lose(flag: str, out: Path, or_else: str = "") -> None:
 
 
 class ShowProgress(Protocol):
-    def __call__(self, done: int, total: int | None = None, /) -> None: ...
+    def __call__(self, done: int, total: int | None = None, /, label: str = ...) -> None: ...
 
 
 @contextlib.contextmanager
 def progress_bar(label: str, total: int | None = None) -> Iterator[ShowProgress]:
-    """A bar on standard error, if that is a terminal. Its total may change on the way."""
+    """A bar on standard error, if that is a terminal. Its total and label may change on the way."""
     errors = console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
         task = bar.add_task(label.replace("[", r"\["), total=total)
-        yield lambda done, total=None: bar.update(task, completed=done, total=total)
+        first = bar.tasks[0].description
+
+        def show(done: int, total: int | None = None, /, label: str = first) -> None:
+            if label != bar.tasks[0].description:  # other work, at another pace
+                bar.reset(task, description=label)
+            bar.update(task, completed=done, total=total)
+
+        yield show
 
 
 def keep_whole(table: Table, columns: int) -> Table:

@@ -14,7 +14,6 @@ from rich.text import Text
 
 from future_energy_env.arena.reports import document
 from future_energy_env.arena.results import RunResults
-from future_energy_env.arena.runner import Progress
 from future_energy_env.arena.storage.export import check_export
 from future_energy_env.arena.storage.schema import results_path
 from future_energy_env.cli import common
@@ -151,7 +150,7 @@ def _text(cell: document.Cell | str) -> Text:
 
 
 @contextlib.contextmanager
-def showing_progress() -> Iterator[Progress]:
+def showing_progress() -> Iterator[common.ShowProgress]:
     try:
         with common.progress_bar("Games") as show:
             yield show

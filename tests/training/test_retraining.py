@@ -1,0 +1,46 @@
+"""`balance --retrain`: a policy for each set of rules."""
+
+import json
+
+import pytest
+
+import future_energy_env as fe
+from future_energy_agents.ppo.policy_file import PolicyFile
+from future_energy_agents.ppo.settings import make_settings
+from future_energy_env.arena import open_results, run_balance
+from future_energy_training import Retraining
+from tests.support import run_command
+
+
+@pytest.mark.slow
+def test_each_variant_is_judged_by_its_own_policy_which_a_rerun_keeps(tmp_path, capsys):
+    command = ["balance", "--set", "max_rounds=2", "--vary", "prices.one_line=3", "--boards", 2]
+    command += ["--retrain", 64, "--out", tmp_path, "--json", "--deals"]
+    found = json.loads(run_command(capsys, *command, 4)[1])
+    assert found["agents"] == ["greedy", "ppo", "retrained"]
+    assert {effect["agent"] for effect in found["effects"]} == set(found["agents"])
+    assert "The policy retrained for prices.one_line=3 is " in found["answer"]
+
+    stored, policies = open_results(tmp_path).stored, {}
+    for condition in stored.conditions:
+        if condition.details.get("agent") or condition.role == "retrained":
+            policy = tmp_path / stored.entrants[condition.lineup[0]].agent
+            learnt = make_settings(policy.with_name("settings.toml")).make_game()
+            assert learnt.components["prices"] == condition.rules["components"]["prices"]
+            assert PolicyFile(policy).header["steps"] == 64
+            policies[policy] = policy.read_bytes()
+    assert len(policies) == 2
+
+    assert json.loads(run_command(capsys, *command, 6)[1])["games"] > found["games"]
+    assert {policy: policy.read_bytes() for policy in policies} == policies
+    assert "other settings" in run_command(capsys, *command, 6, "--retrain", 128)[2]
+    assert len(list((tmp_path / "results-policies").iterdir())) == 2
+
+
+def test_what_cannot_be_retrained_is_refused(tmp_path):
+    with pytest.raises(fe.OptionError, match="retrain"):
+        Retraining(0)
+    with pytest.raises(fe.OptionError, match=r"give future_energy_training\.Retraining\(500\)"):
+        run_balance(out=tmp_path, retrain=500)
+    with pytest.raises(fe.OptionError, match="tune first"):
+        run_balance(out=tmp_path, retrain=Retraining(9), tune={"tolls.bank": [2]}, targets="seats")

@@ -1,0 +1,79 @@
+"""`Retraining`: a policy of its own for each set of rules in a balance experiment."""
+
+import math
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from future_energy_agents.ppo.policy_file import PolicyFile
+from future_energy_agents.ppo.settings import SELF, TrainingSettings, make_settings
+from future_energy_env import Game, load_game
+from future_energy_env.arena.conditions import digest_of
+from future_energy_env.core.input.checks import check_whole
+from future_energy_env.core.input.schema import differences
+from future_energy_training.folder import RunFolder
+from future_energy_training.series import Progress, resume, train
+
+# Gentler than `init`'s defaults: a short run must not lose more than it has time to win back.
+_FINE: dict[str, Any] = {"learning_rate": 1e-4, "entropy": 0.005, "final_entropy": 0.005}
+_CHECKPOINTS = 4
+
+
+@dataclass(frozen=True)
+class Retraining:
+    """For `run_balance(retrain=...)`. The policies are kept beside the run's results."""
+
+    steps: int
+    """Of self-play, for each variant and for the unchanged game alike."""
+    init: str = "ppo"
+    """The policy that they all start from."""
+    progress: Progress | None = None
+    """Called with the steps done and the steps planned."""
+
+    def __post_init__(self) -> None:
+        check_whole("retrain", self.steps, 1, 10**12)
+
+    def policies(self, games: Sequence[Game], folder: Path, seed: int, boards: int) -> list[Path]:
+        """A finished one is kept as it is, and an interrupted one goes on."""
+        found: list[Path] = []
+
+        def show(done: int, _: int) -> None:
+            if self.progress:
+                self.progress(
+                    len(found) * self.steps + min(done, self.steps), len(games) * self.steps
+                )
+
+        for game in games:
+            settings = self._settings(game, seed, boards)
+            run = RunFolder(folder / digest_of(settings.model_dump(mode="json")))
+            if not run.checkpoint.exists():
+                shutil.rmtree(run.path, ignore_errors=True)
+                train(settings, run.path, show)
+            elif not run.policy.exists() or PolicyFile(run.policy).header["steps"] < self.steps:
+                resume(run.path, show)
+            found.append(run.policy)
+        return found
+
+    def _settings(self, game: Game, seed: int, boards: int) -> TrainingSettings:
+        games_at_once = min(512, math.ceil(self.steps / 16))
+        parts: dict[str, Any] = {"components": game.components}
+        if boards:  # the changes are then laid over each generated set
+            changes = differences(load_game(game.name).components, game.components)
+            parts = {"overrides": {key: value for key, _, value in changes}}
+        return make_settings(
+            game=game.name,
+            game_options=game.options | parts,
+            init=self.init,
+            opponents={SELF: 1},
+            steps=self.steps,
+            seed=seed,
+            boards=boards,
+            varied_share=1.0 if boards else 0.0,
+            num_envs=games_at_once,
+            batch_size=4 * games_at_once,
+            checkpoint_every=math.ceil(self.steps / _CHECKPOINTS),
+            evaluation_deals=2,
+            **_FINE,
+        )
