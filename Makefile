@@ -6,7 +6,7 @@ QUICK := $(SPREAD) -m "not slow"
 TEST_TOOLS := coverage griffe2md grimp hypothesis pytest pytest-xdist
 
 .PHONY: demo test test-slow test-stacks test-lowest test-without-torch
-.PHONY: coverage faults reference lint speed ladder
+.PHONY: coverage faults reference lint speed ladder findings
 
 demo: .venv/installed-for-demo
 	$(BIN)/future-energy demo
@@ -58,6 +58,9 @@ speed: .venv-peers/installed
 
 ladder: .venv/installed
 	$(BIN)/python benchmarks/ladder.py
+
+findings: .venv/installed
+	$(BIN)/python benchmarks/findings.py
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -40,7 +40,7 @@ def test_ones_own_components_are_named_with_their_differences_and_without_the_ca
     assert own.answer[-2:] == [
         "The components are my box.toml, and differ from the shipped ones in "
         "contracts.C05.points (4 → 9).",
-        "Every game was played with max_rounds=2.",
+        "The options differ from the defaults in max_rounds=2.",
     ]
     assert "stand-ins" not in own.scope
     assert "stand-ins" in run_balance(short_game(), deals=2, strong=None, out=tmp_path).report.scope

@@ -17,7 +17,7 @@ from future_energy_env.arena.analysis.statistics import ALPHA
 from future_energy_env.arena.analysis.targets import Aim, aims, distance
 from future_energy_env.arena.storage.reader import StoredRun
 
-_TAKERS_GAIN = Measure("takers_gain", "the points that accepting one gains")
+_TAKERS_GAIN = Measure("takers_gain", "the gain from accepting an offer")
 
 
 @dataclass(frozen=True)

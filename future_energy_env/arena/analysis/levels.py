@@ -46,7 +46,7 @@ class Disagreement:
 
 def base_figures(run: StoredRun) -> list[Reading]:
     return [
-        Reading("", what, agent, sums.one())
+        Reading("", what, agent, sums.one().as_share() if what.is_plain_share else sums.one())
         for agent, numbers in by_agent(run, "baseline").items()
         for what, sums in summed(chunks(run, numbers), lambda g: measure(g).items()).items()
         if what.is_main

@@ -26,6 +26,11 @@ class Measure(NamedTuple):
     def is_advantage(self) -> bool:
         return self.key.startswith(_SEAT_PREFIX)
 
+    @property
+    def is_plain_share(self) -> bool:
+        """From 0 to 1, which an advantage is not."""
+        return self.is_share and not self.is_advantage
+
 
 ROUNDS = Measure("rounds", "rounds")
 SCORE = Measure("score", "mean score")

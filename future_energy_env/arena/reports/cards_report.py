@@ -68,8 +68,12 @@ def cards_answer(found: Cards) -> list[str]:
     ]
     if reaches and math.isfinite(reach := statistics.median(reaches)):
         told += f", which would usually show one that is {number(reach)} points from its peers"
-    if alone := [card.label for card in found.cards if not card.excess]:
-        told += f". Without peers, and so not judged: {words.joined(alone)}"
+    groups = {card.group for card in judged}
+    alone = (
+        c.label if c.group in groups else f"the {c.group}s" for c in found.cards if not c.excess
+    )
+    if listed := words.joined(dict.fromkeys(alone)):
+        told += f". For want of peers, there is no verdict on {listed}"
     return [*sentences, f"{told}."]
 
 
@@ -99,12 +103,13 @@ def _worth_table(cards: Sequence[Card], unit: str, has_rivals: bool) -> Table:
         )
     headings = ["Card", *[capital(unit)] * bool(unit), "Worth in points"]
     headings += [*["In win share"] * has_rivals, "Over its peers", "Tolerance", "Verdict"]
-    return Table(headings, rows, "Worth, when given to a seat")
+    shown = len(headings) - 3 * (not any(card.excess for card in cards))
+    return Table(headings[:shown], [row[:shown] for row in rows], "Worth, when given to a seat")
 
 
 def _use_table(cards: Sequence[Card], agent: str, has_rivals: bool, is_folded: bool) -> Table:
     is_taken = any(card.use[agent].take_rate.deals for card in cards)
-    headings = ["Card", "In a game", *["Taken when on offer", "In round", "For"] * is_taken]
+    headings = ["Card", "In a game", *["Taken when on offer", "In round", "Price"] * is_taken]
     headings += ["Holder's lead", "Holder wins"] if has_rivals else ["Holder's score"]
     rows: list[list[Cell | str]] = []
     for card in cards:

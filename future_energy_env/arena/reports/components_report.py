@@ -55,7 +55,7 @@ class Played:
             sentences.append(f"{subject} are the same as the shipped ones.")
         if self._options:
             settings = ", ".join(f"{key}={_shown(value)}" for key, _, value in self._options)
-            sentences.append(f"Every game was played with {settings}.")
+            sentences.append(f"The options differ from the defaults in {settings}.")
         return sentences
 
     def caveat(self) -> str:

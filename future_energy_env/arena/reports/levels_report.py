@@ -21,13 +21,19 @@ def _cell(reading: Reading, is_strong: bool = False) -> Cell:
 
 
 def _told(gaps: Sequence[Gap]) -> str:
+    changes = {gap.weak.change for gap in gaps}
+    common = changes.pop() if len(changes) == 1 else ""
     told = [
-        f"{gap.weak.measure.label}{gap.weak.change and f' under {gap.weak.change}'} "
+        f"{gap.weak.measure.label}{_under(gap.weak.change) * (not common)} "
         f"({_cell(gap.strong).text} against {_cell(gap.weak).text})"
         for gap in sorted(gaps, key=lambda gap: gap.p_value)
     ]
     more = len(told) - _MOST_TOLD
-    return joined(told[:_MOST_TOLD] + [f"{more} more"] * (more > 0))
+    return joined(told[:_MOST_TOLD] + [f"{more} more"] * (more > 0)) + _under(common)
+
+
+def _under(change: str) -> str:
+    return change and f" under {change}"
 
 
 def levels_answer(findings: Findings) -> list[str]:

@@ -34,6 +34,8 @@ class Questions:
     def asked(self, change: str, measures: Iterable[Measure]) -> list[Measure]:
         """Those targeted; else the seats, if it treats them apart; else one of a like name."""
         changes, measures = self._changes[change], list(measures)
+        if "num_players" in map(fold, changes):  # its seats are not those of the unchanged game
+            measures = [what for what in measures if not what.is_advantage]
         if self._targets:
             return [what for what in measures if {what.key, family(what)} & self._targets.keys()]
         seats = [what for what in measures if what.is_advantage]
