@@ -54,7 +54,7 @@ def _row(found: Robustness) -> list[Cell | str]:
     digits = 1 if is_share else 2
     errors = (number(e, is_share, digits=digits) for e in (found.deal_error, found.board_error))
     return [
-        capital(_name(found)),
+        Cell(capital(found.measure.label), found.subject),
         cell(found.value, is_share, has_sign, strong=found.holds is not None),
         *(error.removesuffix("%") for error in errors),
         span(*found.another_board, is_share, has_sign, digits) or words.NOTHING,

@@ -14,6 +14,7 @@ from future_energy_env.arena.reports.words import capital, cell, counted, joined
 
 _MOST_TOLD = 4  # variants in the answer
 _MOST_PLOTTED = 20
+_MOST_ABREAST = 2  # agents in a table; more would not fit the page
 _EFFECTS_TOLD = 3
 
 
@@ -70,7 +71,7 @@ class _Story:
     def sentence(self) -> str:
         asked = [e for e in self._asked if e not in self._seats]
         told = [
-            f"{e.measure.label} {phrase(e.effect, e.measure.is_share, signed=True)}"
+            f"{_subject(e.measure)} {phrase(e.effect, e.measure.is_share, signed=True)}"
             + f", which is {e.verdict}" * (e.verdict != "clear")
             for e in [*asked, *[e for e in self.clear if e not in self._asked][:_EFFECTS_TOLD]]
         ]
@@ -97,7 +98,7 @@ class _Story:
 
 def _subject(measure: Measure) -> str:
     kind, colon, _ = measure.label.partition(": ")
-    return f"the {measure.label[len(kind) + 2 :]} {kind} in a game" if colon else measure.label
+    return f"{measure.label[len(kind) + 2 :]} {kind}" if colon else measure.label
 
 
 def effects_answer(findings: Findings, questions: Questions) -> list[str]:
@@ -168,6 +169,15 @@ def _effect_table(
     folded: bool = False,
 ) -> Table:
     found = {(label, effect.agent): effect for label, effect in labelled}
+    if len(agents) > _MOST_ABREAST:
+        stacked: list[list[Cell | str]] = [
+            [label * (agent == agents[0]), agent, *_effect_cells(found.get((label, agent)))]
+            for label in dict.fromkeys(label for label, _ in labelled)
+            for agent in agents
+        ]
+        return Table(
+            [heading, "Agent", "From, to", "Effect", "Verdict"], stacked, caption, 2, folded
+        )
     rows = [
         [label, *itertools.chain(*(_effect_cells(found.get((label, agent))) for agent in agents))]
         for label in dict.fromkeys(label for label, _ in labelled)

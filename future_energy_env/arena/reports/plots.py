@@ -124,5 +124,5 @@ def _search(axes: Any, panel: Search) -> None:
     axes.plot(trials, panel.values, "o", color=_COLOURS[0], markersize=5)
     axes.set_xlabel("Trial, with a line for the best so far")
     axes.set_ylim(bottom=0)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.grid(axis="y")
