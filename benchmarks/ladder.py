@@ -74,7 +74,6 @@ LADDER = [
     Rung("future_energy", 4, "guided:simulations=192", "ppo_v0", 100),
     Rung("future_energy", 4, "guided", MCTS, 100),
     Rung("future_energy", 4, "ismcts", "greedy", 10),
-    Rung("future_energy", 4, "ismcts", "ppo_v0", 5),
     Rung("future_energy", 4, "ismcts", "ppo", 3),
     Rung("future_energy", 4, "ismcts", "guided", 3),
     Rung("power_grid", 4, "greedy", "random", 250),
