@@ -15,7 +15,7 @@ from future_energy_env.core.input.checks import check_whole
 
 
 def demo(
-    steps: Annotated[int, typer.Option(help="Decisions to learn from by PPO.")] = 1_500_000,
+    steps: Annotated[int, typer.Option(help="Decisions to learn from by PPO.")] = 800_000,
     deals: common.DealCount = 250,
     game: common.GameName = common.DEFAULT_GAME,
     players: common.Players = None,
