@@ -80,12 +80,13 @@ LADDER = [
     Rung("power_grid", 4, "ppo_v0", "greedy", 250),
     *(Rung("power_grid", players, "ppo", "greedy", 250) for players in range(2, 7)),
     Rung("power_grid", 4, "mcts:simulations=50", "greedy", 100),
+    Rung("power_grid", 4, "guided:simulations=4", "mcts:simulations=160", 100),
     Rung("powerline", 1, "random", "", 4000),
     Rung("powerline", 1, "greedy", "", 4000),
     Rung("powerline", 1, "ppo_v0", "", 4000),
     Rung("powerline", 1, "ppo", "", 4000),
     Rung("powerline", 4, "ppo", "greedy", 250),
-    Rung("powerline", 1, "mcts:simulations=200", "", 400),
+    Rung("powerline", 1, "mcts:simulations=500", "", 400),
     Rung("powerline", 1, "guided", "", 400),
 ]
 
