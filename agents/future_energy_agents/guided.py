@@ -1,14 +1,17 @@
 """`guided`: the search, with a trained network as its evaluator."""
 
+from future_energy_agents.greedy import GreedyAgent
 from future_energy_agents.ppo.policy import PolicySource
 from future_energy_agents.search import SearchAgent
 from future_energy_agents.search.evaluator import Opinion
-from future_energy_env import AgentError, Game, States
+from future_energy_agents.search.lines import Rivals
+from future_energy_agents.search.watching import Watch
+from future_energy_env import AgentError, Game, OptionError, States, View
 from future_energy_env.core.input.files import PathLike
 
 
 class GuidedAgent(SearchAgent):
-    """`SearchAgent` with the priors and values of a policy.
+    """`SearchAgent` with the priors and values of a policy, and an eye on how its rivals play.
 
     Args:
         policy: "ppo", "ppo_v0" or the path of an ONNX file.
@@ -16,6 +19,8 @@ class GuidedAgent(SearchAgent):
         seconds: A time budget for each decision.
         reward: The unit of the policy's values, for a file that does not tell.
         rounds: How many rounds ahead the values are read.
+        adapts: Whether a rival that has played more like `greedy` than like the policy is taken
+            for `greedy`. `analyse` and `act_batch` know no past, and take all for the policy.
     """
 
     _DEFAULT_SIMULATIONS = 48
@@ -27,9 +32,26 @@ class GuidedAgent(SearchAgent):
         seconds: float | None = None,
         reward: str | None = None,
         rounds: int = 1,
+        adapts: bool = True,
     ) -> None:
         self._source = PolicySource(policy)
         super().__init__(self._opinion, simulations, seconds, reward, rounds)
+        if not isinstance(adapts, bool):
+            raise OptionError(f"adapts must be true or false, not {adapts!r:.60}")
+        self._adapts, self._watch = adapts, Watch(GreedyAgent(), self._ask)
+
+    def start(self, game: Game, player: int, seed: int) -> None:
+        super().start(game, player, seed)
+        self._watch = Watch(GreedyAgent(), self._ask)
+
+    def act(self, view: View) -> int:
+        seeds = self._seeds(self._alone(view, self._stream))
+        return int(self._analyse(view, seeds, self._rivals(view)).action[0])
+
+    rate = SearchAgent.rate  # it still tells what this `act` would do
+
+    def _rivals(self, view: View) -> Rivals | None:
+        return self._watch.rivals(view) if self._adapts else None
 
     def _opinion(self, states: States) -> Opinion:
         scores = self._source.policy_for(states.game).score_legal(states)

@@ -5,11 +5,14 @@ import pytest
 
 import future_energy_env as fe
 from future_energy_agents import SearchAgent, load_policy
+from future_energy_agents.search.evaluator import ask
+from future_energy_agents.search.lines import Rivals, play_lines
 from future_energy_env.arena import evaluate
 from tests.agents.test_policies import positions
 from tests.contract.variants import every_game, load
 
 GAME = fe.load_game("future_energy")
+QUICK = "guided:simulations=4,rounds=0"
 
 
 def like_greedy(states):
@@ -127,6 +130,49 @@ def test_guided_is_the_search_with_a_policys_predictions():
     assert (by_hand.action == built_in.action).all()
 
 
+def test_guided_takes_for_greedy_just_the_rivals_that_play_like_it():
+    names = ["guided:simulations=2", "greedy", "ppo", "greedy"]
+    agents, state = [fe.make_agent(name) for name in names], GAME.new_state(3)
+    for seat, agent in enumerate(agents):
+        agent.start(GAME, seat, seat)
+    while state.round < 5 or state.current_player != 0:
+        state.apply(agents[state.current_player].act(state.view(state.current_player)))
+    guided, view = agents[0], state.view(0)
+    assert guided._rivals(view).seats.tolist() == [False, True, False, True]
+    shares = guided.rate(view)
+    assert guided.act(view) == max(shares, key=shares.get)
+    assert guided._rivals(GAME.new_state(4).view(0)) is None
+
+
+def test_the_evaluator_is_never_asked_for_a_seat_that_an_agent_plays():
+    asked = set()
+
+    def watching(states):
+        asked.update(states.player.tolist())
+        return ask(indifferent, states)
+
+    states, rivals = GAME.states(4, seed=0), Rivals(fe.make_agent("greedy"), np.arange(4) % 2 == 1)
+    play_lines(watching, states, states.act("greedy"), states.rows, 1, "win", np.inf, rivals)
+    assert asked == {0, 2}
+
+
+@pytest.mark.parametrize("name", fe.game_ids())
+def test_what_guided_learns_of_its_rivals_owes_nothing_to_hidden_facts(name):
+    game = fe.load_game(name, num_players=2)
+    state, (greedy, *twins) = game.new_state(1), map(fe.make_agent, ["greedy", *[QUICK] * 2])
+    for agent in greedy, *twins:
+        agent.start(game, 0, 5)
+    for move in range(60):
+        view = state.view(state.current_player)
+        if view.player == 1:
+            state.apply(greedy.act(view))
+            continue
+        other = view.sample_with_history(move).view(0)
+        action = twins[0].act(view)
+        assert action == twins[1].act(other)
+        state.apply(action)
+
+
 def test_lines_go_on_through_the_dice_and_each_world_has_its_own():
     game, seen = fe.load_game("powerline", num_players=1), set()
 
@@ -201,6 +247,7 @@ def test_an_evaluators_fault_is_named(change, message):
         (lambda: SearchAgent(indifferent, simulations=0), "1 to 1,000,000"),
         (lambda: SearchAgent(indifferent, seconds=float("nan")), "seconds"),
         (lambda: SearchAgent(indifferent, reward="wins"), "win"),
+        (lambda: fe.make_agent("guided:adapts=maybe"), "adapts must be true or false"),
         (lambda: fe.make_agent("guided:policy=none.onnx"), "cannot be read"),
         (
             lambda: (

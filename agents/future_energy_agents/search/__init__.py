@@ -11,7 +11,7 @@ from pydantic import Field
 
 from future_energy_agents.rows import BatchAgent, as_states
 from future_energy_agents.search.evaluator import Evaluator, Opinion, Reals, ask
-from future_energy_agents.search.lines import play_lines
+from future_energy_agents.search.lines import Rivals, play_lines
 from future_energy_agents.search.race import Race, Terms
 from future_energy_env import Game, OptionError, State, States, View, ViewBatch
 from future_energy_env.core.input.checks import Numbers
@@ -93,19 +93,27 @@ class SearchAgent(BatchAgent):
     def rate(self, view: View) -> dict[int, float]:
         """The shares of the search that `act` would make next."""
         seeds = self._seeds(self._alone(view, self._stream.copy()))
-        shares = self.analyse(view, seeds).shares[0]
+        shares = self._analyse(view, seeds, self._rivals(view)).shares[0]
         return {action: float(shares[action]) for action in view.legal_actions}
 
     def analyse(self, states: States | State | View, seed: ArrayLike | None = 0) -> Analysis:
         """Search each row, knowing only what its mover may. One seed, or one for each row."""
+        return self._analyse(states, seed)
+
+    def _rivals(self, view: View) -> Rivals | None:
+        """Those whom the priors should not play, by what the seat has seen of them."""
+        return None
+
+    def _analyse(
+        self, states: States | State | View, seed: ArrayLike | None, rivals: Rivals | None = None
+    ) -> Analysis:
         states = as_states(states)
         seeds, rows = seeds_for(seed, len(states)), np.flatnonzero(~states.done)
         shape = len(states), states.game.num_actions
         tables = np.zeros(shape), np.full(shape, np.nan), np.full(shape, np.nan)
         found = Analysis(np.full(len(states), NONE), *tables, np.zeros(len(states), np.int64))
-        for row, race, value in zip(
-            rows, *self._search(states.take(rows), seeds[rows]), strict=True
-        ):
+        searched = self._search(states.take(rows), seeds[rows], rivals)
+        for row, race, value in zip(rows, *searched, strict=True):
             found.action[row], found.simulations[row] = race.actions[race.live[0]], race.simulations
             for table, column in zip(tables, (race.shares(), *race.estimates(value)), strict=True):
                 table[row, race.actions] = column
@@ -126,7 +134,9 @@ class SearchAgent(BatchAgent):
     def _seeds(views: ViewBatch) -> Numbers:
         return (views.uniform * 2**53).astype(np.int64)
 
-    def _search(self, states: States, seeds: Numbers) -> tuple[list[Race], list[float]]:
+    def _search(
+        self, states: States, seeds: Numbers, rivals: Rivals | None = None
+    ) -> tuple[list[Race], list[float]]:
         """Each row's finished race, and the evaluator's own value for it."""
         races: list[Race] = []
         values: list[float] = []
@@ -148,11 +158,11 @@ class SearchAgent(BatchAgent):
             each = np.split(opinion.actions, cuts), np.split(opinion.logits, cuts), seeds[rows]
             terms = Terms(budget, bool(seconds), self._unit(states.game))
             started = [Race(a, logits, seed, terms) for a, logits, seed in zip(*each, strict=True)]
-            self._run(roots, started, began)
+            self._run(roots, started, began, rivals)
             races, values = races + started, values + opinion.values.tolist()
         return races, values
 
-    def _run(self, roots: States, races: list[Race], began: float) -> None:
+    def _run(self, roots: States, races: list[Race], began: float, rivals: Rivals | None) -> None:
         budget, seconds = self._simulations, self._settings.seconds or math.inf
         horizon = self._settings.rounds, self._unit(roots.game), began + seconds
         while True:
@@ -169,7 +179,7 @@ class SearchAgent(BatchAgent):
             sizes = [len(actions) for actions, _ in plans.values()]
             actions, worlds = map(np.concatenate, zip(*plans.values(), strict=True))
             starts = roots.take(np.repeat(list(plans), sizes))
-            results = play_lines(self._ask, starts, actions, worlds, *horizon)
+            results = play_lines(self._ask, starts, actions, worlds, *horizon, rivals)
             ended = time.perf_counter()
             if results is None:
                 self._speed /= 1 if races[0].simulations else 2

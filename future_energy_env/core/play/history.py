@@ -28,8 +28,13 @@ class Event(NamedTuple):
         return self.text
 
 
+def chosen_moves(events: Iterable[RawEvent]) -> list[tuple[int, int]]:
+    """Each seat and action, but for those that the engine played."""
+    return [(e.player, e.subject) for e in events if e.kind == DECISION and not e.amount]
+
+
 def chosen_actions(events: Iterable[RawEvent]) -> list[int]:
-    return [event.subject for event in events if event.kind == DECISION and not event.amount]
+    return [action for _, action in chosen_moves(events)]
 
 
 @functools.cache

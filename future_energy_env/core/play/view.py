@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from future_energy_env.core.input.checks import check_whole
 from future_energy_env.core.input.errors import InputError
 from future_energy_env.core.kit.ruleset import RawEvent
-from future_energy_env.core.play.history import Event, in_words
+from future_energy_env.core.play.history import Event, chosen_moves, in_words
 from future_energy_env.core.play.prompt import prompt_text
 from future_energy_env.core.play.seeds import child_seeds
 
@@ -71,6 +71,11 @@ class View:
     def history(self) -> tuple[Event, ...]:
         """What has happened, as this seat saw it."""
         return in_words(self.game.ruleset, self._events)
+
+    def moves_since(self, earlier: View) -> list[tuple[int, int]] | None:
+        """Each seat and chosen action that has been seen since. None unless it is the same game."""
+        old, new = (chosen_moves(view._events) for view in (earlier, self))
+        return new[len(old) :] if new[: len(old)] == old else None
 
     def sample_state(self, seed: int | None = None) -> State:
         """A full state that fits all this seat has seen; hidden parts and chance are drawn anew."""
