@@ -10,7 +10,7 @@ import random
 import resource
 import sys
 import tempfile
-from collections import Counter
+from collections import defaultdict
 from pathlib import Path
 
 import future_energy_env as fe
@@ -58,7 +58,8 @@ def damage(data, rng, within):
     """A copy with a few changes in the part that `within` names, or anywhere."""
     data = json.loads(json.dumps(data))
     for _ in range(rng.choice([1, 1, 1, 2, 4])):
-        places = list(slots(data.get(within) if rng.random() < 0.9 else data) or slots(data))
+        part = data.get(within) if rng.random() < 0.9 else None
+        places = list(slots(part)) or list(slots(data))
         if not places:
             break
         (holder, key), (other, other_key) = rng.choice(places), rng.choice(places)
@@ -73,6 +74,12 @@ def damage(data, rng, within):
             value = other[other_key] if change == 3 else rng.choice(ODD_VALUES)
             holder[key] = json.loads(json.dumps(value))
     return data
+
+
+def scratched(content, rng):
+    """With a few bytes in one place lost, changed or added."""
+    cut = rng.randrange(len(content))
+    return content[:cut] + rng.randbytes(rng.randrange(3)) + content[cut + rng.randrange(9) :]
 
 
 def play_on(state, rng):
@@ -100,10 +107,7 @@ def readers(game, folder):
         play_on(fe.load_game(game.name, components=data, **game.options).new_state(0), rng)
 
     def component_file(rng):
-        cut = rng.randrange(len(text))
-        path.write_bytes(
-            text[:cut] + rng.randbytes(rng.randrange(3)) + text[cut + rng.randrange(9) :]
-        )
+        path.write_bytes(scratched(text, rng))
         play_on(fe.load_game(game.name, components=path).new_state(0), rng)
 
     def options(rng):
@@ -123,25 +127,35 @@ def readers(game, folder):
     return components, component_file, options, state, state, state, records, agent_name
 
 
+class Tally:
+    """For each reader, how many cases it accepted and how many it was given."""
+
+    def __init__(self):
+        resource.setrlimit(resource.RLIMIT_DATA, (MOST_MEMORY, MOST_MEMORY))
+        self.counts = defaultdict(lambda: [0, 0])
+
+    def attempt(self, reader, case, place=""):
+        faulthandler.dump_traceback_later(SECONDS_A_CASE, exit=True)
+        self.counts[reader.__name__][1] += 1
+        try:
+            with contextlib.suppress(fe.InputError):
+                reader(random.Random(case))
+                self.counts[reader.__name__][0] += 1
+        except Exception as error:
+            error.add_note(f"in case {case} of {reader.__name__} {place}")
+            raise
+        finally:
+            faulthandler.cancel_dump_traceback_later()
+
+
 def main(cases):
-    resource.setrlimit(resource.RLIMIT_DATA, (MOST_MEMORY, MOST_MEMORY))
-    accepted, tried = Counter(), Counter()
+    tally = Tally()
     with tempfile.TemporaryDirectory() as folder:
         for variant in TYPICAL:
             each = readers(load(variant), Path(folder))
             for case in range(cases):
-                reader = each[case % len(each)]
-                faulthandler.dump_traceback_later(SECONDS_A_CASE, exit=True)
-                tried[reader.__name__] += 1
-                try:
-                    with contextlib.suppress(fe.InputError):
-                        reader(random.Random(case))
-                        accepted[reader.__name__] += 1
-                except Exception as error:
-                    error.add_note(f"in case {case} of {variant}, {reader.__name__}")
-                    raise
-    faulthandler.cancel_dump_traceback_later()
-    print(json.dumps({name: [accepted[name], count] for name, count in tried.items()}))
+                tally.attempt(each[case % len(each)], case, variant)
+    print(json.dumps(tally.counts))
 
 
 if __name__ == "__main__":

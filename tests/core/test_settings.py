@@ -73,6 +73,12 @@ def test_a_list_that_does_not_fit_is_refused(setting, message):
         make_game("future_energy", None, None, [setting])
 
 
+@pytest.mark.parametrize("table", ["all", 1, [], {}])
+def test_a_seats_amount_in_a_table_that_was_replaced_is_refused(table):
+    with pytest.raises(fe.OptionError, match="supply"):
+        fe.load_game("future_energy", overrides={"supply": table, "supply.money.3": 2})
+
+
 @pytest.mark.parametrize(
     "text", ['{"3": "gas"}', '{3: "gas"}', "{3: 'gas'}", "{3:gas}", '{3 = "gas"}', "{ 3=gas, }"]
 )

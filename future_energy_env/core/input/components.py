@@ -95,7 +95,9 @@ def load_components(
     for key, value in overrides.items():
         if tuple(parents := fold(key).split(".")[:-1]) in shared:
             table, name = parents
-            data[table][name] = for_each_seat(f"{table}.{name}", data[table][name], seats)
+            # An earlier override may have replaced the whole table.
+            if isinstance(amounts := data[table], dict) and name in amounts:
+                amounts[name] = for_each_seat(f"{table}.{name}", amounts[name], seats)
         set_value(data, str(key), copy.deepcopy(value))
     try:
         components = _validated(ruleset, data)
