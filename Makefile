@@ -55,6 +55,7 @@ reference: .venv/installed
 
 speed: .venv-peers/installed
 	.venv-peers/bin/python benchmarks/speed.py
+	.venv-peers/bin/python benchmarks/against_release.py --only our_
 
 ladder: .venv/installed
 	$(BIN)/python benchmarks/ladder.py

@@ -19,6 +19,7 @@ from pathlib import Path
 
 import loops
 import numpy as np
+import speed
 
 ROOT = Path(__file__).parent.parent
 RELEASE = "c5102db"
@@ -219,6 +220,17 @@ def compare(trees, only, rounds):
             print(f"| {path} | {middle:.2f} | {low:.2f}–{high:.2f} |", flush=True)
 
 
+def compare_starts(trees, only):
+    for start, rounds in (speed.start, 7), (speed.cold_start, 1):
+        if only in (path := f"our_aec {GAMES[0]}, {start.__name__}"):
+            seconds = [
+                [start(loops.our_aec, GAMES[0], in_tree(tree)["env"])[0] for tree in trees]
+                for _ in range(rounds)
+            ]
+            old, new = np.min(seconds, axis=0)
+            print(f"| {path} | {old / new:.2f} | {new:.2f} s against {old:.2f} |", flush=True)
+
+
 def compare_tournaments(trees, games):
     script = ROOT / "benchmarks" / "tournament_scale.py"
     for tree in trees:
@@ -247,6 +259,7 @@ def main():
     trees = checked_out(arguments.commit), ROOT
     print("| Path | Speed ratio | Middle half of the rounds |\n|---|--:|--:|")
     compare(trees, arguments.only, arguments.rounds)
+    compare_starts(trees, arguments.only)
     return arguments.games and compare_tournaments(trees, arguments.games)
 
 

@@ -90,7 +90,7 @@ def print_threads(games):
         print(f"| `{game}` | {round(one, -3):,.0f} | {round(two, -3):,.0f} | {two / one:.2f}× |")
 
 
-def start(loop, name, **environment):
+def start(loop, name, environment=os.environ):
     """Seconds and peak megabytes of a new process that sets the loop up and runs it once."""
     code = f"import loops; loops.{loop.__name__}({name!r})[0]()"
     code += "; print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0], flush=True)"
@@ -99,7 +99,7 @@ def start(loop, name, **environment):
         [sys.executable, "-c", code],
         cwd=Path(__file__).parent,
         # Installed peers have their bytecode, so an editable checkout may keep its own.
-        env=os.environ | environment | {"PYTHONDONTWRITEBYTECODE": ""},
+        env=environment | {"PYTHONDONTWRITEBYTECODE": ""},
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
     ) as process:
@@ -107,17 +107,17 @@ def start(loop, name, **environment):
         return time.perf_counter() - began, kilobytes / 1024
 
 
+def cold_start(loop, name, environment=os.environ):
+    with tempfile.TemporaryDirectory() as empty:
+        return start(loop, name, environment | {"FUTURE_ENERGY_CACHE": empty})
+
+
 def print_starts(is_wanted):
     print("\n| Start-up | Seconds | With an empty cache | Peak MB |\n|---|--:|--:|--:|")
     for loop, name in STARTS:
         if is_wanted(loop, name):
             seconds, megabytes = min(start(loop, name) for _ in range(3))
-            with tempfile.TemporaryDirectory() as empty:
-                cold = (
-                    f"{start(loop, name, FUTURE_ENERGY_CACHE=empty)[0]:.1f}"
-                    if name in GAMES
-                    else ""
-                )
+            cold = f"{cold_start(loop, name)[0]:.1f}" if name in GAMES else ""
             print(f"| {label(loop, name)} | {seconds:.2f} | {cold} | {megabytes:.0f} |")
 
 

@@ -106,13 +106,13 @@ class AecEnv(AECEnv):  # type: ignore[misc]
     def last(self, observe: bool = True) -> tuple[Any, ...]:
         if not self.agents:
             raise InputError("no game is in progress; call reset()")
-        self._spell_out_infos()
-        outcome: tuple[Any, ...] = super().last(observe)
-        return outcome
+        if type(self.infos[agent := self.agent_selection]) is _QuietInfo:
+            self._spell_out_infos()
+        seen, reward = self.observe(agent) if observe else None, self._cumulative_rewards[agent]
+        return seen, reward, self.terminations[agent], self.truncations[agent], self.infos[agent]
 
     def _spell_out_infos(self) -> None:
-        if type(self.infos[self.agent_selection]) is _QuietInfo:
-            self.infos = {agent: NO_RESULT | info for agent, info in self.infos.items()}
+        self.infos = {agent: NO_RESULT | info for agent, info in self.infos.items()}
 
     def state(self) -> NDArray[np.float32]:
         """Every seat's observation, one after another, for a centralised critic."""
@@ -123,8 +123,9 @@ class AecEnv(AECEnv):  # type: ignore[misc]
         state = self.game_state
         if not self.agents:
             raise IllegalActionError("the game is over; allowed: only reset()")
-        self._spell_out_infos()
-        if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
+        if type(self.infos[agent := self.agent_selection]) is _QuietInfo:
+            self._spell_out_infos()
+        if self.terminations[agent] or self.truncations[agent]:
             self._leave(action)
             return
         try:
@@ -133,7 +134,7 @@ class AecEnv(AECEnv):  # type: ignore[misc]
             if self.game.on_illegal == "raise":
                 raise
             state.forfeit()
-        self._cumulative_rewards[self.agent_selection] = 0.0
+        self._cumulative_rewards[agent] = 0.0
         player = state.current_player
         if player is None or self.game.reward == "score":
             self._pay(state)

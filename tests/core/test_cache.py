@@ -7,6 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import loky
 import pytest
 
 import future_energy_env as fe
@@ -32,6 +33,30 @@ USE = """
 from pathlib import Path
 from future_energy_env.core.jit.unit import Unit
 print(Unit("toy", "template", {}, [Path("helper.py")], {}).scaled(7))
+"""
+INDEXING = """
+from future_energy_env.core.kit import kernel
+from future_energy_env.core.kit.signatures import Numbers
+
+@kernel
+def read(numbers: Numbers, index: int) -> int:
+    return numbers[index]
+"""
+USE_INDEXING = """
+import numba, numpy
+from future_energy_env.core.jit.unit import Unit
+try:
+    print(Unit("toy", "template", {}, [], {}).read(numpy.arange(3), -1))
+except IndexError:
+    print("refused")
+print(numba.njit(lambda numbers, index: numbers[index])(numpy.arange(3), -1))
+"""
+HELPED = """
+import psutil
+from future_energy_env.core.jit.unit import Unit
+with Unit("toy", "template", {}, [], {}).helped_by("import time; time.sleep(600)"):
+    print(len(psutil.Process().children()))
+print(len(psutil.Process().children()))
 """
 PLAY = """
 import future_energy_env as fe
@@ -76,6 +101,20 @@ def test_it_compiles_uncached_where_it_cannot_or_may_not_store(toy, tmp_path):
     assert toy(FUTURE_ENERGY_CACHE=str(tmp_path / "helper.py" / "cache")) == (14, True)
     assert toy(NUMBA_CACHE_LOCATOR_CLASSES="InTreeCacheLocator") == (14, True)
     assert not list(tmp_path.rglob("*.nbc"))
+
+
+def test_no_index_counts_from_the_end_but_in_other_peoples_code(tmp_path):
+    (tmp_path / "template.py").write_text(INDEXING)
+    cache = {"FUTURE_ENERGY_CACHE": str(tmp_path / "cache")}
+    for mode in "NUMBA_BOUNDSCHECK", "NUMBA_DISABLE_JIT":
+        assert run_python(USE_INDEXING, tmp_path, **cache, **{mode: "1"}).stdout == "refused\n2\n"
+
+
+@pytest.mark.only_if(loky.cpu_count() > 1, reason="it needs a second core")
+def test_only_the_first_to_come_starts_a_helper_and_nothing_is_left_running(tmp_path):
+    (tmp_path / "template.py").write_text(INDEXING)
+    cache = {"FUTURE_ENERGY_CACHE": str(tmp_path / "cache")}
+    assert [run_python(HELPED, tmp_path, **cache).stdout for _ in range(2)] == ["1\n0\n", "0\n0\n"]
 
 
 @pytest.mark.slow

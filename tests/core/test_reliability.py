@@ -28,6 +28,19 @@ def test_threads_change_no_result(variant):
         np.testing.assert_array_equal(alone, together)
 
 
+@pytest.mark.parametrize("observe_rules", [False, True])
+@pytest.mark.parametrize("name", fe.game_ids())
+def test_a_batch_that_is_streamed_past_the_cache_observes_as_a_small_one(name, observe_rules):
+    game = fe.load_game(name, observe_rules=observe_rules)
+    small, large = game.batch(40, seed=0), game.batch(2048, seed=0, threads=2)
+    few, many = small.reset(), large.reset()
+    for _ in range(20):
+        many.observation[:] = -1
+        small.step(small.sample_actions()), large.step(large.sample_actions())
+        np.testing.assert_array_equal(many.observation[:40], few.observation)
+    np.testing.assert_array_equal(many.observation, large._states.observation())
+
+
 @every_game
 def test_a_playout_depends_only_on_the_seed_and_its_number(variant):
     few, many = (load(variant).playouts(games, seed=5).decisions for games in (20, 700))
@@ -98,3 +111,24 @@ def test_damaged_input_gets_only_our_own_errors():
     process = run_python("from tests.core.fuzz import main; main(2400)", NUMBA_BOUNDSCHECK="1")
     for reader, (accepted, tried) in json.loads(process.stdout).items():
         assert 0 < accepted < tried, reader
+
+
+@linux_only
+@pytest.mark.slow
+def test_damaged_workbooks_bots_settings_and_policies_get_only_our_own_errors():
+    process = run_python("from tests.fuzz_parsers import main; main(60)")
+    for parser, (accepted, tried) in json.loads(process.stdout).items():
+        assert 0 < accepted < tried, parser
+
+
+@pytest.mark.slow
+def test_no_agent_indexes_out_of_bounds_or_from_the_end():
+    code = """
+import future_energy_env as fe
+from tests.contract.variants import TYPICAL, load
+for variant in TYPICAL:
+    for agent in "greedy", "mcts:simulations=4", "ppo:temperature=1":
+        (states := load(variant).states(3, seed=0)).play_out(agent)
+        print(states.done.all())
+"""
+    assert set(run_python(code, NUMBA_BOUNDSCHECK="1").stdout.split()) == {"True"}

@@ -2,6 +2,7 @@
 
 import pytest
 
+import future_energy_env as fe
 from tests.future_energy.positions import ANNIE, BILL, JIM, KATIE, arrange, play
 
 ICONS = ["coal", "gas", "nuclear", "oil", "investor", "engineer"]
@@ -69,3 +70,11 @@ def test_the_crew_shows_what_a_plant_adds_where_it_stands(state):
     assert feature(state, "region", "crew") == [1, 0, 0, 0, 0]
     # Level with Jim, she would share the first two places: (6 + 3) // 2.
     assert feature(state, "global", "majority_gain") == pytest.approx([4 / 7])
+
+
+@pytest.mark.parametrize("amount", [31, 32, 63, 64, 1000])
+def test_amounts_on_both_sides_of_the_looked_up_ones_are_scaled_alike(amount):
+    overrides = {"supply.money": amount, "tolls.bank": amount}
+    state = fe.load_game("future_energy", overrides=overrides).new_state(0)
+    assert feature(state, "player", "money")[0] == pytest.approx(amount / (amount + 5))
+    assert max(feature(state, "site", "cheapness")) == pytest.approx(2 / (2 + amount))

@@ -5,6 +5,7 @@ Numba's own cache notices neither edits in other files nor the bounds-check sett
 
 import contextlib
 import functools
+import gc
 import hashlib
 import os
 import shutil
@@ -23,6 +24,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 
 from future_energy_env.core.jit.declare import COMPILE_OPTIONS
+from future_energy_env.core.jit.pipeline import plain_indexes
 
 CACHE_VARIABLE = "FUTURE_ENERGY_CACHE"
 _announced: set[str] = set()
@@ -71,13 +73,25 @@ def _compile(function: Callable[..., Any], signature: tuple[Any, ...], folder: P
     if folder:
         dispatcher._cache = _KernelCache(function, folder)
     try:
-        dispatcher.compile(signature)
+        with plain_indexes(), _collecting_seldom():
+            dispatcher.compile(signature)
     except OSError:
         # A full disk fails only the storing.
         if not dispatcher.overloads:
             raise
     dispatcher.disable_compile()
     return dispatcher
+
+
+@contextlib.contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Numba makes so many objects that the usual collections take a tenth of its time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and max(usual[0], 100_000))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 class _KernelCache(FunctionCache):  # type: ignore[misc]
@@ -95,11 +109,24 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
             return self._load_overload(signature, context)
 
 
+def is_first_to_come(owner: str, digest: str) -> bool:
+    """True for the one process that makes the unit's folder, and so has all of it to compile."""
+    try:
+        _folder(owner, digest).mkdir(parents=True)
+    except (OSError, RuntimeError, KeyError):
+        return False
+    return not numba.config.CACHE_LOCATOR_CLASSES
+
+
+def _folder(owner: str, digest: str) -> Path:
+    return cache_root() / f"{owner}-{digest}"
+
+
 def _writable_folder(owner: str, digest: str, kernel: str) -> Path | None:
     if numba.config.CACHE_LOCATOR_CLASSES:
         return None
     try:
-        folder = cache_root() / f"{owner}-{digest}" / kernel
+        folder = _folder(owner, digest) / kernel
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except (OSError, RuntimeError, KeyError):

@@ -32,17 +32,24 @@ def _stored(value: Any, dtype: np.dtype[Any]) -> Any:
     return (int(value) - least) % span + least
 
 
+def _checked(index: Any) -> Any:
+    for part in index if isinstance(index, tuple) else (index,):
+        if isinstance(part, int) and part < 0:
+            raise IndexError(f"compiled code has no index {part}")
+    return index
+
+
 class Array:
-    """Unlike compiled code, it checks bounds."""
+    """Unlike compiled code, it checks bounds. As there, no index counts from the end."""
 
     def __init__(self, raw: Any) -> None:
         self.raw = raw
 
     def __getitem__(self, index: Any) -> Any:
-        return _read(self.raw[index])
+        return _read(self.raw[_checked(index)])
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        self.raw[index] = _stored(value, self.raw.dtype)
+        self.raw[_checked(index)] = _stored(value, self.raw.dtype)
 
     def __len__(self) -> int:
         return len(self.raw)

@@ -12,6 +12,7 @@ from future_energy_env.core.jit.declare import Floats, Ints, compiled_by
 from future_energy_env.core.jit.interpreted import Array
 
 CACHE_LINE = 64
+_FLOATS_A_LINE = CACHE_LINE // 4
 _JUNK = 0x5A5A_5A5A_5A5A_5A5A  # so that a read before the first write shows
 
 
@@ -52,13 +53,50 @@ def scratch_floats(size: int) -> Floats:
     return Array(np.full(size, np.nan))
 
 
+def _arrays(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
+    pairs = zip(signature.args, values, strict=True)
+    return [context.make_array(kind)(context, builder, value) for kind, value in pairs]
+
+
 def _copy_array(typing_context: Any, target: Any, source: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        into = context.make_array(target)(context, builder, values[0])
-        out_of = context.make_array(source)(context, builder, values[1])
+        into, out_of = _arrays(context, builder, signature, values)
         cgutils.raw_memcpy(builder, into.data, out_of.data, out_of.nitems, out_of.itemsize)
 
     return (types.void(target, source), emit) if target.dtype == source.dtype else None
+
+
+def _stream_floats(typing_context: Any, target: Any, source: Any) -> Any:
+    """Only whole cache lines can be streamed, so the two ends are copied as usual."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        into, out_of = _arrays(context, builder, signature, values)
+        size, number = out_of.nitems, out_of.nitems.type
+        line, step = ir.VectorType(ir.FloatType(), _FLOATS_A_LINE), number(_FLOATS_A_LINE)
+        bytes_before = builder.neg(builder.ptrtoint(into.data, number))
+        head = builder.udiv(builder.urem(bytes_before, number(CACHE_LINE)), out_of.itemsize)
+        head = builder.select(builder.icmp_signed("<", head, size), head, size)
+        tail = builder.sub(size, builder.urem(builder.sub(size, head), step))
+
+        def places(index: Any) -> list[Any]:
+            return [builder.gep(array.data, [index]) for array in (into, out_of)]
+
+        with cgutils.for_range_slice(builder, head, tail, step) as (index, _):
+            there, here = (builder.bitcast(each, line.as_pointer()) for each in places(index))
+            stored = builder.store(builder.load(here, align=4), there, align=CACHE_LINE)
+            stored.set_metadata("nontemporal", builder.module.add_metadata([ir.IntType(32)(1)]))
+        for start, stop in (number(0), head), (tail, size):
+            cgutils.raw_memcpy(builder, *places(start), builder.sub(stop, start), out_of.itemsize)
+
+    is_floats = target.dtype == source.dtype == types.float32
+    return (types.void(target, source), emit) if is_floats else None
+
+
+def _end_streaming(typing_context: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.fence("seq_cst")
+
+    return types.void(), emit
 
 
 def _clear_record(typing_context: Any, record: Any) -> Any:
@@ -84,6 +122,17 @@ def _prefetch(typing_context: Any, array: Any, byte: Any) -> Any:
 def copy_array(target: Any, source: Any) -> None:
     """Copy all of the second array over the start of the first, faster than a loop does."""
     target[: len(source)] = source
+
+
+@compiled_by(_stream_floats)
+def stream_floats(target: Any, source: Any) -> None:
+    """As `copy_array`, but past the cache, so that memory is not read just to be overwritten."""
+    target[: len(source)] = source
+
+
+@compiled_by(_end_streaming)
+def end_streaming() -> None:
+    """Let other threads see what `stream_floats` has written."""
 
 
 @compiled_by(_clear_record)

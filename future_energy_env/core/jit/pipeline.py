@@ -1,14 +1,22 @@
-"""How rules are compiled: to LLVM IR only, for kernels to link in.
+"""How rules are compiled: to LLVM IR only, for kernels to link in, and with plain indexes.
 
 Numba would optimise each rule with all that it calls and make machine code of it, which is never
 run. Like the cache, this reaches into Numba's internals, which is why its version is pinned.
 """
 
+import contextlib
+from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any
 
+from numba import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.typed_passes import NopythonRewrites
+from numba.core.untyped_passes import InlineClosureLikes
+from numba.np import arrayobj
+
+_NEEDLESS_PASSES = InlineClosureLikes, NopythonRewrites
 
 
 class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
@@ -32,3 +40,31 @@ class RulePipeline(Compiler):  # type: ignore[misc]
         codegen = self.state.targetctx.codegen()
         self.state.library = _LinkOnlyLibrary(codegen, function.__qualname__)
         return super().compile_extra(function)
+
+    def define_pipelines(self) -> list[Any]:
+        """Without the passes for closures and array expressions, which no rule has."""
+        (manager,) = super().define_pipelines()
+        manager.passes = [each for each in manager.passes if each[0] not in _NEEDLESS_PASSES]
+        manager.finalize()
+        return [manager]
+
+
+@contextlib.contextmanager
+def plain_indexes() -> Iterator[None]:
+    """What is compiled meanwhile counts no index from the end. Testing for that costs a tenth.
+
+    The caller holds Numba's compiler lock, so nobody else's code is touched.
+    """
+    usual = arrayobj.fix_integer_index
+
+    def plain(context: Any, builder: Any, kind: Any, index: Any, size: Any) -> Any:
+        # Numba keeps its own helpers for later callers, apart by whether they may allocate.
+        if context.enable_nrt:
+            return usual(context, builder, kind, index, size)
+        return context.cast(builder, index, kind, types.intp)
+
+    arrayobj.fix_integer_index = plain
+    try:
+        yield
+    finally:
+        arrayobj.fix_integer_index = usual

@@ -1,9 +1,13 @@
 """Compiling a template's kernels for one game or policy, under names of their own."""
 
+import contextlib
+import functools
 import importlib.util
+import os
+import subprocess
 import sys
 import types
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
@@ -14,7 +18,7 @@ from numba.core import cgutils
 from numba.core.typing.templates import ConcreteTemplate, infer_global
 from numba.extending import lower_builtin
 
-from future_energy_env.core.jit.cache import compile_cached, source_digest
+from future_energy_env.core.jit.cache import compile_cached, is_first_to_come, source_digest
 from future_energy_env.core.jit.declare import INTERPRETED
 from future_energy_env.core.jit.interpreted import interpret
 
@@ -78,6 +82,38 @@ class Unit:
             return element
         return numba.types.Array(element, dimensions[0], "C", readonly=item == "rules")
 
+    @functools.cached_property
+    def unchecked(self) -> Any:
+        """The kernels without Numba's look at their arguments, which can take longer than they do.
+
+        Only for arrays that the caller has made itself: a wrong one would be read as it lies.
+        """
+        return self if INTERPRETED else _Unchecked(self)
+
+    def kernel_names(self) -> list[str]:
+        return [name for name, each in vars(self._module).items() if hasattr(each, "is_kernel")]
+
+    @contextlib.contextmanager
+    def helped_by(self, code: str) -> Iterator[None]:
+        """If nothing of it is cached, run Python code that compiles some of it on another core.
+
+        Nothing depends on that process: what it leaves undone is compiled here.
+        """
+        cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
+        with contextlib.ExitStack() as stack:
+            is_possible = not INTERPRETED and (len(cores) if cores else os.cpu_count() or 1) > 1
+            if is_possible and sys.executable and is_first_to_come(self._owner, self._digest):
+                with contextlib.suppress(OSError):
+                    helper = subprocess.Popen(
+                        [sys.executable, "-c", f"import sys; sys.path[:] = sys.argv[1:]; {code}"]
+                        + [str(path) for path in sys.path],
+                        stdin=subprocess.DEVNULL,
+                        stdout=subprocess.DEVNULL,
+                        stderr=subprocess.DEVNULL,
+                    )
+                    stack.callback(stack.enter_context(helper).kill)
+            yield
+
     def linked(self) -> types.ModuleType:
         """All the kernels, for other units to call by symbol.
 
@@ -85,12 +121,21 @@ class Unit:
         """
         if self._linked is None:
             linked = types.ModuleType(f"{self._module.__name__}_linked")
-            for name, function in list(vars(self._module).items()):
-                if hasattr(function, "is_kernel"):
-                    kernel, symbol = getattr(self, name), f"{linked.__name__}_{name}"
-                    setattr(linked, name, kernel if INTERPRETED else _link(kernel, symbol))
+            for name in self.kernel_names():
+                kernel, symbol = getattr(self, name), f"{linked.__name__}_{name}"
+                setattr(linked, name, kernel if INTERPRETED else _link(kernel, symbol))
             self._linked = linked
         return self._linked
+
+
+class _Unchecked:
+    def __init__(self, unit: Unit) -> None:
+        self._unit = unit
+
+    def __getattr__(self, name: str) -> Any:
+        (compiled,) = getattr(self._unit, name).overloads.values()
+        setattr(self, name, compiled.entry_point)
+        return compiled.entry_point
 
 
 def _link(dispatcher: Any, symbol: str) -> Callable[..., Any]:

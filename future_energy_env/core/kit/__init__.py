@@ -54,6 +54,7 @@ from future_energy_env.core.kit.position import (
     nth_legal,
     seat_from,
     squash,
+    squash_count,
 )
 from future_energy_env.core.kit.streams import below, shuffle, sort_part, uniform
 
@@ -107,6 +108,7 @@ __all__ = [
     "shuffle",
     "sort_part",
     "squash",
+    "squash_count",
     "uniform",
     "without_lowest",
 ]

@@ -1,6 +1,7 @@
 """A game's compiled code: its engine's entry points, and the shared kernels linked to them."""
 
 import functools
+import importlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from types import ModuleType
@@ -44,9 +45,14 @@ class Engine:
             bindings or {},
         )
 
+    def _entry_unit(self) -> Unit:
+        return self.unit(f"{TEMPLATES}.entry_points", bindings={"engine": self._package})
+
     @functools.cached_property
     def entry_points(self) -> ModuleType:
-        return self.unit(f"{TEMPLATES}.entry_points", bindings={"engine": self._package}).linked()
+        unit, names = self._entry_unit(), (self._game_id, self._package.__name__)
+        with unit.helped_by(f"import {__name__} as e; e.compile_from_the_end(*{names!r})"):
+            return unit.linked()
 
     @functools.cached_property
     def decisions(self) -> ModuleType:
@@ -68,3 +74,10 @@ class Engine:
 @functools.cache
 def engine_for(game_id: str, package: ModuleType) -> Engine:
     return Engine(game_id, package)
+
+
+def compile_from_the_end(game_id: str, package: str) -> None:
+    """The helper's part, while the process that wants the game begins at the other end."""
+    unit = Engine(game_id, importlib.import_module(package))._entry_unit()
+    for name in reversed(unit.kernel_names()):
+        getattr(unit, name)

@@ -1,6 +1,8 @@
 """The fields that every game's two records begin with, and the helpers that use them."""
 
-from typing import Annotated
+from typing import Annotated, Any
+
+import numpy as np
 
 from future_energy_env.core.jit.bits import bit, count, has, members, nth_member, shift_right
 from future_energy_env.core.jit.declare import Ints, IntTable, inlined
@@ -12,6 +14,9 @@ NONE = -1
 
 EVENT_FIELDS = 5  # kind, player, other player, subject, amount
 DECISION = 0  # the event kind of a move: the subject is the action, the amount 1 if it was forced
+
+_TABLED = 32
+_SQUASHED = np.fromfunction(lambda half, n: n / np.maximum(n + half, 1), (9, _TABLED)).astype("f4")
 
 
 def legal_words(num_actions: int) -> int:
@@ -118,6 +123,14 @@ def seat_from(rules: BaseRules, observer: int, player: int) -> int:
 def squash(amount: float, half: float) -> float:
     """Scale an unbounded amount into [0, 1), with `half` at one half."""
     return amount / (amount + half)
+
+
+@inlined
+def squash_count(amount: int, half: int) -> float:
+    """As `squash`, for a `half` up to 8, and in single precision. It is looked up, not divided."""
+    is_tabled = 0 <= amount < _TABLED
+    value: Any = _SQUASHED[half, amount] if is_tabled else np.float32(squash(amount, half))
+    return value  # type: ignore[no-any-return]
 
 
 @inlined

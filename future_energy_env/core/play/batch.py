@@ -25,6 +25,10 @@ from future_energy_env.core.play.threads import MAX_THREADS, over_slices
 if TYPE_CHECKING:
     from future_energy_env.core.play.game import Game
 
+_MOST_CACHED = (
+    6 << 20
+)  # bytes of observations that may be expected to stay in the processor's cache
+
 
 @dataclass(frozen=True)
 class Step:
@@ -102,11 +106,14 @@ class Batch:
             live = np.flatnonzero(~states.done)  # odd components can end a game as it is dealt
             states.refuse_illegal(live, checked[live])
         step_batch = kernels.step_batch
+        is_large = self._step.observation.nbytes > _MOST_CACHED
+        draft_size = game.ruleset.observation_layout.size * is_large
         outputs = (self._paid, *vars(self._step).values())
 
         def work(part: slice) -> None:
             inputs = states.positions[part], checked[part], self._seeds[part]
-            step_batch(game.rules, *inputs, *game.reward_settings, *[out[part] for out in outputs])
+            rest = np.empty(draft_size, np.float32), *[out[part] for out in outputs]
+            step_batch(game.rules, *inputs, *game.reward_settings, *rest)
 
         over_slices(work, 0, self.size, self.threads)
         game.append_rules(self._step.observation)

@@ -69,7 +69,7 @@ class State:
         self.game = game
         self.seed = seed
         self.position = position
-        self._kernels = game.engine.kernels
+        self._kernels = game.engine.kernels.unchecked
         self._player = int(position["player"][0])
         self._events = bytearray(events)
         self._parsed: list[RawEvent] = []
@@ -134,9 +134,10 @@ class State:
 
     def observation(self, player: int) -> NDArray[np.float32]:
         """What that seat may know, as `game.observation_size` numbers in [0, 1]."""
-        out = np.empty(self.game.observation_size, np.float32)
-        self._kernels.observe_one(self.game.rules, self.position, self._seat(player), out)
-        return self.game.append_rules(out)
+        game = self.game
+        out = np.empty(game.observation_size, np.float32)
+        self._kernels.observe_one(game.rules, self.position, self._seat(player), out)
+        return game.append_rules(out) if game.observe_rules else out
 
     def apply(self, action: int) -> None:
         """Play the action, and then every decision that has only one legal action.

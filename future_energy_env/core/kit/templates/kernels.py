@@ -4,7 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from future_energy_env.core.jit.memory import CACHE_LINE, clear_record, prefetch
+from future_energy_env.core.jit.memory import (
+    CACHE_LINE,
+    clear_record,
+    end_streaming,
+    prefetch,
+    stream_floats,
+)
 from future_energy_env.core.kit import (
     DECISION,
     EVENT_FIELDS,
@@ -280,6 +286,7 @@ def step_batch(
     seeds: Streams,
     mode: int,
     max_score: int,
+    draft: Observation,
     paid: FloatRows,
     observations: FloatRows,
     masks: Masks,
@@ -290,10 +297,12 @@ def step_batch(
     winners: FlagRows,
     forfeited: Flags,
 ) -> None:
-    """Step every game, restart those that end, and observe for whoever decides next."""
+    """Step every game, restart those that end, and observe for whoever decides next.
+
+    Unless `draft` is empty, each observation is made there and then streamed to its row.
+    """
     for row in range(len(states)):
         state = states[row]
-        prefetch_row(states, row + 1)
         was_on = state.player != NOBODY
         forfeited[row] = not play_or_give_up(rules[0], state, actions[row]) and was_on
         done[row] = state.player == NOBODY
@@ -308,8 +317,11 @@ def step_batch(
             start(rules[0], states, row, np.int64(seeds[row]))  # type: ignore[arg-type]
         # Only odd components end a game before its first decision; seat 0 then sees it out.
         players[row] = max(state.player, 0)
-        engine.observe(rules[0], state, players[row], observations[row])
+        prefetch_row(states, row + 1)
+        engine.observe(rules[0], state, players[row], draft if len(draft) else observations[row])
+        stream_floats(observations[row], draft)
         write_mask(state, players[row], masks[row])
+    end_streaming()
 
 
 @kernel

@@ -7,7 +7,6 @@ then by nuclear passes spent, then by links. Each weight exceeds all that the la
 from enum import auto
 
 from future_energy_env.core.kit import (
-    EVERYTHING,
     Code,
     Ints,
     bit,
@@ -96,27 +95,19 @@ def crossable_spaces(rules: Rules, state: Position) -> int:
 
 @inlined
 def _enqueue(costs: Ints, groups: Ints, size: int, cost: int, spaces: int, too_dear: int) -> int:
-    """The queue has one group of spaces for each cost, in no order. Returns its new size."""
+    """The queue has one group of spaces for each cost, the cheapest last. Returns its new size."""
     if spaces == 0 or cost >= too_dear:
         return size
-    for entry in range(size):
-        if costs[entry] == cost:
-            groups[entry] |= spaces
-            return size
-    costs[size], groups[size] = cost, spaces
+    place = size
+    while place and costs[place - 1] < cost:
+        place -= 1
+    if place and costs[place - 1] == cost:
+        groups[place - 1] |= spaces
+        return size
+    for entry in range(size, place, -1):
+        costs[entry], groups[entry] = costs[entry - 1], groups[entry - 1]
+    costs[place], groups[place] = cost, spaces
     return size + 1
-
-
-@inlined
-def _take_cheapest(costs: Ints, groups: Ints, size: int) -> tuple[int, int, int]:
-    """The least cost, its spaces, and the queue's new size."""
-    first, least, last = 0, costs[0], size - 1
-    for entry in range(1, size):
-        if costs[entry] < least:
-            first, least = entry, costs[entry]
-    spaces = groups[first]
-    costs[first], groups[first] = costs[last], groups[last]
-    return least, spaces, last
 
 
 @rule
@@ -144,9 +135,10 @@ def _search(
         found[spent * _ROW + MAX_SPACES] = 0
     costs, groups = scratch(_QUEUE_SIZE), scratch(_QUEUE_SIZE)
     costs[0], groups[0], size = 0, sources, 1
-    reached = 0
+    reached, of_interest = 0, ~state.tiled | goals
     while size:
-        cost, spaces, size = _take_cheapest(costs, groups, size)
+        size -= 1
+        cost, spaces = costs[size], groups[size]
         spent, settled = passes_in(cost), 0
         for fewer in range(spent + 1):
             settled |= reached_with(found, fewer)
@@ -160,7 +152,7 @@ def _search(
             found[spent * _ROW + MAX_SPACES] |= spaces
             for space in members(spaces):
                 found[spent * _ROW + space] = cost
-                onward = only_if(has(crossable, space), EVERYTHING)
+                onward = only_if(has(crossable, space), of_interest)
                 ways = ways_from(rules, state, player, space, onward)
                 own_line |= ways.own_line
                 no_line |= ways.no_line

@@ -241,7 +241,8 @@ def observe_network(rules: Rules, state: Position, seat: int, out: Floats) -> No
 
 @rule
 def observe_scoring(rules: Rules, state: Position, seat: int, out: Floats) -> None:
-    scoring, last_round = min(state.scorings_done, NUM_SCORINGS - 1), rules.scoring_rounds[-1]
+    scoring = min(state.scorings_done, NUM_SCORINGS - 1)
+    last_round = rules.scoring_rounds[NUM_SCORINGS - 1]
     for place in range(TILES_IN_PLAY):
         row, tile = at.TILES + place * at.TILE_WIDTH, state.tiles[place]
         counted = tile_count(rules, state, seat, tile)
