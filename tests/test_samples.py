@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import future_energy_env as fe
+from future_energy_agents import load_policy
 from future_energy_agents.ppo.policy_file import PolicyFile
 from future_energy_env.arena import open_results
 from tests.support import ROOT
@@ -29,6 +30,19 @@ def test_components_of_format_2_open():
         .playouts(5, 0)
         .decisions.all()
     )
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "ods"])
+def test_a_workbook_opens(suffix):
+    game = fe.load_game("future_energy", components=FORMAT_2 / f"future_energy.{suffix}")
+    assert game.components["supply"]["money"] == [2, 2, 3, 4]
+    assert game.components["contracts"]["C05"]["points"] == 4
+
+
+def test_a_zipped_bot_of_protocol_1_plays():
+    states = fe.load_game("future_energy", max_rounds=1).states(1, seed=0)
+    states.play_out([FORMAT_2 / "bot.zip", "greedy", "greedy", "greedy"])
+    assert states.done.all()
 
 
 @each_game
@@ -67,6 +81,12 @@ def test_a_balance_run_opens(tmp_path):
     assert "prices.one_line=2" in results.write_report().read_text("utf-8")
 
 
+def test_a_run_on_the_cards_opens(tmp_path):
+    packed = (FORMAT_2 / "cards.sqlite.xz").read_bytes()
+    (tmp_path / "results.sqlite").write_bytes(lzma.decompress(packed))
+    assert "C05 is too strong" in open_results(tmp_path).write_report().read_text("utf-8")
+
+
 @each_format
 def test_a_dataset_replays(folder):
     table = pq.read_table(folder / "dataset.parquet")
@@ -85,9 +105,18 @@ def test_a_policy_gives_the_same_logits():
     assert logits[0, :3] == pytest.approx([-0.394918, -0.203739, -0.243767], abs=1e-4)
 
 
+def test_a_policy_that_reads_rules_and_tells_chances_predicts_the_same():
+    game = fe.load_game("powerline", num_players=2, components=FORMAT_2 / "powerline.toml")
+    guess = load_policy(FORMAT_2 / "run" / "policy.onnx", game).predict(game.new_state(0))
+    assert [*guess.value, *guess.win_chances[0]] == pytest.approx(
+        [-4.31414, 0.43329, 0.56671], abs=1e-4
+    )
+
+
 @pytest.mark.slow
-def test_a_run_resumes(tmp_path):
+@each_format
+def test_a_run_resumes(tmp_path, folder):
     from future_energy_training import resume
 
-    policy = resume(shutil.copytree(SAMPLES / "run", tmp_path / "run"), steps=128)
+    policy = resume(shutil.copytree(folder / "run", tmp_path / "run"), steps=128)
     assert PolicyFile(policy).header["steps"] == 128
