@@ -55,6 +55,19 @@ def test_agents_that_agree_on_an_effect_but_not_on_the_game_are_not_said_to_agre
     assert "clearly differs" not in results.answer
 
 
+def test_a_headline_on_the_seats_names_its_player_if_another_finds_otherwise(tmp_path):
+    class SecondSeatDawdles(fe.Agent):
+        def act(self, view):
+            return int(view.sample_states(1, 0).act("random" if view.player else "greedy")[0])
+
+    game = fe.load_game("powerline", num_players=2)
+    both = {"deals": 20, "strong": SecondSeatDawdles(), "strong_deals": 12}
+    assert run_balance(game, out=tmp_path, **both).report.answer[0] == (
+        "With greedy, no seat has a clear advantage; "
+        "with SecondSeatDawdles, the 1st seat has an advantage."
+    )
+
+
 def test_intervals_far_apart_are_a_gap_and_a_few_games_without_a_case_are_not():
     def gap(what, weak, strong):
         both = [
@@ -71,7 +84,8 @@ def test_auto_takes_the_policy_only_where_it_is_strong_and_sees_the_change():
     unseen = fe.load_game("future_energy", overrides={"limits.alike_at_start": 3})
     assert best_for([usual]) == POLICY
     assert best_for([usual, unseen]) == SEARCH
-    assert best_for([fe.load_game("power_grid")]) == SEARCH
+    assert best_for([fe.load_game("power_grid")]) == POLICY
+    assert best_for([fe.load_game("power_grid", overrides={"supply.money": 60})]) == SEARCH
 
 
 def test_a_run_keeps_its_strong_player_under_auto(tmp_path):

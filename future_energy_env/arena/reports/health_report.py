@@ -38,6 +38,7 @@ _PARTIES = {
     "others": "Each other player",
 }
 _MOST_UNFOLDED = 8
+_EVEN = "no seat has a clear advantage"
 
 
 def health_answer(findings: Findings) -> list[str]:
@@ -49,7 +50,7 @@ def health_answer(findings: Findings) -> list[str]:
         score = phrase(first.means[SCORE.key], unit="points")
         sentences = [f"{first.agent} scores {score} on average, in {rounds} rounds."]
     else:
-        sentences = _seat_answer(first)
+        sentences = [_seat_headline(findings.health), _seat_shares(first)]
         for other in findings.health[1:]:
             best = max(range(findings.seats), key=lambda seat: other.seats[seat].win_share.mean)
             if any(seat.is_unfair for seat in other.seats):
@@ -72,26 +73,41 @@ def health_answer(findings: Findings) -> list[str]:
     return sentences
 
 
-def _seat_answer(health: Health) -> list[str]:
+def _seat_headline(levels: Sequence[Health]) -> str:
+    """A few games that show nothing do not contradict a finding."""
+    verdicts = {health.agent: _seat_verdict(health) for health in levels}
+    first = verdicts[levels[0].agent]
+    told = {agent: each for agent, each in verdicts.items() if each not in (first, _EVEN)}
+    if not told:
+        return f"{capital(first)}."
+    told = {levels[0].agent: first} | told
+    return capital("; ".join(f"with {agent}, {each}" for agent, each in told.items())) + "."
+
+
+def _seat_verdict(health: Health) -> str:
+    shares = [seat.win_share.mean for seat in health.seats]
+    favoured = [
+        ordinal(seat + 1)
+        for seat, share in enumerate(shares)
+        if health.seats[seat].is_unfair and share > 1 / len(shares)
+    ]
+    if favoured:
+        verb = "seat has" if len(favoured) == 1 else "seats have"
+        return f"the {joined(favoured)} {verb} an advantage"
+    if health.seats[worst := shares.index(min(shares))].is_unfair:
+        return f"the {ordinal(worst + 1)} seat is at a disadvantage"
+    return _EVEN
+
+
+def _seat_shares(health: Health) -> str:
     shares = [seat.win_share for seat in health.seats]
     order = sorted(range(len(shares)), key=lambda seat: shares[seat].mean)
     worst, best = order[0], order[-1]
-    detail = (
+    return (
         f"When {health.agent} plays every seat, the {ordinal(best + 1)} wins "
         f"{phrase(shares[best], is_share=True)} and the {ordinal(worst + 1)} "
         f"{phrase(shares[worst], is_share=True)}; {number(1 / len(shares), True)} would be fair."
     )
-    favoured = [
-        ordinal(seat + 1)
-        for seat, share in enumerate(shares)
-        if health.seats[seat].is_unfair and share.mean > 1 / len(shares)
-    ]
-    if favoured:
-        verb = "seat has" if len(favoured) == 1 else "seats have"
-        return [f"The {joined(favoured)} {verb} an advantage.", detail]
-    if health.seats[worst].is_unfair:
-        return [f"The {ordinal(worst + 1)} seat is at a disadvantage.", detail]
-    return ["No seat has a clear advantage.", detail]
 
 
 def health_sections(findings: Findings) -> list[Section]:

@@ -60,6 +60,7 @@ def study(variant: Variant) -> Study:
         standing=standing,
         decks=[deck],
         cards_for=cards_for,
+        has_strong_policy=True,
     )
 
 

@@ -48,6 +48,7 @@ def study(variant: Variant) -> Study:
         standing=standing,
         decks=[Deck("board", variant.boards, gift="A seat is dealt it in place of a random one.")],
         cards_for=cards_for,
+        has_strong_policy=True,
         caveat=_CAVEAT,
     )
 
