@@ -50,6 +50,7 @@ def main() -> None:
         advantages = [effect.after for effect in effects if effect.measure.is_advantage]
     confirmation = {"tune": {MONEY: [money]}, "targets": "seats", "trial_deals": asked.boards}
     run("even-seats", seed=1, **confirmation, **alone)
+    run("even-seats-greedy", seed=1, vary={MONEY: [money]}, strong=None)
 
 
 if __name__ == "__main__":
