@@ -72,6 +72,7 @@ LADDER = [
     Rung("future_energy", 4, "guided:simulations=12", "ppo_v0", 100),
     Rung("future_energy", 4, "guided", "ppo_v0", 100),
     Rung("future_energy", 4, "guided:simulations=192", "ppo_v0", 100),
+    Rung("future_energy", 4, "guided:policy=ppo_v0", "ppo_v0", 100),
     Rung("future_energy", 4, "guided", MCTS, 100),
     Rung("future_energy", 4, "ismcts", "greedy", 10),
     Rung("future_energy", 4, "ismcts", "ppo", 3),

@@ -19,7 +19,8 @@ def blocks(path, language):
 
 
 def pages_with(language):
-    paths = [path for path in PAGES if blocks(path, language)]
+    """The tutorials have a test of their own."""
+    paths = [path for path in PAGES if blocks(path, language) and "tutorial" not in path.name]
     return pytest.mark.parametrize("path", paths, ids=lambda path: path.name)
 
 

@@ -74,7 +74,8 @@ def test_the_crew_shows_what_a_plant_adds_where_it_stands(state):
 
 @pytest.mark.parametrize("amount", [31, 32, 63, 64, 1000])
 def test_amounts_on_both_sides_of_the_looked_up_ones_are_scaled_alike(amount):
-    overrides = {"supply.money": amount, "tolls.bank": amount}
+    overrides = {"supply.money": amount - 3, "revenue.base": 3, "tolls.bank": amount}
     state = fe.load_game("future_energy", overrides=overrides).new_state(0)
     assert feature(state, "player", "money")[0] == pytest.approx(amount / (amount + 5))
-    assert max(feature(state, "site", "cheapness")) == pytest.approx(2 / (2 + amount))
+    beside_the_crew = sorted(feature(state, "site", "cheapness"))[-2]
+    assert beside_the_crew == pytest.approx(2 / (2 + amount))
