@@ -23,7 +23,6 @@ SEARCH = "--init ppo_v0 --search-simulations 24 --num-envs 128 --batch-size 256"
 # Each is a name, whether it is the release that trains, and the flags.
 RUNS = [
     ("release, its defaults", True, "--seed 0"),
-    ("release, warm start", True, f"--seed 0 {WARM}"),
     *((f"warm start, seed {seed}", False, f"--seed {seed} {WARM}") for seed in range(3)),
     ("from ppo_v0 by PPO", False, "--init ppo_v0 --steps 1200000 --checkpoint-every 600000"),
     ("from ppo_v0 by search", False, f"{SEARCH} --steps 12000"),
