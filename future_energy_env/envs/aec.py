@@ -106,13 +106,14 @@ class AecEnv(AECEnv):  # type: ignore[misc]
     def last(self, observe: bool = True) -> tuple[Any, ...]:
         if not self.agents:
             raise InputError("no game is in progress; call reset()")
-        if type(self.infos[agent := self.agent_selection]) is _QuietInfo:
-            self._spell_out_infos()
+        self._spell_out_infos()
+        agent = self.agent_selection
         seen, reward = self.observe(agent) if observe else None, self._cumulative_rewards[agent]
         return seen, reward, self.terminations[agent], self.truncations[agent], self.infos[agent]
 
     def _spell_out_infos(self) -> None:
-        self.infos = {agent: NO_RESULT | info for agent, info in self.infos.items()}
+        if type(self.infos[self.agent_selection]) is _QuietInfo:
+            self.infos = {agent: NO_RESULT | info for agent, info in self.infos.items()}
 
     def state(self) -> NDArray[np.float32]:
         """Every seat's observation, one after another, for a centralised critic."""
@@ -123,8 +124,8 @@ class AecEnv(AECEnv):  # type: ignore[misc]
         state = self.game_state
         if not self.agents:
             raise IllegalActionError("the game is over; allowed: only reset()")
-        if type(self.infos[agent := self.agent_selection]) is _QuietInfo:
-            self._spell_out_infos()
+        self._spell_out_infos()
+        agent = self.agent_selection
         if self.terminations[agent] or self.truncations[agent]:
             self._leave(action)
             return

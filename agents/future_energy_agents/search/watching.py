@@ -24,21 +24,21 @@ class Watch:
     def rivals(self, view: View) -> Rivals | None:
         """Those of whose moves the agent has foreseen more than the evaluator has."""
         last, self._last = self._last, view
-        if last and (last.game, last.player) == (view.game, view.player):
-            self._count(last, view.moves_since(last))
+        is_same_seat = last and (last.game, last.player) == (view.game, view.player)
+        if last and is_same_seat and (moves := view.moves_since(last)) is not None:
+            self._count(_replayed(last, moves))
         else:
             self._leads = np.zeros(view.game.num_players)
         return Rivals(self._agent, self._leads > 0) if (self._leads > 0).any() else None
 
-    def _count(self, last: View, moves: list[tuple[int, int]] | None) -> None:
-        if moves is None:
-            self._leads[:] = 0
-        elif choices := _replayed(last, moves):
-            states, played = States.of([state for state, _ in choices]), [a for _, a in choices]
-            opinion = self._ask(states)
-            expected = opinion.actions[choose(opinion.rows, opinion.logits, 0, states.rows)]
-            leads = (states.act(self._agent) == played).astype(int) - (expected == played)
-            np.add.at(self._leads, states.player, leads + _BIAS)
+    def _count(self, choices: list[tuple[State, int]]) -> None:
+        if not choices:
+            return
+        states, played = States.of([state for state, _ in choices]), [a for _, a in choices]
+        opinion = self._ask(states)
+        expected = opinion.actions[choose(opinion.rows, opinion.logits, 0, states.rows)]
+        leads = (states.act(self._agent) == played).astype(int) - (expected == played)
+        np.add.at(self._leads, states.player, leads + _BIAS)
 
 
 def _replayed(view: View, moves: list[tuple[int, int]]) -> list[tuple[State, int]]:

@@ -25,9 +25,8 @@ from future_energy_env.core.play.threads import MAX_THREADS, over_slices
 if TYPE_CHECKING:
     from future_energy_env.core.play.game import Game
 
-_MOST_CACHED = (
-    6 << 20
-)  # bytes of observations that may be expected to stay in the processor's cache
+# Bytes of observations that may be expected to stay in the processor's cache.
+_MOST_CACHED = 6 << 20
 
 
 @dataclass(frozen=True)

@@ -137,7 +137,7 @@ class State:
         game = self.game
         out = np.empty(game.observation_size, np.float32)
         self._kernels.observe_one(game.rules, self.position, self._seat(player), out)
-        return game.append_rules(out) if game.observe_rules else out
+        return game.append_rules(out)
 
     def apply(self, action: int) -> None:
         """Play the action, and then every decision that has only one legal action.
