@@ -77,7 +77,7 @@ LADDER = [
     Rung("future_energy", 4, "guided", MCTS, 100),
     Rung("future_energy", 4, "ismcts", "greedy", 10),
     Rung("future_energy", 4, "ismcts", "ppo", 3),
-    Rung("future_energy", 4, "ismcts", "guided", 3),
+    Rung("future_energy", 4, "ismcts", "guided:adapts=false", 3),
     Rung("power_grid", 4, "greedy", "random", 250),
     Rung("power_grid", 4, "ppo_v0", "greedy", 250),
     *(Rung("power_grid", players, "ppo", "greedy", 250) for players in range(2, 7)),

@@ -49,7 +49,10 @@ def chance_after(state, action, policy, worlds, seed):
 def planted(game, seed, policy):
     """A game of `guided` among its policy, in which it once plays a random, costly move."""
     rng, seat = random.Random(seed), seed % game.num_players
-    names = [f"guided:policy={policy}" if s == seat else policy for s in range(game.num_players)]
+    names = [
+        f"guided:policy={policy},adapts=false" if s == seat else policy
+        for s in range(game.num_players)
+    ]
     state, agents = game.new_state(seed), seated(game, names, seed)
     start = rng.randrange(int(game.playouts(1, seed).decisions[0]) // 2)
     while not state.is_terminal:
@@ -103,7 +106,7 @@ def blunders(game, settings):
 def self_play(game, settings):
     mistakes = decisions = 0
     for seed in range(settings.seed, settings.seed + settings.games):
-        names = [f"guided:policy={settings.policy}"] * game.num_players
+        names = [f"guided:policy={settings.policy},adapts=false"] * game.num_players
         record = play_on(game.new_state(seed), seated(game, names, seed))
         began = time.process_time(), time.perf_counter()
         review = reviewed(record, settings)
