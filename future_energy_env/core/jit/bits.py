@@ -7,6 +7,7 @@ import itertools
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -71,6 +72,16 @@ def lowest(mask: int) -> int:
     return (int(mask) & -int(mask)).bit_length() - 1 if mask else 64
 
 
+def _emit_highest(builder: Any, mask: Any) -> Any:
+    return builder.sub(mask.type(63), builder.ctlz(mask, cgutils.false_bit))
+
+
+@_compiled_as(_emit_highest, types.int64)
+def highest(mask: int) -> int:
+    """The largest member of a set that has one."""
+    return (int(mask) & _WORD).bit_length() - 1
+
+
 @_compiled_as(lambda builder, mask, places: builder.lshr(mask, places), types.int64)
 def shift_right(mask: int, places: int) -> int:
     """Shift in zeros, where `>>` would copy member 63."""
@@ -124,22 +135,18 @@ def _next_member(context: Any, builder: Any, signature: Any, values: Any, result
 lower_builtin("iternext", _MembersType)(iternext_impl(RefType.UNTRACKED)(_next_member))
 
 
+_IS_ABSENT = 1 - (np.arange(256)[:, None] >> np.arange(8) & 1)
+_NTH_IN_BYTE = np.argsort(_IS_ABSENT, kind="stable").astype(np.int8)
+
+
 @inlined
 def nth_member(mask: int, n: int) -> int:
     """The member with `n` smaller ones."""
-    found = 0
-    for width in (32, 16, 8, 4, 2, 1):
-        passed = count(shift_right(mask, found) & (bit(width) - 1))
-        beyond = n >= passed
-        n -= passed * beyond
-        found += width * beyond
-    return found
-
-
-@inlined
-def highest(mask: int) -> int:
-    """The largest member of a set that has one."""
-    return nth_member(mask, count(mask) - 1)
+    start = 0
+    for end in range(8, 64, 8):
+        start += 8 * (count(mask & all_below(end)) <= n)
+    within = n - count(mask & all_below(start))
+    return start + int(_NTH_IN_BYTE[shift_right(mask, start) & 255, within])
 
 
 @inlined

@@ -78,7 +78,7 @@ def inlined(function: Function) -> Function:
 
 
 def vectorised(function: Function) -> Function:
-    """An inlined rule whose float arithmetic may be reordered, and so done several at a time."""
+    """An inlined rule whose loops may do several steps at once, with floats added in any order."""
     register_jitable(fastmath=True, forceinline=True, **RULE_OPTIONS)(function)
     return function
 

@@ -8,6 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numba.np.arrayobj import populate_array
 
+from future_energy_env.core.jit.columns import LANES
 from future_energy_env.core.jit.declare import Floats, Ints, compiled_by
 from future_energy_env.core.jit.interpreted import Array
 
@@ -27,9 +28,12 @@ def _stack_array(item: Any) -> Any:
             data_type = context.get_data_type(item)
             item_size = context.get_abi_sizeof(data_type)
             array = context.make_array(array_type)(context, builder)
+            data = cgutils.alloca_once(builder, data_type, size=size.literal_value)
+            if size.literal_value >= LANES:  # a column that straddles two pages is slow to write
+                data.align = CACHE_LINE
             populate_array(
                 array,
-                data=cgutils.alloca_once(builder, data_type, size=size.literal_value),
+                data=data,
                 shape=[context.get_constant(types.intp, size.literal_value)],
                 strides=[context.get_constant(types.intp, item_size)],
                 itemsize=item_size,

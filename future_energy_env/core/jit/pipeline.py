@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
@@ -19,9 +20,37 @@ from numba.np import arrayobj
 _NEEDLESS_PASSES = InlineClosureLikes, NopythonRewrites
 
 
+def _hint_at_branches(module: ir.Module) -> None:
+    """Tell LLVM that a game's loops are short, and its branches hard to guess.
+
+    It would give each loop a wide form for long runs, and turn choices of a value into jumps.
+    """
+    hints = [
+        module.add_metadata(["llvm.loop.unroll.runtime.disable"]),
+        module.add_metadata(["llvm.loop.isvectorized", ir.IntType(32)(1)]),
+    ]
+    for function in module.functions:
+        passed = set()
+        for block in function.blocks:
+            passed.add(block)
+            jump = block.terminator
+            if isinstance(jump, ir.ConditionalBranch):
+                jump.set_metadata("unpredictable", module.add_metadata([]))
+            if any(isinstance(to, ir.Block) and to in passed for to in jump.operands):
+                loop = ir.MDValue(module, [], str(len(module.metadata)))
+                loop.operands = (loop, *hints)
+                jump.set_metadata("llvm.loop", loop)
+
+
 class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
     # Python never calls a rule, so there is no environment to register for it.
     codegen = SimpleNamespace(set_env=lambda name, environment: None)
+    has_short_loops = True
+
+    def add_ir_module(self, module: ir.Module) -> None:
+        if self.has_short_loops:
+            _hint_at_branches(module)
+        super().add_ir_module(module)
 
     def _optimize_final_module(self) -> None:
         """Left to the kernel, which sees all of its rules at once."""
@@ -39,6 +68,7 @@ class RulePipeline(Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
         codegen = self.state.targetctx.codegen()
         self.state.library = _LinkOnlyLibrary(codegen, function.__qualname__)
+        self.state.library.has_short_loops = not self.state.flags.fastmath
         return super().compile_extra(function)
 
     def define_pipelines(self) -> list[Any]:

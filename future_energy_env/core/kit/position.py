@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from future_energy_env.core.jit.bits import bit, count, has, members, nth_member, shift_right
+from future_energy_env.core.jit.columns import Column
 from future_energy_env.core.jit.declare import Ints, IntTable, inlined
 
 MAX_SEATS = 8
@@ -120,8 +121,17 @@ def seat_from(rules: BaseRules, observer: int, player: int) -> int:
 
 
 @inlined
-def squash(amount: float, half: float) -> float:
-    """Scale an unbounded amount into [0, 1), with `half` at one half."""
+def player_at(rules: BaseRules, observer: int, seat: int) -> int:
+    """The reverse of `seat_from`. A seat that nobody has keeps its number."""
+    player = observer + seat
+    if seat >= rules.num_players:
+        return seat
+    return player - (rules.num_players if player >= rules.num_players else 0)
+
+
+@inlined
+def squash(amount: Column, half: float) -> Column:
+    """Scale an unbounded amount, or a column of them, into [0, 1), with `half` at one half."""
     return amount / (amount + half)
 
 

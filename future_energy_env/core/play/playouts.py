@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from future_energy_env.core.play.game import Game
 
 MAX_PLAYOUTS = 100_000_000
-_AT_ONCE = 256  # positions that fit the processor's cache
 
 
 @dataclass(frozen=True)
@@ -39,21 +38,15 @@ def play_random_games(game: Game, games: int, seed: int | None, threads: int) ->
     run_seed = check_seed(seed)
     shape = (games, game.num_players)
     out = Playouts(np.empty(shape, np.int32), np.empty(shape, bool), np.empty(games, np.int64))
-    play_randomly = game.engine.kernels.play_randomly
+    play_deals = game.engine.kernels.play_deals
 
     def play(part: slice) -> None:
         seeds = child_seeds(run_seed, np.arange(part.start, part.stop))
         streams = agent_seeds(seeds, 1).ravel().astype(np.uint64)
-        scores, winners, decisions = out.scores[part], out.winners[part], out.decisions[part]
-        room = States.blank(game, min(len(seeds), _AT_ONCE))
-        for first in range(0, len(seeds), _AT_ONCE):
-            some = slice(first, first + _AT_ONCE)
-            states = States(game, room.positions[: len(seeds[some])])
-            states.deal(states.rows, seeds[some])
-            play_randomly(game.rules, states.positions, streams[some], decisions[some])
-            _, scores[some], winners[some] = states.results()
+        results = out.scores[part], out.winners[part], out.decisions[part]
+        play_deals(game.rules, States.blank(game, 1).positions, seeds, streams, *results)
 
-    pace, played = Pace(first=_AT_ONCE), 0
+    pace, played = Pace(first=256), 0
     while played < games:
         stop, began = min(games, played + pace.amount), time.perf_counter()
         over_slices(play, played, stop, threads)

@@ -14,18 +14,23 @@ from future_energy_env.core.jit.memory import (
 from future_energy_env.core.kit import (
     DECISION,
     EVENT_FIELDS,
+    LANES,
     NOBODY,
     NONE,
     BasePosition,
     Floats,
     Ints,
     below,
+    has,
+    inlined,
     is_legal,
     kernel,
     list_actions,
-    members,
     nth_legal,
+    only_if,
+    put_column,
     rule,
+    where,
 )
 from future_energy_env.core.kit.payoffs import is_winner, payoff
 from future_energy_env.core.kit.signatures import (
@@ -69,10 +74,18 @@ def give_up(rules: Any, state: BasePosition) -> None:
     game.refresh(rules, state)
 
 
-@rule
-def prefetch_row(states: Any, row: int) -> None:
-    for byte in range(row * states.itemsize, (row + 1) * states.itemsize, CACHE_LINE):
+@inlined
+def prefetch_third(states: Any, row: int, third: int) -> None:
+    """A processor drops requests when too many wait, so a position is best fetched in parts."""
+    start = row * states.itemsize + third * states.itemsize // 3
+    for byte in range(start, start + states.itemsize // 3, CACHE_LINE):
         prefetch(states, byte)
+
+
+@inlined
+def prefetch_row(states: Any, row: int) -> None:
+    for third in range(3):
+        prefetch_third(states, row, third)
 
 
 @rule
@@ -88,12 +101,11 @@ def play_or_give_up(rules: Any, state: BasePosition, action: int) -> bool:
 
 @rule
 def write_mask(state: BasePosition, player: int, mask: Ints) -> None:
-    for action in range(len(mask)):
-        mask[action] = 0
-    if player == state.player:
-        for word in range(len(state.legal)):
-            for offset in members(state.legal[word]):
-                mask[64 * word + offset] = 1
+    is_mover, words = player == state.player, len(mask) // LANES
+    for word in range(words):
+        put_column(mask, LANES * word, where(only_if(is_mover, state.legal[word]), 1, 0), LANES)
+    for action in range(LANES * words, len(mask)):
+        mask[action] = is_mover & has(state.legal[words], action & 63)
 
 
 @rule
@@ -303,6 +315,7 @@ def step_batch(
     """
     for row in range(len(states)):
         state = states[row]
+        prefetch_third(states, row + 1, 0)
         was_on = state.player != NOBODY
         forfeited[row] = not play_or_give_up(rules[0], state, actions[row]) and was_on
         done[row] = state.player == NOBODY
@@ -317,19 +330,42 @@ def step_batch(
             start(rules[0], states, row, np.int64(seeds[row]))  # type: ignore[arg-type]
         # Only odd components end a game before its first decision; seat 0 then sees it out.
         players[row] = max(state.player, 0)
-        prefetch_row(states, row + 1)
+        prefetch_third(states, row + 1, 1)
         engine.observe(rules[0], state, players[row], draft if len(draft) else observations[row])
+        prefetch_third(states, row + 1, 2)
         stream_floats(observations[row], draft)
         write_mask(state, players[row], masks[row])
     end_streaming()
 
 
+@rule
+def play_to_the_end(rules: Any, state: BasePosition, streams: Any, stream: int) -> int:
+    """At random. Returns the number of decisions."""
+    decisions = 0
+    while state.player != NOBODY:
+        game.advance(rules, state, nth_legal(state, below(streams, stream, state.num_legal)))
+        decisions += 1
+    return decisions
+
+
 @kernel
-def play_randomly(rules: RulesArray, states: Positions, streams: Streams, made: Numbers) -> None:
-    """Play each row to its end, and count its decisions."""
+def play_randomly(rules: RulesArray, states: Positions, streams: Streams) -> None:
     for row in range(len(states)):
-        state, decisions = states[row], 0
-        while state.player != NOBODY:
-            game.advance(rules[0], state, nth_legal(state, below(streams, row, state.num_legal)))
-            decisions += 1
-        made[row] = decisions
+        play_to_the_end(rules[0], states[row], streams, row)
+
+
+@kernel
+def play_deals(
+    rules: RulesArray,
+    room: Positions,
+    seeds: Numbers,
+    streams: Streams,
+    scores: Int32Rows,
+    winners: FlagRows,
+    decisions: Numbers,
+) -> None:
+    """Play each seed's game at random, all in the same position, which so stays in the cache."""
+    for row in range(len(seeds)):
+        start(rules[0], room, 0, seeds[row])
+        decisions[row] = play_to_the_end(rules[0], room[0], streams, row)
+        write_result(rules[0], room[0], scores[row], winners[row])

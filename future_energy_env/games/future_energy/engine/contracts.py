@@ -9,6 +9,7 @@ from future_energy_env.core.kit import (
     all_below,
     allow_set,
     bit,
+    has,
     inlined,
     members,
     note,
@@ -36,8 +37,8 @@ def trigger_end(state: Position, cause: int) -> None:
 def find_icons(rules: Rules, state: Position, player: int) -> None:
     icons = 0
     for card in members(state.contracts[player]):
-        for space in members(state.filled[card]):
-            icons |= bit(rules.contract_icons[card, space])
+        for space in range(CONTRACT_SPACES):
+            icons |= only_if(has(state.filled[card], space), bit(rules.contract_icons[card, space]))
     state.icons[player] = icons
 
 

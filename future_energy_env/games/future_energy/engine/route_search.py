@@ -7,21 +7,28 @@ then by nuclear passes spent, then by links. Each weight exceeds all that the la
 from enum import auto
 
 from future_energy_env.core.kit import (
+    EVERYTHING,
+    LANES,
     Code,
+    Column,
     Ints,
     bit,
-    has,
+    column,
     inlined,
     is_subset,
     members,
     only_if,
+    put_column,
     rule,
     scratch,
+    smaller,
+    where,
 )
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.terms import MAX_PASSES, MAX_SPACES
 from future_energy_env.games.future_energy.engine.tolls import (
     Toll,
+    Ways,
     price_of,
     toll_without_own_line,
     ways_from,
@@ -30,12 +37,12 @@ from future_energy_env.games.future_energy.engine.tolls import (
 _PRICE_PLACE, _PASS_PLACE = 28, 6  # where those parts begin among a cost's bits
 PER_EURO, PER_EURO_TO_RIVALS, PER_PASS, PER_LINK = 1 << _PRICE_PLACE, 1 << 8, 1 << _PASS_PLACE, 1
 UNLIMITED = 1 << 32  # more euros than anyone has
+UNREACHED = UNLIMITED * PER_EURO
 
-# A search writes to an array `found`, with a row for each number of passes spent: the cost of
-# each space, then the set of spaces that have one.
-_ROW = MAX_SPACES + 1
-FOUND_SIZE = (MAX_PASSES + 1) * _ROW
-_QUEUE_SIZE = 5 * (MAX_PASSES + 1) * MAX_SPACES + 1
+# A search writes each space's cost to an array `found`, with a row for each number of passes spent.
+_ROWS = MAX_PASSES + 1
+FOUND_SIZE = _ROWS * LANES
+_QUEUE_SIZE = 5 * _ROWS * MAX_SPACES + 1
 
 
 class Ranking(Code):
@@ -60,31 +67,27 @@ def passes_in(cost: int) -> int:
 
 
 @inlined
-def reached_with(found: Ints, passes: int) -> int:
-    """The spaces to which spending exactly that many passes is cheaper than spending fewer."""
-    return found[passes * _ROW + MAX_SPACES]
-
-
-@inlined
 def cost_with(found: Ints, passes: int, space: int) -> int:
-    """Meaningful only for a space in `reached_with`."""
-    return found[passes * _ROW + space]
-
-
-@inlined
-def price_with(found: Ints, passes: int, space: int) -> int:
-    return cost_with(found, passes, space) >> _PRICE_PLACE
+    """UNREACHED, unless spending exactly that many passes is cheaper than spending fewer."""
+    return found[passes * LANES + space]
 
 
 @inlined
 def least_price(found: Ints, passes: int, space: int) -> int:
     """What the way to the space costs in euros with at most that many passes, or UNLIMITED."""
-    least = UNLIMITED
-    for spent in range(passes + 1):
-        # No branch, since whether a space was reached is hard to predict.
-        saving = UNLIMITED - price_with(found, spent, space)
-        least = min(least, UNLIMITED - only_if(has(reached_with(found, spent), space), saving))
-    return least
+    least = cost_with(found, 0, space)
+    for spent in range(1, _ROWS):
+        least = min(least, cost_with(found, min(spent, passes), space))
+    return least >> _PRICE_PLACE
+
+
+@inlined
+def least_prices(found: Ints, passes: int) -> Column:
+    """`least_price` for every space."""
+    least = column(found, 0, LANES)
+    for spent in range(1, passes + 1):
+        least = smaller(least, column(found, spent * LANES, LANES))
+    return least >> _PRICE_PLACE
 
 
 @inlined
@@ -110,7 +113,27 @@ def _enqueue(costs: Ints, groups: Ints, size: int, cost: int, spaces: int, too_d
     return size + 1
 
 
-@rule
+@inlined
+def _spread(
+    rules: Rules, state: Position, player: int, spaces: int, crossable: int, free: int
+) -> tuple[int, Ways]:
+    """The spaces with those of `free` that own lines join to them, and the ways on from all."""
+    own_line = no_line = one_rival = two_rivals = 0
+    waiting = spaces & crossable
+    while waiting:
+        for space in members(waiting):
+            ways = ways_from(rules, state, player, space, EVERYTHING)
+            own_line |= ways.own_line
+            no_line |= ways.no_line
+            one_rival |= ways.one_rival
+            two_rivals |= ways.two_rivals
+        joined = own_line & free & ~spaces
+        spaces |= joined
+        waiting = joined & crossable
+    return spaces, Ways(own_line, no_line, one_rival, two_rivals)
+
+
+@inlined
 def _search(
     rules: Rules,
     state: Position,
@@ -130,52 +153,45 @@ def _search(
     over_no_line = cost_of_paying(toll_without_own_line(rules, 0), ranking)
     over_one_rival = cost_of_paying(toll_without_own_line(rules, 1), ranking)
     over_two_rivals = cost_of_paying(toll_without_own_line(rules, 2), ranking)
-    crossable, too_dear = crossable_spaces(rules, state) | sources, (money + 1) * PER_EURO
+    settled = scratch(_ROWS)  # with at most that many passes
     for spent in range(passes + 1):
-        found[spent * _ROW + MAX_SPACES] = 0
+        put_column(found, spent * LANES, UNREACHED, LANES)
+        settled[spent] = 0
+    crossable = crossable_spaces(rules, state) | sources
+    of_interest = ~state.tiled | goals | sources
     costs, groups = scratch(_QUEUE_SIZE), scratch(_QUEUE_SIZE)
-    costs[0], groups[0], size = 0, sources, 1
-    reached, of_interest = 0, ~state.tiled | goals
+    costs[0], groups[0], size, too_dear = 0, sources, 1, (money + 1) * PER_EURO
     while size:
         size -= 1
-        cost, spaces = costs[size], groups[size]
-        spent, settled = passes_in(cost), 0
-        for fewer in range(spent + 1):
-            settled |= reached_with(found, fewer)
-
-        # Settle these spaces at this cost, and gather where their links lead.
-        own_line = no_line = one_rival = two_rivals = 0
-        spaces &= ~settled
-        while spaces:
-            settled |= spaces
-            reached |= spaces
-            found[spent * _ROW + MAX_SPACES] |= spaces
-            for space in members(spaces):
-                found[spent * _ROW + space] = cost
-                onward = only_if(has(crossable, space), of_interest)
-                ways = ways_from(rules, state, player, space, onward)
-                own_line |= ways.own_line
-                no_line |= ways.no_line
-                one_rival |= ways.one_rival
-                two_rivals |= ways.two_rivals
-            # What own lines reach at no further cost need not go through the queue.
-            spaces = own_line & ~settled if over_own_line == 0 else 0
-
-        if is_subset(goals, reached):
+        cost = costs[size]
+        spent = min(passes_in(cost), passes)
+        rest = of_interest & ~settled[spent]
+        # What own lines reach at no further cost need not go through the queue.
+        free = only_if(over_own_line == 0, rest)
+        spaces, ways = _spread(rules, state, player, groups[size] & rest, crossable, free)
+        row = spent * LANES
+        put_column(found, row, where(spaces, cost, column(found, row, LANES)), LANES)
+        for allowed in range(passes + 1):
+            settled[allowed] |= only_if(allowed >= spent, spaces)
+        if is_subset(goals, settled[passes]):
             break
-        size = _enqueue(costs, groups, size, cost + over_own_line, own_line & ~settled, too_dear)
-        size = _enqueue(costs, groups, size, cost + over_no_line, no_line & ~settled, too_dear)
-        size = _enqueue(costs, groups, size, cost + over_one_rival, one_rival & ~settled, too_dear)
-        size = _enqueue(
-            costs, groups, size, cost + over_two_rivals, two_rivals & ~settled, too_dear
-        )
+
+        rest &= ~spaces
+        own_line, no_line, one_rival, two_rivals = ways
+        if over_one_rival == over_no_line:
+            no_line, one_rival = no_line | one_rival, 0
+        size = _enqueue(costs, groups, size, cost + over_two_rivals, two_rivals & rest, too_dear)
+        size = _enqueue(costs, groups, size, cost + over_one_rival, one_rival & rest, too_dear)
+        size = _enqueue(costs, groups, size, cost + over_no_line, no_line & rest, too_dear)
         if spent < passes:
-            tolled = (no_line | one_rival | two_rivals) & ~settled
+            tolled = (no_line | one_rival | two_rivals) & rest
             size = _enqueue(costs, groups, size, cost + cost_of_a_pass(ranking), tolled, too_dear)
-    return reached
+        if over_own_line:
+            size = _enqueue(costs, groups, size, cost + over_own_line, own_line & rest, too_dear)
+    return settled[passes]
 
 
-@inlined
+@rule
 def search_prices(
     rules: Rules,
     state: Position,
@@ -187,14 +203,20 @@ def search_prices(
     passes: int,
 ) -> int:
     """What is within reach, and for `least_price` at what price."""
+    if passes == 0:  # compiled apart, which makes the usual case much quicker
+        return _search(rules, state, player, found, sources, goals, money, 0, Ranking.PRICE)
     return _search(rules, state, player, found, sources, goals, money, passes, Ranking.PRICE)
 
 
-@inlined
+@rule
 def search_best_routes(rules: Rules, state: Position, found: Ints, destination: int) -> None:
     """Backwards, so that each space's cost is that of the best route on from there."""
     player, end, crew = state.turn, bit(destination), bit(state.crew)
-    _search(rules, state, player, found, end, crew, state.money[player], state.passes, Ranking.FULL)
+    money = state.money[player]
+    if state.passes == 0:
+        _search(rules, state, player, found, end, crew, money, 0, Ranking.FULL)
+    else:
+        _search(rules, state, player, found, end, crew, money, state.passes, Ranking.FULL)
 
 
 @inlined

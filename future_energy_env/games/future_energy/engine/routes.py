@@ -4,7 +4,6 @@ from future_energy_env.core.kit import (
     EVERYTHING,
     NOBODY,
     Ints,
-    allow,
     allow_set,
     bit,
     has,
@@ -19,13 +18,13 @@ from future_energy_env.games.future_energy.engine.board import matching_sites
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.route_search import (
     FOUND_SIZE,
+    UNREACHED,
     Ranking,
     cost_of_a_pass,
     cost_of_paying,
     cost_with,
     crossable_spaces,
     least_price,
-    reached_with,
     search_best_routes,
     search_from_crew,
     search_prices,
@@ -59,12 +58,14 @@ def allow_steps(rules: Rules, state: Position, destinations: int, found: Ints) -
     # With passes a step also needs the dearer ways on that spend fewer, so search to the end.
     goals = EVERYTHING if passes else steps
     search_prices(rules, state, player, found, destinations, goals, money, passes)
+    by_paying = by_pass = 0
     for space in members(steps):
         price = price_of(toll(rules, state, player, state.crew, space))
-        if price + least_price(found, passes, space) <= money:
-            allow(state, Act.STEP + space)
+        by_paying |= only_if(price + least_price(found, passes, space) <= money, bit(space))
         if passes and price and least_price(found, passes - 1, space) <= money:
-            allow(state, Act.PASS + space)
+            by_pass |= bit(space)
+    allow_set(state, Act.STEP, by_paying)
+    allow_set(state, Act.PASS, by_pass)
 
 
 @rule
@@ -94,10 +95,8 @@ def passes_needed_after(found: Ints, here: int, there: int, link_cost: int, need
     for before in members(needed):
         for after in range(max(before - 1, 0), before + 1):
             step = link_cost if after == before else cost_of_a_pass(Ranking.FULL)
-            if has(reached_with(found, after), there) and (
-                step + cost_with(found, after, there) == cost_with(found, before, here)
-            ):
-                onward |= bit(after)
+            is_best = step + cost_with(found, after, there) == cost_with(found, before, here)
+            onward |= only_if(is_best, bit(after))
     return onward
 
 
@@ -125,7 +124,7 @@ def cheapest_route(rules: Rules, state: Position, destination: int, route: Ints)
     here, found = state.crew, scratch(FOUND_SIZE)
     search_best_routes(rules, state, found, destination)
     passes = 0
-    while not has(reached_with(found, passes), here):
+    while cost_with(found, passes, here) == UNREACHED:
         passes += 1
 
     enterable = crossable_spaces(rules, state) | bit(destination)

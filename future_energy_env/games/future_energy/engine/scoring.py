@@ -1,6 +1,6 @@
 """Final scoring, item by item."""
 
-from future_energy_env.core.kit import NOBODY, count, inlined, members, rule
+from future_energy_env.core.kit import NOBODY, count, inlined, members, only_if, rule
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.terms import (
     CERTIFICATE_VALUES,
@@ -44,7 +44,7 @@ def majority_points(rules: Rules, state: Position, player: int) -> int:
 
 @inlined
 def points_for_regions(rules: Rules, regions: int) -> int:
-    return rules.points.regions[regions - 1] if regions else 0
+    return only_if(regions, rules.points.regions[max(regions, 1) - 1])
 
 
 @inlined

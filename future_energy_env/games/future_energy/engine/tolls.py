@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from future_energy_env.core.kit import bit, inlined
+from future_energy_env.core.kit import bit, inlined, only_if
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 
 
@@ -37,18 +37,16 @@ def ways_from(rules: Rules, state: Position, player: int, space: int, towards: i
 @inlined
 def toll_without_own_line(rules: Rules, rival_lines: int) -> Toll:
     """Each rival with a line on the link is paid; where there is none, the bank is."""
-    if rival_lines == 0:
-        return Toll(rules.tolls.bank, 0, 0)
-    return Toll(0, rules.tolls.rival, rival_lines)
+    return Toll(only_if(rival_lines == 0, rules.tolls.bank), rules.tolls.rival, rival_lines)
 
 
 @inlined
 def toll(rules: Rules, state: Position, player: int, here: int, there: int) -> Toll:
     """For the link between two neighbours. One's own line makes it free."""
     ways = ways_from(rules, state, player, here, bit(there))
-    if ways.own_line:
-        return Toll(0, 0, 0)
-    return toll_without_own_line(rules, (ways.one_rival != 0) + 2 * (ways.two_rivals != 0))
+    due = toll_without_own_line(rules, (ways.one_rival != 0) + 2 * (ways.two_rivals != 0))
+    is_due = ways.own_line == 0
+    return Toll(only_if(is_due, due.to_bank), only_if(is_due, due.to_each_rival), due.rivals)
 
 
 @inlined

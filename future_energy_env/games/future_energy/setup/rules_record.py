@@ -18,9 +18,7 @@ from future_energy_env.games.future_energy.engine.features import (
     Global,
     Ground,
     Icon,
-    Link,
     Public,
-    Site,
 )
 from future_energy_env.games.future_energy.engine.records import Rules
 from future_energy_env.games.future_energy.engine.terms import Effect, Tile
@@ -161,10 +159,10 @@ def _fill_blank_observation(variant: Variant, rules: Rules) -> None:
         name: block.of(rules.blank_observation) for name, block in OBSERVATION_LAYOUT.items()
     }
     for space in variant.neighbours:
-        rows["site"][space, Site.REGION] = (rules.region_of[space] + 1) / terms.MAX_REGIONS
+        rules.region_features[space] = (rules.region_of[space] + 1) / terms.MAX_REGIONS
     for link in variant.open_links:
-        ends = np.array(variant.link_ends[link])
-        rows["link"][link, [Link.END_A, Link.END_B]] = (ends + 1) / terms.MAX_SPACES
+        for end, space in enumerate(variant.link_ends[link]):
+            rules.link_end_features[end, link] = (space + 1) / terms.MAX_SPACES
     for card, contract in enumerate(variant.contracts):
         for space, icon in enumerate(map(variant.tile_number, contract.icons)):
             rows["card"][card, Card.ICON_1 + space] = (icon + 1) / terms.NUM_ICONS

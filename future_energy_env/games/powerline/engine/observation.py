@@ -9,6 +9,7 @@ from future_energy_env.core.kit import (
     all_below,
     bit,
     centred,
+    copy_array,
     count,
     has,
     inlined,
@@ -284,9 +285,7 @@ def observe_player(rules: Rules, state: Position, seat: int, row: int, out: Floa
 
 @rule
 def observe(rules: Rules, state: Position, observer: int, out: Floats) -> None:
-    board = state.board[observer]
-    for index in range(at.OBSERVATION_SIZE):
-        out[index] = rules.blank_observation[board, index]
+    copy_array(out, rules.blank_observation[state.board[observer]])
     observe_plan(rules, state, observer, out)
     observe_network(rules, state, observer, out)
     observe_scoring(rules, state, observer, out)

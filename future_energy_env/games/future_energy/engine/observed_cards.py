@@ -1,0 +1,126 @@
+"""The blocks of an observation that show the cards, and the icons on them."""
+
+from typing import Any
+
+import numpy as np
+
+from future_energy_env.core.kit import (
+    Column,
+    Floats,
+    bit,
+    column,
+    count,
+    counts,
+    has,
+    inlined,
+    largest,
+    marks,
+    members,
+    nonzero,
+    only_if,
+    player_at,
+    put_column,
+    put_rows,
+    rule,
+    scratch_table,
+    smaller,
+    squash,
+    squash_count,
+    where,
+    zeros,
+)
+from future_energy_env.games.future_energy.engine import features as at
+from future_energy_env.games.future_energy.engine.features import (
+    ICON_WIDTH,
+    Card,
+    Icon,
+    Player,
+    Public,
+)
+from future_energy_env.games.future_energy.engine.public_contracts import fuels_held
+from future_energy_env.games.future_energy.engine.records import Position, Rules
+from future_energy_env.games.future_energy.engine.terms import (
+    CONTRACT_SPACES,
+    DISPLAY_SIZE,
+    MAX_PLAYERS,
+    NUM_ICONS,
+)
+from future_energy_env.games.future_energy.engine.turns import icons_to_join_with
+
+_NO_CARD = CONTRACT_SPACES + 1  # more plants left than on any
+# A contract's prospects are its points over the plants left. In sixtieths they add up exactly.
+_SIXTIETHS = np.array([60 // max(left, 1) for left in range(_NO_CARD)])
+_KINDS = np.arange(1, NUM_ICONS + 1, dtype=np.float32) / NUM_ICONS
+
+
+@inlined
+def observe_contracts(
+    rules: Rules, state: Position, player: int, seat: int, icons: Any, out: Floats
+) -> None:
+    """The player's unfinished contracts: each by itself, by icon, and in sum."""
+    under_icon, fewest_left = zeros(NUM_ICONS), zeros(NUM_ICONS) + _NO_CARD
+    waiting = prospects = 0
+    for card in members(state.contracts[player]):
+        row, left = at.CARDS + card * at.CARD_WIDTH, count(state.filled[card])
+        plants = column(state.on_contract[card], 0, CONTRACT_SPACES)
+        put_column(out, row + Card.PLANTS_1, plants / 2, CONTRACT_SPACES)
+        out[row + Card.HOLDER_0 + seat] = 1
+        out[row + Card.FINISH] = 1 / left
+        doubled = nonzero(plants >> 1)
+        spaces = column(rules.spaces_under[card], 0, NUM_ICONS) & state.filled[card]
+        under_icon = under_icon + counts(spaces) + counts(spaces & doubled)
+        fewest_left = where(
+            nonzero(spaces), smaller(fewest_left, zeros(NUM_ICONS) + left), fewest_left
+        )
+        waiting += left + count(doubled)
+        prospects += _SIXTIETHS[left] * rules.contract_points[card]
+    icons[Icon.PLANTS_0 + seat] = squash(under_icon, 1)
+    icons[Icon.FINISH_0 + seat] = where(state.icons[player], 1 / fewest_left, 0.0)
+    row = at.PLAYERS + seat * at.PLAYER_WIDTH
+    out[row + Player.WAITING] = squash_count(waiting, 5)
+    out[row + Player.ICONS] = count(state.icons[player]) / NUM_ICONS
+    out[row + Player.PROSPECTS] = squash(prospects, 10 * 60)
+
+
+@inlined
+def observe_cards(
+    rules: Rules, state: Position, observer: int, cheapness: Column, out: Floats
+) -> None:
+    """Everyone's cards, and the icons on them."""
+    icons, joiners, taken = scratch_table(NUM_ICONS, ICON_WIDTH), zeros(NUM_ICONS), 0
+    for seat in range(MAX_PLAYERS):
+        player = player_at(rules, observer, seat)
+        taken |= state.contracts[player] | state.completed[player]
+        observe_contracts(rules, state, player, seat, icons, out)
+        joins_with = only_if(seat, icons_to_join_with(rules, state, player))
+        joiners = where(joins_with, joiners + 1, joiners)
+        for card in members(state.public_hand[player]):
+            row = at.PUBLICS + card * at.PUBLIC_WIDTH
+            out[row + Public.HOLDER] = (seat + 1) / MAX_PLAYERS
+            out[row + Public.OWN] = seat == 0
+    for card in members(taken):
+        out[at.CARDS + card * at.CARD_WIDTH + Card.UNSEEN] = 0
+    icons[Icon.KIND] = column(_KINDS, 0, NUM_ICONS)
+    icons[Icon.TILES_LEFT] = squash(counts(column(state.sites_with, 0, NUM_ICONS)), 3)
+    icons[Icon.OFFERED] = marks(bit(state.built_icon + 1) >> 1)
+    icons[Icon.CHEAPNESS] = 0
+    icons[Icon.JOINERS] = joiners / MAX_PLAYERS
+    put_rows(out, at.ICONS, icons)
+    for icon in range(NUM_ICONS):
+        best = largest(where(state.sites_with[icon], cheapness, 0.0))
+        out[at.ICONS + icon * ICON_WIDTH + Icon.CHEAPNESS] = best
+
+
+@rule
+def observe_displays(rules: Rules, state: Position, observer: int, out: Floats) -> None:
+    for place in range(state.display_size):
+        row = at.CARDS + state.display[place] * at.CARD_WIDTH
+        out[row + Card.DISPLAY] = (place + 1) / DISPLAY_SIZE
+        out[row + Card.UNSEEN] = 0
+    fuels = fuels_held(state, observer)
+    for card in range(rules.num_public_contracts):
+        row, shown = at.PUBLICS + card * at.PUBLIC_WIDTH, rules.public_contract_tiles[card]
+        out[row + Public.DISPLAY] = has(state.public_display, card)
+        out[row + Public.TILES_HELD] = count(shown & fuels) / count(shown)
+    for place in range(state.public_stack_size):
+        out[at.PUBLICS + state.public_stack[place] * at.PUBLIC_WIDTH + Public.UNSEEN] = 1
