@@ -28,7 +28,6 @@ from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.terms import MAX_PASSES, MAX_SPACES
 from future_energy_env.games.future_energy.engine.tolls import (
     Toll,
-    Ways,
     price_of,
     toll_without_own_line,
     ways_from,
@@ -46,7 +45,10 @@ _QUEUE_SIZE = 5 * _ROWS * MAX_SPACES + 1
 
 
 class Ranking(Code):
-    PRICE = auto()  # and passes: enough to tell what is within reach, and quicker
+    """Only PRICE notes the costs of the sites where a way ends, which takes longer."""
+
+    REACH = auto()  # by price and passes: enough to tell what is within reach, and quicker
+    PRICE = auto()  # the same
     FULL = auto()
 
 
@@ -114,26 +116,6 @@ def _enqueue(costs: Ints, groups: Ints, size: int, cost: int, spaces: int, too_d
 
 
 @inlined
-def _spread(
-    rules: Rules, state: Position, player: int, spaces: int, crossable: int, free: int
-) -> tuple[int, Ways]:
-    """The spaces with those of `free` that own lines join to them, and the ways on from all."""
-    own_line = no_line = one_rival = two_rivals = 0
-    waiting = spaces & crossable
-    while waiting:
-        for space in members(waiting):
-            ways = ways_from(rules, state, player, space, EVERYTHING)
-            own_line |= ways.own_line
-            no_line |= ways.no_line
-            one_rival |= ways.one_rival
-            two_rivals |= ways.two_rivals
-        joined = own_line & free & ~spaces
-        spaces |= joined
-        waiting = joined & crossable
-    return spaces, Ways(own_line, no_line, one_rival, two_rivals)
-
-
-@inlined
 def _search(
     rules: Rules,
     state: Position,
@@ -157,7 +139,7 @@ def _search(
     for spent in range(passes + 1):
         put_column(found, spent * LANES, UNREACHED, LANES)
         settled[spent] = 0
-    crossable = crossable_spaces(rules, state) | sources
+    crossable = crossable_spaces(rules, state) | sources | only_if(ranking == Ranking.FULL, goals)
     of_interest = ~state.tiled | goals | sources
     costs, groups = scratch(_QUEUE_SIZE), scratch(_QUEUE_SIZE)
     costs[0], groups[0], size, too_dear = 0, sources, 1, (money + 1) * PER_EURO
@@ -166,19 +148,33 @@ def _search(
         cost = costs[size]
         spent = min(passes_in(cost), passes)
         rest = of_interest & ~settled[spent]
-        # What own lines reach at no further cost need not go through the queue.
-        free = only_if(over_own_line == 0, rest)
-        spaces, ways = _spread(rules, state, player, groups[size] & rest, crossable, free)
-        row = spent * LANES
-        put_column(found, row, where(spaces, cost, column(found, row, LANES)), LANES)
+        row, spaces = spent * LANES, groups[size] & rest
+
+        # Settle these spaces at this cost, and gather where their links lead.
+        own_line = no_line = one_rival = two_rivals = 0
+        waiting = spaces & crossable
+        while waiting:
+            for space in members(waiting):
+                if ranking != Ranking.PRICE:
+                    found[row + space] = cost
+                ways = ways_from(rules, state, player, space, EVERYTHING)
+                own_line |= ways.own_line
+                no_line |= ways.no_line
+                one_rival |= ways.one_rival
+                two_rivals |= ways.two_rivals
+            # What own lines reach at no further cost need not go through the queue.
+            joined = only_if(over_own_line == 0, own_line & rest & ~spaces)
+            spaces |= joined
+            waiting = joined & crossable
+        if ranking == Ranking.PRICE:
+            put_column(found, row, where(spaces, cost, column(found, row, LANES)), LANES)
         for allowed in range(passes + 1):
             settled[allowed] |= only_if(allowed >= spent, spaces)
         if is_subset(goals, settled[passes]):
             break
 
         rest &= ~spaces
-        own_line, no_line, one_rival, two_rivals = ways
-        if over_one_rival == over_no_line:
+        if over_one_rival == over_no_line:  # as by the printed tolls; one entry then does for both
             no_line, one_rival = no_line | one_rival, 0
         size = _enqueue(costs, groups, size, cost + over_two_rivals, two_rivals & rest, too_dear)
         size = _enqueue(costs, groups, size, cost + over_one_rival, one_rival & rest, too_dear)
@@ -191,21 +187,16 @@ def _search(
     return settled[passes]
 
 
+# Each of these compiles the usual case, without passes, apart: that makes it much quicker.
+
+
 @rule
-def search_prices(
-    rules: Rules,
-    state: Position,
-    player: int,
-    found: Ints,
-    sources: int,
-    goals: int,
-    money: int,
-    passes: int,
-) -> int:
-    """What is within reach, and for `least_price` at what price."""
-    if passes == 0:  # compiled apart, which makes the usual case much quicker
-        return _search(rules, state, player, found, sources, goals, money, 0, Ranking.PRICE)
-    return _search(rules, state, player, found, sources, goals, money, passes, Ranking.PRICE)
+def search_reach(rules: Rules, state: Position, found: Ints, sources: int, goals: int) -> int:
+    """For the player to move. `least_price` then knows the sources and the crossable spaces."""
+    player, money, passes = state.turn, state.money[state.turn], state.passes
+    if passes == 0:
+        return _search(rules, state, player, found, sources, goals, money, 0, Ranking.REACH)
+    return _search(rules, state, player, found, sources, goals, money, passes, Ranking.REACH)
 
 
 @rule
@@ -219,9 +210,12 @@ def search_best_routes(rules: Rules, state: Position, found: Ints, destination: 
         _search(rules, state, player, found, end, crew, money, state.passes, Ranking.FULL)
 
 
-@inlined
+@rule
 def search_from_crew(
     rules: Rules, state: Position, player: int, found: Ints, goals: int, money: int, passes: int
 ) -> int:
-    """The goals that the player could move the crew to."""
-    return goals & search_prices(rules, state, player, found, bit(state.crew), goals, money, passes)
+    """The goals that the player could move the crew to, and for `least_price` at what price."""
+    crew = bit(state.crew)
+    if passes == 0:
+        return goals & _search(rules, state, player, found, crew, goals, money, 0, Ranking.PRICE)
+    return goals & _search(rules, state, player, found, crew, goals, money, passes, Ranking.PRICE)

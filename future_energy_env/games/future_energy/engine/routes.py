@@ -26,8 +26,7 @@ from future_energy_env.games.future_energy.engine.route_search import (
     crossable_spaces,
     least_price,
     search_best_routes,
-    search_from_crew,
-    search_prices,
+    search_reach,
 )
 from future_energy_env.games.future_energy.engine.terms import (
     MAX_PLAYERS,
@@ -56,8 +55,7 @@ def allow_steps(rules: Rules, state: Position, destinations: int, found: Ints) -
     player, money, passes = state.turn, state.money[state.turn], state.passes
     steps = rules.neighbours[state.crew] & (crossable_spaces(rules, state) | destinations)
     # With passes a step also needs the dearer ways on that spend fewer, so search to the end.
-    goals = EVERYTHING if passes else steps
-    search_prices(rules, state, player, found, destinations, goals, money, passes)
+    search_reach(rules, state, found, destinations, EVERYTHING if passes else steps)
     by_paying = by_pass = 0
     for space in members(steps):
         price = price_of(toll(rules, state, player, state.crew, space))
@@ -71,9 +69,8 @@ def allow_steps(rules: Rules, state: Position, destinations: int, found: Ints) -
 @rule
 def allow_moves(rules: Rules, state: Position) -> bool:
     """The crew goes to a matching tile that the player can pay to reach. False if there is none."""
-    player, found = state.turn, scratch(FOUND_SIZE)
-    matching, money = matching_sites(state, player), state.money[player]
-    destinations = search_from_crew(rules, state, player, found, matching, money, state.passes)
+    matching, found = matching_sites(state, state.turn), scratch(FOUND_SIZE)
+    destinations = matching & search_reach(rules, state, found, bit(state.crew), matching)
     allow_set(state, Act.MOVE, destinations)
     if destinations and rules.free_routes:
         allow_steps(rules, state, destinations, found)
