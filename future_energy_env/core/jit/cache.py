@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import filelock
+import llvmlite.binding
 import numba
 import platformdirs
 from numba.core import event
@@ -103,10 +104,22 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
             numba.config.CACHE_DIR = previous
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba's own first imports all that compiling needs, SciPy too: a third of a start."""
-        rtsys.initialize(context)
+        """Numba's own first imports all that compiling needs, and compiles its memory manager."""
         with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+            stored = self._cache_file.load(self._index_key(signature, context.codegen()))
+            if stored is None:
+                return None
+            _, _, (machine_code, _) = stored[0]
+            if b"NRT_" in machine_code:
+                rtsys.initialize(context)
+            return self._impl.rebuild(context, stored)
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        """Without the IR, which is slow to load. Kernels are linked by name, so names will do."""
+        names = result.fndesc.llvm_func_name, result.fndesc.llvm_cpython_wrapper_name
+        outline = "".join(f'@"{name}" = global i8 0\n' for name in names)
+        result.library._shared_module = llvmlite.binding.parse_assembly(outline)
+        super().save_overload(signature, result)
 
 
 def is_first_to_come(owner: str, digest: str) -> bool:

@@ -25,6 +25,7 @@ from future_energy_env.core.jit.interpreted import interpret
 # Every kernel can reach these two folders.
 SHARED_SOURCES = [Path(__file__).parent, Path(__file__).parent.with_name("kit")]
 _SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean}
+_type_of = functools.cache(numba.from_dtype)
 
 
 class Unit:
@@ -77,7 +78,7 @@ class Unit:
         if hint in _SCALARS:
             return _SCALARS[hint]
         _, item, *dimensions = get_args(hint)
-        element = numba.from_dtype(self._records[item] if item in self._records else np.dtype(item))
+        element = _type_of(self._records[item] if item in self._records else np.dtype(item))
         if not dimensions:
             return element
         return numba.types.Array(element, dimensions[0], "C", readonly=item == "rules")

@@ -51,7 +51,7 @@ def results_of(game: Game, positions: NDArray[np.void], reward: str | None = Non
     mode = int(Reward[reward.upper()]) if reward else mode
     shape = (len(positions), game.num_players)
     results = Results(np.empty(shape, np.float32), np.empty(shape, np.int32), np.empty(shape, bool))
-    game.engine.kernels.result_rows(game.rules, positions, mode, max_score, *results)
+    game.engine.kernels.unchecked.result_rows(game.rules, positions, mode, max_score, *results)
     return results
 
 
