@@ -25,7 +25,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 
 from future_energy_env.core.jit.declare import COMPILE_OPTIONS
-from future_energy_env.core.jit.pipeline import plain_indexes
+from future_energy_env.core.jit.pipeline import brief_records, plain_indexes
 
 CACHE_VARIABLE = "FUTURE_ENERGY_CACHE"
 _announced: set[str] = set()
@@ -74,7 +74,7 @@ def _compile(function: Callable[..., Any], signature: tuple[Any, ...], folder: P
     if folder:
         dispatcher._cache = _KernelCache(function, folder)
     try:
-        with plain_indexes(), _collecting_seldom():
+        with plain_indexes(), brief_records(), _collecting_seldom():
             dispatcher.compile(signature)
     except OSError:
         # A full disk fails only the storing.
@@ -88,10 +88,13 @@ def _compile(function: Callable[..., Any], signature: tuple[Any, ...], folder: P
 def _collecting_seldom() -> Iterator[None]:
     """Numba makes so many objects that the usual collections take a tenth of its time."""
     usual = gc.get_threshold()
-    gc.set_threshold(usual[0] and max(usual[0], 100_000))
+    gc.set_threshold(usual[0] and max(usual[0], 2_000_000))
     try:
         yield
     finally:
+        if not gc.get_freeze_count():  # count them as old, or each generation would go through them
+            gc.freeze()
+            gc.unfreeze()
         gc.set_threshold(*usual)
 
 

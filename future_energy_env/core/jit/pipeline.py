@@ -10,6 +10,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from llvmlite import ir
+from llvmlite.binding import create_new_function_pass_manager
 from numba import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
@@ -45,12 +46,26 @@ def _hint_at_branches(module: ir.Module) -> None:
 class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
     # Python never calls a rule, so there is no environment to register for it.
     codegen = SimpleNamespace(set_env=lambda name, environment: None)
-    has_short_loops = True
+    has_short_loops, is_inlined = True, False
 
     def add_ir_module(self, module: ir.Module) -> None:
         if self.has_short_loops:
             _hint_at_branches(module)
+        for function in module.functions:
+            if self.is_inlined and not function.is_declaration:
+                function.attributes.add("alwaysinline")
         super().add_ir_module(module)
+
+    def _optimize_functions(self, module: Any) -> None:
+        """Only enough to make the module small."""
+        module.data_layout = self._codegen._data_layout
+        builder, passes = self._codegen._pass_builder(), create_new_function_pass_manager()
+        passes.add_sroa_pass()
+        passes.add_instruction_combine_pass()
+        passes.add_simplify_cfg_pass()
+        for function in module.functions:
+            if not function.is_declaration:
+                passes.run(function, builder)
 
     def _optimize_final_module(self) -> None:
         """Left to the kernel, which sees all of its rules at once."""
@@ -66,9 +81,11 @@ class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
 
 class RulePipeline(Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
-        codegen = self.state.targetctx.codegen()
-        self.state.library = _LinkOnlyLibrary(codegen, function.__qualname__)
-        self.state.library.has_short_loops = not self.state.flags.fastmath
+        codegen, flags = self.state.targetctx.codegen(), self.state.flags
+        self.state.library = library = _LinkOnlyLibrary(codegen, function.__qualname__)
+        library.has_short_loops = not flags.fastmath
+        # Numba hands its own flag on to all that a rule calls, and so compiles those twice.
+        library.is_inlined, flags.forceinline = flags.forceinline, False
         return super().compile_extra(function)
 
     def define_pipelines(self) -> list[Any]:
@@ -98,3 +115,14 @@ def plain_indexes() -> Iterator[None]:
         yield
     finally:
         arrayobj.fix_integer_index = usual
+
+
+@contextlib.contextmanager
+def brief_records() -> Iterator[None]:
+    """Numba words a message for each form that it tries in vain, with every field of a record."""
+    usual = types.Record.__repr__
+    types.Record.__repr__ = lambda record: f"Record(..., {next(reversed(record.fields))})"
+    try:
+        yield
+    finally:
+        types.Record.__repr__ = usual
