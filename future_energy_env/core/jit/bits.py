@@ -14,7 +14,7 @@ from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from future_energy_env.core.jit.declare import Function, inlined
+from future_energy_env.core.jit.declare import Function, rule
 
 EVERYTHING = -1  # the set of all 64 members
 _WORD = (1 << 64) - 1
@@ -139,7 +139,7 @@ _IS_ABSENT = 1 - (np.arange(256)[:, None] >> np.arange(8) & 1)
 _NTH_IN_BYTE = np.argsort(_IS_ABSENT, kind="stable").astype(np.int8)
 
 
-@inlined
+@rule
 def nth_member(mask: int, n: int) -> int:
     """The member with `n` smaller ones."""
     start = 0
@@ -149,17 +149,17 @@ def nth_member(mask: int, n: int) -> int:
     return start + int(_NTH_IN_BYTE[shift_right(mask, start) & 255, within])
 
 
-@inlined
+@rule
 def without_lowest(mask: int) -> int:
     return mask & (mask - 1)
 
 
-@inlined
+@rule
 def is_subset(part: int, whole: int) -> bool:
     return part & ~whole == 0
 
 
-@inlined
+@rule
 def next_subset(subset: int, whole: int) -> int:
     """Repeated from `whole` itself, this gives each of its subsets once, and the empty one last."""
     return (subset - 1) & whole

@@ -19,7 +19,7 @@ from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model
 
-from future_energy_env.core.jit.declare import Function, compiled_by, inlined
+from future_energy_env.core.jit.declare import Function, compiled_by, rule
 
 Column: TypeAlias = Any
 LANES = 64  # the longest column
@@ -206,7 +206,7 @@ def where(members: int, inside: Column, outside: Column) -> Column:
     return np.where(np.int64(members) >> np.arange(lanes) & 1, inside, outside)
 
 
-@inlined
+@rule
 def marks(members: int) -> Column:
     """1 for each of the set's members, and 0 for all others."""
     return where(members, 1.0, 0.0)

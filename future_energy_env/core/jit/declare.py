@@ -17,7 +17,7 @@ INTERPRETED = bool(config.DISABLE_JIT)
 
 # Without reference counting nothing can allocate, and array fields cost nothing to read.
 COMPILE_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-RULE_OPTIONS = {**COMPILE_OPTIONS, "pipeline_class": RulePipeline}
+RULE_OPTIONS = {**COMPILE_OPTIONS, "forceinline": True, "pipeline_class": RulePipeline}
 
 
 class Ints(Protocol):
@@ -62,24 +62,18 @@ class Rows(Protocol[Row]):
 
 
 def rule(function: Function) -> Function:
-    """Let compiled code call this function. Python reaches it only through a kernel."""
+    """Let compiled code call this function. Python reaches it only through a kernel.
+
+    It is always inlined. That is faster, and safe: Numba names a record type by a counter, so two
+    games compiled in separate processes could otherwise call each other's copy of a shared rule.
+    """
     register_jitable(**RULE_OPTIONS)(function)
     return function
 
 
-def inlined(function: Function) -> Function:
-    """A rule that is always inlined.
-
-    Shared helpers that take a record must be: Numba names a record type by a counter, so two games
-    compiled in separate processes could otherwise call each other's copy.
-    """
-    register_jitable(forceinline=True, **RULE_OPTIONS)(function)
-    return function
-
-
 def vectorised(function: Function) -> Function:
-    """An inlined rule whose loops may do several steps at once, with floats added in any order."""
-    register_jitable(fastmath=True, forceinline=True, **RULE_OPTIONS)(function)
+    """A rule whose loops may do several steps at once, with floats added in any order."""
+    register_jitable(fastmath=True, **RULE_OPTIONS)(function)
     return function
 
 

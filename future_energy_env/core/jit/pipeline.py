@@ -46,14 +46,11 @@ def _hint_at_branches(module: ir.Module) -> None:
 class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
     # Python never calls a rule, so there is no environment to register for it.
     codegen = SimpleNamespace(set_env=lambda name, environment: None)
-    has_short_loops, is_inlined = True, False
+    has_short_loops = True
 
     def add_ir_module(self, module: ir.Module) -> None:
         if self.has_short_loops:
             _hint_at_branches(module)
-        for function in module.functions:
-            if self.is_inlined and not function.is_declaration:
-                function.attributes.add("alwaysinline")
         super().add_ir_module(module)
 
     def _optimize_functions(self, module: Any) -> None:
@@ -81,11 +78,9 @@ class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
 
 class RulePipeline(Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
-        codegen, flags = self.state.targetctx.codegen(), self.state.flags
-        self.state.library = library = _LinkOnlyLibrary(codegen, function.__qualname__)
-        library.has_short_loops = not flags.fastmath
-        # Numba hands its own flag on to all that a rule calls, and so compiles those twice.
-        library.is_inlined, flags.forceinline = flags.forceinline, False
+        codegen = self.state.targetctx.codegen()
+        self.state.library = _LinkOnlyLibrary(codegen, function.__qualname__)
+        self.state.library.has_short_loops = not self.state.flags.fastmath
         return super().compile_extra(function)
 
     def define_pipelines(self) -> list[Any]:

@@ -2,7 +2,7 @@
 
 from enum import auto
 
-from future_energy_env.core.jit.declare import Code, inlined
+from future_energy_env.core.jit.declare import Code, rule
 from future_energy_env.core.kit.position import NOBODY, BasePosition, BaseRules
 
 
@@ -13,7 +13,7 @@ class Reward(Code):
     SCORE = auto()
 
 
-@inlined
+@rule
 def is_ahead(state: BasePosition, player: int, rival: int) -> bool:
     if state.forfeiter in (player, rival):
         return player != state.forfeiter
@@ -22,7 +22,7 @@ def is_ahead(state: BasePosition, player: int, rival: int) -> bool:
     return state.tiebreak[player] > state.tiebreak[rival]
 
 
-@inlined
+@rule
 def is_winner(rules: BaseRules, state: BasePosition, player: int) -> bool:
     for rival in range(rules.num_players):
         if is_ahead(state, rival, player):
@@ -30,7 +30,7 @@ def is_winner(rules: BaseRules, state: BasePosition, player: int) -> bool:
     return player != state.forfeiter
 
 
-@inlined
+@rule
 def win_share(rules: BaseRules, state: BasePosition, player: int) -> float:
     if not is_winner(rules, state, player):
         return 0.0
@@ -40,7 +40,7 @@ def win_share(rules: BaseRules, state: BasePosition, player: int) -> float:
     return 1 / winners
 
 
-@inlined
+@rule
 def payoff(rules: BaseRules, state: BasePosition, player: int, mode: int, max_score: int) -> float:
     """The sum of the player's rewards so far."""
     if mode == Reward.SCORE:

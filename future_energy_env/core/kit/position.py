@@ -6,7 +6,7 @@ import numpy as np
 
 from future_energy_env.core.jit.bits import bit, count, has, members, nth_member, shift_right
 from future_energy_env.core.jit.columns import Column
-from future_energy_env.core.jit.declare import Ints, IntTable, inlined
+from future_energy_env.core.jit.declare import Ints, IntTable, rule
 
 MAX_SEATS = 8
 NUM_STREAMS = 4
@@ -54,12 +54,12 @@ class BasePosition:
     events: Annotated[IntTable, "i4", (1, EVENT_FIELDS)]  # what the last decision caused
 
 
-@inlined
+@rule
 def allow(state: BasePosition, action: int) -> None:
     state.legal[action >> 6] |= bit(action & 63)
 
 
-@inlined
+@rule
 def allow_set(state: BasePosition, first_action: int, parts: int) -> None:
     """Allow `first_action + part` for each member of `parts`."""
     word, offset = first_action >> 6, first_action & 63
@@ -67,13 +67,13 @@ def allow_set(state: BasePosition, first_action: int, parts: int) -> None:
     state.legal[word + 1] |= shift_right(shift_right(parts, 1), 63 - offset)
 
 
-@inlined
+@rule
 def is_legal(state: BasePosition, action: int) -> bool:
     """Safe for any number."""
     return 0 <= action < 64 * len(state.legal) and has(state.legal[action >> 6], action & 63)
 
 
-@inlined
+@rule
 def nth_legal(state: BasePosition, n: int) -> int:
     for word in range(len(state.legal)):
         here = count(state.legal[word])
@@ -83,7 +83,7 @@ def nth_legal(state: BasePosition, n: int) -> int:
     return NONE
 
 
-@inlined
+@rule
 def list_actions(state: BasePosition, actions: Ints) -> int:
     """Write the legal actions in rising order, and return their number."""
     listed = 0
@@ -94,7 +94,7 @@ def list_actions(state: BasePosition, actions: Ints) -> int:
     return listed
 
 
-@inlined
+@rule
 def note(
     state: BasePosition, kind: int, player: int, other: int, subject: int, amount: int
 ) -> None:
@@ -108,19 +108,19 @@ def note(
     state.num_events = row + 1
 
 
-@inlined
+@rule
 def next_seat(rules: BaseRules, player: int) -> int:
     """Clockwise."""
     return player + 1 if player + 1 < rules.num_players else 0
 
 
-@inlined
+@rule
 def seat_from(rules: BaseRules, observer: int, player: int) -> int:
     """The player's place when seats are listed from the observer onward."""
     return player - observer + (rules.num_players if player < observer else 0)
 
 
-@inlined
+@rule
 def player_at(rules: BaseRules, observer: int, seat: int) -> int:
     """The reverse of `seat_from`. A seat that nobody has keeps its number."""
     player = observer + seat
@@ -129,13 +129,13 @@ def player_at(rules: BaseRules, observer: int, seat: int) -> int:
     return player - (rules.num_players if player >= rules.num_players else 0)
 
 
-@inlined
+@rule
 def squash(amount: Column, half: float) -> Column:
     """Scale an unbounded amount, or a column of them, into [0, 1), with `half` at one half."""
     return amount / (amount + half)
 
 
-@inlined
+@rule
 def squash_count(amount: int, half: int) -> float:
     """As `squash`, for a `half` up to 8, and in single precision. It is looked up, not divided."""
     is_tabled = 0 <= amount < _TABLED
@@ -143,7 +143,7 @@ def squash_count(amount: int, half: int) -> float:
     return value  # type: ignore[no-any-return]
 
 
-@inlined
+@rule
 def centred(amount: float, half: float) -> float:
     """Scale a signed amount into (0, 1), with zero at one half."""
     return 0.5 + 0.5 * amount / (abs(amount) + half)

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from future_energy_env.core.jit.declare import Ints, inlined, rule
+from future_energy_env.core.jit.declare import Ints, rule
 
 STRIDE = np.uint64(0x9E3779B97F4A7C15)
 NEXT_DEAL_CHILD = 49
 
 
-@inlined
+@rule
 def mix(value: Any) -> Any:
     """Scramble `uint64` values. Python may call this and the next two on arrays."""
     value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -18,20 +18,20 @@ def mix(value: Any) -> Any:
     return value ^ (value >> np.uint64(31))
 
 
-@inlined
+@rule
 def derive(seed: Any, number: Any) -> Any:
     """The 63-bit seed of a seed's nth child. Two scrambles are added, so it has no inverse."""
     child = mix(seed + STRIDE) + (number + np.uint64(1)) * STRIDE
     return (mix(child) + mix(seed ^ mix(~child))) >> np.uint64(1)
 
 
-@inlined
+@rule
 def fraction(counter: Any) -> Any:
     """A counter's number in [0, 1)."""
     return (mix(counter) >> np.uint64(11)) * 2.0**-53
 
 
-@inlined
+@rule
 def uniform(streams: Any, stream: int) -> float:
     """The stream's next number in [0, 1)."""
     streams[stream] += STRIDE
@@ -39,7 +39,7 @@ def uniform(streams: Any, stream: int) -> float:
     return drawn
 
 
-@inlined
+@rule
 def below(streams: Any, stream: int, limit: int) -> int:
     """The stream's next whole number in [0, limit), for a limit under 2**31."""
     streams[stream] += STRIDE

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from future_energy_env.core.kit import NONE, BasePosition, BaseRules, inlined
+from future_energy_env.core.kit import NONE, BasePosition, BaseRules, rule
 
 
 @dataclass(frozen=True)
@@ -63,12 +63,12 @@ class Deck:
     gift: str = ""  # how a seat is given one, as in "A seat is dealt it at set-up."
 
 
-@inlined
+@rule
 def open_points(rules: BaseRules, state: BasePosition, player: int) -> float:
     return state.points[player]
 
 
-@inlined
+@rule
 def no_cards(rules: BaseRules, state: BasePosition, deck: int, player: int) -> int:
     return 0
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from future_energy_env.core.kit import NONE, bit, count, has, inlined, members, rule
+from future_energy_env.core.kit import NONE, bit, count, has, members, rule
 from future_energy_env.games.future_energy.engine.board import majority_with
 from future_energy_env.games.future_energy.engine.contracts import plants_under, stack_size
 from future_energy_env.games.future_energy.engine.public_contracts import fuels_held
@@ -165,7 +165,7 @@ def effect_worth(effect: int, amount: int, outlook: Outlook) -> float:
     return -1.5 if effect == Effect.SELL_CERTIFICATE else 0.2
 
 
-@inlined
+@rule
 def fuels_lacking(rules: Rules, state: Position, player: int, card: int) -> int:
     return rules.public_contract_tiles[card] & ~fuels_held(state, player)
 

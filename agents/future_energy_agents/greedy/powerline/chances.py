@@ -2,26 +2,26 @@
 
 import math
 
-from future_energy_env.core.kit import Floats, bit, inlined, members, rule
+from future_energy_env.core.kit import Floats, bit, members, rule
 from future_energy_env.games.powerline.engine.planning import far_end
 from future_energy_env.games.powerline.engine.records import Position, Rules
 from future_energy_env.games.powerline.engine.terms import NUM_SCORINGS
 
 
-@inlined
+@rule
 def chance(lead: float) -> float:
     """An S-curve from 0 to 1 that is cheaper than the logistic one."""
     return 0.5 + 0.5 * lead / math.sqrt(1 + lead * lead)
 
 
-@inlined
+@rule
 def share_until(rules: Rules, state: Position, scoring: int) -> float:
     """The part of the rounds still to play that comes before a scoring."""
     rounds = rules.scoring_rounds[scoring] - state.round + 1
     return rounds / (rules.scoring_rounds[NUM_SCORINGS - 1] - state.round + 1)
 
 
-@inlined
+@rule
 def all_finished(lines: int, chances: Floats) -> float:
     together = 1.0
     for line in members(lines):

@@ -12,7 +12,6 @@ from future_energy_env.core.kit import (
     bit,
     count,
     has,
-    inlined,
     members,
     only_if,
     rule,
@@ -101,7 +100,7 @@ def tile_gain(rules: Rules, state: Position, cities: int, stations: int, line: i
     return gain
 
 
-@inlined
+@rule
 def is_in_play(state: Position, tile: int) -> bool:
     return state.tiles[0] == tile or state.tiles[1] == tile or state.tiles[2] == tile
 
@@ -117,7 +116,7 @@ def tile_step(rules: Rules, state: Position, tile: int, before: int, after: int)
     return gain
 
 
-@inlined
+@rule
 def time_left(rules: Rules, state: Position) -> float:
     return 1 - state.round / rules.scoring_rounds[NUM_SCORINGS - 1]
 

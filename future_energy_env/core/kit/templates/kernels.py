@@ -22,7 +22,6 @@ from future_energy_env.core.kit import (
     Ints,
     below,
     has,
-    inlined,
     is_legal,
     kernel,
     list_actions,
@@ -74,7 +73,7 @@ def give_up(rules: Any, state: BasePosition) -> None:
     game.refresh(rules, state)
 
 
-@inlined
+@rule
 def prefetch_third(states: Any, row: int, third: int) -> None:
     """A processor drops requests when too many wait, so a position is best fetched in parts."""
     start = row * states.itemsize + third * states.itemsize // 3
@@ -82,7 +81,7 @@ def prefetch_third(states: Any, row: int, third: int) -> None:
         prefetch(states, byte)
 
 
-@inlined
+@rule
 def prefetch_row(states: Any, row: int) -> None:
     for third in range(3):
         prefetch_third(states, row, third)

@@ -5,7 +5,6 @@ from future_energy_env.core.kit import (
     bit,
     count,
     has,
-    inlined,
     lowest,
     members,
     only_if,
@@ -50,7 +49,7 @@ def matching_sites(state: Position, player: int) -> int:
     return sites
 
 
-@inlined
+@rule
 def links_with_room(rules: Rules, state: Position, player: int, word: int, room: int) -> int:
     """One word of that set of links. A link takes at most two lines, of different players."""
     if room == Room.EMPTY_LINK:
@@ -58,7 +57,7 @@ def links_with_room(rules: Rules, state: Position, player: int, word: int, room:
     return rules.open_links[word] & ~state.doubled[word] & ~state.lines[player, word]
 
 
-@inlined
+@rule
 def ends_of(rules: Rules, link: int) -> int:
     return bit(rules.link_ends[link, 0]) | bit(rules.link_ends[link, 1])
 
@@ -149,7 +148,7 @@ def put_line(rules: Rules, state: Position, player: int, link: int) -> None:
     count_grid(rules, state, player, grid_at(state, player, rules.link_ends[link, 0]))
 
 
-@inlined
+@rule
 def majority_with(rules: Rules, state: Position, player: int, region: int, more: int) -> int:
     """The region's points with `more` plants. A majority needs at least one."""
     plants = state.region_plants[player, region] + more
@@ -174,7 +173,7 @@ def put_plants(rules: Rules, state: Position, player: int, space: int, plants: i
         state.grid_plants[player] = max(state.grid_plants[player], joined)
 
 
-@inlined
+@rule
 def room_on_site(rules: Rules, state: Position, player: int, site: int) -> int:
     """How many more of the player's plants it can take."""
     return rules.limits.plants_per_site - state.plants[player, site]

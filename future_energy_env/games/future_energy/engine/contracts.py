@@ -10,7 +10,6 @@ from future_energy_env.core.kit import (
     allow_set,
     bit,
     has,
-    inlined,
     members,
     note,
     only_if,
@@ -60,7 +59,7 @@ def fill_contract(rules: Rules, state: Position, player: int, card: int) -> None
         state.icons[player] |= bit(rules.contract_icons[card, space])
 
 
-@inlined
+@rule
 def stack_size(rules: Rules, state: Position) -> int:
     return state.stack_top - rules.contracts_removed
 
@@ -92,7 +91,7 @@ def take_from_display(rules: Rules, state: Position, player: int, card: int) -> 
         trigger_end(state, End.LAST_CONTRACT)
 
 
-@inlined
+@rule
 def fits_supply(rules: Rules, state: Position, player: int, card: int) -> bool:
     """Taking a contract takes a plant for each of its spaces."""
     return rules.contract_size[card] <= state.plant_supply[player]
@@ -131,7 +130,7 @@ def take_plants(rules: Rules, state: Position, player: int, slot: int, plants: i
     find_icons(rules, state, player)
 
 
-@inlined
+@rule
 def plants_under(rules: Rules, state: Position, card: int, icon: int) -> int:
     """The set of the card's spaces that hold a plant under that icon, or under ANY_ICON."""
     if icon == ANY_ICON:

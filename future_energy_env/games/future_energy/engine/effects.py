@@ -9,7 +9,6 @@ from future_energy_env.core.kit import (
     allow_set,
     bit,
     has,
-    inlined,
     members,
     only_if,
     rule,
@@ -81,12 +80,12 @@ def allow_selling(state: Position) -> bool:
     return values != 0
 
 
-@inlined
+@rule
 def shifted_slot(slot: int, direction: int) -> int:
     return slot - 1 if direction == SHIFT_LEFT else slot + 1
 
 
-@inlined
+@rule
 def can_shift(rules: Rules, state: Position, slot: int, direction: int) -> bool:
     """A plant may shift to an empty neighbouring space of its contract."""
     card, space = divmod(slot, CONTRACT_SPACES)

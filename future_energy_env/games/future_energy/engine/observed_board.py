@@ -9,7 +9,6 @@ from future_energy_env.core.kit import (
     bit,
     column,
     counts,
-    inlined,
     largest,
     marks,
     next_seat,
@@ -62,7 +61,7 @@ from future_energy_env.games.future_energy.engine.terms import (
 )
 
 
-@inlined
+@rule
 def cheapness_of_spaces(rules: Rules, state: Position, observer: int) -> Column:
     """How cheaply the observer could move the crew to each."""
     passes, found = passes_of(state, observer), scratch(FOUND_SIZE)
@@ -70,7 +69,7 @@ def cheapness_of_spaces(rules: Rules, state: Position, observer: int) -> Column:
     return where(reached & ~state.visited, 2 / (2 + least_prices(found, passes)), 0.0)
 
 
-@inlined
+@rule
 def nearness_to_new_region(rules: Rules, state: Position, player: int) -> Column:
     return column(rules.nearness_to_new_region[state.grid_regions[player]], 0, MAX_SPACES)
 
@@ -85,7 +84,7 @@ def picked_sites(rules: Rules, state: Position) -> int:
     return bit(state.picked) if state.effect == Effect.SWAP_TILES else 0
 
 
-@inlined
+@rule
 def observe_sites(
     rules: Rules, state: Position, observer: int, cheapness: Column, out: Floats
 ) -> None:

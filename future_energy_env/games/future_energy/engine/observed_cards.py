@@ -12,7 +12,6 @@ from future_energy_env.core.kit import (
     count,
     counts,
     has,
-    inlined,
     largest,
     marks,
     members,
@@ -53,7 +52,7 @@ _SIXTIETHS = np.array([60 // max(left, 1) for left in range(_NO_CARD)])
 _KINDS = np.arange(1, NUM_ICONS + 1, dtype=np.float32) / NUM_ICONS
 
 
-@inlined
+@rule
 def observe_contracts(
     rules: Rules, state: Position, player: int, seat: int, icons: Any, out: Floats
 ) -> None:
@@ -82,7 +81,7 @@ def observe_contracts(
     out[row + Player.PROSPECTS] = squash(prospects, 10 * 60)
 
 
-@inlined
+@rule
 def observe_cards(
     rules: Rules, state: Position, observer: int, cheapness: Column, out: Floats
 ) -> None:

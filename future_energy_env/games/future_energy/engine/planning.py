@@ -8,7 +8,6 @@ from future_energy_env.core.kit import (
     bit,
     count,
     has,
-    inlined,
     note,
     rule,
 )
@@ -64,7 +63,7 @@ def lay_line(rules: Rules, state: Position, link: int) -> None:
         trigger_end(state, End.LAST_LINE)
 
 
-@inlined
+@rule
 def idle_engineers(state: Position) -> int:
     return state.engineers[state.turn] - count(state.plans_taken)
 
@@ -83,7 +82,7 @@ def can_buy_owed_contract(rules: Rules, state: Position) -> bool:
     return contracts_for_sale(rules, state, state.turn) != 0
 
 
-@inlined
+@rule
 def is_purchase_due(rules: Rules, state: Position) -> bool:
     """Whether, after a public contract, the owed contract must be bought before planning goes on.
 
@@ -93,7 +92,7 @@ def is_purchase_due(rules: Rules, state: Position) -> bool:
     return is_planning and can_buy_owed_contract(rules, state)
 
 
-@inlined
+@rule
 def is_lines_only(state: Position) -> bool:
     """But for the owed contract itself, a player who owes one may buy only lines."""
     return state.owes_contract and state.phase != Phase.MUST_BUY
@@ -127,7 +126,7 @@ def allow_purchases(rules: Rules, state: Position, plans: int) -> bool:
     return found
 
 
-@inlined
+@rule
 def is_purchase(state: Position, action: int) -> bool:
     """Whether the action is paid for now: not given by an effect, nor one of two bought lines."""
     if state.phase == Phase.EFFECT and state.effect != Effect.REPEAT_ACTION:
@@ -137,7 +136,7 @@ def is_purchase(state: Position, action: int) -> bool:
     return is_card or kind == Act.LINE or kind == Act.TWO_LINES
 
 
-@inlined
+@rule
 def plan_of(action: int) -> int:
     """The planning action that a purchase takes."""
     kind = kind_of(action)

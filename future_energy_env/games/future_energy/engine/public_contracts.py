@@ -5,7 +5,6 @@ from future_energy_env.core.kit import (
     allow,
     bit,
     count,
-    inlined,
     is_subset,
     members,
     note,
@@ -54,7 +53,7 @@ def fuels_held(state: Position, player: int) -> int:
     return fuels
 
 
-@inlined
+@rule
 def substitutes_needed(rules: Rules, card: int, fuels: int) -> int:
     return count(rules.public_contract_tiles[card] & ~fuels)
 
@@ -67,7 +66,7 @@ def can_pay_with(rules: Rules, state: Position, player: int, card: int, fuels: i
     return has_tiles and substitutes_needed(rules, card, fuels) <= state.substitutes[player]
 
 
-@inlined
+@rule
 def points_for_paying(rules: Rules, card: int, fuels: int) -> int:
     """Any substitute forfeits the card's points."""
     return 0 if substitutes_needed(rules, card, fuels) else rules.public_contract_points[card]

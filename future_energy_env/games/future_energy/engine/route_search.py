@@ -14,7 +14,6 @@ from future_energy_env.core.kit import (
     Ints,
     bit,
     column,
-    inlined,
     is_subset,
     members,
     only_if,
@@ -52,29 +51,29 @@ class Ranking(Code):
     FULL = auto()
 
 
-@inlined
+@rule
 def cost_of_paying(due: Toll, ranking: int) -> int:
     tie_breaks = due.rivals * due.to_each_rival * PER_EURO_TO_RIVALS + PER_LINK
     return price_of(due) * PER_EURO + (tie_breaks if ranking == Ranking.FULL else 0)
 
 
-@inlined
+@rule
 def cost_of_a_pass(ranking: int) -> int:
     return PER_PASS + (PER_LINK if ranking == Ranking.FULL else 0)
 
 
-@inlined
+@rule
 def passes_in(cost: int) -> int:
     return cost >> _PASS_PLACE & MAX_PASSES
 
 
-@inlined
+@rule
 def cost_with(found: Ints, passes: int, space: int) -> int:
     """UNREACHED, unless spending exactly that many passes is cheaper than spending fewer."""
     return found[passes * LANES + space]
 
 
-@inlined
+@rule
 def least_price(found: Ints, passes: int, space: int) -> int:
     """What the way to the space costs in euros with at most that many passes, or UNLIMITED."""
     least = cost_with(found, 0, space)
@@ -83,7 +82,7 @@ def least_price(found: Ints, passes: int, space: int) -> int:
     return least >> _PRICE_PLACE
 
 
-@inlined
+@rule
 def least_prices(found: Ints, passes: int) -> Column:
     """`least_price` for every space."""
     least = column(found, 0, LANES)
@@ -92,13 +91,13 @@ def least_prices(found: Ints, passes: int) -> Column:
     return least >> _PRICE_PLACE
 
 
-@inlined
+@rule
 def crossable_spaces(rules: Rules, state: Position) -> int:
     """The crew crosses only spaces without a tile, and none twice in a move."""
     return rules.open_spaces & ~(state.tiled | state.visited | bit(state.crew))
 
 
-@inlined
+@rule
 def _enqueue(costs: Ints, groups: Ints, size: int, cost: int, spaces: int, too_dear: int) -> int:
     """The queue has one group of spaces for each cost, the cheapest last. Returns its new size."""
     if spaces == 0 or cost >= too_dear:
@@ -115,7 +114,7 @@ def _enqueue(costs: Ints, groups: Ints, size: int, cost: int, spaces: int, too_d
     return size + 1
 
 
-@inlined
+@rule
 def _search(
     rules: Rules,
     state: Position,

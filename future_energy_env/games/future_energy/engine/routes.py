@@ -7,7 +7,6 @@ from future_energy_env.core.kit import (
     allow_set,
     bit,
     has,
-    inlined,
     members,
     note,
     only_if,
@@ -42,14 +41,14 @@ BANK = MAX_PLAYERS  # among the payees, it comes after the seats
 PAYEES = MAX_PLAYERS + 1
 
 
-@inlined
+@rule
 def passes_of(state: Position, player: int) -> int:
     """The nuclear passes left for the move under way, or else those for the player's next."""
     is_moving = state.phase == Phase.MOVE and state.turn == player
     return state.passes if is_moving else state.nuclear_board[player]
 
 
-@inlined
+@rule
 def allow_steps(rules: Rules, state: Position, destinations: int, found: Ints) -> None:
     """A link, paid for or by pass, is allowed if a destination is still within reach after it."""
     player, money, passes = state.turn, state.money[state.turn], state.passes
@@ -77,12 +76,12 @@ def allow_moves(rules: Rules, state: Position) -> bool:
     return destinations != 0
 
 
-@inlined
+@rule
 def cost_of_link(rules: Rules, state: Position, here: int, there: int) -> int:
     return cost_of_paying(toll(rules, state, state.turn, here, there), Ranking.FULL)
 
 
-@inlined
+@rule
 def passes_needed_after(found: Ints, here: int, there: int, link_cost: int, needed: int) -> int:
     """For a link on a best route, the set of numbers of passes that the rest may need; else empty.
 
@@ -97,7 +96,7 @@ def passes_needed_after(found: Ints, here: int, there: int, link_cost: int, need
     return onward
 
 
-@inlined
+@rule
 def dearest_links(rules: Rules, state: Position, route: Ints, length: int, links: int) -> int:
     """The set of that many places in the route that save most by a pass; of equals, the first."""
     chosen = 0

@@ -1,6 +1,6 @@
 """Final scoring, item by item."""
 
-from future_energy_env.core.kit import NOBODY, count, inlined, members, only_if, rule
+from future_energy_env.core.kit import NOBODY, count, members, only_if, rule
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.terms import (
     CERTIFICATE_VALUES,
@@ -42,17 +42,17 @@ def majority_points(rules: Rules, state: Position, player: int) -> int:
     return points
 
 
-@inlined
+@rule
 def points_for_regions(rules: Rules, regions: int) -> int:
     return only_if(regions, rules.points.regions[max(regions, 1) - 1])
 
 
-@inlined
+@rule
 def region_points(rules: Rules, state: Position, player: int) -> int:
     return points_for_regions(rules, count(state.grid_regions[player]))
 
 
-@inlined
+@rule
 def largest_grid_points(rules: Rules, state: Position, player: int) -> int:
     return rules.points.largest_grid * state.grid_plants[player] if rules.largest_grid else 0
 
@@ -68,7 +68,7 @@ def open_final_points(rules: Rules, state: Position, player: int) -> int:
     )
 
 
-@inlined
+@rule
 def open_standing(rules: Rules, state: Position, player: int) -> int:
     """The score if the game ended now, as far as all can see it."""
     to_come = 0 if state.phase == Phase.OVER else open_final_points(rules, state, player)

@@ -4,7 +4,7 @@ from enum import auto
 
 import numpy as np
 
-from future_energy_env.core.kit import Code, bit, inlined
+from future_energy_env.core.kit import Code, bit, rule
 from future_energy_env.core.kit.layouts import ActionGroup, ActionLayout
 
 MAX_PLAYERS = 4
@@ -41,7 +41,7 @@ ANY_ICON = Tile.GROUND  # a ground takes a plant from under any
 FUEL_SETS = 1 << NUM_FUELS
 
 
-@inlined
+@rule
 def is_fuel(tile: int) -> bool:
     return 0 <= tile < NUM_FUELS
 
@@ -184,13 +184,13 @@ ACTION_LAYOUT = ActionLayout(list(map(_group, Act, [*list(Act)[1:], NUM_ACTIONS]
 _KINDS = np.array([g.first for g in ACTION_LAYOUT.groups for _ in range(g.count)], np.int16)
 
 
-@inlined
+@rule
 def kind_of(action: int) -> int:
     """The `Act` that the action belongs to."""
     return int(_KINDS[action])
 
 
-@inlined
+@rule
 def fuels_paid(action: int) -> int:
     """The set of fuels that a PAY action hands in."""
     return action - Act.PAY + 1
@@ -199,16 +199,16 @@ def fuels_paid(action: int) -> int:
 # A set of links takes LINK_WORDS words of 64 bits.
 
 
-@inlined
+@rule
 def word_of(link: int) -> int:
     return link >> 6
 
 
-@inlined
+@rule
 def bit_of(link: int) -> int:
     return bit(link & 63)
 
 
-@inlined
+@rule
 def link_at(word: int, offset: int) -> int:
     return 64 * word + offset

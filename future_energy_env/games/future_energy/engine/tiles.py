@@ -1,6 +1,6 @@
 """Building on a site, and the action of the tile that lay there."""
 
-from future_energy_env.core.kit import NOBODY, NONE, inlined, note, rule
+from future_energy_env.core.kit import NOBODY, NONE, note, rule
 from future_energy_env.games.future_energy.engine.board import put_plants, remove_tile, room_on_site
 from future_energy_env.games.future_energy.engine.contracts import take_plants
 from future_energy_env.games.future_energy.engine.records import Position, Rules
@@ -85,7 +85,7 @@ def draw_certificate(rules: Rules, state: Position) -> None:
         note(state, Event.CERTIFICATE, state.turn, NOBODY, 0, rules.certificate_points[value])
 
 
-@inlined
+@rule
 def has_room_on_board(rules: Rules, state: Position, player: int, tile: int) -> bool:
     """For an investor, an engineer or, with the nuclear board, a nuclear tile."""
     if tile == Tile.INVESTOR:
@@ -146,7 +146,7 @@ def use_tile(rules: Rules, state: Position, tile: int, ground: int) -> bool:
     return False
 
 
-@inlined
+@rule
 def needs_a_build(rules: Rules, player: int) -> bool:
     """Whether the tile that the player is given acts on what they have built."""
     return rules.given_tiles[player] == Tile.OIL or rules.given_grounds[player] != NONE

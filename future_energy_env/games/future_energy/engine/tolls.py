@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from future_energy_env.core.kit import bit, inlined, only_if
+from future_energy_env.core.kit import bit, only_if, rule
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 
 
@@ -21,7 +21,7 @@ class Toll(NamedTuple):
     rivals: int
 
 
-@inlined
+@rule
 def ways_from(rules: Rules, state: Position, player: int, space: int, towards: int) -> Ways:
     """Only the neighbours that are in `towards`."""
     own, once, twice = state.wired[player, space], state.wired_once[space], state.wired_twice[space]
@@ -34,13 +34,13 @@ def ways_from(rules: Rules, state: Position, player: int, space: int, towards: i
     )
 
 
-@inlined
+@rule
 def toll_without_own_line(rules: Rules, rival_lines: int) -> Toll:
     """Each rival with a line on the link is paid; where there is none, the bank is."""
     return Toll(only_if(rival_lines == 0, rules.tolls.bank), rules.tolls.rival, rival_lines)
 
 
-@inlined
+@rule
 def toll(rules: Rules, state: Position, player: int, here: int, there: int) -> Toll:
     """For the link between two neighbours. One's own line makes it free."""
     ways = ways_from(rules, state, player, here, bit(there))
@@ -49,6 +49,6 @@ def toll(rules: Rules, state: Position, player: int, here: int, there: int) -> T
     return Toll(only_if(is_due, due.to_bank), only_if(is_due, due.to_each_rival), due.rivals)
 
 
-@inlined
+@rule
 def price_of(due: Toll) -> int:
     return due.to_bank + due.rivals * due.to_each_rival

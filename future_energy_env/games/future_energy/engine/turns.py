@@ -1,6 +1,6 @@
 """The order of play: revenue, the joint-build offer, and the end of turns, rounds and the game."""
 
-from future_energy_env.core.kit import NOBODY, NONE, has, inlined, next_seat, note, only_if, rule
+from future_energy_env.core.kit import NOBODY, NONE, has, next_seat, note, only_if, rule
 from future_energy_env.games.future_energy.engine.contracts import trigger_end
 from future_energy_env.games.future_energy.engine.planning import can_buy_owed_contract
 from future_energy_env.games.future_energy.engine.records import Position, Rules
@@ -62,7 +62,7 @@ def close_turn(rules: Rules, state: Position) -> None:
         end_turn(rules, state)
 
 
-@inlined
+@rule
 def icons_to_join_with(rules: Rules, state: Position, player: int) -> int:
     """Joining a build takes the price, and a plant under the icon just built."""
     can_pay = state.money[player] >= rules.prices.joint_build

@@ -12,7 +12,6 @@ from future_energy_env.core.kit import (
     bit,
     count,
     has,
-    inlined,
     lowest,
     members,
     note,
@@ -45,7 +44,7 @@ def next_clockwise(players: int, seat: int) -> int:
     return lowest(later if later else players)
 
 
-@inlined
+@rule
 def must_buy(rules: Rules, state: Position) -> bool:
     """Everyone buys a plant in the first round, but for the summary's rule."""
     return state.round == 1 and not rules.first_round_may_pass
@@ -82,7 +81,7 @@ def scrappable(rules: Rules, state: Position) -> int:
     return plants if rules.scrapping_any else plants & ~bit(state.lot)
 
 
-@inlined
+@rule
 def sell_lot(rules: Rules, state: Position) -> bool:
     """To the highest bidder. Returns whether they now have a plant too many."""
     buyer = state.leader

@@ -1,6 +1,6 @@
 """What is legal in each phase, and what each action leads to."""
 
-from future_energy_env.core.kit import allow, allow_set, bit, inlined, rule
+from future_energy_env.core.kit import allow, allow_set, bit, rule
 from future_energy_env.games.power_grid.engine.auction import (
     allow_offers,
     allow_raises,
@@ -54,7 +54,7 @@ def list_legal(rules: Rules, state: Position) -> bool:
     return rules.ask_forced
 
 
-@inlined
+@rule
 def play_auction(rules: Rules, state: Position, action: int) -> None:
     goes_on = False
     if action == Act.PASS:
@@ -67,7 +67,7 @@ def play_auction(rules: Rules, state: Position, action: int) -> None:
         next_auction(rules, state)
 
 
-@inlined
+@rule
 def end_turn(rules: Rules, state: Position) -> None:
     """The player is done buying fuel, building or powering."""
     if state.phase == Phase.POWER:

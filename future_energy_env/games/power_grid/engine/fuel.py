@@ -1,6 +1,6 @@
 """Fuel: its market, and what a player's plants can store."""
 
-from future_energy_env.core.kit import NOBODY, bit, inlined, note, only_if, rule
+from future_energy_env.core.kit import NOBODY, bit, note, only_if, rule
 from future_energy_env.games.power_grid.engine.records import Position, Rules
 from future_energy_env.games.power_grid.engine.terms import (
     NUM_FUELS,
@@ -41,7 +41,7 @@ def token_price(rules: Rules, state: Position, fuel: int) -> int:
     return rules.fuel_price[fuel, state.fuel_market[fuel]]
 
 
-@inlined
+@rule
 def price_after(rules: Rules, state: Position, fuel: int, bought: int) -> int:
     """The price of the next token, once that many more have been bought."""
     return rules.fuel_price[fuel, max(0, state.fuel_market[fuel] - bought)]

@@ -5,7 +5,6 @@ from future_energy_env.core.kit import (
     bit,
     has,
     highest,
-    inlined,
     lowest,
     members,
     note,
@@ -35,12 +34,12 @@ def is_obsolete(rules: Rules, state: Position, plant: int) -> bool:
     return rules.plant_number[plant] <= state.largest_network
 
 
-@inlined
+@rule
 def deck_size(rules: Rules, state: Position) -> int:
     return state.pile_size - rules.plants_removed
 
 
-@inlined
+@rule
 def put_on_deck(state: Position, plant: int) -> None:
     state.pile[state.pile_size] = plant
     state.pile_size += 1
@@ -88,7 +87,7 @@ def remove_lowest(state: Position, why: int) -> None:
         note(state, Event.PLANT_REMOVED, NOBODY, NOBODY, plant, why)
 
 
-@inlined
+@rule
 def replace_lowest(rules: Rules, state: Position, why: int) -> None:
     remove_lowest(state, why)
     draw(rules, state)

@@ -1,11 +1,11 @@
 """Building: free slots, and the cheapest paths from each network."""
 
-from future_energy_env.core.kit import bit, count, has, inlined, lowest, members, only_if, rule
+from future_energy_env.core.kit import bit, count, has, lowest, members, only_if, rule
 from future_energy_env.games.power_grid.engine.records import Position, Rules
 from future_energy_env.games.power_grid.engine.terms import MAX_CITIES, UNREACHABLE, FirstCity
 
 
-@inlined
+@rule
 def first_cities(rules: Rules, state: Position, with_slot: int) -> int:
     """A network begins in an empty city or, once none is left, in any with a free slot."""
     empty = with_slot & ~state.full[1]

@@ -1,6 +1,6 @@
 """Running plants: one at a time, and the best choice of them."""
 
-from future_energy_env.core.kit import allow, bit, count, inlined, members, next_subset, rule
+from future_energy_env.core.kit import allow, bit, count, members, next_subset, rule
 from future_energy_env.games.power_grid.engine.records import Position, Rules
 from future_energy_env.games.power_grid.engine.terms import Fuel, run_action
 
@@ -26,7 +26,7 @@ def stock_of(state: Position, player: int) -> int:
     return tally(coal, oil, state.fuel[player, Fuel.GARBAGE], state.fuel[player, Fuel.URANIUM], 0)
 
 
-@inlined
+@rule
 def demand_and_output(rules: Rules, plants: int) -> tuple[int, int]:
     """The tally of fuel that runs all these plants, and the cities that they then power."""
     demand = output = 0
@@ -55,19 +55,19 @@ def best_output(rules: Rules, plants: int, stock: int) -> int:
     return best
 
 
-@inlined
+@rule
 def fuelled(rules: Rules, state: Position, player: int) -> int:
     """The most cities that the player's plants could power with the fuel in hand."""
     return best_output(rules, state.plants[player], stock_of(state, player))
 
 
-@inlined
+@rule
 def yet_to_run(rules: Rules, state: Position, player: int) -> int:
     """As `fuelled`, without the plants that have run this round."""
     return best_output(rules, state.plants[player] & ~state.running, stock_of(state, player))
 
 
-@inlined
+@rule
 def cities_powered(state: Position, player: int) -> int:
     """By the plants run so far. Power beyond the player's cities is lost."""
     return min(state.supplied, count(state.network[player]))
@@ -79,7 +79,7 @@ def powerable(rules: Rules, state: Position, player: int) -> int:
     return min(fuelled(rules, state, player), count(state.network[player]))
 
 
-@inlined
+@rule
 def storage_left(rules: Rules, state: Position, kind: int) -> int:
     """On the mover's plants of that kind, less the places of the tokens that they have burnt."""
     places = rules.market.storage * state.burn[state.player, kind]
@@ -114,7 +114,7 @@ def allow_runs(rules: Rules, state: Position) -> None:
             allow(state, run_action(plant, 0))
 
 
-@inlined
+@rule
 def burn(state: Position, fuel: int, tokens: int) -> None:
     """Burnt fuel returns to the supply."""
     state.fuel[state.player, fuel] -= tokens

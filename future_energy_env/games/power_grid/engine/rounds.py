@@ -6,7 +6,6 @@ from future_energy_env.core.kit import (
     all_below,
     count,
     has,
-    inlined,
     lowest,
     note,
     rule,
@@ -144,7 +143,7 @@ def finish_game(rules: Rules, state: Position) -> None:
     score(rules, state)
 
 
-@inlined
+@rule
 def is_last_round(rules: Rules, state: Position) -> bool:
     return state.largest_network >= rules.end_cities or state.round >= rules.max_rounds
 

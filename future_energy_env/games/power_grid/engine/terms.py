@@ -4,7 +4,7 @@ from enum import auto
 
 import numpy as np
 
-from future_energy_env.core.kit import Code, inlined
+from future_energy_env.core.kit import Code, rule
 from future_energy_env.core.kit.layouts import ActionGroup, ActionLayout
 
 MAX_PLAYERS = 6
@@ -36,12 +36,12 @@ NUM_FUELS = 4
 PLANT_KINDS = len(Fuel)
 
 
-@inlined
+@rule
 def suits_hybrids(fuel: int) -> bool:
     return fuel == Fuel.COAL or fuel == Fuel.OIL
 
 
-@inlined
+@rule
 def other_hybrid_fuel(fuel: int) -> int:
     return Fuel.OIL if fuel == Fuel.COAL else Fuel.COAL
 
@@ -60,7 +60,7 @@ class Phase(Code):
     OVER = auto()
 
 
-@inlined
+@rule
 def is_auction(phase: int) -> bool:
     """Whether it is part of the rulebook's phase 2."""
     return phase < Phase.FUEL
@@ -163,23 +163,23 @@ ACTION_LAYOUT = ActionLayout(list(map(_group, Act, [*list(Act)[1:], NUM_ACTIONS]
 _KINDS = np.array([g.first for g in ACTION_LAYOUT.groups for _ in range(g.count)], np.int16)
 
 
-@inlined
+@rule
 def kind_of(action: int) -> int:
     """The `Act` that the action belongs to."""
     return int(_KINDS[action])
 
 
-@inlined
+@rule
 def raised_by(action: int) -> int:
     return MAX_RAISE if action == Act.RAISE_MORE else action - Act.RAISE + 1
 
 
-@inlined
+@rule
 def run_action(plant: int, hybrid_oil: int) -> int:
     return Act.RUN + plant * MIXES + hybrid_oil
 
 
-@inlined
+@rule
 def plant_and_oil(action: int) -> tuple[int, int]:
     """The inverse of `run_action`."""
     return divmod(action - Act.RUN, MIXES)

@@ -12,7 +12,6 @@ from future_energy_env.core.kit import (
     copy_array,
     count,
     has,
-    inlined,
     lowest,
     members,
     rule,
@@ -85,12 +84,12 @@ _PER_SECTION = 1 / MAX_SECTIONS
 _PER_LINE = 1 / MAX_LINES
 
 
-@inlined
+@rule
 def clean_run(missed: int, placed: int) -> int:
     return min(lowest(missed), NUM_WORKERS) - placed
 
 
-@inlined
+@rule
 def write_outlook(out: Floats, first: int, missed: int, columns: int, placed: int) -> None:
     out[first + Outlook.CLEAN_CREW] = largest_crew(columns, missed) * _PER_WORKER
     out[first + Outlook.ONE_MISS_CREW] = largest_crew(columns, without_lowest(missed)) * _PER_WORKER

@@ -5,7 +5,7 @@ No rule depends on this file. It serves observations and agents.
 
 import numpy as np
 
-from future_energy_env.core.kit import NONE, all_below, bit, count, inlined, lowest, only_if, rule
+from future_energy_env.core.kit import NONE, all_below, bit, count, lowest, only_if, rule
 from future_energy_env.games.powerline.engine.planning import (
     die_of,
     end_of,
@@ -22,24 +22,24 @@ _ONE_OVER = 1 / np.arange(MAX_LINES + 1).clip(1)
 _TALLY_BITS = 4
 
 
-@inlined
+@rule
 def one_on(line: int) -> int:
     """A tally holds a small count for each line in one number, so it needs no array."""
     return bit(_TALLY_BITS * line)
 
 
-@inlined
+@rule
 def counted_on(tally: int, line: int) -> int:
     return tally >> (_TALLY_BITS * line) & all_below(_TALLY_BITS)
 
 
-@inlined
+@rule
 def planned_cities(rules: Rules, state: Position, seat: int) -> int:
     """The lines that are complete once the plan is built."""
     return rules.lines & ~state.untouched[seat] & ~state.under_way[seat]
 
 
-@inlined
+@rule
 def workers_to_come(state: Position, seat: int) -> int:
     """How many more workers the worker chart will let the seat place in this game."""
     workers = -state.placed[seat]
@@ -48,7 +48,7 @@ def workers_to_come(state: Position, seat: int) -> int:
     return workers
 
 
-@inlined
+@rule
 def station_prospects(rules: Rules, line: int, complete: int) -> tuple[int, float]:
     """The station points that completing the line wins at once, and its fair share of them all."""
     at_once, share = 0, 0.0
@@ -94,7 +94,7 @@ def misfits(rules: Rules, state: Position, seat: int, start: int, first: int, li
     return missed
 
 
-@inlined
+@rule
 def crew_sizes(state: Position, seat: int) -> int:
     """The set of columns with a tile left that more workers would reach."""
     columns = 0
@@ -103,7 +103,7 @@ def crew_sizes(state: Position, seat: int) -> int:
     return columns & ~all_below(state.placed[seat] + 1)
 
 
-@inlined
+@rule
 def largest_crew(columns: int, missed: int) -> int:
     """The highest of these columns that is reached before any of the missed workers, or 0."""
     first_miss = lowest(missed | bit(NUM_WORKERS))

@@ -1,6 +1,6 @@
 """Placing workers: where the next one may go, and when a plan may stop."""
 
-from future_energy_env.core.kit import NONE, bit, count, has, inlined, members, only_if, rule
+from future_energy_env.core.kit import NONE, bit, count, has, members, only_if, rule
 from future_energy_env.games.powerline.engine.records import Position, Rules
 from future_energy_env.games.powerline.engine.terms import (
     ALL_LINES,
@@ -13,88 +13,88 @@ from future_energy_env.games.powerline.engine.terms import (
 )
 
 
-@inlined
+@rule
 def line_of(end: int) -> int:
     return end - MAX_LINES if end >= MAX_LINES else end
 
 
-@inlined
+@rule
 def far_end(line: int) -> int:
     return line + MAX_LINES
 
 
-@inlined
+@rule
 def end_of(line: int, backward: int) -> int:
     """The end from which the line was begun, given the set of those begun at the far one."""
     return line + only_if(has(backward, line), MAX_LINES)
 
 
-@inlined
+@rule
 def ends_of(lines: int, backward: int) -> int:
     """`end_of` for a set of lines."""
     return lines & ~backward | (lines & backward) << MAX_LINES
 
 
-@inlined
+@rule
 def both_ends(lines: int) -> int:
     return lines | lines << MAX_LINES
 
 
-@inlined
+@rule
 def lines_offering(offers: int, face: int) -> int:
     """Of the lines under way, those whose next section shows this face."""
     return offers >> (MAX_LINES * face) & ALL_LINES
 
 
-@inlined
+@rule
 def offers_after(rules: Rules, offers: int, board: int, end: int, section: int) -> int:
     """Once that section, counted from that end, is covered, its line offers the next one's face."""
     return offers & ~rules.offer[board, end, section] | rules.offer[board, end, section + 1]
 
 
-@inlined
+@rule
 def colour_of(start: int, worker: int) -> int:
     """The colour of a plan's nth worker, counting from 0."""
     return worker if start == Start.RED else NUM_WORKERS - 1 - worker
 
 
-@inlined
+@rule
 def die_of(state: Position, start: int, worker: int) -> int:
     """The face that goes with a plan's nth worker."""
     return state.dice[colour_of(start, worker)]
 
 
-@inlined
+@rule
 def sections_left(rules: Rules, state: Position, seat: int, line: int) -> int:
     """Once the plan so far is built."""
     return rules.line_sections[line] - state.covered[seat, line]
 
 
-@inlined
+@rule
 def jokers_left(state: Position, seat: int) -> int:
     return state.jokers[seat] - state.plan_jokers[seat]
 
 
-@inlined
+@rule
 def needs_joker(rules: Rules, state: Position, seat: int, end: int, face: int) -> bool:
     """Whether the next section from that end shows another face than the worker's die."""
     return rules.face[state.board[seat], end, state.covered[seat, line_of(end)]] != face
 
 
-@inlined
+@rule
 def open_ends(state: Position, seat: int) -> int:
     """An empty line can be begun at either end; any other must go on in its direction."""
     return both_ends(state.untouched[seat]) | ends_of(state.under_way[seat], state.heading[seat])
 
 
-@inlined
+@rule
 def matching_ends(rules: Rules, state: Position, seat: int, face: int) -> int:
     """The open ends whose next section shows this face."""
     empty = both_ends(state.untouched[seat]) & rules.ends_showing[state.board[seat], face]
     return empty | ends_of(lines_offering(state.offers[seat], face), state.heading[seat])
 
 
-@inlined
+@rule
 def most_lines(rules: Rules, state: Position, seat: int, workers: int) -> int:
     """How many lines a plan of at least so many workers may use, or NONE if no tile is left."""
     most = NONE
@@ -104,13 +104,13 @@ def most_lines(rules: Rules, state: Position, seat: int, workers: int) -> int:
     return most
 
 
-@inlined
+@rule
 def chart_allows(rules: Rules, state: Position, seat: int, workers: int, lines: int) -> bool:
     """A plan needs a tile left in its number of workers' column, which also limits its lines."""
     return state.chart[seat, workers] > 0 and count(lines) <= rules.chart_lines[seat, workers]
 
 
-@inlined
+@rule
 def can_finish(rules: Rules, state: Position, seat: int) -> bool:
     return chart_allows(rules, state, seat, state.placed[seat], state.plan_lines[seat])
 
@@ -141,7 +141,7 @@ def legal_moves(rules: Rules, state: Position, seat: int) -> int:
     return moves
 
 
-@inlined
+@rule
 def cover_section(rules: Rules, state: Position, seat: int, end: int, face: int) -> None:
     line, board = line_of(end), state.board[seat]
     section = state.covered[seat, line]

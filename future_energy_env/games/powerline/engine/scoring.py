@@ -5,7 +5,6 @@ from future_energy_env.core.kit import (
     bit,
     count,
     has,
-    inlined,
     is_subset,
     members,
     note,
@@ -28,7 +27,7 @@ from future_energy_env.games.powerline.engine.terms import (
 )
 
 
-@inlined
+@rule
 def gain(state: Position, seat: int, source: int, points: int) -> int:
     """Move the score marker, but not below zero. Returns how far it moved."""
     moved = max(points, -state.points[seat])
@@ -37,12 +36,12 @@ def gain(state: Position, seat: int, source: int, points: int) -> int:
     return moved
 
 
-@inlined
+@rule
 def is_connected(rules: Rules, station: int, complete_lines: int) -> bool:
     return is_subset(rules.station_lines[station], complete_lines)
 
 
-@inlined
+@rule
 def connected_stations(rules: Rules, complete_lines: int) -> int:
     connected = 0
     for station in members(rules.stations):
@@ -74,7 +73,7 @@ def island_bill(rules: Rules, state: Position, seat: int) -> int:
     return bill
 
 
-@inlined
+@rule
 def island_tokens(state: Position, seat: int) -> int:
     tokens = 0
     for face in range(NUM_FACES):
@@ -119,7 +118,7 @@ def tile_count(rules: Rules, state: Position, seat: int, tile: int) -> int:
     return network_count(rules, tile, state.cities[seat], state.stations[seat])
 
 
-@inlined
+@rule
 def tile_points(rules: Rules, tile: int, scoring: int, counted: int) -> int:
     points = rules.tile_points[tile, scoring, min(counted, MAX_COUNT)]
     return points * counted if has(rules.tile_pays_each, tile) else points
@@ -139,7 +138,7 @@ def score_tiles(rules: Rules, state: Position, seat: int) -> None:
         note(state, Event.JOKERS_GAINED, seat, NOBODY, 0, jokers)
 
 
-@inlined
+@rule
 def tiebreak(rules: Rules, state: Position, seat: int) -> int:
     """Tokens on lines or, in the English edition, stations."""
     if rules.english_edition:

@@ -2,7 +2,7 @@
 
 from enum import auto
 
-from future_energy_env.core.kit import Code, all_below, inlined
+from future_energy_env.core.kit import Code, all_below, rule
 from future_energy_env.core.kit.layouts import ActionGroup, ActionLayout
 
 MAX_PLAYERS = 6
@@ -114,18 +114,18 @@ class Act(Code):
     WAIT = VACATION + 1
 
 
-@inlined
+@rule
 def is_build_action(action: int) -> bool:
     """Its id is the end that the worker goes to."""
     return action < Act.ISLAND
 
 
-@inlined
+@rule
 def is_start_action(action: int) -> bool:
     return Act.START <= action < Act.FINISH
 
 
-@inlined
+@rule
 def is_finish_action(action: int) -> bool:
     return action == Act.FINISH or action == Act.VACATION
 
