@@ -100,20 +100,19 @@ class AecEnv(AECEnv):  # type: ignore[misc]
         """The seat's "observation" and "action_mask". Only the mover's mask allows anything."""
         if agent not in self._seats:
             raise OptionError(unknown("agent", agent, self.possible_agents))
-        state, seat = self.game_state, self._seats[agent]
-        return {"observation": state.observation(seat), "action_mask": state.action_mask(seat)}
+        return self.game_state.observation_with_mask(self._seats[agent])
 
     def last(self, observe: bool = True) -> tuple[Any, ...]:
         if not self.agents:
             raise InputError("no game is in progress; call reset()")
-        self._spell_out_infos()
         agent = self.agent_selection
+        if type(self.infos[agent]) is _QuietInfo:
+            self._spell_out_infos()
         seen, reward = self.observe(agent) if observe else None, self._cumulative_rewards[agent]
         return seen, reward, self.terminations[agent], self.truncations[agent], self.infos[agent]
 
     def _spell_out_infos(self) -> None:
-        if type(self.infos[self.agent_selection]) is _QuietInfo:
-            self.infos = {agent: NO_RESULT | info for agent, info in self.infos.items()}
+        self.infos = {agent: NO_RESULT | info for agent, info in self.infos.items()}
 
     def state(self) -> NDArray[np.float32]:
         """Every seat's observation, one after another, for a centralised critic."""
@@ -124,8 +123,9 @@ class AecEnv(AECEnv):  # type: ignore[misc]
         state = self.game_state
         if not self.agents:
             raise IllegalActionError("the game is over; allowed: only reset()")
-        self._spell_out_infos()
         agent = self.agent_selection
+        if type(self.infos[agent]) is _QuietInfo:
+            self._spell_out_infos()
         if self.terminations[agent] or self.truncations[agent]:
             self._leave(action)
             return

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 STATE_FORMAT = 2
 _LOG_DECISIONS = 4  # how many decisions' worth of events one kernel call can report
 _ROW_BYTES = 4 * EVENT_FIELDS
+_FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.int8)
 _FIRST_ROW = np.zeros(1, np.int64)
 
 
@@ -75,12 +76,13 @@ class State:
         self._parsed: list[RawEvent] = []
         rows = _LOG_DECISIONS * (1 + position.dtype["events"].shape[0])
         self._log = np.empty((rows, EVENT_FIELDS), np.int32)
+        self._log_bytes = self._log.data.cast("B")
 
     @classmethod
     def deal(cls, game: Game, seed: int) -> State:
         state = cls(game, np.zeros(1, game.engine.position_dtype), seed)
         logged = state._kernels.deal_one(game.rules, state.position, seed, state._log)
-        state._events += state._log[:logged].tobytes()
+        state._events += state._log_bytes[: logged * _ROW_BYTES]
         state.settle()
         return state
 
@@ -127,7 +129,7 @@ class State:
 
     def action_mask(self, player: int | None = None) -> NDArray[np.int8]:
         """1 for each legal action. All zero for a seat that is not to move."""
-        mask = np.empty(self.game.num_actions, np.int8)
+        mask = np.empty(self.game.num_actions, _BYTE)
         seat = self._player if player is None else self._seat(player)
         self._kernels.mask_one(self.position, seat, mask)
         return mask
@@ -135,9 +137,16 @@ class State:
     def observation(self, player: int) -> NDArray[np.float32]:
         """What that seat may know, as `game.observation_size` numbers in [0, 1]."""
         game = self.game
-        out = np.empty(game.observation_size, np.float32)
+        out = np.empty(game.observation_size, _FLOAT)
         self._kernels.observe_one(game.rules, self.position, self._seat(player), out)
         return game.append_rules(out)
+
+    def observation_with_mask(self, seat: int) -> dict[str, NDArray[Any]]:
+        # Both in one call, for an environment, which has checked the seat.
+        game = self.game
+        out, mask = np.empty(game.observation_size, _FLOAT), np.empty(game.num_actions, _BYTE)
+        self._kernels.observe_with_mask(game.rules, self.position, seat, out, mask)
+        return {"observation": game.append_rules(out), "action_mask": mask}
 
     def apply(self, action: int) -> None:
         """Play the action, and then every decision that has only one legal action.
@@ -153,7 +162,7 @@ class State:
             )
             if logged < 0:
                 raise IllegalActionError(self.why_illegal(action))
-            self._events += self._log[:logged].tobytes()
+            self._events += self._log_bytes[: logged * _ROW_BYTES]
             action = due
 
     def why_illegal(self, action: int) -> str:

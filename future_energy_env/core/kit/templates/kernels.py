@@ -169,6 +169,14 @@ def mask_one(states: Positions, player: int, mask: Mask) -> None:
 
 
 @kernel
+def observe_with_mask(
+    rules: RulesArray, states: Positions, player: int, out: Observation, mask: Mask
+) -> None:
+    engine.observe(rules[0], states[0], player, out)
+    write_mask(states[0], player, mask)
+
+
+@kernel
 def list_one(states: Positions, actions: Numbers) -> int:
     return list_actions(states[0], actions)
 
