@@ -37,7 +37,7 @@ INTERNAL = set(
     plays_batches refuse_illegal require_same results sampling scale self_contained settle
     source states_at to_toml variant_chances
     append_rules each_stage preload reward_unit rules_read score_legal variant_options
-    kinds_since moves_since remember sample_with_history seen_events
+    kinds_since moves_since observation_with_mask remember sample_with_history seen_events
     """.split()  # noqa: SIM905
 )
 

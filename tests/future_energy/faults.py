@@ -61,7 +61,7 @@ FAULTS = {
     "an owed contract needs no engineer": ("planning", " or idle_engineers(state) <= 0", ""),
     "a contract must leave a plant": ("contracts", "<= state.plant_supply", "< state.plant_supply"),
     "a space is crossed twice": ("route_search", "state.tiled | state.visited |", "state.tiled |"),
-    "the bank is paid beside rivals": ("tolls", "Toll(0, rules.", "Toll(rules.tolls.bank, rules."),
+    "the bank is paid beside rivals": ("tolls", "only_if(rival_lines == 0,", "only_if(True,"),
     "passes are never used up": ("routes", "state.passes -= 1", "pass"),
     "oil from the same contract": ("effects", " & ~bit(state.built_from)", ""),
     "a substitute keeps the points": (

@@ -164,8 +164,9 @@ def _emit_column(call: Call) -> Any:
 @emitted_by(_emit_column, _column_of, constants=1)
 def column(array: Any, start: int, length: int) -> Column:
     """A constant number of an array's signed integers or single-precision floats, then zeros."""
-    found = np.zeros(lanes_for(length), np.float32 if array.raw.dtype.kind == "f" else np.int64)
-    found[:length] = array.raw[start + np.arange(length)]
+    items = getattr(array, "raw", array)[start + np.arange(length)]
+    found = np.zeros(lanes_for(length), np.float32 if items.dtype.kind == "f" else np.int64)
+    found[:length] = items
     return found
 
 
@@ -230,9 +231,13 @@ def counts(sets: Column) -> Column:
     return np.array([(each % (1 << 64)).bit_count() for each in sets.tolist()])
 
 
-@emitted_by(lambda call: call.llvm("smin", *call.values), _joint)
+def _emit_smaller(call: Call) -> Any:
+    return call.llvm("smin", call.column(0, call.returns), call.column(1, call.returns))
+
+
+@emitted_by(_emit_smaller, _joint)
 def smaller(first: Column, second: Column) -> Column:
-    """Of two columns of whole numbers."""
+    """For whole numbers."""
     return np.minimum(first, second)
 
 

@@ -2,7 +2,7 @@
 
 import enum
 from collections.abc import Callable, Iterator
-from typing import Any, Protocol, TypeVar, get_args, get_type_hints
+from typing import Any, Protocol, TypeVar, get_args, get_type_hints, overload
 
 import numpy as np
 from numba import config, types
@@ -32,7 +32,10 @@ class Ints(Protocol):
 class Floats(Protocol):
     """A one-dimensional float array."""
 
+    @overload
     def __getitem__(self, index: int, /) -> float: ...
+    @overload
+    def __getitem__(self, part: slice, /) -> "Floats": ...
     def __setitem__(self, index: int, value: float, /) -> None: ...
     def __len__(self) -> int: ...
 
@@ -40,7 +43,10 @@ class Floats(Protocol):
 class IntTable(Protocol):
     """An integer array of two or more dimensions."""
 
+    @overload
     def __getitem__(self, index: tuple[int, ...], /) -> int: ...
+    @overload
+    def __getitem__(self, row: int, /) -> Ints: ...
     def __setitem__(self, index: tuple[int, ...], value: int, /) -> None: ...
     def __len__(self) -> int: ...
 
@@ -48,7 +54,10 @@ class IntTable(Protocol):
 class FloatTable(Protocol):
     """A float array of two or more dimensions."""
 
+    @overload
     def __getitem__(self, index: tuple[int, ...], /) -> float: ...
+    @overload
+    def __getitem__(self, row: int, /) -> Floats: ...
     def __setitem__(self, index: tuple[int, ...], value: float, /) -> None: ...
     def __len__(self) -> int: ...
 

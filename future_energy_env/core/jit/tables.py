@@ -55,9 +55,8 @@ def scratch_table(rows: int, width: int) -> Any:
 @infer_global(operator.setitem)
 class _SetColumn(AbstractTemplate):  # type: ignore[misc]
     def generic(self, kinds: Any, named: Any) -> Any:
-        return (
-            types.void(*map(types.unliteral, kinds)) if isinstance(kinds[0], _TableType) else None
-        )
+        is_table = isinstance(kinds[0], _TableType)
+        return types.void(*map(types.unliteral, kinds)) if is_table else None
 
 
 def _emit_set(*given: Any) -> None:

@@ -41,9 +41,7 @@ from future_energy_env.core.jit.declare import (
     rule,
 )
 from future_energy_env.core.jit.memory import (
-    CACHE_LINE,
     copy_array,
-    prefetch,
     scratch,
     scratch_floats,
 )
@@ -73,7 +71,6 @@ from future_energy_env.core.kit.position import (
 from future_energy_env.core.kit.streams import below, shuffle, sort_part, uniform
 
 __all__ = [
-    "CACHE_LINE",
     "DECISION",
     "EVENT_FIELDS",
     "EVERYTHING",
@@ -119,7 +116,6 @@ __all__ = [
     "nth_member",
     "only_if",
     "player_at",
-    "prefetch",
     "put_column",
     "put_rows",
     "record_dtype",

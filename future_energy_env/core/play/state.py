@@ -142,8 +142,8 @@ class State:
         return game.append_rules(out)
 
     def observation_with_mask(self, seat: int) -> dict[str, NDArray[Any]]:
-        # Both in one call, for an environment, which has checked the seat.
-        game = self.game
+        # Both in one call, for an environment.
+        game, seat = self.game, self._seat(seat)
         out, mask = np.empty(game.observation_size, _FLOAT), np.empty(game.num_actions, _BYTE)
         self._kernels.observe_with_mask(game.rules, self.position, seat, out, mask)
         return {"observation": game.append_rules(out), "action_mask": mask}

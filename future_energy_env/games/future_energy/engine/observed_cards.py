@@ -68,9 +68,7 @@ def observe_contracts(
         doubled = nonzero(plants >> 1)
         spaces = column(rules.spaces_under[card], 0, NUM_ICONS) & state.filled[card]
         under_icon = under_icon + counts(spaces) + counts(spaces & doubled)
-        fewest_left = where(
-            nonzero(spaces), smaller(fewest_left, zeros(NUM_ICONS) + left), fewest_left
-        )
+        fewest_left = where(nonzero(spaces), smaller(fewest_left, left), fewest_left)
         waiting += left + count(doubled)
         prospects += _SIXTIETHS[left] * rules.contract_points[card]
     icons[Icon.PLANTS_0 + seat] = squash(under_icon, 1)
@@ -101,8 +99,8 @@ def observe_cards(
         out[at.CARDS + card * at.CARD_WIDTH + Card.UNSEEN] = 0
     icons[Icon.KIND] = column(_KINDS, 0, NUM_ICONS)
     icons[Icon.TILES_LEFT] = squash(counts(column(state.sites_with, 0, NUM_ICONS)), 3)
-    icons[Icon.OFFERED] = marks(bit(state.built_icon + 1) >> 1)
-    icons[Icon.CHEAPNESS] = 0
+    icons[Icon.OFFERED] = marks(bit(state.built_icon + 1) >> 1)  # empty for NONE
+    icons[Icon.CHEAPNESS] = 0  # until below
     icons[Icon.JOINERS] = joiners / MAX_PLAYERS
     put_rows(out, at.ICONS, icons)
     for icon in range(NUM_ICONS):

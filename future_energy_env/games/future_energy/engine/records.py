@@ -148,9 +148,10 @@ class Rules(BaseRules):
     certificate_points: Annotated[Ints, "i8", (CERTIFICATE_VALUES,)]
     certificate_counts: Annotated[Ints, "i8", (CERTIFICATE_VALUES,)]
 
+    # The parts of an observation that never change
     region_features: Annotated[Floats, "f4", (MAX_SPACES,)]
     link_end_features: Annotated[FloatTable, "f4", (2, MAX_LINKS)]
-    blank_observation: Annotated[Floats, "f4", (OBSERVATION_SIZE,)]  # the parts that never change
+    blank_observation: Annotated[Floats, "f4", (OBSERVATION_SIZE,)]  # from the cards on
 
 
 class Position(BasePosition):

@@ -44,11 +44,9 @@ _QUEUE_SIZE = 5 * _ROWS * MAX_SPACES + 1
 
 
 class Ranking(Code):
-    """Only PRICE notes the costs of the sites where a way ends, which takes longer."""
-
-    REACH = auto()  # by price and passes: enough to tell what is within reach, and quicker
-    PRICE = auto()  # the same
-    FULL = auto()
+    REACH = auto()  # by price and passes, with no cost noted for the tiles where ways end
+    PRICE = auto()  # by price and passes
+    FULL = auto()  # with costs noted as for REACH, and for the goals
 
 
 @rule

@@ -17,7 +17,6 @@ from future_energy_env.games.future_energy.engine.features import (
     Card,
     Global,
     Ground,
-    Icon,
     Public,
 )
 from future_energy_env.games.future_energy.engine.records import Rules
@@ -175,6 +174,5 @@ def _fill_blank_observation(variant: Variant, rules: Rules) -> None:
         rows["public"][card, Public.POINTS] = squash(public.points, 4)
     for number, ground in enumerate(variant.new_grounds if rules.new_grounds else ()):
         rows["ground"][number, Ground[ground.effect.upper()]] = squash(ground.amount, 2)
-    rows["icon"][:, Icon.KIND] = np.arange(1, terms.NUM_ICONS + 1) / terms.NUM_ICONS
     for option in list(Global)[Global.LARGEST_GRID :]:
         rules.blank_observation[features.GLOBALS + option] = getattr(rules, option.label)
