@@ -12,8 +12,10 @@ from future_energy_agents import load_policy
 from future_energy_agents.ppo.policy_file import PolicyFile
 from future_energy_env.arena import evaluate
 from future_energy_training import make_settings, resume, train
+from future_energy_training.curve import mean_curve
 from tests.support import run_command
 
+pytestmark = pytest.mark.slow
 TINY = {"game": "powerline", "game_options": {"num_players": 2}, "steps": 256, "num_envs": 16}
 TINY |= {"rollout_steps": 8, "batch_size": 64, "trunk_width": 8, "head_width": 32}
 TINY |= {"evaluation_deals": 4, "checkpoint_every": 128}
@@ -102,7 +104,6 @@ def test_a_later_stage_grows_reads_more_rules_and_begins_where_the_last_ended(tm
         resume(tmp_path, learning_rate=0.5)
 
 
-@pytest.mark.slow
 def test_seeds_give_a_mean_curve_and_workers_change_nothing(tmp_path, capsys):
     settings = make_settings(**TINY, search_simulations=4)
     (tmp_path / "mine.toml").write_text(settings.to_toml())
@@ -157,3 +158,22 @@ def test_a_module_of_the_wrong_shape_is_told_what_it_must_do(tmp_path):
     with pytest.raises(fe.OptionError, match="rows of 951 inputs to 26 logits"):
         train(make_settings(**TINY), tmp_path / "run", network=torch.nn.Linear(951, 5))
     assert not list(tmp_path.iterdir())
+
+
+def test_a_mean_win_share_stays_within_its_bounds():
+    point = {"steps": 0, "against": ["greedy"], "deals": 9, "games": 18, "score": None}
+    (mean,) = mean_curve([[point | {"win_share": {"mean": share}}] for share in (0.3, 0.9)])
+    assert mean["win_share"] == {"mean": pytest.approx(0.6), "low": 0, "high": 1}
+
+
+def test_a_policy_file_tells_only_what_its_outputs_have_been_taught(tmp_path):
+    def told(path):
+        return PolicyFile(path).unit_of_values, PolicyFile(path).network.forecasts
+
+    won = train(make_settings(**TINY, reward="win"), tmp_path / "won")
+    assert told(won) == (("win", 1), True)
+    copied = train(make_settings(**TINY | {"steps": 0, "init": str(won)}), tmp_path / "copied")
+    assert told(copied) == told(won) == told(resume(tmp_path / "won", reward="margin"))
+    assert told(resume(tmp_path / "won", steps=384)) == (("margin", 0.05), True)
+    imitated = train(make_settings(**TINY | {"steps": 0}, imitation_steps=64), tmp_path / "new")
+    assert told(imitated) == (("margin", 0.05), False)

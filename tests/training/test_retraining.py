@@ -1,10 +1,12 @@
 """`balance --retrain`: a policy for each set of rules."""
 
 import json
+import shutil
 
 import pytest
 
 import future_energy_env as fe
+from future_energy_agents.ppo.policy import PolicySource
 from future_energy_agents.ppo.policy_file import PolicyFile
 from future_energy_agents.ppo.settings import make_settings
 from future_energy_env.arena import open_results, run_balance
@@ -44,3 +46,12 @@ def test_what_cannot_be_retrained_is_refused(tmp_path):
         run_balance(out=tmp_path, retrain=500)
     with pytest.raises(fe.OptionError, match="tune first"):
         run_balance(out=tmp_path, retrain=Retraining(9), tune={"tolls.bank": [2]}, targets="seats")
+
+
+@pytest.mark.slow
+def test_other_weights_under_the_same_name_are_retrained_anew(tmp_path):
+    game, init, found = fe.load_game("powerline", num_players=2), tmp_path / "init.onnx", []
+    for name in "ppo", "ppo_v0":
+        shutil.copy(PolicySource(name).file_for(game).path, init)
+        found += Retraining(16, str(init)).policies([game], tmp_path, seed=0, boards=0)
+    assert found[0] != found[1]

@@ -53,11 +53,13 @@ def mean_curve(curves: list[list[Point]]) -> list[Point]:
     found: dict[tuple[int, str], list[Point]] = {}
     for point in (point for curve in curves for point in curve):
         found.setdefault((point["steps"], line_of(point)), []).append(point)
-    means = []
+    means: list[Point] = []
     for points in (points for points in found.values() if len(points) == len(curves)):
-        mean = points[0] | {"seeds": len(points), "rating": None}
+        mean: Point = points[0] | {"seeds": len(points), "rating": None}
         mean |= {key: sum(point[key] for point in points) for key in ("deals", "games")}
         for key in filter(mean.get, ("score", "win_share")):
             mean[key] = mean_interval([point[key]["mean"] for point in points])._asdict()
+        if share := mean["win_share"]:
+            share |= {"low": max(share["low"], 0.0), "high": min(share["high"], 1.0)}
         means.append(mean)
     return means

@@ -1,8 +1,9 @@
 """A Stable-Baselines3 model, and how it is updated from the decisions that we gather for it."""
 
+import contextlib
 import io
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,18 @@ class Learner:
 
     def frozen(self) -> Frozen:
         return Frozen(self.network, self.rules)
+
+    @contextlib.contextmanager
+    def forecasting(self, is_wanted: bool) -> Iterator[None]:
+        """Unless it is wanted, our network meanwhile has no output for the win chances."""
+        if is_wanted or not isinstance(network := self.network, LayoutNetwork):
+            yield
+            return
+        head, network.win = network.win, None
+        try:
+            yield
+        finally:
+            network.win = head
 
     def fork(self, settings: TrainingSettings) -> "Learner":
         """A copy that counts its own steps, and keeps no log."""

@@ -71,7 +71,6 @@ class LayoutNetwork(nn.Module):
         super().__init__()
         self.structure = structure = Structure(observations, actions, head, rules)
         self.observation_size, self.num_actions = structure.observation_size, len(actions)
-        self.head_width = head
         inputs = structure.summary_size
         self.register_buffer("mean", torch.zeros(inputs))
         self.register_buffer("scale", torch.ones(inputs))

@@ -1,5 +1,6 @@
 """`Retraining`: a policy of its own for each set of rules in a balance experiment."""
 
+import hashlib
 import math
 import shutil
 from collections.abc import Sequence
@@ -7,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from future_energy_agents.ppo.policy import PolicySource
 from future_energy_agents.ppo.policy_file import PolicyFile
 from future_energy_agents.ppo.settings import SELF, TrainingSettings, make_settings
 from future_energy_env import Game, load_game
@@ -47,7 +49,10 @@ class Retraining:
 
         for game in games:
             settings = self._settings(game, seed, boards)
-            run = RunFolder(folder / digest_of(settings.model_dump(mode="json")))
+            # The same name may stand for other weights by now.
+            start = hashlib.sha256(Path(PolicySource(self.init).file_for(game).path).read_bytes())
+            identity = settings.model_dump(mode="json") | {"start": start.hexdigest()}
+            run = RunFolder(folder / digest_of(identity))
             if not run.checkpoint.exists():
                 shutil.rmtree(run.path, ignore_errors=True)
                 train(settings, run.path, show)

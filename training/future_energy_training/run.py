@@ -71,7 +71,12 @@ class Run:
         settings, began = self.settings, self._helpers.clock()
         seed = self._seed(_IMITATION, 0)
         self.learner = learner = new_learner(settings, self._variants, self._device, seed, module)
-        self.progress |= {"rules": learner.rules, "before": forerunners(first_policy(settings))}
+        file = first_policy(settings)
+        self.progress |= {"rules": learner.rules, "before": forerunners(file)}
+        # What the outputs other than the logits have been taught, which the policy file must tell.
+        kept = None if settings.imitation_steps else file
+        self.progress["unit"] = kept.unit_of_values if kept else self._unit()
+        self.progress["forecasts"] = bool(file and file.network and file.network.forecasts)
         if settings.imitation_steps:
             imitate(learner.network, learner.rules, settings, seed, self._show)
         self._checkpoint(began)
@@ -81,7 +86,7 @@ class Run:
         model, progress = self.folder.load_checkpoint(
             self._device, n_envs=settings.num_envs, **ppo_arguments(settings)
         )
-        self.progress |= progress
+        self.progress |= {"unit": self._unit(), "forecasts": True} | progress
         self.learner = Learner(model, tuple(self.progress["rules"]), settings)
         for name in sorted(self._variants.rules_to_read() - set(self.learner.rules)):
             raise OptionError(f"the run's network does not read {name}; start anew, with init")
@@ -99,6 +104,8 @@ class Run:
         practice = self._practice(settings, league, _TRAINING)
         until = min(settings.steps, learner.steps + settings.checkpoint_every)
         learner.learn(practice, until, self.report)
+        self.progress["unit"] = self._unit()
+        self.progress["forecasts"] |= any(game.num_players > 1 for game in self._variants.listed)
         legs.append({"steps": learner.steps, "results": league.results})
         self._checkpoint(began)
 
@@ -106,10 +113,16 @@ class Run:
         settings, learner, folder = self.settings, self.learner, self.folder
         self._save_results()
         folder.draw_league(cross_table(self.progress["league"]))
-        kinds = {game.reward for game in self._variants.listed}
-        unit: Any = (kinds.pop(), settings.scale()) if settings.gamma == len(kinds) == 1 else ()
         told = learner.steps, self.progress["seconds"], self.progress["before"]
-        export_policy(learner.model, folder.policy, provenance_of(settings, *told), *unit)
+        provenance = provenance_of(settings, *told)
+        with learner.forecasting(self.progress["forecasts"]):
+            export_policy(learner.model, folder.policy, provenance, *self.progress["unit"])
+
+    def _unit(self) -> tuple[str | None, float]:
+        """Of the values that these settings teach. Discounted or mixed ones have none."""
+        kinds = {game.reward for game in self._variants.listed}
+        is_known = self.settings.gamma == len(kinds) == 1
+        return (kinds.pop(), self.settings.scale()) if is_known else (None, 1.0)
 
     def report(self) -> None:
         self._show(self.settings.imitation_steps + self.learner.steps)

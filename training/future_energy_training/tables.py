@@ -96,7 +96,7 @@ class _Seated:
 
     def tally(self) -> Tally:
         results, own = self.states.results(), self.table.is_learner
-        standing = results.scores + results.win_shares / 2  # the tie-break counts too
+        standing = results.scores + results.win_shares / 2  # the winner's tie-break counts too
         pairs = ~own[:, :, None] & own[:, None, :]
         ahead = (1 + np.sign(standing[:, :, None] - standing[:, None, :])) / 2
         shares = (ahead * pairs).sum((1, 2)) / np.maximum(1, pairs.sum((1, 2)))

@@ -38,7 +38,7 @@ class Variants:
         self.unseen = [self._load(self._options[0] | self._board(number), {}) for number in unseen]
 
     def rules_to_read(self) -> set[str]:
-        """Those that differ from game to game. Nothing could be learnt about the others."""
+        """With ranges, those that differ between games. Nothing could be learnt about others."""
         names = self.base.rule_names if self._ends or self._observes_rules else ()
         if self._observes_rules or not names:
             return set(names)
