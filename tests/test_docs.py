@@ -21,6 +21,8 @@ def blocks(path, language):
 def pages_with(language):
     """The tutorials have a test of their own."""
     paths = [path for path in PAGES if blocks(path, language) and "tutorial" not in path.name]
+    if language == "python":
+        paths = [pytest.param(p, marks=[pytest.mark.slow] * (p.stem == "training")) for p in paths]
     return pytest.mark.parametrize("path", paths, ids=lambda path: path.name)
 
 

@@ -11,9 +11,9 @@ from future_energy_env.arena import strong as strong_players
 from future_energy_env.arena.analysis.cards import cards as judge_cards
 from future_energy_env.arena.analysis.targets import aims, distance, targeted
 from future_energy_env.arena.changes import Choices, Variant
-from future_energy_env.arena.conditions import MAX_DEALS, Condition, digest_of
+from future_energy_env.arena.conditions import BASELINE, MAX_DEALS, Condition, digest_of
 from future_energy_env.arena.entrants import Entrant, enter
-from future_energy_env.arena.plans import BASELINE, Level, Plan
+from future_energy_env.arena.plans import Level, Plan
 from future_energy_env.arena.results import BalanceResults
 from future_energy_env.arena.stand_ins import Boards
 from future_energy_env.arena.storage.reader import StoredRun

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from future_energy_env.arena.conditions import digest_of
 from future_energy_env.core.input.errors import InputError, OptionError, printable, unknown
 from future_energy_env.core.input.schema import (
     fold,
@@ -22,6 +23,7 @@ from future_energy_env.core.play.registry import load_game, split_settings
 
 MAX_VARIANTS = 256
 
+_LONGEST_LABEL = 1000
 _COMPONENTS = "components"
 _RANGE = re.compile(r"\s*(-?\d{1,9})\s*\.\.\s*(-?\d{1,9})\s*")
 
@@ -72,7 +74,9 @@ def _plain(value: Any) -> Any:
 def apply_changes(game: Game, changes: Mapping[str, Any]) -> Variant:
     """Options, dotted keys of the components, or `components` for another file."""
     label = ", ".join(f"{key}={show_value(value)}" for key, value in changes.items())
-    label = printable(label, 1000)
+    # A run knows its variants by their labels, so those that are cut must still differ.
+    tail = f" ({digest_of({'label': label})[:8]})" if len(label) > _LONGEST_LABEL else ""
+    label = printable(label, _LONGEST_LABEL) + tail
     others = {key: value for key, value in changes.items() if fold(key) != _COMPONENTS}
     files = [value for key, value in changes.items() if fold(key) == _COMPONENTS]
     arguments = {**game.options, _COMPONENTS: files[0] if files else game.ruleset.components}

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 MAX_DEALS = 100_000_000
+BASELINE = "unchanged"  # the label of the rules as given
 
 
 def digest_of(rules: Mapping[str, Any]) -> str:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from future_energy_env.arena import changes
 from future_energy_env.arena.analysis.cards import PROBE_DEALS, Cards, probe_label
 from future_energy_env.arena.changes import Variant
-from future_energy_env.arena.conditions import Condition
+from future_energy_env.arena.conditions import BASELINE, Condition
 from future_energy_env.arena.entrants import Entrant
 from future_energy_env.arena.playing.tallies import refusable_offer
 from future_energy_env.arena.runner import make_condition
@@ -17,7 +17,6 @@ from future_energy_env.core.input.errors import InputError
 from future_energy_env.core.kit.study import Intervention
 from future_energy_env.core.play.game import Game
 
-BASELINE = "unchanged"
 _NOVICE_DEALS = 1000
 _MOST_CHECKED = 3  # cards out of line that the strong player tries too
 
@@ -61,10 +60,10 @@ class Plan:
     def gift(
         self, role: str, label: str, games: Sequence[Game], level: Level, **details: Any
     ) -> Iterator[Condition]:
-        """`games` give it to each seat. The seats take turns, deal by deal."""
+        """`games` give it to each seat. The seats take turns, by deal and by board."""
         for seat, game in enumerate(games):
-            for rules, deals, board in self._boards.share(game, level.deals):
-                if own := deals[seat :: len(games)]:
+            for number, (rules, deals, board) in enumerate(self._boards.share(game, level.deals)):
+                if own := deals[(seat - number) % len(games) :: len(games)]:
                     more = details | level.details | board
                     yield make_condition(
                         role, label, rules, [level.entrant], own, seat=seat, **more

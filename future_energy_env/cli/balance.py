@@ -86,6 +86,8 @@ def balance(
     if stored is not None:
         if vary or worth or cards or tune or target or boards or retrain:
             raise OptionError("--open plays nothing; to go on with a run, name it with --out")
+        more = {"seed": seed or None, "deals": None if deals == defaults.DEALS else deals}
+        runs.warn_if_ignored(common.dealing_flags(game, players, components, settings, **more))
         outputs.deliver(open_results(stored), out)
         return
     with runs.showing_progress() as progress:

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Protocol
@@ -51,11 +52,31 @@ def game_arguments(
 ) -> dict[str, Any]:
     """The shared flags as keyword arguments of `load_game`."""
     arguments = split_settings(name, parse_settings(settings))
-    if players is not None:
-        arguments["num_players"] = players
-    if components is not None:
-        arguments["components"] = components
+    for flag, key, value in (
+        ("--players", "num_players", players),
+        ("--components", "components", components),
+    ):
+        if value is not None:
+            if str(arguments.get(key, value)) != str(value):
+                warnings.warn(
+                    f"{flag} {value} holds, not --set {key}={arguments[key]}", stacklevel=2
+                )
+            arguments[key] = value
     return arguments
+
+
+def dealing_flags(
+    name: str,
+    players: int | None,
+    components: Path | None,
+    settings: Sequence[str] | None,
+    **more: Any,
+) -> str:
+    """Those that were given of the flags that choose the variant, and of `more`, as a list."""
+    flags = {"game": None if name == DEFAULT_GAME else name, "players": players}
+    values = flags | {"components": components, "set": settings or None, **more}
+    given = [f"--{flag}" for flag, value in values.items() if value is not None]
+    return ", ".join(given)
 
 
 def make_game(
@@ -70,10 +91,12 @@ def refuse_to_replace(out: Path, force: bool) -> None:
 
 
 def refuse_to_lose(flag: str, out: Path, or_else: str = "") -> None:
-    """A report may replace an earlier one, but no saved game and nothing that is not text."""
+    """A report may replace an earlier one, but no saved game, settings, program or other file."""
     path = out.expanduser()
     if not path.is_file() or not path.stat().st_size:
         return
+    if path.suffix.lower() in (".toml", ".py"):
+        raise OptionError(f"{flag} {out}: that holds settings or code; name another file{or_else}")
     try:
         text = read_text(path, MAX_RECORD_FILE)
     except DataError:

@@ -23,7 +23,10 @@ _Out = Annotated[Path | None, typer.Option(help="A .toml, .xlsx or .ods file to 
 @app.command()
 def export(
     game: common.GameName = common.DEFAULT_GAME,
-    settings: common.Settings = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="A dotted key to change. May be repeated."),
+    ] = None,
     out: _Out = None,
     force: common.Force = False,
 ) -> None:

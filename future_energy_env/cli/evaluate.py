@@ -31,6 +31,8 @@ def evaluate(
 ) -> None:
     """Measure an agent's win share, playing each deal from every seat."""
     variant = common.make_game(game, players, components, settings)
+    if out is not None:
+        common.refuse_to_lose("--out", out)
     results = evaluate_against_each(variant, agent, against or ["random", "greedy"], deals, seed)
     common.report([result.to_dict() for result in results], table_of(results), as_json, out)
 

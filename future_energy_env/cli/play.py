@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from future_energy_env.cli import common, records
-from future_energy_env.core.input.errors import OptionError, listing, require_extra
+from future_energy_env.core.input.errors import OptionError, require_extra
 from future_energy_env.core.play.registry import load_game
 from future_energy_env.table import Table, play_in_terminal
 from future_energy_env.table.room import Room
@@ -57,15 +57,8 @@ def play(
             file=out,
         )
     else:
-        dealing = {
-            "--game": None if game == common.DEFAULT_GAME else game,
-            "--players": players,
-            "--components": components,
-            "--set": settings or None,
-            "--seed": seed,
-        }
-        if given := [flag for flag, value in dealing.items() if value is not None]:
-            raise OptionError(f"{listing(given)}: with --resume, the record decides this")
+        if given := common.dealing_flags(game, players, components, settings, seed=seed):
+            raise OptionError(f"{given}: with --resume, the record decides this")
         table = Table.resume(
             resume, against or (), seat=seat, name=name, hint=hint, file=out, move=move
         )

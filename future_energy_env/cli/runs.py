@@ -1,7 +1,8 @@
-"""What `tournament` and `balance` share: their flags, and what they do with a run's results."""
+"""The flags of commands that play many games, and what they do with a run's results."""
 
 import contextlib
 import tempfile
+import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
@@ -161,3 +162,10 @@ def showing_progress() -> Iterator[common.ShowProgress]:
         )
         common.console(stderr=True).print(stopped)
         raise typer.Exit(130) from None
+
+
+def warn_if_ignored(flags: str) -> None:
+    if flags:
+        warnings.warn(
+            f"{flags}: ignored, since --open shows the run as it was played", stacklevel=2
+        )

@@ -65,6 +65,8 @@ def tournament(
     if site is not None:
         check_site(site, results_path((stored or out or Path("runs")).expanduser()), replays)
     if stored is not None:
+        more = {"seed": seed, "deals": None if deals == DEALS else deals}
+        runs.warn_if_ignored(common.dealing_flags(game, players, components, settings, **more))
         opened = open_results(stored)
         if not isinstance(opened, TournamentResults) and (site or feedback):
             raise OptionError(f"{stored} is no tournament, and so has no site or feedback")

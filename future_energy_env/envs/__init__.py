@@ -1,1 +1,1 @@
-"""PettingZoo and Gymnasium adapters, written once for all games."""
+"""PettingZoo, Gymnasium and OpenSpiel adapters, written once for all games."""

@@ -10,6 +10,7 @@ from future_energy_env.core.saved.records import Record
 from future_energy_env.core.seats.names import (
     AgentLike,
     agent_label,
+    entry_point,
     make_agent,
     one_or_each,
     parse_agent,
@@ -36,10 +37,16 @@ def seated(num_players: int, seat: int, against: Opponents) -> dict[int, AgentLi
     return dict(zip(rivals, itertools.cycle(given)))
 
 
+def _label_of(agent: AgentLike) -> str:
+    """A label that is another agent's name would seat that one when the game is resumed."""
+    label = agent_label(agent)
+    return agent if isinstance(agent, str) and entry_point(label.partition(":")[0]) else label
+
+
 def labels_of(agents: dict[int, AgentLike], name: str, recorded: Sequence[str]) -> tuple[str, ...]:
     """A seat that has the same player as in the record keeps its very label."""
     seats = range(len(agents) + 1)
-    labels = [agent_label(agents[s]) if s in agents else person_label(name) for s in seats]
+    labels = [_label_of(agents[s]) if s in agents else person_label(name) for s in seats]
     pairs = zip(recorded or labels, labels, strict=True)
     return tuple(
         old if _TWIN.sub("", old) == new and not person_in([new]) else new for old, new in pairs

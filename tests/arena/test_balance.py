@@ -245,3 +245,34 @@ def test_a_bad_experiment_is_refused_and_leaves_its_folder_usable(tmp_path, sett
     with pytest.raises(fe.InputError, match=message):
         run_balance(out=tmp_path, strong=None, **settings)
     assert not any(query(path, "SELECT 1 FROM games") for path in tmp_path.glob("*.sqlite"))
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "thing"),
+    [
+        ("future_energy", {"given_tiles": {1: "gas"}}, "investor"),
+        ("future_energy", {"extra_contracts": {1: "C05"}}, "C06"),
+        ("power_grid", {"reserved_plants": {1: 25}}, "plant 26"),
+    ],
+)
+def test_a_gift_that_would_replace_another_is_refused(tmp_path, name, options, thing):
+    with pytest.raises(fe.OptionError, match=r"gives seat 1 .* would replace"):
+        run_balance(fe.load_game(name, **options), worth=[thing], deals=2, out=tmp_path)
+
+
+def test_variants_that_differ_only_late_in_a_long_value_are_kept_apart():
+    game = short_game()
+    first, second = (game.components["contracts"] for _ in range(2))
+    first[max(first)]["points"] += 1
+    second[max(second)]["points"] += 2
+    made = variants(game, {"contracts": [first, second]}, False)
+    assert len({variant.label for variant in made}) == 2
+
+
+@pytest.mark.parametrize(
+    ("target", "message"),
+    [("seats=25%", "takes no number"), ("comebacks=40", "is a share"), ("seat_3=0", "unknown")],
+)
+def test_a_target_that_cannot_be_meant_is_refused(tmp_path, target, message):
+    with pytest.raises(fe.OptionError, match=message):
+        run_balance(short_game(), out=tmp_path, tune={"tolls.bank": [2]}, targets=target)

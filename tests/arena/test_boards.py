@@ -88,3 +88,14 @@ def test_what_boards_cannot_serve_is_refused(tmp_path, game, settings, message):
     with pytest.raises(fe.OptionError, match=message):
         run_balance(game, out=tmp_path, **{"boards": 3, "strong": None} | settings)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("boards", [4, 8, 12])
+def test_a_gift_goes_to_each_seat_equally_often_on_many_boards(tmp_path, boards):
+    settings = {"worth": ["investor"], "boards": boards, "deals": 12 + 4 * (boards == 8)}
+    results = run_balance(short_game(), out=tmp_path, strong=None, **settings)
+    deals = [0] * 4
+    for condition in results.stored.conditions:
+        if "seat" in condition.details:
+            deals[condition.details["seat"]] += len(condition.deals)
+    assert deals == [settings["deals"] // 4] * 4

@@ -13,6 +13,7 @@ from future_energy_env.arena.entrants import enter
 from tests.arena.helpers import stored_games, write_bot
 from tests.support import ROOT, run_python
 
+pytestmark = pytest.mark.slow
 GAME = fe.load_game("power_grid", num_players=2, max_rounds=2)
 SCRIPT = """
 import future_energy_env as fe

@@ -1,10 +1,12 @@
 """Saved states and records that are cut off, edited or from a later release."""
 
 import json
+import pickle
 
 import pytest
 
 import future_energy_env as fe
+from future_energy_env.core.saved.forfeits import Adjudged, Forfeit
 from tests.support import finished, walk
 
 GAME = fe.load_game("future_energy", modules="all", overrides={"prices.one_line": 2})
@@ -93,3 +95,16 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(fe.DataError, match=r"game\.json: cannot be written: No space"):
         GAME.new_state(1).save(path)
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [before]
+
+
+def test_the_end_of_a_record_with_forfeits_keeps_them():
+    state = fe.load_game("future_energy", max_rounds=1).new_state(0)
+    while not state.is_terminal:
+        state.apply(state.legal_actions()[0])
+    record = fe.Record.from_state(Adjudged(state, [0], (Forfeit(0, 2, "crash"),)))
+    ended = record.replay()
+    for same in ended, ended.clone(), pickle.loads(pickle.dumps(ended)):
+        assert fe.Record.from_state(same).to_dict() == record.to_dict()
+        assert same.end_cause == state.end_cause
+    with pytest.raises(fe.InputError, match="save the record"):
+        ended.to_dict()

@@ -54,6 +54,12 @@ def test_another_process_is_refused_and_one_that_died_is_not_in_the_way(saved):
     assert resumed(saved).file == saved
 
 
+def test_an_agent_under_anothers_name_is_resumed_as_itself(new_table):
+    with new_table(against="greedy=random") as table:
+        play_on(table, 2)
+    assert set(resumed(table.file).agents.values()) == {"greedy=random"}
+
+
 def test_resuming_keeps_the_very_names(saved):
     players = ("human:Ada", "random #2")
     dataclasses.replace(fe.load_record(saved), players=players).save(saved)

@@ -1,1 +1,1 @@
-"""From stored games to figures with intervals, in memory that does not grow with the run."""
+"""From stored games to figures with intervals. Only `cards` needs more memory for more games."""

@@ -68,7 +68,7 @@ def findings(run: StoredRun) -> Findings:
     matches = series(run, "retrained")
     over_boards = _over_boards(base, healths, gains, compared) if "boards" in run.settings else ()
     return Findings(
-        seats=run.conditions[0].seats,
+        seats=run.settings["options"]["num_players"],
         games=sum(run.played),
         agents=list(baselines) or [run.entrants[0].name],
         health=healths,

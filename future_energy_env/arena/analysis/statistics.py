@@ -143,7 +143,7 @@ class Sums:
         return self._sums[1], self._sums[2]
 
     def p_values(self) -> Reals:
-        """The same for all of them."""
+        """`p_value` for all of them."""
         deals, y, x, yy, xy, xx, nonzero = self._sums
         x = np.where(x > 0, x, 1)
         residual = (yy - 2 * y / x * xy + (y / x) ** 2 * xx).clip(0)

@@ -67,12 +67,15 @@ def _faults(faults: Sequence[StoredFault]) -> list[Block]:
 
 def _logs(run: StoredRun, entrant: int, folder: OwnFolder, home: str) -> list[Section]:
     logs, memory, printed = run.logs(entrant), 0.0, 0
+    last = None  # a game's logs, one for each of the entrant's seats, come together
     if (first := next(logs, None)) is None:
         return []
     with replacing(folder.claim(f"{home}/log.txt")) as temporary, temporary.open("wb") as file:
         for log in itertools.chain([first], logs):
-            memory, printed = max(memory, log.memory), printed + bool(log.output)
+            memory = max(memory, log.memory)
             if log.output:
+                printed += last != (log.condition, log.game)
+                last = log.condition, log.game
                 heading = f"=== Game {words.game_number(log.condition, log.game)}, seat {log.seat}"
                 file.write(heading.encode() + b"\n" + log.output.removesuffix(b"\n") + b"\n")
     told = f"It printed something in {words.counted(printed, 'game')}; log.txt has that, by game."

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from future_energy_env.arena.analysis.findings import Findings
 from future_energy_env.arena.analysis.gains import Skill
 from future_energy_env.arena.analysis.levels import Gap, Reading
+from future_energy_env.arena.conditions import BASELINE
 from future_energy_env.arena.reports.document import Block, Cell, Section, Table
 from future_energy_env.arena.reports.words import capital, cell, counted, joined, phrase
 
 _MOST_TOLD = 3
-_UNCHANGED = "unchanged"
 
 
 def _is_signed(reading: Reading) -> bool:
@@ -64,7 +64,7 @@ def _retraining(label: str, match: Skill) -> str:
     share = match.win_share
     verdict = "stronger than" if share.low > 0.5 else "weaker than" if share.high < 0.5 else ""
     return (
-        f"The policy retrained for {'the unchanged game' if label == _UNCHANGED else label} is "
+        f"The policy retrained for {'the unchanged game' if label == BASELINE else label} is "
         f"{verdict or 'about as strong as'} {match.weaker} there: it wins "
         f"{phrase(share, is_share=True)} of their games, where an equal wins half."
     )

@@ -63,7 +63,7 @@ def cell(
 
 
 def phrase(estimate: Estimate, is_share: bool = False, signed: bool = False, unit: str = "") -> str:
-    """As in "31.0% (28.2% to 33.9%)"."""
+    """As in "31.0% (28.2–33.9%)"."""
     shown = cell(estimate, is_share, signed)
     unit = "percentage points" if is_share and signed else unit
     return " ".join(filter(None, [shown.text, unit, shown.note and f"({shown.note})"]))

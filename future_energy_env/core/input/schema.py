@@ -281,7 +281,12 @@ def split_assignments(texts: Iterable[str]) -> list[str]:
 
 
 def parse_settings(texts: Iterable[str] | None) -> dict[str, Any]:
-    return dict(map(parse_assignment, split_assignments(texts or ())))
+    """A repeated key counts where it stands last, since settings are applied in order."""
+    settings: dict[str, Any] = {}
+    for key, value in map(parse_assignment, split_assignments(texts or ())):
+        settings.pop(key, None)
+        settings[key] = value
+    return settings
 
 
 def parse_assignment(text: str) -> tuple[str, Any]:

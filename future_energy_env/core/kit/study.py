@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from future_energy_env.core.input.errors import OptionError
 from future_energy_env.core.kit import NONE, BasePosition, BaseRules, rule
 
 
@@ -47,6 +48,20 @@ class Intervention:
     changes: Callable[[int], Mapping[str, Any]]
     cost: int = 0  # a card is compared with those of its group that cost about as much
     value: str = ""  # the dotted key of a number that makes it better as it rises
+
+
+def adding(option: str, given: Mapping[int, Any], thing: Any) -> Callable[[int], Mapping[str, Any]]:
+    """The `changes` for an option that gives each seat at most one thing."""
+
+    def changes(seat: int) -> Mapping[str, Any]:
+        if seat in given:
+            raise OptionError(
+                f"{option} gives seat {seat} {given[seat]}, which {thing} would replace, "
+                "so its worth cannot be measured; leave that option out"
+            )
+        return {option: {**given, seat: thing}}
+
+    return changes
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A game's history: raw events from the engine, put into words for one viewer."""
 
 import functools
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -56,3 +57,14 @@ def in_words(ruleset: Ruleset, events: Sequence[RawEvent]) -> tuple[Event, ...]:
         for event in events
         if (text := ruleset.describe_event(event))
     )
+
+
+def news_among(events: Sequence[RawEvent], known: Sequence[RawEvent]) -> tuple[RawEvent, ...]:
+    """Not just the last ones: rivals' secret moves come to light among those known before."""
+    if events[: len(known)] == known:
+        return tuple(events[len(known) :])
+    unmatched, news = Counter(known), []
+    for event in events:
+        unmatched[event] -= 1
+        news += [event] if unmatched[event] < 0 else []
+    return tuple(news)

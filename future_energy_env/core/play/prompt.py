@@ -8,6 +8,7 @@ from future_energy_env.core.drawing import Choice
 from future_energy_env.core.kit import DECISION
 from future_energy_env.core.kit.ruleset import PositionArray, RawEvent, Ruleset, seat_name
 from future_energy_env.core.kit.text import commas
+from future_energy_env.core.play.history import news_among
 
 _MOST_IN_FULL = 20  # moves on one line; beyond that their first word is given once
 
@@ -27,7 +28,7 @@ def prompt_text(
     """`events` are those that the player has seen."""
     sections = [f"You are {seat_name(player)}.", table_text(ruleset, position, player)]
     known = _known_at_last_decision(ruleset, position, player, events)
-    if news := _told(ruleset, _news(events, known)):
+    if news := _told(ruleset, news_among(events, known)):
         since = "Since your last decision" if known else "So far"
         sections.append("\n".join([f"{since}:", *news]))
     if legal:
@@ -44,17 +45,6 @@ def _known_at_last_decision(
         if kind == DECISION and who == player and not was_forced:
             return ruleset.visible_events(events[: place + 1], position, player)
     return []
-
-
-def _news(events: Sequence[RawEvent], known: Sequence[RawEvent]) -> list[RawEvent]:
-    """Not just the last ones: rivals' secret moves come to light among those known before."""
-    news, matched = [], 0
-    for event in events:
-        if matched < len(known) and event == known[matched]:
-            matched += 1
-        else:
-            news.append(event)
-    return news
 
 
 def _told(ruleset: Ruleset, events: Sequence[RawEvent]) -> list[str]:

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from future_energy_env.core.input.errors import DataError
 from future_energy_env.core.input.files import blaming, check_format
-from future_energy_env.core.input.schema import Schema, Whole, sized, validate
+from future_energy_env.core.input.schema import Schema, Whole, differences, sized, validate
 from future_energy_env.core.kit import NOBODY
 from future_energy_env.core.kit.position import NUM_STREAMS
 from future_energy_env.core.play.state import STATE_FORMAT, State
@@ -40,7 +40,7 @@ def state_from_dict(game: Game, data: Mapping[str, Any]) -> State:
         game, saved = _as_played(game, saved)
     described = game.describe()
     for key in ("game", "options", "components"):
-        if place := _first_difference(described[key], getattr(saved, key), key):
+        for place, _, _ in differences(described[key], getattr(saved, key), key):
             raise DataError(f"{place}: differs from this game's; `load_state` makes the saved game")
     position = np.zeros(1, game.engine.position_dtype)
     position["streams"] = [[np.uint64(int(stream, 16)) for stream in saved.streams]]
@@ -75,14 +75,3 @@ def _as_played(game: Game, saved: _SavedState) -> tuple[Game, _SavedState]:
             "components": saved.components | added,
         }
     )
-
-
-def _first_difference(expected: Any, found: Any, place: str) -> str | None:
-    if expected == found:
-        return None
-    if isinstance(expected, dict) and isinstance(found, dict):
-        for key in [*expected, *found]:
-            if inner := _first_difference(expected.get(key), found.get(key), f"{place}.{key}"):
-                return inner
-        return None
-    return place

@@ -1,10 +1,11 @@
 """The end of a game in which a substitute played on for those who forfeited."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from future_energy_env.core.input.errors import InputError
 from future_energy_env.core.play.state import State, copy_position
 
 
@@ -17,13 +18,16 @@ class Forfeit(NamedTuple):
 class Adjudged(State):
     """A finished game with those seats in last place, and without points. The first is named."""
 
-    def __init__(self, played: State, seats: Sequence[int]) -> None:
+    def __init__(
+        self, played: State, seats: Sequence[int], forfeits: tuple[Forfeit, ...] = ()
+    ) -> None:
         position, forfeiters = copy_position(played.position), list(seats)
         position["points"][0, forfeiters] = min(0, *played.scores())
         position["tiebreak"][0, forfeiters] = np.iinfo(position["tiebreak"].dtype).min
         position["forfeiter"] = forfeiters[0]
         super().__init__(played.game, position, played.seed, bytes(played._events))
         self._played, self._forfeiters = played.clone(), forfeiters
+        self.forfeits = forfeits
 
     @property
     def end_cause(self) -> str | None:
@@ -37,4 +41,10 @@ class Adjudged(State):
         return [{**items, "forfeit": kept - made} for items, kept, made in seats]
 
     def clone(self) -> State:
-        return Adjudged(self._played, self._forfeiters)
+        return Adjudged(self._played, self._forfeiters, self.forfeits)
+
+    def to_dict(self) -> dict[str, Any]:
+        raise InputError("a state cannot hold a tournament's forfeits; save the record instead")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Adjudged, (self._played, self._forfeiters, self.forfeits)

@@ -93,7 +93,8 @@ class Record:
         if isinstance(players, str) or len(players) not in (0, count):
             raise OptionError(f"players: expected a list of {count} names, or none")
         actions = tuple(state.game.action_name(action) for action in state.moves())
-        return cls(state.game, state.seed, actions, _result_of(state), tuple(map(str, players)))
+        names, forfeits = tuple(map(str, players)), getattr(state, "forfeits", ())
+        return cls(state.game, state.seed, actions, _result_of(state), names, forfeits=forfeits)
 
     def states(self) -> Iterator[State]:
         """The deal, and the state after each move. It is one object: clone what you keep.
@@ -109,7 +110,7 @@ class Record:
             if forfeited and played == len(self.actions) and not state.is_terminal:
                 state.forfeit()
             elif self.forfeits and state.is_terminal:
-                state = Adjudged(state, [forfeit.seat for forfeit in self.forfeits])
+                state = Adjudged(state, [forfeit.seat for forfeit in self.forfeits], self.forfeits)
             yield state
         if (found := _result_of(state)) != self.result:
             raise DataError(

@@ -22,7 +22,7 @@ from future_energy_env.core.input.errors import (
     listing,
     unknown,
 )
-from future_energy_env.core.input.schema import fold, parse_assignment
+from future_energy_env.core.input.schema import fold, parse_assignment, split_outside_brackets
 from future_energy_env.core.seats.agent import Agent
 from future_energy_env.core.seats.bot_files import load_bot_file
 from future_energy_env.core.seats.bots.folders import BotFolder
@@ -132,7 +132,7 @@ def parse_agent(agent: str | Path) -> AgentSpec:
             f"agent {whole!r}: {problem}options follow a colon, as in {form}:KEY=1,KEY=2"
         )
     try:
-        pairs = [parse_assignment(part) for part in options.split(",") if part.strip()]
+        pairs = [parse_assignment(part) for part in split_outside_brackets(options) if part.strip()]
     except InputError as error:
         raise AgentError(f"agent {whole!r}: {error}") from None
     return AgentSpec(label, text, name.strip(), path, {fold(key): value for key, value in pairs})

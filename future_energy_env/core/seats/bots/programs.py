@@ -5,7 +5,6 @@ import functools
 import json
 import time
 import weakref
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,7 +13,7 @@ from pydantic_core import to_json
 from future_energy_env.core.input.errors import AgentError, IllegalActionError
 from future_energy_env.core.kit.ruleset import RawEvent
 from future_energy_env.core.play.game import Game
-from future_energy_env.core.play.history import in_words
+from future_energy_env.core.play.history import in_words, news_among
 from future_energy_env.core.play.state import State
 from future_energy_env.core.play.view import View
 from future_energy_env.core.seats.agent import Agent, require_decision
@@ -79,17 +78,8 @@ class ProgramBot:
             raise Fault("illegal", str(error).partition("; allowed:")[0]) from None
 
     def _news(self, view: View) -> tuple[RawEvent, ...]:
-        """Rivals' secret moves may come to light among the events that were told before."""
         told, self._told = self._told, view._events
-        if self._told[: len(told)] == told:
-            return self._told[len(told) :]
-        pairs = enumerate(zip(told, self._told, strict=False))
-        same = next((place for place, (old, new) in pairs if old != new), len(self._told))
-        known, news = Counter(told[same:]), []
-        for event in self._told[same:]:
-            known[event] -= 1
-            news += [event] if known[event] < 0 else []
-        return tuple(news)
+        return news_among(self._told, told)
 
     def finish(self, ended: State | None = None) -> Traces:
         if (process := self._process) is None:

@@ -14,7 +14,7 @@ from future_energy_env.core.kit import (
     rule,
     shift_right,
 )
-from future_energy_env.core.kit.study import Deck, Exchange, Intervention, Offer, Study, Use
+from future_energy_env.core.kit.study import Deck, Exchange, Intervention, Offer, Study, Use, adding
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.scoring import (
     certificate_points,
@@ -140,7 +140,9 @@ def _interventions(variant: Variant, decks: list[Deck]) -> Iterator[Intervention
         given = getattr(variant.options, option)
         if deck != _TILES and fold(name) in map(fold, given.values()):
             return []
-        changes = lambda seat: {option: {**given, seat: name}}  # noqa: E731
+        # A starting contract always takes the place of another.
+        swap = lambda seat: {option: {**given, seat: name}}  # noqa: E731
+        changes = swap if deck == _STARTING else adding(option, given, name)
         return [Intervention(decks[deck].group, name, changes, cost, value)]
 
     for name, card in parts.starting_contracts.items():

@@ -1,10 +1,11 @@
 """What tournaments and balance experiments watch in Power Grid."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
 from future_energy_env.core.kit import bit, count, is_legal, members, only_if, rule
-from future_energy_env.core.kit.study import Deck, Intervention, Study, Use
+from future_energy_env.core.kit.study import Deck, Intervention, Study, Use, adding
 from future_energy_env.games.power_grid.engine.records import Position, Rules
 from future_energy_env.games.power_grid.engine.terms import Act, Event, Phase
 from future_energy_env.games.power_grid.setup.components import FUELS
@@ -49,8 +50,9 @@ def study(variant: Variant) -> Study:
         gift="It is reserved for a seat, which alone may buy it, at its number.",
     )
     reserved = variant.options.reserved_plants
+    reserve = functools.partial(adding, "reserved_plants", reserved)
     reservations = [
-        Intervention(deck.group, str(n), _reserving(reserved, n), n, f"plants.{n}.cities")
+        Intervention(deck.group, str(n), reserve(n), n, f"plants.{n}.cities")
         for n in variant.numbers
         if n not in reserved.values()
     ]
@@ -62,10 +64,6 @@ def study(variant: Variant) -> Study:
         cards_for=cards_for,
         has_strong_policy=True,
     )
-
-
-def _reserving(reserved: dict[int, int], plant: int) -> Callable[[int], dict[str, Any]]:
-    return lambda seat: {"reserved_plants": {**reserved, seat: plant}}
 
 
 def _placing(seats: int, place: int) -> Callable[[int], dict[str, Any]]:

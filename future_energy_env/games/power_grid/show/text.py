@@ -8,10 +8,15 @@ from future_energy_env.games.power_grid.setup.variant import Variant
 from future_energy_env.games.power_grid.show.narration import cities_text
 
 
+def is_last_round(variant: Variant, seen: dict[str, Any]) -> bool:
+    largest = max(len(player["cities"]) for player in seen["players"])
+    return largest >= variant.length.end_cities or seen["round"] == variant.options.max_rounds
+
+
 def render_text(variant: Variant, seen: dict[str, Any], prompt: str) -> str:
     """`seen` is a visible position."""
     status = "game over" if seen["to_move"] is None else f"{seat_name(seen['to_move'])}: {prompt}"
-    last = " (the last)" if seen["end_cause"] else ""
+    last = " (the last)" if is_last_round(variant, seen) else ""
     future = [_plant(variant, number) for number in seen["future"]]
     future += ["step 3 card"] * (seen["step3_card"] == "market")
     fuels = (

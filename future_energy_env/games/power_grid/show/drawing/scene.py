@@ -6,6 +6,7 @@ from future_energy_env.core.drawing import HEIGHT, TOP, WIDTH, Box, Canvas
 from future_energy_env.games.power_grid.setup.variant import Variant
 from future_energy_env.games.power_grid.show.drawing import panels
 from future_energy_env.games.power_grid.show.drawing.board import Map
+from future_energy_env.games.power_grid.show.text import is_last_round
 
 _GAP = 6
 _FUELS = Box(10, HEIGHT - 84, 924, 74)
@@ -25,10 +26,7 @@ class Scene:
     def draw(self, canvas: Canvas, seen: dict[str, Any]) -> None:
         """`seen` is a visible position."""
         variant = self._variant
-        largest = max(len(player["cities"]) for player in seen["players"])
-        is_last = (
-            largest >= variant.length.end_cities or seen["round"] == variant.options.max_rounds
-        )
+        is_last = is_last_round(variant, seen)
         canvas.notice = f"Step {seen['step']}" + (", last round" if is_last else "")
         area = tuple(map(variant.region_index, seen["regions"]))
         if area not in self._maps:

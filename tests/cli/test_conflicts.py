@@ -1,0 +1,45 @@
+"""Flags that contradict each other, or would lose something, do not pass in silence."""
+
+import json
+
+import pytest
+
+from future_energy_env.core.input.schema import parse_settings
+from future_energy_env.core.seats.names import parse_agent
+from tests.support import run_command
+
+QUICK = ["--set", "max_rounds=1", "--deals", 2]
+pytestmark = pytest.mark.filterwarnings("default::UserWarning")
+
+
+@pytest.mark.parametrize("command", ["tournament", "balance"])
+def test_open_tells_which_flags_it_ignores(tmp_path, capsys, command):
+    run_command(capsys, "tournament", "random", "greedy", *QUICK, "--out", tmp_path)
+    assert "ignored" not in run_command(capsys, command, "--open", tmp_path)[2]
+    code, _, errors = run_command(capsys, command, "--open", tmp_path, "--players", 3, *QUICK)
+    assert code == 0 and "--players, --set, --deals: ignored" in errors
+
+
+def test_a_flag_that_overrules_a_setting_says_so(capsys):
+    command = ["evaluate", "random", "--against", "random", "--json", "--players", 3, *QUICK]
+    _, printed, errors = run_command(capsys, *command, "--set", "num_players=2")
+    assert json.loads(printed)[0]["games"] == 6
+    assert "--players 3 holds, not --set num_players=2" in errors
+    assert "holds" not in run_command(capsys, *command, "--set", "num_players=3")[2]
+
+
+@pytest.mark.parametrize("name", ["box.toml", "bot.py"])
+def test_a_report_replaces_no_settings_or_code(tmp_path, capsys, name):
+    (file := tmp_path / name).write_text("# mine")
+    code, printed, errors = run_command(capsys, "evaluate", "random", *QUICK, "--out", file)
+    assert code and not printed and "settings or code" in errors
+    assert file.read_text() == "# mine"
+
+
+def test_a_repeated_setting_counts_where_it_stands_last():
+    assert list(parse_settings(["a.0=5", "a=3", "a.0=9"]).items()) == [("a", 3), ("a.0", 9)]
+
+
+def test_an_agents_options_may_hold_commas():
+    options = parse_agent('bot.py:Bot:note="a,b=c",weights=[1,2],depth=3').options
+    assert options == {"note": "a,b=c", "weights": [1, 2], "depth": 3}
