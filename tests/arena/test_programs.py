@@ -20,6 +20,7 @@ from tests.arena.helpers import (
 from tests.doc_tables import Page, quoted
 from tests.support import run_command, walk
 
+pytestmark = pytest.mark.slow
 GAME = short_game(num_players=2)
 RECORDER = """
     import json, sys

@@ -12,6 +12,7 @@ from tests.golden.digests import digest, rounded
 from tests.golden.playthroughs import CASES, FOLDER
 from tests.support import run_python
 
+pytestmark = pytest.mark.slow
 SHORT_GAMES = {
     "future_energy": {"num_players": 3, "modules": "all", "max_rounds": 4},
     "power_grid": {"num_players": 3, "max_rounds": 3},
@@ -68,7 +69,6 @@ def test_games_observations_and_agents_are_those_of_compiled_code(name):
     assert not process.stderr
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 def test_a_whole_golden_game_is_played_as_recorded(case):
     code = f"from tests.golden.playthroughs import playthrough; print(ascii(playthrough({case!r})))"

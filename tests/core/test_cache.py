@@ -14,6 +14,7 @@ import future_energy_env as fe
 from tests.namespaces import NAMESPACES, require_namespaces
 from tests.support import ROOT, run_python
 
+pytestmark = pytest.mark.slow
 TEMPLATE = """
 from future_energy_env.core.kit import kernel
 from helper import factor
@@ -117,7 +118,6 @@ def test_only_the_first_to_come_starts_a_helper_and_nothing_is_left_running(tmp_
     assert [run_python(HELPED, tmp_path, **cache).stdout for _ in range(2)] == ["1\n0\n", "0\n0\n"]
 
 
-@pytest.mark.slow
 def test_games_compiled_apart_and_by_eight_processes_at_once_load_together(tmp_path):
     def play(names):
         return run_python(PLAY.format(names), FUTURE_ENERGY_CACHE=str(tmp_path))
@@ -131,7 +131,6 @@ def test_games_compiled_apart_and_by_eight_processes_at_once_load_together(tmp_p
     assert "Compiling" not in together.stderr
 
 
-@pytest.mark.slow
 def test_a_read_only_install_with_no_home_folder_works(tmp_path):
     require_namespaces()
     shutil.copytree(ROOT / "future_energy_env", tmp_path / "future_energy_env")

@@ -106,5 +106,3 @@ def test_the_end_of_a_record_with_forfeits_keeps_them():
     for same in ended, ended.clone(), pickle.loads(pickle.dumps(ended)):
         assert fe.Record.from_state(same).to_dict() == record.to_dict()
         assert same.end_cause == state.end_cause
-    with pytest.raises(fe.InputError, match="save the record"):
-        ended.to_dict()

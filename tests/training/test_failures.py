@@ -12,6 +12,7 @@ from future_energy_agents.ppo.policy_file import PolicyFile
 from future_energy_training import make_settings, resume, train
 from future_energy_training.log import ScalarLog
 
+pytestmark = pytest.mark.slow
 TINY = {"game": "powerline", "game_options": {"num_players": 2}, "steps": 32, "num_envs": 4}
 TINY |= {"rollout_steps": 4, "batch_size": 16, "trunk_width": 8, "head_width": 32}
 TINY |= {"evaluation_deals": 2, "checkpoint_every": 16}

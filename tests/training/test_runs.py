@@ -18,6 +18,7 @@ from future_energy_training import make_settings, resume, train
 from future_energy_training.folder import RunFolder
 from tests.support import COMMAND, run_command, start, walk
 
+pytestmark = pytest.mark.slow
 TINY = {"num_envs": 32, "rollout_steps": 8, "batch_size": 128, "trunk_width": 16}
 TINY |= {"evaluation_deals": 2, "checkpoint_every": 512}
 SETTINGS = make_settings(
@@ -60,7 +61,6 @@ def test_the_onnx_policy_picks_the_same_moves_as_the_checkpoint(run):
     assert [agent.act(view) for view in views] == expected.tolist()
 
 
-@pytest.mark.slow
 def test_a_seed_gives_the_same_policy_again(run, tmp_path):
     observations = fe.load_game("future_energy").batch(4, seed=0).reset().observation
     paths = run / "policy.onnx", train(SETTINGS, tmp_path / "again")
@@ -121,7 +121,6 @@ def test_bad_settings_are_refused_before_a_folder_is_made(capsys, tmp_path, flag
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs signals")
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT], ids=["kill -9", "Ctrl-C"])
 def test_a_stopped_run_loses_only_the_work_since_its_checkpoint(tmp_path, stop):
@@ -139,7 +138,6 @@ def test_a_stopped_run_loses_only_the_work_since_its_checkpoint(tmp_path, stop):
     assert curve(tmp_path) == [*reached, reached[-1] + 512, reached[-1] + 1024]
 
 
-@pytest.mark.slow
 def test_ppo_learns_from_nothing(tmp_path):
     settings = make_settings(steps=100_000, opponents={"random": 1}, evaluation_deals=2)
     result = evaluate(settings.make_game(), train(settings, tmp_path), "random", deals=50)

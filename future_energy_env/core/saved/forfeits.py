@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from future_energy_env.core.input.errors import InputError
 from future_energy_env.core.play.state import State, copy_position
 
 
@@ -42,9 +41,6 @@ class Adjudged(State):
 
     def clone(self) -> State:
         return Adjudged(self._played, self._forfeiters, self.forfeits)
-
-    def to_dict(self) -> dict[str, Any]:
-        raise InputError("a state cannot hold a tournament's forfeits; save the record instead")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Adjudged, (self._played, self._forfeiters, self.forfeits)
