@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from future_energy_env.arena import changes, runner, stand_ins, tuning
 from future_energy_env.arena import strong as strong_players
 from future_energy_env.arena.analysis.cards import cards as judge_cards
-from future_energy_env.arena.analysis.targets import aims, distance, targeted
+from future_energy_env.arena.analysis.targets import aims, check_targets, distance
 from future_energy_env.arena.changes import Choices, Variant
 from future_energy_env.arena.conditions import BASELINE, MAX_DEALS, Condition, digest_of
 from future_energy_env.arena.entrants import Entrant, enter
@@ -127,7 +127,9 @@ def run_balance(
             "trials": check_whole("trials", trials, 1, tuning.MAX_TRIALS),
             "trial_deals": first,
         }
-        targeted(runner.make_condition("trial", "", game, [0], range(first)), settings["targets"])
+        check_targets(
+            runner.make_condition("trial", "", game, [0], range(first)), settings["targets"]
+        )
     if boards is not None:
         each = 1 + len(variants) + len(gifts) * game.num_players + settings.get("trials", 0)
         most = min(stand_ins.MAX_BOARDS, MAX_CONDITIONS // each)

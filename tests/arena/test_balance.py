@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import future_energy_env as fe
-from future_energy_env.arena import run_balance
+from future_energy_env.arena import open_results, run_balance
 from future_energy_env.arena.changes import check_choices, parse_choices, variants
 from future_energy_env.core.input.files import write_text
 from tests.arena.helpers import query, short_game, stored_games
@@ -276,3 +276,12 @@ def test_variants_that_differ_only_late_in_a_long_value_are_kept_apart():
 def test_a_target_that_cannot_be_meant_is_refused(tmp_path, target, message):
     with pytest.raises(fe.OptionError, match=message):
         run_balance(short_game(), out=tmp_path, tune={"tolls.bank": [2]}, targets=target)
+
+
+@pytest.mark.parametrize("target", ["seats=25%", "comebacks=40", "seat_3=0"])
+def test_a_stored_run_opens_with_a_target_that_is_now_refused(tmp_path, monkeypatch, target):
+    settings = {"tune": {"tolls.bank": [2]}, "deals": 8, "trial_deals": 8, "strong": None}
+    with monkeypatch.context() as earlier:
+        earlier.setattr("future_energy_env.arena.balance.check_targets", lambda *given: None)
+        stored = run_balance(short_game(), out=tmp_path, targets=target, **settings).to_dict()
+    assert open_results(tmp_path).to_dict() == stored

@@ -25,17 +25,25 @@ class Aim:
     verdict: str  # "met", "missed" or "inconclusive", with all aims judged at once
 
 
+def check_targets(condition: Condition, targets: Targets) -> None:
+    """Only for a run that is to be played: a stored one opens whatever it was asked."""
+    known = {family(what): what for what in measures_of(condition)}
+    for key, target in targets.items():
+        if key not in known:
+            raise OptionError(unknown("target", key, known))
+        if key == EQUAL_SEATS and target:
+            raise OptionError(f"target {key}: it means equal win shares, and takes no number")
+        if known[key].is_plain_share and not 0 <= target <= 1:
+            raise OptionError(f"target {key}: is a share, such as 40% or 0.4, not {target:g}")
+
+
 def targeted(condition: Condition, targets: Targets) -> list[tuple[Measure, float]]:
     """One measure for each target, and for equal seats one for each seat."""
     known, wanted = measures_of(condition), []
     for key, target in targets.items():
-        named = [what for what in known if key == family(what)]
+        named = [what for what in known if key in (what.key, family(what))]
         if not named:
             raise OptionError(unknown("target", key, dict.fromkeys(map(family, known))))
-        if key == EQUAL_SEATS and target:
-            raise OptionError(f"target {key}: it means equal win shares, and takes no number")
-        if named[0].is_plain_share and not 0 <= target <= 1:
-            raise OptionError(f"target {key}: is a share, such as 40% or 0.4, not {target:g}")
         wanted += [(what, target) for what in named]
     return wanted
 
