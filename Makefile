@@ -20,7 +20,7 @@ test-slow: .venv/installed
 # With the oldest Gymnasium and PettingZoo that are declared; .venv has the newest.
 test-stacks: .venv-stacks/installed
 	OMP_NUM_THREADS=1 .venv-stacks/bin/python -m pytest -n auto -m "not slow" \
-		tests/stacks tests/envs tests/contract/test_libraries.py tests/powerline/test_simultaneous_play.py
+		tests/stacks tests/envs tests/contract/test_libraries.py tests/games/powerline/test_simultaneous_play.py
 
 # With the oldest version of each dependency that pyproject.toml allows.
 test-lowest: .venv-lowest/installed
@@ -38,17 +38,17 @@ test-without-torch:
 coverage: .venv/installed
 	NUMBA_DISABLE_JIT=1 $(BIN)/coverage run --include="future_energy_env/games/*/engine/*" -m pytest \
 		-k "not parallel and not lay_the_fuel_out" \
-		tests/future_energy/test_*_examples.py tests/future_energy/test_owed_contract.py \
-		tests/future_energy/test_rare_rules.py tests/future_energy/test_observation.py \
-		tests/power_grid/test_auctions.py tests/power_grid/test_building.py \
-		tests/power_grid/test_fuel_and_power.py tests/power_grid/test_options.py \
-		tests/power_grid/test_steps_and_end.py tests/power_grid/test_strict_storage.py \
-		tests/powerline/test_rulebook_examples.py tests/powerline/test_scoring_tiles.py \
-		tests/powerline/test_simultaneous_play.py tests/golden/test_playthroughs.py
+		tests/games/future_energy/test_*_examples.py tests/games/future_energy/test_owed_contract.py \
+		tests/games/future_energy/test_rare_rules.py tests/games/future_energy/test_observation.py \
+		tests/games/power_grid/test_auctions.py tests/games/power_grid/test_building.py \
+		tests/games/power_grid/test_fuel_and_power.py tests/games/power_grid/test_options.py \
+		tests/games/power_grid/test_steps_and_end.py tests/games/power_grid/test_strict_storage.py \
+		tests/games/powerline/test_rulebook_examples.py tests/games/powerline/test_scoring_tiles.py \
+		tests/games/powerline/test_simultaneous_play.py tests/golden/test_playthroughs.py
 	$(BIN)/coverage report --show-missing --skip-covered --precision=1
 
 faults: .venv/installed
-	$(BIN)/python -m tests.future_energy.faults
+	$(BIN)/python -m tests.games.future_energy.faults
 
 reference: .venv/installed
 	$(BIN)/python -m tests.reference_page

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import future_energy_env as fe
 from future_energy_env.arena import run_balance
-from future_energy_env.arena.analysis.measures import SMALL
+from future_energy_env.arena.balance.analysis.measures import SMALL
 
 GAME, MONEY = "future_energy", "supply.money"
 CHANGES = {

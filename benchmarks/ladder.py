@@ -19,9 +19,9 @@ import numpy as np
 
 import future_energy_env as fe
 from future_energy_agents.ppo.policy import SHIPPED
-from future_energy_env.arena.evaluation import Match, Outcomes
-from future_energy_env.core.input.files import write_json
-from future_energy_env.core.play.seeds import child_seeds
+from future_energy_env.arena.evaluation.match import Match, Outcomes
+from future_energy_env.core.seeds import child_seeds
+from future_energy_env.io.files import write_json
 
 SEED = 31_415  # used for nothing else, so no agent was trained or tuned on these deals
 MCTS = "mcts:simulations=1000"

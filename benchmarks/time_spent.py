@@ -13,7 +13,7 @@ from unittest import mock
 
 import future_energy_env as fe
 from future_energy_agents.ppo.network import CompiledNetwork
-from future_energy_env.core.seats.runner import Runner
+from future_energy_env.core.runner import Runner
 from future_energy_training import make_settings, train
 from future_energy_training.learner import Learner
 

@@ -3,7 +3,20 @@
 from types import ModuleType
 
 from future_energy_env import games as games  # registers them
-from future_energy_env.core.input.errors import (
+from future_energy_env.core import deciders as _deciders  # noqa: F401 (plugs into `States`)
+from future_energy_env.core.agent import Agent
+from future_energy_env.core.batch import Batch, Step
+from future_energy_env.core.game import Game
+from future_energy_env.core.history import Event
+from future_energy_env.core.playouts import Playouts
+from future_energy_env.core.records import Record, load_record, load_state
+from future_energy_env.core.registry import game_ids, generate_components, load_game
+from future_energy_env.core.specs import make_agent
+from future_energy_env.core.state import State
+from future_energy_env.core.states import States
+from future_energy_env.core.view import View, ViewBatch
+from future_energy_env.envs.registration import register_environments
+from future_energy_env.io.errors import (
     AgentError,
     DataError,
     IllegalActionError,
@@ -11,20 +24,7 @@ from future_energy_env.core.input.errors import (
     MissingExtraError,
     OptionError,
 )
-from future_energy_env.core.play.batch import Batch, Step
-from future_energy_env.core.play.game import Game
-from future_energy_env.core.play.history import Event
-from future_energy_env.core.play.playouts import Playouts
-from future_energy_env.core.play.registry import game_ids, generate_components, load_game
-from future_energy_env.core.play.state import State
-from future_energy_env.core.play.states import States
-from future_energy_env.core.play.view import View, ViewBatch
-from future_energy_env.core.saved import old_names as _old_names
-from future_energy_env.core.saved.records import Record, load_record, load_state
-from future_energy_env.core.seats import deciders as _deciders  # noqa: F401 (plugs into `States`)
-from future_energy_env.core.seats.agent import Agent
-from future_energy_env.core.seats.names import make_agent
-from future_energy_env.envs.registration import register_environments
+from future_energy_env.migrations import pickles as _old_names
 
 __all__ = [
     "Agent",

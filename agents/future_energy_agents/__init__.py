@@ -3,7 +3,7 @@
 from future_energy_agents.ppo.policy import Policy, Prediction, load_policy
 from future_energy_agents.review import review_record
 from future_energy_agents.search import Analysis, SearchAgent
-from future_energy_env.core.saved.reviews import Review, Verdict
+from future_energy_env.core.reviews import Review, Verdict
 
 __all__ = [
     "Analysis",

@@ -7,7 +7,7 @@ from future_energy_agents.search.evaluator import Opinion
 from future_energy_agents.search.lines import Rivals
 from future_energy_agents.search.watching import Watch
 from future_energy_env import AgentError, Game, OptionError, States, View
-from future_energy_env.core.input.files import PathLike
+from future_energy_env.io.files import PathLike
 
 
 class GuidedAgent(SearchAgent):

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from future_energy_env import OptionError, States
-from future_energy_env.core.input.schema import Schema, Whole, validate, within
 from future_energy_env.envs.open_spiel import BotAgent
+from future_energy_env.io.schema import Schema, Whole, validate, within
 
 
 class _Settings(Schema):

@@ -1,7 +1,7 @@
 """Template: the compiled part of `random`."""
 
-from future_energy_env.core.kit import below, kernel, nth_legal
-from future_energy_env.core.kit.signatures import (
+from future_energy_env.compiled import below, kernel, nth_legal
+from future_energy_env.compiled.signatures import (
     PositionRecord,
     Positions,
     Reals,

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from future_energy_env import Agent, Game, OptionError, State, States, View, ViewBatch
-from future_energy_env.core.input.checks import Numbers
-from future_energy_env.core.play.seeds import check_seed, draw_uniform
-from future_energy_env.core.seats.agent import require_decision
+from future_energy_env.core.agent import require_decision
+from future_energy_env.core.seeds import check_seed, draw_uniform
+from future_energy_env.io.checks import Numbers
 
 
 def legal_pairs(masks: NDArray[np.int8]) -> tuple[Numbers, Numbers]:

@@ -1,11 +1,11 @@
 """Matches, tournaments and balance experiments, for any game."""
 
-from future_energy_env.arena.balance import run_balance
-from future_energy_env.arena.checking import Check, check_entrant
-from future_energy_env.arena.dataset_files import write_dataset
-from future_energy_env.arena.evaluation import Evaluation, evaluate
+from future_energy_env.arena.balance.run import run_balance
+from future_energy_env.arena.datasets.writing import write_dataset
+from future_energy_env.arena.evaluation.match import Evaluation, evaluate
 from future_energy_env.arena.results import BalanceResults, TournamentResults, open_results
-from future_energy_env.arena.tournament import run_tournament
+from future_energy_env.arena.tournament.checking import Check, check_entrant
+from future_energy_env.arena.tournament.run import run_tournament
 
 __all__ = [
     "BalanceResults",

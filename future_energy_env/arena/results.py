@@ -7,20 +7,20 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any
 
-from future_energy_env.arena.analysis.findings import Findings, findings
-from future_energy_env.arena.analysis.standings import Standings, standings
-from future_energy_env.arena.publishing import feedback, site
-from future_energy_env.arena.publishing.public import PublicRun
-from future_energy_env.arena.reports.balance_report import balance_report
-from future_energy_env.arena.reports.document import Report
-from future_energy_env.arena.reports.html import to_html
-from future_energy_env.arena.reports.tournament_report import tournament_report
-from future_energy_env.arena.storage.export import export
-from future_energy_env.arena.storage.reader import StoredRun
-from future_energy_env.arena.storage.schema import FILE_NAME
-from future_energy_env.core.input.errors import DataError
-from future_energy_env.core.input.files import PathLike, write_text
-from future_energy_env.core.saved.records import Record
+from future_energy_env.arena.balance.analysis.findings import Findings, findings
+from future_energy_env.arena.balance.reports.summary import balance_report
+from future_energy_env.arena.runs.reports.document import Report
+from future_energy_env.arena.runs.reports.html import to_html
+from future_energy_env.arena.runs.storage.export import export
+from future_energy_env.arena.runs.storage.reader import StoredRun
+from future_energy_env.arena.runs.storage.schema import FILE_NAME
+from future_energy_env.arena.tournament import feedback, site
+from future_energy_env.arena.tournament.public import PublicRun
+from future_energy_env.arena.tournament.report import tournament_report
+from future_energy_env.arena.tournament.standings import Standings, standings
+from future_energy_env.core.records import Record
+from future_energy_env.io.errors import DataError
+from future_energy_env.io.files import PathLike, write_text
 
 SUMMARY_FORMAT = 1
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from future_energy_env.arena.storage.schema import release
+from future_energy_env.arena.runs.storage.schema import release
 from future_energy_env.cli import (
     balance,
     check,
@@ -23,7 +23,7 @@ from future_energy_env.cli import (
     tournament,
     train,
 )
-from future_energy_env.core.input.errors import InputError
+from future_energy_env.io.errors import InputError
 
 app = typer.Typer(
     help="Train, evaluate, rank and watch agents on board games.",

@@ -5,15 +5,15 @@ from typing import Annotated, Any
 
 import typer
 
-from future_energy_env.arena import balance as defaults
 from future_energy_env.arena import open_results, run_balance
-from future_energy_env.arena.changes import parse_choices
-from future_energy_env.arena.strong import AUTO, POLICY_DEALS, SEARCH_DEALS
+from future_energy_env.arena.balance import run as defaults
+from future_energy_env.arena.balance.changes import parse_choices
+from future_energy_env.arena.balance.strong import AUTO, POLICY_DEALS, SEARCH_DEALS
+from future_energy_env.bots.limits import MOVE_TIME, START_TIME
 from future_energy_env.cli import common, runs
 from future_energy_env.cli.train import training_package
-from future_energy_env.core.input.errors import OptionError
-from future_energy_env.core.input.schema import fold
-from future_energy_env.core.seats.bots.limits import MOVE_TIME, START_TIME
+from future_energy_env.io.errors import OptionError
+from future_energy_env.io.schema import fold
 
 
 def _repeated(metavar: str, text: str) -> Any:

@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from future_energy_env.arena import checking
-from future_energy_env.arena.reports.words import counted, duration
+from future_energy_env.arena.runs.reports.words import counted, duration
+from future_energy_env.arena.tournament import checking
+from future_energy_env.bots.limits import MOVE_TIME, START_TIME
 from future_energy_env.cli import common, runs
-from future_energy_env.core.seats.bots.limits import MOVE_TIME, START_TIME
 
 _MOST_SHOWN = 10
 

@@ -13,11 +13,11 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 
-from future_energy_env.core.input.errors import DataError, OptionError
-from future_energy_env.core.input.files import MAX_RECORD_FILE, read_text, write_json
-from future_energy_env.core.input.schema import parse_settings
-from future_energy_env.core.play.game import Game
-from future_energy_env.core.play.registry import game_ids, load_game, split_settings
+from future_energy_env.core.game import Game
+from future_energy_env.core.registry import game_ids, load_game, split_settings
+from future_energy_env.io.errors import DataError, OptionError
+from future_energy_env.io.files import MAX_RECORD_FILE, read_text, write_json
+from future_energy_env.io.schema import parse_settings
 
 DEFAULT_GAME = game_ids()[0]
 _SAVED_GAME = re.compile(r'"kind"\s*:\s*"\s*(record|state)\s*"', re.IGNORECASE)

@@ -6,14 +6,14 @@ from typing import Annotated, Any
 import typer
 
 from future_energy_env.cli import common
-from future_energy_env.core.input.errors import listing
-from future_energy_env.core.input.schema import parse_settings
-from future_energy_env.core.play.registry import drawn_stand_ins
-from future_energy_env.core.saved.component_files import (
+from future_energy_env.core.component_files import (
     check_components,
     export_components,
     write_components,
 )
+from future_energy_env.core.registry import drawn_stand_ins
+from future_energy_env.io.errors import listing
+from future_energy_env.io.schema import parse_settings
 
 app = typer.Typer(help="Export, generate and check component files.", no_args_is_help=True)
 

@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 
 from future_energy_env.arena import write_dataset
-from future_energy_env.arena.reports.words import counted
-from future_energy_env.arena.storage.episodes import minari_place
+from future_energy_env.arena.datasets.episodes import minari_place
+from future_energy_env.arena.runs.reports.words import counted
 from future_energy_env.cli import common, runs
-from future_energy_env.core.input.errors import OptionError
-from future_energy_env.core.input.schema import fold
+from future_energy_env.io.errors import OptionError
+from future_energy_env.io.schema import fold
 
 
 def dataset(

@@ -7,11 +7,11 @@ from typing import Annotated
 import typer
 
 from future_energy_agents.ppo.settings import make_settings
-from future_energy_env.arena.evaluation import MAX_DEALS_IN_PROCESS
+from future_energy_env.arena.evaluation.match import MAX_DEALS_IN_PROCESS
 from future_energy_env.cli import common
 from future_energy_env.cli.evaluate import evaluate_against_each, table_of
 from future_energy_env.cli.train import fresh_folder, training_package, training_progress
-from future_energy_env.core.input.checks import check_whole
+from future_energy_env.io.checks import check_whole
 
 
 def demo(

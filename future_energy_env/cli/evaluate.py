@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 from rich.table import Table
 
-from future_energy_env.arena import evaluation
-from future_energy_env.arena.reports.words import number, span
+from future_energy_env.arena.evaluation import match as evaluation
+from future_energy_env.arena.runs.reports.words import number, span
 from future_energy_env.cli import common
-from future_energy_env.core.play.game import Game
+from future_energy_env.core.game import Game
 
 
 def evaluate(

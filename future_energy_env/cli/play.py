@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from future_energy_env.cli import common, records
-from future_energy_env.core.input.errors import OptionError, require_extra
-from future_energy_env.core.play.registry import load_game
+from future_energy_env.core.registry import load_game
+from future_energy_env.io.errors import OptionError, require_extra
 from future_energy_env.table import Table, play_in_terminal
 from future_energy_env.table.room import Room
 from future_energy_env.table.seating import DEFAULT_AGENT, DEFAULT_NAME

@@ -11,9 +11,9 @@ from typing import Annotated
 import typer
 
 from future_energy_env.cli import common
-from future_energy_env.core.input.errors import OptionError
-from future_energy_env.core.saved.records import Record, load_record
-from future_energy_env.core.saved.reviews import Reviewer
+from future_energy_env.core.records import Record, load_record
+from future_energy_env.core.reviews import Reviewer
+from future_energy_env.io.errors import OptionError
 from future_energy_env.table.room import Room
 
 RecordFile = Annotated[Path, typer.Argument(help="A game record.")]

@@ -15,9 +15,9 @@ from rich.table import Table
 from rich.text import Text
 
 from future_energy_env.cli import common, records
-from future_energy_env.core.input.files import write_text
-from future_energy_env.core.play.picture import with_names
-from future_energy_env.core.saved.reviews import Review
+from future_energy_env.core.picture import with_names
+from future_energy_env.core.reviews import Review
+from future_energy_env.io.files import write_text
 from future_energy_env.table import replay_page
 from future_energy_env.table.replay import judged_moves, names_in
 

@@ -13,12 +13,12 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from future_energy_env.arena.reports import document
 from future_energy_env.arena.results import RunResults
-from future_energy_env.arena.storage.export import check_export
-from future_energy_env.arena.storage.schema import results_path
+from future_energy_env.arena.runs.reports import document
+from future_energy_env.arena.runs.storage.export import check_export
+from future_energy_env.arena.runs.storage.schema import results_path
 from future_energy_env.cli import common
-from future_energy_env.core.input.errors import OptionError
+from future_energy_env.io.errors import OptionError
 
 _FEWEST_COLUMNS = 4
 

@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 
 from future_energy_env.arena import TournamentResults, open_results, run_tournament
-from future_energy_env.arena.publishing.site import REPLAYS, check_site
-from future_energy_env.arena.storage.schema import results_path
-from future_energy_env.arena.tournament import DEALS
+from future_energy_env.arena.runs.storage.schema import results_path
+from future_energy_env.arena.tournament.run import DEALS
+from future_energy_env.arena.tournament.site import REPLAYS, check_site
+from future_energy_env.bots.limits import MOVE_TIME, START_TIME
 from future_energy_env.cli import common, runs
-from future_energy_env.core.input.errors import OptionError
-from future_energy_env.core.seats.bots.limits import MOVE_TIME, START_TIME
+from future_energy_env.io.errors import OptionError
 
 
 def tournament(

@@ -13,8 +13,8 @@ import typer
 
 from future_energy_agents.ppo.settings import TrainingSettings, make_settings
 from future_energy_env.cli import common, runs
-from future_energy_env.core.input.errors import OptionError, require_extra
-from future_energy_env.core.input.files import read_json
+from future_energy_env.io.errors import OptionError, require_extra
+from future_energy_env.io.files import read_json
 
 _IN_FILES_ONLY = ("format", "game_options", "variants", "ranges", "stages", "evaluate_against")
 _NOT_FLAGS = (*_IN_FILES_ONLY, "game", "opponents", "seed")

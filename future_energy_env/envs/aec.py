@@ -7,11 +7,10 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
-from future_energy_env.core.input.errors import IllegalActionError, InputError, OptionError, unknown
-from future_energy_env.core.kit.ruleset import seat_name
-from future_energy_env.core.play.game import Game
-from future_energy_env.core.play.seeds import check_seed, next_deals
-from future_energy_env.core.play.state import State
+from future_energy_env.core.game import Game
+from future_energy_env.core.ruleset import seat_name
+from future_energy_env.core.seeds import check_seed, next_deals
+from future_energy_env.core.state import State
 from future_energy_env.envs.common import (
     RENDER_MODES,
     Renderer,
@@ -20,6 +19,7 @@ from future_energy_env.envs.common import (
     resolve_game,
     warn_of_fixed_settings,
 )
+from future_energy_env.io.errors import IllegalActionError, InputError, OptionError, unknown
 
 NO_RESULT = {"score": 0, "win_share": 0.0, "forfeited": 0}
 

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from future_energy_env.core.drawing.raster import to_rgb
-from future_energy_env.core.input.errors import OptionError, listing, unknown
-from future_energy_env.core.input.schema import fold
-from future_energy_env.core.play.game import Game
-from future_energy_env.core.play.registry import find_ruleset, load_game
-from future_energy_env.core.play.state import State
+from future_energy_env.core.game import Game
+from future_energy_env.core.registry import find_ruleset, load_game
+from future_energy_env.core.state import State
+from future_energy_env.drawing.raster import to_rgb
 from future_energy_env.envs.window import Window
+from future_energy_env.io.errors import OptionError, listing, unknown
+from future_energy_env.io.schema import fold
 
 RENDER_MODES = ["human", "ansi", "rgb_array"]
 

@@ -21,12 +21,12 @@ import pettingzoo
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from future_energy_env.core.input.checks import check_action
-from future_energy_env.core.input.errors import IllegalActionError, InputError, OptionError, unknown
-from future_energy_env.core.play.game import Game
-from future_energy_env.core.play.state import State, copy_position
+from future_energy_env.core.game import Game
+from future_energy_env.core.state import State, copy_position
 from future_energy_env.envs.aec import NO_RESULT, AecEnv
 from future_energy_env.envs.common import Renderer, resolve_game, warn_of_fixed_settings
+from future_energy_env.io.checks import check_action
+from future_energy_env.io.errors import IllegalActionError, InputError, OptionError, unknown
 
 Observations = dict[str, dict[str, NDArray[Any]]]
 Infos = dict[str, dict[str, Any]]

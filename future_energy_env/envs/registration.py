@@ -7,7 +7,7 @@ from types import ModuleType
 import gymnasium
 import pettingzoo
 
-from future_energy_env.core.play.registry import find_ruleset, game_ids
+from future_energy_env.core.registry import find_ruleset, game_ids
 from future_energy_env.envs.aec import AecEnv
 from future_energy_env.envs.parallel import ParallelEnv
 

@@ -8,10 +8,10 @@ from gymnasium import spaces
 from gymnasium.utils import seeding
 from numpy.typing import NDArray
 
-from future_energy_env.core.input.errors import OptionError
-from future_energy_env.core.play.state import State
+from future_energy_env.core.state import State
 from future_energy_env.envs.common import RENDER_MODES, Renderer, fixed_settings
 from future_energy_env.envs.seats import LearnerSeats
+from future_energy_env.io.errors import OptionError
 
 
 class RowEnv(gymnasium.Env[Any, Any]):

@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.core.input.checks import Numbers, check_whole
-from future_energy_env.core.input.errors import InputError, OptionError
-from future_energy_env.core.kit import NOBODY
-from future_energy_env.core.play.game import Game
-from future_energy_env.core.play.seeds import check_seed, next_deals, seating_draws
-from future_energy_env.core.play.state import State
-from future_energy_env.core.play.states import States
-from future_energy_env.core.seats.deciders import runner_for
-from future_energy_env.core.seats.names import AgentLike, one_or_each
-from future_energy_env.core.seats.runner import CALLER
+from future_energy_env.compiled import NOBODY
+from future_energy_env.core.deciders import runner_for
+from future_energy_env.core.game import Game
+from future_energy_env.core.runner import CALLER
+from future_energy_env.core.seeds import check_seed, next_deals, seating_draws
+from future_energy_env.core.specs import AgentLike, one_or_each
+from future_energy_env.core.state import State
+from future_energy_env.core.states import States
+from future_energy_env.io.checks import Numbers, check_whole
+from future_energy_env.io.errors import InputError, OptionError
 
 Opponents = AgentLike | Sequence[AgentLike]
 

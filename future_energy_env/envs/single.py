@@ -7,11 +7,9 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from future_energy_env.core.input.checks import check_action
-from future_energy_env.core.input.errors import IllegalActionError
-from future_energy_env.core.play.game import Game
-from future_energy_env.core.play.seeds import check_seed
-from future_energy_env.core.play.state import State
+from future_energy_env.core.game import Game
+from future_energy_env.core.seeds import check_seed
+from future_energy_env.core.state import State
 from future_energy_env.envs.common import (
     RENDER_MODES,
     Renderer,
@@ -20,6 +18,8 @@ from future_energy_env.envs.common import (
     warn_of_fixed_settings,
 )
 from future_energy_env.envs.seats import LearnerSeats, Opponents
+from future_energy_env.io.checks import check_action
+from future_energy_env.io.errors import IllegalActionError
 
 Observation = NDArray[np.float32]
 

@@ -9,10 +9,8 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from future_energy_env.core.input.checks import check_action, check_actions, check_whole
-from future_energy_env.core.input.errors import IllegalActionError, OptionError, unknown
-from future_energy_env.core.play.game import Game
-from future_energy_env.core.play.seeds import MAX_SEED, check_seed
+from future_energy_env.core.game import Game
+from future_energy_env.core.seeds import MAX_SEED, check_seed
 from future_energy_env.envs.common import (
     RENDER_MODES,
     Renderer,
@@ -22,6 +20,8 @@ from future_energy_env.envs.common import (
 )
 from future_energy_env.envs.rows import RowEnv
 from future_energy_env.envs.seats import LearnerSeats, Opponents
+from future_energy_env.io.checks import check_action, check_actions, check_whole
+from future_energy_env.io.errors import IllegalActionError, OptionError, unknown
 
 Array = NDArray[Any]
 

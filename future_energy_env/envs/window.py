@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from future_energy_env.core.drawing import HEIGHT, WIDTH
-from future_energy_env.core.drawing.raster import to_rgb
+from future_energy_env.drawing import HEIGHT, WIDTH
+from future_energy_env.drawing.raster import to_rgb
 
 _PIXELS_PER_INCH = 120
 

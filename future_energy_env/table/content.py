@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from future_energy_env.core.drawing import SEATS, Box, Canvas, Choice
-from future_energy_env.core.play.game import Game
-from future_energy_env.core.play.history import Event
-from future_energy_env.core.play.state import State, results_of
-from future_energy_env.core.saved.forfeits import Forfeit
+from future_energy_env.core.forfeits import Forfeit
+from future_energy_env.core.game import Game
+from future_energy_env.core.history import Event
+from future_energy_env.core.state import State, results_of
+from future_energy_env.drawing import SEATS, Box, Canvas, Choice
 from future_energy_env.table.live import Table
 
 _MOVES_MARKED = 4

@@ -9,11 +9,11 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from future_energy_env.core.input.errors import DataError, InputError
-from future_energy_env.core.input.files import PathLike
-from future_energy_env.core.input.locks import sole_use
-from future_energy_env.core.play.game import Game
-from future_energy_env.core.saved.records import Record
+from future_energy_env.core.game import Game
+from future_energy_env.core.records import Record
+from future_energy_env.io.errors import DataError, InputError
+from future_energy_env.io.files import PathLike
+from future_energy_env.io.locks import sole_use
 
 SAVE_FOLDER = Path("runs") / "table"
 _COPY = re.compile(r"-round-\d+(-\d+)?$")

@@ -11,24 +11,24 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from future_energy_env.core.drawing import Choice
-from future_energy_env.core.input.checks import check_whole
-from future_energy_env.core.input.errors import (
+from future_energy_env.core.copies import copy_agent
+from future_energy_env.core.deciders import runner_for
+from future_energy_env.core.game import Game
+from future_energy_env.core.records import Record, load_record
+from future_energy_env.core.runner import CALLER
+from future_energy_env.core.seeds import agent_seeds, check_seed, child_seed
+from future_energy_env.core.specs import AgentLike, agent_label, make_agent
+from future_energy_env.core.state import State
+from future_energy_env.core.view import View
+from future_energy_env.drawing import Choice
+from future_energy_env.io.checks import check_whole
+from future_energy_env.io.errors import (
     AgentError,
     DataError,
     IllegalActionError,
     OptionError,
 )
-from future_energy_env.core.input.files import PathLike
-from future_energy_env.core.play.game import Game
-from future_energy_env.core.play.seeds import agent_seeds, check_seed, child_seed
-from future_energy_env.core.play.state import State
-from future_energy_env.core.play.view import View
-from future_energy_env.core.saved.records import Record, load_record
-from future_energy_env.core.seats.copies import copy_agent
-from future_energy_env.core.seats.deciders import runner_for
-from future_energy_env.core.seats.names import AgentLike, agent_label, make_agent
-from future_energy_env.core.seats.runner import CALLER
+from future_energy_env.io.files import PathLike
 from future_energy_env.table import files, seating
 from future_energy_env.table.seating import DEFAULT_AGENT, DEFAULT_NAME, Opponents
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import jinja2
 
-from future_energy_env.core.drawing import TOP
-from future_energy_env.core.play.game import Game
+from future_energy_env.core.game import Game
+from future_energy_env.drawing import TOP
 from future_energy_env.table.content import key_data
 
 _WEB = Path(__file__).parent / "web"

@@ -5,12 +5,12 @@ import shlex
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from future_energy_env.core.drawing import Choice
-from future_energy_env.core.input.errors import DataError, OptionError
-from future_energy_env.core.kit.ruleset import seat_name
-from future_energy_env.core.play.state import State
-from future_energy_env.core.saved.records import Record
-from future_energy_env.core.saved.reviews import Review, Verdict
+from future_energy_env.core.records import Record
+from future_energy_env.core.reviews import Review, Verdict
+from future_energy_env.core.ruleset import seat_name
+from future_energy_env.core.state import State
+from future_energy_env.drawing import Choice
+from future_energy_env.io.errors import DataError, OptionError
 from future_energy_env.table.content import log_data, mark_data, result_data, seat_data
 from future_energy_env.table.pages import render_page
 from future_energy_env.table.seating import display_names

@@ -4,11 +4,11 @@ import logging
 import threading
 from typing import Any
 
-from future_energy_env.core.input.checks import check_whole
-from future_energy_env.core.input.errors import AgentError, InputError
-from future_energy_env.core.saved.records import Record
-from future_energy_env.core.saved.reviews import Reviewer
-from future_energy_env.core.seats.names import AgentLike
+from future_energy_env.core.records import Record
+from future_energy_env.core.reviews import Reviewer
+from future_energy_env.core.specs import AgentLike
+from future_energy_env.io.checks import check_whole
+from future_energy_env.io.errors import AgentError, InputError
 from future_energy_env.table import files, seating
 from future_energy_env.table.live import Table, first_moves
 from future_energy_env.table.replay import review_data

@@ -4,10 +4,9 @@ import itertools
 import re
 from collections.abc import Sequence
 
-from future_energy_env.core.input.errors import AgentError, InputError, OptionError
-from future_energy_env.core.kit.ruleset import seat_name
-from future_energy_env.core.saved.records import Record
-from future_energy_env.core.seats.names import (
+from future_energy_env.core.records import Record
+from future_energy_env.core.ruleset import seat_name
+from future_energy_env.core.specs import (
     AgentLike,
     agent_label,
     entry_point,
@@ -15,6 +14,7 @@ from future_energy_env.core.seats.names import (
     one_or_each,
     parse_agent,
 )
+from future_energy_env.io.errors import AgentError, InputError, OptionError
 
 DEFAULT_AGENT = "mcts"
 DEFAULT_NAME = "Human"

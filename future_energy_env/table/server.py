@@ -11,8 +11,8 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import BadRequest, Conflict, Forbidden, HTTPException, NotFound
 from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 
-from future_energy_env.core.input.checks import check_whole
-from future_energy_env.core.input.errors import AgentError, InputError, OptionError
+from future_energy_env.io.checks import check_whole
+from future_energy_env.io.errors import AgentError, InputError, OptionError
 from future_energy_env.table.content import snapshot
 from future_energy_env.table.live import Table
 from future_energy_env.table.pages import render_page

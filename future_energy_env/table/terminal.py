@@ -8,10 +8,10 @@ from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
-from future_energy_env.core.drawing import Choice
-from future_energy_env.core.input.errors import AgentError, IllegalActionError, InputError
-from future_energy_env.core.kit.ruleset import seat_name
-from future_energy_env.core.play.picture import with_names
+from future_energy_env.core.picture import with_names
+from future_energy_env.core.ruleset import seat_name
+from future_energy_env.drawing import Choice
+from future_energy_env.io.errors import AgentError, IllegalActionError, InputError
 from future_energy_env.table.content import log_data, offered, result_data
 from future_energy_env.table.live import Table
 

@@ -10,7 +10,7 @@ import pytest
 import future_energy_env as fe
 from future_energy_agents import load_policy, review_record
 from future_energy_agents.review import costs
-from future_energy_env.core.saved.forfeits import Adjudged, Forfeit
+from future_energy_env.core.forfeits import Adjudged, Forfeit
 from future_energy_env.table import replay_page
 from tests.agents.test_policies import edited, with_win_chances
 from tests.support import ROOT, run_command

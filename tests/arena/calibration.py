@@ -10,7 +10,7 @@ from collections import defaultdict
 import numpy as np
 
 from future_energy_env.arena import run_balance, run_tournament
-from future_energy_env.arena.analysis.ratings import MEAN_RATING
+from future_energy_env.arena.tournament.ratings import MEAN_RATING
 from tests.arena.helpers import reordered_contracts, short_game
 
 

@@ -13,9 +13,9 @@ import numpy as np
 
 import future_energy_env as fe
 from future_energy_env.arena import run_balance
-from future_energy_env.arena.analysis.boards import pooled
-from future_energy_env.arena.analysis.statistics import Sums
-from future_energy_env.arena.balance import CARD_DEALS
+from future_energy_env.arena.balance.analysis.boards import pooled
+from future_energy_env.arena.balance.run import CARD_DEALS
+from future_energy_env.arena.runs.statistics import Sums
 
 
 def _judged(overrides, seed, deals):

@@ -12,12 +12,12 @@ from collections import defaultdict
 
 import numpy as np
 
-from future_energy_env.arena.analysis.ratings import Ratings
-from future_energy_env.arena.analysis.standings import standings
-from future_energy_env.arena.conditions import Condition, TallyBlock
-from future_energy_env.arena.playing.schedule import schedule_of
-from future_energy_env.arena.rounds import lacking
-from future_energy_env.arena.storage.reader import Games, StoredEntrant
+from future_energy_env.arena.runs.conditions import Condition, TallyBlock
+from future_energy_env.arena.runs.schedule import schedule_of
+from future_energy_env.arena.runs.storage.reader import Games, StoredEntrant
+from future_energy_env.arena.tournament.ratings import Ratings
+from future_energy_env.arena.tournament.rounds import lacking
+from future_energy_env.arena.tournament.standings import standings
 
 _TITLES = {"exchange": "Tolls", "offered": "Offers", "accepted": "Offers"}
 

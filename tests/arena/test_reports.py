@@ -8,7 +8,7 @@ import pytest
 
 import future_energy_env as fe
 from future_energy_env.arena import run_balance, run_tournament
-from future_energy_env.core.play.registry import find_ruleset
+from future_energy_env.core.registry import find_ruleset
 from tests.arena.helpers import short_game
 from tests.support import run_command
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from future_energy_env.core.input.schema import parse_settings
-from future_energy_env.core.seats.names import parse_agent
+from future_energy_env.core.specs import parse_agent
+from future_energy_env.io.schema import parse_settings
 from tests.support import run_command
 
 QUICK = ["--set", "max_rounds=1", "--deals", 2]

@@ -7,7 +7,7 @@ import pytest
 
 import future_energy_env as fe
 from future_energy_env.arena import evaluate
-from future_energy_env.core.jit.interpreted import Array, Record
+from future_energy_env.compiled.jit.interpreted import Array, Record
 from tests.golden.digests import digest, rounded
 from tests.golden.playthroughs import CASES, FOLDER
 from tests.support import run_python

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import future_energy_env as fe
-from future_energy_env.core.play.seeds import child_seed
+from future_energy_env.core.seeds import child_seed
 from tests.contract.variants import every_game, every_variant, load
 from tests.support import finished, one_of_each_decision, varied_action, walk
 

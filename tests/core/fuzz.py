@@ -14,7 +14,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import future_energy_env as fe
-from future_energy_env.core.saved.component_files import export_components
+from future_energy_env.core.component_files import export_components
 from tests.contract.variants import TYPICAL, load
 from tests.support import finished, one_of_each_decision
 

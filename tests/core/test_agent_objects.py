@@ -14,8 +14,8 @@ from future_energy_agents.greedy import GreedyAgent
 from future_energy_agents.mcts import MctsAgent
 from future_energy_agents.ppo import PpoAgent
 from future_energy_env.arena import evaluate, run_tournament
-from future_energy_env.core.play.seeds import child_seed
-from future_energy_env.core.seats.copies import copy_agent
+from future_energy_env.core.copies import copy_agent
+from future_energy_env.core.seeds import child_seed
 from future_energy_env.envs.single import SeatEnv
 from future_energy_env.table import Table
 from tests.arena.helpers import write_bot

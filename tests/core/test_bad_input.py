@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import future_energy_env as fe
-from future_energy_env.core.play.registry import split_settings
+from future_energy_env.core.registry import split_settings
 from tests.support import finished
 
 GAME = fe.load_game("future_energy")

@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 
 import future_energy_env as fe
 from future_energy_env.cli.components import app
-from future_energy_env.core.input.schema import differences
-from future_energy_env.core.saved.component_files import check_components
+from future_energy_env.core.component_files import check_components
+from future_energy_env.io.schema import differences
 
 STAND_INS = {
     "future_energy": r"boards\.|\w*contracts\.\w+\.icons|public_contracts\.(?!P07)\w+\.tiles",

@@ -70,7 +70,7 @@ def test_ctrl_c_is_heard_in_compiled_work(hours_of_work):
     code = f"""
 import faulthandler, signal
 import future_energy_env as fe
-from future_energy_env.arena.evaluation import evaluate
+from future_energy_env.arena.evaluation.match import evaluate
 game = fe.load_game("future_energy")
 game.playouts(1), evaluate(game, "mcts:simulations=2", "random", 1)
 faulthandler.dump_traceback_later(60, exit=True)

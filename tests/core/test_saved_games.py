@@ -6,7 +6,7 @@ import pickle
 import pytest
 
 import future_energy_env as fe
-from future_energy_env.core.saved.forfeits import Adjudged, Forfeit
+from future_energy_env.core.forfeits import Adjudged, Forfeit
 from tests.support import finished, walk
 
 GAME = fe.load_game("future_energy", modules="all", overrides={"prices.one_line": 2})

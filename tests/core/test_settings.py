@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 import future_energy_env as fe
-from future_energy_env.arena.changes import apply_changes, parse_choices, variants
+from future_energy_env.arena.balance.changes import apply_changes, parse_choices, variants
 from future_energy_env.cli.common import make_game
-from future_energy_env.core.input.schema import parse_value, show_value
-from future_energy_env.core.saved.component_files import check_components, export_components
+from future_energy_env.core.component_files import check_components, export_components
+from future_energy_env.io.schema import parse_value, show_value
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import future_energy_env as fe
 from future_energy_env.arena import evaluate
-from future_energy_env.core.play.seeds import child_seeds
-from future_energy_env.core.seats.names import agent_label
+from future_energy_env.core.seeds import child_seeds
+from future_energy_env.core.specs import agent_label
 from tests.contract.variants import every_game, load
 from tests.support import finished, one_of_each_decision, varied_action
 

@@ -6,7 +6,7 @@ from unittest import mock
 
 import future_energy_env as fe
 from future_energy_agents import review_record
-from future_energy_env.core.play.registry import find_ruleset
+from future_energy_env.core.registry import find_ruleset
 from future_energy_env.table import Table
 from tests.support import finished, varied_action, walk
 

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 import future_energy_env as fe
-from future_energy_env.core.play.picture import paint
+from future_energy_env.core.picture import paint
 from tests.support import walk
 from tests.table.helpers import MARKUP, sized, spread
 

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from future_energy_env.core.play.picture import paint
+from future_energy_env.core.picture import paint
 from tests.support import walk
 from tests.table.helpers import MARKUP, future_energy, spread, with_markup_in_names
 

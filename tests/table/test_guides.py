@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import future_energy_env as fe
-from future_energy_env.core.drawing import SEATS
-from future_energy_env.core.saved.forfeits import Forfeit
+from future_energy_env.core.forfeits import Forfeit
+from future_energy_env.drawing import SEATS
 from future_energy_env.table.content import key_data, log_data, offered, result_data
 from tests.support import finished, walk
 from tests.table.helpers import future_energy, seated_at, sized, spread

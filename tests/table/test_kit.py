@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from future_energy_env.core.drawing import (
+from future_energy_env.drawing import (
     HEIGHT,
     SEATS,
     WIDTH,
@@ -18,7 +18,7 @@ from future_energy_env.core.drawing import (
     territories,
     text_width,
 )
-from future_energy_env.core.drawing.raster import to_rgb
+from future_energy_env.drawing.raster import to_rgb
 from tests.table.helpers import MARKUP
 
 

@@ -10,7 +10,7 @@ import pytest
 from pettingzoo.test import render_test
 
 import future_energy_env as fe
-from future_energy_env.core.drawing import HEIGHT, WIDTH
+from future_energy_env.drawing import HEIGHT, WIDTH
 from future_energy_env.envs.aec import AecEnv
 from tests.table.helpers import future_energy, sized
 

@@ -8,7 +8,7 @@ import urllib.request
 import pytest
 
 import future_energy_env as fe
-from future_energy_env.core.play.state import State
+from future_energy_env.core.state import State
 from future_energy_env.table.content import snapshot
 from future_energy_env.table.room import Room
 from future_energy_env.table.server import create_app, open_server

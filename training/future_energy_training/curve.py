@@ -7,9 +7,9 @@ import numpy as np
 
 from future_energy_agents.ppo.settings import TrainingSettings
 from future_energy_env import Game
-from future_energy_env.arena.evaluation import Match, Outcomes, mean_interval
-from future_energy_env.core.input.checks import Numbers
-from future_energy_env.core.play.seeds import child_seeds
+from future_energy_env.arena.evaluation.match import Match, Outcomes, mean_interval
+from future_energy_env.core.seeds import child_seeds
+from future_energy_env.io.checks import Numbers
 from future_energy_training.frozen import Frozen, FrozenAgent
 from future_energy_training.helpers import Helpers
 from future_energy_training.variants import Variants

@@ -12,7 +12,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 
 from future_energy_agents.ppo.policy_file import INPUT, OUTPUTS, WIN_CHANCES, metadata_for
 from future_energy_agents.ppo.seal import seal
-from future_energy_env.core.input.files import PathLike, replacing
+from future_energy_env.io.files import PathLike, replacing
 from future_energy_training.models import network_of, unit_of_values
 from future_energy_training.policy import LayoutPolicy
 

@@ -20,7 +20,7 @@ from torch import nn
 
 from future_energy_agents.ppo.settings import TrainingSettings, make_settings
 from future_energy_env import DataError, OptionError
-from future_energy_env.core.input.files import (
+from future_energy_env.io.files import (
     PathLike,
     blaming,
     check_format,

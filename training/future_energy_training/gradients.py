@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from future_energy_agents.ppo.kernels import Indices, Matrix, Plan, Table, Vector, source_row
-from future_energy_env.core.jit.declare import vectorised
-from future_energy_env.core.kit import kernel, scratch, scratch_floats
+from future_energy_env.compiled import kernel, scratch, scratch_floats
+from future_energy_env.compiled.jit.declare import vectorised
 
 HEAD_WIDTH: int
 vectors: Any  # `add_scaled`, for that width

@@ -10,9 +10,9 @@ from torch.nn import functional
 from future_energy_agents.ppo.inputs import inputs_for
 from future_energy_agents.ppo.settings import TrainingSettings
 from future_energy_env import Game
-from future_energy_env.arena.dataset import Columns, decisions_of
-from future_energy_env.arena.evaluation import MAX_DEALS_IN_PROCESS
-from future_energy_env.core.play.seeds import child_seed
+from future_energy_env.arena.datasets.decisions import Columns, decisions_of
+from future_energy_env.arena.evaluation.match import MAX_DEALS_IN_PROCESS
+from future_energy_env.core.seeds import child_seed
 from future_energy_training.network import LayoutNetwork
 from future_energy_training.policy import distribution_of
 

@@ -9,8 +9,8 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from torch import Tensor, nn
 
 from future_energy_env import OptionError
-from future_energy_env.core.kit.ruleset import Ruleset
-from future_energy_env.core.play.registry import find_ruleset
+from future_energy_env.core.registry import find_ruleset
+from future_energy_env.core.ruleset import Ruleset
 from future_energy_training.policy import LayoutPolicy, game_for
 from future_energy_training.vec_env import SelfPlayVecEnv
 

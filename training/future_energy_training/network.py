@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from future_energy_agents.ppo.network import CompiledNetwork
 from future_energy_agents.ppo.structure import Structure, kernels_for
-from future_energy_env.core.kit.layouts import ActionLayout, Block, ObservationLayout
+from future_energy_env.core.layouts import ActionLayout, Block, ObservationLayout
 from future_energy_training import gradients
 
 _LEAST_DEVIATION = 0.15  # keeps rare features from being blown up

@@ -16,9 +16,9 @@ from torch import Tensor, nn
 
 from future_energy_agents.ppo.settings import OPTIMIZERS
 from future_energy_env import OptionError, game_ids, load_game
-from future_energy_env.core.input.errors import unknown
-from future_energy_env.core.kit.ruleset import Ruleset
-from future_energy_env.core.play.registry import find_ruleset
+from future_energy_env.core.registry import find_ruleset
+from future_energy_env.core.ruleset import Ruleset
+from future_energy_env.io.errors import unknown
 from future_energy_training.muon import MuonWithAdam
 from future_energy_training.network import LayoutNetwork, LegalScores, score_legal
 

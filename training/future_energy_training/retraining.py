@@ -12,9 +12,9 @@ from future_energy_agents.ppo.policy import PolicySource
 from future_energy_agents.ppo.policy_file import PolicyFile
 from future_energy_agents.ppo.settings import SELF, TrainingSettings, make_settings
 from future_energy_env import Game, load_game
-from future_energy_env.arena.conditions import digest_of
-from future_energy_env.core.input.checks import check_whole
-from future_energy_env.core.input.schema import differences
+from future_energy_env.arena.runs.conditions import digest_of
+from future_energy_env.io.checks import check_whole
+from future_energy_env.io.schema import differences
 from future_energy_training.folder import RunFolder
 from future_energy_training.series import Progress, resume, train
 

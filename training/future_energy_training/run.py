@@ -9,7 +9,7 @@ from torch import nn
 
 from future_energy_agents.ppo.settings import TrainingSettings
 from future_energy_env import OptionError
-from future_energy_env.core.play.seeds import child_seed
+from future_energy_env.core.seeds import child_seed
 from future_energy_training.curve import measure
 from future_energy_training.export import export_policy
 from future_energy_training.folder import RunFolder

@@ -10,8 +10,8 @@ from torch import nn
 
 from future_energy_agents.ppo.settings import TrainingSettings
 from future_energy_env import OptionError
-from future_energy_env.arena.playing.spreading import spread
-from future_energy_env.core.input.files import PathLike, read_json
+from future_energy_env.arena.runs.spreading import spread
+from future_energy_env.io.files import PathLike, read_json
 from future_energy_training.curve import mean_curve
 from future_energy_training.folder import Files, RunFolder
 from future_energy_training.helpers import Helpers

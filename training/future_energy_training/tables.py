@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from future_energy_agents.ppo.inputs import inputs_for
 from future_energy_agents.rows import choose, softmax
 from future_energy_env import Game, make_agent
-from future_energy_env.core.input.checks import Numbers
-from future_energy_env.core.kit import NOBODY
-from future_energy_env.core.seats.deciders import BatchDecider, runner_for
-from future_energy_env.core.seats.runner import CALLER
+from future_energy_env.compiled import NOBODY
+from future_energy_env.core.deciders import BatchDecider, runner_for
+from future_energy_env.core.runner import CALLER
+from future_energy_env.io.checks import Numbers
 from future_energy_training.frozen import Frozen, FrozenAgent, FrozenSearch
 from future_energy_training.league import Rival
 from future_energy_training.samples import Columns, Samples

@@ -7,8 +7,8 @@ import numpy as np
 
 from future_energy_agents.ppo.settings import TrainingSettings, laid_over
 from future_energy_env import Game, InputError, OptionError, generate_components, load_game
-from future_energy_env.core.play.registry import split_settings
-from future_energy_env.core.play.seeds import child_seed
+from future_energy_env.core.registry import split_settings
+from future_energy_env.core.seeds import child_seed
 
 _UNSEEN_BOARDS = 4
 _BOARDS_CHILD = 1 << 43

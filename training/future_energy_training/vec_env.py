@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from future_energy_env import Game, OptionError
-from future_energy_env.core.input.checks import Numbers, check_actions
-from future_energy_env.core.play.seeds import check_seed, child_seeds
-from future_energy_env.core.seats.deciders import decider_for
-from future_energy_env.core.seats.names import AgentLike
+from future_energy_env.core.deciders import decider_for
+from future_energy_env.core.seeds import check_seed, child_seeds
+from future_energy_env.core.specs import AgentLike
 from future_energy_env.envs.common import Renderer, observation_box, warn_of_fixed_settings
 from future_energy_env.envs.rows import RowEnv
 from future_energy_env.envs.seats import LearnerSeats
+from future_energy_env.io.checks import Numbers, check_actions
 
 _STAGGER = 48  # about a game's worth of one seat's decisions
 

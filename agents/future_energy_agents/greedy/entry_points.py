@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from future_energy_env.core.kit import kernel
-from future_energy_env.core.kit.signatures import Numbers, PositionRecord, Reals, RulesRecord
+from future_energy_env.compiled import kernel
+from future_energy_env.compiled.signatures import Numbers, PositionRecord, Reals, RulesRecord
 
 heuristic: Any
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from future_energy_env.core.kit import below, kernel, list_actions, scratch, scratch_floats
-from future_energy_env.core.kit.signatures import (
+from future_energy_env.compiled import below, kernel, list_actions, scratch, scratch_floats
+from future_energy_env.compiled.signatures import (
     PositionRecord,
     Positions,
     Reals,

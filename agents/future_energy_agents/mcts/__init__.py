@@ -12,11 +12,11 @@ from pydantic import Field
 from future_energy_agents.greedy import heuristic_for
 from future_energy_agents.mcts import tree
 from future_energy_env import Game, OptionError, View
-from future_energy_env.core.input.schema import Schema, Whole, validate, within
-from future_energy_env.core.jit.unit import Unit
-from future_energy_env.core.kit.ruleset import Ruleset
-from future_energy_env.core.play.threads import Pace
-from future_energy_env.core.seats.agent import CompiledAgent, link_policy, require_decision
+from future_energy_env.compiled.jit.unit import Unit
+from future_energy_env.core.agent import CompiledAgent, link_policy, require_decision
+from future_energy_env.core.ruleset import Ruleset
+from future_energy_env.core.threads import Pace
+from future_energy_env.io.schema import Schema, Whole, validate, within
 
 MAX_SIMULATIONS = 1_000_000
 # More than this is searched from Python in pieces, so that Ctrl-C is heard.

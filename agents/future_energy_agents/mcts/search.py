@@ -14,7 +14,7 @@ from future_energy_agents.mcts.tree import (
     add_node,
     most_visited,
 )
-from future_energy_env.core.kit import (
+from future_energy_env.compiled import (
     MAX_SEATS,
     NOBODY,
     NONE,
@@ -27,8 +27,8 @@ from future_energy_env.core.kit import (
     scratch,
     scratch_floats,
 )
-from future_energy_env.core.kit.payoffs import win_share
-from future_energy_env.core.kit.signatures import (
+from future_energy_env.compiled.payoffs import win_share
+from future_energy_env.compiled.signatures import (
     PositionRecord,
     Positions,
     Reals,

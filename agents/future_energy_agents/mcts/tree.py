@@ -5,7 +5,7 @@ A node is an action after its parent's. Its statistics are those of the seat tha
 
 from enum import auto
 
-from future_energy_env.core.kit import Code, Floats, rule
+from future_energy_env.compiled import Code, Floats, rule
 
 
 class Setting(Code):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from future_energy_agents.ppo.policy import WEIGHTS, PolicySource
 from future_energy_agents.rows import BatchAgent, choose, softmax
 from future_energy_env import Game, OptionError, View, ViewBatch
-from future_energy_env.core.input.files import PathLike
+from future_energy_env.io.files import PathLike
 
 __all__ = ["WEIGHTS", "FirstPpoAgent", "NetworkAgent", "PpoAgent"]
 

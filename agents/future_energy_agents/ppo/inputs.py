@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from future_energy_env import DataError, Game
-from future_energy_env.core.kit.layouts import Block, ObservationLayout
+from future_energy_env.core.layouts import Block, ObservationLayout
 
 RULES_BLOCK = "rules"
 

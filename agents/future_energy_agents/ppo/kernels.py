@@ -8,15 +8,15 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from future_energy_env.core.jit.declare import vectorised
-from future_energy_env.core.jit.vectors import (
+from future_energy_env.compiled import Code, kernel
+from future_energy_env.compiled.jit.declare import vectorised
+from future_energy_env.compiled.jit.vectors import (
     BLOCK_LANES,
     BLOCK_ROWS,
     TILE,
     multiply_block,
     sum_tile,
 )
-from future_energy_env.core.kit import Code, kernel
 
 HEAD_WIDTH: int
 vectors: Any  # `add_scaled` and `add_product`, for that width

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from future_energy_agents.ppo.structure import Structure, kernels_for
-from future_energy_env.core.jit.vectors import BLOCK_LANES, BLOCK_ROWS
+from future_energy_env.compiled.jit.vectors import BLOCK_LANES, BLOCK_ROWS
 
 Floats = NDArray[np.float32]
 

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from future_energy_agents.ppo.policy_file import PolicyFile, Scores
 from future_energy_agents.rows import as_states, softmax
 from future_energy_env import AgentError, DataError, Game, OptionError, State, States, View
-from future_energy_env.core.input.errors import unknown
-from future_energy_env.core.input.files import PathLike
-from future_energy_env.core.input.schema import fold
-from future_energy_env.core.seats.agent import SlowToLoad
-from future_energy_env.core.seats.names import is_file
+from future_energy_env.core.agent import SlowToLoad
+from future_energy_env.core.specs import is_file
+from future_energy_env.io.errors import unknown
+from future_energy_env.io.files import PathLike
+from future_energy_env.io.schema import fold
 
 WEIGHTS = Path(__file__).parent / "weights"
 # ppo_v0 is a yardstick, and never changes. ppo is the best that there is.

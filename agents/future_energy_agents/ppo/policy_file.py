@@ -16,9 +16,9 @@ from future_energy_agents.ppo.seal import BLANK_SEAL, SEAL_KEY, is_intact
 from future_energy_agents.ppo.settings import default_reward, reward_scale
 from future_energy_agents.rows import legal_pairs
 from future_energy_env import DataError, Game, OptionError
-from future_energy_env.core.input.files import MEGABYTE, PathLike, blaming, check_format, read_bytes
-from future_energy_env.core.kit.payoffs import Reward
-from future_energy_env.core.play.registry import find_ruleset, load_game
+from future_energy_env.compiled.payoffs import Reward
+from future_energy_env.core.registry import find_ruleset, load_game
+from future_energy_env.io.files import MEGABYTE, PathLike, blaming, check_format, read_bytes
 
 POLICY_FORMAT = 1
 INPUT = "observation"

@@ -7,7 +7,7 @@ import numpy as np
 
 from future_energy_agents.ppo.network import TRUNK_ARRAYS, WIN_ARRAYS, CompiledNetwork, Floats
 from future_energy_agents.ppo.structure import Structure
-from future_energy_env.core.kit.ruleset import Ruleset
+from future_energy_env.core.ruleset import Ruleset
 
 _PROBES = 4
 _ROUNDING = 1e-4  # of the largest result

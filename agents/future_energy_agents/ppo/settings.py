@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field, StrictBool, model_validator
 
 from future_energy_env import Game, OptionError, game_ids, load_game, make_agent
-from future_energy_env.core.input.components import load_components
-from future_energy_env.core.input.files import PathLike, blaming, check_version, read_toml
-from future_energy_env.core.input.schema import Schema, Whole, fold, one_of, validate
-from future_energy_env.core.kit.payoffs import Reward
-from future_energy_env.core.play.registry import find_ruleset
-from future_energy_env.core.play.seeds import MAX_SEED, child_seed
+from future_energy_env.compiled.payoffs import Reward
+from future_energy_env.core.registry import find_ruleset
+from future_energy_env.core.seeds import MAX_SEED, child_seed
+from future_energy_env.io.components import load_components
+from future_energy_env.io.files import PathLike, blaming, check_version, read_toml
+from future_energy_env.io.schema import Schema, Whole, fold, one_of, validate
 
 SETTINGS_FORMAT = 2
 SELF = "self"  # among the opponents: the pool of snapshots

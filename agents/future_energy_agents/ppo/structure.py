@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 from future_energy_agents.ppo import kernels
 from future_energy_agents.ppo.inputs import input_layout
 from future_energy_agents.ppo.kernels import Plan, Span
-from future_energy_env.core.jit import vectors
-from future_energy_env.core.jit.unit import Unit
-from future_energy_env.core.kit.layouts import ActionLayout, Block, ObservationLayout
+from future_energy_env.compiled.jit import vectors
+from future_energy_env.compiled.jit.unit import Unit
+from future_energy_env.core.layouts import ActionLayout, Block, ObservationLayout
 
 _MOST_ROWS_READ_WHOLE = 8
 

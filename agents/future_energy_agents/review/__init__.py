@@ -12,12 +12,12 @@ from future_energy_agents.ppo.policy import load_policy
 from future_energy_agents.review.costs import cost_of
 from future_energy_agents.review.playouts import endings, network_chances
 from future_energy_env import OptionError, Record, States
-from future_energy_env.core.input.checks import check_whole
-from future_energy_env.core.input.files import PathLike
-from future_energy_env.core.kit import NONE
-from future_energy_env.core.play.seeds import check_seed, child_seed, child_seeds
-from future_energy_env.core.play.threads import MAX_THREADS
-from future_energy_env.core.saved.reviews import Review, Verdict
+from future_energy_env.compiled import NONE
+from future_energy_env.core.reviews import Review, Verdict
+from future_energy_env.core.seeds import check_seed, child_seed, child_seeds
+from future_energy_env.core.threads import MAX_THREADS
+from future_energy_env.io.checks import check_whole
+from future_energy_env.io.files import PathLike
 
 _SEARCHED_TOGETHER = 8
 _OUTLOOKS, _OUTLOOK_WORLDS = 24, 256  # by playouts, which are too slow for every position

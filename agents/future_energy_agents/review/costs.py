@@ -9,7 +9,7 @@ import numpy as np
 from future_energy_agents.ppo.policy import Policy
 from future_energy_agents.review.playouts import endings
 from future_energy_env import States
-from future_energy_env.core.play.seeds import child_seeds
+from future_energy_env.core.seeds import child_seeds
 
 _WORLDS = (64, 128, 256, 512)  # in all, after each wave
 _CLEAR = 3.0  # standard errors, beyond which a cost is no longer noise

@@ -6,9 +6,9 @@ from future_energy_agents.ppo.policy import Policy
 from future_energy_agents.rows import choose
 from future_energy_agents.search.evaluator import Reals
 from future_energy_env import States
-from future_energy_env.core.input.checks import Numbers
-from future_energy_env.core.kit import NONE
-from future_energy_env.core.play.seeds import child_seeds, draw_uniform
+from future_energy_env.compiled import NONE
+from future_energy_env.core.seeds import child_seeds, draw_uniform
+from future_energy_env.io.checks import Numbers
 
 _CHOICES_CHILD = 60  # of a world's seed
 # The policy makes the next decisions, where a move's point usually shows. It samples them, or a

@@ -14,11 +14,11 @@ from future_energy_agents.search.evaluator import Evaluator, Opinion, Reals, ask
 from future_energy_agents.search.lines import Rivals, play_lines
 from future_energy_agents.search.race import Race, Terms
 from future_energy_env import Game, OptionError, State, States, View, ViewBatch
-from future_energy_env.core.input.checks import Numbers
-from future_energy_env.core.input.schema import Schema, Whole, one_of, validate, within
-from future_energy_env.core.kit import NONE
-from future_energy_env.core.kit.payoffs import Reward
-from future_energy_env.core.play.seeds import seeds_for
+from future_energy_env.compiled import NONE
+from future_energy_env.compiled.payoffs import Reward
+from future_energy_env.core.seeds import seeds_for
+from future_energy_env.io.checks import Numbers
+from future_energy_env.io.schema import Schema, Whole, one_of, validate, within
 
 MAX_SIMULATIONS = 1_000_000
 _WAVES = 3  # candidates are compared, and some dropped, this often

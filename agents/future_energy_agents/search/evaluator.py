@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from future_energy_agents.rows import legal_pairs
 from future_energy_env import AgentError, States
-from future_energy_env.core.input.checks import Numbers
+from future_energy_env.io.checks import Numbers
 
 Reals = NDArray[np.float64]
 

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from future_energy_agents.rows import choose
 from future_energy_agents.search.evaluator import Opinion, Reals
 from future_energy_env import Agent, States
-from future_energy_env.core.input.checks import Numbers
-from future_energy_env.core.kit import NONE
-from future_energy_env.core.play.seeds import agent_seeds, child_seeds, draw_uniform
-from future_energy_env.core.play.state import results_of
-from future_energy_env.core.seats.deciders import decider_for
-from future_energy_env.core.seats.runner import CALLER, Runner
+from future_energy_env.compiled import NONE
+from future_energy_env.core.deciders import decider_for
+from future_energy_env.core.runner import CALLER, Runner
+from future_energy_env.core.seeds import agent_seeds, child_seeds, draw_uniform
+from future_energy_env.core.state import results_of
+from future_energy_env.io.checks import Numbers
 
 _CHOICES_CHILD = 60  # of a world's seed
 # At 0 all worlds would be much alike, and the search would trust its picture of the rivals.

@@ -7,8 +7,8 @@ import numpy as np
 
 from future_energy_agents.ppo.settings import reward_scale
 from future_energy_agents.search.evaluator import Reals
-from future_energy_env.core.input.checks import Numbers
-from future_energy_env.core.play.seeds import child_seeds
+from future_energy_env.core.seeds import child_seeds
+from future_energy_env.io.checks import Numbers
 
 _FIRST_TIE_CHILD = 1 << 32
 _SIMULATIONS_A_CANDIDATE = 3

@@ -1,6 +1,6 @@
 """The games in OpenSpiel, and bots both ways. Importing this registers the games with `pyspiel`."""
 
-from future_energy_env.core.input.errors import require_extra
+from future_energy_env.io.errors import require_extra
 
 require_extra("openspiel", "OpenSpiel", "pyspiel")
 

@@ -6,15 +6,15 @@ from typing import Any
 
 import pyspiel
 
-from future_energy_env.core.input.errors import AgentError, OptionError
-from future_energy_env.core.play.game import Game
-from future_energy_env.core.play.seeds import check_seed, child_seed
-from future_energy_env.core.play.view import View
-from future_energy_env.core.seats.agent import Agent, rates_its_moves, require_decision
-from future_energy_env.core.seats.copies import copy_agent
-from future_energy_env.core.seats.names import AgentLike, make_agent
+from future_energy_env.core.agent import Agent, rates_its_moves, require_decision
+from future_energy_env.core.copies import copy_agent
+from future_energy_env.core.game import Game
+from future_energy_env.core.seeds import check_seed, child_seed
+from future_energy_env.core.specs import AgentLike, make_agent
+from future_energy_env.core.view import View
 from future_energy_env.envs.open_spiel.game import wrap_game
 from future_energy_env.envs.open_spiel.state import SpielState
+from future_energy_env.io.errors import AgentError, OptionError
 
 _BOT_SEEDS = 2**31  # OpenSpiel's are C ints
 _bots: weakref.WeakValueDictionary[int, "AgentBot"] = weakref.WeakValueDictionary()  # by agent id

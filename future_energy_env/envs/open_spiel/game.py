@@ -4,10 +4,9 @@ from typing import Any, ClassVar
 
 import pyspiel
 
-from future_energy_env.core.input.errors import OptionError, listing
-from future_energy_env.core.kit.ruleset import Ruleset
-from future_energy_env.core.play.game import Game
-from future_energy_env.core.play.registry import find_ruleset, game_ids
+from future_energy_env.core.game import Game
+from future_energy_env.core.registry import find_ruleset, game_ids
+from future_energy_env.core.ruleset import Ruleset
 from future_energy_env.envs.open_spiel.observers import Observer, RecallingObserver
 from future_energy_env.envs.open_spiel.parameters import (
     Parameters,
@@ -17,6 +16,7 @@ from future_energy_env.envs.open_spiel.parameters import (
     parameters_of,
 )
 from future_energy_env.envs.open_spiel.state import DEAL_DIGITS, OUTCOMES, REVEAL_DIGITS, SpielState
+from future_energy_env.io.errors import OptionError, listing
 
 _Type, _Private = pyspiel.GameType, pyspiel.PrivateInfoType
 

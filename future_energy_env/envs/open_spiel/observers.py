@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.core.kit.ruleset import seat_name
-from future_energy_env.core.play.game import Game
-from future_energy_env.core.play.prompt import table_text
+from future_energy_env.core.game import Game
+from future_energy_env.core.prompt import table_text
+from future_energy_env.core.ruleset import seat_name
 from future_energy_env.envs.open_spiel.state import SpielState
 
 

@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote, unquote
 
-from future_energy_env.core.input.components import load_components
-from future_energy_env.core.input.errors import OptionError, listing
-from future_energy_env.core.input.schema import parse_value
-from future_energy_env.core.kit.ruleset import Ruleset
-from future_energy_env.core.play.game import Game
-from future_energy_env.core.play.registry import load_game
+from future_energy_env.core.game import Game
+from future_energy_env.core.registry import load_game
+from future_energy_env.core.ruleset import Ruleset
+from future_energy_env.io.components import load_components
+from future_energy_env.io.errors import OptionError, listing
+from future_energy_env.io.schema import parse_value
 
 Parameters = dict[str, bool | int | str]
 

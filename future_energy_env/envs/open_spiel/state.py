@@ -11,13 +11,13 @@ from typing import Any
 
 import pyspiel
 
-from future_energy_env.core.input.errors import IllegalActionError, InputError
-from future_energy_env.core.kit.ruleset import seat_name
-from future_energy_env.core.play.game import Game
-from future_energy_env.core.play.prompt import table_text
-from future_energy_env.core.play.seeds import child_seed
-from future_energy_env.core.play.state import State
-from future_energy_env.core.play.view import View
+from future_energy_env.core.game import Game
+from future_energy_env.core.prompt import table_text
+from future_energy_env.core.ruleset import seat_name
+from future_energy_env.core.seeds import child_seed
+from future_energy_env.core.state import State
+from future_energy_env.core.view import View
+from future_energy_env.io.errors import IllegalActionError, InputError
 
 OUTCOMES = 256
 DEAL_DIGITS, REVEAL_DIGITS = 4, 2

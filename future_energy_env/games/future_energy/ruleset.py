@@ -8,12 +8,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from future_energy_env.core.drawing import Canvas, Choice, Guide
-from future_energy_env.core.input.per_seat import amounts
-from future_energy_env.core.kit import members
-from future_energy_env.core.kit.layouts import Board
-from future_energy_env.core.kit.ruleset import PositionArray, RawEvent, Ruleset, fields
-from future_energy_env.core.kit.study import Study
+from future_energy_env.compiled import members
+from future_energy_env.core.balance_hooks import Study
+from future_energy_env.core.layouts import Board
+from future_energy_env.core.ruleset import PositionArray, RawEvent, Ruleset, fields
+from future_energy_env.drawing import Canvas, Choice, Guide
 from future_energy_env.games.future_energy import engine
 from future_energy_env.games.future_energy.engine.features import OBSERVATION_LAYOUT
 from future_energy_env.games.future_energy.engine.terms import (
@@ -38,6 +37,7 @@ from future_energy_env.games.future_energy.show.guide import FutureEnergyGuide
 from future_energy_env.games.future_energy.show.notation import action_names, reversed_link_actions
 from future_energy_env.games.future_energy.show.study import study
 from future_energy_env.games.future_energy.show.text import render_text
+from future_energy_env.io.per_seat import amounts
 
 _FINAL_ITEMS = ("empty_spaces", "certificates", "majorities", "regions", "largest_grid")
 _OTHER_DECISIONS = 20  # more than a turn takes to plan, pay, build, offer and end

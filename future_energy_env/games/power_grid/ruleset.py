@@ -8,14 +8,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from future_energy_env.core.drawing import Canvas, Choice, Guide
-from future_energy_env.core.input.errors import OptionError
-from future_energy_env.core.input.per_seat import amounts
-from future_energy_env.core.input.schema import fold
-from future_energy_env.core.kit import count
-from future_energy_env.core.kit.layouts import Board
-from future_energy_env.core.kit.ruleset import PositionArray, RawEvent, Ruleset, fields
-from future_energy_env.core.kit.study import Study
+from future_energy_env.compiled import count
+from future_energy_env.core.balance_hooks import Study
+from future_energy_env.core.layouts import Board
+from future_energy_env.core.ruleset import PositionArray, RawEvent, Ruleset, fields
+from future_energy_env.drawing import Canvas, Choice, Guide
 from future_energy_env.games.power_grid import engine
 from future_energy_env.games.power_grid.engine.features import OBSERVATION_LAYOUT
 from future_energy_env.games.power_grid.engine.fuel import token_price
@@ -43,6 +40,9 @@ from future_energy_env.games.power_grid.show.guide import PowerGridGuide
 from future_energy_env.games.power_grid.show.notation import action_names
 from future_energy_env.games.power_grid.show.study import study
 from future_energy_env.games.power_grid.show.text import render_text
+from future_energy_env.io.errors import OptionError
+from future_energy_env.io.per_seat import amounts
+from future_energy_env.io.schema import fold
 
 
 class PowerGrid(Ruleset):

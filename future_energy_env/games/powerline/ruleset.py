@@ -5,12 +5,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar
 
-from future_energy_env.core.drawing import Canvas, Choice, Guide
-from future_energy_env.core.input.per_seat import amounts
-from future_energy_env.core.kit.layouts import Board
-from future_energy_env.core.kit.ruleset import PositionArray, RawEvent, Ruleset, fields
-from future_energy_env.core.kit.study import Study
-from future_energy_env.core.play.seeds import child_seed
+from future_energy_env.core.balance_hooks import Study
+from future_energy_env.core.layouts import Board
+from future_energy_env.core.ruleset import PositionArray, RawEvent, Ruleset, fields
+from future_energy_env.core.seeds import child_seed
+from future_energy_env.drawing import Canvas, Choice, Guide
 from future_energy_env.games.powerline import engine
 from future_energy_env.games.powerline.engine.features import OBSERVATION_LAYOUT
 from future_energy_env.games.powerline.engine.terms import (
@@ -42,6 +41,7 @@ from future_energy_env.games.powerline.show.drawing.scene import Scene
 from future_energy_env.games.powerline.show.guide import PowerlineGuide
 from future_energy_env.games.powerline.show.study import study
 from future_energy_env.games.powerline.show.text import render_text
+from future_energy_env.io.per_seat import amounts
 
 
 class Powerline(Ruleset):

@@ -13,7 +13,7 @@ from future_energy_agents.greedy.future_energy.worth import (
     plants_waiting,
     public_worth,
 )
-from future_energy_env.core.kit import Floats, count, members, rule
+from future_energy_env.compiled import Floats, count, members, rule
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.scoring import (
     certificate_points,

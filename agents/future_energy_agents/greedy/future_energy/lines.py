@@ -1,7 +1,7 @@
 """What a line is worth on each link: regions, the largest grid, and tolls."""
 
 from future_energy_agents.greedy.future_energy.worth import Outlook
-from future_energy_env.core.kit import Floats, count, has, is_subset, lowest, members, rule
+from future_energy_env.compiled import Floats, count, has, is_subset, lowest, members, rule
 from future_energy_env.games.future_energy.engine.board import (
     ends_of,
     grid_at,

@@ -16,7 +16,7 @@ from future_energy_agents.greedy.future_energy.worth import (
     site_gain,
     tile_gain,
 )
-from future_energy_env.core.kit import (
+from future_energy_env.compiled import (
     NONE,
     Floats,
     Ints,

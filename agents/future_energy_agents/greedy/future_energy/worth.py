@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from future_energy_env.core.kit import NONE, bit, count, has, members, rule
+from future_energy_env.compiled import NONE, bit, count, has, members, rule
 from future_energy_env.games.future_energy.engine.board import majority_with
 from future_energy_env.games.future_energy.engine.contracts import plants_under, stack_size
 from future_energy_env.games.future_energy.engine.public_contracts import fuels_held

@@ -6,7 +6,7 @@ money on powering as many cities as they can.
 
 from future_energy_agents.greedy.power_grid.outlook import LOOKAHEAD, building_costs, is_done_with
 from future_energy_agents.greedy.power_grid.plants import city_income, next_scrapped
-from future_energy_env.core.kit import (
+from future_energy_env.compiled import (
     NOBODY,
     NONE,
     Floats,

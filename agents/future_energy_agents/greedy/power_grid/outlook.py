@@ -1,7 +1,7 @@
 """What a player can reach this round: cities to build, and plants worth fuelling and running."""
 
 from future_energy_agents.greedy.power_grid.plants import city_income
-from future_energy_env.core.kit import Ints, count, has, members, rule, scratch
+from future_energy_env.compiled import Ints, count, has, members, rule, scratch
 from future_energy_env.games.power_grid.engine.fuel import price_after
 from future_energy_env.games.power_grid.engine.network import city_price, open_cities
 from future_energy_env.games.power_grid.engine.records import Position, Rules

@@ -3,7 +3,7 @@
 Weights are in units of the income that one more city brings, so they follow the components.
 """
 
-from future_energy_env.core.kit import NONE, Floats, Ints, bit, count, members, rule
+from future_energy_env.compiled import NONE, Floats, Ints, bit, count, members, rule
 from future_energy_env.games.power_grid.engine.auction import must_buy
 from future_energy_env.games.power_grid.engine.fuel import running_cost
 from future_energy_env.games.power_grid.engine.market import current_market

@@ -14,7 +14,7 @@ from future_energy_agents.greedy.power_grid.plants import (
     progress,
     rate_auction,
 )
-from future_energy_env.core.kit import (
+from future_energy_env.compiled import (
     NONE,
     Floats,
     Ints,

@@ -2,7 +2,7 @@
 
 import math
 
-from future_energy_env.core.kit import Floats, bit, members, rule
+from future_energy_env.compiled import Floats, bit, members, rule
 from future_energy_env.games.powerline.engine.planning import far_end
 from future_energy_env.games.powerline.engine.records import Position, Rules
 from future_energy_env.games.powerline.engine.terms import NUM_SCORINGS

@@ -6,7 +6,7 @@ The weights are in points, and were tuned for the mean solo score.
 import math
 
 from future_energy_agents.greedy.powerline.chances import chance, share_until, stake
-from future_energy_env.core.kit import (
+from future_energy_env.compiled import (
     Floats,
     Ints,
     bit,

@@ -6,7 +6,7 @@ The weights were fitted by least squares to greedy's final scores in solo games.
 import math
 
 from future_energy_agents.greedy.powerline.chances import all_finished, chance, share_until
-from future_energy_env.core.kit import (
+from future_energy_env.compiled import (
     NOBODY,
     Floats,
     bit,

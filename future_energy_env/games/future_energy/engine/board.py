@@ -1,6 +1,6 @@
 """Tiles, lines, plants and grids on the board."""
 
-from future_energy_env.core.kit import (
+from future_energy_env.compiled import (
     NONE,
     bit,
     count,

@@ -3,7 +3,7 @@
 A `slot` is one space of one contract: `card * CONTRACT_SPACES + space`.
 """
 
-from future_energy_env.core.kit import (
+from future_energy_env.compiled import (
     NOBODY,
     NONE,
     all_below,

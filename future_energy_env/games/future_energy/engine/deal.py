@@ -1,6 +1,6 @@
 """Setting the game up, and dealing its hidden parts again."""
 
-from future_energy_env.core.kit import (
+from future_energy_env.compiled import (
     NONE,
     Ints,
     below,

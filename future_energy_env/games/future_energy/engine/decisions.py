@@ -3,7 +3,7 @@
 Where nothing can be done, `decline` is the one legal action, which the engine plays itself.
 """
 
-from future_energy_env.core.kit import NOBODY, NONE, allow, allow_set, has, note, rule
+from future_energy_env.compiled import NOBODY, NONE, allow, allow_set, has, note, rule
 from future_energy_env.games.future_energy.engine.contracts import (
     allow_plants,
     contracts_for_sale,

@@ -3,7 +3,7 @@
 An effect of two choices keeps the first in `state.picked`, and changes nothing until the second.
 """
 
-from future_energy_env.core.kit import (
+from future_energy_env.compiled import (
     NONE,
     allow,
     allow_set,

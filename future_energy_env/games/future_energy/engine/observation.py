@@ -1,6 +1,6 @@
 """A seat's observation, and its blocks for the players and the turn. See `features.py`."""
 
-from future_energy_env.core.kit import (
+from future_energy_env.compiled import (
     NONE,
     Floats,
     centred,

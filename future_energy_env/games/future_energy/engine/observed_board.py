@@ -1,6 +1,6 @@
 """The blocks of an observation that show the board: sites, links and regions."""
 
-from future_energy_env.core.kit import (
+from future_energy_env.compiled import (
     EVERYTHING,
     LANES,
     NONE,

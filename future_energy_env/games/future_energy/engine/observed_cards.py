@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from future_energy_env.core.kit import (
+from future_energy_env.compiled import (
     Column,
     Floats,
     bit,

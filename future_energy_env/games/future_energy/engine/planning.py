@@ -1,6 +1,6 @@
 """Planning: buying lines, construction contracts and public contracts."""
 
-from future_energy_env.core.kit import (
+from future_energy_env.compiled import (
     NOBODY,
     all_below,
     allow,

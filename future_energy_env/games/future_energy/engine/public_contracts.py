@@ -1,6 +1,6 @@
 """Public contracts: taking them, and paying tiles to use them."""
 
-from future_energy_env.core.kit import (
+from future_energy_env.compiled import (
     NOBODY,
     allow,
     bit,

@@ -1,7 +1,7 @@
 """Template: what the Python side of the game asks of the rules."""
 
-from future_energy_env.core.kit import NONE, kernel, members, scratch
-from future_energy_env.core.kit.signatures import Numbers, Positions, RulesArray
+from future_energy_env.compiled import NONE, kernel, members, scratch
+from future_energy_env.compiled.signatures import Numbers, Positions, RulesArray
 from future_energy_env.games.future_energy.engine import (
     board,
     contracts,

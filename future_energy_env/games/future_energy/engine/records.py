@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from future_energy_env.core.kit import (
+from future_energy_env.compiled import (
     EVENT_FIELDS,
     BasePosition,
     BaseRules,

@@ -6,7 +6,7 @@ then by nuclear passes spent, then by links. Each weight exceeds all that the la
 
 from enum import auto
 
-from future_energy_env.core.kit import (
+from future_energy_env.compiled import (
     EVERYTHING,
     LANES,
     Code,

@@ -1,6 +1,6 @@
 """Moving the crew: where it may go, by which route, and paying for that."""
 
-from future_energy_env.core.kit import (
+from future_energy_env.compiled import (
     EVERYTHING,
     NOBODY,
     Ints,

@@ -1,6 +1,6 @@
 """Final scoring, item by item."""
 
-from future_energy_env.core.kit import NOBODY, count, members, only_if, rule
+from future_energy_env.compiled import NOBODY, count, members, only_if, rule
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.terms import (
     CERTIFICATE_VALUES,

@@ -4,8 +4,8 @@ from enum import auto
 
 import numpy as np
 
-from future_energy_env.core.kit import Code, bit, rule
-from future_energy_env.core.kit.layouts import ActionGroup, ActionLayout
+from future_energy_env.compiled import Code, bit, rule
+from future_energy_env.core.layouts import ActionGroup, ActionLayout
 
 MAX_PLAYERS = 4
 MAX_SPACES = 50

@@ -1,6 +1,6 @@
 """Building on a site, and the action of the tile that lay there."""
 
-from future_energy_env.core.kit import NOBODY, NONE, note, rule
+from future_energy_env.compiled import NOBODY, NONE, note, rule
 from future_energy_env.games.future_energy.engine.board import put_plants, remove_tile, room_on_site
 from future_energy_env.games.future_energy.engine.contracts import take_plants
 from future_energy_env.games.future_energy.engine.records import Position, Rules

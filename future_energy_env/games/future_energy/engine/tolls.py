@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from future_energy_env.core.kit import bit, only_if, rule
+from future_energy_env.compiled import bit, only_if, rule
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 
 

@@ -1,6 +1,6 @@
 """The order of play: revenue, the joint-build offer, and the end of turns, rounds and the game."""
 
-from future_energy_env.core.kit import NOBODY, NONE, has, next_seat, note, only_if, rule
+from future_energy_env.compiled import NOBODY, NONE, has, next_seat, note, only_if, rule
 from future_energy_env.games.future_energy.engine.contracts import trigger_end
 from future_energy_env.games.future_energy.engine.planning import can_buy_owed_contract
 from future_energy_env.games.future_energy.engine.records import Position, Rules

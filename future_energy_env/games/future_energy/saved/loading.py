@@ -6,8 +6,17 @@ from typing import Annotated, Any
 
 from pydantic import StrictBool
 
-from future_energy_env.core.input.per_seat import of_seat
-from future_energy_env.core.input.schema import (
+from future_energy_env.compiled import NOBODY, NONE, members
+from future_energy_env.core.ruleset import set_of
+from future_energy_env.games.future_energy.engine import terms
+from future_energy_env.games.future_energy.engine.records import Position
+from future_energy_env.games.future_energy.engine.terms import Effect, End, Phase, Plan, Tile
+from future_energy_env.games.future_energy.saved.saving import MOVING_LINES, PICKING_PLANTS
+from future_energy_env.games.future_energy.setup.components import FUELS, ICONS, Amount, Pieces
+from future_energy_env.games.future_energy.setup.options import MAX_ROUNDS, Seat
+from future_energy_env.games.future_energy.setup.variant import Variant
+from future_energy_env.io.per_seat import of_seat
+from future_energy_env.io.schema import (
     Name,
     Names,
     Schema,
@@ -17,15 +26,6 @@ from future_energy_env.core.input.schema import (
     validate,
     within,
 )
-from future_energy_env.core.kit import NOBODY, NONE, members
-from future_energy_env.core.kit.ruleset import set_of
-from future_energy_env.games.future_energy.engine import terms
-from future_energy_env.games.future_energy.engine.records import Position
-from future_energy_env.games.future_energy.engine.terms import Effect, End, Phase, Plan, Tile
-from future_energy_env.games.future_energy.saved.saving import MOVING_LINES, PICKING_PLANTS
-from future_energy_env.games.future_energy.setup.components import FUELS, ICONS, Amount, Pieces
-from future_energy_env.games.future_energy.setup.options import MAX_ROUNDS, Seat
-from future_energy_env.games.future_energy.setup.variant import Variant
 
 Total = Annotated[Whole, within(0, 100_000_000)]
 Held = Annotated[Whole, within(0, terms.MAX_SPACES)]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from future_energy_env.core.kit import NOBODY, NONE, Code, members
+from future_energy_env.compiled import NOBODY, NONE, Code, members
 from future_energy_env.games.future_energy.engine.planning import is_lines_only
 from future_energy_env.games.future_energy.engine.records import Position
 from future_energy_env.games.future_energy.engine.terms import (

@@ -4,10 +4,12 @@ from typing import Annotated, Self
 
 from pydantic import StrictBool, field_validator, model_validator
 
-from future_energy_env.core.input.components import BaseComponents
-from future_energy_env.core.input.graphs import check_links, distances, neighbours_among
-from future_energy_env.core.input.per_seat import PerSeat, amounts
-from future_energy_env.core.input.schema import (
+from future_energy_env.games.future_energy.engine import terms
+from future_energy_env.games.future_energy.engine.terms import Effect, Tile
+from future_energy_env.io.components import BaseComponents
+from future_energy_env.io.graphs import check_links, distances, neighbours_among
+from future_energy_env.io.per_seat import PerSeat, amounts
+from future_energy_env.io.schema import (
     KEYS_AS_TEXT,
     Coordinate,
     Name,
@@ -18,9 +20,7 @@ from future_energy_env.core.input.schema import (
     sized,
     within,
 )
-from future_energy_env.core.input.shapes import Hint
-from future_energy_env.games.future_energy.engine import terms
-from future_energy_env.games.future_energy.engine.terms import Effect, Tile
+from future_energy_env.io.shapes import Hint
 
 # With at most 1,000 rounds, these keep money and points far below 2**31.
 MAX_AMOUNT = 1000

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
-from future_energy_env.core.input.chance import Chance
-from future_energy_env.core.input.graphs import Link, is_connected, neighbours_among
-from future_energy_env.core.input.plane import clear_links, cross
 from future_energy_env.games.future_energy.engine.terms import START
+from future_energy_env.io.chance import Chance
+from future_energy_env.io.graphs import Link, is_connected, neighbours_among
+from future_energy_env.io.plane import clear_links, cross
 
 _START_LINKS = 8
 _LINKS_A_SITE = (1.85, 2.15)

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from itertools import combinations
 from typing import Any
 
-from future_energy_env.core.input.chance import Chance
 from future_energy_env.games.future_energy.setup.components import FUELS, ICONS
 from future_energy_env.games.future_energy.setup.generated_boards import draw_board
+from future_energy_env.io.chance import Chance
 
 _PRINTED_PUBLIC_CONTRACT = "P07"
 

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import StrictBool, field_validator
 
-from future_energy_env.core.input.schema import Name, Whole, fold, one_of, within
-from future_energy_env.core.kit.ruleset import BaseOptions
+from future_energy_env.core.ruleset import BaseOptions
 from future_energy_env.games.future_energy.engine.terms import MAX_PLAYERS, Tile
+from future_energy_env.io.schema import Name, Whole, fold, one_of, within
 
 MODULES = ("largest_grid", "public_contracts", "new_grounds")
 MAX_ROUNDS = 1000

@@ -2,11 +2,11 @@
 
 from collections import Counter
 
-from future_energy_env.core.input.errors import OptionError, listing
-from future_energy_env.core.input.schema import fold, numbered
 from future_energy_env.games.future_energy.engine.terms import CONTRACT_SPACES, Tile
 from future_energy_env.games.future_energy.setup.components import Components
 from future_energy_env.games.future_energy.setup.options import Options
+from future_energy_env.io.errors import OptionError, listing
+from future_energy_env.io.schema import fold, numbered
 
 _TILE_NAMES = Tile.labels()
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from future_energy_env.core.drawing import Guide, Icon, Line, Told
-from future_energy_env.core.kit import has
-from future_energy_env.core.kit.ruleset import fields, seat_name
+from future_energy_env.compiled import has
+from future_energy_env.core.ruleset import fields, seat_name
+from future_energy_env.drawing import Guide, Icon, Line, Told
 from future_energy_env.games.future_energy.engine.terms import (
     ACTION_LAYOUT,
     Phase,

@@ -1,6 +1,6 @@
 """The names of actions, as records and `parse_action` spell them."""
 
-from future_energy_env.core.kit import members
+from future_energy_env.compiled import members
 from future_energy_env.games.future_energy.engine.terms import (
     ACTION_LAYOUT,
     CONTRACT_SPACES,

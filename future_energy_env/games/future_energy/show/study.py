@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from future_energy_env.core.input.schema import fold
-from future_energy_env.core.kit import (
+from future_energy_env.compiled import (
     DECISION,
     NONE,
     bit,
@@ -14,7 +13,15 @@ from future_energy_env.core.kit import (
     rule,
     shift_right,
 )
-from future_energy_env.core.kit.study import Deck, Exchange, Intervention, Offer, Study, Use, adding
+from future_energy_env.core.balance_hooks import (
+    Deck,
+    Exchange,
+    Intervention,
+    Offer,
+    Study,
+    Use,
+    adding,
+)
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.scoring import (
     certificate_points,
@@ -23,6 +30,7 @@ from future_energy_env.games.future_energy.engine.scoring import (
 from future_energy_env.games.future_energy.engine.terms import MAX_CONTRACTS, Act, Event, Tile
 from future_energy_env.games.future_energy.setup.components import SIZED_EFFECTS
 from future_energy_env.games.future_energy.setup.variant import Variant
+from future_energy_env.io.schema import fold
 
 _STARTING, _TILES, _CONTRACTS, _PUBLIC, _GROUNDS = range(5)  # the decks
 _CAVEAT = (

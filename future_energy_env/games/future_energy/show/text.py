@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from future_energy_env.core.kit.ruleset import seat_name
-from future_energy_env.core.kit.text import wrapped
+from future_energy_env.core.ruleset import seat_name
+from future_energy_env.core.text import wrapped
 from future_energy_env.games.future_energy.setup.variant import Variant
 from future_energy_env.games.future_energy.show.narration import describe_effect
 

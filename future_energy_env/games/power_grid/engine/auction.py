@@ -3,7 +3,7 @@
 Each play returns whether the same auction needs more decisions.
 """
 
-from future_energy_env.core.kit import (
+from future_energy_env.compiled import (
     NOBODY,
     NONE,
     all_below,

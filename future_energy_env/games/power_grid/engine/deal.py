@@ -1,6 +1,6 @@
 """Setting a game up, and dealing again what nobody has seen."""
 
-from future_energy_env.core.kit import (
+from future_energy_env.compiled import (
     NOBODY,
     NONE,
     all_below,

@@ -1,6 +1,6 @@
 """What is legal in each phase, and what each action leads to."""
 
-from future_energy_env.core.kit import allow, allow_set, bit, rule
+from future_energy_env.compiled import allow, allow_set, bit, rule
 from future_energy_env.games.power_grid.engine.auction import (
     allow_offers,
     allow_raises,

@@ -2,8 +2,8 @@
 
 from enum import auto
 
-from future_energy_env.core.kit import Code
-from future_energy_env.core.kit.layouts import Block, ObservationLayout
+from future_energy_env.compiled import Code
+from future_energy_env.core.layouts import Block, ObservationLayout
 from future_energy_env.games.power_grid.engine import terms
 
 

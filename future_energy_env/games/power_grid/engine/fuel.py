@@ -1,6 +1,6 @@
 """Fuel: its market, and what a player's plants can store."""
 
-from future_energy_env.core.kit import NOBODY, bit, note, only_if, rule
+from future_energy_env.compiled import NOBODY, bit, note, only_if, rule
 from future_energy_env.games.power_grid.engine.records import Position, Rules
 from future_energy_env.games.power_grid.engine.terms import (
     NUM_FUELS,

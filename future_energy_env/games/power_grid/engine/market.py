@@ -1,6 +1,6 @@
 """The plant market and its deck, and the changes of step that they bring."""
 
-from future_energy_env.core.kit import (
+from future_energy_env.compiled import (
     NOBODY,
     bit,
     has,

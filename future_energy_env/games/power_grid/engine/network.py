@@ -1,6 +1,6 @@
 """Building: free slots, and the cheapest paths from each network."""
 
-from future_energy_env.core.kit import bit, count, has, lowest, members, only_if, rule
+from future_energy_env.compiled import bit, count, has, lowest, members, only_if, rule
 from future_energy_env.games.power_grid.engine.records import Position, Rules
 from future_energy_env.games.power_grid.engine.terms import MAX_CITIES, UNREACHABLE, FirstCity
 

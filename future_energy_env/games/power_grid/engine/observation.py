@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from future_energy_env.core.kit import (
+from future_energy_env.compiled import (
     NONE,
     Floats,
     bit,

@@ -1,6 +1,6 @@
 """Running plants: one at a time, and the best choice of them."""
 
-from future_energy_env.core.kit import allow, bit, count, members, next_subset, rule
+from future_energy_env.compiled import allow, bit, count, members, next_subset, rule
 from future_energy_env.games.power_grid.engine.records import Position, Rules
 from future_energy_env.games.power_grid.engine.terms import Fuel, run_action
 

@@ -1,7 +1,7 @@
 """Template: what the Python side of the game asks of the rules."""
 
-from future_energy_env.core.kit import NOBODY, NONE, has, kernel, members
-from future_energy_env.core.kit.signatures import Numbers, Positions, RulesArray
+from future_energy_env.compiled import NOBODY, NONE, has, kernel, members
+from future_energy_env.compiled.signatures import Numbers, Positions, RulesArray
 from future_energy_env.games.power_grid.engine import fuel, market, network, power, rounds
 from future_energy_env.games.power_grid.engine.terms import MAX_CITIES, UNREACHABLE
 

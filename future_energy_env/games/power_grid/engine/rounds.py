@@ -1,6 +1,6 @@
 """The order of play: turn order, phases, steps, and the end of the game."""
 
-from future_energy_env.core.kit import (
+from future_energy_env.compiled import (
     NOBODY,
     NONE,
     all_below,

@@ -4,8 +4,8 @@ from enum import auto
 
 import numpy as np
 
-from future_energy_env.core.kit import Code, rule
-from future_energy_env.core.kit.layouts import ActionGroup, ActionLayout
+from future_energy_env.compiled import Code, rule
+from future_energy_env.core.layouts import ActionGroup, ActionLayout
 
 MAX_PLAYERS = 6
 MAX_CITIES = 50

@@ -5,8 +5,16 @@ from typing import Annotated, Any
 
 from pydantic import StrictBool
 
-from future_energy_env.core.input.per_seat import of_seat
-from future_energy_env.core.input.schema import (
+from future_energy_env.compiled import NOBODY, NONE, count, has
+from future_energy_env.core.ruleset import set_of
+from future_energy_env.games.power_grid.engine import terms
+from future_energy_env.games.power_grid.engine.fuel import room_for
+from future_energy_env.games.power_grid.engine.terms import End, Fuel, Phase, StepCard
+from future_energy_env.games.power_grid.setup.components import FUELS, Tokens
+from future_energy_env.games.power_grid.setup.options import MAX_ROUNDS, Seat
+from future_energy_env.games.power_grid.setup.variant import Variant
+from future_energy_env.io.per_seat import of_seat
+from future_energy_env.io.schema import (
     Name,
     Schema,
     Whole,
@@ -15,14 +23,6 @@ from future_energy_env.core.input.schema import (
     validate,
     within,
 )
-from future_energy_env.core.kit import NOBODY, NONE, count, has
-from future_energy_env.core.kit.ruleset import set_of
-from future_energy_env.games.power_grid.engine import terms
-from future_energy_env.games.power_grid.engine.fuel import room_for
-from future_energy_env.games.power_grid.engine.terms import End, Fuel, Phase, StepCard
-from future_energy_env.games.power_grid.setup.components import FUELS, Tokens
-from future_energy_env.games.power_grid.setup.options import MAX_ROUNDS, Seat
-from future_energy_env.games.power_grid.setup.variant import Variant
 
 Money = Annotated[Whole, within(0, 100_000_000)]
 

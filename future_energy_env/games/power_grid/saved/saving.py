@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from future_energy_env.core.kit import NONE, members
+from future_energy_env.compiled import NONE, members
 from future_energy_env.games.power_grid.engine.terms import End, Phase, StepCard
 from future_energy_env.games.power_grid.setup.components import FUELS
 from future_energy_env.games.power_grid.setup.variant import Variant

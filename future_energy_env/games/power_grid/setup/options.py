@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 from pydantic import StrictBool, field_validator
 
-from future_energy_env.core.input.schema import Name, Whole, fold, one_of, within
-from future_energy_env.core.input.shapes import Hint
-from future_energy_env.core.kit.ruleset import BaseOptions
+from future_energy_env.core.ruleset import BaseOptions
 from future_energy_env.games.power_grid.engine.terms import MAX_PLAYERS, FirstCity
+from future_energy_env.io.schema import Name, Whole, fold, one_of, within
+from future_energy_env.io.shapes import Hint
 
 MAX_ROUNDS = 1000
 STEP_CARD = "step3"

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from future_energy_env.core.input.errors import DataError, OptionError
-from future_energy_env.core.kit import NONE, bit, squash
-from future_energy_env.core.kit.ruleset import set_of
+from future_energy_env.compiled import NONE, bit, squash
+from future_energy_env.core.ruleset import set_of
 from future_energy_env.games.power_grid.engine import terms
 from future_energy_env.games.power_grid.engine.features import (
     OBSERVATION_LAYOUT,
@@ -20,6 +19,7 @@ from future_energy_env.games.power_grid.engine.power import tally
 from future_energy_env.games.power_grid.engine.terms import UNREACHABLE, FirstCity, Fuel
 from future_energy_env.games.power_grid.setup.options import DIFFERENCES
 from future_energy_env.games.power_grid.setup.variant import Variant
+from future_energy_env.io.errors import DataError, OptionError
 
 
 def fill_rules(variant: Variant, rules: Any) -> None:

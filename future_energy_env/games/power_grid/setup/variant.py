@@ -1,7 +1,5 @@
 """The components in play for one set of options, with their names and numbers side by side."""
 
-from future_energy_env.core.input.errors import DataError, OptionError, listing
-from future_energy_env.core.input.schema import numbered
 from future_energy_env.games.power_grid.setup.components import (
     FUELS,
     Components,
@@ -9,6 +7,8 @@ from future_energy_env.games.power_grid.setup.components import (
     Length,
 )
 from future_energy_env.games.power_grid.setup.options import Options
+from future_energy_env.io.errors import DataError, OptionError, listing
+from future_energy_env.io.schema import numbered
 
 
 class Variant:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from future_energy_env.core.drawing import BOLT, Choice, Guide, Icon, Line, Told
-from future_energy_env.core.kit import count
-from future_energy_env.core.kit.ruleset import fields
+from future_energy_env.compiled import count
+from future_energy_env.core.ruleset import fields
+from future_energy_env.drawing import BOLT, Choice, Guide, Icon, Line, Told
 from future_energy_env.games.power_grid.engine.terms import ACTION_LAYOUT, MAX_RAISE, Act, Phase
 from future_energy_env.games.power_grid.setup.components import FUELS
 from future_energy_env.games.power_grid.setup.variant import Variant

@@ -3,9 +3,8 @@
 from collections import Counter
 from typing import Any
 
-from future_energy_env.core.input.per_seat import of_seat
-from future_energy_env.core.kit import NONE, count, has
-from future_energy_env.core.kit.ruleset import RawEvent, seat_name
+from future_energy_env.compiled import NONE, count, has
+from future_energy_env.core.ruleset import RawEvent, seat_name
 from future_energy_env.games.power_grid.engine.power import cities_powered
 from future_energy_env.games.power_grid.engine.terms import (
     ACTION_LAYOUT,
@@ -20,6 +19,7 @@ from future_energy_env.games.power_grid.engine.terms import (
 from future_energy_env.games.power_grid.saved.saving import Standing
 from future_energy_env.games.power_grid.setup.components import FUELS
 from future_energy_env.games.power_grid.setup.variant import Variant
+from future_energy_env.io.per_seat import of_seat
 
 _DECISIONS = {
     "offer": "puts plant {} up for auction",

@@ -4,8 +4,8 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from future_energy_env.core.kit import bit, count, is_legal, members, only_if, rule
-from future_energy_env.core.kit.study import Deck, Intervention, Study, Use, adding
+from future_energy_env.compiled import bit, count, is_legal, members, only_if, rule
+from future_energy_env.core.balance_hooks import Deck, Intervention, Study, Use, adding
 from future_energy_env.games.power_grid.engine.records import Position, Rules
 from future_energy_env.games.power_grid.engine.terms import Act, Event, Phase
 from future_energy_env.games.power_grid.setup.components import FUELS

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from future_energy_env.core.input.per_seat import amounts
-from future_energy_env.core.kit.ruleset import seat_name
-from future_energy_env.core.kit.text import commas
+from future_energy_env.core.ruleset import seat_name
+from future_energy_env.core.text import commas
 from future_energy_env.games.power_grid.setup.components import FUELS
 from future_energy_env.games.power_grid.setup.variant import Variant
+from future_energy_env.io.per_seat import amounts
 
 # By the value in force of each option on which the rule sets differ.
 _READINGS = {

@@ -1,6 +1,6 @@
 """Setting a game up, and drawing afresh what a seat cannot know."""
 
-from future_energy_env.core.kit import NONE, all_below, below, bit, count, has, nth_member, rule
+from future_energy_env.compiled import NONE, all_below, below, bit, count, has, nth_member, rule
 from future_energy_env.games.powerline.engine.planning import clear_plan, extend_plan, legal_moves
 from future_energy_env.games.powerline.engine.records import Position, Rules
 from future_energy_env.games.powerline.engine.rounds import begin_round

@@ -1,6 +1,6 @@
 """Whose decision it is. Seats plan in order, though the rules would bear any order."""
 
-from future_energy_env.core.kit import all_below, allow_set, has, lowest, rule
+from future_energy_env.compiled import all_below, allow_set, has, lowest, rule
 from future_energy_env.games.powerline.engine.planning import extend_plan, legal_moves
 from future_energy_env.games.powerline.engine.records import Position, Rules
 from future_energy_env.games.powerline.engine.rounds import end_round

@@ -3,7 +3,7 @@
 Only the `player` block concerns rivals, and it reads nothing of their plans.
 """
 
-from future_energy_env.core.kit import (
+from future_energy_env.compiled import (
     NONE,
     Floats,
     all_below,

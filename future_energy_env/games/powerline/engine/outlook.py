@@ -5,7 +5,7 @@ No rule depends on this file. It serves observations and agents.
 
 import numpy as np
 
-from future_energy_env.core.kit import NONE, all_below, bit, count, lowest, only_if, rule
+from future_energy_env.compiled import NONE, all_below, bit, count, lowest, only_if, rule
 from future_energy_env.games.powerline.engine.planning import (
     die_of,
     end_of,

@@ -1,6 +1,6 @@
 """Placing workers: where the next one may go, and when a plan may stop."""
 
-from future_energy_env.core.kit import NONE, bit, count, has, members, only_if, rule
+from future_energy_env.compiled import NONE, bit, count, has, members, only_if, rule
 from future_energy_env.games.powerline.engine.records import Position, Rules
 from future_energy_env.games.powerline.engine.terms import (
     ALL_LINES,

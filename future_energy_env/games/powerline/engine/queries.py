@@ -1,7 +1,7 @@
 """Template: what the Python side of the game asks of the rules."""
 
-from future_energy_env.core.kit import bit, has, kernel, members
-from future_energy_env.core.kit.signatures import Positions, RulesArray
+from future_energy_env.compiled import bit, has, kernel, members
+from future_energy_env.compiled.signatures import Positions, RulesArray
 from future_energy_env.games.powerline.engine import planning, scoring
 from future_energy_env.games.powerline.engine.terms import NUM_SCORINGS
 

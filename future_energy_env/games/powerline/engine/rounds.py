@@ -1,6 +1,6 @@
 """A round's beginning and end: rolling the dice, and building what everyone has planned."""
 
-from future_energy_env.core.kit import NOBODY, below, members, note, rule
+from future_energy_env.compiled import NOBODY, below, members, note, rule
 from future_energy_env.games.powerline.engine.planning import clear_plan, die_of
 from future_energy_env.games.powerline.engine.records import Position, Rules
 from future_energy_env.games.powerline.engine.scoring import (

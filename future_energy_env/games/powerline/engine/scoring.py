@@ -1,6 +1,6 @@
 """Points: the island, stations, the scoring tiles and the end of the game."""
 
-from future_energy_env.core.kit import (
+from future_energy_env.compiled import (
     NOBODY,
     bit,
     count,

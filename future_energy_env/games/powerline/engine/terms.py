@@ -2,8 +2,8 @@
 
 from enum import auto
 
-from future_energy_env.core.kit import Code, all_below, rule
-from future_energy_env.core.kit.layouts import ActionGroup, ActionLayout
+from future_energy_env.compiled import Code, all_below, rule
+from future_energy_env.core.layouts import ActionGroup, ActionLayout
 
 MAX_PLAYERS = 6
 MAX_BOARDS = 6

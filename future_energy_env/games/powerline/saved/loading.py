@@ -6,7 +6,15 @@ from typing import Annotated, Any
 from numpy.typing import NDArray
 from pydantic import StrictBool
 
-from future_energy_env.core.input.schema import (
+from future_energy_env.compiled import NOBODY, has
+from future_energy_env.compiled.jit.unit import Unit
+from future_energy_env.core.ruleset import PositionArray, fields
+from future_energy_env.games.powerline.engine import terms
+from future_energy_env.games.powerline.engine.terms import TILE_LETTERS, Colour, Source
+from future_energy_env.games.powerline.setup.components import MAX_ROUNDS, Columns, Face, Letter
+from future_energy_env.games.powerline.setup.options import Seat
+from future_energy_env.games.powerline.setup.variant import Variant
+from future_energy_env.io.schema import (
     Name,
     Schema,
     Whole,
@@ -17,14 +25,6 @@ from future_energy_env.core.input.schema import (
     validate,
     within,
 )
-from future_energy_env.core.jit.unit import Unit
-from future_energy_env.core.kit import NOBODY, has
-from future_energy_env.core.kit.ruleset import PositionArray, fields
-from future_energy_env.games.powerline.engine import terms
-from future_energy_env.games.powerline.engine.terms import TILE_LETTERS, Colour, Source
-from future_energy_env.games.powerline.setup.components import MAX_ROUNDS, Columns, Face, Letter
-from future_energy_env.games.powerline.setup.options import Seat
-from future_energy_env.games.powerline.setup.variant import Variant
 
 _MOST_POINTS = 100_000_000
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from future_energy_env.core.kit import NOBODY, NONE, has, members
+from future_energy_env.compiled import NOBODY, NONE, has, members
 from future_energy_env.games.powerline.engine.planning import end_of
 from future_energy_env.games.powerline.engine.records import Position
 from future_energy_env.games.powerline.engine.terms import (

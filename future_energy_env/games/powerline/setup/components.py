@@ -5,9 +5,11 @@ from typing import Annotated, Self
 
 from pydantic import Field, StrictBool, field_validator, model_validator
 
-from future_energy_env.core.input.components import BaseComponents
-from future_energy_env.core.input.per_seat import PerSeat
-from future_energy_env.core.input.schema import (
+from future_energy_env.games.powerline.engine import terms
+from future_energy_env.games.powerline.engine.terms import NUM_SCORINGS, NUM_WORKERS, TILE_LETTERS
+from future_energy_env.io.components import BaseComponents
+from future_energy_env.io.per_seat import PerSeat
+from future_energy_env.io.schema import (
     Coordinate,
     Name,
     Schema,
@@ -17,9 +19,7 @@ from future_energy_env.core.input.schema import (
     sized,
     within,
 )
-from future_energy_env.core.input.shapes import Hint
-from future_energy_env.games.powerline.engine import terms
-from future_energy_env.games.powerline.engine.terms import NUM_SCORINGS, NUM_WORKERS, TILE_LETTERS
+from future_energy_env.io.shapes import Hint
 
 # These keep every score far below 2**31.
 MAX_AMOUNT = 1000

@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
-from future_energy_env.core.input.chance import Chance
-from future_energy_env.core.input.graphs import Link, is_connected, neighbours_among
-from future_energy_env.core.input.plane import clear_links, distance_to_link
 from future_energy_env.games.powerline.engine.terms import NUM_FACES
+from future_energy_env.io.chance import Chance
+from future_energy_env.io.graphs import Link, is_connected, neighbours_among
+from future_energy_env.io.plane import clear_links, distance_to_link
 
 _PRINTED_STATION = ("wind", 5)  # it has two lines, one of which is the shortest
 

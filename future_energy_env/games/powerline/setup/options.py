@@ -6,11 +6,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import StrictBool, field_validator, model_validator
 
-from future_energy_env.core.input.errors import unknown
-from future_energy_env.core.input.schema import Name, Whole, fold, one_of, within
-from future_energy_env.core.input.shapes import Hint
-from future_energy_env.core.kit.ruleset import BaseOptions
+from future_energy_env.core.ruleset import BaseOptions
 from future_energy_env.games.powerline.engine.terms import MAX_PLAYERS, TILE_LETTERS, TILES_IN_PLAY
+from future_energy_env.io.errors import unknown
+from future_energy_env.io.schema import Name, Whole, fold, one_of, within
+from future_energy_env.io.shapes import Hint
 
 # For each way of choosing the scoring tiles, the three piles that they are drawn from.
 TILE_DRAWS = {

@@ -3,12 +3,12 @@
 import bisect
 import itertools
 
-from future_energy_env.core.input.errors import DataError, OptionError
-from future_energy_env.core.input.schema import Names
-from future_energy_env.core.kit import NONE
+from future_energy_env.compiled import NONE
 from future_energy_env.games.powerline.engine.terms import MAX_LINES, NUM_ENDS, Act, Start
 from future_energy_env.games.powerline.setup.components import Chart, Components
 from future_energy_env.games.powerline.setup.options import ANY_BOARD, Options
+from future_energy_env.io.errors import DataError, OptionError
+from future_energy_env.io.schema import Names
 
 SOLO_RATINGS = ("novice", "apprentice", "fitter", "engineer", "expert", "master")
 

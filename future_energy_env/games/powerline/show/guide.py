@@ -3,8 +3,8 @@
 from functools import partial
 from typing import Any
 
-from future_energy_env.core.drawing import BOLT, INK, MUTED, SEATS, WHITE, Canvas, Guide, Icon, Line
-from future_energy_env.core.kit.ruleset import fields
+from future_energy_env.core.ruleset import fields
+from future_energy_env.drawing import BOLT, INK, MUTED, SEATS, WHITE, Canvas, Guide, Icon, Line
 from future_energy_env.games.powerline.engine.planning import jokers_left
 from future_energy_env.games.powerline.engine.terms import NUM_FACES
 from future_energy_env.games.powerline.setup.variant import Variant

@@ -1,7 +1,7 @@
 """The game in words: what happened, what is asked, and why a move is refused."""
 
-from future_energy_env.core.kit import NOBODY, NONE, count, has
-from future_energy_env.core.kit.ruleset import RawEvent, seat_name
+from future_energy_env.compiled import NOBODY, NONE, count, has
+from future_energy_env.core.ruleset import RawEvent, seat_name
 from future_energy_env.games.powerline.engine.planning import (
     colour_of,
     jokers_left,

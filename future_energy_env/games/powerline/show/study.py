@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from future_energy_env.core.kit import bit, members, rule
-from future_energy_env.core.kit.study import Deck, Intervention, Study, Use
+from future_energy_env.compiled import bit, members, rule
+from future_energy_env.core.balance_hooks import Deck, Intervention, Study, Use
 from future_energy_env.games.powerline.engine.records import Position, Rules
 from future_energy_env.games.powerline.engine.terms import NUM_WORKERS, Event
 from future_energy_env.games.powerline.setup.options import ANY_BOARD

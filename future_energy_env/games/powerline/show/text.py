@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from future_energy_env.core.kit.ruleset import seat_name
+from future_energy_env.core.ruleset import seat_name
 from future_energy_env.games.powerline.setup.variant import Variant
 from future_energy_env.games.powerline.show.narration import TILE_SUBJECTS, counted
 

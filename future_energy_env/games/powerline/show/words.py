@@ -1,6 +1,6 @@
 """For a reader with no box: the rules with this variant's numbers."""
 
-from future_energy_env.core.kit.text import commas
+from future_energy_env.core.text import commas
 from future_energy_env.games.powerline.engine.terms import Colour
 from future_energy_env.games.powerline.setup.variant import Variant
 from future_energy_env.games.powerline.show.narration import TILE_SUBJECTS, counted

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from future_energy_env.core.drawing import (
+from future_energy_env.drawing import (
     CARD,
     FAINT,
     GOLD,

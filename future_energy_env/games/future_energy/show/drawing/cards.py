@@ -1,6 +1,6 @@
 """Construction contracts and public contracts, each drawn from its upper left corner."""
 
-from future_energy_env.core.drawing import INK, MUTED, WHITE, Box, Canvas
+from future_energy_env.drawing import INK, MUTED, WHITE, Box, Canvas
 from future_energy_env.games.future_energy.setup.variant import Variant
 from future_energy_env.games.future_energy.show.drawing.icons import draw_tile
 from future_energy_env.games.future_energy.show.drawing.parts import (

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from future_energy_env.core.drawing import Choice
-from future_energy_env.core.kit import NONE, count, has, members
-from future_energy_env.core.kit.engine import Engine
-from future_energy_env.core.kit.ruleset import PositionArray, RawEvent, fields, seat_name
+from future_energy_env.compiled import NONE, count, has, members
+from future_energy_env.compiled.engine import Engine
+from future_energy_env.core.ruleset import PositionArray, RawEvent, fields, seat_name
+from future_energy_env.drawing import Choice
 from future_energy_env.games.future_energy.engine.planning import is_purchase, purchase_price
 from future_energy_env.games.future_energy.engine.public_contracts import fuels_held
 from future_energy_env.games.future_energy.engine.routes import PAYEES

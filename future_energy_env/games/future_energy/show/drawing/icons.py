@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from future_energy_env.core.drawing import BOLT, GOLD, INK, LEAF, MUTED, WHITE, Box, Canvas, disc
+from future_energy_env.drawing import BOLT, GOLD, INK, LEAF, MUTED, WHITE, Box, Canvas, disc
 
 
 def _polar(radius: float, degrees: float) -> str:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from future_energy_env.core.drawing import CARD, MUTED, Box, Canvas, Icon
+from future_energy_env.drawing import CARD, MUTED, Box, Canvas, Icon
 from future_energy_env.games.future_energy.setup.variant import Variant
 from future_energy_env.games.future_energy.show.drawing.icons import (
     OCTAGON,

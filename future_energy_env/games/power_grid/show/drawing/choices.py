@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from future_energy_env.core.drawing import Choice
-from future_energy_env.core.kit import count
-from future_energy_env.core.kit.ruleset import RawEvent
+from future_energy_env.compiled import count
+from future_energy_env.core.ruleset import RawEvent
+from future_energy_env.drawing import Choice
 from future_energy_env.games.power_grid.engine.power import cities_powered, yet_to_run
 from future_energy_env.games.power_grid.engine.records import Position, Rules
 from future_energy_env.games.power_grid.engine.terms import ACTION_LAYOUT, Event, raised_by

@@ -3,7 +3,7 @@
 import itertools
 from typing import Any
 
-from future_energy_env.core.drawing import (
+from future_energy_env.drawing import (
     BOLT,
     FAINT,
     GOLD,

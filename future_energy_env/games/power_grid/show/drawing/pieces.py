@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from future_energy_env.core.drawing import GOLD, INK, LEAF, WHITE, Box, Canvas, mix
+from future_energy_env.drawing import GOLD, INK, LEAF, WHITE, Box, Canvas, mix
 from future_energy_env.games.power_grid.setup.variant import Variant
 from future_energy_env.games.power_grid.show.narration import describe_plant
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from future_energy_env.core.drawing import HEIGHT, TOP, WIDTH, Box, Canvas
+from future_energy_env.drawing import HEIGHT, TOP, WIDTH, Box, Canvas
 from future_energy_env.games.power_grid.setup.variant import Variant
 from future_energy_env.games.power_grid.show.drawing import panels
 from future_energy_env.games.power_grid.show.drawing.board import Map

@@ -1,6 +1,6 @@
 """Each legal action in words, with its cost and the part of the picture that it belongs to."""
 
-from future_energy_env.core.drawing import Choice
+from future_energy_env.drawing import Choice
 from future_energy_env.games.powerline.engine.planning import colour_of, line_of, needs_joker
 from future_energy_env.games.powerline.engine.records import Position, Rules
 from future_energy_env.games.powerline.engine.scoring import island_bill, island_price

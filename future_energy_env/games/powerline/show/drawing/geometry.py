@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from itertools import pairwise
 
-from future_energy_env.core.drawing import Box, Point, between, fit_points, text_width
+from future_energy_env.drawing import Box, Point, between, fit_points, text_width
 from future_energy_env.games.powerline.setup.variant import Variant
 
 NAME_SIZE = 13

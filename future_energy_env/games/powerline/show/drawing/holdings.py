@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from future_energy_env.core.drawing import FAINT, INK, MUTED, SEA, WHITE, Box, Canvas
+from future_energy_env.drawing import FAINT, INK, MUTED, SEA, WHITE, Box, Canvas
 from future_energy_env.games.powerline.engine.terms import NUM_FACES, NUM_WORKERS, Act
 from future_energy_env.games.powerline.setup.variant import Variant
 from future_energy_env.games.powerline.show.drawing import icons

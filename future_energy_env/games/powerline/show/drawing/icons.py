@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from future_energy_env.core.drawing import INK, WHITE, Box, Canvas, disc
+from future_energy_env.drawing import INK, WHITE, Box, Canvas, disc
 
 
 class Look(NamedTuple):

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from future_energy_env.core.drawing import BOLT, FAINT, GOLD, INK, MUTED, SEATS, WHITE, Canvas, mix
+from future_energy_env.drawing import BOLT, FAINT, GOLD, INK, MUTED, SEATS, WHITE, Canvas, mix
 from future_energy_env.games.powerline.engine.planning import colour_of
 from future_energy_env.games.powerline.engine.terms import MAX_LINES, Act, is_finish_action
 from future_energy_env.games.powerline.setup.variant import Variant

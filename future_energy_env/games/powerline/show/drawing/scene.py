@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from future_energy_env.core.drawing import (
+from future_energy_env.drawing import (
     FAINT,
     GOLD,
     HEIGHT,

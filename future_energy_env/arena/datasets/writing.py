@@ -1,0 +1,132 @@
+"""Games as a Parquet table or a Minari dataset, for imitation and offline learning."""
+
+import contextlib
+import json
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from future_energy_env.arena.datasets.decisions import (
+    GAMES_AT_ONCE,
+    Columns,
+    Course,
+    play_courses,
+    replay,
+    shares_of,
+)
+from future_energy_env.arena.datasets.episodes import minari_writer
+from future_energy_env.arena.evaluation.match import DEFAULT_SEED
+from future_energy_env.arena.runs.storage.schema import PARQUET_KEY
+from future_energy_env.core.game import Game
+from future_energy_env.core.seeds import check_seed, seeds_for_learning
+from future_energy_env.core.specs import AgentLike, agent_label
+from future_energy_env.io.errors import OptionError, unknown
+from future_energy_env.io.files import PathLike, replacing
+from future_energy_env.io.schema import fold
+
+DATASET_FORMAT = 2
+FORMATS = ("parquet", "minari")
+
+
+def write_dataset(
+    game: Game,
+    agents: Sequence[AgentLike],
+    path: PathLike,
+    deals: int = 1000,
+    seed: int | None = 0,
+    progress: Callable[[int], object] | None = None,
+    *,
+    format: str = "parquet",
+    shares: bool = True,
+    workers: int | None = None,
+    ray: str | None = None,
+    force: bool = False,
+) -> int:
+    """Play one game on each deal and store every decision. Returns their number.
+
+    Args:
+        agents: They take the seats in turn.
+        path: A Parquet file. For Minari an id such as "greedy-v0", which goes in Minari's own
+            folder, or an absolute path that ends in one.
+        seed: `evaluate` plays the same deals for the same seed, so keep the two apart.
+        progress: Called with the number of deals finished so far.
+        format: "parquet", or "minari" for an episode for each seat and game.
+        shares: Also store each agent's `rate`, if it has its own. A search then runs twice.
+        workers: Local processes that play. With `ray`, the most CPUs.
+        ray: The address of a Ray cluster to play on.
+        force: Replace a Minari dataset. A Parquet file is always replaced.
+    """
+    if fold(format) not in FORMATS:
+        raise OptionError(unknown("format", format, FORMATS))
+    seed, rows = check_seed(seed), 0
+    seeds_for_learning.add((game.name, seed))
+    if seed == DEFAULT_SEED:
+        warnings.warn(
+            f"Seed {seed} gives the deals that `evaluate` plays by default. Give the dataset "
+            "another seed, or evaluate what learns from it with another.",
+            stacklevel=2,
+        )
+    labels = [agent_label(agent) for agent in agents]
+    header = {"kind": "dataset", "format": DATASET_FORMAT, "seed": str(seed), **game.describe()}
+    header["reward"] = game.reward
+    writer = (
+        minari_writer(path, game, header, labels, force)
+        if fold(format) == "minari"
+        else _parquet_writer(path, header)
+    )
+    played = play_courses(game, agents, deals, seed, shares=shares, workers=workers, ray=ray)
+    with writer as write, contextlib.closing(played):
+        for courses in _gathered(played, progress):
+            columns, endings = replay(game, courses)
+            columns["agent"] = np.array(labels)[columns["agent"]]
+            columns |= {"shares": shares_of(game, courses)} if shares else {}
+            write(columns, [course.number for course in courses], endings)
+            rows += len(columns["action"])
+    return rows
+
+
+def _gathered(
+    played: Iterator[list[Course]], progress: Callable[[int], object] | None
+) -> Iterator[list[Course]]:
+    gathered: list[Course] = []
+    for courses in played:
+        if progress:
+            progress(courses[-1].number + 1)
+        if len(gathered := gathered + courses) >= GAMES_AT_ONCE:
+            yield gathered
+            gathered = []
+    if gathered:
+        yield gathered
+
+
+@contextlib.contextmanager
+def _parquet_writer(path: PathLike, header: dict[str, Any]) -> Iterator[Callable[..., None]]:
+    import pyarrow as pa  # slow to import
+    import pyarrow.parquet as pq
+
+    metadata = {PARQUET_KEY: json.dumps(header)}
+    writer: Any = None
+
+    def arrow(column: NDArray[Any]) -> Any:
+        flat = pa.array(column.ravel())
+        return (
+            flat if column.ndim == 1 else pa.FixedSizeListArray.from_arrays(flat, column.shape[1])
+        )
+
+    def write(columns: Columns, *_: object) -> None:
+        nonlocal writer
+        table = pa.table({k: arrow(v) for k, v in columns.items()}, metadata=metadata)
+        writer = writer or pq.ParquetWriter(temporary, table.schema, compression="zstd")
+        writer.write_table(table)
+
+    # A bot may change the working directory meanwhile.
+    with replacing(Path(path).expanduser().absolute()) as temporary:
+        try:
+            yield write
+        finally:
+            if writer:
+                writer.close()

@@ -1,0 +1,177 @@
+"""How one agent does against others, with each deal played from every seat."""
+
+import time
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from future_energy_env.arena.runs.statistics import Estimate
+from future_energy_env.core.deciders import runner_for
+from future_energy_env.core.game import Game
+from future_energy_env.core.seeds import check_seed, child_seeds, seeds_for_learning
+from future_energy_env.core.specs import AgentLike, agent_label, one_or_each
+from future_energy_env.io.checks import check_whole
+
+MAX_DEALS_IN_PROCESS = 10_000_000
+DEFAULT_SEED = 0
+_DEALS_AT_ONCE = 64
+
+
+class Interval(NamedTuple):
+    """An estimate with its 95% interval."""
+
+    mean: float
+    low: float
+    high: float
+
+
+def _estimate(by_deal: ArrayLike) -> Estimate:
+    values = np.asarray(by_deal, float)
+    deals = len(values)
+    variance = float(values.var(ddof=1)) / deals if deals > 1 else 0.0
+    # Equal values can leave a variance that is only rounding.
+    return Estimate.student(float(values.mean()), variance**0.5 * (variance > 1e-15), deals)
+
+
+def mean_interval(by_deal: ArrayLike) -> Interval:
+    """Student's interval. Games on one deal are not independent, so pass one value a deal."""
+    return Interval(*_estimate(by_deal)[:3])
+
+
+def share_interval(by_deal: ArrayLike) -> Interval:
+    """Wilson's interval for shares in [0, 1], at the sample size that the deals' spread implies."""
+    return Interval(*_estimate(by_deal).as_share()[:3])
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """What `evaluate` returns. An interval has a `mean`, and `low` and `high` at 95%."""
+
+    agent: str
+    """The agent's name."""
+    against: tuple[str, ...]
+    """The rivals' names."""
+    deals: int
+    """How many were played."""
+    games: int
+    """The deals times the seats."""
+    win_share: Interval | None
+    """A shared win is split. None in solo play."""
+    fair_share: float
+    """What an equal player would win."""
+    score: Interval
+    """The agent's final score."""
+    seconds_per_move: float
+    """The agent's mean time for a decision."""
+    rating: str | None = None
+    """In solo play, what the game calls a player with the mean score."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """As JSON data; a bound that one deal cannot give is None."""
+        return {
+            key: {k: v if np.isfinite(v) else None for k, v in value._asdict().items()}
+            if isinstance(value, Interval)
+            else value
+            for key, value in asdict(self).items()
+        }
+
+
+class Outcomes(NamedTuple):
+    """The agent's results in some deals, each averaged over its seats."""
+
+    win_shares: NDArray[np.float64]
+    scores: NDArray[np.float64]
+    seconds: float
+    decisions: int
+
+
+class Match:
+    """One agent against one kind of rival, or against one agent for each rival seat."""
+
+    def __init__(
+        self, game: Game, agent: AgentLike, against: AgentLike | Sequence[AgentLike]
+    ) -> None:
+        seats = game.num_players
+        rivals = one_or_each("against", against, seats - 1, "rivals") if seats > 1 else []
+        self.game = game
+        self._labels = agent_label(agent), tuple(map(agent_label, rivals))
+        self._runner = runner_for(game, _DEALS_AT_ONCE * seats, [agent, *rivals])
+        self.is_scripted = self._runner.deciders[0].is_compiled
+        clockwise = [0, *(1 + np.arange(seats - 1) % max(1, len(rivals)))]
+        self._seatings = np.array([np.roll(clockwise, seat) for seat in range(seats)])
+
+    def play(self, seeds: NDArray[np.int64]) -> Outcomes:
+        runner, seats, clock = self._runner, self.game.num_players, self._runner.deciders[0]
+        clock.seconds, clock.decisions = 0.0, 0
+        shares, scores = np.empty(len(seeds)), np.empty(len(seeds))
+        for first in range(0, len(seeds), _DEALS_AT_ONCE):
+            part = slice(first, first + _DEALS_AT_ONCE)
+            rows = np.arange(len(seeds[part]) * seats)
+            own = rows % seats
+            runner.play(rows, self._seatings[own], runner.deal(rows, seeds[part].repeat(seats)))
+            results = runner.states.results()
+            shares[part] = results.win_shares[rows, own].reshape(-1, seats).mean(1)
+            scores[part] = results.scores[rows, own].reshape(-1, seats).mean(1)
+        return Outcomes(shares, scores, clock.seconds, clock.decisions)
+
+    def rivals_time(self) -> tuple[float, int]:
+        """The seconds and decisions of all rivals, since the match was made."""
+        rivals = self._runner.deciders[1:]
+        return sum(each.seconds for each in rivals), sum(each.decisions for each in rivals)
+
+    def summarise(self, parts: Sequence[Outcomes]) -> Evaluation:
+        shares = np.concatenate([part.win_shares for part in parts])
+        seats = self.game.num_players
+        score = mean_interval(np.concatenate([part.scores for part in parts]))
+        return Evaluation(
+            *self._labels,
+            deals=len(shares),
+            games=len(shares) * seats,
+            win_share=share_interval(shares) if seats > 1 else None,
+            fair_share=1 / seats,
+            score=score,
+            seconds_per_move=sum(p.seconds for p in parts)
+            / max(1, sum(p.decisions for p in parts)),
+            rating=self.game.ruleset.solo_rating(score.mean) if seats == 1 else None,
+        )
+
+
+def evaluate(
+    game: Game,
+    agent: AgentLike,
+    against: AgentLike | Sequence[AgentLike] = "random",
+    deals: int = 250,
+    seed: int | None = DEFAULT_SEED,
+    progress: Callable[[int], object] | None = None,
+) -> Evaluation:
+    """Play each deal once from every seat.
+
+    Args:
+        against: One agent for all rivals, or one for each, clockwise. Ignored in solo play.
+        seed: A deal depends only on this and on its number. A dataset or batch of the same seed
+            has the same deals, so keep one seed for evaluating.
+        progress: Called with the number of deals finished so far.
+    """
+    deals = check_whole("deals", deals, 1, MAX_DEALS_IN_PROCESS)
+    seeds = child_seeds(seed := check_seed(seed), np.arange(deals))
+    match = Match(game, agent, against)
+    if (game.name, seed) in seeds_for_learning and not match.is_scripted:
+        warnings.warn(
+            f"Seed {seed} has also dealt a batch or a dataset in this program, and gives the same "
+            "deals here. If the agent has learnt from those, evaluate it with another seed.",
+            stacklevel=2,
+        )
+    # Small steps first, so that slow agents show progress.
+    parts, done, step = [], 0, min(_DEALS_AT_ONCE, 1 if progress else deals)
+    while done < deals:
+        began = time.perf_counter()
+        parts.append(match.play(seeds[done : done + step]))
+        done = min(deals, done + step)
+        step = min(_DEALS_AT_ONCE, 2 * step) if time.perf_counter() - began < 1 else step
+        if progress:
+            progress(done)
+    return match.summarise(parts)

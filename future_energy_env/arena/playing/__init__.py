@@ -1,1 +1,0 @@
-"""Playing a run's games: who sits where, bots in their own processes, and workers."""

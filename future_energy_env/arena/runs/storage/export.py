@@ -1,0 +1,117 @@
+"""A run's games as one flat table, in CSV or Parquet, with entrants and tallies by name."""
+
+import csv
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from future_energy_env.arena.runs.conditions import Condition
+from future_energy_env.arena.tournament.rounds import Weights
+from future_energy_env.arena.runs.storage import schema
+from future_energy_env.arena.runs.storage.reader import StoredRun
+from future_energy_env.io.errors import OptionError
+from future_energy_env.io.files import PathLike, replacing
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+_SQL_TYPES = {"INTEGER": int, "REAL": float, "TEXT": str}
+_LEFT_OUT = ("faults", "board_result", "actions", "tallies")
+
+
+def check_export(path: PathLike) -> None:
+    if Path(path).suffix.lower() not in (".csv", ".parquet"):
+        raise OptionError(f"{path}: an export's name must end in .csv or .parquet")
+
+
+def export(run: StoredRun, path: PathLike) -> None:
+    check_export(path)
+    write = _write_csv if Path(path).suffix.lower() == ".csv" else _write_parquet
+    with replacing(path) as temporary:
+        write(run, _columns(run), temporary)
+
+
+def _tally_names(condition: Condition) -> list[str]:
+    return [
+        f"{block.section}: {block.title}: {name}"
+        for block in condition.tallies
+        for name in block.names
+    ]
+
+
+def _stored_columns(seats: int) -> dict[str, type]:
+    return {
+        name: str if name.startswith("entrant") else _SQL_TYPES[kind.split()[0]]
+        for name, kind in schema.game_columns(seats).items()
+        if name not in _LEFT_OUT
+    }
+
+
+def _columns(run: StoredRun) -> dict[str, type]:
+    seats = max(condition.seats for condition in run.conditions)
+    columns = {"role": str, "label": str, **_stored_columns(seats)}
+    columns |= {f"fault_{seat}": str for seat in range(seats)}
+    columns |= {name: int for c in run.conditions for name in _tally_names(c)}
+    return columns | ({"weight": float} if run.kind == "tournament" else {})
+
+
+def _chunks(run: StoredRun, columns: dict[str, type]) -> Iterator[list[Any]]:
+    """Some games at a time, as a list of values for each column."""
+    rounds = zip(run.conditions, run.deals_played, strict=True) if "weight" in columns else ()
+    weights = Weights(rounds, run.field, len(run.entrants))
+    for number, condition in enumerate(run.conditions):
+        stored, tallies = list(_stored_columns(condition.seats)), _tally_names(condition)
+        with schema.explaining(run.path):
+            for rows in run.rows(number, [*stored, "faults", "tallies"]):
+                *plain, faults, blobs = zip(*rows, strict=True)
+                table: dict[str, Any] = dict(zip(stored, plain, strict=True))
+                counts = schema.unpack_tallies(blobs, len(tallies))
+                table |= zip(tallies, counts.T.tolist(), strict=True)
+                table["role"] = [condition.role] * len(rows)
+                table["label"] = [condition.label] * len(rows)
+                if "weight" in columns:
+                    by_seat = [table[f"entrant_{seat}"] for seat in range(condition.seats)]
+                    table["weight"] = weights.of(condition, np.transpose(by_seat)).tolist()
+                for seat in range(condition.seats):
+                    seated = table[f"entrant_{seat}"]
+                    table[f"entrant_{seat}"] = [run.entrants[entrant].name for entrant in seated]
+                    table[f"fault_{seat}"] = [None] * len(rows)
+                for row, text in enumerate(faults):
+                    for fault in json.loads(text or "[]"):
+                        told = f"{fault['kind']} at move {fault['move']}: {fault['text']}"
+                        table[f"fault_{fault['seat']}"][row] = told
+                yield [table.get(name, [None] * len(rows)) for name in columns]
+
+
+def as_text_cell(text: str | None) -> str | None:
+    """A leading apostrophe keeps a spreadsheet from running the text as a formula."""
+    return f"'{text}" if text and text.lstrip(" ").startswith(_FORMULA_STARTS) else text
+
+
+def _write_csv(run: StoredRun, columns: dict[str, type], path: Path) -> None:
+    # The byte-order mark tells Excel that this is UTF-8.
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(columns)
+        for chunk in _chunks(run, columns):
+            safe = [
+                map(as_text_cell, values) if kind is str else values
+                for kind, values in zip(columns.values(), chunk, strict=True)
+            ]
+            writer.writerows(zip(*safe, strict=True))
+
+
+def _write_parquet(run: StoredRun, columns: dict[str, type], path: Path) -> None:
+    import pyarrow
+    import pyarrow.parquet
+
+    types = {int: pyarrow.int64(), float: pyarrow.float64(), str: pyarrow.string()}
+    about = {"format": run.format, "kind": run.kind, "settings": run.settings}
+    layout = pyarrow.schema(
+        [(name, types[kind]) for name, kind in columns.items()],
+        metadata={schema.PARQUET_KEY: json.dumps(about)},
+    )
+    with pyarrow.parquet.ParquetWriter(path, layout, compression="zstd") as writer:
+        for chunk in _chunks(run, columns):
+            writer.write_batch(pyarrow.record_batch(chunk, schema=layout))

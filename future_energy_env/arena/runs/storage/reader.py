@@ -1,0 +1,345 @@
+"""`StoredRun`: reading a results file, a few thousand games at a time."""
+
+import contextlib
+import json
+import shutil
+import sqlite3
+import tempfile
+import weakref
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from future_energy_env.arena.runs.conditions import Condition, TallyBlock
+from future_energy_env.arena.runs.storage import schema
+from future_energy_env.io.checks import check_whole
+from future_energy_env.io.errors import DataError, OptionError
+from future_energy_env.io.files import PathLike, blaming
+from future_energy_env.core.registry import game_from_description
+from future_energy_env.core.forfeits import Forfeit
+from future_energy_env.core.records import Record
+
+_CHUNK = 4096  # games
+_PER_GAME = ("deal", "rounds", "lead_changes", "halfway_place")
+
+Reals = NDArray[np.float64]
+
+
+class StoredEntrant(NamedTuple):
+    name: str
+    agent: str
+    hosted: bool
+
+
+class StoredFault(NamedTuple):
+    condition: int
+    game: int
+    entrant: int
+    seat: int
+    move: int
+    kind: str
+    text: str
+    table: tuple[int, ...]  # each seat's entrant
+
+
+class StoredLog(NamedTuple):
+    condition: int
+    game: int
+    seat: int
+    memory: float  # the most resident megabytes that were seen
+    output: bytes
+
+
+@dataclass(frozen=True)
+class Games:
+    """Whole deals of one condition, in order: a row for each game, and a column for each seat."""
+
+    condition: Condition
+    deal: NDArray[np.int64]
+    rounds: Reals
+    lead_changes: Reals
+    halfway_place: Reals
+    entrant: NDArray[np.int64]  # places in the line-up
+    score: Reals
+    place: Reals
+    win: Reals
+    moves: Reals
+    seconds: Reals
+    slowest: Reals
+    end_cause: Sequence[str]
+    tallies: NDArray[np.int32]
+    forfeited: NDArray[np.bool_]
+    game: NDArray[np.int64]
+
+    def __len__(self) -> int:
+        return len(self.deal)
+
+    def tallied(self, section: str) -> dict[str, NDArray[np.int32]]:
+        slices = self.condition.slices(section)
+        return {title: self.tallies[:, place] for title, place in slices.items()}
+
+    def between_seats(self, section: str) -> dict[str, NDArray[np.int32]]:
+        """Games × the event's player × its other."""
+        shape = (len(self), self.condition.seats, self.condition.seats)
+        return {title: counts.reshape(shape) for title, counts in self.tallied(section).items()}
+
+
+class StoredRun:
+    """Reading needs only the file: neither the bots nor, but for `record`, the game's rules.
+
+    It shows the games that were there when it was opened, though the run may go on. No query
+    stays open for long, since that would hold the writer up.
+    """
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = schema.results_path(Path(path).expanduser())
+        if not self.path.is_file():
+            raise DataError(f"{self.path}: there is no such file")
+        self._file = self.path.resolve()
+        if _needs_recovery_elsewhere(self._file):
+            self._file = self._private_copy()
+        with self.reading() as db:
+            db.execute("BEGIN")
+            self.format = schema.check_file(db, self.path)
+            run = {
+                key: json.loads(value) for key, value in db.execute("SELECT key, value FROM run")
+            }
+            (self._newest,) = db.execute("SELECT max(rowid) FROM games").fetchone()
+            if self._newest is None:
+                raise DataError(f"{self.path}: holds no games yet")
+            self.kind: str = run["kind"]
+            self.title: str = run["title"]
+            self.caveat: str = run["caveat"]
+            self.source: str = run.get("source", "")  # of the components, if they are the user's
+            self.release: str = run["release"]
+            self.settings: dict[str, Any] = run["settings"]
+            entrants = db.execute("SELECT name, agent, hosted FROM entrants ORDER BY entrant")
+            self.entrants = [StoredEntrant(name, agent, bool(h)) for name, agent, h in entrants]
+            # Those who have left or been replaced keep their numbers, and their games.
+            self.field: list[int] = sorted(run.get("field", range(len(self.entrants))))
+            self.left_out: list[dict[str, str]] = run.get("left_out", [])  # name, cause, output
+            self.conditions = read_conditions(db)
+            counts = dict(db.execute("SELECT condition, count(*) FROM games GROUP BY condition"))
+            self.played: list[int] = [counts.get(n, 0) for n in range(len(self.conditions))]
+            self.deals_played = [count_deals(db, n, c) for n, c in enumerate(self.conditions)]
+
+    def _private_copy(self) -> Path:
+        folder = tempfile.mkdtemp(prefix="future-energy-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        try:
+            for part in (Path(f"{self._file}{ending}") for ending in ("", "-journal", "-wal")):
+                if part.exists():
+                    shutil.copyfile(part, Path(folder, part.name))
+        except OSError as error:
+            raise DataError(f"{self.path}: cannot be read: {error.strerror}") from None
+        return Path(folder, self._file.name)
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        if not self._file.is_file():  # SQLite would make an empty one
+            raise DataError(f"{self.path}: there is no such file any more")
+        with schema.explaining(self.path), schema.connected(self._file) as db:
+            yield db
+
+    def rows(self, number: int, columns: Sequence[str], only: str = "TRUE") -> Iterator[list[Any]]:
+        """These columns of a condition's games in order, some thousands of rows at a time."""
+        query = (
+            f"SELECT {', '.join(columns)}, game FROM games WHERE condition = ? AND game > ? "
+            f"AND rowid <= {self._newest} AND {only} ORDER BY game LIMIT {_CHUNK}"
+        )
+        last = -1
+        while True:
+            with self.reading() as db:
+                rows = db.execute(query, (number, last)).fetchall()
+            if not rows:
+                return
+            last = rows[-1][-1]
+            yield [row[:-1] for row in rows]
+
+    @property
+    def planned(self) -> int:
+        """What was left unplayed when a tournament's field changed is planned no longer."""
+        return sum(
+            played
+            if self.kind == "tournament" and list(each.lineup) != self.field
+            else each.num_games
+            for each, played in zip(self.conditions, self.played, strict=True)
+        )
+
+    def find(self, role: str) -> list[int]:
+        """The conditions of that role which have games."""
+        return [n for n, c in enumerate(self.conditions) if c.role == role and self.played[n]]
+
+    def chunks(self, number: int, most_deals: int = _CHUNK) -> Iterator[Games]:
+        condition = self.conditions[number]
+        size = max(1, min(most_deals, _CHUNK // condition.games_per_deal))
+        for start in range(0, len(condition.deals), size):
+            if games := self.games(number, condition.deals[start : start + size]):
+                yield games
+
+    def games(self, number: int, deals: Sequence[int]) -> Games | None:
+        """The games of those of these deals, given in rising order, that have been played."""
+        condition = self.conditions[number]
+        seats, size = condition.seats, condition.games_per_deal
+        per_seat = [f"{name}_{seat}" for name in schema.SEAT_COLUMNS for seat in range(seats)]
+        query = (
+            f"SELECT {', '.join([*_PER_GAME, *per_seat])}, game, faults, end_cause, tallies "
+            f"FROM games WHERE condition = ? AND game BETWEEN ? AND ? AND rowid <= {self._newest} "
+            "ORDER BY game"
+        )
+        wanted = set(deals)
+        with self.reading() as db:
+            found = db.execute(query, (number, deals[0] * size, (deals[-1] + 1) * size - 1))
+            rows = [row for row in found if row[0] in wanted]
+            if not rows:
+                return None
+            table = np.array([row[:-4] for row in rows], np.float64)
+            deal, *per_game = table[:, : len(_PER_GAME)].T
+            entrant, *others = np.hsplit(table[:, len(_PER_GAME) :], len(schema.SEAT_COLUMNS))
+            due = seats * len(condition.focus) * len({row[0] for row in rows})
+            if np.isin(entrant, condition.focus).sum() != due:
+                raise ValueError("a deal lacks some of its games")
+            forfeited = np.zeros(entrant.shape, bool)
+            for index in (index for index, row in enumerate(rows) if row[-3]):
+                forfeited[index, [fault["seat"] for fault in json.loads(rows[index][-3])]] = True
+            place_of = np.zeros(len(self.entrants), np.int64)
+            place_of[list(condition.lineup)] = range(size)
+            width = sum(len(block.names) for block in condition.tallies)
+            values: list[Any] = [
+                *(deal.astype(np.int64), *per_game, place_of[entrant.astype(np.int64)], *others),
+                [row[-2] for row in rows],
+                schema.unpack_tallies([row[-1] for row in rows], width),
+                forfeited,
+                np.array([row[-4] for row in rows]),
+            ]
+        return Games(condition, *values)
+
+    def paired(self, number: int, baseline: int) -> Iterator[tuple[Games, Games]]:
+        """A condition's games beside the baseline's, on the deals that both have played."""
+        for games in self.chunks(number):
+            if not (base := self.games(baseline, games.deal.tolist())):
+                continue
+            if len(base) == len(games):
+                yield games, base
+            elif fewer := self.games(number, base.deal.tolist()):
+                yield fewer, base
+
+    def faults(self) -> Iterator[StoredFault]:
+        columns = ["game", "faults", *(f"entrant_{seat}" for seat in range(schema.STORED_SEATS))]
+        with schema.explaining(self.path):
+            for number in range(len(self.conditions)):
+                for rows in self.rows(number, columns, "faults IS NOT NULL"):
+                    for game, faults, *seated in rows:
+                        for fault in json.loads(faults):
+                            told = [fault[key] for key in ("seat", "move", "kind", "text")]
+                            told.append(tuple(seated[: self.conditions[number].seats]))
+                            yield StoredFault(number, game, seated[fault["seat"]], *told)
+
+    def logs(self, entrant: int) -> Iterator[StoredLog]:
+        """One for each seat that it played in a process of its own. The first release kept none."""
+        query = (
+            "SELECT condition, game, seat, memory, output FROM logs WHERE entrant = ? "
+            "AND (condition, game, seat) > (?, ?, ?) ORDER BY condition, game, seat LIMIT 256"
+        )
+        last = (-1, -1, -1)
+        while True:
+            with self.reading() as db:
+                has_logs = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'logs'").fetchone()
+                rows = db.execute(query, (entrant, *last)).fetchall() if has_logs else []
+                logs = [StoredLog(*row[:-1], schema.unpack_output(row[-1])) for row in rows]  # type: ignore[call-arg]
+            if not logs:
+                return
+            last = logs[-1][:3]
+            yield from logs
+
+    def table(self, game: int, condition: int) -> list[int]:
+        """Each seat's entrant in a game that has been played."""
+        seats = ", ".join(f"entrant_{seat}" for seat in range(self.conditions[condition].seats))
+        with self.reading() as db:
+            query = f"SELECT {seats} FROM games WHERE condition = ? AND game = ?"
+            return list(db.execute(query, (condition, game)).fetchone())
+
+    def record(self, game: int, condition: int = 0) -> Record:
+        """One game, ready to replay or save. Its result is that of its row."""
+        number = check_whole("condition", condition, 0, len(self.conditions) - 1)
+        wanted = (number, check_whole("game", game, 0, 2**62))
+        seats = range(self.conditions[number].seats)
+        with blaming(self.path):
+            rules = game_from_description(
+                self.conditions[number].rules, first_release=self.format == 1
+            )
+        with self.reading() as db:
+            db.row_factory = sqlite3.Row
+            query = "SELECT * FROM games WHERE condition = ? AND game = ?"
+            if (row := db.execute(query, wanted).fetchone()) is None:
+                query = "SELECT min(game), max(game) FROM games WHERE condition = ?"
+                first, last = db.execute(query, (number,)).fetchone()
+                held = "no games" if first is None else f"games {first} to {last}"
+                raise OptionError(f"there is no game {game}; condition {number} has {held}")
+            players = [self.entrants[row[f"entrant_{seat}"]].name for seat in seats]
+            result = {
+                "scores": [row[f"score_{seat}"] for seat in seats],
+                "winners": [seat for seat in seats if row[f"win_{seat}"]],
+                "end_cause": row["end_cause"],
+                "forfeiter": None,
+            }
+            faults = json.loads(row["faults"] or "[]")
+            forfeits = tuple(Forfeit(*map(fault.get, Forfeit._fields)) for fault in faults)
+            for seat, move, _ in reversed(forfeits):
+                players[seat] += f" (forfeited at move {move})"
+                result["forfeiter"] = seat
+            actions = tuple(map(rules.action_name, schema.unpack_actions(row["actions"])))
+        return Record(rules, row["seed"], actions, result, tuple(players), f"game {game}", forfeits)
+
+
+def read_conditions(db: sqlite3.Connection) -> list[Condition]:
+    query = (
+        "SELECT role, label, game, options, components, lineup, first_deal, deal_step, "
+        "deals, tallies, details FROM conditions ORDER BY condition"
+    )
+    return [_condition(*row) for row in db.execute(query)]
+
+
+def count_deals(db: sqlite3.Connection, number: int, condition: Condition) -> int:
+    """Those that have been played. It goes by the games' numbers, which are in the index."""
+    query = "SELECT count(DISTINCT game / ?) FROM games WHERE condition = ?"
+    return int(db.execute(query, (condition.games_per_deal, number)).fetchone()[0])
+
+
+def _needs_recovery_elsewhere(file: Path) -> bool:
+    """Whether SQLite would first have to write to the file or beside it, and cannot."""
+    try:
+        with schema.connected(file) as db:
+            db.execute("PRAGMA schema_version")
+    except sqlite3.Error as error:
+        causes = ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_IOERR")
+        return getattr(error, "sqlite_errorname", "").startswith(causes)
+    return False
+
+
+def _condition(
+    role: str,
+    label: str,
+    game: str,
+    options: str,
+    components: str,
+    lineup: str,
+    first: int,
+    step: int,
+    deals: int,
+    tallies: str,
+    details: str,
+) -> Condition:
+    return Condition(
+        role,
+        label,
+        {"game": game, "options": json.loads(options), "components": json.loads(components)},
+        tuple(json.loads(lineup)),
+        range(first, first + deals * step, step),
+        tuple(TallyBlock(part, title, tuple(names)) for part, title, names in json.loads(tallies)),
+        json.loads(details),
+    )

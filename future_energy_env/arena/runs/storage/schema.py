@@ -1,0 +1,171 @@
+"""The results file's format. Later releases may add to it, and must go on reading this one."""
+
+import contextlib
+import importlib.metadata
+import sqlite3
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from future_energy_env.io.errors import DataError, InputError
+from future_energy_env.io.files import blaming, check_version
+
+RESULTS_FORMAT = 2
+APPLICATION_ID = int.from_bytes(b"FEnv", "big")
+FILE_NAME = "results.sqlite"
+PARQUET_KEY = "future_energy_env"  # of the metadata in exports and datasets
+STORED_SEATS = 8
+BUSY_SECONDS = 15.0
+
+_ELSEWHERE = "keep the run in a folder on another disk"
+_LEADING = {
+    "condition": "INTEGER NOT NULL REFERENCES conditions",
+    "game": "INTEGER NOT NULL",
+    "deal": "INTEGER NOT NULL",
+    "seed": "INTEGER NOT NULL",
+    "rounds": "INTEGER NOT NULL",
+    "end_cause": "TEXT NOT NULL",
+    "lead_changes": "INTEGER NOT NULL",
+    "halfway_place": "INTEGER NOT NULL",
+}
+SEAT_COLUMNS = {
+    "entrant": "INTEGER REFERENCES entrants",
+    "score": "INTEGER",
+    "place": "INTEGER",
+    "win": "REAL",
+    "moves": "INTEGER",
+    "seconds": "REAL",
+    "slowest": "REAL",
+}
+_TRAILING = {
+    "faults": "TEXT",
+    "board_result": "TEXT",
+    "worker": "TEXT NOT NULL",
+    "actions": "BLOB NOT NULL",
+    "tallies": "BLOB NOT NULL",
+}
+
+
+def game_columns(seats: int) -> dict[str, str]:
+    per_seat = {
+        f"{name}_{seat}": kind for seat in range(seats) for name, kind in SEAT_COLUMNS.items()
+    }
+    return _LEADING | per_seat | _TRAILING
+
+
+_GAMES = ",\n  ".join(f"{name} {kind}" for name, kind in game_columns(STORED_SEATS).items())
+TABLES = (
+    "CREATE TABLE run (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    "CREATE TABLE entrants (entrant INTEGER PRIMARY KEY, name TEXT NOT NULL,\n"
+    "  agent TEXT NOT NULL, fingerprint TEXT NOT NULL, hosted INTEGER NOT NULL)",
+    "CREATE TABLE conditions (condition INTEGER PRIMARY KEY, role TEXT NOT NULL,\n"
+    "  label TEXT NOT NULL, game TEXT NOT NULL, options TEXT NOT NULL, components TEXT NOT NULL,\n"
+    "  lineup TEXT NOT NULL, first_deal INTEGER NOT NULL, deal_step INTEGER NOT NULL,\n"
+    "  deals INTEGER NOT NULL, tallies TEXT NOT NULL, details TEXT NOT NULL)",
+    f"CREATE TABLE games (\n  {_GAMES},\n  PRIMARY KEY (condition, game))",
+    "CREATE INDEX faulty_games ON games (condition, game) WHERE faults IS NOT NULL",
+)
+# Older files gain these when they are resumed.
+LATER_TABLES = (
+    "CREATE TABLE IF NOT EXISTS logs (condition INTEGER NOT NULL, game INTEGER NOT NULL,\n"
+    "  seat INTEGER NOT NULL, entrant INTEGER NOT NULL REFERENCES entrants,\n"
+    "  memory REAL NOT NULL, output BLOB NOT NULL, PRIMARY KEY (entrant, condition, game, seat))",
+)
+
+
+def release() -> str:
+    return importlib.metadata.version("future-energy-env")
+
+
+def pack_actions(moves: NDArray[np.int32], lengths: NDArray[np.int64]) -> list[bytes]:
+    packed = moves.astype("<u2")
+    return [packed[row, :length].tobytes() for row, length in enumerate(lengths.tolist())]
+
+
+def unpack_actions(blob: bytes) -> list[int]:
+    actions: list[int] = np.frombuffer(blob, "<u2").tolist()
+    return actions
+
+
+def pack_output(printed: bytes) -> bytes:
+    return zlib.compress(printed) if printed else b""
+
+
+def unpack_output(blob: bytes) -> bytes:
+    return zlib.decompress(blob) if blob else b""
+
+
+def pack_tallies(counts: NDArray[np.int32]) -> list[bytes]:
+    """Each game's counts as signed numbers of 1 byte, or of 4 where one is too large for that."""
+    narrow, wide = counts.astype("i1"), counts.astype("<i4")
+    fits = (narrow == wide).all(axis=1).tolist()
+    return [(narrow if fit else wide)[row].tobytes() for row, fit in enumerate(fits)]
+
+
+def unpack_tallies(blobs: Sequence[bytes], width: int) -> NDArray[np.int32]:
+    counts = np.zeros((len(blobs), width), np.int32)
+    lengths = np.array([len(blob) for blob in blobs])
+    if not np.isin(lengths, (width, 4 * width)).all():
+        raise ValueError("a game's tallies have the wrong length")
+    for size, kind in ((width, "i1"), (4 * width, "<i4")) if width else ():
+        joined = b"".join(blob for blob in blobs if len(blob) == size)
+        counts[lengths == size] = np.frombuffer(joined, kind).reshape(-1, width)
+    return counts
+
+
+def results_path(path: Path) -> Path:
+    """A run is named by its folder, or by its results file."""
+    is_file = path.is_file() or (path.suffix.lower() in (".sqlite", ".db") and not path.is_dir())
+    return path if is_file else path / FILE_NAME
+
+
+def connected(file: Path) -> contextlib.closing[sqlite3.Connection]:
+    """By its absolute path, since SQLite refuses the URI of a network share."""
+    return contextlib.closing(sqlite3.connect(file, timeout=BUSY_SECONDS, isolation_level=None))
+
+
+def check_file(connection: sqlite3.Connection, path: Path) -> int:
+    """Returns the version of its format."""
+    (application,) = connection.execute("PRAGMA application_id").fetchone()
+    if application != APPLICATION_ID:
+        raise DataError(f"{path}: not a file of tournament or balance results")
+    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+    with blaming(path):
+        check_version(version, RESULTS_FORMAT)
+    return version
+
+
+@contextlib.contextmanager
+def explaining(path: Path) -> Iterator[None]:
+    """Turn SQLite's errors, and those of reading damaged values, into ones that name the file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (ValueError, TypeError, LookupError, zlib.error) as error:
+        raise DataError(f"{path}: is damaged ({error!r:.200})") from None
+    except sqlite3.Error as error:
+        name = getattr(error, "sqlite_errorname", "")
+        if name.startswith("SQLITE_IOERR") and name.endswith("LOCK"):
+            problem = f"its file system has no locks, without which it is not safe; {_ELSEWHERE}"
+        elif name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            problem = (
+                f"the disk is full or failing ({error}). The games stored so far are safe: "
+                "make room, then run the same command again to go on"
+            )
+        elif name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+            # SQLite says the same of a network file system whose lock service is down.
+            problem = (
+                "another program has it locked; close that, then run the command again. "
+                f"If none has, its file system has no working locks: {_ELSEWHERE}"
+            )
+        elif name.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_PERM")):
+            problem = f"cannot be opened or written ({error})"
+        elif name == "SQLITE_NOTADB":
+            problem = "not a file of tournament or balance results"
+        else:
+            problem = f"is damaged ({error})"
+        raise DataError(f"{path}: {problem}") from None

@@ -1,0 +1,78 @@
+"""Which of the entrants that a results file knows, if any, each of today's is."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from future_energy_env.bots.entrants import Entrant, enter
+from future_energy_env.io.errors import listing
+from future_energy_env.io.schema import differences
+from future_energy_env.core.specs import parse_agent
+
+Version = dict[str, Any]  # from `Entrant.stored`
+
+# The first release kept no digest of its own agents. All but these still play as they did.
+_RENAMED = {"ppo": "ppo_v0"}
+
+
+def from_first_release(version: Version) -> Version:
+    """For an entrant that ran in the tournament's own process."""
+    spec = parse_agent(version["agent"]) if "parts" not in version else None
+    if spec is None or spec.path or not (name := _RENAMED.get(spec.name.lower())):
+        return version
+    return {**version, "agent": name + spec.text.strip()[len(spec.name) :], "was": spec.text}
+
+
+def as_entered_before(entrants: Sequence[Entrant], known: Mapping[str, Version]) -> list[Entrant]:
+    """Where a name has since come to mean another agent, the run goes on with the one it had."""
+    kept = list(entrants)
+    for place, entrant in enumerate(entrants):
+        if (version := known.get(entrant.name, {})).get("was") == entrant.agent:
+            (kept[place],) = enter({entrant.name: version["agent"]})
+            news = f"{entrant.name} goes on as {version['agent']}, with which this run began."
+            warnings.warn(news, stacklevel=6)
+    return kept
+
+
+def _change(entrant: Entrant, version: Version) -> str:
+    """How it differs, or nothing. A folder is known whole, so it may have moved."""
+    now = entrant.stored(version)
+    if now["agent"] != version["agent"] and not entrant.folder:
+        return f"it was {version['agent']}"
+    if now["code"] != version["code"]:
+        return "its files have changed"
+    parts = [name for name, _, _ in differences(version.get("parts"), now.get("parts"))]
+    return f"{listing(parts)} changed" if parts else ""
+
+
+class Field(NamedTuple):
+    numbers: list[int]  # of today's entrants
+    versions: list[tuple[str, Version]]  # of all that have ever entered, by number
+    news: list[str]
+
+
+def match(entrants: Sequence[Entrant], before: Field, trust_unchanged: bool) -> Field:
+    """An entrant that returns as it once was has its games again; a changed one is a new one."""
+    versions, numbers, news = list(before.versions), [], []
+    present = {versions[number][0]: number for number in before.numbers}
+    named: dict[str, list[int]] = {}
+    for number, (name, _) in enumerate(versions):
+        named.setdefault(name, []).append(number)
+    for entrant in entrants:
+        last = present.pop(entrant.name, None)
+        same = [n for n in named.get(entrant.name, ()) if not _change(entrant, versions[n][1])]
+        change = "" if last is None else _change(entrant, versions[last][1])
+        if last is not None and (
+            not change or (trust_unchanged and not change.startswith("it was"))
+        ):
+            number = last
+        else:
+            number = same[-1] if same else len(versions)
+            arrival = "returns" if same else "is new"
+            news.append(f"{entrant.name} {f'is replaced ({change})' if change else arrival}")
+        if number == len(versions):
+            versions.append((entrant.name, entrant.stored()))
+        else:
+            versions[number] = entrant.name, entrant.stored(versions[number][1])
+        numbers.append(number)
+    return Field(numbers, versions, news + [f"{name} is withdrawn" for name in present])

@@ -1,0 +1,118 @@
+"""`check_entrant`: a few games under a tournament's conditions, to see what would forfeit."""
+
+import dataclasses
+import tempfile
+from dataclasses import dataclass
+from typing import Any
+
+from future_energy_env.arena.runs import run as runner
+from future_energy_env.arena.runs.storage.reader import StoredFault, StoredRun
+from future_energy_env.bots.entrants import EntrantsError, Failure, enter, enter_all
+from future_energy_env.bots.limits import MOVE_TIME, START_TIME
+from future_energy_env.core.game import Game
+from future_energy_env.core.specs import AgentLike
+from future_energy_env.io.checks import check_whole
+from future_energy_env.io.errors import OptionError
+
+DEALS = 2
+_MOST_DEALS = 10_000
+_RIVALS = ("greedy", "random")  # the second leads it into odd positions
+
+
+@dataclass(frozen=True)
+class Check:
+    """What `check_entrant` found. The two figures are None for an agent that runs unwatched."""
+
+    name: str
+    """The entrant's."""
+    games: int
+    """How many it played."""
+    problems: tuple[str, ...]
+    """Why it does not load, or each forfeit."""
+    slowest_move: float | None
+    """In seconds."""
+    memory: float | None
+    """The most resident megabytes."""
+    log: str
+    """What it printed in its first forfeit, or else in its first game that had a log."""
+
+    @property
+    def passed(self) -> bool:
+        """Whether it loaded and forfeited nothing."""
+        return not self.problems
+
+    def to_dict(self) -> dict[str, Any]:
+        """As JSON data."""
+        return {"passed": self.passed, **dataclasses.asdict(self)}
+
+
+def check_entrant(
+    entrant: AgentLike,
+    game: Game | str | None = None,
+    *,
+    deals: int = DEALS,
+    seed: int | None = 0,
+    move_time: float = MOVE_TIME,
+    start_time: float = START_TIME,
+    memory: int | None = None,
+    sandbox: bool = False,
+    progress: runner.Progress | None = None,
+) -> Check:
+    """Build and load it, and play it in every seat of some deals, against `greedy` and `random`.
+
+    The arguments are those of `run_tournament`. Nothing is stored.
+    """
+    game, deals = runner.as_game(game), check_whole("deals", deals, 1, _MOST_DEALS)
+    entered, failures = enter_all([entrant])
+    if len(entered) + len(failures) > 1:
+        raise OptionError(f"{entrant} holds {len(entered) + len(failures)} entrants; name one")
+    if failures:
+        return _not_loaded(failures[0])
+    (own,) = entered
+    count = max(game.num_players - 1, len(_RIVALS))
+    rivals = {f"{n} against {own.name}": _RIVALS[n % len(_RIVALS)] for n in range(count)}
+    field = [own, *enter(rivals)]
+    with tempfile.TemporaryDirectory(prefix="future-energy-") as out:
+        try:
+            with runner.running(
+                "tournament",
+                game,
+                field,
+                {"deals": deals},
+                out=out,
+                seed=seed,
+                move_time=move_time,
+                start_time=start_time,
+                memory=memory,
+                sandbox=sandbox,
+                progress=progress,
+            ) as run:
+                lineup = range(len(field))
+                run.play([runner.make_condition("tournament", "check", game, lineup, range(deals))])
+        except EntrantsError as error:
+            return _not_loaded(error.failures[0])
+        return _judged(own.name, StoredRun(out), deals * game.num_players)
+
+
+def _not_loaded(failure: Failure) -> Check:
+    log = failure.output.decode(errors="replace")
+    return Check(failure.name, 0, (f"It cannot be loaded: {failure.cause}",), None, None, log)
+
+
+def _judged(name: str, run: StoredRun, games: int) -> Check:
+    faults = list(run.faults())
+    slowest = max(games.slowest[games.entrant == 0].max() for games in run.chunks(0))
+    logs = list(run.logs(0))
+    shown = [log for log in logs if (log.game == faults[0].game if faults else log.output)]
+    return Check(
+        name,
+        games,
+        tuple(map(_in_words, faults)),
+        float(slowest) if logs else None,
+        max((log.memory for log in logs), default=None),
+        shown[0].output.decode(errors="replace") if shown else "",
+    )
+
+
+def _in_words(fault: StoredFault) -> str:
+    return f"Game {fault.game}, seat {fault.seat}, move {fault.move}: {fault.text}"

@@ -1,0 +1,73 @@
+"""The games that count for a tournament's present field, summed by deal and entrant."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from future_energy_env.arena.runs.statistics import Reals
+from future_energy_env.arena.runs.storage.reader import Games, StoredRun
+from future_energy_env.arena.tournament.pairs import by_pair
+from future_energy_env.arena.tournament.rounds import Weights
+
+_MOST_CELLS = 2**20  # deals × entrants × entrants, at a time
+
+
+class Deals:
+    """Some deals of one round. Entrants go by their places in the field."""
+
+    def __init__(self, games: Games, places: NDArray[np.int64], weights: Reals, size: int) -> None:
+        self.games, self.weights, self.size = games, weights, size
+        self.entrant = places.clip(0)  # a game of one who has left has no weight
+        self.numbers, self._deal = np.unique(games.deal, return_inverse=True)
+
+    def by_entrant(self, values: Reals | NDArray[np.bool_] | float, weighted: bool = True) -> Reals:
+        """From games × seats to deals × entrants."""
+        weights = self.weights if weighted else self.weights > 0
+        cells = self._deal[:, None] * self.size + self.entrant
+        values = np.broadcast_to(values * weights[:, None], cells.shape)
+        totals = np.bincount(cells.ravel(), values.ravel(), len(self.numbers) * self.size)
+        return totals.reshape(-1, self.size).astype(float)
+
+    def by_pair(self, values: Reals) -> Reals:
+        """From games × seats × seats to deals × entrants × entrants."""
+        return by_pair(values * self.weights[:, None, None], self._deal, self.entrant, self.size)
+
+    def presence(self) -> NDArray[np.bool_]:
+        """Games × seats: one seat of each entrant at the table."""
+        is_same = self.entrant[:, :, None] == self.entrant[:, None, :]
+        is_first: NDArray[np.bool_] = np.tril(is_same, -1).sum(axis=2) == 0
+        return is_first
+
+    def finishes(self) -> tuple[Reals, Reals]:
+        """By deal and pair: how often the one finished ahead, and how often they met."""
+        if self.games.condition.seats > 1:
+            place = self.games.place
+            ahead = (1 + np.sign(place[:, None, :] - place[:, :, None])) / 2
+            return self.by_pair(ahead), self.by_pair(np.ones_like(ahead))
+        # Solo entrants meet as if all who played a deal had sat at one table.
+        score, played = self.by_entrant(self.games.score), self.by_entrant(1.0)
+        meetings = played[:, :, None] * played[:, None, :] * (1 - np.eye(self.size))
+        return meetings * (1 + np.sign(score[:, :, None] - score[:, None, :])) / 2, meetings
+
+
+class Counted:
+    def __init__(self, run: StoredRun, field: Sequence[int]) -> None:
+        self._run, self.size = run, len(field)
+        self._places = np.full(len(run.entrants), -1)
+        self._places[list(field)] = range(len(field))
+        rounds = zip(run.conditions, run.deals_played, strict=True)
+        self._weights = Weights(rounds, run.field, len(run.entrants))
+
+    def counts(self, condition: int, table: Sequence[int]) -> bool:
+        """Whether a game between these entrants does."""
+        return bool(self._weights.of(self._run.conditions[condition], np.array([table]))[0])
+
+    def rounds(self) -> Iterator[Iterator[Deals]]:
+        return map(self._deals, range(len(self._run.conditions)))
+
+    def _deals(self, number: int) -> Iterator[Deals]:
+        for games in self._run.chunks(number, max(1, _MOST_CELLS // self.size**2)):
+            seated = np.array(games.condition.lineup)[games.entrant]
+            weights = self._weights.of(games.condition, seated)
+            yield Deals(games, self._places[seated], weights, self.size)

@@ -1,0 +1,82 @@
+"""A folder for each entrant, with its own figures, faults, logs and worst games."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from future_energy_env.arena.runs.reports import words
+from future_energy_env.arena.runs.reports.document import Block, Report, Section, Table
+from future_energy_env.arena.runs.reports.html import to_html
+from future_energy_env.arena.runs.storage.reader import StoredEntrant, StoredFault, StoredRun
+from future_energy_env.arena.tournament.entrant_report import entrant_report
+from future_energy_env.arena.tournament.folder import OwnFolder, list_name
+from future_energy_env.arena.tournament.notable import outings
+from future_energy_env.arena.tournament.public import PublicRun, file_names
+from future_energy_env.io.checks import check_whole
+from future_energy_env.io.errors import OptionError
+from future_energy_env.io.files import PathLike, replacing, write_text
+
+REPLAYS = 2
+_MOST_FAULTS = 200
+
+
+def write_feedback(public: PublicRun, path: PathLike, replays: int) -> Path:
+    replays, root = check_whole("replays", replays, 0, 100), Path(path).expanduser().resolve()
+    if any((above / list_name("site")).exists() for above in (root, *root.parents)):
+        raise OptionError(f"{path} lies in the site, and feedback is private; name another folder")
+    run, folder = public.run, OwnFolder(path, "feedback")
+    left_out = {each["name"]: each for each in run.left_out}
+    homes = file_names({**left_out, **public.numbers})
+    worst, faults = outings(run, replays), defaultdict(list)
+    for fault in run.faults():
+        faults[fault.entrant].append(fault)
+    # Replays take seconds to draw, and a built-in agent among people's bots has no author to look.
+    submitted = {n for n in run.field if _is_submitted(run.entrants[n])} or set(run.field)
+    for place, entrant in enumerate(public.standings.entrants):
+        number, home = public.numbers[entrant.name], homes[entrant.name]
+        own = worst[number][: replays if number in submitted else 0]
+        games = public.games_table(own, public.replays(folder, home, own, "index.html"), "")
+        sections = [Section("Its worst games", [games])] if own else []
+        sections += [Section("Each fault", _faults(faults[number]))] if faults[number] else []
+        sections += _logs(run, number, folder, home)
+        report = entrant_report(run, public.standings, place, {}, sections)
+        write_text(folder.claim(f"{home}/index.html"), to_html(report))
+    for name, failure in left_out.items():
+        if name not in public.numbers:
+            answer = [f"{name} could not be loaded, and has not played.", failure["cause"]]
+            page = Report(f"{run.title} tournament", answer, "What it printed is in log.txt.", [])
+            write_text(folder.claim(f"{homes[name]}/index.html"), to_html(page))
+            write_text(folder.claim(f"{homes[name]}/log.txt"), failure["output"])
+    folder.remove_the_rest()
+    return folder.path
+
+
+def _is_submitted(entrant: StoredEntrant) -> bool:
+    return entrant.hosted or ".onnx" in entrant.agent.lower()
+
+
+def _faults(faults: Sequence[StoredFault]) -> list[Block]:
+    rows = [
+        [f"Game {words.game_number(f.condition, f.game)}, seat {f.seat}, move {f.move}", f.text]
+        for f in faults[:_MOST_FAULTS]
+    ]
+    caption = f"The first {len(rows)} of {len(faults):,}" if len(rows) < len(faults) else ""
+    return [Table(["When", "What happened"], rows, caption, labels=2)]
+
+
+def _logs(run: StoredRun, entrant: int, folder: OwnFolder, home: str) -> list[Section]:
+    logs, memory, printed = run.logs(entrant), 0.0, 0
+    last = None  # a game's logs, one for each of the entrant's seats, come together
+    if (first := next(logs, None)) is None:
+        return []
+    with replacing(folder.claim(f"{home}/log.txt")) as temporary, temporary.open("wb") as file:
+        for log in itertools.chain([first], logs):
+            memory = max(memory, log.memory)
+            if log.output:
+                printed += last != (log.condition, log.game)
+                last = log.condition, log.game
+                heading = f"=== Game {words.game_number(log.condition, log.game)}, seat {log.seat}"
+                file.write(heading.encode() + b"\n" + log.output.removesuffix(b"\n") + b"\n")
+    told = f"It printed something in {words.counted(printed, 'game')}; log.txt has that, by game."
+    return [Section("Log and memory", [told, f"It was seen to use at most {memory:,.0f} MB."])]

@@ -1,0 +1,113 @@
+"""`run_tournament`: a fair ranking of any number of agents."""
+
+import dataclasses
+
+import numpy as np
+
+from future_energy_env.arena.results import TournamentResults
+from future_energy_env.arena.runs import run as runner
+from future_energy_env.arena.runs.conditions import MAX_DEALS, Condition
+from future_energy_env.arena.runs.schedule import schedule_of
+from future_energy_env.arena.runs.storage.reader import StoredRun
+from future_energy_env.arena.tournament import rounds
+from future_energy_env.bots.entrants import Entrants, enter_all
+from future_energy_env.bots.limits import MOVE_TIME, START_TIME
+from future_energy_env.core.game import Game
+from future_energy_env.io.checks import check_whole
+from future_energy_env.io.files import PathLike
+
+DEALS = 100
+_GAMES_AT_ONCE = 100_000
+
+
+def run_tournament(
+    entrants: Entrants,
+    game: Game | str | None = None,
+    *,
+    out: PathLike | None = None,
+    deals: int = DEALS,
+    seed: int | None = None,
+    move_time: float = MOVE_TIME,
+    start_time: float = START_TIME,
+    workers: int | None = None,
+    ray: str | None = None,
+    progress: runner.Progress | None = None,
+    trust_unchanged: bool = False,
+    memory: int | None = None,
+    sandbox: bool = False,
+    skip_broken: bool = False,
+) -> TournamentResults:
+    """Play each deal once for each entrant, so that all of them play all of its seats.
+
+    Args:
+        entrants: Names, paths or `Agent` objects, or a dict of them by the names to show.
+            A folder without a `bot.toml` enters all that is in it.
+        out: A folder, or a `.sqlite` file. A run that is there already is resumed, with these
+            entrants as its field: only the games that new or changed ones need are played.
+            By default a folder under `runs/` that is named after the settings, and a new one
+            each time if a bot is not this package's own.
+        deals: Of all the settings, only this may differ when a run is resumed, and only upward.
+        seed: By default a secret one, kept in the results, since a bot could guess a small one.
+        move_time: Seconds for each move of a bot that is not this package's own.
+        start_time: Seconds for such a bot to be built, to load, and to start a game.
+        workers: Local processes, 1 by default. With `ray`, the most CPUs to use, by default all.
+        ray: The address of a Ray cluster to play on.
+        progress: Called with the games stored and the games planned.
+        trust_unchanged: Let an entrant whose files have changed keep its games in `out`.
+        memory: The resident megabytes past which such a bot forfeits.
+        sandbox: Build and run such bots under bubblewrap, without our files or a network.
+        skip_broken: Play without the entrants that cannot be loaded, instead of raising.
+    """
+    game = runner.as_game(game)
+    deals = check_whole("deals", deals, 1, MAX_DEALS)
+    entered, failures = enter_all(entrants)
+    with runner.running(
+        "tournament",
+        game,
+        entered,
+        {"deals": deals},
+        out=out,
+        seed=seed,
+        move_time=move_time,
+        start_time=start_time,
+        workers=workers,
+        ray=ray,
+        progress=progress,
+        trust_unchanged=trust_unchanged,
+        memory=memory,
+        sandbox=sandbox,
+        failures=failures,
+        skip_broken=skip_broken,
+    ) as run:
+        run.play(_rounds(run, game, deals))
+    return TournamentResults(StoredRun(run.path))
+
+
+def _rounds(run: runner.Runner, game: Game, deals: int) -> list[Condition]:
+    """Those of the present field, with any that it still needs."""
+    field, stored = tuple(run.entrants), run.stored_conditions()
+    own = [each for each, _ in stored if each.lineup == field]
+    # An earlier field's round stays as far as it got.
+    counts = [(each, len(each.deals) if each.lineup == field else n) for each, n in stored]
+    last = stored[-1][0] if stored else None
+    for focus, count in rounds.lacking(counts, field, game.num_players, deals):
+        first = last.deals.stop if last else 0
+        added = runner.make_condition(
+            "tournament", "tournament", game, field, range(first, first + count)
+        )
+        if len(focus) < len(field):
+            added = _partial(added, focus, run.seed)
+        elif last and last.lineup == field and not last.is_partial:
+            added = dataclasses.replace(own.pop(), deals=range(last.deals.start, added.deals.stop))
+        own.append(last := added)
+    return own
+
+
+def _partial(whole: Condition, focus: list[int], seed: int) -> Condition:
+    condition = dataclasses.replace(whole, details={"focus": focus})
+    step = max(1, _GAMES_AT_ONCE // len(whole.lineup))
+    parts = (
+        np.array(whole.deals[first : first + step]) for first in range(0, len(whole.deals), step)
+    )
+    games = sum(len(schedule_of(condition, seed, deals).games) for deals in parts)
+    return dataclasses.replace(whole, details={"focus": focus, "games": games})

@@ -1,0 +1,205 @@
+"""The program that runs Python bots. Requests come as pickles, and each gets one line of JSON back.
+
+It is forked to load a bot, and that fork again for each game. So a bot starts every game in the
+same state, and cannot remember the cards of a deal that it meets again in another seat. Where
+forking is unsafe or impossible, the process plays one game itself and ends.
+"""
+
+import contextlib
+import gc
+import json
+import os
+import pickle
+import random
+import sys
+import traceback
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from future_energy_env.bots.sandbox import borrow_compiled
+from future_energy_env.bots.warden import adopt_orphans, end_descendants
+from future_energy_env.core.agent import Agent, SlowToLoad, way_to_ask
+from future_energy_env.core.game import Game
+from future_energy_env.core.ruleset import RawEvent
+from future_energy_env.core.seeds import draw_uniform
+from future_energy_env.core.state import State
+from future_energy_env.core.view import View, ViewBatch
+from future_energy_env.io.checks import as_whole
+from future_energy_env.io.errors import InputError
+
+_LONGEST_MESSAGE = 2000
+
+
+class Channel:
+    """Takes over standard input and output, so that the bot's own prints cannot garble replies."""
+
+    def __init__(self) -> None:
+        self._requests = os.fdopen(os.dup(0), "rb")
+        self._replies = os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        # Or the log would lack the last lines of a bot that hangs.
+        sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+
+    def receive(self) -> Any:
+        try:
+            return pickle.load(self._requests)
+        except EOFError:
+            os._exit(0)
+
+    def reply(self, **fields: Any) -> None:
+        for stream in (sys.stdout, sys.stderr):
+            with contextlib.suppress(Exception):
+                stream.flush()
+        self._replies.write(json.dumps(fields).encode() + b"\n")
+        self._replies.flush()
+
+    def report(self, error: BaseException) -> None:
+        if isinstance(error, SystemExit):
+            self.reply(fault="exit", message=f"called exit({error.code!r:.60})")
+            return
+        text = f"{type(error).__name__}: {error}"[:_LONGEST_MESSAGE]
+        package = Path(__file__).parents[1]
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if not Path(frame.filename).is_relative_to(package)]
+        if own:
+            with contextlib.suppress(Exception):
+                lines = [*traceback.format_list(own), *traceback.format_exception_only(error)]
+                print("Traceback (most recent call last):\n", *lines, sep="", file=sys.stderr)
+            text = f"{Path(own[-1].filename).name}, line {own[-1].lineno}: {text}"
+        elif isinstance(error, InputError):
+            text = str(error)[:_LONGEST_MESSAGE]
+        self.reply(fault="crash", message=text)
+
+
+def warm_up(game: Game, parts: Iterable[SlowToLoad] = ()) -> None:
+    """Load the kernels that a bot is likely to call, so that no move is charged for it."""
+    state = game.new_state(0)
+    view = state.view(state.current_player or 0)
+    _ = view.observation, view.action_mask, view.legal_actions, view.position, view.history
+    _ = view.sample_state(0).payoffs()
+    if not state.is_terminal:
+        state.apply(state.legal_actions()[0])
+    for part in parts:
+        with contextlib.suppress(InputError, ImportError):  # raised again if it is used
+            part.preload(game)
+
+
+def can_fork() -> bool:
+    """Threads, such as those of a GPU runtime, do not survive a fork."""
+    tasks = Path("/proc/self/task")
+    return tasks.is_dir() and len(list(tasks.iterdir())) == 1
+
+
+def has_children() -> bool:
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return False
+    return True
+
+
+def seed_torch(seed: int) -> bool:
+    """Returns whether the bot has loaded it."""
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)
+    return torch is not None
+
+
+def ask(agent: Any, view: View, stream: Any) -> Any:
+    """In the way that a runner in the bot's own process would, so that it plays the same."""
+    if way_to_ask(agent) != "act_batch":
+        return agent.act(view)
+    (answer,) = agent.act_batch(ViewBatch.for_view(view, draw_uniform(stream, slice(None))))
+    return answer
+
+
+def play(channel: Channel, agent: Agent, game: Game, player: int, seed: int) -> None:
+    random.seed(seed)
+    np.random.seed(seed % 2**32)
+    has_torch, stream = seed_torch(seed), np.array([seed], np.uint64)
+    try:
+        agent.start(game, player, seed)
+        channel.reply()
+    except BaseException as error:
+        channel.report(error)
+    while (request := channel.receive())[0] == "act":
+        _, raw, events = request
+        position = np.frombuffer(bytearray(raw), game.engine.position_dtype)
+        try:
+            has_torch = has_torch or seed_torch(seed)
+            view = View(State(game, position), player, tuple(map(RawEvent._make, events)))
+            answer = ask(agent, view, stream)
+            action = as_whole(answer)
+            if action is not None and 0 <= action < game.num_actions:
+                channel.reply(action=action)
+            else:
+                channel.reply(fault="illegal", message=f"returned {answer!r:.60}, not an action")
+        except BaseException as error:
+            channel.report(error)
+
+
+def in_a_fork(work: Callable[..., None], *arguments: Any) -> int:
+    """Returns its exit code, once all that it has started has ended too."""
+    adopt_orphans()
+    if (child := os.fork()) == 0:
+        try:
+            work(*arguments)
+        finally:
+            os._exit(0)
+    status = os.waitpid(child, 0)[1]
+    end_descendants()
+    return os.waitstatus_to_exitcode(status)
+
+
+def keep(
+    channel: Channel, game: Game, is_fork: bool, make: Callable[[], Agent], folder: Path | None
+) -> None:
+    """Load a bot, and play it until told to end."""
+    # For what the bot draws as it loads.
+    random.seed(0)
+    np.random.seed(0)
+    adopt_orphans()
+    try:
+        if folder:
+            os.chdir(folder)
+        agent = make()
+        warm_up(game, list(SlowToLoad.living.values()))
+    except BaseException as error:
+        channel.report(error.__cause__ or error)
+        channel.receive()
+        return
+    gc.freeze()  # or each fork's collector would copy every page
+    forks = is_fork and can_fork() and not has_children()
+    channel.reply(forks=forks, process=os.getpid())
+    while (request := channel.receive())[0] == "start":
+        if not forks:
+            play(channel, agent, game, *request[1:])
+            return
+        channel.reply(ended=in_a_fork(play, channel, agent, game, *request[1:]), still_loaded=True)
+
+
+def main() -> None:
+    channel, is_sandboxed = Channel(), "--sandboxed" in sys.argv
+    while True:
+        kind, *arguments = channel.receive()
+        if kind == "rules":
+            (game,) = arguments
+            if is_sandboxed:
+                borrow_compiled(game.name)
+            warm_up(game)
+            gc.freeze()
+            forks = can_fork() and not is_sandboxed
+            channel.reply(waiting=[os.getpid()] if forks else [])
+        elif forks:
+            channel.reply(ended=in_a_fork(keep, channel, game, True, *arguments))
+        else:
+            keep(channel, game, False, *arguments)
+            return
+
+
+if __name__ == "__main__":
+    main()

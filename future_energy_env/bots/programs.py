@@ -1,0 +1,134 @@
+"""A bot in any language: a program that is started for each game, and speaks lines of JSON."""
+
+import contextlib
+import functools
+import json
+import time
+import weakref
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic_core import to_json
+
+from future_energy_env.bots.folders import BotFolder
+from future_energy_env.bots.limits import START_TIME, Fault, Limits, Traces
+from future_energy_env.bots.process import BotProcess
+from future_energy_env.core.agent import Agent, require_decision
+from future_energy_env.core.game import Game
+from future_energy_env.core.history import in_words, news_among
+from future_energy_env.core.ruleset import RawEvent
+from future_energy_env.core.state import State
+from future_energy_env.core.view import View
+from future_energy_env.io.errors import AgentError, IllegalActionError
+
+PROTOCOL = 1
+_SEEDS = 2**31  # so that every language reads one exactly
+
+
+def _line(kind: str, **fields: Any) -> bytes:
+    return to_json({"type": kind, **fields}) + b"\n"
+
+
+@functools.lru_cache(maxsize=2**14)  # the same few recur, and each seat is told of them
+def _as_json(game: Game, raw: RawEvent) -> list[bytes]:
+    events = [event._asdict() for event in in_words(game.ruleset, [raw])]
+    for event in (event for event in events if event["kind"] == "decision"):
+        event["action"] = game.action_name(event["subject"])
+    return [to_json(event) for event in events]
+
+
+class ProgramBot:
+    """In a `trial` it is heard on our standard error, and may overrun its time for a move."""
+
+    def __init__(self, folder: BotFolder, limits: Limits, trial: bool = False) -> None:
+        self._folder, self._limits, self._trial = folder, limits, trial
+        self._process: BotProcess | None = None
+        self._told: tuple[RawEvent, ...] = ()
+
+    def start(self, game: Game, player: int, seed: int) -> None:
+        folder, limits = self._folder, self._limits
+        command = folder.command(folder.manifest.run or [])
+        self._process = BotProcess(command, folder.path, limits, is_heard=self._trial)
+        self._close = weakref.finalize(self, self._process.close)
+        self._names, self._told = list(map(game.action_name, range(game.num_actions))), ()
+        about = {"protocol": PROTOCOL, **game.describe(), "actions": self._names}
+        request = _line("start", **about, player=player, seed=seed % _SEEDS)
+        self._process.ask(request, limits.start_time, "starting a game")
+
+    def act(self, view: View) -> tuple[int, float]:
+        assert self._process is not None
+        game, seconds = view.game, self._limits.move_time
+        fields = {
+            "legal": [self._names[action] for action in view.legal_actions],
+            "position": view.position,
+            "seconds": seconds,
+        }
+        if self._folder.manifest.observation:
+            fields["observation"] = view.observation.tolist()
+        events = b",".join(told for event in self._news(view) for told in _as_json(game, event))
+        request = _line("act", **fields).removesuffix(b"}\n") + b',"events":[%b]}\n' % events
+        began = time.perf_counter()
+        reply = self._process.ask(request, START_TIME if self._trial else seconds, "a move")
+        taken = time.perf_counter() - began
+        if not isinstance(name := reply.get("action"), str):
+            raise Fault("protocol", f'sent {json.dumps(reply):.80} instead of {{"action": name}}')
+        try:
+            return game.parse_action(name), taken
+        except IllegalActionError as error:
+            raise Fault("illegal", str(error).partition("; allowed:")[0]) from None
+
+    def _news(self, view: View) -> tuple[RawEvent, ...]:
+        told, self._told = self._told, view._events
+        return news_among(self._told, told)
+
+    def finish(self, ended: State | None = None) -> Traces:
+        if (process := self._process) is None:
+            return Traces()
+        self._process = None
+        if process.is_running:
+            process.memory.sample(search=True)
+            if ended is not None:
+                process.part(_line("end", scores=ended.scores(), winners=ended.winners()))
+        return self._close() or Traces()
+
+
+class ProgramAgent(Agent):
+    """Such a program outside a tournament, where a fault is an error."""
+
+    def __init__(self, folder: BotFolder) -> None:
+        self.folder = folder
+        self._bot = ProgramBot(folder, Limits(), trial=True)
+        self._seed, self._is_started = 0, False
+
+    def start(self, game: Game, player: int, seed: int) -> None:
+        super().start(game, player, seed)
+        self.finish()
+        with self._explaining():
+            self._bot.start(game, player, seed)
+        self._seed, self._is_started = seed, True
+
+    def act(self, view: View) -> int:
+        require_decision(view)
+        if not self._is_started:
+            self.start(view.game, view.player, self._seed)
+        with self._explaining():
+            return self._bot.act(view)[0]
+
+    def finish(self, ended: State | None = None) -> None:
+        self._bot.finish(ended)
+        self._is_started = False
+
+    @contextlib.contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except Fault as fault:
+            raise AgentError(f"{self.folder.source}: {fault.message}") from None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy starts a process of its own, which is told the game so far with its first move."""
+        return {"folder": self.folder, "seed": self._seed}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        ProgramAgent.__init__(self, state["folder"])
+        self._seed = state["seed"]

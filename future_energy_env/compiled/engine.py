@@ -1,0 +1,83 @@
+"""A game's compiled code: its engine's entry points, and the shared kernels linked to them."""
+
+import functools
+import importlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from types import ModuleType
+
+from future_energy_env.compiled import record_dtype
+from future_energy_env.compiled.jit.cache import source_digest
+from future_energy_env.compiled.jit.unit import SHARED_SOURCES, Unit
+
+TEMPLATES = f"{__package__}.templates"
+
+
+def source_of(module: ModuleType) -> Path:
+    """A module's file, or a package's folder."""
+    path = Path(module.__file__ or "")
+    return path.parent if path.name == "__init__.py" else path
+
+
+class Engine:
+    """Compiles for one game, at first use. All variants of the game share it."""
+
+    def __init__(self, game_id: str, package: ModuleType) -> None:
+        self._game_id = game_id
+        self._package = package
+        source_digest([*SHARED_SOURCES, source_of(package)])  # while they are as imported
+        self.rules_dtype = record_dtype(package.Rules)
+        self.position_dtype = record_dtype(package.Position)
+
+    def unit(
+        self,
+        template: str,
+        policy: str | None = None,
+        sources: Iterable[Path] = (),
+        bindings: Mapping[str, object] | None = None,
+    ) -> Unit:
+        """Kernels over this game's records; see `Unit`."""
+        return Unit(
+            f"{self._game_id}.{policy}" if policy else self._game_id,
+            template,
+            {"rules": self.rules_dtype, "position": self.position_dtype},
+            [source_of(self._package), *sources],
+            bindings or {},
+        )
+
+    def _entry_unit(self) -> Unit:
+        return self.unit(f"{TEMPLATES}.entry_points", bindings={"engine": self._package})
+
+    @functools.cached_property
+    def entry_points(self) -> ModuleType:
+        unit, names = self._entry_unit(), (self._game_id, self._package.__name__)
+        with unit.helped_by(f"import {__name__} as e; e.compile_from_the_end(*{names!r})"):
+            return unit.linked()
+
+    @functools.cached_property
+    def decisions(self) -> ModuleType:
+        """`advance`, `resample` and the rest of `templates/decisions.py`, for compiled callers."""
+        bindings = {"engine": self.entry_points}
+        return self.unit(f"{TEMPLATES}.decisions", bindings=bindings).linked()
+
+    @functools.cached_property
+    def kernels(self) -> Unit:
+        bindings = {"engine": self.entry_points, "game": self.decisions}
+        return self.unit(f"{TEMPLATES}.kernels", bindings=bindings)
+
+    @functools.cached_property
+    def queries(self) -> Unit:
+        """The game's own kernels, from `queries.py` in its engine package."""
+        return self.unit(f"{self._package.__name__}.queries")
+
+
+@functools.cache
+def engine_for(game_id: str, package: ModuleType) -> Engine:
+    return Engine(game_id, package)
+
+
+def compile_from_the_end(game_id: str, package: str) -> None:
+    """The helper's part, while the process that wants the game begins at the other end."""
+    unit = Engine(game_id, importlib.import_module(package))._entry_unit()
+    for name in reversed(unit.kernel_names()):
+        getattr(unit, name)

@@ -1,0 +1,162 @@
+"""Compiling a template's kernels for one game or policy, under names of their own."""
+
+import contextlib
+import functools
+import importlib.util
+import os
+import subprocess
+import sys
+import types
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, get_args, get_type_hints
+
+import llvmlite.binding
+import numba
+import numpy as np
+from numba.core import cgutils
+from numba.core.typing.templates import ConcreteTemplate, infer_global
+from numba.extending import lower_builtin
+
+from future_energy_env.compiled.jit.cache import compile_cached, is_first_to_come, source_digest
+from future_energy_env.compiled.jit.declare import INTERPRETED
+from future_energy_env.compiled.jit.interpreted import interpret
+
+# Every kernel can reach these.
+SHARED_SOURCES = [Path(__file__).parents[1], Path(__file__).parents[2] / "core" / "layouts.py"]
+_SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean}
+_type_of = functools.cache(numba.from_dtype)
+
+
+class Unit:
+    """A fresh copy of a template module. Each `@kernel` is an attribute, compiled at first use.
+
+    Args:
+        owner: The game, or game and policy, as `future_energy_v0.greedy`.
+        template: The name of the module to copy.
+        records: The dtypes that the kernels' annotations name.
+        sources: Every file or folder whose code the kernels can reach, but for the shared ones.
+        bindings: Globals of the copy: modules of rules, or other units' `linked()`.
+    """
+
+    def __init__(
+        self,
+        owner: str,
+        template: str,
+        records: Mapping[str, np.dtype[Any]],
+        sources: Iterable[Path],
+        bindings: Mapping[str, object],
+    ) -> None:
+        spec = importlib.util.find_spec(template)
+        assert spec is not None and spec.origin is not None and spec.loader is not None
+        self._owner = owner
+        self._records = records
+        self._digest = source_digest([*SHARED_SOURCES, *sources, Path(spec.origin)])
+        name = f"{owner}.{template.rpartition('.')[2]}.{self._digest}".replace(".", "_")
+        self._module = types.ModuleType(f"_future_energy_unit_{name}")
+        vars(self._module).update(bindings, __file__=spec.origin)
+        # Numba imports a cached function's module by name.
+        sys.modules[self._module.__name__] = self._module
+        exec(spec.loader.get_code(template), vars(self._module))  # type: ignore[attr-defined]
+        self._linked: types.ModuleType | None = None
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        function = None if name.startswith("_") else getattr(self._module, name, None)
+        if function is None or not hasattr(function, "is_kernel"):
+            raise AttributeError(name)
+        hints = get_type_hints(function, include_extras=True)
+        takes = [hint for key, hint in hints.items() if key != "return"]
+        if INTERPRETED:
+            dispatcher = interpret(function, takes)
+        else:
+            signature = tuple(map(self._numba_type, takes))
+            dispatcher = compile_cached(function, signature, self._owner, self._digest)
+        setattr(self, name, dispatcher)
+        return dispatcher
+
+    def _numba_type(self, hint: Any) -> Any:
+        if hint in _SCALARS:
+            return _SCALARS[hint]
+        _, item, *dimensions = get_args(hint)
+        element = _type_of(self._records[item] if item in self._records else np.dtype(item))
+        if not dimensions:
+            return element
+        return numba.types.Array(element, dimensions[0], "C", readonly=item == "rules")
+
+    @functools.cached_property
+    def unchecked(self) -> Any:
+        """The kernels without Numba's look at their arguments, which can take longer than they do.
+
+        Only for arrays that the caller has made itself: a wrong one would be read as it lies.
+        """
+        return self if INTERPRETED else _Unchecked(self)
+
+    def kernel_names(self) -> list[str]:
+        return [name for name, each in vars(self._module).items() if hasattr(each, "is_kernel")]
+
+    @contextlib.contextmanager
+    def helped_by(self, code: str) -> Iterator[None]:
+        """If nothing of it is cached, run Python code that compiles some of it on another core.
+
+        Nothing depends on that process: what it leaves undone is compiled here.
+        """
+        cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
+        with contextlib.ExitStack() as stack:
+            is_possible = not INTERPRETED and (len(cores) if cores else os.cpu_count() or 1) > 1
+            if is_possible and sys.executable and is_first_to_come(self._owner, self._digest):
+                with contextlib.suppress(OSError):
+                    helper = subprocess.Popen(
+                        [sys.executable, "-c", f"import sys; sys.path[:] = sys.argv[1:]; {code}"]
+                        + [str(path) for path in sys.path],
+                        stdin=subprocess.DEVNULL,
+                        stdout=subprocess.DEVNULL,
+                        stderr=subprocess.DEVNULL,
+                    )
+                    stack.callback(stack.enter_context(helper).kill)
+            yield
+
+    def linked(self) -> types.ModuleType:
+        """All the kernels, for other units to call by symbol.
+
+        A direct call would have Numba optimise the whole game again inside every caller.
+        """
+        if self._linked is None:
+            linked = types.ModuleType(f"{self._module.__name__}_linked")
+            for name in self.kernel_names():
+                kernel, symbol = getattr(self, name), f"{linked.__name__}_{name}"
+                setattr(linked, name, kernel if INTERPRETED else _link(kernel, symbol))
+            self._linked = linked
+        return self._linked
+
+
+class _Unchecked:
+    def __init__(self, unit: Unit) -> None:
+        self._unit = unit
+
+    def __getattr__(self, name: str) -> Any:
+        (compiled,) = getattr(self._unit, name).overloads.values()
+        setattr(self, name, compiled.entry_point)
+        return compiled.entry_point
+
+
+def _link(dispatcher: Any, symbol: str) -> Callable[..., Any]:
+    (result,) = dispatcher.overloads.values()
+    address = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+    llvmlite.binding.add_symbol(symbol, address)
+
+    def stand_in(*arguments: Any) -> Any:
+        return dispatcher(*arguments)
+
+    def emit_call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        convention, returns, takes = context.call_conv, signature.return_type, signature.args
+        function_type = convention.get_function_type(returns, takes)
+        callee = cgutils.get_or_insert_function(builder.module, function_type, symbol)
+        status, value = convention.call_function(builder, callee, returns, takes, values)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return value
+
+    template = type(symbol, (ConcreteTemplate,), {"key": stand_in, "cases": [result.signature]})
+    infer_global(stand_in, numba.types.Function(template))
+    lower_builtin(stand_in, *result.signature.args)(emit_call)
+    return stand_in

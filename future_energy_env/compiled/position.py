@@ -1,0 +1,149 @@
+"""The fields that every game's two records begin with, and the helpers that use them."""
+
+from typing import Annotated, Any
+
+import numpy as np
+
+from future_energy_env.compiled.jit.bits import bit, count, has, members, nth_member, shift_right
+from future_energy_env.compiled.jit.columns import Column
+from future_energy_env.compiled.jit.declare import Ints, IntTable, rule
+
+MAX_SEATS = 8
+NUM_STREAMS = 4
+NOBODY = -1
+NONE = -1
+
+EVENT_FIELDS = 5  # kind, player, other player, subject, amount
+DECISION = 0  # the event kind of a move: the subject is the action, the amount 1 if it was forced
+
+_TABLED = 32
+_SQUASHED = np.fromfunction(lambda half, n: n / np.maximum(n + half, 1), (9, _TABLED)).astype("f4")
+
+
+def legal_words(num_actions: int) -> int:
+    """The length of `legal`; a spare word lets `allow_set` spill over without a test."""
+    return num_actions // 64 + 2
+
+
+class BaseRules:
+    """Components and rule numbers: read-only during play.
+
+    A field that is a class of its own is filled from the component file's table of that name, so
+    `prices.one_line` in the file is `rules.prices.one_line` in a rule.
+    """
+
+    num_players: Annotated[int, "i8"]
+
+
+class BasePosition:
+    """All that changes in a game. A game declares `legal` and `events` again, with its sizes."""
+
+    # Kept by the game.
+    player: Annotated[int, "i8"]  # who decides now; NOBODY once the game is over
+    round: Annotated[int, "i8"]
+    points: Annotated[Ints, "i4", (MAX_SEATS,)]  # public during play, the final score after it
+    tiebreak: Annotated[Ints, "i8", (MAX_SEATS,)]  # set at the end; more is better
+
+    # Kept by the shared kernels.
+    streams: Annotated[Ints, "u8", (NUM_STREAMS,)]  # one for each deck or set of dice
+    forfeiter: Annotated[int, "i8"]
+    forced: Annotated[int, "i8"]  # the action that the engine is about to play itself, or NONE
+    num_legal: Annotated[int, "i8"]
+    num_events: Annotated[int, "i8"]
+    legal: Annotated[Ints, "i8", (1,)]  # a bit for each action
+    events: Annotated[IntTable, "i4", (1, EVENT_FIELDS)]  # what the last decision caused
+
+
+@rule
+def allow(state: BasePosition, action: int) -> None:
+    state.legal[action >> 6] |= bit(action & 63)
+
+
+@rule
+def allow_set(state: BasePosition, first_action: int, parts: int) -> None:
+    """Allow `first_action + part` for each member of `parts`."""
+    word, offset = first_action >> 6, first_action & 63
+    state.legal[word] |= parts << offset
+    state.legal[word + 1] |= shift_right(shift_right(parts, 1), 63 - offset)
+
+
+@rule
+def is_legal(state: BasePosition, action: int) -> bool:
+    """Safe for any number."""
+    return 0 <= action < 64 * len(state.legal) and has(state.legal[action >> 6], action & 63)
+
+
+@rule
+def nth_legal(state: BasePosition, n: int) -> int:
+    for word in range(len(state.legal)):
+        here = count(state.legal[word])
+        if n < here:
+            return 64 * word + nth_member(state.legal[word], n)
+        n -= here
+    return NONE
+
+
+@rule
+def list_actions(state: BasePosition, actions: Ints) -> int:
+    """Write the legal actions in rising order, and return their number."""
+    listed = 0
+    for word in range(len(state.legal)):
+        for offset in members(state.legal[word]):
+            actions[listed] = 64 * word + offset
+            listed += 1
+    return listed
+
+
+@rule
+def note(
+    state: BasePosition, kind: int, player: int, other: int, subject: int, amount: int
+) -> None:
+    """Tell the history what happened. `events` must have room for all that one decision causes."""
+    row = state.num_events
+    state.events[row, 0] = kind
+    state.events[row, 1] = player
+    state.events[row, 2] = other
+    state.events[row, 3] = subject
+    state.events[row, 4] = amount
+    state.num_events = row + 1
+
+
+@rule
+def next_seat(rules: BaseRules, player: int) -> int:
+    """Clockwise."""
+    return player + 1 if player + 1 < rules.num_players else 0
+
+
+@rule
+def seat_from(rules: BaseRules, observer: int, player: int) -> int:
+    """The player's place when seats are listed from the observer onward."""
+    return player - observer + (rules.num_players if player < observer else 0)
+
+
+@rule
+def player_at(rules: BaseRules, observer: int, seat: int) -> int:
+    """The reverse of `seat_from`. A seat that nobody has keeps its number."""
+    player = observer + seat
+    if seat >= rules.num_players:
+        return seat
+    return player - (rules.num_players if player >= rules.num_players else 0)
+
+
+@rule
+def squash(amount: Column, half: float) -> Column:
+    """Scale an unbounded amount, or a column of them, into [0, 1), with `half` at one half."""
+    return amount / (amount + half)
+
+
+@rule
+def squash_count(amount: int, half: int) -> float:
+    """As `squash`, for a `half` up to 8, and in single precision. It is looked up, not divided."""
+    is_tabled = 0 <= amount < _TABLED
+    value: Any = _SQUASHED[half, amount] if is_tabled else np.float32(squash(amount, half))
+    return value  # type: ignore[no-any-return]
+
+
+@rule
+def centred(amount: float, half: float) -> float:
+    """Scale a signed amount into (0, 1), with zero at one half."""
+    return 0.5 + 0.5 * amount / (abs(amount) + half)

@@ -1,0 +1,67 @@
+"""Random streams: SplitMix64 counters, kept in `uint64` arrays so that they copy with a state."""
+
+from typing import Any
+
+import numpy as np
+
+from future_energy_env.compiled.jit.declare import Ints, rule
+
+STRIDE = np.uint64(0x9E3779B97F4A7C15)
+NEXT_DEAL_CHILD = 49
+
+
+@rule
+def mix(value: Any) -> Any:
+    """Scramble `uint64` values. Python may call this and the next two on arrays."""
+    value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return value ^ (value >> np.uint64(31))
+
+
+@rule
+def derive(seed: Any, number: Any) -> Any:
+    """The 63-bit seed of a seed's nth child. Two scrambles are added, so it has no inverse."""
+    child = mix(seed + STRIDE) + (number + np.uint64(1)) * STRIDE
+    return (mix(child) + mix(seed ^ mix(~child))) >> np.uint64(1)
+
+
+@rule
+def fraction(counter: Any) -> Any:
+    """A counter's number in [0, 1)."""
+    return (mix(counter) >> np.uint64(11)) * 2.0**-53
+
+
+@rule
+def uniform(streams: Any, stream: int) -> float:
+    """The stream's next number in [0, 1)."""
+    streams[stream] += STRIDE
+    drawn: float = fraction(streams[stream])
+    return drawn
+
+
+@rule
+def below(streams: Any, stream: int, limit: int) -> int:
+    """The stream's next whole number in [0, limit), for a limit under 2**31."""
+    streams[stream] += STRIDE
+    drawn = int(np.int64(mix(streams[stream]) >> np.uint64(32)))
+    return (drawn * limit) >> 32
+
+
+@rule
+def shuffle(streams: Any, stream: int, items: Ints, start: int, stop: int) -> None:
+    """Shuffle `items[start:stop]` in place."""
+    for last in range(stop - 1, start, -1):
+        other = start + below(streams, stream, last - start + 1)
+        items[last], items[other] = items[other], items[last]
+
+
+@rule
+def sort_part(items: Ints, start: int, stop: int) -> None:
+    """Sort `items[start:stop]`, so that a shuffle after it forgets the order they had."""
+    for placed in range(start + 1, stop):
+        item = items[placed]
+        hole = placed
+        while hole > start and items[hole - 1] > item:
+            items[hole] = items[hole - 1]
+            hole -= 1
+        items[hole] = item

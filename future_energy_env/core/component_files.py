@@ -1,0 +1,95 @@
+"""Exporting a game's commented component file, and checking an edited one."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import tomlkit
+
+from future_energy_env.core.registry import find_ruleset, load_game
+from future_energy_env.io.components import (
+    game_named_in,
+    load_components,
+    refuse_other_spreadsheets,
+    set_value,
+)
+from future_energy_env.io.errors import DataError, OptionError
+from future_energy_env.io.files import PathLike, blaming, write_text
+from future_energy_env.io.per_seat import per_seat_keys
+from future_energy_env.io.schema import fold
+from future_energy_env.io.workbooks.cells import is_workbook
+from future_energy_env.io.workbooks.writing import write_workbook
+
+_NUMBERING = """
+# The order in which entries are numbered, should a program sort this file's keys. These lists need
+# no editing: a table whose names differ from its list is numbered in the order it is written in.
+"""
+
+
+def export_components(game: str, overrides: Mapping[str, Any] | None = None) -> str:
+    """The text of the shipped file, with the overrides written in and its comments kept."""
+    ruleset = find_ruleset(game)
+    text = ruleset.component_file.read_text(encoding="utf-8")
+    components = _with_overrides(game, overrides)
+    if overrides:
+        document, per_seat = tomlkit.parse(text), per_seat_keys(ruleset.components_schema)
+        for key, value in overrides.items():
+            if tuple(path := fold(key).split(".")[:2]) in per_seat:
+                key, value = ".".join(path), components[path[0]][path[1]]
+            set_value(document, key, _laid_out(value), may_add=True)
+        text = tomlkit.dumps(document)
+    return text + _NUMBERING + tomlkit.dumps({"numbering": components["numbering"]})
+
+
+def write_components(path: PathLike, game: str, overrides: Mapping[str, Any] | None = None) -> None:
+    """As a workbook or as TOML, by the file's name."""
+    refuse_other_spreadsheets(path)
+    if not is_workbook(path):
+        write_text(path, export_components(game, overrides))
+        return
+    schema = find_ruleset(game).components_schema
+    write_workbook(path, schema, _with_overrides(game, overrides), export_components(game))
+
+
+def _with_overrides(game: str, overrides: Mapping[str, Any] | None) -> dict[str, Any]:
+    """One seat's amount makes a list for the usual number of players."""
+    ruleset = find_ruleset(game)
+    seats = ruleset.options_schema.model_validate({}).num_players
+    return load_components(ruleset, None, overrides or None, seats).model_dump(mode="json")
+
+
+def _laid_out(value: Any) -> Any:
+    """As the shipped files have it: a list of sites or links has a line for each."""
+    if isinstance(value, Mapping):
+        table = tomlkit.inline_table()
+        table.update(value)
+        return table
+    if isinstance(value, list) and any(isinstance(item, Mapping | list) for item in value):
+        rows = tomlkit.array()
+        rows.extend(map(_laid_out, value))
+        return rows.multiline(True)
+    return value
+
+
+def check_components(path: PathLike) -> tuple[str, list[int]]:
+    """The game that a valid file is for, and the player counts that it serves.
+
+    Raises:
+        DataError: It names the file and the place.
+    """
+    named = game_named_in(path)
+    with blaming(f"{path}: game"):
+        ruleset = find_ruleset(named)
+    components = load_components(ruleset, path).model_dump(mode="json")
+    counts, refusal = [], None
+    for count in ruleset.player_counts:
+        try:
+            load_game(ruleset.game_id(), components=components, num_players=count)
+        except OptionError as error:
+            refusal = error
+        except DataError as error:
+            raise DataError(f"{path}: {error}") from None
+        else:
+            counts.append(count)
+    if not counts:
+        raise DataError(f"{path}: {refusal}")
+    return ruleset.game_id(), counts

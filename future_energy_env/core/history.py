@@ -1,0 +1,70 @@
+"""A game's history: raw events from the engine, put into words for one viewer."""
+
+import functools
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from future_energy_env.compiled import DECISION, NOBODY, Code
+from future_energy_env.core.ruleset import RawEvent, Ruleset
+
+
+class Event(NamedTuple):
+    """A move, or something that a move caused."""
+
+    kind: str
+    """Either "decision", or one of the game's own kinds."""
+    player: int | None
+    """The seat that it happened to, if any."""
+    other: int | None
+    """The rival concerned, such as whoever was paid."""
+    subject: int
+    """For a decision, the action. Otherwise it depends on the kind."""
+    amount: int
+    """For a decision, 1 if the engine played it because it was the only one."""
+    text: str
+    """The event as a sentence."""
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def chosen_moves(events: Iterable[RawEvent]) -> list[tuple[int, int]]:
+    """Each seat and action, but for those that the engine played."""
+    return [(e.player, e.subject) for e in events if e.kind == DECISION and not e.amount]
+
+
+def chosen_actions(events: Iterable[RawEvent]) -> list[int]:
+    return [action for _, action in chosen_moves(events)]
+
+
+@functools.cache
+def _labels(kinds: type[Code]) -> tuple[str, ...]:
+    return kinds.labels()
+
+
+def in_words(ruleset: Ruleset, events: Sequence[RawEvent]) -> tuple[Event, ...]:
+    kinds = _labels(ruleset.event_kinds)
+    return tuple(
+        Event(
+            kinds[event.kind],
+            None if event.player == NOBODY else event.player,
+            None if event.other == NOBODY else event.other,
+            event.subject,
+            event.amount,
+            text,
+        )
+        for event in events
+        if (text := ruleset.describe_event(event))
+    )
+
+
+def news_among(events: Sequence[RawEvent], known: Sequence[RawEvent]) -> tuple[RawEvent, ...]:
+    """Not just the last ones: rivals' secret moves come to light among those known before."""
+    if events[: len(known)] == known:
+        return tuple(events[len(known) :])
+    unmatched, news = Counter(known), []
+    for event in events:
+        unmatched[event] -= 1
+        news += [event] if unmatched[event] < 0 else []
+    return tuple(news)

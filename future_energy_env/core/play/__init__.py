@@ -1,1 +1,0 @@
-"""Games in progress: `Game`, `State`, `States`, `View` and `Batch`."""

@@ -1,0 +1,178 @@
+"""Game records: a seed and the moves by name, with all that is needed to play them again."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+from future_energy_env.core.forfeits import Adjudged, Forfeit
+from future_energy_env.core.game import Game
+from future_energy_env.core.registry import game_from_description
+from future_energy_env.core.seeds import MAX_SEED
+from future_energy_env.core.state import STATE_FORMAT, State
+from future_energy_env.io.errors import (
+    DataError,
+    IllegalActionError,
+    InputError,
+    OptionError,
+)
+from future_energy_env.io.files import (
+    PathLike,
+    blaming,
+    check_format,
+    read_json,
+    write_json,
+)
+from future_energy_env.io.schema import Name, Schema, Whole, validate, within
+
+RECORD_FORMAT = 2
+
+
+class _Result(Schema):
+    scores: list[Whole]
+    winners: list[Whole]
+    end_cause: str
+    forfeiter: Whole | None = None
+
+
+class _Forfeit(Schema):
+    seat: Whole
+    move: Whole
+    kind: Name
+
+
+class _SavedRecord(Schema):
+    kind: str
+    format: Whole
+    game: str
+    options: dict[str, Any]
+    components: dict[str, Any]
+    observe_rules: bool = False
+    seed: Annotated[Whole, within(0, MAX_SEED)]
+    players: list[str] = []  # noqa: RUF012 (pydantic copies it)
+    actions: list[str]
+    result: _Result | None
+    forfeits: list[_Forfeit] = []  # noqa: RUF012
+
+
+def _result_of(state: State) -> dict[str, Any] | None:
+    if not state.is_terminal:
+        return None
+    return {
+        "scores": state.scores(),
+        "winners": state.winners(),
+        "end_cause": state.end_cause,
+        "forfeiter": state.forfeiter,
+    }
+
+
+@dataclass(frozen=True)
+class Record:
+    """A game, finished or not. It opens even if its moves no longer replay."""
+
+    game: Game
+    """The variant that was played."""
+    seed: int
+    """The deal, for `game.new_state`."""
+    actions: tuple[str, ...]
+    """The moves by name, without those that the engine played itself."""
+    result: dict[str, Any] | None
+    """`scores`, `winners`, `end_cause` and `forfeiter`; None if unfinished."""
+    players: tuple[str, ...] = ()
+    """Who sat in each seat, if known."""
+    source: str = field(default="record", compare=False)  # for error messages
+    forfeits: tuple[Forfeit, ...] = ()
+    """In a tournament, each `seat` that forfeited, with the `move` from which a substitute played
+    for it, and the `kind` of fault. The result and the last state have them in last place."""
+
+    @classmethod
+    def from_state(cls, state: State, players: Sequence[str] = ()) -> "Record":
+        """The game so far, of a state that was dealt rather than loaded or sampled."""
+        if state.seed is None:
+            raise InputError("a loaded or sampled state has no record; use its save() instead")
+        count = state.game.num_players
+        if isinstance(players, str) or len(players) not in (0, count):
+            raise OptionError(f"players: expected a list of {count} names, or none")
+        actions = tuple(state.game.action_name(action) for action in state.moves())
+        names, forfeits = tuple(map(str, players)), getattr(state, "forfeits", ())
+        return cls(state.game, state.seed, actions, _result_of(state), names, forfeits=forfeits)
+
+    def states(self) -> Iterator[State]:
+        """The deal, and the state after each move. It is one object: clone what you keep.
+
+        Raises:
+            DataError: It names the first move that cannot be played, or how the result differs.
+        """
+        state = self.game.new_state(self.seed)
+        forfeited = self.result is not None and self.result["forfeiter"] is not None
+        for played in range(len(self.actions) + 1):
+            if played:
+                self._play(state, played)
+            if forfeited and played == len(self.actions) and not state.is_terminal:
+                state.forfeit()
+            elif self.forfeits and state.is_terminal:
+                state = Adjudged(state, [forfeit.seat for forfeit in self.forfeits], self.forfeits)
+            yield state
+        if (found := _result_of(state)) != self.result:
+            raise DataError(
+                f"{self.source}: result: the record says {self.result or 'unfinished'}, "
+                f"but its moves give {found or 'an unfinished game'}"
+            )
+
+    def _play(self, state: State, number: int) -> None:
+        try:
+            state.apply(self.game.parse_action(self.actions[number - 1]))
+        except IllegalActionError as error:
+            raise DataError(f"{self.source}: move {number}: {error}") from None
+
+    def replay(self) -> State:
+        """Play all the moves and verify the result."""
+        *_, state = self.states()
+        return state
+
+    def to_dict(self) -> dict[str, Any]:
+        """As JSON data, with the game's options and components."""
+        return {
+            "kind": "record",
+            "format": RECORD_FORMAT,
+            # As text, since many JSON readers round large numbers.
+            "seed": str(self.seed),
+            "players": list(self.players),
+            "result": self.result,
+            **({"forfeits": [each._asdict() for each in self.forfeits]} if self.forfeits else {}),
+            "actions": list(self.actions),
+            **self.game.describe(),
+        }
+
+    @classmethod
+    def from_dict(cls, data: Any, source: str = "record") -> "Record":
+        """The record that `to_dict` described. Errors are put down to `source`."""
+        with blaming(source):
+            version = check_format(data, "record", RECORD_FORMAT)
+            saved = validate(_SavedRecord, data)
+            game = game_from_description(data, first_release=version == 1)
+            if len(saved.players) not in (0, game.num_players):
+                raise DataError(f"players: expected {game.num_players} names, or none")
+            forfeits = tuple(Forfeit(**each.model_dump()) for each in saved.forfeits)
+            if not all(0 <= each.seat < game.num_players for each in forfeits):
+                raise DataError(f"forfeits: expected seats from 0 to {game.num_players - 1}")
+        result = saved.result.model_dump() if saved.result else None
+        players = tuple(saved.players)
+        return cls(game, saved.seed, tuple(saved.actions), result, players, source, forfeits)
+
+    def save(self, path: PathLike) -> None:
+        """Write `to_dict()` to a file for `load_record`."""
+        write_json(path, self.to_dict())
+
+
+def load_record(path: PathLike) -> Record:
+    """The record in a file from `Record.save`. Its moves are not checked until it is replayed."""
+    return Record.from_dict(read_json(path), str(path))
+
+
+def load_state(path: PathLike) -> State:
+    """The state in a file from `State.save`, in the game that the file describes."""
+    data = read_json(path)
+    with blaming(path):
+        version = check_format(data, "state", STATE_FORMAT)
+        game = game_from_description(data, first_release=version == 1)
+        return game.state_from_dict({**data, **game.describe()})

@@ -1,0 +1,148 @@
+"""Finding a game by name, and making a variant of it."""
+
+import importlib
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from future_energy_env.core.game import Game
+from future_energy_env.core.ruleset import Ruleset
+from future_energy_env.core.seeds import MAX_SEED
+from future_energy_env.io.chance import Chance
+from future_energy_env.io.checks import check_whole
+from future_energy_env.io.components import ComponentSource, load_components
+from future_energy_env.io.errors import DataError, OptionError, unknown
+from future_energy_env.io.files import blaming
+from future_energy_env.io.schema import fold, validate
+
+_rulesets: dict[str, str] = {}
+_SETTINGS = ("components", "reward", "observe_rules")  # that `--set` takes for every game
+
+
+def register_game(game_id: str, ruleset: str) -> None:
+    """Announce `name_v0` as "module:Class", which is imported when it is first needed."""
+    _rulesets[game_id] = ruleset
+
+
+def game_ids() -> list[str]:
+    """The registered games. The first is the default of every command."""
+    return list(_rulesets)
+
+
+def find_ruleset(name: str) -> type[Ruleset]:
+    wanted = fold(name).replace("-", "_").replace(" ", "_")
+    target = _rulesets.get(wanted) or _rulesets.get(f"{wanted}_v0")
+    if target is None:
+        raise OptionError(unknown("game", name, _rulesets))
+    module, _, attribute = target.partition(":")
+    ruleset: type[Ruleset] = getattr(importlib.import_module(module), attribute)
+    return ruleset
+
+
+def load_game(
+    name: str,
+    *,
+    components: ComponentSource = None,
+    overrides: Mapping[str, Any] | None = None,
+    reward: str | None = None,
+    on_illegal: str = "raise",
+    observe_rules: bool = False,
+    **options: Any,
+) -> Game:
+    """Make a game.
+
+    Args:
+        name: Such as "future_energy_v0". Without a version it means `_v0`, for good.
+        components: A component file, or its content as a dict. By default the shipped one.
+        overrides: Changes to the components by dotted key, as `{"prices.one_line": 2}`.
+        reward: "win" (the default), "rank", "margin" or "score" (the only one for solo play).
+        on_illegal: In a batch or environment, "raise" or "forfeit".
+        observe_rules: Append `rule_vector` to every observation, as the block "rules".
+        options: The game's own, such as `num_players`.
+    """
+    ruleset = find_ruleset(name)
+    known = [*ruleset.options_schema.model_fields, *_SETTINGS, "overrides", "on_illegal"]
+    for key in options:
+        if key not in known:
+            raise OptionError(unknown("option", key, known))
+    checked = validate(ruleset.options_schema, options, OptionError)
+    parts = load_components(ruleset, components, overrides, checked.num_players)
+    game = Game(ruleset(checked, parts), reward, on_illegal, observe_rules)
+    if components is not None:
+        game.source = (
+            Path(components).name if isinstance(components, str | os.PathLike) else "your own"
+        )
+    return game
+
+
+def generate_components(game: str, seed: int = 0) -> dict[str, Any]:
+    """Components with other stand-in boards and cards, for `load_game(components=...)`.
+
+    All that is printed or inferred stays. A seed gives the same ones in every release.
+    """
+    ruleset = find_ruleset(game)
+    return load_components(ruleset, None, drawn_stand_ins(game, seed)).model_dump(mode="json")
+
+
+def drawn_stand_ins(game: str, seed: int) -> dict[str, Any]:
+    """As overrides of the shipped components."""
+    ruleset, chance = find_ruleset(game), Chance(check_whole("seed", seed, 0, MAX_SEED))
+    if (draw := getattr(ruleset, "draw_stand_ins", None)) is None:
+        raise OptionError(f"{ruleset.title} has its real components, so no stand-ins to generate")
+    drawn: dict[str, Any] = draw(load_components(ruleset, None).model_dump(mode="json"), chance)
+    return drawn
+
+
+def split_settings(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Options and dotted component keys, mixed as in `--set`, as arguments of `load_game`."""
+    ruleset = find_ruleset(name)
+    options = [*ruleset.options_schema.model_fields, *_SETTINGS]
+    sections = [key for key in ruleset.components_schema.model_fields if key != "numbering"]
+    arguments: dict[str, Any] = {}
+    for key, value in settings.items():
+        head, dot, rest = fold(key).partition(".")
+        if head in options and not (dot and head in sections):
+            entries = arguments.get(head, {})
+            if dot and not isinstance(entries, Mapping):
+                raise OptionError(f"{key}: {head} is set to {entries!r:.60}, which has no keys")
+            arguments[head] = {**entries, rest: value} if dot else value
+            field = ruleset.options_schema.model_fields.get(head)
+            if field and field.default is None and value == "None":  # as the manual spells it
+                arguments[head] = None
+        elif f"num_{head}" in options and not dot and isinstance(value, int):
+            raise OptionError(f"{key}: did you mean 'num_{head}'?")
+        elif head in sections:
+            arguments.setdefault("overrides", {})[key] = value
+        elif homes := _sections_with(ruleset, head):
+            raise OptionError(f"{key}: name its table too, as in {homes[0]}.{key}")
+        else:
+            raise OptionError(unknown("option or component key", head, options + sections))
+    return arguments
+
+
+def _sections_with(ruleset: type[Ruleset], key: str) -> list[str]:
+    shipped = load_components(ruleset, None).model_dump(mode="json", exclude={"numbering"})
+    return [name for name, table in shipped.items() if isinstance(table, dict) and key in table]
+
+
+def game_from_description(
+    data: Mapping[str, Any], *, first_release: bool = False, **settings: Any
+) -> Game:
+    """The game that `Game.describe` described, as embedded in states, records and results.
+
+    What the `first_release` described keeps that release's reading of the rules.
+    """
+    for key, kind in (("game", str), ("options", Mapping), ("components", Mapping)):
+        if not isinstance(data.get(key), kind):
+            raise DataError(f"{key}: is missing or damaged")
+    with blaming("game"):
+        ruleset = find_ruleset(data["game"])
+    schema, stored = ruleset.options_schema, data["options"]
+    options = validate(schema, stored, place="options")
+    if first_release:
+        options = validate(schema, schema.as_first_released(options.model_dump(exclude_unset=True)))
+    if not isinstance(observe_rules := data.get("observe_rules", False), bool):
+        raise DataError("observe_rules: should be true or false")
+    parts = load_components(ruleset, data["components"])
+    return Game(ruleset(options, parts), observe_rules=observe_rules, **settings)

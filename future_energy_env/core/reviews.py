@@ -1,0 +1,70 @@
+"""What a review found. The agents' package makes one, and the table shows it."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Any, Protocol
+
+from future_energy_env.core.records import Record
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """One decision, judged on what its seat knew."""
+
+    move: int
+    """Its number in the record, counted over all seats from 1."""
+    seat: int
+    """Who made it."""
+    played: str
+    """The action's name."""
+    best: str
+    """The name of the action that `guided` would play."""
+    cost: float
+    """What it lost against that, in the review's `unit`; 0 if it did as well or better."""
+    error: float
+    """The standard error of the cost. It is of the sampling alone."""
+    worlds: int
+    """In how many worlds both moves were played out; 0 if they are the same move."""
+    is_mistake: bool
+    """Whether the cost is large enough to matter, and clearly beyond its error."""
+
+
+@dataclass(frozen=True)
+class Review:
+    """What `review_record` returns."""
+
+    record: Record
+    """The game that was reviewed."""
+    unit: str
+    """Of costs and outlooks: "win_chance", from 0 to 1, or in solo play "score"."""
+    source: str
+    """Of the chances: "network", for a policy with `win_chances`, or else "playouts"."""
+    verdicts: tuple[Verdict, ...]
+    """In the order of play. A substitute's moves after a forfeit have none."""
+    outlook: dict[int, tuple[float, ...]]
+    """After so many moves, each seat's chance of winning, or the expected score."""
+    is_complete: bool
+    """False if it was stopped, and so holds only some of the decisions."""
+
+    def costliest(self, seat: int | None = None) -> list[Verdict]:
+        """The decisions that cost anything, of one seat or all: mistakes first, each by cost."""
+        costly = (each for each in self.verdicts if each.cost and seat in (None, each.seat))
+        return sorted(costly, key=lambda each: (not each.is_mistake, -each.cost))
+
+    def to_dict(self) -> dict[str, Any]:
+        """As JSON data, without the record."""
+        return {
+            "game": self.record.game.name,
+            "players": list(self.record.players),
+            "unit": self.unit,
+            "source": self.source,
+            "is_complete": self.is_complete,
+            "verdicts": [asdict(each) for each in self.verdicts],
+            "outlook": [{"move": move, "seats": list(row)} for move, row in self.outlook.items()],
+        }
+
+
+class Reviewer(Protocol):
+    def __call__(
+        self, record: Record, *, progress: Callable[[int, int], None], stop: Callable[[], bool]
+    ) -> Review: ...

@@ -1,0 +1,67 @@
+"""A variant's rule numbers and options as one vector, with slots that its schemas lay down.
+
+What has no fixed slots is left out: named cards and boards, which the observation describes, and
+options that give a set-up, which would leak it.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from future_energy_env.core.ruleset import Ruleset
+from future_energy_env.io.components import BaseComponents, load_components
+from future_energy_env.io.shapes import Shape, shape_of
+
+
+def scaled_rules(ruleset: Ruleset) -> dict[str, float]:
+    """Each slot by name, in an order that is the same for all variants of the game."""
+    in_force: dict[str, Any] = getattr(ruleset, "options_in_force", dict)()
+    options = ruleset.options.model_dump(mode="json") | in_force
+    defaults = ruleset.options_schema.model_validate({}).model_dump(mode="json")
+    tables = {key for key, _ in ruleset.components if key not in BaseComponents.model_fields}
+    parts = ruleset.components.model_dump(mode="json", include=tables)
+    shipped = load_components(type(ruleset), None).model_dump(mode="json", include=tables)
+
+    def slots(shape: Shape, name: str, value: Any, usual: Any) -> Iterator[tuple[str, float]]:
+        if shape.for_each_seat:
+            seated = value if isinstance(value, list) else [value] * ruleset.options.num_players
+            for seat in range(max(ruleset.player_counts)):
+                yield f"{name}.{seat}", _scaled(_entry(seated, seat), usual)
+        elif choices := shape.choices or (shape.kind is list and shape.parts[0].choices):
+            chosen = value if isinstance(value, list) else [value]
+            yield from ((f"{name}={choice}", float(choice in chosen)) for choice in choices)
+        elif shape.kind in (int, bool):
+            yield name, _scaled(value, usual)
+        for key, part in _inner(shape):
+            nearest = min(key, len(usual) - 1) if usual and isinstance(key, int) else key
+            yield from slots(part, f"{name}.{key}", _entry(value, key), _entry(usual, nearest))
+
+    return {
+        name: number
+        for data, usual, schema in (
+            (options, defaults, ruleset.options_schema),
+            (parts, shipped, ruleset.components_schema),
+        )
+        for key, value in data.items()
+        for name, number in slots(shape_of(schema).fields[key], key, value, usual[key])
+    }
+
+
+def _inner(shape: Shape) -> list[tuple[Any, Shape]]:
+    if shape.kind is dict:
+        return [(key, shape.parts[1]) for key in shape.parts[0].choices]
+    if shape.kind is list:
+        return [(index, shape.parts[0]) for index in range(shape.slots)]
+    return list(shape.fields.items())
+
+
+def _entry(container: Any, key: Any) -> Any:
+    if isinstance(container, list):
+        return container[key] if key < len(container) else None
+    return (container or {}).get(key)
+
+
+def _scaled(value: int | None, usual: int | None) -> float:
+    """The shipped number becomes one half, so changes near it show most. Only a gap becomes 0."""
+    if value is None or isinstance(value, bool):
+        return float(bool(value))
+    return (value + 1) / (value + 1 + (usual or 0) + 1)

@@ -1,1 +1,0 @@
-"""States, records, transcripts and component files on disk."""

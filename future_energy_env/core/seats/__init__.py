@@ -1,1 +1,0 @@
-"""Who plays: agents, their names, the deciders that ask them, and the runner."""

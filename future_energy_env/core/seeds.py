@@ -1,0 +1,67 @@
+"""Seeds: 63-bit numbers, each derived from its parent and a number, never from a shared counter."""
+
+import secrets
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from future_energy_env.compiled.streams import NEXT_DEAL_CHILD, STRIDE, derive, fraction
+from future_energy_env.io.checks import check_numbers, check_whole, is_single
+
+MAX_SEED = 2**63 - 1
+
+# A deal's lowest children seed its decks and dice.
+_SEATING_CHILD = 50
+_FIRST_AGENT_CHILD = 100
+_FIRST_ROW_CHILD = 2**41
+
+# The games and seeds that have dealt data in this process, so that `evaluate` can warn.
+seeds_for_learning: set[tuple[str, int]] = set()
+
+
+def check_seed(seed: Any) -> int:
+    """The seed, or an unpredictable one for None."""
+    return secrets.randbits(63) if seed is None else check_whole("seed", seed, 0, MAX_SEED)
+
+
+def child_seeds(seeds: ArrayLike, numbers: ArrayLike) -> NDArray[np.int64]:
+    """The numbered children of seeds, broadcast against each other."""
+    parents = np.atleast_1d(seeds).astype(np.uint64)
+    children: NDArray[np.uint64] = derive(parents, np.atleast_1d(numbers).astype(np.uint64))
+    return children.astype(np.int64)
+
+
+def child_seed(seed: int, number: int) -> int:
+    return int(child_seeds(seed, number)[0])
+
+
+def seeds_for(seed: Any, rows: int) -> NDArray[np.int64]:
+    """A seed for each row: those given, or else the one seed followed by its children."""
+    if not is_single(seed):
+        return check_numbers("seed", seed, 0, MAX_SEED, rows)
+    seeds = child_seeds(first := check_seed(seed), _FIRST_ROW_CHILD + np.arange(rows))
+    seeds[:1] = first
+    return seeds
+
+
+def next_deals(deal_seeds: ArrayLike) -> NDArray[np.int64]:
+    """The deals that follow these when an environment is reset without a seed."""
+    return child_seeds(deal_seeds, NEXT_DEAL_CHILD)
+
+
+def seating_draws(deal_seeds: ArrayLike) -> NDArray[np.int64]:
+    return child_seeds(deal_seeds, _SEATING_CHILD)
+
+
+def agent_seeds(deal_seeds: ArrayLike, num_players: int) -> NDArray[np.int64]:
+    """What each seat's agent is seeded with in each deal (deals × seats)."""
+    seats = _FIRST_AGENT_CHILD + np.arange(num_players)
+    return child_seeds(np.atleast_1d(deal_seeds)[:, None], seats)
+
+
+def draw_uniform(streams: NDArray[np.uint64], where: Any) -> NDArray[np.float64]:
+    """Advance `streams[where]` and return their next numbers in [0, 1)."""
+    streams[where] += STRIDE
+    drawn: NDArray[np.float64] = fraction(streams[where])
+    return drawn

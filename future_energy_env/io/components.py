@@ -1,0 +1,188 @@
+"""Component files: reading one, and changing values in it by dotted keys."""
+
+import copy
+import functools
+import os
+import tomllib
+from collections.abc import Mapping, MutableMapping
+from pathlib import Path
+from typing import Any, ClassVar, Protocol, Self
+
+from pydantic import model_validator
+
+from future_energy_env.io.errors import DataError, OptionError, unknown
+from future_energy_env.io.files import PathLike, blaming, check_version, read_toml
+from future_energy_env.io.per_seat import for_each_seat, per_seat_keys
+from future_energy_env.io.schema import Name, Schema, Whole, fold, numbered, validate
+from future_energy_env.io.workbooks.cells import is_workbook
+from future_energy_env.io.workbooks.reading import Workbook
+
+COMPONENTS_FORMAT = 2
+_OTHER_SPREADSHEETS = {
+    **dict.fromkeys((".csv", ".tsv"), "a CSV file holds one table, but components need several"),
+    **dict.fromkeys(
+        (".xls", ".xlsb", ".xlsm", ".fods", ".numbers"), "this kind of workbook is not handled"
+    ),
+}
+
+ComponentSource = PathLike | Mapping[str, Any] | None
+
+
+class BaseComponents(Schema):
+    """A game's component file."""
+
+    # The tables whose entries get numbers, on which action ids, observations and deals depend.
+    numbered_tables: ClassVar[tuple[str, ...]] = ()
+
+    format: Whole
+    game: str
+    # Their names in that order, since programs that handle JSON and TOML may reorder keys.
+    numbering: dict[Name, list[Name]] = {}  # noqa: RUF012 (pydantic copies it)
+
+    @model_validator(mode="after")
+    def _number(self) -> Self:
+        """A table that has gained or lost a name since it was listed counts as it is written."""
+        table_of = numbered("numbered table", self.numbered_tables)
+        listed = {table_of(key, "numbering"): names for key, names in self.numbering.items()}
+        tables = {}
+        for index, key in enumerate(self.numbered_tables):
+            entries, order = list(getattr(self, key).items()), [*map(fold, listed.get(index, ()))]
+            if sorted(order) == sorted(fold(name) for name, _ in entries):
+                entries.sort(key=lambda entry: order.index(fold(entry[0])))
+            tables[key] = dict(entries)
+        numbering = {key: list(table) for key, table in tables.items()}
+        vars(self).update(tables, format=COMPONENTS_FORMAT, numbering=numbering)
+        return self
+
+
+class HasComponents(Protocol):
+    """What this file needs to know of a `Ruleset`."""
+
+    components_schema: ClassVar[type[BaseComponents]]
+    component_file: ClassVar[Path]
+
+    @classmethod
+    def game_id(cls) -> str: ...
+
+
+def load_components(
+    ruleset: type[HasComponents],
+    source: ComponentSource,
+    overrides: Mapping[str, Any] | None = None,
+    seats: int = 0,
+) -> BaseComponents:
+    """The components in a file or a dict, or the shipped ones, with the overrides applied.
+
+    With the number of `seats`, an override may change one seat's share of a starting amount.
+    """
+    if source is None:
+        components = _shipped(ruleset)
+    elif isinstance(source, ruleset.components_schema):
+        components = source
+    elif isinstance(source, Mapping):
+        with blaming("components"):
+            components = _validated(ruleset, source)
+    elif isinstance(source, str | os.PathLike):
+        components = _from_file(ruleset, source)
+    else:
+        raise OptionError(f"components must be a file's path or a dict, not {source!r:.60}")
+    if overrides is None:
+        return components
+    if not isinstance(overrides, Mapping):
+        raise OptionError(f'overrides must be a dict like {{"a.b": 2}}, not {overrides!r:.60}')
+    data = components.model_dump(mode="json", exclude={"numbering"})
+    shared = per_seat_keys(ruleset.components_schema) if seats else []
+    for key, value in overrides.items():
+        if tuple(parents := fold(key).split(".")[:-1]) in shared:
+            table, name = parents
+            # An earlier override may have replaced the whole table.
+            if isinstance(amounts := data[table], dict) and name in amounts:
+                amounts[name] = for_each_seat(f"{table}.{name}", amounts[name], seats)
+        set_value(data, str(key), copy.deepcopy(value))
+    try:
+        components = _validated(ruleset, data)
+    except DataError as error:
+        raise OptionError(f"with the overrides: {error}") from None
+    # One game has one description, so that a change which changes nothing is known as such.
+    for table, name in shared:
+        amount = getattr(getattr(components, table), name)
+        if isinstance(amount, list) and amount == amount[:1] * seats:
+            vars(getattr(components, table))[name] = amount[0]
+    return components
+
+
+def game_named_in(path: PathLike) -> Any:
+    opened = _open(path)
+    with blaming(path):
+        header = opened.header() if isinstance(opened, Workbook) else opened
+    return {fold(key): value for key, value in header.items()}.get("game", "")
+
+
+def refuse_other_spreadsheets(path: PathLike) -> None:
+    if (suffix := Path(path).suffix.lower()) in _OTHER_SPREADSHEETS:
+        raise DataError(f"{path}: {_OTHER_SPREADSHEETS[suffix]}; use .xlsx or .ods")
+
+
+def _open(path: PathLike) -> Workbook | dict[str, Any]:
+    refuse_other_spreadsheets(path)
+    return Workbook(path) if is_workbook(path) else read_toml(path)
+
+
+def _from_file(ruleset: type[HasComponents], path: PathLike) -> BaseComponents:
+    opened = _open(path)
+    with blaming(path):
+        if not isinstance(opened, Workbook):
+            return _validated(ruleset, opened)
+        _check_header(ruleset, opened.header())
+        data = opened.data(ruleset.components_schema)
+        try:
+            return _validated(ruleset, data)
+        except DataError as error:
+            raise DataError(opened.locate(str(error))) from None
+
+
+@functools.cache
+def _shipped(ruleset: type[HasComponents]) -> BaseComponents:
+    # Known to be UTF-8, so start-up is spared the decoder that users' files need.
+    with blaming(ruleset.component_file):
+        return _validated(ruleset, tomllib.loads(ruleset.component_file.read_text("utf-8")))
+
+
+def _check_header(ruleset: type[HasComponents], data: Mapping[str, Any]) -> None:
+    header = {fold(key): value for key, value in data.items()}
+    check_version(header.get("format"), COMPONENTS_FORMAT)
+    if fold(header.get("game")) != ruleset.game_id():
+        raise DataError(f"game: expected {ruleset.game_id()!r}, found {header.get('game')!r:.60}")
+
+
+def _validated(ruleset: type[HasComponents], data: Mapping[str, Any]) -> BaseComponents:
+    _check_header(ruleset, data)
+    components = validate(ruleset.components_schema, data)
+    return components.model_copy(update={"game": ruleset.game_id()})
+
+
+def get_value(data: Any, dotted_key: str) -> Any:
+    for part in dotted_key.split("."):
+        data = data[_find(data, part, dotted_key)]
+    return data
+
+
+def set_value(data: Any, dotted_key: str, value: Any, may_add: bool = False) -> None:
+    """Set `a.b.2.c` in nested tables and lists. Without `may_add` the last key must exist too."""
+    *parents, last = dotted_key.split(".")
+    for part in parents:
+        data = data[_find(data, part, dotted_key)]
+    is_new = may_add and isinstance(data, Mapping) and fold(last) not in map(fold, data)
+    data[fold(last) if is_new else _find(data, last, dotted_key)] = value
+
+
+def _find(data: Any, part: str, dotted_key: str) -> Any:
+    keys: list[Any] = []
+    if isinstance(data, MutableMapping):
+        keys = list(data)
+    elif isinstance(data, list):
+        keys = list(range(len(data)))
+    for key in keys:
+        if fold(key) == fold(part):
+            return key
+    raise OptionError(f"{dotted_key}: {unknown('key', part, keys)}")

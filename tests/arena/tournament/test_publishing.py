@@ -1,0 +1,206 @@
+"""The site, the feedback, and how both tell of forfeits."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import future_energy_env as fe
+from future_energy_env.arena import run_tournament
+from future_energy_env.arena.tournament.public import file_names, without_paths
+from future_energy_env.core.transcript import transcript
+from tests.arena.helpers import query, short_game, write_bot, write_folder, write_program
+from tests.support import run_command
+from tests.table.browser import LAPTOP, chromium
+
+GAME = short_game(num_players=3, max_rounds=1)
+SCRIPT = "</script><script>alert(1)</script><img>"
+PHONE = {"width": 360, "height": 740}
+QUITTER = """
+    class Bot(fe.Agent):
+        def act(self, view):
+            print("quitter's diary")
+            raise RuntimeError("quitter's secret")
+"""
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("organiser")
+    chatty = write_program(folder / "chatty", 'print("chatty\'s diary", file=sys.stderr)')
+    flaky = write_program(folder / "flaky", moving="assert moves < 2")
+    broken = write_folder(folder / "broken", bot_toml='run = ["sh", "-c", "echo my typo >&2"]')
+    entrants = [write_bot(folder, QUITTER), chatty, flaky, broken, "greedy"]
+    entrants.append(f"{SCRIPT}=random")
+    with pytest.warns(UserWarning, match="Left out: broken"):
+        return run_tournament(entrants, GAME, deals=2, out=folder / "run", skip_broken=True)
+
+
+@pytest.fixture(scope="module")
+def site(results, tmp_path_factory):
+    return results.write_site(tmp_path_factory.mktemp("site"), replays=6).parent
+
+
+def text_in(folder):
+    return "".join(path.read_text("utf-8") for path in Path(folder).rglob("*") if path.is_file())
+
+
+def test_every_record_agrees_with_its_row(results, tmp_path):
+    seats = ", ".join(f"{column}_{seat}" for column in ("score", "win") for seat in range(3))
+    forfeiters = set()
+    for game, *row in query(results.path, f"SELECT game, {seats} FROM games"):
+        results.record(game).save(tmp_path / "game.json")
+        record = fe.load_record(tmp_path / "game.json")
+        state, faults = record.replay(), [f for f in results.stored.faults() if f.game == game]
+        winners = [seat for seat in range(3) if row[3 + seat]]
+        assert state.scores() == record.result["scores"] == row[:3]
+        assert state.winners() == record.result["winners"] == winners
+        assert [sum(items.values()) for items in state.score_items()] == row[:3]
+        assert record.forfeits == tuple((f.seat, f.move, f.kind) for f in faults)
+        assert state.forfeiter == (faults[0].seat if faults else None)
+        assert "\n".join(transcript(record)).count("and forfeits") == len(faults)
+        forfeiters.add(len(faults))
+    assert forfeiters >= {1}
+
+
+def test_a_game_that_all_forfeit_has_no_winner(tmp_path):
+    bot = write_program(tmp_path / "bot", moving="1 / 0")
+    state = run_tournament([bot], GAME, deals=1, out=tmp_path).record(0).replay()
+    assert (state.winners(), state.scores()) == ([], [0, 0, 0])
+    assert "Every player forfeited" in state.clone().draw()
+
+
+def test_nobody_is_credited_with_a_substitutes_dealings(tmp_path):
+    entrants = [write_program(tmp_path / "quitter", moving="1 / 0"), "a=greedy", "b=greedy"]
+    results = run_tournament(
+        entrants, short_game(num_players=3, max_rounds=6), deals=2, seed=0, out=tmp_path
+    )
+    builds = [
+        e for g in range(6) for e in results.record(g).replay().history() if e.kind == "joint_build"
+    ]
+    assert {seat for event in builds for seat in (event.player, event.other)} == {0, 1, 2}
+    for table in results.standings.pairs:
+        assert {name: set(row) for name, row in table.rates.items()} == {
+            "quitter": set(),
+            "a": {"b"},
+            "b": {"a"},
+        }
+
+
+def test_the_site_has_no_seed_path_or_log(results, site):
+    seeds = [
+        results.stored.settings["seed"],
+        *(s for (s,) in query(results.path, "SELECT seed FROM games")),
+    ]
+    secrets = [*map(str, seeds), "organiser", "diary", "secret", "typo", "AssertionError"]
+    text = text_in(site)
+    assert [secret for secret in secrets if secret in text] == []
+    report = results.write_report().read_text("utf-8")
+    assert all(secret in report for secret in (str(seeds[0]), "organiser", "AssertionError"))
+    assert 1 < len(list(site.glob("games/*"))) <= 6
+    assert len(list(site.glob("entrants/*"))) == 5
+
+
+def test_feedback_has_an_entrants_own_faults_logs_and_games_and_nobody_elses(results):
+    folder = results.write_feedback(replays=1)
+    assert folder == results.path.with_name("feedback")
+    (quitter,) = map(text_in, folder.glob("bot-py.*"))
+    chatty, seed = text_in(folder / "chatty"), str(results.stored.settings["seed"])
+    assert quitter.count("quitter's diary") == 6 and "RuntimeError: quitter's secret" in quitter
+    assert chatty.count("chatty's diary") == 6 and "Place " in chatty
+    assert "chatty's" not in quitter and not re.search("quitter|organiser|Assertion", chatty)
+    assert seed not in text_in(folder)
+    (replay,) = folder.glob("flaky/game-*.html")
+    assert '"kind":"exit"' in replay.read_text("utf-8")
+    assert [path.name for path in (folder / "greedy").iterdir()] == ["index.html"]
+    assert (folder / "broken" / "log.txt").read_text() == "my typo\n"
+
+
+@pytest.mark.filterwarnings("ignore:The field has changed")
+def test_writing_again_removes_only_our_own_stale_pages(tmp_path):
+    site = write_folder(tmp_path / "site", notes_txt="mine")
+    for entrants in (["a=random", "b=random", "c=random"], ["b=random", "c=random", "d=greedy"]):
+        results = run_tournament(entrants, GAME, deals=1, out=tmp_path / "run")
+        results.write_site(site, replays=1)
+    assert sorted(path.stem for path in site.glob("entrants/*")) == ["b", "c", "d"]
+    assert len(list(site.glob("games/*"))) == 1 and (site / "notes.txt").read_text() == "mine"
+    with pytest.raises(fe.OptionError, match="not ours to replace"):
+        results.write_site(write_folder(tmp_path / "home page", index_html="mine"))
+    with pytest.raises(fe.OptionError, match="holds results or feedback"):
+        results.write_site(tmp_path)
+    with pytest.raises(fe.OptionError, match="feedback is private"):
+        results.write_feedback(site / "feedback")
+
+
+def test_the_command_writes_both_and_warns_of_a_seed_that_can_be_guessed(tmp_path, capsys):
+    name = "The Society for Exceedingly Long Names: second attempt, with feeling"
+    bot = write_program(tmp_path / "ada")
+    flags = ["--set", "max_rounds=1", "--players", 2, "--deals", 1, "--seed", 7, "--replays", 0]
+    places = ["--out", tmp_path / "run", "--site", tmp_path / "site"]
+    code, out, errors = run_command(capsys, "tournament", f"{name}=greedy", bot, *flags, *places)
+    assert code == 0 and f". {name} " in out and "Ordered by win share." in out
+    assert "Anyone can guess the seed 7" in errors
+    assert (tmp_path / "site/index.html").is_file() and (
+        tmp_path / "run/feedback/ada/log.txt"
+    ).is_file()
+    code, _, errors = run_command(
+        capsys, "tournament", "random", "--out", tmp_path / "x", "--site", tmp_path / "x"
+    )
+    assert code == 2 and "give the site its own folder" in errors and not (tmp_path / "x").exists()
+
+
+@pytest.mark.parametrize(
+    ("agent", "public"),
+    [
+        ("/home/lr=3/ada/bot.py:Bot:book=/srv/open.txt,n=2", "bot.py:Bot:book=open.txt,n=2"),
+        ("C:\\runs\\policy.onnx", "policy.onnx"),
+        ("theirs:book=../private/open.txt", "theirs:book=open.txt"),
+    ],
+)
+def test_an_unnamed_entrant_is_shown_without_its_paths(agent, public):
+    assert without_paths(agent, agent)[0] == public
+    assert without_paths("AC/DC", agent)[0] == "AC/DC"
+
+
+def test_names_that_look_alike_get_files_of_their_own():
+    files = file_names(["Ada", "ada", "../ada", "ada?", "风", "电", "Bob"])
+    assert len({name.lower() for name in files.values()}) == 7 and files["Bob"] == "Bob"
+    assert all(re.fullmatch(r"\w[\w.-]*", name, re.ASCII) for name in files.values())
+
+
+@pytest.mark.slow
+def test_the_site_works_from_disk_in_a_browser_on_a_laptop_and_a_phone(results, site):
+    name, problems = SCRIPT, []
+    with chromium() as browser:
+        for size in (LAPTOP, PHONE):
+            page = browser.new_page(viewport=size)
+            page.on("pageerror", problems.append)
+            page.on("dialog", problems.append)
+            page.on("console", lambda note: note.type == "error" and problems.append(note.text))
+            page.on("request", lambda r: r.url.startswith(("file:", "data:")) or problems.append(r))
+
+            def visit(link, page=page):
+                link.first.click()
+                page.wait_for_load_state()
+                assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+            page.goto((site / "index.html").as_uri())
+            board = page.locator("table").first
+            assert board.locator("tbody tr").count() == 5
+            assert re.search(r"1\. greedy\s+[\d.]+%\s+[\d.]+–[\d.]+%", board.inner_text())
+            visit(page.get_by_role("link", name=name))
+            assert page.locator("h1").inner_text() == name and not page.locator("img").count()
+            visit(page.get_by_role("link", name="Head to head"))
+            visit(page.get_by_role("link", name="flaky"))
+            visit(page.get_by_role("link", name="Game "))
+            assert "flaky forfeited at move" in page.locator("#forfeits").inner_text()
+            page.click("#last")
+            assert "flaky" not in page.locator("#result h2").inner_text()
+            assert "Substitute for" in page.locator("#board").text_content()
+            assert "the substitute for flaky" in page.locator("#log").inner_text()
+            visit(page.get_by_role("link", name="Back to the results"))
+            assert page.url.endswith("index.html")
+    assert problems == []
+    for page in site.rglob("*.html"):
+        for link in re.findall(r'<a href="(.*?)"', page.read_text("utf-8")):
+            assert (page.parent / link).is_file()

@@ -1,0 +1,97 @@
+"""A killed process leaves nothing that blocks the next one, or that stays for good."""
+
+import errno
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from future_energy_env import DataError
+from future_energy_env.io import files, locks
+from future_energy_env.io.signals import ending_tidily
+
+fcntl = pytest.importorskip("fcntl")
+
+WRITER = """
+import sys
+from future_energy_env.io.files import replacing
+with replacing(sys.argv[1]) as temporary:
+    temporary.write_text("half")
+    print(flush=True)
+    input()
+"""
+
+
+def writing(path):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    process = subprocess.Popen([sys.executable, "-c", WRITER, path], **pipes)
+    process.stdout.readline()
+    return process
+
+
+def contents(folder):
+    return {path.name: path.read_text() for path in folder.iterdir()}
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_writer_that_is_asked_to_end_leaves_the_old_file_and_no_other(tmp_path, name):
+    (tmp_path / "games.parquet").write_text("old")
+    previous = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # nohup would pass on its own
+    with writing(tmp_path / "games.parquet") as process:
+        signal.signal(signal.SIGHUP, previous)
+        process.send_signal(signal.Signals[name])
+        assert process.wait() == -signal.Signals[name]
+    assert contents(tmp_path) == {"games.parquet": "old"}
+
+
+def test_the_next_writer_removes_a_killed_ones_file_but_not_a_live_ones(tmp_path):
+    (tmp_path / ".0123abcd.notes").write_text("the user's")
+    with writing(tmp_path / "live") as live:
+        with writing(tmp_path / "killed") as killed:
+            killed.kill()
+        assert list(contents(tmp_path).values()).count("half") == 2
+        files.write_text(tmp_path / "next", "whole")
+        live.communicate(b"\n")
+    assert contents(tmp_path) == {"live": "half", "next": "whole", ".0123abcd.notes": "the user's"}
+
+
+def test_a_programs_own_signal_handler_is_left_alone():
+    heard = []
+    previous = signal.signal(signal.SIGTERM, lambda *_: heard.append(True))
+    try:
+        with ending_tidily():
+            signal.raise_signal(signal.SIGTERM)
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    with ending_tidily():
+        pass
+    assert heard
+    assert signal.getsignal(signal.SIGTERM) == previous
+
+
+@pytest.fixture(params=[errno.ENOSYS, errno.ENOLCK], ids=errno.errorcode.get)
+def no_locks(request, monkeypatch):
+    def flock(*arguments):
+        raise OSError(request.param, "no locks here")
+
+    monkeypatch.setattr(fcntl, "flock", flock)
+    monkeypatch.setattr(locks, "LEASE_SECONDS", 0.6)
+
+
+def test_without_locks_a_live_holder_blocks_and_a_dead_ones_marker_lapses(tmp_path, no_locks):
+    lock, lease = tmp_path / ".lock", tmp_path / ".lock.lease"
+    lock.write_text("4242\nanother-node\n")  # as the first release leaves it
+    with locks.sole_use(tmp_path, lock, "in use"):
+        # This process lives on, so only time can show that nobody renews this marker.
+        marker = lease.read_bytes()
+        with pytest.raises(DataError, match="in use"), locks.sole_use(tmp_path, lock, "in use"):
+            pass
+    lease.write_bytes(marker)
+    with locks.sole_use(tmp_path, lock, "in use"):
+        assert lease.read_bytes() != marker
+
+
+def test_without_locks_a_file_is_still_written(tmp_path, no_locks):
+    files.write_text(tmp_path / "a", "whole")
+    assert contents(tmp_path) == {"a": "whole"}
