@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from typing import Any, Self
 
-from future_energy_env.io.errors import InputError
 from future_energy_env.bots.processes import die_with_parent, one_thread_variables
+from future_energy_env.io.errors import InputError
 
 MAX_LOSSES = 5  # of one task, before the run gives up
 _NO_MORE = object()

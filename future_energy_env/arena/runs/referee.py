@@ -15,13 +15,13 @@ from future_energy_env.arena.runs.conditions import Condition
 from future_energy_env.arena.runs.players import MOST_AGENTS, Job, Players, substitute_for
 from future_energy_env.arena.runs.refusals import refuse_one_offer
 from future_energy_env.arena.runs.schedule import Schedule, schedule_of
+from future_energy_env.arena.runs.storage.schema import pack_actions, pack_output, pack_tallies
 from future_energy_env.arena.runs.tallies import Tallied, Tallier
 from future_energy_env.arena.runs.tally_kernels import HALFWAY_PLACE, LEAD_CHANGES
-from future_energy_env.arena.runs.storage.schema import pack_actions, pack_output, pack_tallies
-from future_energy_env.core.registry import game_from_description
-from future_energy_env.core.states import States
 from future_energy_env.core.deciders import ProcessDecider, SeatLog
+from future_energy_env.core.registry import game_from_description
 from future_energy_env.core.runner import Decider, Runner
+from future_energy_env.core.states import States
 
 
 class Task(NamedTuple):

@@ -6,8 +6,8 @@ from future_energy_env.arena.runs.conditions import Condition
 from future_energy_env.arena.runs.schedule import Schedule
 from future_energy_env.arena.runs.tallies import Tallied, Tallier, refusable_offer
 from future_energy_env.arena.runs.tally_kernels import OFFER_MAKER, OFFER_MOVE, OFFER_TAKER
-from future_energy_env.core.seeds import child_seeds
 from future_energy_env.core.runner import Runner
+from future_energy_env.core.seeds import child_seeds
 
 _CHOICE_CHILD = 999  # of a deal's seed
 

@@ -13,27 +13,27 @@ from pathlib import Path
 from typing import Any
 
 from future_energy_env.arena.runs.conditions import Condition
-from future_energy_env.bots.entrants import Entrant, EntrantsError, Failure
-from future_energy_env.bots.fingerprints import of_package
-from future_energy_env.arena.runs.worker import Official, try_out
 from future_energy_env.arena.runs.players import Job
-from future_energy_env.arena.runs.referee import Task
-from future_energy_env.arena.runs.spreading import pool_of
-from future_energy_env.arena.runs.tallies import card_blocks, tally_blocks
 from future_energy_env.arena.runs.pool import Pool
+from future_energy_env.arena.runs.referee import Task
 from future_energy_env.arena.runs.reports.words import joined
+from future_energy_env.arena.runs.spreading import pool_of
 from future_energy_env.arena.runs.storage.schema import release, results_path
 from future_energy_env.arena.runs.storage.writer import ResultsWriter
+from future_energy_env.arena.runs.tallies import card_blocks, tally_blocks
+from future_energy_env.arena.runs.worker import Official, try_out
+from future_energy_env.bots.entrants import Entrant, EntrantsError, Failure
+from future_energy_env.bots.fingerprints import of_package
+from future_energy_env.bots.limits import Limits
+from future_energy_env.bots.sandbox import Sandbox
+from future_energy_env.core.game import Game
+from future_energy_env.core.registry import game_ids, load_game
+from future_energy_env.core.seeds import check_seed
+from future_energy_env.core.specs import parse_agent
 from future_energy_env.io.checks import check_whole
 from future_energy_env.io.errors import OptionError
 from future_energy_env.io.files import PathLike
 from future_energy_env.io.signals import ending_tidily
-from future_energy_env.core.game import Game
-from future_energy_env.core.registry import game_ids, load_game
-from future_energy_env.core.seeds import check_seed
-from future_energy_env.bots.limits import Limits
-from future_energy_env.bots.sandbox import Sandbox
-from future_energy_env.core.specs import parse_agent
 
 _MOST_MEMORY = 2**30  # megabytes
 _TASK_SECONDS = 0.5

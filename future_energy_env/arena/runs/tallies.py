@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.arena.runs.conditions import TallyBlock, tally_slices
 from future_energy_env.arena.balance import card_kernels
 from future_energy_env.arena.runs import tally_kernels
+from future_energy_env.arena.runs.conditions import TallyBlock, tally_slices
 from future_energy_env.arena.runs.tally_kernels import NUM_NOTES, PAIR_AMOUNTS, PAIRS, SUBJECTS
-from future_energy_env.compiled.jit.unit import Unit
 from future_energy_env.compiled import NONE
 from future_energy_env.compiled.engine import Engine
+from future_energy_env.compiled.jit.unit import Unit
 from future_energy_env.core.balance_hooks import Offer
 from future_energy_env.core.game import Game
 from future_energy_env.core.runner import Runner

@@ -9,15 +9,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from future_energy_env.bots.entrants import Failure
 from future_energy_env.arena.runs.cluster import Cluster
 from future_energy_env.arena.runs.players import Job, Players
-from future_energy_env.arena.runs.referee import Played, Referee, Task
-from future_energy_env.bots.transfer import Luggage, pack, unpack_all
 from future_energy_env.arena.runs.pool import MAX_LOSSES, LocalPool, Pool, Worker
-from future_energy_env.io.errors import AgentError
+from future_energy_env.arena.runs.referee import Played, Referee, Task
+from future_energy_env.bots.entrants import Failure
+from future_energy_env.bots.transfer import Luggage, pack, unpack_all
 from future_energy_env.core.game import Game
 from future_energy_env.core.registry import game_from_description
+from future_energy_env.io.errors import AgentError
 
 
 class _Trial(NamedTuple):

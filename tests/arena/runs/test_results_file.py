@@ -15,9 +15,7 @@ import pytest
 
 import future_energy_env as fe
 from future_energy_env.arena import open_results, run_tournament
-from future_energy_env.arena.runs.storage import reader
-from future_energy_env.arena.runs.storage import schema
-from future_energy_env.arena.runs.storage import writer
+from future_energy_env.arena.runs.storage import reader, schema, writer
 from tests.arena.helpers import query, short_game, stored_games
 from tests.support import COMMAND, ROOT, run_command
 

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from future_energy_env.arena.balance.analysis.health import unfair_seats
+from future_energy_env.arena.balance.analysis.targets import verdict
+from future_energy_env.arena.evaluation.match import mean_interval, share_interval
+from future_energy_env.arena.runs.statistics import Estimate, Spread, Sums, holm
+from future_energy_env.arena.tournament import ranking
 from future_energy_env.arena.tournament.pairs import PairSums
 from future_energy_env.arena.tournament.ratings import Ratings
 from future_energy_env.arena.tournament.standings import standings
-from future_energy_env.arena.runs.statistics import Estimate, Spread, Sums, holm
-from future_energy_env.arena.balance.analysis.targets import verdict
-from future_energy_env.arena.evaluation.match import mean_interval, share_interval
-from future_energy_env.arena.tournament import ranking
 from tests.arena import simulation
 
 

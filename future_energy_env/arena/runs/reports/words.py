@@ -5,8 +5,8 @@ import math
 from collections.abc import Iterable, Sequence
 
 from future_energy_env.arena.runs.faults import Forfeits
-from future_energy_env.arena.runs.statistics import Estimate
 from future_energy_env.arena.runs.reports.document import Block, Cell, Section, Table
+from future_energy_env.arena.runs.statistics import Estimate
 from future_energy_env.arena.runs.storage.reader import StoredRun
 
 NOTHING = "–"

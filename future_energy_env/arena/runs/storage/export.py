@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from future_energy_env.arena.runs.conditions import Condition
-from future_energy_env.arena.tournament.rounds import Weights
 from future_energy_env.arena.runs.storage import schema
 from future_energy_env.arena.runs.storage.reader import StoredRun
+from future_energy_env.arena.tournament.rounds import Weights
 from future_energy_env.io.errors import OptionError
 from future_energy_env.io.files import PathLike, replacing
 

@@ -16,12 +16,12 @@ from numpy.typing import NDArray
 
 from future_energy_env.arena.runs.conditions import Condition, TallyBlock
 from future_energy_env.arena.runs.storage import schema
+from future_energy_env.core.forfeits import Forfeit
+from future_energy_env.core.records import Record
+from future_energy_env.core.registry import game_from_description
 from future_energy_env.io.checks import check_whole
 from future_energy_env.io.errors import DataError, OptionError
 from future_energy_env.io.files import PathLike, blaming
-from future_energy_env.core.registry import game_from_description
-from future_energy_env.core.forfeits import Forfeit
-from future_energy_env.core.records import Record
 
 _CHUNK = 4096  # games
 _PER_GAME = ("deal", "rounds", "lead_changes", "halfway_place")

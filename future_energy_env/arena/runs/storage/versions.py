@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from future_energy_env.bots.entrants import Entrant, enter
+from future_energy_env.core.specs import parse_agent
 from future_energy_env.io.errors import listing
 from future_energy_env.io.schema import differences
-from future_energy_env.core.specs import parse_agent
 
 Version = dict[str, Any]  # from `Entrant.stored`
 

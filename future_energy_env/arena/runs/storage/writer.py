@@ -12,16 +12,15 @@ from pathlib import Path
 from typing import Any
 
 from future_energy_env.arena.runs.conditions import Condition, digest_of
-from future_energy_env.bots.entrants import Entrant, Failure
-from future_energy_env.arena.runs.storage import schema
-from future_energy_env.arena.runs.storage import versions
+from future_energy_env.arena.runs.storage import schema, versions
 from future_energy_env.arena.runs.storage.reader import count_deals, read_conditions
+from future_energy_env.bots.entrants import Entrant, Failure
+from future_energy_env.core.registry import game_from_description
+from future_energy_env.core.seeds import check_seed
 from future_energy_env.io.errors import DataError, OptionError
 from future_energy_env.io.locks import sole_use
 from future_energy_env.io.schema import differences
 from future_energy_env.io.signals import ending_tidily
-from future_energy_env.core.registry import game_from_description
-from future_energy_env.core.seeds import check_seed
 
 _COMMIT_SHARE = 0.005  # of the run's time, which is all that waiting for the disk may take
 _LONGEST_PAUSE = 10.0  # seconds between commits, however slow the disk
