@@ -14,7 +14,6 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-import filelock
 import numpy as np
 
 import future_energy_env as fe
@@ -22,6 +21,7 @@ from future_energy_agents.ppo.policy import SHIPPED
 from future_energy_env.arena.evaluation.match import Match, Outcomes
 from future_energy_env.core.seeds import child_seeds
 from future_energy_env.io.files import write_json
+from future_energy_env.io.locks import InUseError, exclusive_use, waiting_lock
 
 SEED = 31_415  # used for nothing else, so no agent was trained or tuned on these deals
 MCTS = "mcts:simulations=1000"
@@ -114,8 +114,9 @@ def climb(rung, folder):
     # Parts that another process is playing are passed over at first, and then waited for.
     for waits in False, True:
         for first, path in paths.items():
-            lock = filelock.FileLock(path.with_suffix(".lock"), blocking=waits)
-            with contextlib.suppress(filelock.Timeout), lock:
+            lock_file = path.with_suffix(".lock")
+            lock = waiting_lock(lock_file) if waits else exclusive_use(path, lock_file, "in use")
+            with contextlib.suppress(InUseError), lock:
                 if not path.exists():
                     play_part(match, seeds[first : first + step], path)
     parts = [json.loads(path.read_text()) for path in paths.values()]

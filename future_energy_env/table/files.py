@@ -13,7 +13,7 @@ from future_energy_env.core.game import Game
 from future_energy_env.core.records import Record
 from future_energy_env.io.errors import DataError, InputError
 from future_energy_env.io.files import PathLike
-from future_energy_env.io.locks import sole_use
+from future_energy_env.io.locks import exclusive_use
 
 SAVE_FOLDER = Path("runs") / "table"
 _COPY = re.compile(r"-round-\d+(-\d+)?$")
@@ -28,10 +28,10 @@ def claimed(file: Path) -> Iterator[None]:
     lock = real.with_name(f".{real.name}.lock")
     with contextlib.ExitStack() as held:
         try:
-            held.enter_context(sole_use(file, lock, _TAKEN))
+            held.enter_context(exclusive_use(file, lock, _TAKEN))
         except DataError:
             gc.collect()  # the holder may be a table of this program's that nobody uses any more
-            held.enter_context(sole_use(file, lock, _TAKEN))
+            held.enter_context(exclusive_use(file, lock, _TAKEN))
         try:
             yield
         finally:

@@ -11,7 +11,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import filelock
 import torch
 from matplotlib.figure import Figure
 from sb3_contrib import MaskablePPO
@@ -28,6 +27,7 @@ from future_energy_env.io.files import (
     write_json,
     write_text,
 )
+from future_energy_env.io.locks import exclusive_use
 from future_energy_training.charts import cross_table_chart, learning_curve
 from future_energy_training.curve import Point
 from future_energy_training.log import ScalarLog
@@ -67,18 +67,8 @@ class RunFolder:
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
-        lock = filelock.FileLock(self._lock, blocking=False)
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            lock.acquire()
-        except filelock.Timeout:
-            raise DataError(f"{self.path}: another process is training in this folder") from None
-        except OSError as error:
-            raise DataError(f"{self.path}: cannot be written: {error.strerror}") from None
-        try:
+        with exclusive_use(self.path, self._lock, "another process is training in this folder"):
             yield
-        finally:
-            lock.release()
 
     @contextlib.contextmanager
     def new_run(self, runs: Sequence["RunFolder"]) -> Iterator[None]:

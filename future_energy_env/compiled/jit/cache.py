@@ -15,7 +15,6 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-import filelock
 import llvmlite.binding
 import numba
 import platformdirs
@@ -26,6 +25,7 @@ from numba.core.runtime import rtsys
 
 from future_energy_env.compiled.jit.declare import COMPILE_OPTIONS
 from future_energy_env.compiled.jit.pipeline import brief_records, plain_indexes
+from future_energy_env.io.locks import waiting_lock
 
 CACHE_VARIABLE = "FUTURE_ENERGY_CACHE"
 _announced: set[str] = set()
@@ -153,9 +153,9 @@ def _writable_folder(owner: str, digest: str, kernel: str) -> Path | None:
 @contextlib.contextmanager
 def _locked(folder: Path) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
-        # Some network file systems have no locks; Numba's writes are atomic without them.
-        with contextlib.suppress(OSError, NotImplementedError):
-            stack.enter_context(filelock.FileLock(folder.with_suffix(".lock")))
+        # If the lock file cannot be made, go on: Numba's own writes are atomic.
+        with contextlib.suppress(OSError):
+            stack.enter_context(waiting_lock(folder.with_suffix(".lock")))
         yield
 
 

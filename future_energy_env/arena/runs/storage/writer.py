@@ -18,7 +18,7 @@ from future_energy_env.bots.entrants import Entrant, Failure
 from future_energy_env.core.registry import game_from_description
 from future_energy_env.core.seeds import check_seed
 from future_energy_env.io.errors import DataError, OptionError
-from future_energy_env.io.locks import sole_use
+from future_energy_env.io.locks import exclusive_use
 from future_energy_env.io.schema import differences
 from future_energy_env.io.signals import ending_tidily
 
@@ -55,7 +55,7 @@ class ResultsWriter:
         taken = "another run is writing to it; wait for that to end, or choose another --out"
         with contextlib.ExitStack() as exits, schema.explaining(self.path):
             exits.enter_context(ending_tidily())
-            exits.enter_context(sole_use(self.path, Path(f"{file}.lock"), taken))
+            exits.enter_context(exclusive_use(self.path, Path(f"{file}.lock"), taken))
             self._db = exits.enter_context(schema.connected(file))
             if self._db.execute("SELECT count(*) FROM sqlite_master").fetchone() == (0,):
                 self._create()

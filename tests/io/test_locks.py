@@ -79,17 +79,41 @@ def no_locks(request, monkeypatch):
     monkeypatch.setattr(locks, "LEASE_SECONDS", 0.6)
 
 
-def test_without_locks_a_live_holder_blocks_and_a_dead_ones_marker_lapses(tmp_path, no_locks):
+def exclusive(folder):
+    return locks.exclusive_use(folder, folder / ".lock", "in use")
+
+
+def test_a_second_writer_is_refused_until_the_first_is_done(tmp_path):
+    with exclusive(tmp_path) as check_held:
+        with pytest.raises(locks.InUseError, match="in use"), exclusive(tmp_path):
+            pass
+        check_held()
+    with exclusive(tmp_path) as check_held:
+        check_held()
+
+
+@pytest.mark.parametrize("waits", [False, True])
+def test_without_locks_a_live_holder_blocks_and_a_dead_ones_lease_lapses(tmp_path, no_locks, waits):
     lock, lease = tmp_path / ".lock", tmp_path / ".lock.lease"
-    lock.write_text("4242\nanother-node\n")  # as the first release leaves it
-    with locks.sole_use(tmp_path, lock, "in use"):
+    lock.write_text("4242\nanother-node\n")  # as filelock's own fallback leaves it
+    with exclusive(tmp_path):
         # This process lives on, so only time can show that nobody renews this marker.
         marker = lease.read_bytes()
-        with pytest.raises(DataError, match="in use"), locks.sole_use(tmp_path, lock, "in use"):
+        with pytest.raises(DataError, match="in use"), exclusive(tmp_path):
             pass
     lease.write_bytes(marker)
-    with locks.sole_use(tmp_path, lock, "in use"):
+    with locks.waiting_lock(lock) if waits else exclusive(tmp_path):
         assert lease.read_bytes() != marker
+
+
+def test_without_locks_a_writer_learns_that_its_lease_was_taken_over(tmp_path, no_locks):
+    with exclusive(tmp_path) as check_first:
+        check_first()
+        (tmp_path / ".lock.lease").unlink()  # as the next writer does once it has lapsed
+        with exclusive(tmp_path) as check_second:
+            check_second()
+            with pytest.raises(locks.InUseError):
+                check_first()
 
 
 def test_without_locks_a_file_is_still_written(tmp_path, no_locks):
