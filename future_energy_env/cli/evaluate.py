@@ -1,7 +1,7 @@
 """`future-energy evaluate`"""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from rich.table import Table
@@ -10,6 +10,20 @@ from future_energy_env.arena.evaluation import match as evaluation
 from future_energy_env.arena.runs.reports.words import number, span
 from future_energy_env.cli import common
 from future_energy_env.core.game import Game
+from future_energy_env.io.schema import parse_value
+
+Seed = Annotated[
+    str,
+    typer.Option(
+        "--seed",
+        metavar="NUMBER",
+        help="Deals to play instead of the held-out ones, on which nothing can have been trained.",
+    ),
+]
+
+
+def parse_seed(text: str) -> int | Literal["held-out"]:
+    return evaluation.check_evaluation_seed(parse_value(text))
 
 
 def evaluate(
@@ -25,7 +39,7 @@ def evaluate(
     players: common.Players = None,
     components: common.ComponentFile = None,
     settings: common.Settings = None,
-    seed: common.Seed = 0,
+    seed: Seed = evaluation.HELD_OUT,
     out: common.Out = None,
     as_json: common.AsJson = False,
 ) -> None:
@@ -33,12 +47,17 @@ def evaluate(
     variant = common.make_game(game, players, components, settings)
     if out is not None:
         common.refuse_to_lose("--out", out)
-    results = evaluate_against_each(variant, agent, against or ["random", "greedy"], deals, seed)
+    rivals = against or ["random", "greedy"]
+    results = evaluate_against_each(variant, agent, rivals, deals, parse_seed(seed))
     common.report([result.to_dict() for result in results], table_of(results), as_json, out)
 
 
 def evaluate_against_each(
-    game: Game, agent: str, rivals: Sequence[str], deals: int, seed: int
+    game: Game,
+    agent: str,
+    rivals: Sequence[str],
+    deals: int,
+    seed: evaluation.EvaluationSeed = evaluation.HELD_OUT,
 ) -> list[evaluation.Evaluation]:
     """In solo play the rivals play the same deals on their own, for comparison."""
     is_solo = game.num_players == 1

@@ -14,7 +14,6 @@ from future_energy_env.core.seeds import (
     check_seed,
     child_seeds,
     next_deals,
-    seeds_for_learning,
 )
 from future_energy_env.core.state import State
 from future_energy_env.core.states import States
@@ -74,8 +73,6 @@ class Batch:
 
     def _seed(self, seed: int | None) -> None:
         self._seeds = child_seeds(check_seed(seed), self._states.rows).astype(np.uint64)
-        if seed is not None:
-            seeds_for_learning.add((self.game.name, int(seed)))
         self._streams = agent_seeds(self._seeds, 1).ravel().astype(np.uint64)
         self._started = False
 

@@ -16,9 +16,6 @@ _SEATING_CHILD = 50
 _FIRST_AGENT_CHILD = 100
 _FIRST_ROW_CHILD = 2**41
 
-# The games and seeds that have dealt data in this process, so that `evaluate` can warn.
-seeds_for_learning: set[tuple[str, int]] = set()
-
 
 def check_seed(seed: Any) -> int:
     """The seed, or an unpredictable one for None."""

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -19,10 +18,9 @@ from future_energy_env.arena.datasets.decisions import (
     shares_of,
 )
 from future_energy_env.arena.datasets.episodes import minari_writer
-from future_energy_env.arena.evaluation.match import DEFAULT_SEED
 from future_energy_env.arena.runs.storage.schema import PARQUET_KEY
 from future_energy_env.core.game import Game
-from future_energy_env.core.seeds import check_seed, seeds_for_learning
+from future_energy_env.core.seeds import check_seed
 from future_energy_env.core.specs import AgentLike, agent_label
 from future_energy_env.io.errors import OptionError, unknown
 from future_energy_env.io.files import PathLike, replacing
@@ -52,7 +50,7 @@ def write_dataset(
         agents: They take the seats in turn.
         path: A Parquet file. For Minari an id such as "greedy-v0", which goes in Minari's own
             folder, or an absolute path that ends in one.
-        seed: `evaluate` plays the same deals for the same seed, so keep the two apart.
+        seed: The same seed gives the same deals. None of them is among `evaluate`'s default ones.
         progress: Called with the number of deals finished so far.
         format: "parquet", or "minari" for an episode for each seat and game.
         shares: Also store each agent's `rate`, if it has its own. A search then runs twice.
@@ -63,13 +61,6 @@ def write_dataset(
     if fold(format) not in FORMATS:
         raise OptionError(unknown("format", format, FORMATS))
     seed, rows = check_seed(seed), 0
-    seeds_for_learning.add((game.name, seed))
-    if seed == DEFAULT_SEED:
-        warnings.warn(
-            f"Seed {seed} gives the deals that `evaluate` plays by default. Give the dataset "
-            "another seed, or evaluate what learns from it with another.",
-            stacklevel=2,
-        )
     labels = [agent_label(agent) for agent in agents]
     header = {"kind": "dataset", "format": DATASET_FORMAT, "seed": str(seed), **game.describe()}
     header["reward"] = game.reward

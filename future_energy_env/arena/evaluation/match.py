@@ -1,10 +1,9 @@
 """How one agent does against others, with each deal played from every seat."""
 
 import time
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple
+from typing import Any, Final, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,13 +11,28 @@ from numpy.typing import ArrayLike, NDArray
 from future_energy_env.arena.runs.statistics import Estimate
 from future_energy_env.core.deciders import runner_for
 from future_energy_env.core.game import Game
-from future_energy_env.core.seeds import check_seed, child_seeds, seeds_for_learning
+from future_energy_env.core.seeds import MAX_SEED, check_seed, child_seeds
 from future_energy_env.core.specs import AgentLike, agent_label, one_or_each
 from future_energy_env.io.checks import check_whole
 
 MAX_DEALS_IN_PROCESS = 10_000_000
-DEFAULT_SEED = 0
+HELD_OUT: Final = "held-out"
+"""The default in place of a seed: deals that no dataset, batch or training run can be given."""
+
+EvaluationSeed = int | Literal["held-out"] | None
+
+_HELD_OUT_PARENT = np.uint64(MAX_SEED + 1)  # too large to be accepted as anybody's seed
 _DEALS_AT_ONCE = 64
+
+
+def check_evaluation_seed(seed: Any) -> int | Literal["held-out"]:
+    """`HELD_OUT`, or else as `check_seed`."""
+    return HELD_OUT if isinstance(seed, str) and seed == HELD_OUT else check_seed(seed)
+
+
+def deal_seeds(seed: int | Literal["held-out"], deals: int) -> NDArray[np.int64]:
+    """The seeds of a match's first deals, as `new_state` takes them."""
+    return child_seeds(_HELD_OUT_PARENT if seed == HELD_OUT else seed, np.arange(deals))
 
 
 class Interval(NamedTuple):
@@ -56,7 +70,7 @@ class Evaluation:
     against: tuple[str, ...]
     """The rivals' names."""
     deals: int
-    """How many were played."""
+    """How many deals were played."""
     games: int
     """The deals times the seats."""
     win_share: Interval | None
@@ -81,7 +95,7 @@ class Evaluation:
 
 
 class Outcomes(NamedTuple):
-    """The agent's results in some deals, each averaged over its seats."""
+    """The agent's results, one for each deal: the mean over the seats that it played."""
 
     win_shares: NDArray[np.float64]
     scores: NDArray[np.float64]
@@ -100,7 +114,6 @@ class Match:
         self.game = game
         self._labels = agent_label(agent), tuple(map(agent_label, rivals))
         self._runner = runner_for(game, _DEALS_AT_ONCE * seats, [agent, *rivals])
-        self.is_scripted = self._runner.deciders[0].is_compiled
         clockwise = [0, *(1 + np.arange(seats - 1) % max(1, len(rivals)))]
         self._seatings = np.array([np.roll(clockwise, seat) for seat in range(seats)])
 
@@ -145,26 +158,20 @@ def evaluate(
     agent: AgentLike,
     against: AgentLike | Sequence[AgentLike] = "random",
     deals: int = 250,
-    seed: int | None = DEFAULT_SEED,
+    seed: EvaluationSeed = HELD_OUT,
     progress: Callable[[int], object] | None = None,
 ) -> Evaluation:
     """Play each deal once from every seat.
 
     Args:
         against: One agent for all rivals, or one for each, clockwise. Ignored in solo play.
-        seed: A deal depends only on this and on its number. A dataset or batch of the same seed
-            has the same deals, so keep one seed for evaluating.
+        seed: By default "held-out": deals that no seed gives, so that nothing was trained on them.
+            A number gives the deals of a dataset with that seed, and None gives new ones.
         progress: Called with the number of deals finished so far.
     """
     deals = check_whole("deals", deals, 1, MAX_DEALS_IN_PROCESS)
-    seeds = child_seeds(seed := check_seed(seed), np.arange(deals))
+    seeds = deal_seeds(seed := check_evaluation_seed(seed), deals)
     match = Match(game, agent, against)
-    if (game.name, seed) in seeds_for_learning and not match.is_scripted:
-        warnings.warn(
-            f"Seed {seed} has also dealt a batch or a dataset in this program, and gives the same "
-            "deals here. If the agent has learnt from those, evaluate it with another seed.",
-            stacklevel=2,
-        )
     # Small steps first, so that slow agents show progress.
     parts, done, step = [], 0, min(_DEALS_AT_ONCE, 1 if progress else deals)
     while done < deals:

@@ -1,5 +1,5 @@
+import functools
 import json
-import warnings
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -54,18 +54,25 @@ def test_it_is_written_in_chunks_and_a_failure_leaves_no_file(tmp_path):
     assert pq.ParquetFile(tmp_path / "games.parquet").num_row_groups == 4
 
 
-def test_testing_on_the_deals_of_training_data_is_warned_of(tmp_path):
-    game = fe.load_game("powerline", num_players=1)
-    with pytest.warns(UserWarning, match="the deals that `evaluate` plays by default"):
-        write_dataset(game, ["random"], tmp_path / "default.parquet", 1)
-    write_dataset(game, ["random"], tmp_path / "games.parquet", 1, seed=7001)
-    game.batch(1, seed=7002)
-    for seed in (7001, 7002):
-        with pytest.warns(UserWarning, match=f"Seed {seed} has also dealt"):
-            evaluate(game, "ppo", deals=1, seed=seed)
-    with warnings.catch_warnings(action="error"):
-        evaluate(game, "ppo", deals=1, seed=7003)
-        evaluate(game, "greedy", deals=1, seed=7001)
+def test_evaluate_keeps_clear_of_training_deals_unless_it_is_given_their_seed(tmp_path):
+    class DealsSeen(fe.Agent):
+        def act(self, view):
+            seen.add(view.observation.tobytes()) if view.round == 1 else None
+            return view.legal_actions[0]
+
+    def openings(play, **seed):
+        seen.clear()
+        play(deals=3, **seed)
+        return set(seen)
+
+    game, seen = fe.load_game("future_energy", num_players=2, max_rounds=1), set()
+    dataset = functools.partial(write_dataset, game, [DealsSeen()], tmp_path / "games.parquet")
+    match = functools.partial(evaluate, game, DealsSeen(), DealsSeen())
+    learnt, held_out = openings(dataset), openings(match)
+    assert learnt and held_out and learnt.isdisjoint(held_out)
+    assert openings(match, seed="held-out") == held_out and openings(match, seed=0) == learnt
+    with pytest.raises(fe.OptionError, match="seed"):
+        dataset(seed=2**63)
 
 
 @pytest.mark.parametrize("reward", ["win", "score"])
