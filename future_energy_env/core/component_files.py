@@ -13,7 +13,7 @@ from future_energy_env.io.components import (
     set_value,
 )
 from future_energy_env.io.errors import DataError, OptionError
-from future_energy_env.io.files import PathLike, blaming, write_text
+from future_energy_env.io.files import PathLike, errors_from, write_text
 from future_energy_env.io.per_seat import per_seat_keys
 from future_energy_env.io.schema import fold
 from future_energy_env.io.workbooks.cells import is_workbook
@@ -77,7 +77,7 @@ def check_components(path: PathLike) -> tuple[str, list[int]]:
         DataError: It names the file and the place.
     """
     named = game_named_in(path)
-    with blaming(f"{path}: game"):
+    with errors_from(f"{path}: game"):
         ruleset = find_ruleset(named)
     components = load_components(ruleset, path).model_dump(mode="json")
     counts, refusal = [], None

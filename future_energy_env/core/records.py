@@ -17,8 +17,8 @@ from future_energy_env.io.errors import (
 )
 from future_energy_env.io.files import (
     PathLike,
-    blaming,
     check_format,
+    errors_from,
     read_json,
     write_json,
 )
@@ -146,7 +146,7 @@ class Record:
     @classmethod
     def from_dict(cls, data: Any, source: str = "record") -> "Record":
         """The record that `to_dict` described. Errors are put down to `source`."""
-        with blaming(source):
+        with errors_from(source):
             version = check_format(data, "record", RECORD_FORMAT)
             saved = validate(_SavedRecord, data)
             game = game_from_description(data, first_release=version == 1)
@@ -172,7 +172,7 @@ def load_record(path: PathLike) -> Record:
 def load_state(path: PathLike) -> State:
     """The state in a file from `State.save`, in the game that the file describes."""
     data = read_json(path)
-    with blaming(path):
+    with errors_from(path):
         version = check_format(data, "state", STATE_FORMAT)
         game = game_from_description(data, first_release=version == 1)
         return game.state_from_dict({**data, **game.describe()})

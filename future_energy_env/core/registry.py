@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from future_energy_env.core.boards import StableRandom
 from future_energy_env.core.game import Game
 from future_energy_env.core.ruleset import Ruleset
 from future_energy_env.core.seeds import MAX_SEED
-from future_energy_env.io.chance import Chance
 from future_energy_env.io.checks import check_whole
 from future_energy_env.io.components import ComponentSource, load_components
 from future_energy_env.io.errors import DataError, OptionError, unknown
-from future_energy_env.io.files import blaming
+from future_energy_env.io.files import errors_from
 from future_energy_env.io.schema import fold, validate
 
 _rulesets: dict[str, str] = {}
@@ -87,7 +87,7 @@ def generate_components(game: str, seed: int = 0) -> dict[str, Any]:
 
 def drawn_stand_ins(game: str, seed: int) -> dict[str, Any]:
     """As overrides of the shipped components."""
-    ruleset, chance = find_ruleset(game), Chance(check_whole("seed", seed, 0, MAX_SEED))
+    ruleset, chance = find_ruleset(game), StableRandom(check_whole("seed", seed, 0, MAX_SEED))
     if (draw := getattr(ruleset, "draw_stand_ins", None)) is None:
         raise OptionError(f"{ruleset.title} has its real components, so no stand-ins to generate")
     drawn: dict[str, Any] = draw(load_components(ruleset, None).model_dump(mode="json"), chance)
@@ -136,7 +136,7 @@ def game_from_description(
     for key, kind in (("game", str), ("options", Mapping), ("components", Mapping)):
         if not isinstance(data.get(key), kind):
             raise DataError(f"{key}: is missing or damaged")
-    with blaming("game"):
+    with errors_from("game"):
         ruleset = find_ruleset(data["game"])
     schema, stored = ruleset.options_schema, data["options"]
     options = validate(schema, stored, place="options")

@@ -12,7 +12,7 @@ from future_energy_env.compiled import NOBODY
 from future_energy_env.compiled.position import NUM_STREAMS
 from future_energy_env.core.state import STATE_FORMAT, State
 from future_energy_env.io.errors import DataError
-from future_energy_env.io.files import blaming, check_format
+from future_energy_env.io.files import check_format, errors_from
 from future_energy_env.io.schema import Schema, Whole, differences, sized, validate
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def state_from_dict(game: Game, data: Mapping[str, Any]) -> State:
         if not 0 <= saved.forfeiter < game.num_players:
             raise DataError(f"forfeiter: there is no seat {saved.forfeiter}")
         position["forfeiter"] = saved.forfeiter
-    with blaming("position"):
+    with errors_from("position"):
         game.ruleset.load_position(saved.position, position)
     if saved.forfeiter is not None and position["player"][0] != NOBODY:
         raise DataError("forfeiter: set, though the game goes on")

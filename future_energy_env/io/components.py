@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Protocol, Self
 from pydantic import model_validator
 
 from future_energy_env.io.errors import DataError, OptionError, unknown
-from future_energy_env.io.files import PathLike, blaming, check_version, read_toml
+from future_energy_env.io.files import PathLike, check_version, errors_from, read_toml
 from future_energy_env.io.per_seat import for_each_seat, per_seat_keys
 from future_energy_env.io.schema import Name, Schema, Whole, fold, numbered, validate
 from future_energy_env.io.workbooks.cells import is_workbook
@@ -80,7 +80,7 @@ def load_components(
     elif isinstance(source, ruleset.components_schema):
         components = source
     elif isinstance(source, Mapping):
-        with blaming("components"):
+        with errors_from("components"):
             components = _validated(ruleset, source)
     elif isinstance(source, str | os.PathLike):
         components = _from_file(ruleset, source)
@@ -113,7 +113,7 @@ def load_components(
 
 def game_named_in(path: PathLike) -> Any:
     opened = _open(path)
-    with blaming(path):
+    with errors_from(path):
         header = opened.header() if isinstance(opened, Workbook) else opened
     return {fold(key): value for key, value in header.items()}.get("game", "")
 
@@ -130,7 +130,7 @@ def _open(path: PathLike) -> Workbook | dict[str, Any]:
 
 def _from_file(ruleset: type[HasComponents], path: PathLike) -> BaseComponents:
     opened = _open(path)
-    with blaming(path):
+    with errors_from(path):
         if not isinstance(opened, Workbook):
             return _validated(ruleset, opened)
         _check_header(ruleset, opened.header())
@@ -144,7 +144,7 @@ def _from_file(ruleset: type[HasComponents], path: PathLike) -> BaseComponents:
 @functools.cache
 def _shipped(ruleset: type[HasComponents]) -> BaseComponents:
     # Known to be UTF-8, so start-up is spared the decoder that users' files need.
-    with blaming(ruleset.component_file):
+    with errors_from(ruleset.component_file):
         return _validated(ruleset, tomllib.loads(ruleset.component_file.read_text("utf-8")))
 
 

@@ -17,7 +17,7 @@ from future_energy_env.io.errors import DataError, InputError
 from future_energy_env.io.locks import system_lock
 from future_energy_env.io.notations import parse_json, parse_toml
 from future_energy_env.io.schema import fold
-from future_energy_env.io.signals import ending_tidily
+from future_energy_env.io.signals import cleanup_on_signal
 
 PathLike = str | os.PathLike[str]
 
@@ -61,13 +61,13 @@ def read_text(path: PathLike, limit: int) -> str:
 
 def read_toml(path: PathLike) -> dict[str, Any]:
     text = read_text(path, MAX_DATA_FILE)
-    with blaming(path):
+    with errors_from(path):
         return parse_toml(text)
 
 
 def read_json(path: PathLike) -> Any:
     text = read_text(path, MAX_RECORD_FILE)
-    with blaming(path):
+    with errors_from(path):
         return parse_json(text)
 
 
@@ -95,7 +95,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
 def _claimed(folder: Path) -> Iterator[str]:
     """A prefix for a temporary file, with a lock that shows its writer to be alive."""
     claim = folder / f".{secrets.token_hex(4)}{_CLAIM}"
-    with ending_tidily(), contextlib.ExitStack() as held:
+    with cleanup_on_signal(), contextlib.ExitStack() as held:
         held.callback(_remove, claim)
         with contextlib.suppress(OSError):  # no locks here; the write itself tells any other cause
             held.enter_context(system_lock(claim, wait=True))
@@ -128,7 +128,7 @@ def write_json(path: PathLike, data: Any) -> None:
 
 
 @contextlib.contextmanager
-def blaming(source: object) -> Iterator[None]:
+def errors_from(source: object) -> Iterator[None]:
     """Put the file's name in front of whatever is found wrong with its content."""
     try:
         yield

@@ -14,7 +14,7 @@ class _Ended(BaseException):
 
 
 @contextlib.contextmanager
-def ending_tidily() -> Iterator[None]:
+def cleanup_on_signal() -> Iterator[None]:
     """On such a request the block is left as on an error, and then the signal takes its course.
 
     A second request ends the process at once. A program's own handlers stay as they are.

@@ -9,7 +9,7 @@ import pytest
 
 from future_energy_env import DataError
 from future_energy_env.io import files, locks
-from future_energy_env.io.signals import ending_tidily
+from future_energy_env.io.signals import cleanup_on_signal
 
 fcntl = pytest.importorskip("fcntl")
 
@@ -60,11 +60,11 @@ def test_a_programs_own_signal_handler_is_left_alone():
     heard = []
     previous = signal.signal(signal.SIGTERM, lambda *_: heard.append(True))
     try:
-        with ending_tidily():
+        with cleanup_on_signal():
             signal.raise_signal(signal.SIGTERM)
     finally:
         signal.signal(signal.SIGTERM, previous)
-    with ending_tidily():
+    with cleanup_on_signal():
         pass
     assert heard
     assert signal.getsignal(signal.SIGTERM) == previous

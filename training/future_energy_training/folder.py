@@ -21,8 +21,8 @@ from future_energy_agents.ppo.settings import TrainingSettings, make_settings
 from future_energy_env import DataError, OptionError
 from future_energy_env.io.files import (
     PathLike,
-    blaming,
     check_format,
+    errors_from,
     replacing,
     write_json,
     write_text,
@@ -135,7 +135,7 @@ class RunFolder:
             model = MaskablePPO.load(self.checkpoint, None, device, **settings)
         except (*_DAMAGE, zipfile.BadZipFile, pickle.UnpicklingError) as error:
             raise DataError(f"{self.checkpoint}: damaged, or of other settings: {error}") from None
-        with blaming(self.checkpoint):
+        with errors_from(self.checkpoint):
             check_format(vars(model).get("run_progress"), "checkpoint", CHECKPOINT_FORMAT)
         return model, vars(model)["run_progress"]
 

@@ -18,7 +18,7 @@ from future_energy_agents.rows import legal_pairs
 from future_energy_env import DataError, Game, OptionError
 from future_energy_env.compiled.payoffs import Reward
 from future_energy_env.core.registry import find_ruleset, load_game
-from future_energy_env.io.files import MEGABYTE, PathLike, blaming, check_format, read_bytes
+from future_energy_env.io.files import MEGABYTE, PathLike, check_format, errors_from, read_bytes
 
 POLICY_FORMAT = 1
 INPUT = "observation"
@@ -99,7 +99,7 @@ class PolicyFile:
             self.header = json.loads(text)
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise DataError(f"{self.path}: damaged, or not an ONNX file: {error}") from None
-        with blaming(self.path):
+        with errors_from(self.path):
             check_format(self.header, "policy", POLICY_FORMAT)
         ends = (*self._session.get_inputs(), *self._session.get_outputs())
         # In the first release, a user's provenance may have had that key.
@@ -158,7 +158,7 @@ class PolicyFile:
                 found = self._widths.get(end, "none")
                 raise DataError(f"{self.path}: {game.name} needs {end} of {width}, not {found}")
         if self.rules:
-            with blaming(self.path):
+            with errors_from(self.path):
                 rule_values(game, self.rules)
 
     def score_legal(

@@ -17,7 +17,7 @@ from future_energy_env.compiled.payoffs import Reward
 from future_energy_env.core.registry import find_ruleset
 from future_energy_env.core.seeds import MAX_SEED, child_seed
 from future_energy_env.io.components import load_components
-from future_energy_env.io.files import PathLike, blaming, check_version, read_toml
+from future_energy_env.io.files import PathLike, check_version, errors_from, read_toml
 from future_energy_env.io.schema import Schema, Whole, fold, one_of, validate
 
 SETTINGS_FORMAT = 2
@@ -311,6 +311,6 @@ def make_settings(file: PathLike | None = None, **changes: Any) -> TrainingSetti
     stored: dict[str, Any] = {}
     if file is not None:
         data = {key: _swapped(value, _NONE, None) for key, value in read_toml(file).items()}
-        with blaming(file):
+        with errors_from(file):
             stored = _given(validate(TrainingSettings, data))
     return validate(TrainingSettings, _changed(stored, changes), OptionError)

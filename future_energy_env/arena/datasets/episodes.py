@@ -20,7 +20,7 @@ from future_energy_env.envs.common import observation_box
 from future_energy_env.envs.registration import gymnasium_id
 from future_energy_env.io.errors import DataError, OptionError, require_extra
 from future_energy_env.io.files import PathLike
-from future_energy_env.io.signals import ending_tidily
+from future_energy_env.io.signals import cleanup_on_signal
 
 _Columns = dict[str, NDArray[Any]]
 _OF_AN_EPISODE = ("game", "seed", "seat", "agent", "outcome", "win_share", "score")
@@ -57,7 +57,10 @@ def minari_writer(
         _refuse_to_replace(folder, force)
         folder.parent.mkdir(parents=True, exist_ok=True)
         # Minari passes over hidden folders.
-        with ending_tidily(), tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
+        with (
+            cleanup_on_signal(),
+            tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch,
+        ):
             (new := Path(scratch, "new")).mkdir()
             storage = _new_storage(new / "data", dataset_id, game, header, agents)
             yield functools.partial(_add_episodes, storage)

@@ -33,7 +33,7 @@ from future_energy_env.core.specs import parse_agent
 from future_energy_env.io.checks import check_whole
 from future_energy_env.io.errors import OptionError
 from future_energy_env.io.files import PathLike
-from future_energy_env.io.signals import ending_tidily
+from future_energy_env.io.signals import cleanup_on_signal
 
 _MOST_MEMORY = 2**30  # megabytes
 _TASK_SECONDS = 0.5
@@ -184,7 +184,7 @@ def running(
         box.check()
     limits = Limits(move_time, start_time, memory, box)
     with contextlib.ExitStack() as exits:
-        exits.enter_context(ending_tidily())
+        exits.enter_context(cleanup_on_signal())
         if writer := path.exists() and exits.enter_context(ResultsWriter(path)):
             entrants = writer.check(kind, settings, entrants)
         entrants = [*entrants, *(later_entrants(path) if later_entrants else ())]

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from future_energy_env.io.errors import DataError
-from future_energy_env.io.files import MEGABYTE, PathLike, blaming, read_bytes
+from future_energy_env.io.files import MEGABYTE, PathLike, errors_from, read_bytes
 
 SUFFIXES = (".xlsx", ".ods")
 MAX_FILE = MAX_UNPACKED = 16 * MEGABYTE
@@ -41,7 +41,7 @@ def is_workbook(path: PathLike) -> bool:
 def open_sheets(path: PathLike) -> dict[str, Callable[[], Grid]]:
     """A sheet is read when it is asked for, so the designer's own ones may hold anything."""
     raw = read_bytes(path, MAX_FILE)
-    with blaming(path), _damage_named():
+    with errors_from(path), _damage_named():
         if not raw.startswith(b"PK"):
             raise DataError(
                 "not a workbook, or one with a password; save it as .xlsx or .ods, without one"

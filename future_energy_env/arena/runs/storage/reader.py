@@ -21,7 +21,7 @@ from future_energy_env.core.records import Record
 from future_energy_env.core.registry import game_from_description
 from future_energy_env.io.checks import check_whole
 from future_energy_env.io.errors import DataError, OptionError
-from future_energy_env.io.files import PathLike, blaming
+from future_energy_env.io.files import PathLike, errors_from
 
 _CHUNK = 4096  # games
 _PER_GAME = ("deal", "rounds", "lead_changes", "halfway_place")
@@ -268,7 +268,7 @@ class StoredRun:
         number = check_whole("condition", condition, 0, len(self.conditions) - 1)
         wanted = (number, check_whole("game", game, 0, 2**62))
         seats = range(self.conditions[number].seats)
-        with blaming(self.path):
+        with errors_from(self.path):
             rules = game_from_description(
                 self.conditions[number].rules, first_release=self.format == 1
             )

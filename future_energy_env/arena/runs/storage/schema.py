@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from future_energy_env.io.errors import DataError, InputError
-from future_energy_env.io.files import blaming, check_version
+from future_energy_env.io.files import check_version, errors_from
 
 RESULTS_FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"FEnv", "big")
@@ -133,7 +133,7 @@ def check_file(connection: sqlite3.Connection, path: Path) -> int:
     if application != APPLICATION_ID:
         raise DataError(f"{path}: not a file of tournament or balance results")
     version: int = connection.execute("PRAGMA user_version").fetchone()[0]
-    with blaming(path):
+    with errors_from(path):
         check_version(version, RESULTS_FORMAT)
     return version
 

@@ -20,7 +20,7 @@ from future_energy_env.core.seeds import check_seed
 from future_energy_env.io.errors import DataError, OptionError
 from future_energy_env.io.locks import exclusive_use
 from future_energy_env.io.schema import differences
-from future_energy_env.io.signals import ending_tidily
+from future_energy_env.io.signals import cleanup_on_signal
 
 _COMMIT_SHARE = 0.005  # of the run's time, which is all that waiting for the disk may take
 _LONGEST_PAUSE = 10.0  # seconds between commits, however slow the disk
@@ -54,7 +54,7 @@ class ResultsWriter:
         file = self.path.resolve()
         taken = "another run is writing to it; wait for that to end, or choose another --out"
         with contextlib.ExitStack() as exits, schema.explaining(self.path):
-            exits.enter_context(ending_tidily())
+            exits.enter_context(cleanup_on_signal())
             exits.enter_context(exclusive_use(self.path, Path(f"{file}.lock"), taken))
             self._db = exits.enter_context(schema.connected(file))
             if self._db.execute("SELECT count(*) FROM sqlite_master").fetchone() == (0,):

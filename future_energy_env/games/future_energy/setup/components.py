@@ -4,10 +4,10 @@ from typing import Annotated, Self
 
 from pydantic import StrictBool, field_validator, model_validator
 
+from future_energy_env.core.boards import check_links, distances, neighbours_among
 from future_energy_env.games.future_energy.engine import terms
 from future_energy_env.games.future_energy.engine.terms import Effect, Tile
 from future_energy_env.io.components import BaseComponents
-from future_energy_env.io.graphs import check_links, distances, neighbours_among
 from future_energy_env.io.per_seat import PerSeat, amounts
 from future_energy_env.io.schema import (
     KEYS_AS_TEXT,

@@ -7,10 +7,15 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
+from future_energy_env.core.boards import (
+    Link,
+    StableRandom,
+    clear_links,
+    cross,
+    is_connected,
+    neighbours_among,
+)
 from future_energy_env.games.future_energy.engine.terms import START
-from future_energy_env.io.chance import Chance
-from future_energy_env.io.graphs import Link, is_connected, neighbours_among
-from future_energy_env.io.plane import clear_links, cross
 
 _START_LINKS = 8
 _LINKS_A_SITE = (1.85, 2.15)
@@ -27,7 +32,7 @@ _DIVIDING_TRIES = 30
 _NAME_ROWS = 6
 
 
-def draw_board(shipped: dict[str, Any], chance: Chance) -> dict[str, Any]:
+def draw_board(shipped: dict[str, Any], chance: StableRandom) -> dict[str, Any]:
     """A board with as many sites, regions and closed sites as the shipped one."""
     count, num_regions = len(shipped["sites"]), len(shipped["regions"])
     closed_each = sum(site["closed"] for site in shipped["sites"]) // num_regions
@@ -45,7 +50,7 @@ def draw_board(shipped: dict[str, Any], chance: Chance) -> dict[str, Any]:
                 break
 
 
-def _scatter(count: int, chance: Chance) -> list[complex] | None:
+def _scatter(count: int, chance: StableRandom) -> list[complex] | None:
     """The start, the ring around it, and sites that spread from there around a few seas."""
     low, high = _CORNERS
 
@@ -80,7 +85,7 @@ def _scatter(count: int, chance: Chance) -> list[complex] | None:
     return None
 
 
-def _all_links(places: Sequence[complex], chance: Chance) -> list[Link]:
+def _all_links(places: Sequence[complex], chance: StableRandom) -> list[Link]:
     """As many as fit, the start's first and then roughly by length."""
     lengths = {
         (first, second): abs(places[first] - places[second]) * chance.between(1, 1.3)
@@ -92,7 +97,7 @@ def _all_links(places: Sequence[complex], chance: Chance) -> list[Link]:
 
 
 def _divide(
-    places: Sequence[complex], links: list[Link], count: int, chance: Chance
+    places: Sequence[complex], links: list[Link], count: int, chance: StableRandom
 ) -> list[list[int]] | None:
     """Equal, connected regions, each grown inward from the edge of what is left."""
     left = list(range(1, len(places)))
@@ -116,7 +121,7 @@ def _close(
     links: list[Link],
     regions: list[list[int]],
     each: int,
-    chance: Chance,
+    chance: StableRandom,
 ) -> set[int]:
     """Up to so many sites on each region's rim, which the rest can do without."""
 
@@ -150,7 +155,7 @@ def _is_sound(links: list[Link], regions: list[list[int]], closed: set[int]) -> 
 
 
 def _thin(
-    links: list[Link], regions: list[list[int]], closed: set[int], wanted: int, chance: Chance
+    links: list[Link], regions: list[list[int]], closed: set[int], wanted: int, chance: StableRandom
 ) -> list[Link] | None:
     """Take links out at random until so many are left."""
 

@@ -5,16 +5,16 @@ from collections.abc import Mapping
 from itertools import combinations
 from typing import Any
 
+from future_energy_env.core.boards import StableRandom
 from future_energy_env.games.future_energy.setup.components import FUELS, ICONS
 from future_energy_env.games.future_energy.setup.generated_boards import draw_board
-from future_energy_env.io.chance import Chance
 
 _PRINTED_PUBLIC_CONTRACT = "P07"
 
 Cards = Mapping[str, Mapping[str, Any]]
 
 
-def draw_stand_ins(shipped: Mapping[str, Any], chance: Chance) -> dict[str, Any]:
+def draw_stand_ins(shipped: Mapping[str, Any], chance: StableRandom) -> dict[str, Any]:
     """As overrides of the shipped components."""
     overrides: dict[str, Any] = {}
     for deck in ("contracts", "starting_contracts"):
@@ -28,7 +28,7 @@ def draw_stand_ins(shipped: Mapping[str, Any], chance: Chance) -> dict[str, Any]
     return overrides
 
 
-def _icons(cards: Cards, chance: Chance) -> dict[str, list[str]]:
+def _icons(cards: Cards, chance: StableRandom) -> dict[str, list[str]]:
     """Each card gets another set of different icons, and no icon is commoner by more than one."""
     sizes = {name: len(card["icons"]) for name, card in cards.items()}
     while True:
@@ -45,7 +45,7 @@ def _icons(cards: Cards, chance: Chance) -> dict[str, list[str]]:
             return rows
 
 
-def _public_tiles(cards: Cards, chance: Chance) -> dict[str, list[str]]:
+def _public_tiles(cards: Cards, chance: StableRandom) -> dict[str, list[str]]:
     """The cards that ask for so many tiles share out all such sets, as evenly as they can."""
     printed, drawn = cards[_PRINTED_PUBLIC_CONTRACT]["tiles"], dict[str, list[str]]()
     for size in range(1, len(FUELS) + 1):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from future_energy_env.compiled import NONE, bit, has, squash
+from future_energy_env.core.boards import distances
 from future_energy_env.core.ruleset import set_of
 from future_energy_env.games.future_energy.engine import features, terms
 from future_energy_env.games.future_energy.engine.features import (
@@ -19,7 +20,6 @@ from future_energy_env.games.future_energy.engine.records import Rules
 from future_energy_env.games.future_energy.engine.terms import Effect, Tile
 from future_energy_env.games.future_energy.setup.variant import Variant
 from future_energy_env.io.errors import DataError, OptionError
-from future_energy_env.io.graphs import distances
 from future_energy_env.io.per_seat import of_seat
 from future_energy_env.io.schema import numbered
 

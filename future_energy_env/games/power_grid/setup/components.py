@@ -5,10 +5,10 @@ from typing import Annotated, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from future_energy_env.core.boards import check_links, distances, neighbours_among
 from future_energy_env.games.power_grid.engine import terms
 from future_energy_env.games.power_grid.engine.terms import Fuel
 from future_energy_env.io.components import BaseComponents
-from future_energy_env.io.graphs import check_links, distances, neighbours_among
 from future_energy_env.io.per_seat import PerSeat, amounts
 from future_energy_env.io.schema import (
     KEYS_AS_TEXT,

@@ -7,10 +7,15 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
+from future_energy_env.core.boards import (
+    Link,
+    StableRandom,
+    clear_links,
+    distance_to_link,
+    is_connected,
+    neighbours_among,
+)
 from future_energy_env.games.powerline.engine.terms import NUM_FACES
-from future_energy_env.io.chance import Chance
-from future_energy_env.io.graphs import Link, is_connected, neighbours_among
-from future_energy_env.io.plane import clear_links, distance_to_link
 
 _PRINTED_STATION = ("wind", 5)  # it has two lines, one of which is the shortest
 
@@ -27,7 +32,7 @@ _CITY_POINTS_MAY_DIFFER = 5
 _STATION_POINTS_A_SECTION = 0.36
 
 
-def draw_stand_ins(shipped: Mapping[str, Any], chance: Chance) -> dict[str, Any]:
+def draw_stand_ins(shipped: Mapping[str, Any], chance: StableRandom) -> dict[str, Any]:
     """As overrides of the shipped components. Stations and lines keep their names."""
     lines = list(shipped["lines"].values())
     lengths = sorted(line["sections"] for line in lines)
@@ -59,7 +64,7 @@ def draw_stand_ins(shipped: Mapping[str, Any], chance: Chance) -> dict[str, Any]
 
 
 def _network(
-    count: int, lengths: Sequence[int], chance: Chance
+    count: int, lengths: Sequence[int], chance: StableRandom
 ) -> tuple[list[complex], list[Link], int]:
     """The stations' places, the lines from shortest to longest, and the printed station."""
     while True:
@@ -88,7 +93,7 @@ def _network(
             return places, links, chance.one_of(printed)
 
 
-def _scatter(count: int, closest: float, chance: Chance) -> list[complex]:
+def _scatter(count: int, closest: float, chance: StableRandom) -> list[complex]:
     """Half of the draws fall beyond an edge of the board, and so put a station on it."""
     places: list[complex] = []
     while len(places) < count:
@@ -119,7 +124,7 @@ def _crowding(places: Sequence[complex], links: Sequence[Link], link: Link) -> f
 
 
 def _station_names(
-    stations: Mapping[str, Any], places: Sequence[complex], printed: int, chance: Chance
+    stations: Mapping[str, Any], places: Sequence[complex], printed: int, chance: StableRandom
 ) -> dict[int, str]:
     """Each energy goes to two stations, whose names tell which lies further west or north."""
     energies = sorted({station["energy"] for station in stations.values()})
@@ -134,7 +139,7 @@ def _station_names(
     return names
 
 
-def _city_points(shipped: Sequence[int], chance: Chance) -> list[int]:
+def _city_points(shipped: Sequence[int], chance: StableRandom) -> list[int]:
     """Rising from the lowest printed value to the highest."""
     least, most = min(shipped), max(shipped)
     while True:
@@ -143,7 +148,7 @@ def _city_points(shipped: Sequence[int], chance: Chance) -> list[int]:
             return [least, *inner, most]
 
 
-def _faces(lengths: Sequence[int], chance: Chance) -> list[list[int]]:
+def _faces(lengths: Sequence[int], chance: StableRandom) -> list[list[int]]:
     """Spread evenly to within one, over the board and over the lines' ends."""
     order = chance.shuffled(range(1, NUM_FACES + 1))
     faces = [order[section % NUM_FACES] for section in range(sum(lengths))]
