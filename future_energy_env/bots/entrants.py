@@ -49,6 +49,14 @@ class Entrant:
     parts: Mapping[str, str] = field(default_factory=dict)  # digests of what else it is made of
     folder: BotFolder | None = None
     home: Path | None = None  # where it runs, if that is a copy
+    spec: AgentSpec | None = None
+    is_submission: bool = False
+    confined: bool = False
+    memory: int | None = None
+
+    @property
+    def source(self) -> Path | None:
+        return self.spec.path if self.spec else None
 
     @property
     def fingerprint(self) -> str:
@@ -110,7 +118,7 @@ def enter_all(agents: Entrants) -> tuple[list[Entrant], list[Failure]]:
             failures.append(Failure(_tidy(name), printable(str(error), 1000)))
             continue
         if submitted and not entrant.folder:
-            entrant = dataclasses.replace(entrant, name=_tidy(_stem(submitted)))
+            entrant = dataclasses.replace(entrant, name=_tidy(_stem(submitted)), is_submission=True)
         entrants.append(entrant)
         places.append(entrant.folder.source if entrant.folder and label is None else None)
     # Bots that chose the same name are told apart by where they are, which others cannot change.
@@ -177,7 +185,16 @@ def _entrant(label: str | None, agent: AgentLike) -> Entrant:
         return _from_name(name, spec)
     folder = BotFolder(spec.path)
     name = (label is None and folder.manifest.name) or name
-    return Entrant(name, spec.text, folder.digest, True, folder=folder, home=folder.path)
+    return Entrant(
+        name,
+        spec.text,
+        folder.digest,
+        True,
+        folder=folder,
+        home=folder.path,
+        spec=spec,
+        is_submission=True,
+    )
 
 
 def _from_name(name: str, spec: AgentSpec) -> Entrant:
@@ -189,7 +206,7 @@ def _from_name(name: str, spec: AgentSpec) -> Entrant:
     code, parts = fingerprints.of_files(spec)
     parts |= fingerprints.of_package(entry.module) if entry else {}
     compiled = not hosted and way_to_ask(make_agent(spec.text)) == "kernels"
-    return Entrant(name, spec.text, code, hosted, compiled, parts=parts)
+    return Entrant(name, spec.text, code, hosted, compiled, parts=parts, spec=spec)
 
 
 def _from_object(name: str, agent: Agent) -> Entrant:
