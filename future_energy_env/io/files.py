@@ -1,4 +1,4 @@
-"""Reading text however it was saved, and writing without ever leaving half a file."""
+"""Reading a text file however it was saved, and writing one atomically."""
 
 import contextlib
 import functools
@@ -8,6 +8,7 @@ import logging
 import os
 import re
 import secrets
+import shutil
 import unicodedata
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -25,10 +26,10 @@ MEGABYTE = 1 << 20
 MAX_DATA_FILE = MEGABYTE
 MAX_RECORD_FILE = 16 * MEGABYTE
 
-_CLAIM = ".future-energy-lock"
-_ENCODINGS = ["utf-8", "windows-1252"]  # of a file without a byte-order mark
+_LOCK_SUFFIX = ".future-energy-lock"
+_ENCODINGS = ["utf-8", "windows-1252"]  # tried in turn on a file without a byte-order mark
 
-# Or it would print its own complaint about a file, beside our error.
+# Otherwise the decoder would print its own complaint about a file beside our error.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
@@ -45,7 +46,7 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
 
 
 def read_text(path: PathLike, limit: int) -> str:
-    """The file's text, with plain line ends and composed accents."""
+    """The file's text, with Unix line ends and in Unicode's normal form NFC."""
     from bs4.dammit import UnicodeDammit  # slow to import
 
     decoded = UnicodeDammit(read_bytes(path, limit), user_encodings=_ENCODINGS)
@@ -73,49 +74,62 @@ def read_json(path: PathLike) -> Any:
 
 @contextlib.contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
-    """A temporary file that takes the place of `path` if the block ends well."""
+    """An atomic write: gives a temporary path, which is renamed to `path` if the block succeeds."""
     target = Path(path).expanduser().absolute()
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        _remove_abandoned(target.parent)
-        with _claimed(target.parent) as prefix:
-            temporary = target.parent / f"{prefix}.{target.name}"
-            try:
-                yield temporary
-                with temporary.open("rb+") as file:
-                    os.fsync(file.fileno())
-                temporary.replace(target)
-            finally:
-                _remove(temporary)
+        with _temporary_path(target.parent, target.name) as temporary:
+            yield temporary
+            with temporary.open("rb+") as file:
+                os.fsync(file.fileno())
+            # A private file stays private. There may be no old file, or no modes on this disk.
+            with contextlib.suppress(OSError):
+                shutil.copymode(target, temporary)
+            temporary.replace(target)
     except OSError as error:
         raise DataError(f"{path}: cannot be written: {error.strerror or error}") from None
 
 
 @contextlib.contextmanager
-def _claimed(folder: Path) -> Iterator[str]:
-    """A prefix for a temporary file, with a lock that shows its writer to be alive."""
-    claim = folder / f".{secrets.token_hex(4)}{_CLAIM}"
-    with cleanup_on_signal(), contextlib.ExitStack() as held:
-        held.callback(_remove, claim)
-        with contextlib.suppress(OSError):  # no locks here; the write itself tells any other cause
-            held.enter_context(system_lock(claim, wait=True))
-        yield claim.stem
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """A hidden temporary folder in `parent`, removed when the block ends. May raise OSError."""
+    with _temporary_path(parent.absolute(), "scratch") as folder:
+        folder.mkdir()
+        yield folder
 
 
-def _remove(file: Path) -> None:
+@contextlib.contextmanager
+def _temporary_path(folder: Path, name: str) -> Iterator[Path]:
+    """An unused hidden path, removed when the block ends.
+
+    A lock beside it shows that its writer is alive. If the writer is killed, the next process
+    that writes to the folder finds the lock free, and removes both.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    _remove_abandoned(folder)
+    lock_file = folder / f".{secrets.token_hex(4)}{_LOCK_SUFFIX}"
+    with cleanup_on_signal(), contextlib.ExitStack() as stack:
+        stack.callback(_remove, lock_file)
+        # The file system may have no locks. Any other cause makes the write itself fail.
+        with contextlib.suppress(OSError):
+            stack.enter_context(system_lock(lock_file, wait=True))
+        stack.callback(_remove, path := folder / f"{lock_file.stem}.{name}")
+        yield path
+
+
+def _remove(path: Path) -> None:
     with contextlib.suppress(OSError):
-        file.unlink()
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
-@functools.cache  # once, or saving many files to one folder would take quadratic time
+@functools.cache  # once per folder, or saving many files there would take quadratic time
 def _remove_abandoned(folder: Path) -> None:
-    """Remove the half-written files of processes that were killed."""
-    for claim in folder.glob(f".????????{_CLAIM}"):
-        with contextlib.suppress(OSError), system_lock(claim, wait=False):
-            for file in folder.glob(f"{glob.escape(claim.stem)}.*"):
-                if file != claim:
-                    file.unlink()
-            claim.unlink()
+    """Remove what killed processes left half written."""
+    for lock_file in folder.glob(f".????????{_LOCK_SUFFIX}"):
+        with contextlib.suppress(OSError), system_lock(lock_file, wait=False):
+            for path in folder.glob(f"{glob.escape(lock_file.stem)}.*"):
+                if path != lock_file:
+                    _remove(path)
+            lock_file.unlink()
 
 
 def write_text(path: PathLike, text: str) -> None:
@@ -129,7 +143,7 @@ def write_json(path: PathLike, data: Any) -> None:
 
 @contextlib.contextmanager
 def errors_from(source: object) -> Iterator[None]:
-    """Put the file's name in front of whatever is found wrong with its content."""
+    """Turn any InputError in the block into a DataError that begins with the source's name."""
     try:
         yield
     except InputError as error:
@@ -145,9 +159,9 @@ def check_format(data: Any, kind: str, version: int) -> int:
 
 
 def check_version(found: Any, version: int) -> int:
-    """As any other whole number, it may be spelt 1.0 or "1"."""
-    spelt = re.fullmatch(r"\s*([0-9]{1,9})(\.0)?\s*", str(found))
-    number = int(spelt[1]) if spelt else 0
+    """The version of a stored format, unless it is too new. It may be spelt 1, 1.0 or "1"."""
+    match = re.fullmatch(r"\s*([0-9]{1,9})(\.0)?\s*", str(found))
+    number = int(match[1]) if match else 0
     if number < 1:
         raise DataError(f"format: expected a version number such as {version}, found {found!r:.40}")
     if number > version:

@@ -15,7 +15,8 @@ fcntl = pytest.importorskip("fcntl")
 
 WRITER = """
 import sys
-from future_energy_env.io.files import replacing
+from pathlib import Path
+from future_energy_env.io.files import replacing, scratch_folder
 with replacing(sys.argv[1]) as temporary:
     temporary.write_text("half")
     print(flush=True)
@@ -23,9 +24,9 @@ with replacing(sys.argv[1]) as temporary:
 """
 
 
-def writing(path):
+def writing(path, code=WRITER):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    process = subprocess.Popen([sys.executable, "-c", WRITER, path], **pipes)
+    process = subprocess.Popen([sys.executable, "-c", code, path], **pipes)
     process.stdout.readline()
     return process
 
@@ -54,6 +55,22 @@ def test_the_next_writer_removes_a_killed_ones_file_but_not_a_live_ones(tmp_path
         files.write_text(tmp_path / "next", "whole")
         live.communicate(b"\n")
     assert contents(tmp_path) == {"live": "half", "next": "whole", ".0123abcd.notes": "the user's"}
+
+
+def test_a_scratch_folder_goes_with_its_block_or_with_the_next_writer(tmp_path):
+    code = WRITER.replace("replacing(sys.argv[1])", "scratch_folder(Path(sys.argv[1]))")
+    with writing(tmp_path, code.replace("temporary.w", "(temporary / 'a').w")) as killed:
+        killed.kill()
+    assert len(list(tmp_path.glob(".*/a"))) == 1
+    with files.scratch_folder(tmp_path) as folder:
+        (folder / "b").write_text("half")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_private_file_stays_private_when_it_is_written_again(tmp_path):
+    (file := tmp_path / "game.json").touch(0o600)
+    files.write_text(file, "new")
+    assert (file.read_text(), file.stat().st_mode & 0o777) == ("new", 0o600)
 
 
 def test_a_programs_own_signal_handler_is_left_alone():
