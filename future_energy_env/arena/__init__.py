@@ -1,10 +1,12 @@
 """Matches, tournaments and balance experiments, for any game."""
 
+from future_energy_env.arena.balance.results import BalanceResults
 from future_energy_env.arena.balance.run import run_balance
 from future_energy_env.arena.datasets.writing import write_dataset
 from future_energy_env.arena.evaluation.match import Evaluation, evaluate
-from future_energy_env.arena.results import BalanceResults, TournamentResults, open_results
+from future_energy_env.arena.results import open_results
 from future_energy_env.arena.tournament.checking import Check, check_entrant
+from future_energy_env.arena.tournament.results import TournamentResults
 from future_energy_env.arena.tournament.run import run_tournament
 
 __all__ = [

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from future_energy_env.arena.runs.storage.schema import release
+from future_energy_env.arena.runs.provenance import release
 from future_energy_env.cli import (
     balance,
     check,

@@ -13,8 +13,8 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from future_energy_env.arena.results import RunResults
 from future_energy_env.arena.runs.reports import document
+from future_energy_env.arena.runs.results import RunResults
 from future_energy_env.arena.runs.storage.export import check_export
 from future_energy_env.arena.runs.storage.schema import results_path
 from future_energy_env.cli import common
@@ -122,12 +122,12 @@ def _game_named(text: str) -> tuple[int, int]:
 def _readable(report: document.Report) -> RenderableType:
     parts: list[RenderableType] = [Text(report.answer[0], "bold"), *map(Text, report.answer[1:])]
     for block in (block for section in report.sections for block in section.blocks):
-        if isinstance(block, document.Table) and block.brief:
+        if isinstance(block, document.DataTable) and block.brief:
             parts += [_fitted(block), *([Text(block.caption)] if block.caption else [])]
     return Group(*parts, Text(report.scope, "dim"))
 
 
-def _fitted(block: document.Table) -> Table:
+def _fitted(block: document.DataTable) -> Table:
     """A terminal would wrap the lines of a wide table, so there its last figures give way."""
     for shown in range(len(block.headings), 0, -1):
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)

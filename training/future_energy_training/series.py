@@ -10,7 +10,7 @@ from torch import nn
 
 from future_energy_agents.ppo.settings import TrainingSettings
 from future_energy_env import OptionError
-from future_energy_env.arena.runs.spreading import spread
+from future_energy_env.arena.runs.pool import WorkerPool
 from future_energy_env.io.files import PathLike, read_json
 from future_energy_training.curve import mean_curve
 from future_energy_training.folder import Files, RunFolder
@@ -85,8 +85,9 @@ def _checked(settings: TrainingSettings) -> TrainingSettings:
 
 @contextlib.contextmanager
 def _helpers(workers: int | None, ray: str | None) -> Iterator[Helpers]:
-    with spread(workers=workers, ray=ray) as pool:
-        yield Helpers(pool if ray or (workers or 1) > 1 else None)
+    with WorkerPool(workers, ray) as pool:
+        pool.connect()
+        yield Helpers(pool if pool.is_parallel else None)
 
 
 def _advance_apart(task: tuple[TrainingSettings, Files]) -> Files:

@@ -8,9 +8,8 @@ from future_energy_env.arena.balance.analysis.cards import PROBE_DEALS, Cards, p
 from future_energy_env.arena.balance.changes import Variant
 from future_energy_env.arena.balance.stand_ins import Boards
 from future_energy_env.arena.balance.strong import is_policy
+from future_energy_env.arena.balance.tallies import make_condition, refusable_offer
 from future_energy_env.arena.runs.conditions import BASELINE, Condition
-from future_energy_env.arena.runs.run import make_condition
-from future_energy_env.arena.runs.tallies import refusable_offer
 from future_energy_env.bots.entrants import Entrant
 from future_energy_env.core.balance_hooks import Intervention
 from future_energy_env.core.game import Game

@@ -12,10 +12,12 @@ from future_energy_env.arena.balance.analysis.cards import cards as judge_cards
 from future_energy_env.arena.balance.analysis.targets import aims, check_targets, distance
 from future_energy_env.arena.balance.changes import Choices, Variant
 from future_energy_env.arena.balance.plans import Level, Plan
+from future_energy_env.arena.balance.results import BalanceResults
 from future_energy_env.arena.balance.stand_ins import Boards
-from future_energy_env.arena.results import BalanceResults
-from future_energy_env.arena.runs import run as runner
+from future_energy_env.arena.balance.tallies import BalanceTallier, make_condition
 from future_energy_env.arena.runs.conditions import BASELINE, MAX_DEALS, Condition, digest_of
+from future_energy_env.arena.runs.options import Progress, RunOptions
+from future_energy_env.arena.runs.run import ActiveRun, as_game, open_run
 from future_energy_env.arena.runs.storage.reader import StoredRun
 from future_energy_env.bots.entrants import Entrant, enter
 from future_energy_env.bots.limits import MOVE_TIME, START_TIME
@@ -73,7 +75,7 @@ def run_balance(
     start_time: float = START_TIME,
     workers: int | None = None,
     ray: str | None = None,
-    progress: runner.Progress | None = None,
+    progress: Progress | None = None,
     trust_unchanged: bool = False,
 ) -> BalanceResults:
     """Have agents play against themselves. With nothing to change, check the game's health.
@@ -96,7 +98,7 @@ def run_balance(
 
     The other arguments are those of `run_tournament`.
     """
-    game = runner.as_game(game)
+    game = as_game(game)
     worth = [worth] if isinstance(worth, str) else list(worth)
     vary, ranges = changes.check_choices(vary or {}), changes.check_choices(tune or {})
     if retrain is not None and not hasattr(retrain, "policies"):
@@ -128,9 +130,7 @@ def run_balance(
             "trials": check_whole("trials", trials, 1, tuning.MAX_TRIALS),
             "trial_deals": first,
         }
-        check_targets(
-            runner.make_condition("trial", "", game, [0], range(first)), settings["targets"]
-        )
+        check_targets(make_condition("trial", "", game, [0], range(first)), settings["targets"])
     if boards is not None:
         each = 1 + len(variants) + len(gifts) * game.num_players + settings.get("trials", 0)
         most = min(stand_ins.MAX_BOARDS, MAX_CONDITIONS // each)
@@ -165,11 +165,7 @@ def run_balance(
         levels.append(Level(len(players), range(strong_deals), "retrained", own))
         later = partial(_retrained, retrain, game, variants, seed or 0, boards or 0)
 
-    with runner.running(
-        "balance",
-        game,
-        enter(players),
-        settings,
+    options = RunOptions(
         out=out,
         seed=seed,
         move_time=move_time,
@@ -178,7 +174,15 @@ def run_balance(
         ray=ray,
         progress=progress,
         trust_unchanged=trust_unchanged,
+    )
+    with open_run(
+        "balance",
+        game,
+        enter(players),
+        settings,
+        options,
         later_entrants=later,
+        tallier=BalanceTallier,
     ) as run:
         plan = Plan(game, Boards(boards or 0, run.seed))
         if deck:
@@ -240,7 +244,7 @@ def _retrained(
 
 
 def _tune(
-    run: runner.Runner, plan: Plan, ranges: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]
+    run: ActiveRun, plan: Plan, ranges: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]
 ) -> Variant:
     level = Level(0, range(settings["trial_deals"]))
 
@@ -252,7 +256,7 @@ def _tune(
 
 
 def _study_cards(
-    run: runner.Runner,
+    run: ActiveRun,
     plan: Plan,
     deck: Mapping[str, Intervention],
     levels: Sequence[Level],

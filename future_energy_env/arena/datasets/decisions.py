@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 
 from future_energy_env.arena.datasets.shares import RatingDecider, Shares
 from future_energy_env.arena.evaluation.match import MAX_DEALS_IN_PROCESS
-from future_energy_env.arena.runs.pool import InProcess, Worker
-from future_energy_env.arena.runs.spreading import pool_of
+from future_energy_env.arena.runs.pool import Worker, WorkerPool
 from future_energy_env.bots.entrants import Entrant, enter
 from future_energy_env.bots.transfer import Luggage, pack, unpack_all
 from future_energy_env.core.agent import rates_its_moves
@@ -53,10 +52,10 @@ class _Table(Worker):
         """Before it is sent to other processes."""
         self._agents = self._entrants = enter(self._agents)  # type: ignore[arg-type]
 
-    def luggage(self) -> Iterator[Luggage]:
+    def files_to_send(self) -> Iterator[Luggage]:
         return map(pack, self._entrants)
 
-    def arrive(self, luggage: Iterator[Luggage]) -> None:
+    def receive_files(self, luggage: Iterator[Luggage]) -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="future-energy-")
         self._agents = unpack_all(self._entrants, luggage, Path(self._scratch.name))
 
@@ -121,8 +120,8 @@ def play_courses(
     if isinstance(agents, str) or not agents:
         raise OptionError("agents: give a list of at least one")
     table = _Table(game, agents, seed, shares)
-    with pool_of(table, workers, ray) as pool:
-        if not isinstance(pool, InProcess):
+    with WorkerPool(workers, ray, table) as pool:
+        if pool.is_parallel:
             table.pack_up()
         [(_, size)] = pool.results([None], in_order=True)
         tasks = (range(first, min(deals, first + size)) for first in range(0, deals, size))

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from future_energy_env.arena.runs.conditions import Condition
 from future_energy_env.arena.runs.players import MOST_AGENTS, Job, Players, substitute_for
-from future_energy_env.arena.runs.refusals import refuse_one_offer
 from future_energy_env.arena.runs.schedule import Schedule, schedule_of
 from future_energy_env.arena.runs.storage.schema import pack_actions, pack_output, pack_tallies
 from future_energy_env.arena.runs.tallies import Tallied, Tallier
@@ -49,7 +48,8 @@ class _Clocks(NamedTuple):
 class Referee:
     """One to a worker. It keeps the agents and the bots' processes from one task to the next."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, tallier: type[Tallier]) -> None:
+        self._make_tallier = tallier
         self.players = Players(job)
         self._condition = -1
 
@@ -60,7 +60,7 @@ class Referee:
         condition = task.condition
         if task.number != self._condition:
             self._game = game_from_description(condition.rules)
-            self._tallier = Tallier(self._game, condition.tallies)
+            self._tallier = self._make_tallier(self._game, condition)
             self._condition = task.number
         began, size = time.perf_counter(), len(condition.lineup)
         plan = schedule_of(condition, task.seed, np.array(task.deals))
@@ -85,10 +85,7 @@ class Referee:
         runner = Runner(States.blank(game, len(seated)), deciders)
         runner.deal(runner.states.rows, plan.seeds)
         runner.play(runner.states.rows, plan.seating, plan.agent_seeds)
-        if condition.role == "refusal":
-            tallied = refuse_one_offer(runner, self._tallier, condition, plan)
-        else:
-            tallied = self._tallier.tally(runner)
+        tallied = self._tallier.finish(runner, plan)
         clocks, faults = _clocks_and_faults(deciders, plan.seating, tallied)
         logs = [
             (task.number, int(plan.games[row]), seat, int(seated[row, seat]), *_packed(log))

@@ -1,11 +1,10 @@
-"""`Runner`: plays what a results file still lacks, and stores the games as they come."""
+"""`ActiveRun`: plays what a results file still lacks, and stores the games as they come."""
 
 import contextlib
 import dataclasses
 import hashlib
 import itertools
 import json
-import math
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -13,35 +12,28 @@ from pathlib import Path
 from typing import Any
 
 from future_energy_env.arena.runs.conditions import Condition
+from future_energy_env.arena.runs.options import Progress, RunOptions
 from future_energy_env.arena.runs.players import Job
-from future_energy_env.arena.runs.pool import Pool
+from future_energy_env.arena.runs.pool import WorkerPool
+from future_energy_env.arena.runs.provenance import release
 from future_energy_env.arena.runs.referee import Task
 from future_energy_env.arena.runs.reports.words import joined
-from future_energy_env.arena.runs.spreading import pool_of
-from future_energy_env.arena.runs.storage.schema import release, results_path
+from future_energy_env.arena.runs.storage.schema import results_path
 from future_energy_env.arena.runs.storage.writer import ResultsWriter
-from future_energy_env.arena.runs.tallies import card_blocks, tally_blocks
-from future_energy_env.arena.runs.worker import Official, try_out
+from future_energy_env.arena.runs.tallies import Tallier
+from future_energy_env.arena.runs.worker import GameWorker, try_out
 from future_energy_env.bots.entrants import Entrant, EntrantsError, Failure
 from future_energy_env.bots.fingerprints import of_package
 from future_energy_env.bots.limits import Limits
 from future_energy_env.bots.sandbox import Sandbox
 from future_energy_env.core.game import Game
 from future_energy_env.core.registry import game_ids, load_game
-from future_energy_env.core.seeds import check_seed
 from future_energy_env.core.specs import parse_agent
-from future_energy_env.io.checks import check_whole
-from future_energy_env.io.errors import OptionError
-from future_energy_env.io.files import PathLike
 from future_energy_env.io.signals import cleanup_on_signal
 
-_MOST_MEMORY = 2**30  # megabytes
 _TASK_SECONDS = 0.5
 _LARGEST_TASK = 1024  # games
 _FIXED_TASK = 32  # games
-
-# Called with the games stored and the games planned so far.
-Progress = Callable[[int, int], None]
 
 
 def as_game(game: Game | str | None) -> Game:
@@ -50,24 +42,11 @@ def as_game(game: Game | str | None) -> Game:
     return load_game(game_ids()[0] if game is None else game)
 
 
-def make_condition(
-    role: str, label: str, game: Game, lineup: Sequence[int], deals: range, **details: Any
-) -> Condition:
-    blocks = tally_blocks(game, role) + (card_blocks(game) if details.get("cards") else ())
-    return Condition(role, label, game.describe(), tuple(lineup), deals, blocks, details)
-
-
-def _check_seconds(name: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value < math.inf:
-        raise OptionError(f"{name} must be a positive number of seconds, not {value!r}")
-    return float(value)
-
-
-class Runner:
+class ActiveRun:
     def __init__(
         self,
         writer: ResultsWriter,
-        pool: Pool,
+        pool: WorkerPool,
         seed: int,
         entrants: Mapping[int, Entrant],
         progress: Progress | None,
@@ -133,40 +112,28 @@ def _own_path(kind: str, settings: Any, entrants: Sequence[Entrant], bots: str) 
 
 
 @contextlib.contextmanager
-def running(
+def open_run(
     kind: str,
     game: Game,
     entrants: Sequence[Entrant],
     settings: Mapping[str, Any],
+    options: RunOptions,
     *,
-    out: PathLike | None,
-    seed: int | None,
-    move_time: float,
-    start_time: float,
-    memory: int | None = None,
-    sandbox: bool = False,
-    workers: int | None = None,
-    ray: str | None = None,
-    progress: Progress | None = None,
-    trust_unchanged: bool = False,
     failures: Sequence[Failure] = (),
-    skip_broken: bool = False,
+    tallier: type[Tallier] = Tallier,
     later_entrants: Callable[[Path], Sequence[Entrant]] | None = None,
-) -> Iterator[Runner]:
+) -> Iterator[ActiveRun]:
     """Open or resume a run. `settings` is all else that decides which games are played.
 
     `failures` are of those that did not get as far as being entrants. `later_entrants` makes
     those that are kept beside the results file, once the settings are known to fit it.
     """
-    move_time = _check_seconds("move_time", move_time)
-    start_time = _check_seconds("start_time", start_time)
-    if memory is not None:
-        memory = check_whole("memory", memory, 1, _MOST_MEMORY)
+    memory, sandbox = options.memory, options.sandbox
     settings = {
         **game.describe(),
-        "seed": None if seed is None else check_seed(seed),
-        "move_time": move_time,
-        "start_time": start_time,
+        "seed": options.seed,
+        "move_time": options.move_time,
+        "start_time": options.start_time,
         **({"memory": memory} if memory else {}),
         **({"sandbox": True} if sandbox else {}),
         **settings,
@@ -175,14 +142,14 @@ def running(
     about["source"] = game.source
     bots = joined(entrant.name for entrant in entrants if entrant.hosted)
     path = (
-        results_path(Path(out).expanduser())
-        if out is not None
+        results_path(Path(options.out).expanduser())
+        if options.out is not None
         else _own_path(kind, settings, entrants, bots)
     )
     box = _sandbox(path, entrants) if sandbox else None
-    if box and ray is None:
+    if box and options.ray is None:
         box.check()
-    limits = Limits(move_time, start_time, memory, box)
+    limits = Limits(options.move_time, options.start_time, memory, box)
     with contextlib.ExitStack() as exits:
         exits.enter_context(cleanup_on_signal())
         if writer := path.exists() and exits.enter_context(ResultsWriter(path)):
@@ -191,26 +158,32 @@ def running(
         entrants = [_confined(entrant) if sandbox else entrant for entrant in entrants]
         scratch = Path(exits.enter_context(tempfile.TemporaryDirectory(prefix="future-energy-")))
         job = Job({entrant.name: entrant for entrant in entrants}, limits, scratch)
-        pool = exits.enter_context(pool_of(Official(job), workers, ray))
+        pool = exits.enter_context(
+            WorkerPool(options.workers, options.ray, GameWorker(job, tallier))
+        )
         failures = [*failures, *(unfit := try_out(pool, job, game))]
         entrants = [e for e in entrants if all(e.name != failure.name for failure in unfit)]
-        _tell_of(failures, skip_broken and bool(entrants), kind == "tournament" and bool(entrants))
+        _tell_of(
+            failures,
+            options.skip_broken and bool(entrants),
+            kind == "tournament" and bool(entrants),
+        )
         writer = writer or exits.enter_context(ResultsWriter(path))
-        run_seed, field = writer.begin(about, settings, entrants, trust_unchanged, failures)
+        run_seed, field = writer.begin(about, settings, entrants, options.trust_unchanged, failures)
         numbered = dict(sorted(zip(field.numbers, entrants, strict=True), key=lambda pair: pair[0]))
         if field.news:
             warnings.warn(f"The field has changed: {'; '.join(field.news)}.", stacklevel=4)
         # A folder is all of the bot, but a file or an object may read others.
         seen = {n for each, played in writer.conditions() if played for n in each.lineup}
         unsure = [e.name for n, e in numbered.items() if n in seen and e.hosted and not e.folder]
-        if unsure and not trust_unchanged:
+        if unsure and not options.trust_unchanged:
             warnings.warn(
                 f"Going on with the games in {path}. No change to {joined(unsure)} was found, "
                 "but a bot that is no folder may read files that are not checked. "
                 "If one has changed, choose another --out.",
                 stacklevel=4,
             )
-        yield Runner(writer, pool, run_seed, numbered, progress)
+        yield ActiveRun(writer, pool, run_seed, numbered, options.progress)
 
 
 def _confined(entrant: Entrant) -> Entrant:

@@ -178,7 +178,7 @@ def p_values(means: Reals, errors: Reals, deals: NDArray[Any], nonzero: NDArray[
     return np.where(abs(means) > _ROUNDING, np.maximum(student, least).clip(max=1), 1.0)
 
 
-class Spread:
+class Covariance:
     """The covariance of many estimates, from how far each deal has moved each of them.
 
     Rounds differ by design, so deals are compared only with those of their own round.

@@ -1,4 +1,4 @@
-"""`Official`: the worker of a tournament or an experiment, wherever its games are played."""
+"""`GameWorker`: the worker of a tournament or an experiment, wherever its games are played."""
 
 import contextlib
 import dataclasses
@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from future_energy_env.arena.runs.cluster import Cluster
 from future_energy_env.arena.runs.players import Job, Players
-from future_energy_env.arena.runs.pool import MAX_LOSSES, LocalPool, Pool, Worker
+from future_energy_env.arena.runs.pool import MAX_CRASHES, Worker, WorkerPool
 from future_energy_env.arena.runs.referee import Played, Referee, Task
+from future_energy_env.arena.runs.tallies import Tallier
 from future_energy_env.bots.entrants import Failure
 from future_energy_env.bots.transfer import Luggage, pack, unpack_all
 from future_energy_env.core.game import Game
@@ -24,20 +24,20 @@ class _Trial(NamedTuple):
     game: Game
 
 
-class Official(Worker):
-    def __init__(self, job: Job) -> None:
-        self._job = job
+class GameWorker(Worker):
+    def __init__(self, job: Job, tallier: type[Tallier]) -> None:
+        self._job, self._tallier = job, tallier
         self._untried: set[str] = set()
         self._exits = contextlib.ExitStack()
 
     @functools.cached_property
     def _referee(self) -> Referee:
-        return self._exits.enter_context(contextlib.closing(Referee(self._job)))
+        return self._exits.enter_context(contextlib.closing(Referee(self._job, self._tallier)))
 
-    def luggage(self) -> Iterator[Luggage]:
+    def files_to_send(self) -> Iterator[Luggage]:
         return map(pack, self._job.entrants.values())
 
-    def arrive(self, luggage: Iterator[Luggage]) -> None:
+    def receive_files(self, luggage: Iterator[Luggage]) -> None:
         if self._job.limits.sandbox:
             self._job.limits.sandbox.check()
         folder = tempfile.TemporaryDirectory(prefix="future-energy-")
@@ -59,11 +59,11 @@ class Official(Worker):
         self._untried.difference_update(names)
         return self._referee.players.try_out(names, game)
 
-    def explain_loss(self, task: Task | _Trial) -> str:
+    def explain_crashes(self, task: Task | _Trial) -> str:
         if isinstance(task, _Trial):
-            return super().explain_loss(task)
+            return super().explain_crashes(task)
         return (
-            f"a worker died {MAX_LOSSES} times while playing deal {task.deals[0]}; is memory "
+            f"a worker died {MAX_CRASHES} times while playing deal {task.deals[0]}; is memory "
             "short? The games so far are stored: run the same command again to go on"
         )
 
@@ -71,13 +71,13 @@ class Official(Worker):
         self._exits.close()
 
 
-def try_out(pool: Pool, job: Job, game: Game) -> list[Failure]:
+def try_out(pool: WorkerPool, job: Job, game: Game) -> list[Failure]:
     """Build and load every entrant, and tell of those that fail.
 
     A cluster tries users' bots on a node, since this machine need not have what they use.
     """
     has_bots = any(entrant.hosted for entrant in job.entrants.values())
-    if isinstance(pool, LocalPool) or (isinstance(pool, Cluster) and not has_bots):
+    if pool.is_parallel and not (pool.is_cluster and has_bots):
         with contextlib.closing(Players(job, most_hosts=1)) as players:
             return players.try_out(job.entrants, game)
     [(_, failures)] = pool.results([_Trial(game)], in_order=True)

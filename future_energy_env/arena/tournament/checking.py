@@ -5,8 +5,10 @@ import tempfile
 from dataclasses import dataclass
 from typing import Any
 
-from future_energy_env.arena.runs import run as runner
+from future_energy_env.arena.runs.options import Progress, RunOptions
+from future_energy_env.arena.runs.run import as_game, open_run
 from future_energy_env.arena.runs.storage.reader import StoredFault, StoredRun
+from future_energy_env.arena.tournament.rounds import make_round
 from future_energy_env.bots.entrants import EntrantsError, Failure, enter, enter_all
 from future_energy_env.bots.limits import MOVE_TIME, START_TIME
 from future_energy_env.core.game import Game
@@ -56,13 +58,13 @@ def check_entrant(
     start_time: float = START_TIME,
     memory: int | None = None,
     sandbox: bool = False,
-    progress: runner.Progress | None = None,
+    progress: Progress | None = None,
 ) -> Check:
     """Build and load it, and play it in every seat of some deals, against `greedy` and `random`.
 
     The arguments are those of `run_tournament`. Nothing is stored.
     """
-    game, deals = runner.as_game(game), check_whole("deals", deals, 1, _MOST_DEALS)
+    game, deals = as_game(game), check_whole("deals", deals, 1, _MOST_DEALS)
     entered, failures = enter_all([entrant])
     if len(entered) + len(failures) > 1:
         raise OptionError(f"{entrant} holds {len(entered) + len(failures)} entrants; name one")
@@ -74,11 +76,7 @@ def check_entrant(
     field = [own, *enter(rivals)]
     with tempfile.TemporaryDirectory(prefix="future-energy-") as out:
         try:
-            with runner.running(
-                "tournament",
-                game,
-                field,
-                {"deals": deals},
+            options = RunOptions(
                 out=out,
                 seed=seed,
                 move_time=move_time,
@@ -86,9 +84,9 @@ def check_entrant(
                 memory=memory,
                 sandbox=sandbox,
                 progress=progress,
-            ) as run:
-                lineup = range(len(field))
-                run.play([runner.make_condition("tournament", "check", game, lineup, range(deals))])
+            )
+            with open_run("tournament", game, field, {"deals": deals}, options) as run:
+                run.play([make_round(game, range(len(field)), range(deals))])
         except EntrantsError as error:
             return _not_loaded(error.failures[0])
         return _judged(own.name, StoredRun(out), deals * game.num_players)

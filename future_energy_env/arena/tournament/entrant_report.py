@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from future_energy_env.arena.runs.reports import words
-from future_energy_env.arena.runs.reports.document import Cell, Report, Section, Table
+from future_energy_env.arena.runs.reports.document import Cell, DataTable, Report, Section
 from future_energy_env.arena.runs.reports.words import cell
 from future_energy_env.arena.runs.storage.reader import StoredRun
 from future_energy_env.arena.tournament import ranking
@@ -29,10 +29,10 @@ def entrant_report(
             f"It is clearly ahead of {len(ahead_of):,}, and clearly behind {len(behind):,}."
         )
     figures = [[name, column[0]] for name, column in ranking.columns([own], standings).items()]
-    sections = [Section("Figures", [Table([], figures)])]
+    sections = [Section("Figures", [DataTable([], figures)])]
     if forfeits := [found for found in standings.forfeits if found.entrant == own.name]:
         rows = [[words.capital(words.fault(each.kind)), f"{each.count:,}"] for each in forfeits]
-        sections.append(Section("Forfeits", [words.FORFEIT_RULE, Table([], rows)]))
+        sections.append(Section("Forfeits", [words.FORFEIT_RULE, DataTable([], rows)]))
     verdicts = dict.fromkeys(ahead_of, "clearly weaker") | dict.fromkeys(behind, "clearly stronger")
     shares = standings.finished_ahead[own.name]
     rivals: list[list[Cell | str]] = [
@@ -47,6 +47,6 @@ def entrant_report(
         for rank, other in enumerate(field, 1)
         if (share := shares.get(other.name))
     ]
-    table = Table(["Rival", "Finished ahead of it"], rivals)
+    table = DataTable(["Rival", "Finished ahead of it"], rivals)
     sections += [*more, *([Section("Head to head", [table])] if rivals else [])]
     return Report(f"{run.title} tournament", answer, words.scope(run, standings.games), sections)

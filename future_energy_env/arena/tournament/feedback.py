@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from future_energy_env.arena.runs.reports import words
-from future_energy_env.arena.runs.reports.document import Block, Report, Section, Table
+from future_energy_env.arena.runs.reports.document import Block, DataTable, Report, Section
 from future_energy_env.arena.runs.reports.html import to_html
 from future_energy_env.arena.runs.storage.reader import StoredEntrant, StoredFault, StoredRun
 from future_energy_env.arena.tournament.entrant_report import entrant_report
@@ -62,7 +62,7 @@ def _faults(faults: Sequence[StoredFault]) -> list[Block]:
         for f in faults[:_MOST_FAULTS]
     ]
     caption = f"The first {len(rows)} of {len(faults):,}" if len(rows) < len(faults) else ""
-    return [Table(["When", "What happened"], rows, caption, labels=2)]
+    return [DataTable(["When", "What happened"], rows, caption, labels=2)]
 
 
 def _logs(run: StoredRun, entrant: int, folder: OwnFolder, home: str) -> list[Section]:

@@ -8,7 +8,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from future_energy_env.arena.runs.reports.document import Cell, Table
+from future_energy_env.arena.runs.reports.document import Cell, DataTable
 from future_energy_env.arena.runs.reports.words import game_number
 from future_energy_env.arena.runs.storage.reader import StoredEntrant, StoredRun
 from future_energy_env.arena.tournament.folder import OwnFolder
@@ -88,7 +88,9 @@ class PublicRun:
         seated = self.run.table(outing.game, outing.condition)
         return [self.run.entrants[number].name for number in seated]
 
-    def games_table(self, chosen: Sequence[Outing], links: Sequence[str], caption: str) -> Table:
+    def games_table(
+        self, chosen: Sequence[Outing], links: Sequence[str], caption: str
+    ) -> DataTable:
         rows: list[list[Cell | str]] = [
             [
                 Cell(f"Game {game_number(each.condition, each.game)}", link=link),
@@ -98,4 +100,4 @@ class PublicRun:
             ]
             for each, link in zip(chosen, links, strict=True)
         ]
-        return Table(["Replay", "At the table", "Place", "Score"], rows, caption, labels=2)
+        return DataTable(["Replay", "At the table", "Place", "Score"], rows, caption, labels=2)

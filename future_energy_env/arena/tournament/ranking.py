@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from future_energy_env.arena.runs.conditions import MAX_DEALS
 from future_energy_env.arena.runs.reports import words
-from future_energy_env.arena.runs.reports.document import Block, Cell, Table
+from future_energy_env.arena.runs.reports.document import Block, Cell, DataTable
 from future_energy_env.arena.runs.reports.words import cell, counted, joined, number, phrase
 from future_energy_env.arena.runs.statistics import Estimate, is_too_few
 from future_energy_env.arena.tournament.ratings import MEAN_RATING
@@ -82,7 +82,7 @@ def leaderboard(standings: Standings, links: Mapping[str, str] = {}) -> list[Blo
     entrants, figures = standings.entrants, columns(standings.entrants, standings)
     rows = list(zip(_named(standings, links), *figures.values(), strict=True))
     if len(entrants) == 1:
-        return [Table(["Entrant", *figures], rows, brief=True)]
+        return [DataTable(["Entrant", *figures], rows, brief=True)]
     caption = "Ordered by mean score." if standings.seats == 1 else "Ordered by win share."
     pairs = itertools.pairwise(entrants)
     if raised := [lower.name for upper, lower in pairs if _is_rated_lower(upper, lower)]:
@@ -91,13 +91,13 @@ def leaderboard(standings: Standings, links: Mapping[str, str] = {}) -> list[Blo
             "higher."
         )
     return [
-        Table(["Entrant", *figures], rows, caption, brief=True),
+        DataTable(["Entrant", *figures], rows, caption, brief=True),
         f"Ratings average {MEAN_RATING:,}, and a lead of 400 means finishing ahead ten times for "
         "every once. They break a tie in the order.",
     ]
 
 
-def neighbours(standings: Standings, links: Mapping[str, str] = {}) -> Table:
+def neighbours(standings: Standings, links: Mapping[str, str] = {}) -> DataTable:
     is_solo, named = standings.seats == 1, _named(standings, links)
     is_early = is_too_few(standings.deals, standings.comparisons)
     undecided = "Too few deals to tell" if is_early else "Not clear yet"
@@ -111,7 +111,7 @@ def neighbours(standings: Standings, links: Mapping[str, str] = {}) -> Table:
         for name, (upper, lower) in zip(named, itertools.pairwise(standings.entrants), strict=False)
     ]
     lead = "Lead in score" if is_solo else "Lead in win share, points"
-    return Table(["Entrant", "Verdict", lead, "Finished ahead"], rows, labels=2)
+    return DataTable(["Entrant", "Verdict", lead, "Finished ahead"], rows, labels=2)
 
 
 def _verdict(upper: Standing, lower: Standing, does_more: str) -> Cell | None:
@@ -132,7 +132,7 @@ def grid(
     show: Callable[[str, str, Estimate], Cell],
     most: int | None = None,
     links: Mapping[str, str] = {},
-) -> Table:
+) -> DataTable:
     names = [entrant.name for entrant in standings.entrants[:most]]
     ranked = _named(standings, links)[:most]
     is_wide = len(names) > _MOST_NAMED_COLUMNS
@@ -141,7 +141,7 @@ def grid(
         [label, *(show(a, b, values[a][b]) if b in values[a] else words.NOTHING for b in names)]
         for label, a in zip(ranked, names, strict=True)
     ]
-    return Table(["", *headings], rows, caption)
+    return DataTable(["", *headings], rows, caption)
 
 
 def head_to_head(standings: Standings, most: int, links: Mapping[str, str] = {}) -> list[Block]:

@@ -6,11 +6,11 @@ from future_energy_env.arena.runs.reports import words
 from future_energy_env.arena.runs.reports.document import (
     Block,
     Cell,
+    DataTable,
     Figure,
     Panel,
     Report,
     Section,
-    Table,
 )
 from future_energy_env.arena.runs.reports.words import cell, joined, number
 from future_energy_env.arena.runs.statistics import Estimate
@@ -98,8 +98,8 @@ def _pairs(standings: Standings) -> Section:
     )
 
 
-def _pair_grid(standings: Standings) -> Callable[[PairTable], Table]:
-    def grid(table: PairTable) -> Table:
+def _pair_grid(standings: Standings) -> Callable[[PairTable], DataTable]:
+    def grid(table: PairTable) -> DataTable:
         flagged = {(favour.giver, favour.receiver) for favour in table.favours}
         if table.is_acceptance:
             caption = f"{table.title}: the share of the column's offers that the row accepted."

@@ -13,10 +13,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from future_energy_env.arena.runs.conditions import Condition
+from future_energy_env.arena.runs.tallies import exchange_blocks
+from future_energy_env.core.game import Game
 
 Rounds = Iterable[tuple[Condition, int]]  # each with its number of deals
 
 _ROUNDING = 1e-6
+
+
+def make_round(game: Game, field: Sequence[int], deals: range) -> Condition:
+    """A round in which every game of every deal is played."""
+    rules, tallies = game.describe(), exchange_blocks(game)
+    return Condition("tournament", "tournament", rules, tuple(field), deals, tallies)
 
 
 def _worth(earlier: Condition, field: Sequence[int]) -> float:

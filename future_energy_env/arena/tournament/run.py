@@ -4,12 +4,13 @@ import dataclasses
 
 import numpy as np
 
-from future_energy_env.arena.results import TournamentResults
-from future_energy_env.arena.runs import run as runner
 from future_energy_env.arena.runs.conditions import MAX_DEALS, Condition
+from future_energy_env.arena.runs.options import Progress, RunOptions
+from future_energy_env.arena.runs.run import ActiveRun, as_game, open_run
 from future_energy_env.arena.runs.schedule import schedule_of
 from future_energy_env.arena.runs.storage.reader import StoredRun
 from future_energy_env.arena.tournament import rounds
+from future_energy_env.arena.tournament.results import TournamentResults
 from future_energy_env.bots.entrants import Entrants, enter_all
 from future_energy_env.bots.limits import MOVE_TIME, START_TIME
 from future_energy_env.core.game import Game
@@ -31,7 +32,7 @@ def run_tournament(
     start_time: float = START_TIME,
     workers: int | None = None,
     ray: str | None = None,
-    progress: runner.Progress | None = None,
+    progress: Progress | None = None,
     trust_unchanged: bool = False,
     memory: int | None = None,
     sandbox: bool = False,
@@ -58,14 +59,10 @@ def run_tournament(
         sandbox: Build and run such bots under bubblewrap, without our files or a network.
         skip_broken: Play without the entrants that cannot be loaded, instead of raising.
     """
-    game = runner.as_game(game)
+    game = as_game(game)
     deals = check_whole("deals", deals, 1, MAX_DEALS)
     entered, failures = enter_all(entrants)
-    with runner.running(
-        "tournament",
-        game,
-        entered,
-        {"deals": deals},
+    options = RunOptions(
         out=out,
         seed=seed,
         move_time=move_time,
@@ -76,14 +73,14 @@ def run_tournament(
         trust_unchanged=trust_unchanged,
         memory=memory,
         sandbox=sandbox,
-        failures=failures,
         skip_broken=skip_broken,
-    ) as run:
+    )
+    with open_run("tournament", game, entered, {"deals": deals}, options, failures=failures) as run:
         run.play(_rounds(run, game, deals))
     return TournamentResults(StoredRun(run.path))
 
 
-def _rounds(run: runner.Runner, game: Game, deals: int) -> list[Condition]:
+def _rounds(run: ActiveRun, game: Game, deals: int) -> list[Condition]:
     """Those of the present field, with any that it still needs."""
     field, stored = tuple(run.entrants), run.stored_conditions()
     own = [each for each, _ in stored if each.lineup == field]
@@ -92,9 +89,7 @@ def _rounds(run: runner.Runner, game: Game, deals: int) -> list[Condition]:
     last = stored[-1][0] if stored else None
     for focus, count in rounds.lacking(counts, field, game.num_players, deals):
         first = last.deals.stop if last else 0
-        added = runner.make_condition(
-            "tournament", "tournament", game, field, range(first, first + count)
-        )
+        added = rounds.make_round(game, field, range(first, first + count))
         if len(focus) < len(field):
             added = _partial(added, focus, run.seed)
         elif last and last.lineup == field and not last.is_partial:

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.arena.runs.faults import Forfeits, count_forfeits
 from future_energy_env.arena.runs.statistics import ALPHA, Estimate, holm
-from future_energy_env.arena.runs.storage.reader import StoredRun
+from future_energy_env.arena.runs.storage.reader import Forfeits, StoredRun, count_forfeits
 from future_energy_env.arena.tournament.counted import Counted
 from future_energy_env.arena.tournament.pairs import PairTable
 from future_energy_env.arena.tournament.totals import MOST_PAIRED, Totals

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from future_energy_env.arena.runs.statistics import Estimate, Reals, Spread, Sums, p_values
+from future_energy_env.arena.runs.statistics import Covariance, Estimate, Reals, Sums, p_values
 from future_energy_env.arena.tournament.counted import Counted, Deals
 from future_energy_env.arena.tournament.pairs import Favour, PairSums
 from future_energy_env.arena.tournament.ratings import Ratings
@@ -85,7 +85,7 @@ class Totals:
         if self.size > 1:
             lead, meetings = self.leads.totals()
             fit = Ratings(lead + meetings / 2, self._weight / self.all_games)
-        spreads = [Spread(self.size) for _ in range(3)]
+        spreads = [Covariance(self.size) for _ in range(3)]
         for chunks in self._counted.rounds():
             for deals in chunks:
                 tops, bottoms = _fractions(deals)

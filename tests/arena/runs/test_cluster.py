@@ -13,7 +13,7 @@ import pytest
 
 import future_energy_env as fe
 from future_energy_env.arena import run_tournament, write_dataset
-from future_energy_env.arena.runs.cluster import Cluster
+from future_energy_env.arena.runs.pool import WorkerPool
 from tests.arena.helpers import stored_games
 from tests.namespaces import NAMESPACES, require_namespaces
 
@@ -35,8 +35,8 @@ from ray._raylet import GcsClient
 from ray.autoscaler.v2.sdk import get_cluster_resource_state
 import future_energy_env as fe
 from future_energy_env.arena import run_tournament, write_dataset
-from future_energy_env.arena.runs.spreading import spread
-from tests.arena.runs.test_spreading import check_a_pool
+from future_energy_env.arena.runs.pool import WorkerPool
+from tests.arena.runs.test_pool import check_a_pool
 
 def unmet_demand(expected):
     deadline = time.monotonic() + 30
@@ -57,7 +57,7 @@ run_tournament(
     progress=watch,
 )
 seen.append(unmet_demand(0))
-with spread(ray="10.77.0.1:6379") as pool:
+with WorkerPool(ray="10.77.0.1:6379") as pool:
     assert os.getpid() not in check_a_pool(pool)
 write_dataset(game, ["greedy", sys.argv[2]], sys.argv[1] + ".parquet", 3, 1, ray="10.77.0.1:6379")
 print(json.dumps(seen))
@@ -89,15 +89,15 @@ def test_through_the_client_it_asks_for_more_cpus_while_it_has_work(tmp_path, mo
 def test_the_client_names_the_extra_that_it_needs(monkeypatch):
     monkeypatch.setitem(sys.modules, "grpc", None)
     with pytest.raises(fe.MissingExtraError, match=r"needs .*grpc.*\[cluster\]"):
-        Cluster(None, "ray://localhost:10001", None)
+        WorkerPool(ray="ray://localhost:10001")
 
 
 @pytest.mark.parametrize(("cause", "tries"), [("Starting Ray client server failed", 5), ("no", 1)])
 def test_only_a_server_that_died_in_its_fork_is_asked_again(monkeypatch, cause, tries):
     ray = mock.Mock(**{"is_initialized.return_value": False})
     ray.init.side_effect = ConnectionAbortedError(cause)
-    monkeypatch.setattr("future_energy_env.arena.runs.cluster.require_extra", mock.Mock())
+    monkeypatch.setattr("future_energy_env.arena.runs.pool.require_extra", mock.Mock())
     monkeypatch.setitem(sys.modules, "ray", ray)
     with pytest.raises(fe.InputError, match=f"no Ray cluster at .*{cause}"):
-        Cluster(None, "ray://localhost:10001", None).connect()
+        WorkerPool(ray="ray://localhost:10001").connect()
     assert ray.init.call_count == tries

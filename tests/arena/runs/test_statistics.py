@@ -6,7 +6,7 @@ import pytest
 from future_energy_env.arena.balance.analysis.health import unfair_seats
 from future_energy_env.arena.balance.analysis.targets import verdict
 from future_energy_env.arena.evaluation.match import mean_interval, share_interval
-from future_energy_env.arena.runs.statistics import Estimate, Spread, Sums, holm
+from future_energy_env.arena.runs.statistics import Covariance, Estimate, Sums, holm
 from future_energy_env.arena.tournament import ranking
 from future_energy_env.arena.tournament.pairs import PairSums
 from future_energy_env.arena.tournament.ratings import Ratings
@@ -56,7 +56,7 @@ def test_ratings_recover_known_strengths():
     elo = np.array([1200, 1000, 800])
     finishes = elo * np.log(10) / 400 + np.random.default_rng(3).gumbel(size=(3000, 3))
     ahead = (finishes[:, :, None] > finishes[:, None, :]).astype(float)
-    fit, spread = Ratings(ahead.sum(axis=0)), Spread(3)
+    fit, spread = Ratings(ahead.sum(axis=0)), Covariance(3)
     spread.add(fit.influences(ahead, ahead + ahead.swapaxes(1, 2)))
     spread.close_round()
     ratings = spread.estimates(fit.values, np.full(3, 3000), fit.prior_variances)

@@ -13,9 +13,8 @@ from future_energy_env.arena.balance.analysis.levels import Disagreement, Gap, R
 from future_energy_env.arena.balance.analysis.measures import Measure, seat_measure
 from future_energy_env.arena.balance.analysis.series import by_agent, series
 from future_energy_env.arena.balance.analysis.targets import Aim, aims, distance
-from future_energy_env.arena.runs.faults import Forfeits, count_forfeits
 from future_energy_env.arena.runs.statistics import ALPHA
-from future_energy_env.arena.runs.storage.reader import StoredRun
+from future_energy_env.arena.runs.storage.reader import Forfeits, StoredRun, count_forfeits
 
 _TAKERS_GAIN = Measure("takers_gain", "the gain from accepting an offer")
 

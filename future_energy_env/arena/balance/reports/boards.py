@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from future_energy_env.arena.balance.analysis.boards import Robustness
 from future_energy_env.arena.balance.analysis.findings import Findings
 from future_energy_env.arena.runs.reports import words
-from future_energy_env.arena.runs.reports.document import Block, Cell, Section, Table
+from future_energy_env.arena.runs.reports.document import Block, Cell, DataTable, Section
 from future_energy_env.arena.runs.reports.words import capital, cell, counted, joined, number, span
 from future_energy_env.arena.runs.storage.reader import StoredRun
 
@@ -74,7 +74,7 @@ def boards_sections(run: StoredRun, found: Sequence[Robustness]) -> list[Section
         for is_clear, caption in (True, "clear findings"), (False, "other figures"):
             if rows := [_row(each) for each in own if bool(each.holds) == is_clear]:
                 blocks.append(
-                    Table(headings, rows, f"With {agent}: {caption}", folded=not is_clear)
+                    DataTable(headings, rows, f"With {agent}: {caption}", folded=not is_clear)
                 )
     seeds = (str(run.conditions[number].details["board"]) for number in run.find("baseline"))
     blocks.append(f"The boards' seeds, for components generate: {', '.join(dict.fromkeys(seeds))}.")

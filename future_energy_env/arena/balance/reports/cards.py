@@ -7,7 +7,14 @@ from collections.abc import Mapping, Sequence
 from future_energy_env.arena.balance.analysis.cards import Card, Cards, Suggestion
 from future_energy_env.arena.balance.analysis.outliers import SPREADS
 from future_energy_env.arena.runs.reports import words
-from future_energy_env.arena.runs.reports.document import Block, Cell, Figure, Panel, Section, Table
+from future_energy_env.arena.runs.reports.document import (
+    Block,
+    Cell,
+    DataTable,
+    Figure,
+    Panel,
+    Section,
+)
 from future_energy_env.arena.runs.reports.words import capital, cell, counted, number, phrase
 from future_energy_env.core.balance_hooks import Deck
 
@@ -85,7 +92,7 @@ def _verdict(card: Card) -> Cell:
     return Cell(_strength(card), note, strong=True)
 
 
-def _worth_table(cards: Sequence[Card], unit: str, has_rivals: bool) -> Table:
+def _worth_table(cards: Sequence[Card], unit: str, has_rivals: bool) -> DataTable:
     rows = []
     for card in cards:
         is_named = card.p_value is not None
@@ -104,10 +111,10 @@ def _worth_table(cards: Sequence[Card], unit: str, has_rivals: bool) -> Table:
     headings = ["Card", *[capital(unit)] * bool(unit), "Worth in points"]
     headings += [*["In win share"] * has_rivals, "Over its peers", "Tolerance", "Verdict"]
     shown = len(headings) - 3 * (not any(card.excess for card in cards))
-    return Table(headings[:shown], [row[:shown] for row in rows], "Worth, when given to a seat")
+    return DataTable(headings[:shown], [row[:shown] for row in rows], "Worth, when given to a seat")
 
 
-def _use_table(cards: Sequence[Card], agent: str, has_rivals: bool, is_folded: bool) -> Table:
+def _use_table(cards: Sequence[Card], agent: str, has_rivals: bool, is_folded: bool) -> DataTable:
     is_taken = any(card.use[agent].take_rate.deals for card in cards)
     headings = ["Card", "In a game", *["Taken when on offer", "In round", "Price"] * is_taken]
     headings += ["Holder's lead", "Holder wins"] if has_rivals else ["Holder's score"]
@@ -119,7 +126,7 @@ def _use_table(cards: Sequence[Card], agent: str, has_rivals: bool, is_folded: b
         result += [cell(use.holder_wins if use.holder_wins.deals else None, True)] * has_rivals
         taking = [rate, cell(use.round, digits=1), cell(use.price)] * is_taken
         rows.append([card.name, cell(use.taken), *taking, *result])
-    return Table(headings, rows, f"In ordinary games of {agent}", folded=is_folded)
+    return DataTable(headings, rows, f"In ordinary games of {agent}", folded=is_folded)
 
 
 def cards_sections(found: Cards, decks: Mapping[str, Deck], seats: int) -> list[Section]:
@@ -132,7 +139,7 @@ def cards_sections(found: Cards, decks: Mapping[str, Deck], seats: int) -> list[
         for is_best in [s.is_in_line and value == s.value]
     ]
     if tried:
-        table = Table(["Card", "Setting", "Over its peers"], tried, labels=2, brief=True)
+        table = DataTable(["Card", "Setting", "Over its peers"], tried, labels=2, brief=True)
         sections.append(Section("The values tried", [table]))
     for group in dict.fromkeys(card.group for card in found.cards):
         cards, deck = (

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from future_energy_env.arena.runs.reports.document import Section, Table
+from future_energy_env.arena.runs.reports.document import DataTable, Section
 from future_energy_env.arena.runs.reports.words import joined
 from future_energy_env.arena.runs.storage.reader import StoredRun
 from future_energy_env.core.game import Game
@@ -68,7 +68,7 @@ class Played:
         if len(self._changes) > _MOST_TOLD:
             rows = [[key, *map(_shown, values)] for key, *values in self._changes[:_MOST_LISTED]]
             caption = f"The first {_MOST_LISTED}" if len(rows) < len(self._changes) else "All"
-            table = Table(["Key", "Shipped", "Played"], rows, f"{caption} differences", 3, True)
+            table = DataTable(["Key", "Shipped", "Played"], rows, f"{caption} differences", 3, True)
             sections.append(Section("How the components differ from the shipped ones", [table]))
         # A variant that is a component file has a label that does not say what it changes.
         unchanged = {c.details.get("board"): c for c in run.conditions if c.role == "baseline"}
@@ -82,7 +82,7 @@ class Played:
             for label, both in files.items()
             for key, *values in _changed(*both)
         ]
-        table = Table(["Variant", "Key", "Before", "After"], rows, labels=4)
+        table = DataTable(["Variant", "Key", "Before", "After"], rows, labels=4)
         return sections + ([Section("What the files change", [table])] if rows else [])
 
 

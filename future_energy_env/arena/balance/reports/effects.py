@@ -8,7 +8,14 @@ from future_energy_env.arena.balance.analysis.findings import Findings
 from future_energy_env.arena.balance.analysis.measures import SMALL, Measure, ordinal
 from future_energy_env.arena.balance.reports.questions import Questions
 from future_energy_env.arena.runs.reports import words
-from future_energy_env.arena.runs.reports.document import Block, Cell, Figure, Panel, Section, Table
+from future_energy_env.arena.runs.reports.document import (
+    Block,
+    Cell,
+    DataTable,
+    Figure,
+    Panel,
+    Section,
+)
 from future_energy_env.arena.runs.reports.words import (
     capital,
     cell,
@@ -174,7 +181,7 @@ def _effect_table(
     agents: Sequence[str],
     caption: str,
     folded: bool = False,
-) -> Table:
+) -> DataTable:
     found = {(label, effect.agent): effect for label, effect in labelled}
     if len(agents) > _MOST_ABREAST:
         stacked: list[list[Cell | str]] = [
@@ -182,7 +189,7 @@ def _effect_table(
             for label in dict.fromkeys(label for label, _ in labelled)
             for agent in agents
         ]
-        return Table(
+        return DataTable(
             [heading, "Agent", "From, to", "Effect", "Verdict"], stacked, caption, 2, folded
         )
     rows = [
@@ -190,7 +197,7 @@ def _effect_table(
         for label in dict.fromkeys(label for label, _ in labelled)
     ]
     headings = [heading, *itertools.chain(*([agent, "Effect", "Verdict"] for agent in agents))]
-    return Table(headings, rows, caption, folded=folded)
+    return DataTable(headings, rows, caption, folded=folded)
 
 
 def _plot(effects: Sequence[Effect], description: str) -> list[Block]:

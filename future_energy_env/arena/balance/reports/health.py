@@ -16,11 +16,11 @@ from future_energy_env.arena.balance.analysis.measures import (
 from future_energy_env.arena.runs.reports.document import (
     Block,
     Cell,
+    DataTable,
     Figure,
     Histogram,
     Panel,
     Section,
-    Table,
 )
 from future_energy_env.arena.runs.reports.words import (
     capital,
@@ -137,7 +137,7 @@ def _seats(health: Sequence[Health]) -> Section:
     scores = {h.agent: {k: s.score for k, s in zip(labels, h.seats, strict=True)} for h in health}
     panels = [Panel("Win share", wins, True, 1 / len(labels)), Panel("Mean score", scores)]
     caption = "Bold shares are clearly off the fair one."
-    table = Table(["Seat", *_by_agent(health, "wins", "score")], rows, caption, brief=True)
+    table = DataTable(["Seat", *_by_agent(health, "wins", "score")], rows, caption, brief=True)
     return Section("Seats", [Figure("Win share and mean score by seat", panels), table])
 
 
@@ -162,7 +162,7 @@ def _course(health: Sequence[Health]) -> Section:
         if key in health[0].counts
     ]
     blocks: list[Block] = [
-        Table(["In a game", *(one.agent for one in health)], rows, brief=True),
+        DataTable(["In a game", *(one.agent for one in health)], rows, brief=True),
         Figure(f"Games by {joined(panel.axis.lower() for panel in panels)}", panels),
     ]
     if len(health[0].seats) > 1:
@@ -186,7 +186,7 @@ def _sources(health: Sequence[Health]) -> Section:
             found = one.sources[source]
             row += [cell(found.mean), cell(found.winners)][: 1 + has_rivals]
     headings = _by_agent(health, *["any player", "the winner"][: 1 + has_rivals])
-    return Section("Where points come from", [Table(["Source", *headings], rows)])
+    return Section("Where points come from", [DataTable(["Source", *headings], rows)])
 
 
 def _offers(health: Sequence[Health], gains: Sequence[OfferGains]) -> Section:
@@ -198,7 +198,7 @@ def _offers(health: Sequence[Health], gains: Sequence[OfferGains]) -> Section:
             ["Accepted in a game", *(cell(found.accepted) for found in offers)],
             ["Share accepted", *(cell(found.acceptance, is_share=True) for found in offers)],
         ]
-        blocks.append(Table([title, *(one.agent for one in health)], rows))
+        blocks.append(DataTable([title, *(one.agent for one in health)], rows))
     for gain in gains:
         if not gain.score["taker"].deals:
             continue
@@ -211,7 +211,7 @@ def _offers(health: Sequence[Health], gains: Sequence[OfferGains]) -> Section:
             "taken back to an offer, which was then refused, and played on from there."
         )
         headings = ["Who gains", "Points", "Win share, in percentage points"]
-        blocks.append(Table(headings, rows, caption))
+        blocks.append(DataTable(headings, rows, caption))
     for title, flow in health[0].flows.items():
         rows = [
             [f"{ordinal(seat + 1)} seat", cell(given), cell(received)]
@@ -220,7 +220,7 @@ def _offers(health: Sequence[Health], gains: Sequence[OfferGains]) -> Section:
         sides = ["Accepted by it", "Its offers accepted"]
         headings = ["In a game", *(sides if title in health[0].offers else ["By it", "To it"])]
         blocks.append(
-            Table(headings, rows, f"{title}, by seat, with {health[0].agent}", folded=True)
+            DataTable(headings, rows, f"{title}, by seat, with {health[0].agent}", folded=True)
         )
     return Section("Between players", blocks)
 
@@ -252,7 +252,7 @@ def _skill(matches: Sequence[Skill]) -> Section:
         "part of the variance in the score lead that comes from who is playing. Luck is the rest: "
         "the deal, the seats and the course of play."
     )
-    return Section("Skill against luck", [Table(headings, rows), explanation])
+    return Section("Skill against luck", [DataTable(headings, rows), explanation])
 
 
 def _uses(health: Sequence[Health]) -> Section:
@@ -266,7 +266,7 @@ def _uses(health: Sequence[Health]) -> Section:
                 found = one.uses[title][name]
                 row += [cell(found.per_game), number(found.share_of_games, is_share=True)]
         headings = ["", *_by_agent(health, "in a game", "games with any")]
-        blocks.append(Table(headings, rows, title, folded=len(rows) > _MOST_UNFOLDED))
+        blocks.append(DataTable(headings, rows, title, folded=len(rows) > _MOST_UNFOLDED))
         if unused := [name for name in names if name not in used]:
             blocks.append(f"{title}, never: {', '.join(unused)}.")
     return Section("What gets used", blocks)

@@ -6,7 +6,7 @@ from future_energy_env.arena.balance.analysis.findings import Findings
 from future_energy_env.arena.balance.analysis.gains import Skill
 from future_energy_env.arena.balance.analysis.levels import Gap, Reading
 from future_energy_env.arena.runs.conditions import BASELINE
-from future_energy_env.arena.runs.reports.document import Block, Cell, Section, Table
+from future_energy_env.arena.runs.reports.document import Block, Cell, DataTable, Section
 from future_energy_env.arena.runs.reports.words import capital, cell, counted, joined, phrase
 
 _MOST_TOLD = 3
@@ -92,7 +92,7 @@ def levels_sections(findings: Findings) -> list[Section]:
         for what in dict.fromkeys(what for what, _ in base)
     ]
     caption = "The unchanged game. A bold figure clearly differs from one to its left."
-    blocks: list[Block] = [Table(["Measure", *findings.agents], rows, caption)]
+    blocks: list[Block] = [DataTable(["Measure", *findings.agents], rows, caption)]
     if gaps := [gap for gap in findings.gaps if gap.weak.change]:
         rows = [
             [
@@ -107,7 +107,7 @@ def levels_sections(findings: Findings) -> list[Section]:
         ]
         headings = ["Change", "Measure", "Agents", "The first", "The second", "Difference"]
         caption = "These effects depend on how well the game is played. Treat them with care."
-        blocks.append(Table(headings, rows, caption, labels=3, brief=True))
+        blocks.append(DataTable(headings, rows, caption, labels=3, brief=True))
     if findings.retrained:
         rows = [
             [
@@ -120,5 +120,5 @@ def levels_sections(findings: Findings) -> list[Section]:
         ]
         start = next(iter(findings.retrained.values())).weaker
         caption = f"Each retrained policy against {start}, with half the seats each"
-        blocks.append(Table(["Retrained for", "Games", "Wins", "Score lead"], rows, caption))
+        blocks.append(DataTable(["Retrained for", "Games", "Wins", "Score lead"], rows, caption))
     return [Section("Levels of skill", blocks)]

@@ -19,11 +19,11 @@ from future_energy_env.arena.balance.reports.questions import Questions
 from future_energy_env.arena.runs.reports import words
 from future_energy_env.arena.runs.reports.document import (
     Cell,
+    DataTable,
     Figure,
     Report,
     Search,
     Section,
-    Table,
 )
 from future_energy_env.arena.runs.reports.words import capital, cell, counted, number, phrase
 from future_energy_env.arena.runs.storage.reader import StoredRun
@@ -115,8 +115,8 @@ def _tuning(tuning: Tuning) -> Section:
     return Section(
         "Tuning",
         [
-            Table(headings, rows, caption, labels=2, brief=True),
+            DataTable(headings, rows, caption, labels=2, brief=True),
             Figure("Each trial's distance", [Search(axis, [t.distance for t in tuning.trials])]),
-            Table(["Trial", axis], trials, "All trials, nearest first", folded=True),
+            DataTable(["Trial", axis], trials, "All trials, nearest first", folded=True),
         ],
     )

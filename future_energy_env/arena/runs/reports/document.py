@@ -16,7 +16,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Table:
+class DataTable:
     headings: Sequence[str]
     rows: Sequence[Sequence[Cell | str]]
     caption: str = ""
@@ -56,7 +56,7 @@ class Figure:
     panels: Sequence[Panel | Histogram | Search]
 
 
-Block = str | Table | Figure
+Block = str | DataTable | Figure
 
 
 @dataclass(frozen=True)

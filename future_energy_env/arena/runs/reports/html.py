@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from future_energy_env.arena.runs.reports.document import Cell, Figure, Report, Table
+from future_energy_env.arena.runs.reports.document import Cell, DataTable, Figure, Report
 
 
 def to_html(report: Report, menu: Mapping[str, str] = {}) -> str:
@@ -32,7 +32,7 @@ def _template() -> Any:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.tests["table"] = lambda block: isinstance(block, Table)
+    pages.tests["table"] = lambda block: isinstance(block, DataTable)
     pages.tests["figure"] = lambda block: isinstance(block, Figure)
     pages.filters["cell"] = lambda value: value if isinstance(value, Cell) else Cell(value)
     pages.filters["svg"] = _drawn

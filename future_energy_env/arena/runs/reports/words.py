@@ -4,10 +4,9 @@ import json
 import math
 from collections.abc import Iterable, Sequence
 
-from future_energy_env.arena.runs.faults import Forfeits
-from future_energy_env.arena.runs.reports.document import Block, Cell, Section, Table
+from future_energy_env.arena.runs.reports.document import Block, Cell, DataTable, Section
 from future_energy_env.arena.runs.statistics import Estimate
-from future_energy_env.arena.runs.storage.reader import StoredRun
+from future_energy_env.arena.runs.storage.reader import Forfeits, StoredRun
 
 NOTHING = "–"
 _FAULTS = {
@@ -135,7 +134,7 @@ def faults_section(forfeits: Sequence[Forfeits]) -> Section:
         for found in forfeits
     ]
     headings = ["Entrant", "Fault", "The first time", "Forfeits"]
-    return Section("Faults", [FORFEIT_RULE, Table(headings, rows, labels=3, brief=True)])
+    return Section("Faults", [FORFEIT_RULE, DataTable(headings, rows, labels=3, brief=True)])
 
 
 def settings_section(run: StoredRun, *method: Block) -> Section:
@@ -149,5 +148,5 @@ def settings_section(run: StoredRun, *method: Block) -> Section:
         [f"entrant {entrant.name}", entrant.agent]
         for entrant in (run.entrants[n] for n in run.field)
     ]
-    table = Table(["Setting", "Value"], rows, "Settings", labels=2, folded=True)
+    table = DataTable(["Setting", "Value"], rows, "Settings", labels=2, folded=True)
     return Section("Method", [*method, table])

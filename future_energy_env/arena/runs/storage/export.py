@@ -2,16 +2,16 @@
 
 import csv
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from future_energy_env.arena.runs.conditions import Condition
 from future_energy_env.arena.runs.storage import schema
 from future_energy_env.arena.runs.storage.reader import StoredRun
-from future_energy_env.arena.tournament.rounds import Weights
 from future_energy_env.io.errors import OptionError
 from future_energy_env.io.files import PathLike, replacing
 
@@ -19,17 +19,25 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _SQL_TYPES = {"INTEGER": int, "REAL": float, "TEXT": str}
 _LEFT_OUT = ("faults", "board_result", "actions", "tallies")
 
+# Gives each game's weight, from its condition and its seats' entrants (games × seats).
+GameWeights = Callable[[Condition, NDArray[np.int64]], NDArray[np.float64]]
+
 
 def check_export(path: PathLike) -> None:
     if Path(path).suffix.lower() not in (".csv", ".parquet"):
         raise OptionError(f"{path}: an export's name must end in .csv or .parquet")
 
 
-def export(run: StoredRun, path: PathLike) -> None:
+def export(run: StoredRun, path: PathLike, weights: GameWeights | None = None) -> None:
     check_export(path)
-    write = _write_csv if Path(path).suffix.lower() == ".csv" else _write_parquet
+    columns = _columns(run) | ({"weight": float} if weights else {})
+    chunks = _chunks(run, columns, weights)
     with replacing(path) as temporary:
-        write(run, _columns(run), temporary)
+        if Path(path).suffix.lower() == ".csv":
+            _write_csv(temporary, columns, chunks)
+        else:
+            about = {"format": run.format, "kind": run.kind, "settings": run.settings}
+            _write_parquet(temporary, columns, chunks, about)
 
 
 def _tally_names(condition: Condition) -> list[str]:
@@ -52,14 +60,13 @@ def _columns(run: StoredRun) -> dict[str, type]:
     seats = max(condition.seats for condition in run.conditions)
     columns = {"role": str, "label": str, **_stored_columns(seats)}
     columns |= {f"fault_{seat}": str for seat in range(seats)}
-    columns |= {name: int for c in run.conditions for name in _tally_names(c)}
-    return columns | ({"weight": float} if run.kind == "tournament" else {})
+    return columns | {name: int for c in run.conditions for name in _tally_names(c)}
 
 
-def _chunks(run: StoredRun, columns: dict[str, type]) -> Iterator[list[Any]]:
+def _chunks(
+    run: StoredRun, columns: dict[str, type], weights: GameWeights | None
+) -> Iterator[list[Any]]:
     """Some games at a time, as a list of values for each column."""
-    rounds = zip(run.conditions, run.deals_played, strict=True) if "weight" in columns else ()
-    weights = Weights(rounds, run.field, len(run.entrants))
     for number, condition in enumerate(run.conditions):
         stored, tallies = list(_stored_columns(condition.seats)), _tally_names(condition)
         with schema.explaining(run.path):
@@ -70,9 +77,9 @@ def _chunks(run: StoredRun, columns: dict[str, type]) -> Iterator[list[Any]]:
                 table |= zip(tallies, counts.T.tolist(), strict=True)
                 table["role"] = [condition.role] * len(rows)
                 table["label"] = [condition.label] * len(rows)
-                if "weight" in columns:
+                if weights:
                     by_seat = [table[f"entrant_{seat}"] for seat in range(condition.seats)]
-                    table["weight"] = weights.of(condition, np.transpose(by_seat)).tolist()
+                    table["weight"] = weights(condition, np.transpose(by_seat)).tolist()
                 for seat in range(condition.seats):
                     seated = table[f"entrant_{seat}"]
                     table[f"entrant_{seat}"] = [run.entrants[entrant].name for entrant in seated]
@@ -89,12 +96,12 @@ def as_text_cell(text: str | None) -> str | None:
     return f"'{text}" if text and text.lstrip(" ").startswith(_FORMULA_STARTS) else text
 
 
-def _write_csv(run: StoredRun, columns: dict[str, type], path: Path) -> None:
+def _write_csv(path: Path, columns: dict[str, type], chunks: Iterator[list[Any]]) -> None:
     # The byte-order mark tells Excel that this is UTF-8.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(columns)
-        for chunk in _chunks(run, columns):
+        for chunk in chunks:
             safe = [
                 map(as_text_cell, values) if kind is str else values
                 for kind, values in zip(columns.values(), chunk, strict=True)
@@ -102,16 +109,17 @@ def _write_csv(run: StoredRun, columns: dict[str, type], path: Path) -> None:
             writer.writerows(zip(*safe, strict=True))
 
 
-def _write_parquet(run: StoredRun, columns: dict[str, type], path: Path) -> None:
+def _write_parquet(
+    path: Path, columns: dict[str, type], chunks: Iterator[list[Any]], about: dict[str, Any]
+) -> None:
     import pyarrow
     import pyarrow.parquet
 
     types = {int: pyarrow.int64(), float: pyarrow.float64(), str: pyarrow.string()}
-    about = {"format": run.format, "kind": run.kind, "settings": run.settings}
     layout = pyarrow.schema(
         [(name, types[kind]) for name, kind in columns.items()],
         metadata={schema.PARQUET_KEY: json.dumps(about)},
     )
     with pyarrow.parquet.ParquetWriter(path, layout, compression="zstd") as writer:
-        for chunk in _chunks(run, columns):
+        for chunk in chunks:
             writer.write_batch(pyarrow.record_batch(chunk, schema=layout))

@@ -6,8 +6,8 @@ import shutil
 import sqlite3
 import tempfile
 import weakref
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from future_energy_env.arena.runs.conditions import Condition, TallyBlock
+from future_energy_env.arena.runs.provenance import provenance
 from future_energy_env.arena.runs.storage import schema
 from future_energy_env.core.forfeits import Forfeit
 from future_energy_env.core.records import Record
@@ -44,6 +45,18 @@ class StoredFault(NamedTuple):
     kind: str
     text: str
     table: tuple[int, ...]  # each seat's entrant
+
+
+@dataclass(frozen=True)
+class Forfeits:
+    entrant: str
+    kind: str
+    count: int
+    # The first of them:
+    condition: int
+    game: int
+    move: int
+    text: str
 
 
 class StoredLog(NamedTuple):
@@ -117,6 +130,8 @@ class StoredRun:
             self.source: str = run.get("source", "")  # of the components, if they are the user's
             self.release: str = run["release"]
             self.settings: dict[str, Any] = run["settings"]
+            # A tournament that does not say whether its seed was given may have a secret one.
+            self.seed_is_secret: bool = run.get("seed_is_secret", self.kind == "tournament")
             entrants = db.execute("SELECT name, agent, hosted FROM entrants ORDER BY entrant")
             self.entrants = [StoredEntrant(name, agent, bool(h)) for name, agent, h in entrants]
             # Those who have left or been replaced keep their numbers, and their games.
@@ -169,6 +184,14 @@ class StoredRun:
             else each.num_games
             for each, played in zip(self.conditions, self.played, strict=True)
         )
+
+    def provenance(self) -> dict[str, Any]:
+        """All that is needed to repeat the run, as JSON data, but for a secret seed."""
+        seed = None if self.seed_is_secret else self.settings["seed"]
+        common = provenance(self.settings, seed, self.release)
+        settings = {key: value for key, value in self.settings.items() if key not in common}
+        settings["entrants"] = {self.entrants[n].name: self.entrants[n].agent for n in self.field}
+        return {**common, "settings": settings}
 
     def find(self, role: str) -> list[int]:
         """The conditions of that role which have games."""
@@ -294,6 +317,18 @@ class StoredRun:
                 result["forfeiter"] = seat
             actions = tuple(map(rules.action_name, schema.unpack_actions(row["actions"])))
         return Record(rules, row["seed"], actions, result, tuple(players), f"game {game}", forfeits)
+
+
+def count_forfeits(
+    run: StoredRun, counts: Callable[[int, Sequence[int]], bool] = lambda condition, table: True
+) -> list[Forfeits]:
+    found: dict[tuple[int, str], Forfeits] = {}
+    for fault in (fault for fault in run.faults() if counts(fault.condition, fault.table)):
+        name, key = run.entrants[fault.entrant].name, (fault.entrant, fault.kind)
+        first = Forfeits(name, fault.kind, 0, fault.condition, fault.game, fault.move, fault.text)
+        so_far = found.get(key, first)
+        found[key] = replace(so_far, count=so_far.count + 1)
+    return [found[key] for key in sorted(found)]
 
 
 def read_conditions(db: sqlite3.Connection) -> list[Condition]:

@@ -1,7 +1,6 @@
 """The results file's format. Later releases may add to it, and must go on reading this one."""
 
 import contextlib
-import importlib.metadata
 import sqlite3
 import zlib
 from collections.abc import Iterator, Sequence
@@ -74,10 +73,6 @@ LATER_TABLES = (
     "  seat INTEGER NOT NULL, entrant INTEGER NOT NULL REFERENCES entrants,\n"
     "  memory REAL NOT NULL, output BLOB NOT NULL, PRIMARY KEY (entrant, condition, game, seat))",
 )
-
-
-def release() -> str:
-    return importlib.metadata.version("future-energy-env")
 
 
 def pack_actions(moves: NDArray[np.int32], lengths: NDArray[np.int64]) -> list[bytes]:

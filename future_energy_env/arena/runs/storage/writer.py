@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from future_energy_env.arena.runs.conditions import Condition, digest_of
+from future_energy_env.arena.runs.provenance import release
 from future_energy_env.arena.runs.storage import schema, versions
 from future_energy_env.arena.runs.storage.reader import count_deals, read_conditions
 from future_energy_env.bots.entrants import Entrant, Failure
@@ -116,7 +117,7 @@ class ResultsWriter:
             for (name,) in self._db.execute("SELECT name FROM entrants WHERE NOT hosted"):
                 entrants[name] = versions.from_first_release(entrants[name])
             stored["settings"] |= _as_first_released(stored["settings"])
-            stored["release"] = schema.release()
+            stored["release"] = release()
             variants = stored["settings"].get("variants", {})
             for each in read_conditions(self._db):
                 if each.role == "variant" and each.label in variants:
@@ -147,7 +148,8 @@ class ResultsWriter:
                 first = {**settings, "seed": check_seed(settings["seed"]), "entrants": {}}
                 stored = {
                     **about,
-                    "release": schema.release(),
+                    "release": release(),
+                    "seed_is_secret": settings["seed"] is None,
                     "settings": json.loads(_json(first)),
                 }
                 for table in ("run", "entrants", "conditions"):
@@ -183,10 +185,10 @@ class ResultsWriter:
         return int(wanted["seed"]), field
 
     def _refuse_changes(self, stored: dict[str, Any], kind: str, wanted: dict[str, Any]) -> None:
-        if stored["release"] != schema.release():
+        if stored["release"] != release():
             raise OptionError(
                 f"{self.path} was begun with release {stored['release']}, whose games may differ "
-                f"from those of {schema.release()}. Read it with --open, or choose another --out"
+                f"from those of {release()}. Read it with --open, or choose another --out"
             )
         had = dict(stored["settings"])
         for key in _MAY_GROW:

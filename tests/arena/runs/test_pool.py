@@ -1,4 +1,4 @@
-"""`spread`: any function over any tasks, wherever they are done."""
+"""`WorkerPool`: any function over any tasks, wherever they are done."""
 
 import os
 import signal
@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import future_energy_env as fe
-from future_energy_env.arena.runs.spreading import spread
+from future_energy_env.arena.runs.pool import WorkerPool
 
 
 def slow_if_first(number):
@@ -52,14 +52,14 @@ def check_a_pool(pool):
 
 
 def test_one_worker_is_this_process():
-    with spread(workers=1, ray=None) as pool:
+    with WorkerPool(workers=1, ray=None) as pool:
         assert check_a_pool(pool) == {os.getpid()}
 
 
 @pytest.mark.slow
 def test_local_workers_stay_warm_have_one_thread_and_redo_a_lost_task(tmp_path, monkeypatch):
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
-    with spread(workers=2) as pool:
+    with WorkerPool(workers=2) as pool:
         processes = check_a_pool(pool)
         assert len(processes) <= 2
         assert os.getpid() not in processes
@@ -73,4 +73,4 @@ def test_local_workers_stay_warm_have_one_thread_and_redo_a_lost_task(tmp_path, 
 )
 def test_bad_settings_are_refused_at_once(bad):
     with pytest.raises(fe.OptionError, match=f"{next(iter(bad))} must be"):
-        spread(**bad)
+        WorkerPool(**bad)
