@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from future_energy_env.compiled.streams import NEXT_DEAL_CHILD, STRIDE, derive, fraction
+from future_energy_env.core.splitmix import NEXT_DEAL_CHILD, STRIDE, derive, fraction
 from future_energy_env.io.checks import check_numbers, check_whole, is_single
 
 MAX_SEED = 2**63 - 1
