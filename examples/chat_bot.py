@@ -2,21 +2,21 @@
 
 python examples/chat_bot.py --url http://HOST:PORT/v1 --model NAME
 
-If the endpoint wants a key, put it in the environment variable CHAT_API_KEY.
+It needs the extra `chat`. If the endpoint wants a key, put it in the variable CHAT_API_KEY.
 """
 
 import argparse
 import collections
 import concurrent.futures
-import http.client
+import functools
 import json
 import os
 import re
 import sys
 import threading
-import urllib.error
-import urllib.request
 import warnings
+
+import openai
 
 import future_energy_env as fe
 from future_energy_env.arena import evaluate
@@ -25,7 +25,6 @@ TASK = "You play a board game to win."
 ASK = 'Which legal move do you play? End your answer with "MOVE:" and that move, as listed.'
 AGAIN = 'That does not name one legal move. Answer only with "MOVE:" and a move from the list.'
 MOST_FAILURES = 6  # of requests in a row, before the bot gives up
-MOST_BYTES = 1 << 20
 
 
 class EndpointError(Exception):
@@ -35,13 +34,15 @@ class EndpointError(Exception):
 class ChatBot(fe.Agent):
     """After `tries` bad answers it plays at random. `counts` tells how often that was."""
 
+    retries = 2  # by the client, within one request. It waits as long as Retry-After says.
+
     def __init__(self, url, model, tries=3, seconds=120, max_tokens=1024, rules=True):
         if not re.match(r"https?://[^/\s]+", str(url)):
             raise fe.OptionError(f"url must look like http://HOST:PORT/v1, not {url!r}")
         for name, number in ("tries", tries), ("seconds", seconds), ("max_tokens", max_tokens):
             if not isinstance(number, float | int if name == "seconds" else int) or not number > 0:
                 raise fe.OptionError(f"{name} must be a positive number, not {number!r}")
-        self.url = url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+        self.url = url.rstrip("/").removesuffix("/chat/completions")
         self.model, self.tries, self.seconds = str(model), tries, seconds
         self.max_tokens, self.rules = max_tokens, rules
         self.counts = collections.Counter()
@@ -57,7 +58,6 @@ class ChatBot(fe.Agent):
         for _ in range(self.tries):
             if (answer := self.answer_to(messages)) is None:
                 continue
-            self.counts["answers"] += 1
             if (action := read_move(answer, view)) is not None:
                 self.counts["legal answers"] += 1
                 return action
@@ -67,10 +67,9 @@ class ChatBot(fe.Agent):
         return self.rng.choice(view.legal_actions)
 
     def answer_to(self, messages):
-        """None if the request fails."""
-        body = {"model": self.model, "messages": messages, "max_tokens": self.max_tokens}
+        """None if the request fails, or if the model did not get to finish."""
         try:
-            answer = within(self.seconds, lambda: post(self.url, body, self.seconds))
+            answer, ending = within(self.seconds, lambda: self.request(messages))
         except EndpointError as error:
             self.counts["failed requests"] += 1
             self.failures_in_a_row += 1
@@ -80,11 +79,46 @@ class ChatBot(fe.Agent):
             warnings.warn(f"{self.url}: {error}", stacklevel=1)
             return None
         self.failures_in_a_row = 0
+        self.counts["answers"] += 1
+        if ending in ("length", "content_filter"):
+            self.counts["cut-off answers"] += 1
+            tokens = f"at {self.max_tokens} tokens; raise max_tokens"
+            cause = tokens if ending == "length" else "by the endpoint's filter"
+            warnings.warn(f"{self.url}: an answer was cut off {cause}", stacklevel=1)
+            return None
         return answer
+
+    def request(self, messages):
+        """The reply's text, and why it ended."""
+        chat = client(self.url, os.environ.get("CHAT_API_KEY", "").strip(), self.retries).chat
+        try:
+            reply = chat.completions.create(
+                model=self.model,
+                messages=messages,
+                max_completion_tokens=self.max_tokens,
+                timeout=self.seconds + 1,
+            )
+            choice = reply.choices[0]
+            return "" + (choice.message.content or ""), choice.finish_reason
+        except openai.APIStatusError as error:
+            raise EndpointError(f"refused with {error.status_code}: {error.body!r:.200}") from None
+        except openai.APIConnectionError as error:
+            raise EndpointError(f"cannot be reached: {error.__cause__}") from None
+        except (AttributeError, LookupError, TypeError, ValueError):
+            raise EndpointError("its reply is no chat completion") from None
+
+
+@functools.cache
+def client(url, key, retries):
+    """Left to itself, the client would send the user's OpenAI key and account to any endpoint."""
+    withheld = dict.fromkeys(["OpenAI-Organization", "OpenAI-Project"], openai.Omit())
+    return openai.OpenAI(
+        base_url=url, api_key=key or "none", max_retries=retries, default_headers=withheld
+    )
 
 
 def within(seconds, request):
-    """A socket's timeout is not enough, since each byte that trickles in starts it anew."""
+    """The client's timeout is not enough, since each byte that trickles in starts it anew."""
     future = concurrent.futures.Future()
 
     def run():
@@ -100,44 +134,21 @@ def within(seconds, request):
         raise EndpointError(f"no answer within {seconds} seconds") from None
 
 
-def post(url, body, seconds):
-    request = urllib.request.Request(
-        url, json.dumps(body).encode(), {"Content-Type": "application/json"}
-    )
-    if key := os.environ.get("CHAT_API_KEY", "").strip():
-        request.add_unredirected_header("Authorization", f"Bearer {key}")
-    try:
-        try:
-            with urllib.request.urlopen(request, timeout=seconds + 1) as response:
-                raw = response.read(MOST_BYTES)
-        except urllib.error.HTTPError as error:
-            with error:
-                raise EndpointError(f"refused with {error.code}: {error.read(200)!r}") from None
-    except (OSError, ValueError, http.client.HTTPException) as error:
-        raise EndpointError(f"cannot be reached: {error}") from None
-    try:
-        # A model that has thought until its tokens ran out gives no text.
-        answer = json.loads(raw)["choices"][0]["message"]["content"] or ""
-    except (ValueError, LookupError, TypeError, RecursionError):
-        answer = None
-    if not isinstance(answer, str):
-        raise EndpointError(f"its reply is no chat completion: {raw[:200]!r}")
-    return answer
-
-
 def read_move(answer, view):
-    """The move after the last "MOVE:", or else the only legal one named. None if unclear."""
+    """The legal move that follows the last "MOVE:", or that is the whole answer. Else None."""
     names = {view.game.action_name(a).casefold(): a for a in range(view.game.num_actions)}
     for name, action in list(names.items()):  # a link may be named from either end
         names.setdefault(re.sub(r"(\S+)-(\S+)$", r"\2-\1", name), action)
     # The longest first, and illegal ones too, so that "raise 10" is never read as "raise 1".
     any_name = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    text = re.sub(r"(?s)<think>.*?(</think>|$)", "", answer.casefold())
+    # Some templates put <think> in the prompt, so that a reply has only the closing tag.
+    text = answer.casefold().rpartition("</think>")[2].partition("<think>")[0]
     text = " ".join(re.sub(r"[*`\"]", "", text).split())
-    *before, last = re.split(r"\bmove ?:", text)
-    named = [names[name] for name in re.findall(rf"(?<!\w)(?:{any_name})(?!\w)", last)]
-    legal = set(named[:1] if before else named).intersection(view.legal_actions)
-    return legal.pop() if len(legal) == 1 else None
+    *before, last = re.split(r"\bmove ?: ?", text)
+    ending = r"(?!\w| or\b|\?)" if before else r"[.!]?$"
+    declared = re.match(rf"(?>({any_name})){ending}", last)
+    action = names[declared[1]] if declared else None
+    return action if action in view.legal_actions else None
 
 
 def main():
@@ -165,6 +176,7 @@ def main():
     counts = bot.counts
     print(f"Games finished: {result.games}, with a mean score of {result.score.mean:.1f}.")
     print(f"Legal answers: {counts['legal answers']} of {counts['answers']}.")
+    print(f"Answers that were cut off: {counts['cut-off answers']}.")
     print(f"Failed requests: {counts['failed requests']}.")
     print(f"Random moves instead: {counts['random moves']} of {counts['decisions']}.")
 

@@ -6,19 +6,25 @@ import json
 import threading
 
 
-def completion(text):
-    return 200, json.dumps({"choices": [{"message": {"content": text}}]}).encode()
+def completion(text, ending="stop"):
+    choice = {"message": {"content": text}, "finish_reason": ending}
+    return 200, json.dumps({"choices": [choice]}).encode()
 
 
 @contextlib.contextmanager
 def serving(reply):
-    """Gives its address. `reply(request, body)` returns a status and bytes, or None to hang up."""
+    """Gives its address. `reply(request, body)` returns a status, bytes and any headers.
+
+    With None instead, the server hangs up.
+    """
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             if answer := reply(self, body):
                 self.send_response(answer[0])
+                for header in ("Content-Type", "application/json"), *answer[2:]:
+                    self.send_header(*header)
                 self.end_headers()
                 self.wfile.write(answer[1])
 

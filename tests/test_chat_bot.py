@@ -4,6 +4,7 @@ import contextlib
 import runpy
 import socket
 import sys
+import time
 
 import pytest
 
@@ -22,6 +23,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:http")
 
 def started(url, **settings):
     bot = ChatBot(url, "any", **settings)
+    bot.retries = 0
     bot.start(GAME, 0, 0)
     return bot, GAME.new_state(0).view(0)
 
@@ -32,7 +34,12 @@ def started(url, **settings):
         ("end planning", "end planning"),
         ("Not `two lines`, I think.\n\n**Move:** End  Planning.", "end planning"),
         ("MOVE: two lines. No, wait. MOVE: end planning, since two lines is dear", "end planning"),
-        ("<think>MOVE: two lines</think>I would end planning here.", "end planning"),
+        ("<think>MOVE: two lines</think>End planning.", "end planning"),
+        ("Say MOVE: two lines here? No.\n</think>\n\nend planning", "end planning"),
+        ("MOVE: two lines, perhaps.</think>", None),
+        ("It would be a mistake to end planning.", None),
+        ("MOVE: anything but end planning", None),
+        ("MOVE: end planning or two lines", None),
         ('{"move": "line Hanover-Frankfurt"}', "line Frankfurt-Hanover"),
         ("Either two lines or end planning.", None),
         ("end planning is dull. MOVE: decline", None),
@@ -79,6 +86,33 @@ def test_after_its_tries_it_plays_at_random():
     assert bot.counts == {"decisions": 1, "answers": 3, "random moves": 1}
 
 
+@pytest.mark.parametrize("text", [None, "I must avoid MOVE: end planning"])
+def test_a_reply_that_was_cut_off_is_not_played_and_names_the_limit(text):
+    with serving(lambda *_: completion(text, "length")) as url:
+        bot, view = started(url, tries=1, max_tokens=7)
+        with pytest.warns(UserWarning, match="cut off at 7 tokens"):
+            bot.act(view)
+    assert bot.counts == {"decisions": 1, "answers": 1, "cut-off answers": 1, "random moves": 1}
+
+
+def test_it_waits_as_long_as_a_rate_limit_says_and_keeps_the_users_account_private(monkeypatch):
+    asked = []
+
+    def limited(request, body):
+        asked.append((time.monotonic(), str(request.headers), body))
+        return completion("MOVE: two lines") if asked[1:] else (429, b"{}", ("Retry-After", "1"))
+
+    for name in "OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_ADMIN_KEY":
+        monkeypatch.setenv(name, "private")
+    with serving(limited) as url:
+        bot, view = started(url, tries=1)
+        bot.retries = ChatBot.retries
+        assert bot.act(view) == GAME.parse_action("two lines")
+    (first, headers, body), (second, *_) = asked
+    assert second - first >= 1 and "private" not in headers
+    assert "max_tokens" not in body and body["max_completion_tokens"] == 1024
+
+
 def stall(request, body):
     request.server.is_closing.wait()
 
@@ -118,6 +152,7 @@ def test_the_command_needs_an_address_and_says_when_nobody_listens_there(monkeyp
             EXAMPLE["main"]()
         return f"{ended.value.code} {capsys.readouterr().err}"
 
+    monkeypatch.setattr(ChatBot, "retries", 0)
     assert "required: --url" in ending()
     assert "url must look like" in ending("--url", "somewhere")
     with socket.socket() as silent:

@@ -31,11 +31,13 @@ class SmallModel:
         same = next((n for n, (a, b) in enumerate(pairs) if a != b), len(tokens) - 1)
         if (surplus := self._cache.get_seq_length() - same) > 0:
             self._cache.crop(-surplus)
+        most = body["max_completion_tokens"]
         [written] = self._model.generate(
-            **given, cache=self._cache, max_new_tokens=body["max_tokens"], do_sample=False
+            **given, cache=self._cache, max_new_tokens=most, do_sample=False
         )
         self._read = written.tolist()
-        return completion(self._tokenizer.decode(written[len(tokens) :], skip_special_tokens=True))
+        text = self._tokenizer.decode(written[len(tokens) :], skip_special_tokens=True)
+        return completion(text, "stop" if written[-1] == self._tokenizer.eos_token_id else "length")
 
 
 def play(*flags):

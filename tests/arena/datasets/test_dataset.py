@@ -57,7 +57,7 @@ def test_it_is_written_in_chunks_and_a_failure_leaves_no_file(tmp_path):
 def test_evaluate_keeps_clear_of_training_deals_unless_it_is_given_their_seed(tmp_path):
     class DealsSeen(fe.Agent):
         def act(self, view):
-            seen.add(view.observation.tobytes()) if view.round == 1 else None
+            seen.add(view.observation.tobytes())
             return view.legal_actions[0]
 
     def openings(play, **seed):
