@@ -26,12 +26,11 @@ test-stacks: .venv-stacks/installed
 test-lowest: .venv-lowest/installed
 	OMP_NUM_THREADS=1 .venv-lowest/bin/python -m pytest $(QUICK)
 
-# For any Python, also one that torch does not support yet, with the newest versions that it has.
-# uv installs them, since pip heeds PettingZoo's upper bound on Python.
+# Without the extra `train`, and with the newest version of each dependency.
 test-without-torch:
 	$(PYTHON) -m venv --clear .venv-without-torch
 	.venv-without-torch/bin/pip install --quiet uv
-	.venv-without-torch/bin/python -m uv pip install --quiet --editable ".[table]" $(TEST_TOOLS)
+	.venv-without-torch/bin/python -m uv pip install --quiet --editable ".[table,chat]" $(TEST_TOOLS)
 	OMP_NUM_THREADS=1 .venv-without-torch/bin/python -m pytest $(QUICK)
 
 # Of the rules, run as plain Python by the tests that are quick enough for that.
@@ -74,12 +73,12 @@ lint: .venv/installed
 	@touch $@
 
 .venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) requirements/install.py .venv train,table,cluster,minari,openspiel,dev
+	@$(PYTHON) requirements/install.py .venv train,table,cluster,minari,openspiel,chat,dev
 	@touch $@ .venv/installed-for-demo
 
 .venv-lowest/installed: .venv/installed
 	rm -rf .venv-lowest
-	$(BIN)/python requirements/install.py .venv-lowest train,table,cluster,minari,openspiel --lowest
+	$(BIN)/python requirements/install.py .venv-lowest train,table,cluster,minari,openspiel,chat --lowest
 	.venv-lowest/bin/pip install --quiet $(TEST_TOOLS)
 	touch $@
 

@@ -9,6 +9,7 @@ import tomllib
 
 import pytest
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from tests.support import ROOT
@@ -22,6 +23,12 @@ def installer():
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
+
+
+def test_pip_accepts_just_the_pythons_that_the_installer_does(installer):
+    declared = SpecifierSet(PROJECT["requires-python"])
+    for minor in range(9, 18):
+        assert (f"3.{minor}" in declared) == (installer.refusal((3, minor)) is None)
 
 
 def commands_run(installer, monkeypatch, tmp_path, failing):

@@ -1,4 +1,8 @@
-"""The `future-energy` command. Each subcommand is a thin layer over a documented function."""
+"""The `future-energy` command. Start at the file that has a subcommand's name.
+
+Each is a thin layer over a documented function. `common.py` has the flags that most share,
+`runs.py` those of tournaments and experiments, and `records.py` what concerns a recorded game.
+"""
 
 import io
 import sys
@@ -12,6 +16,7 @@ from future_energy_env.arena.runs.provenance import release
 from future_energy_env.cli import (
     balance,
     check,
+    common,
     components,
     dataset,
     demo,
@@ -31,17 +36,17 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(demo.demo)
-app.command()(train.train)
-app.command()(evaluate.evaluate)
-app.command()(exploit.exploit)
-app.command()(tournament.tournament)
-app.command()(check.check)
-app.command()(balance.balance)
-app.command()(play.play)
-app.command()(replay.replay)
-app.command()(review.review)
-app.command()(dataset.dataset)
+app.command(cls=common.Command)(demo.demo)
+app.command(cls=common.Command)(train.train)
+app.command(cls=common.Command)(evaluate.evaluate)
+app.command(cls=common.Command)(exploit.exploit)
+app.command(cls=common.Command)(tournament.tournament)
+app.command(cls=common.Command)(check.check)
+app.command(cls=common.Command)(balance.balance)
+app.command(cls=common.Command)(play.play)
+app.command(cls=common.Command)(replay.replay)
+app.command(cls=common.Command)(review.review)
+app.command(cls=common.Command)(dataset.dataset)
 app.add_typer(components.app, name="components")
 
 

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Protocol
@@ -12,6 +11,7 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
+from typer.core import TyperCommand, TyperOption
 
 from future_energy_env.core.game import Game
 from future_energy_env.core.registry import game_ids, load_game, split_settings
@@ -42,6 +42,18 @@ Force = Annotated[bool, typer.Option("--force", help="Replace an existing file."
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
+class Command(TyperCommand):
+    """Refuses a repeated flag that takes one value. Click would keep the last and drop the rest."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = self.make_parser(ctx).parse_args(list(args))[2]
+        for option in given:
+            if isinstance(option, TyperOption) and not option.multiple and given.count(option) > 1:
+                names = " or ".join(option.opts + option.secondary_opts)
+                raise OptionError(f"{names} is given {given.count(option)} times; give it once")
+        return super().parse_args(ctx, args)
+
+
 def console(stderr: bool = False) -> Console:
     """Prints users' text as it is, brackets included."""
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
@@ -58,9 +70,7 @@ def game_arguments(
     ):
         if value is not None:
             if str(arguments.get(key, value)) != str(value):
-                warnings.warn(
-                    f"{flag} {value} holds, not --set {key}={arguments[key]}", stacklevel=2
-                )
+                raise OptionError(f"{flag} {value} contradicts --set {key}={arguments[key]}")
             arguments[key] = value
     return arguments
 
@@ -72,7 +82,7 @@ def dealing_flags(
     settings: Sequence[str] | None,
     **more: Any,
 ) -> str:
-    """Those that were given of the flags that choose the variant, and of `more`, as a list."""
+    """Name the flags that the user gave, among those that choose the variant and `more`."""
     flags = {"game": None if name == DEFAULT_GAME else name, "players": players}
     values = flags | {"components": components, "set": settings or None, **more}
     given = [f"--{flag}" for flag, value in values.items() if value is not None]
@@ -91,7 +101,7 @@ def refuse_to_replace(out: Path, force: bool) -> None:
 
 
 def refuse_to_lose(flag: str, out: Path, or_else: str = "") -> None:
-    """A report may replace an earlier one, but no saved game, settings, program or other file."""
+    """Refuse to write a report over anything but an earlier report."""
     path = out.expanduser()
     if not path.is_file() or not path.stat().st_size:
         return
@@ -132,7 +142,7 @@ def progress_bar(label: str, total: int | None = None) -> Iterator[ShowProgress]
 
 
 def keep_whole(table: Table, columns: int) -> Table:
-    """Rather than break the names in its first columns, let it be wider than the terminal."""
+    """Keep the names in the first columns unbroken, even if the table outgrows the terminal."""
     screen = console()
     unlimited = screen.options.update_width(10_000)
     for column in table.columns[:columns]:
@@ -149,7 +159,7 @@ def keep_whole(table: Table, columns: int) -> Table:
 def report(
     data: Any, readable: Any, as_json: bool, out: Path | None = None, force: bool = False
 ) -> None:
-    """Print one of the two forms, and store the JSON one if asked to."""
+    """Print a result as JSON or for reading, and write the JSON to `out` if that is given."""
     if as_json:
         print(json.dumps(data, indent=1))
     else:

@@ -20,7 +20,7 @@ app = typer.Typer(help="Export, generate and check component files.", no_args_is
 _Out = Annotated[Path | None, typer.Option(help="A .toml, .xlsx or .ods file to write.")]
 
 
-@app.command()
+@app.command(cls=common.Command)
 def export(
     game: common.GameName = common.DEFAULT_GAME,
     settings: Annotated[
@@ -34,7 +34,7 @@ def export(
     _deliver(game, parse_settings(settings), out, force)
 
 
-@app.command()
+@app.command(cls=common.Command)
 def generate(
     game: common.GameName = common.DEFAULT_GAME,
     seed: Annotated[int, typer.Option(help="The same seed gives the same components.")] = 0,
@@ -54,7 +54,7 @@ def _deliver(game: str, overrides: dict[str, Any], out: Path | None, force: bool
     common.console(stderr=True).print(f"Wrote {out}", soft_wrap=True)
 
 
-@app.command()
+@app.command(cls=common.Command)
 def check(
     file: Annotated[Path, typer.Argument(help="A component file.")],
     as_json: common.AsJson = False,

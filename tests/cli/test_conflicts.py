@@ -3,7 +3,9 @@
 import json
 
 import pytest
+import typer
 
+from future_energy_env.cli import app
 from future_energy_env.core.specs import parse_agent
 from future_energy_env.io.schema import parse_settings
 from tests.support import run_command
@@ -20,12 +22,27 @@ def test_open_tells_which_flags_it_ignores(tmp_path, capsys, command):
     assert code == 0 and "--players, --set, --deals: ignored" in errors
 
 
-def test_a_flag_that_overrules_a_setting_says_so(capsys):
+def test_a_flag_that_contradicts_a_setting_is_refused(capsys):
     command = ["evaluate", "random", "--against", "random", "--json", "--players", 3, *QUICK]
-    _, printed, errors = run_command(capsys, *command, "--set", "num_players=2")
-    assert json.loads(printed)[0]["games"] == 6
-    assert "--players 3 holds, not --set num_players=2" in errors
-    assert "holds" not in run_command(capsys, *command, "--set", "num_players=3")[2]
+    code, printed, errors = run_command(capsys, *command, "--set", "num_players=2")
+    assert code and not printed and "--players 3 contradicts --set num_players=2" in errors
+    assert json.loads(run_command(capsys, *command, "--set", "num_players=3")[1])[0]["games"] == 6
+
+
+def single_valued_flags(words, command):
+    for name, each in getattr(command, "commands", {}).items():
+        yield from single_valued_flags([*words, name], each)
+    for option in command.params if words else ():
+        if option.param_type_name == "option" and not (option.multiple or option.is_flag):
+            yield words, option.opts[0]
+
+
+def test_every_flag_that_takes_one_value_refuses_a_second(capsys):
+    flags = list(single_valued_flags([], typer.main.get_command(app)))
+    assert (["balance"], "--deals") in flags and (["components", "export"], "--game") in flags
+    for words, flag in flags:
+        code, _, errors = run_command(capsys, *words, flag, 1, f"{flag}=2")
+        assert code and f"{flag} is given 2 times" in errors, words
 
 
 @pytest.mark.parametrize("name", ["box.toml", "bot.py"])
