@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 import future_energy_env as fe
-from future_energy_agents.ppo.policy import SHIPPED
+from future_energy_agents.policy.shipped import shipped_path
 from future_energy_env.arena.evaluation.match import Match, Outcomes
 from future_energy_env.core.seeds import child_seeds
 from future_energy_env.io.files import write_json
@@ -50,7 +50,7 @@ class Rung(NamedTuple):
     def folder_name(self):
         """Other weights begin another folder, so that two policies' games are never mixed."""
         has_weights = any(a == "ppo" or a.startswith("guided") for a in (self.agent, self.against))
-        weights = (SHIPPED["ppo"] / f"{self.game}_v0.onnx").read_bytes() if has_weights else b""
+        weights = shipped_path("ppo", f"{self.game}_v0").read_bytes() if has_weights else b""
         return hashlib.sha256(repr(tuple(self)).encode() + weights).hexdigest()[:16]
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from against_release import RELEASE, ROOT, checked_out, in_tree
 
 import future_energy_env as fe
-from future_energy_agents.ppo.policy_file import PolicyFile
+from future_energy_agents.policy.file import PolicyFile
 from future_energy_env.arena import evaluate
 
 SEED = 16_180  # no run is trained or tuned on these deals

@@ -11,8 +11,8 @@ import numpy as np
 
 import future_energy_env as fe
 from future_energy_agents import load_policy
-from future_energy_agents.ppo.policy import SHIPPED
-from future_energy_agents.ppo.policy_file import PolicyFile
+from future_energy_agents.policy.file import PolicyFile
+from future_energy_agents.policy.shipped import shipped_path
 
 ROWS, ROUNDS = 256, 15
 
@@ -35,7 +35,7 @@ def main():
     print("| Game | ONNX, µs a row | `predict` | Ratio | Same move |\n|---|--:|--:|--:|--:|")
     for name in fe.game_ids():
         game = fe.load_game(name)
-        states, file = positions(game), PolicyFile(SHIPPED["ppo_v0"] / f"{name}.onnx")
+        states, file = positions(game), PolicyFile(shipped_path("ppo_v0", name))
         onnx = functools.partial(file.logits, states.observation())
         predict = functools.partial(load_policy("ppo_v0", game).predict, states)
         moves = np.where(states.action_mask(), onnx(), -np.inf).argmax(1)

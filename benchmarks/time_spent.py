@@ -12,7 +12,7 @@ from collections import Counter
 from unittest import mock
 
 import future_energy_env as fe
-from future_energy_agents.ppo.network import CompiledNetwork
+from future_energy_agents.policy.network import CompiledNetwork
 from future_energy_env.core.runner import Runner
 from future_energy_training import make_settings, train
 from future_energy_training.learner import Learner

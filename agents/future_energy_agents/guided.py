@@ -1,9 +1,9 @@
 """`guided`: the search, with a trained network as its evaluator."""
 
 from future_energy_agents.greedy import GreedyAgent
-from future_energy_agents.ppo.policy import PolicySource
+from future_energy_agents.policy import PolicySource
 from future_energy_agents.search import SearchAgent
-from future_energy_agents.search.evaluator import Opinion
+from future_energy_agents.search.evaluator import PriorsAndValues
 from future_energy_agents.search.lines import Rivals
 from future_energy_agents.search.watching import Watch
 from future_energy_env import AgentError, Game, OptionError, States, View
@@ -53,9 +53,9 @@ class GuidedAgent(SearchAgent):
     def _rivals(self, view: View) -> Rivals | None:
         return self._watch.rivals(view) if self._adapts else None
 
-    def _opinion(self, states: States) -> Opinion:
+    def _opinion(self, states: States) -> PriorsAndValues:
         scores = self._source.policy_for(states.game).score_legal(states)
-        return Opinion(scores.rows, scores.actions, scores.logits, scores.values)
+        return PriorsAndValues(scores.rows, scores.actions, scores.logits, scores.values)
 
     def _reward(self, game: Game) -> str:
         told, given = self._source.policy_for(game).reward, self._settings.reward

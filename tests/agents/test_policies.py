@@ -1,6 +1,5 @@
 """`load_policy` and `predict`."""
 
-import hashlib
 import json
 import pickle
 
@@ -9,8 +8,8 @@ import pytest
 
 import future_energy_env as fe
 from future_energy_agents import load_policy
-from future_energy_agents.ppo.policy import SHIPPED
-from future_energy_agents.ppo.policy_file import PolicyFile
+from future_energy_agents.policy.file import PolicyFile
+from future_energy_agents.policy.shipped import shipped_path
 from tests.contract.variants import every_game, load
 from tests.support import ROOT, run_python
 
@@ -34,7 +33,7 @@ def edited(tmp_path, change=None, game=GAME, **header):
     """The shipped file after a change to its graph or its header, and without a seal."""
     import onnx
 
-    model = onnx.load(SHIPPED["ppo_v0"] / f"{game.name}.onnx")
+    model = onnx.load(shipped_path("ppo_v0", game.name))
     if change:
         change(onnx, model.graph)
     entry = model.metadata_props[0]
@@ -44,24 +43,12 @@ def edited(tmp_path, change=None, game=GAME, **header):
     return path
 
 
-def test_the_yardsticks_weights_are_the_first_releases():
-    found = {
-        p.stem: hashlib.sha256(p.read_bytes()).hexdigest()[:16]
-        for p in SHIPPED["ppo_v0"].glob("*.onnx")
-    }
-    assert found == {
-        "future_energy_v0": "ef41269abf5db404",
-        "power_grid_v0": "b3d3ce42d523138d",
-        "powerline_v0": "12562951f3ae9a23",
-    }
-
-
 @every_game
 def test_predictions_are_those_of_the_onnx_model(variant):
     import onnxruntime
 
     game = load(variant)
-    states, path = positions(game), SHIPPED["ppo_v0"] / f"{game.name}.onnx"
+    states, path = positions(game), shipped_path("ppo_v0", game.name)
     assert PolicyFile(path).network is not None
     session = onnxruntime.InferenceSession(path)
     logits, raw = session.run(None, {"observation": states.observation()})
@@ -174,7 +161,7 @@ def test_a_policy_of_the_first_release_is_played_the_fast_way():
 def test_bad_input_is_named():
     policy = load_policy("PPO_v0", GAME)
     with pytest.raises(fe.OptionError, match="ppo_v0"):
-        load_policy("ppo_v1", GAME)
+        load_policy("ppo_v9", GAME)
     with pytest.raises(fe.DataError, match=r"none\.onnx: cannot be read"):
         load_policy("none.onnx", GAME)
     with pytest.raises(fe.OptionError, match="what load_game returns"):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import future_energy_env as fe
-from future_energy_agents.ppo import WEIGHTS
+from future_energy_agents.policy.shipped import WEIGHTS
 from future_energy_env.arena import run_tournament
 from future_energy_env.bots import fingerprints
 from future_energy_env.bots.entrants import enter

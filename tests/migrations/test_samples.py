@@ -9,7 +9,7 @@ import pytest
 
 import future_energy_env as fe
 from future_energy_agents import load_policy
-from future_energy_agents.ppo.policy_file import PolicyFile
+from future_energy_agents.policy.file import PolicyFile
 from future_energy_env.arena import open_results
 from tests.support import ROOT
 

@@ -18,7 +18,7 @@ from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
 import future_energy_env as fe
-from future_energy_agents.ppo.policy_file import PolicyFile
+from future_energy_agents.policy.file import PolicyFile
 from future_energy_env.arena import evaluate
 from future_energy_training import SelfPlayVecEnv, export_policy
 from tests.namespaces import OFFLINE, require_namespaces

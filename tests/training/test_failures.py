@@ -8,7 +8,7 @@ import signal
 import pytest
 
 import future_energy_env as fe
-from future_energy_agents.ppo.policy_file import PolicyFile
+from future_energy_agents.policy.file import PolicyFile
 from future_energy_training import make_settings, resume, train
 from future_energy_training.log import ScalarLog
 

@@ -9,7 +9,7 @@ from sb3_contrib import MaskablePPO
 
 import future_energy_env as fe
 from future_energy_agents import load_policy
-from future_energy_agents.ppo.policy_file import PolicyFile
+from future_energy_agents.policy.file import PolicyFile
 from future_energy_env.arena import evaluate
 from future_energy_training import make_settings, resume, train
 from future_energy_training.curve import mean_curve

@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 import future_energy_env as fe
-from future_energy_agents.ppo.policy import PolicySource
-from future_energy_agents.ppo.policy_file import PolicyFile
+from future_energy_agents.policy import PolicySource
+from future_energy_agents.policy.file import PolicyFile
 from future_energy_agents.ppo.settings import make_settings
 from future_energy_env.arena import open_results, run_balance
 from future_energy_training import Retraining

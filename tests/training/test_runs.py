@@ -12,7 +12,7 @@ from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import future_energy_env as fe
-from future_energy_agents.ppo.policy_file import PolicyFile
+from future_energy_agents.policy.file import PolicyFile
 from future_energy_env.arena import evaluate
 from future_energy_training import make_settings, resume, train
 from future_energy_training.folder import RunFolder

@@ -10,8 +10,8 @@ from typing import Any
 import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 
-from future_energy_agents.ppo.policy_file import INPUT, OUTPUTS, WIN_CHANCES, metadata_for
-from future_energy_agents.ppo.seal import seal
+from future_energy_agents.policy.checksum import with_checksum
+from future_energy_agents.policy.file import INPUT, OUTPUTS, WIN_CHANCES, metadata_for
 from future_energy_env.io.files import PathLike, replacing
 from future_energy_training.models import network_of, unit_of_values
 from future_energy_training.policy import LayoutPolicy
@@ -58,4 +58,4 @@ def export_policy(
     for key, value in metadata.items():
         model.metadata_props.add(key=key, value=value)
     with replacing(path) as temporary:
-        temporary.write_bytes(seal(model.SerializeToString()))
+        temporary.write_bytes(with_checksum(model.SerializeToString()))

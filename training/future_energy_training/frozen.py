@@ -9,12 +9,12 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
+from future_energy_agents.batches import legal_pairs
+from future_energy_agents.policy.inputs import inputs_for
+from future_energy_agents.policy.network import CompiledNetwork, Floats
 from future_energy_agents.ppo import NetworkAgent
-from future_energy_agents.ppo.inputs import inputs_for
-from future_energy_agents.ppo.network import CompiledNetwork, Floats
-from future_energy_agents.rows import legal_pairs
 from future_energy_agents.search import SearchAgent
-from future_energy_agents.search.evaluator import Opinion
+from future_energy_agents.search.evaluator import PriorsAndValues
 from future_energy_env import AgentError, States, ViewBatch
 from future_energy_training.network import LayoutNetwork, score_legal
 
@@ -30,7 +30,7 @@ class Frozen:
             return self.network.compiled()
         return None
 
-    def score(self, inputs: Floats, masks: NDArray[Any]) -> Opinion:
+    def score(self, inputs: Floats, masks: NDArray[Any]) -> PriorsAndValues:
         """Its values are scaled, and under the reward "score" tell only what is still to come."""
         if self._compiled:
             pairs = legal_pairs(masks)
@@ -42,7 +42,7 @@ class Frozen:
             found = [column.cpu().numpy() for column in (*scores, values)]
         if not (np.isfinite(found[2]).all() and np.isfinite(found[3]).all()):
             raise AgentError("the network's outputs are no longer finite; lower learning_rate")
-        return Opinion(*found)
+        return PriorsAndValues(*found)
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "_compiled"}
@@ -65,7 +65,7 @@ class FrozenSearch(SearchAgent):
         super().__init__(self._opinion, simulations, reward=reward)
         self._frozen, self._scale = frozen, scale
 
-    def _opinion(self, states: States) -> Opinion:
+    def _opinion(self, states: States) -> PriorsAndValues:
         inputs = inputs_for(states.game, states.observation(), self._frozen.rules)
         opinion = self._frozen.score(inputs, states.action_mask())
         values = opinion.values / self._scale

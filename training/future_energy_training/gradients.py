@@ -4,7 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from future_energy_agents.ppo.kernels import Indices, Matrix, Plan, Table, Vector, source_row
+from future_energy_agents.policy.kernels import (
+    ActionColumn,
+    IndexMatrix,
+    Indices,
+    Matrix,
+    Vector,
+    source_row,
+)
 from future_energy_env.compiled import kernel, scratch, scratch_floats
 from future_energy_env.compiled.jit.declare import vectorised
 
@@ -18,8 +25,10 @@ NEGLIGIBLE = 1e-9  # a gradient not worth passing on, as most unlikely actions h
 @vectorised
 def _inputs(observation: Any, plan: Any, references: Any, rows: Any, values: Any) -> int:
     """List the action's features that are not zero, each with its row of weights."""
-    at, used = plan[Plan.WEIGHTS], 0
-    for reference in range(plan[Plan.FIRST_REFERENCE] - 1, plan[Plan.LAST_REFERENCE]):
+    at, used = plan[ActionColumn.WEIGHTS], 0
+    for reference in range(
+        plan[ActionColumn.FIRST_REFERENCE] - 1, plan[ActionColumn.LAST_REFERENCE]
+    ):
         start, width, exists = source_row(observation, plan, references, reference)
         for feature in range(width if exists else 0):
             value = observation[np.uint64(start + feature)]
@@ -34,8 +43,8 @@ def add_gradients(
     observations: Matrix,
     samples: Indices,
     actions: Indices,
-    plans: Table,
-    references: Table,
+    plans: IndexMatrix,
+    references: IndexMatrix,
     weights: Matrix,
     embeddings: Matrix,
     contexts: Matrix,
@@ -50,11 +59,11 @@ def add_gradients(
     units, active, of_units = spare[0], spare[1], spare[2]
     for pair in range(len(samples)):
         sample, plan, incoming = samples[pair], plans[actions[pair]], of_logits[pair]
-        of_context = of_contexts[sample, plan[Plan.CONTEXT] :]
-        if plan[Plan.WIDTH] == 0:
+        of_context = of_contexts[sample, plan[ActionColumn.CONTEXT] :]
+        if plan[ActionColumn.WIDTH] == 0:
             of_context[0] += incoming
         elif abs(incoming) > NEGLIGIBLE:
-            context = contexts[sample, plan[Plan.CONTEXT] :]
+            context = contexts[sample, plan[ActionColumn.CONTEXT] :]
             count = _inputs(observations[sample], plan, references, rows, values)
             for unit in range(HEAD_WIDTH):
                 units[unit] = embeddings[actions[pair], unit] + context[unit]

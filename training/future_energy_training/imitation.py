@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from future_energy_agents.ppo.inputs import inputs_for
+from future_energy_agents.policy.inputs import inputs_for
 from future_energy_agents.ppo.settings import TrainingSettings
 from future_energy_env import Game
 from future_energy_env.arena.datasets.decisions import Columns, decisions_of

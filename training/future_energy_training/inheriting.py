@@ -6,8 +6,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from future_energy_agents.ppo.policy_file import PolicyFile
-from future_energy_agents.ppo.recovery import agree, probes_for
+from future_energy_agents.policy.file import PolicyFile, agree, probes_for
 from future_energy_env import DataError, OptionError
 from future_energy_training.network import LayoutNetwork
 

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from future_energy_agents.ppo.network import CompiledNetwork
-from future_energy_agents.ppo.structure import Structure, kernels_for
+from future_energy_agents.policy.network import CompiledNetwork
+from future_energy_agents.policy.structure import Structure, kernels_for
 from future_energy_env.core.layouts import ActionLayout, Block, ObservationLayout
 from future_energy_training import gradients
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from future_energy_agents.ppo.policy_file import PolicyFile
+from future_energy_agents.policy.file import PolicyFile
 from future_energy_agents.ppo.settings import TrainingSettings
 
 _OF_A_RUN = ("settings", "steps", "cpu_seconds")

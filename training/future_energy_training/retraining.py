@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from future_energy_agents.ppo.policy import PolicySource
-from future_energy_agents.ppo.policy_file import PolicyFile
+from future_energy_agents.policy import PolicySource
+from future_energy_agents.policy.file import PolicyFile
 from future_energy_agents.ppo.settings import SELF, TrainingSettings, make_settings
 from future_energy_env import Game, load_game
 from future_energy_env.arena.runs.conditions import digest_of

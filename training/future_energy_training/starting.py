@@ -13,9 +13,9 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.vec_env import DummyVecEnv
 from torch import nn
 
-from future_energy_agents.ppo.inputs import rule_values
-from future_energy_agents.ppo.policy import PolicySource
-from future_energy_agents.ppo.policy_file import PolicyFile
+from future_energy_agents.policy import PolicySource
+from future_energy_agents.policy.file import PolicyFile
+from future_energy_agents.policy.inputs import rule_values
 from future_energy_agents.ppo.settings import LAYOUT, MLP, TrainingSettings
 from future_energy_env import OptionError
 from future_energy_training.buffer import LeanRolloutBuffer

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_agents.ppo.inputs import inputs_for
-from future_energy_agents.rows import choose, softmax
+from future_energy_agents.batches import choose, softmax
+from future_energy_agents.policy.inputs import inputs_for
 from future_energy_env import Game, make_agent
 from future_energy_env.compiled import NOBODY
 from future_energy_env.core.deciders import BatchDecider, runner_for

@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_agents.ppo.policy import WEIGHTS, PolicySource
-from future_energy_agents.rows import BatchAgent, choose, softmax
+from future_energy_agents.batches import BatchAgent, choose, softmax
+from future_energy_agents.policy import PolicySource
 from future_energy_env import Game, OptionError, View, ViewBatch
 from future_energy_env.io.files import PathLike
-
-__all__ = ["WEIGHTS", "FirstPpoAgent", "NetworkAgent", "PpoAgent"]
 
 
 class NetworkAgent(BatchAgent):
@@ -42,7 +40,7 @@ class NetworkAgent(BatchAgent):
 
 
 class PpoAgent(NetworkAgent):
-    """Plays the ONNX policy at `path`, or else the shipped one for the game in hand."""
+    """Plays the ONNX policy at `path`, or else the newest shipped one for the game in hand."""
 
     _SHIPPED = "ppo"
 
@@ -57,20 +55,30 @@ class PpoAgent(NetworkAgent):
         super().start(game, player, seed)
 
     def rules_read(self, game: Game) -> tuple[str, ...]:
-        """Those of `game.rule_names` that the network is told."""
+        """Those of `game.rule_names` that are among the network's inputs."""
         return self._source.file_for(game).rules
 
     def legal_logits(self, views: ViewBatch) -> tuple[NDArray[Any], ...]:
-        def seen(rows: slice) -> tuple[Any, Any]:
+        def observe(rows: slice) -> tuple[Any, Any]:
             return views.observation[rows], views.action_mask[rows]
 
-        return self._source.file_for(views.game).score_legal(views.game, len(views), seen)[:3]
+        return self._source.file_for(views.game).score_legal(views.game, len(views), observe)[:3]
 
 
-class FirstPpoAgent(PpoAgent):
-    """`ppo_v0`: the first release's weights, a yardstick that never changes."""
-
-    _SHIPPED = "ppo_v0"
+class _FixedVersion(PpoAgent):
+    """One version of the shipped weights. It never changes, so it serves as a yardstick."""
 
     def __init__(self, temperature: float = 0.0) -> None:
         super().__init__(None, temperature)
+
+
+class PpoV0Agent(_FixedVersion):
+    """`ppo_v0`: the weights of release 0.1."""
+
+    _SHIPPED = "ppo_v0"
+
+
+class PpoV1Agent(_FixedVersion):
+    """`ppo_v1`: the weights of release 0.2."""
+
+    _SHIPPED = "ppo_v1"

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from future_energy_agents.guided import GuidedAgent
-from future_energy_agents.ppo.policy import load_policy
+from future_energy_agents.policy import load_policy
 from future_energy_agents.review.costs import cost_of
 from future_energy_agents.review.playouts import endings, network_chances
 from future_energy_env import OptionError, Record, States

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from future_energy_agents.ppo.policy import Policy
+from future_energy_agents.policy import Policy
 from future_energy_agents.review.playouts import endings
 from future_energy_env import States
 from future_energy_env.core.seeds import child_seeds

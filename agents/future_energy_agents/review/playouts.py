@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from future_energy_agents.ppo.policy import Policy
-from future_energy_agents.rows import choose
+from future_energy_agents.batches import choose
+from future_energy_agents.policy import Policy
 from future_energy_agents.search.evaluator import Reals
 from future_energy_env import States
 from future_energy_env.compiled import NONE

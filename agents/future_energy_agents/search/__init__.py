@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from future_energy_agents.rows import BatchAgent, as_states
-from future_energy_agents.search.evaluator import Evaluator, Opinion, Reals, ask
+from future_energy_agents.batches import BatchAgent, as_states
+from future_energy_agents.search.evaluator import Evaluator, PriorsAndValues, Reals, ask
 from future_energy_agents.search.lines import Rivals, play_lines
 from future_energy_agents.search.race import Race, Terms
 from future_energy_env import Game, OptionError, State, States, View, ViewBatch
@@ -119,7 +119,7 @@ class SearchAgent(BatchAgent):
                 table[row, race.actions] = column
         return found
 
-    def _ask(self, states: States) -> Opinion:
+    def _ask(self, states: States) -> PriorsAndValues:
         return ask(self._evaluate, states)
 
     def _reward(self, game: Game) -> str:

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_agents.rows import legal_pairs
+from future_energy_agents.batches import legal_pairs
 from future_energy_env import AgentError, States
 from future_energy_env.io.checks import Numbers
 
 Reals = NDArray[np.float64]
 
 
-class Opinion(NamedTuple):
+class PriorsAndValues(NamedTuple):
     """The first three have an entry for each legal action with a prior above 0."""
 
     rows: Numbers
@@ -22,14 +22,14 @@ class Opinion(NamedTuple):
     values: Reals  # for each row's mover
 
 
-Evaluator = Callable[[States], tuple[Any, Any] | Opinion]
+Evaluator = Callable[[States], tuple[Any, Any] | PriorsAndValues]
 
 
-def ask(evaluate: Evaluator, states: States) -> Opinion:
+def ask(evaluate: Evaluator, states: States) -> PriorsAndValues:
     """No game may be over. The evaluator gets a copy, and so may play on in it."""
     game, size = states.game, len(states)
     answer = evaluate(states.take(states.rows))
-    if isinstance(answer, Opinion):  # ours, which need no table of all the actions
+    if isinstance(answer, PriorsAndValues):  # ours, which need no table of all the actions
         return answer
 
     def refuse(problem: str) -> AgentError:
@@ -67,4 +67,4 @@ def ask(evaluate: Evaluator, states: States) -> Opinion:
         if not (counts := np.bincount(rows, minlength=size)).all():
             raise refuse(f"priors with no weight on any legal action in row {counts.argmin()}")
     own = values if values.ndim == 1 else values[states.rows, states.player]
-    return Opinion(rows, actions, np.log(weights), own.astype(float))
+    return PriorsAndValues(rows, actions, np.log(weights), own.astype(float))

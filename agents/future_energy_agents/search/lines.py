@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_agents.rows import choose
-from future_energy_agents.search.evaluator import Opinion, Reals
+from future_energy_agents.batches import choose
+from future_energy_agents.search.evaluator import PriorsAndValues, Reals
 from future_energy_env import Agent, States
 from future_energy_env.compiled import NONE
 from future_energy_env.core.deciders import decider_for
@@ -32,7 +32,7 @@ class Rivals(NamedTuple):
 
 
 def play_lines(
-    ask: Callable[[States], Opinion],
+    ask: Callable[[States], PriorsAndValues],
     states: States,
     actions: Numbers,
     worlds: Numbers,

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from future_energy_agents.ppo.settings import reward_scale
 from future_energy_agents.search.evaluator import Reals
 from future_energy_env.core.seeds import child_seeds
 from future_energy_env.io.checks import Numbers
@@ -36,7 +35,10 @@ class Race:
     """
 
     def __init__(self, actions: Numbers, logits: Reals, seed: int, terms: Terms) -> None:
-        budget, self._error = terms.simulations, _VALUE_ERROR / reward_scale(terms.reward)
+        budget, self._error = (
+            terms.simulations,
+            2.0 if terms.reward in ("margin", "score") else _VALUE_ERROR,
+        )
         self._least = 2 if terms.by_the_clock else 1
         likely = int((logits >= logits.max() - _DOUBT * math.log(budget)).sum())
         room = min(max(2, int(budget / _SIMULATIONS_A_CANDIDATE)), int(budget))

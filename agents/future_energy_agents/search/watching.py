@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from future_energy_agents.rows import choose
-from future_energy_agents.search.evaluator import Opinion
+from future_energy_agents.batches import choose
+from future_energy_agents.search.evaluator import PriorsAndValues
 from future_energy_agents.search.lines import Rivals
 from future_energy_env import Agent, State, States, View
 
@@ -17,7 +17,7 @@ _BIAS = 0.05
 class Watch:
     """One seat's tally for one game. It needs that seat's views in order, and else begins anew."""
 
-    def __init__(self, agent: Agent, ask: Callable[[States], Opinion]) -> None:
+    def __init__(self, agent: Agent, ask: Callable[[States], PriorsAndValues]) -> None:
         self._agent, self._ask = agent, ask
         self._last: View | None = None
 

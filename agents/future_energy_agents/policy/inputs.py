@@ -13,11 +13,13 @@ RULES_BLOCK = "rules"
 
 
 def input_layout(own: ObservationLayout, rules: Sequence[str]) -> ObservationLayout:
+    """The game's observation layout, with one more block for the rules."""
     return ObservationLayout(*own.values(), Block(RULES_BLOCK, 1, tuple(rules)))
 
 
 @functools.lru_cache(maxsize=64)
 def rule_values(game: Game, rules: tuple[str, ...]) -> NDArray[np.float32]:
+    """The named entries of the game's `rule_vector`."""
     known = dict(zip(game.rule_names, game.rule_vector, strict=True)) if rules else {}
     for name in (name for name in rules if name not in known):
         raise DataError(f"the policy reads the rule {name!r:.60}, which {game.name} does not have")
@@ -27,7 +29,7 @@ def rule_values(game: Game, rules: tuple[str, ...]) -> NDArray[np.float32]:
 def inputs_for(
     game: Game, observations: NDArray[np.float32], rules: tuple[str, ...]
 ) -> NDArray[np.float32]:
-    """The same with or without the game's `observe_rules`."""
+    """The network's input rows. They are the same with or without the game's `observe_rules`."""
     own = type(game.ruleset).observation_layout.size
     if not rules and observations.shape[1] == own:
         return observations

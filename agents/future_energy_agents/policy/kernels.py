@@ -1,6 +1,6 @@
-"""Template: the network's hot spots on a CPU, for playing and for training.
+"""Kernel template: the inner loops of our network on a CPU, for playing and for training.
 
-`LayoutNetwork.forward` says the same in torch, and a test holds the two together.
+`LayoutNetwork.forward` computes the same in torch, and a test compares the two.
 """
 
 from enum import auto
@@ -25,11 +25,11 @@ Vector = Annotated[Any, "f4", 1]
 Matrix = Annotated[Any, "f4", 2]
 Tiles = Annotated[Any, "f4", 3]
 Indices = Annotated[Any, "i8", 1]
-Table = Annotated[Any, "i8", 2]
+IndexMatrix = Annotated[Any, "i8", 2]
 
 
-class Plan(Code):
-    """How an action is scored."""
+class ActionColumn(Code):
+    """The columns of `Structure.plans`, which has a row for each action."""
 
     CONTEXT = auto()  # where its part of the context begins
     WEIGHTS = auto()  # its head's first row of weights
@@ -39,8 +39,8 @@ class Plan(Code):
     LAST_REFERENCE = auto()
 
 
-class Span(Code):
-    """A block; for a reference, the one referred to, and the column that refers to it."""
+class BlockColumn(Code):
+    """Where a block lies in the observation. For a reference, `COLUMN` is the referring feature."""
 
     OFFSET = auto()
     COUNT = auto()
@@ -50,11 +50,14 @@ class Span(Code):
 
 @vectorised
 def _sum_products(padded: Any, block: Any, tile: Any, out: Any) -> None:
-    """A tile may run over into the next row; those products are left out."""
-    width, rows = block[Span.WIDTH], padded[block[Span.OFFSET] :]
+    """Sum the product of each pair of features over a block's rows, a tile of pairs at a time.
+
+    A tile may reach past the end of a row, and those products are left out.
+    """
+    width, rows = block[BlockColumn.WIDTH], padded[block[BlockColumn.OFFSET] :]
     for first_high in range(0, width, TILE):
         for first_low in range(0, first_high + 1, TILE):
-            sum_tile(tile, rows[first_high:], rows[first_low:], block[Span.COUNT], width)
+            sum_tile(tile, rows[first_high:], rows[first_low:], block[BlockColumn.COUNT], width)
             for high in range(first_high, min(first_high + TILE, width)):
                 source, target = (high - first_high) * TILE, high * (high + 1) // 2 + first_low
                 for low in range(min(TILE, high + 1 - first_low)):
@@ -64,14 +67,14 @@ def _sum_products(padded: Any, block: Any, tile: Any, out: Any) -> None:
 @kernel
 def summarise(
     observations: Matrix,
-    whole: Table,
-    summed: Table,
+    whole: IndexMatrix,
+    summed: IndexMatrix,
     mean: Vector,
     scale: Vector,
     spare: Vector,
     out: Matrix,
 ) -> None:
-    """`spare` has room for an observation, and a tile after it."""
+    """The trunk's normalised input. `spare` has room for an observation, and a tile after it."""
     size = observations.shape[1]
     observation, tile = spare, spare[size:]
     for sample in range(len(observations)):
@@ -79,23 +82,23 @@ def summarise(
         for index in range(size):
             observation[index] = observations[sample, index]
         for block in range(len(whole)):
-            length = whole[block, Span.COUNT] * whole[block, Span.WIDTH]
-            source, target = observation[whole[block, Span.OFFSET] :], summary[at:]
+            length = whole[block, BlockColumn.COUNT] * whole[block, BlockColumn.WIDTH]
+            source, target = observation[whole[block, BlockColumn.OFFSET] :], summary[at:]
             for index in range(length):
                 target[index] = source[index]
             at += length
         for block in range(len(summed)):
             _sum_products(observation, summed[block], tile, summary[at:])
-            at += summed[block, Span.WIDTH] * (summed[block, Span.WIDTH] + 1) // 2
+            at += summed[block, BlockColumn.WIDTH] * (summed[block, BlockColumn.WIDTH] + 1) // 2
         for index in range(len(summary)):
             summary[index] = (summary[index] - mean[index]) * scale[index]
 
 
 @kernel
 def multiply(
-    inputs: Matrix, tiles: Tiles, least: float, used: Indices, spare: Vector, out: Matrix
+    inputs: Matrix, tiles: Tiles, floor: float, used: Indices, spare: Vector, out: Matrix
 ) -> None:
-    """A layer, whose results are raised to `least`. Each tile's last row is the bias."""
+    """A linear layer that skips zero inputs, then `max(floor, …)`. A tile's last row is bias."""
     size, stride, last = tiles.shape[1] - 1, inputs.shape[1], len(inputs) - 1
     for first in range(0, len(inputs), BLOCK_ROWS):
         a, b, c, d = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
@@ -116,7 +119,7 @@ def multiply(
                 sums, results = spare[row * BLOCK_LANES :], out[first + row, tile * BLOCK_LANES :]
                 for lane in range(BLOCK_LANES):
                     result = sums[lane] + bias[lane]
-                    results[lane] = np.float32(least) if result < np.float32(least) else result
+                    results[lane] = np.float32(floor) if result < np.float32(floor) else result
 
 
 @vectorised
@@ -127,12 +130,15 @@ def source_row(
 
     The number before the first reference stands for the action's own row.
     """
-    if reference < plan[Plan.FIRST_REFERENCE]:
-        return plan[Plan.ROW], plan[Plan.WIDTH], True
+    if reference < plan[ActionColumn.FIRST_REFERENCE]:
+        return plan[ActionColumn.ROW], plan[ActionColumn.WIDTH], True
     span = references[reference]
-    number = int(observation[plan[Plan.ROW] + span[Span.COLUMN]] * span[Span.COUNT] + 0.5)
-    start = span[Span.OFFSET] + (number - 1) * span[Span.WIDTH]
-    return start, span[Span.WIDTH], 0 < number <= span[Span.COUNT]
+    number = int(
+        observation[plan[ActionColumn.ROW] + span[BlockColumn.COLUMN]] * span[BlockColumn.COUNT]
+        + 0.5
+    )
+    start = span[BlockColumn.OFFSET] + (number - 1) * span[BlockColumn.WIDTH]
+    return start, span[BlockColumn.WIDTH], 0 < number <= span[BlockColumn.COUNT]
 
 
 @vectorised
@@ -148,26 +154,29 @@ def score(
     observations: Matrix,
     samples: Indices,
     actions: Indices,
-    plans: Table,
-    references: Table,
+    plans: IndexMatrix,
+    references: IndexMatrix,
     weights: Matrix,
     embeddings: Matrix,
     contexts: Matrix,
     units: Vector,
     logits: Vector,
 ) -> None:
+    """The action heads: the logit of each (sample, action) pair."""
     for pair in range(len(samples)):
         sample, plan = samples[pair], plans[actions[pair]]
-        context = contexts[sample, plan[Plan.CONTEXT] :]
-        if plan[Plan.WIDTH] == 0:
+        context = contexts[sample, plan[ActionColumn.CONTEXT] :]
+        if plan[ActionColumn.WIDTH] == 0:
             logits[pair] = context[0]
             continue
         for unit in range(HEAD_WIDTH):
             units[unit] = 0
         vectors.add_scaled(units, embeddings[actions[pair]], 1.0)
         vectors.add_scaled(units, context, 1.0)
-        observation, at = observations[sample], plan[Plan.WEIGHTS]
-        for reference in range(plan[Plan.FIRST_REFERENCE] - 1, plan[Plan.LAST_REFERENCE]):
+        observation, at = observations[sample], plan[ActionColumn.WEIGHTS]
+        for reference in range(
+            plan[ActionColumn.FIRST_REFERENCE] - 1, plan[ActionColumn.LAST_REFERENCE]
+        ):
             start, width, exists = source_row(observation, plan, references, reference)
             if exists:
                 vectors.add_product(units, observation[start:], weights[at:], width)

@@ -9,18 +9,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_agents.ppo.inputs import inputs_for, rule_values
-from future_energy_agents.ppo.network import CompiledNetwork, Floats
-from future_energy_agents.ppo.recovery import recover_network, stored_arrays
-from future_energy_agents.ppo.seal import BLANK_SEAL, SEAL_KEY, is_intact
-from future_energy_agents.ppo.settings import default_reward, reward_scale
-from future_energy_agents.rows import legal_pairs
+from future_energy_agents.batches import legal_pairs
+from future_energy_agents.policy.checksum import BLANK_CHECKSUM, CHECKSUM_KEY, is_intact
+from future_energy_agents.policy.inputs import inputs_for, rule_values
+from future_energy_agents.policy.network import TRUNK_ARRAYS, CompiledNetwork, Floats, network_from
 from future_energy_env import DataError, Game, OptionError
 from future_energy_env.compiled.payoffs import Reward
-from future_energy_env.core.registry import find_ruleset, load_game
+from future_energy_env.core.registry import find_ruleset
 from future_energy_env.io.files import MEGABYTE, PathLike, check_format, errors_from, read_bytes
+from future_energy_env.migrations import policies as old_policies
 
-POLICY_FORMAT = 1
+POLICY_FORMAT = 2
 INPUT = "observation"
 OUTPUTS = ("logits", "value")
 WIN_CHANCES = "win_chances"  # an optional output: a column for each seat, from the observer on
@@ -28,15 +27,17 @@ WIN_CHANCES = "win_chances"  # an optional output: a column for each seat, from 
 _HEADER_KEY = "future_energy_env"
 _UNIT_KEY, _RULES_KEY = "value_unit", "rules"
 _MAX_FILE = 512 * MEGABYTE
-_ROWS_IN_CACHE = 128
-_ROWS_AT_ONCE = 32  # more would push the per-action tables out of the cache
+_ROWS_PER_CHUNK = 128  # observed at a time, so that they are still in the CPU's cache when scored
+_ROWS_PER_ONNX_RUN = 32  # more would push the graph's per-action tables out of the cache
+_PROBE_ROWS = 4
+_TOLERANCE = 1e-4  # for rounding, relative to the largest output
 
 # onnxruntime reports to its maker unless it finds this when it is first imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = os.environ.get("ORT_DISABLE_TELEMETRY") or "1"
 
 
-class Scores(NamedTuple):
-    """The first three have an entry for each legal action, and the others for each row."""
+class NetworkOutputs(NamedTuple):
+    """A network's outputs: three arrays with an entry per legal action, then two per row."""
 
     rows: NDArray[np.int64]
     actions: NDArray[np.int64]
@@ -56,19 +57,31 @@ def metadata_for(
     scale: float = 1.0,
     rules: Sequence[str] = (),
 ) -> dict[str, str]:
+    """The metadata entries of a new policy file. `with_checksum` completes the written file."""
     if reward is not None and not _is_unit(reward, scale):
         kinds = ", ".join(Reward.labels())
         raise OptionError(f"reward is one of {kinds}, scaled above 0; not {reward!r} by {scale}")
-    own: dict[str, Any] = {"kind": "policy", "format": POLICY_FORMAT, "game": game_id}
+    own: dict[str, Any] = {"kind": "policy", "format": 1, "game": game_id}
     own[_UNIT_KEY] = {"reward": reward, "scale": scale}
     own |= {_RULES_KEY: list(rules)} if rules else {}
     for key, value in own.items():
         if provenance.get(key, value) != value:
             raise OptionError(f"provenance: the file's own {key!r} is {value!r}; use another key")
     try:
-        return {_HEADER_KEY: json.dumps({**own, **provenance}), SEAL_KEY: BLANK_SEAL}
+        return {_HEADER_KEY: json.dumps({**own, **provenance}), CHECKSUM_KEY: BLANK_CHECKSUM}
     except (TypeError, ValueError) as error:
         raise OptionError(f"provenance is stored as JSON: {error}") from None
+
+
+def probes_for(size: int) -> Floats:
+    """Random inputs of that width, to test whether two networks compute the same function."""
+    return np.random.default_rng(0).random((_PROBE_ROWS, size), np.float32) ** 4
+
+
+def agree(found: Floats, wanted: Floats) -> bool:
+    """Whether two networks' outputs are equal but for rounding."""
+    slack = _TOLERANCE * (1 + np.abs(wanted).max())
+    return found.size == wanted.size and (np.abs(found.ravel() - wanted.ravel()) <= slack).all()
 
 
 def _session(content: bytes) -> Any:
@@ -85,6 +98,8 @@ def _session(content: bytes) -> Any:
 
 
 class PolicyFile:
+    """A policy file, read and checked. Our own network runs compiled, and others in onnxruntime."""
+
     def __init__(self, path: PathLike) -> None:
         self.path = path
         self._content = read_bytes(path, _MAX_FILE)
@@ -100,10 +115,11 @@ class PolicyFile:
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise DataError(f"{self.path}: damaged, or not an ONNX file: {error}") from None
         with errors_from(self.path):
-            check_format(self.header, "policy", POLICY_FORMAT)
+            self._format = check_format(self.header, "policy", POLICY_FORMAT)
+        if self._format == 1:
+            self.header = old_policies.upgrade_header(self.header)
         ends = (*self._session.get_inputs(), *self._session.get_outputs())
-        # In the first release, a user's provenance may have had that key.
-        rules = self.header.get(_RULES_KEY) if _UNIT_KEY in self.header else None
+        rules = self.header.get(_RULES_KEY)
         self.rules = tuple(map(str, rules)) if isinstance(rules, list) else ()
         self._widths = {end.name: end.shape[1:] for end in ends}
         self._outputs = [name for name in (*OUTPUTS, WIN_CHANCES) if name in self._widths]
@@ -116,37 +132,50 @@ class PolicyFile:
         """The same function, several times as fast, if the file holds our own kind of network."""
         if self._outputs[:2] != list(OUTPUTS) or self._fixed_rows:
             return None
-
-        def run(content: bytes, names: list[str], observations: Floats) -> Any:
-            try:
-                return _session(content).run(names, {INPUT: observations})
-            except Exception as error:
-                raise DataError(f"{self.path}: cannot be run: {error}") from None
-
         ruleset = find_ruleset(self.header["game"])
-        return recover_network(self._content, ruleset, self.rules, self._outputs, run)
+        arrays = self.arrays()
+        if not arrays.keys() >= set(TRUNK_ARRAYS):
+            return None
+        actions, probes = ruleset.action_layout, probes_for(self.num_inputs)
+        if self._format == 1:
+            blocks = [actions[action].block for action in range(len(actions))]
+            evaluate = functools.partial(self._evaluate_tensors, probes)
+            arrays |= old_policies.head_weights(self._model(), blocks, evaluate)
+        layouts = ruleset.observation_layout, actions
+        network = network_from(arrays, *layouts, self.rules, WIN_CHANCES in self._outputs)
+        if network is None or network.structure.observation_size != self.num_inputs:
+            return None
+        # The graph has the last word: someone may have edited it and left the weights alone.
+        pairs = np.divmod(np.arange(len(probes) * len(actions)), len(actions))
+        ours: Any = network.score_legal(probes, *pairs, with_chances=True)
+        return network if all(map(agree, ours, self._run(probes, self._outputs).values())) else None
+
+    def _model(self) -> Any:
+        import onnx  # slow to import
+
+        return onnx.load_from_string(self._content)
+
+    def _evaluate_tensors(self, inputs: Floats, model: bytes, names: list[str]) -> Any:
+        try:
+            return _session(model).run(names, {INPUT: inputs})
+        except Exception as error:
+            raise DataError(f"{self.path}: cannot be run: {error}") from None
 
     @property
     def num_inputs(self) -> int:
         return int(self._widths[INPUT][0])
 
     def arrays(self) -> dict[str, Floats]:
-        """The stored weights, by the names that the exporter gave them."""
-        return stored_arrays(self._content)
+        """The stored weights, by name."""
+        from onnx.numpy_helper import to_array  # slow to import
 
-    @functools.cached_property
+        return {tensor.name: to_array(tensor) for tensor in self._model().graph.initializer}
+
+    @property
     def unit_of_values(self) -> tuple[str | None, float]:
-        """The kind of reward, if the file tells, and what it was multiplied by."""
-        header, settings = self.header, self.header.get("settings")
-        told = header[_UNIT_KEY] if isinstance(header.get(_UNIT_KEY), dict) else {}
-        reward, scale = told.get("reward"), told.get("scale", 1.0)
-        # The first release's trainer tells only by its settings. A discounted value has no unit.
-        if not told and isinstance(settings, dict) and settings.get("gamma") == 1:
-            options = settings.get("game_options")
-            if isinstance(options, dict):
-                players = options.get("num_players") or load_game(header["game"]).num_players
-                reward = settings.get("reward") or options.get("reward") or default_reward(players)
-                scale = reward_scale(reward)
+        """The kind of reward that its values predict, if known, and what that was multiplied by."""
+        unit = self.header[_UNIT_KEY] if isinstance(self.header.get(_UNIT_KEY), dict) else {}
+        reward, scale = unit.get("reward"), unit.get("scale", 1.0)
         return (reward, scale) if _is_unit(reward, scale) else (None, 1.0)
 
     def check_fits(self, game: Game) -> None:
@@ -165,13 +194,13 @@ class PolicyFile:
         self,
         game: Game,
         size: int,
-        seen: Callable[[slice], tuple[Any, Any]],
+        observe: Callable[[slice], tuple[Any, Any]],
         with_chances: bool = False,
-    ) -> Scores:
-        """`seen` gives the observations and masks of some of the rows, in a game that fits."""
+    ) -> NetworkOutputs:
+        """Score `size` rows, whose observations and masks `observe` gives a slice at a time."""
         parts = []
-        for first in range(0, max(1, size), _ROWS_IN_CACHE):
-            observations, masks = seen(slice(first, first + _ROWS_IN_CACHE))
+        for first in range(0, max(1, size), _ROWS_PER_CHUNK):
+            observations, masks = observe(slice(first, first + _ROWS_PER_CHUNK))
             if observations.shape != (len(masks), game.observation_size):
                 raise OptionError(f"observations {observations.shape} do not fit the game")
             part = self._score_part(inputs_for(game, observations, self.rules), masks, with_chances)
@@ -179,22 +208,26 @@ class PolicyFile:
         if len(parts) == 1:
             return parts[0]
         columns: Any = zip(*parts, strict=True)
-        return Scores._make(None if each[0] is None else np.concatenate(each) for each in columns)
+        return NetworkOutputs._make(
+            None if each[0] is None else np.concatenate(each) for each in columns
+        )
 
-    def _score_part(self, inputs: Floats, masks: NDArray[np.int8], with_chances: bool) -> Scores:
+    def _score_part(
+        self, inputs: Floats, masks: NDArray[np.int8], with_chances: bool
+    ) -> NetworkOutputs:
         inputs = np.require(inputs, np.float32, ("C", "W"))
         if [*masks.shape[1:]] != self._widths["logits"]:
             raise OptionError(f"masks {masks.shape} do not fit the game")
         rows, actions = legal_pairs(masks)
         if self.network:
             logits, values, chances = self.network.score_legal(inputs, rows, actions, with_chances)
-            return Scores(rows, actions, self.finite("logits", logits), values, chances)
+            return NetworkOutputs(rows, actions, self.finite("logits", logits), values, chances)
         found = self._run(inputs, self._outputs)
         logits = self.finite("logits", found["logits"][rows, actions])
-        return Scores(rows, actions, logits, found.get("value"), found.get(WIN_CHANCES))
+        return NetworkOutputs(rows, actions, logits, found.get("value"), found.get(WIN_CHANCES))
 
     def logits(self, observations: Floats) -> Floats:
-        """Those of all actions, as onnxruntime gives them."""
+        """The logits of all actions, legal or not, as onnxruntime computes them."""
         return self.finite("logits", self._run(observations, ["logits"])["logits"])
 
     def finite(self, name: str, results: Floats) -> Floats:
@@ -203,7 +236,7 @@ class PolicyFile:
         return results
 
     def _run(self, observations: Floats, outputs: Sequence[str]) -> dict[str, Floats]:
-        size = self._fixed_rows or _ROWS_AT_ONCE
+        size = self._fixed_rows or _ROWS_PER_ONNX_RUN
         parts = np.split(observations, range(size, len(observations), size))
         results = zip(*(self._run_part(part, outputs) for part in parts), strict=True)
         return dict(zip(outputs, map(np.concatenate, results), strict=True))

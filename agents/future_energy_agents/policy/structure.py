@@ -3,7 +3,7 @@
 Tiles and cards lie differently in each deal, so nothing is learnt for "the tile on site 7". A trunk
 reads the small blocks whole and the large ones as sums over their rows. Each action is then scored
 from its own row, the rows which that one refers to, and the trunk, by weights that all rows share.
-The seats' chances of winning, if it has them, are read off the trunk and the small blocks.
+An optional head reads each seat's chance of winning off the trunk and the small blocks.
 """
 
 import functools
@@ -15,18 +15,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_agents.ppo import kernels
-from future_energy_agents.ppo.inputs import input_layout
-from future_energy_agents.ppo.kernels import Plan, Span
+from future_energy_agents.policy import kernels
+from future_energy_agents.policy.inputs import input_layout
+from future_energy_agents.policy.kernels import ActionColumn, BlockColumn
 from future_energy_env.compiled.jit import vectors
 from future_energy_env.compiled.jit.unit import Unit
 from future_energy_env.core.layouts import ActionLayout, Block, ObservationLayout
 
-_MOST_ROWS_READ_WHOLE = 8
+_MAX_ROWS_READ_WHOLE = 8
 
 
 @functools.cache
 def kernels_for(head_width: int, template: str = kernels.__name__) -> Unit:
+    """A template's kernels, compiled for one head width so that their loops unroll."""
     bindings = {"HEAD_WIDTH": head_width, "vectors": vectors.for_width(head_width)}
     owner = f"network{head_width}"
     return Unit(owner, template, {}, [Path(kernels.__file__)], bindings)
@@ -34,7 +35,7 @@ def kernels_for(head_width: int, template: str = kernels.__name__) -> Unit:
 
 @dataclass(frozen=True)
 class Head:
-    """The actions that concern one block, and where their weights and context lie."""
+    """An action head: the actions on one block's rows, and its slices of weights and context."""
 
     block: Block
     references: list[tuple[int, Block]]  # a column, and the block that it refers to
@@ -43,12 +44,15 @@ class Head:
     context: slice
 
 
-def _spans(blocks: list[tuple[int, Block]]) -> NDArray[np.int64]:
+def _block_table(blocks: list[tuple[int, Block]]) -> NDArray[np.int64]:
+    """A row of `BlockColumn`s for each block."""
     rows = [(block.offset, block.count, block.width, column) for column, block in blocks]
-    return np.array(rows, np.int64).reshape(-1, len(Span))
+    return np.array(rows, np.int64).reshape(-1, len(BlockColumn))
 
 
 class Structure:
+    """The sizes and index tables that the torch network and the compiled one share."""
+
     def __init__(
         self,
         observations: ObservationLayout,
@@ -58,8 +62,8 @@ class Structure:
     ) -> None:
         observations, self.rules = input_layout(observations, rules), tuple(rules)
         self.observation_size, self.head_width = observations.size, head_width
-        self.whole = [b for b in observations.values() if b.count <= _MOST_ROWS_READ_WHOLE]
-        self.summed = [b for b in observations.values() if b.count > _MOST_ROWS_READ_WHOLE]
+        self.whole = [b for b in observations.values() if b.count <= _MAX_ROWS_READ_WHOLE]
+        self.summed = [b for b in observations.values() if b.count > _MAX_ROWS_READ_WHOLE]
         self.infos = [actions[action] for action in range(len(actions))]
         self.heads = self._make_heads(observations)
         self.plain = [action for action, info in enumerate(self.infos) if info.block is None]
@@ -90,8 +94,8 @@ class Structure:
         return heads
 
     def _make_tables(self) -> None:
-        """The same, for the kernels."""
-        self.plans = np.zeros((len(self.infos), len(Plan)), np.int64)
+        """The heads and blocks as integer tables, which is how the kernels take them."""
+        self.plans = np.zeros((len(self.infos), len(ActionColumn)), np.int64)
         references: list[tuple[int, Block]] = []
         for head in self.heads:
             span = len(references), len(references) + len(head.references)
@@ -100,9 +104,9 @@ class Structure:
                 row = head.block.offset + self.infos[action].part * head.block.width
                 starts = head.context.start, head.weights.start, row
                 self.plans[action] = *starts, head.block.width, *span
-        self.plans[self.plain, Plan.CONTEXT] = self.first_plain + np.arange(len(self.plain))
-        self.references = _spans(references)
-        self._blocks = [_spans([(0, b) for b in kind]) for kind in (self.whole, self.summed)]
+        self.plans[self.plain, ActionColumn.CONTEXT] = self.first_plain + np.arange(len(self.plain))
+        self.references = _block_table(references)
+        self._blocks = [_block_table([(0, b) for b in kind]) for kind in (self.whole, self.summed)]
 
     def summarise(self, observations: Any, mean: Any, scale: Any) -> NDArray[np.float32]:
         """The trunk's input: for a large block, each product of two features summed over rows."""

@@ -1,13 +1,14 @@
 """Our network without torch or onnxruntime, scoring only the legal actions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_agents.ppo.structure import Structure, kernels_for
+from future_energy_agents.policy.structure import Structure, kernels_for
 from future_energy_env.compiled.jit.vectors import BLOCK_LANES, BLOCK_ROWS
+from future_energy_env.core.layouts import ActionLayout, ObservationLayout
 
 Floats = NDArray[np.float32]
 
@@ -19,17 +20,17 @@ WIN_ARRAYS = tuple(f"{name}.{part}" for name in _WIN_LAYERS for part in ("weight
 
 def _aligned(array: Any) -> Floats:
     """A copy that begins on a cache line, so that no vector is read from two."""
-    room = np.empty(array.size + 16, np.float32)
-    copy = room[-room.ctypes.data % 64 // 4 :][: array.size].reshape(array.shape)
+    buffer = np.empty(array.size + 16, np.float32)
+    copy = buffer[-buffer.ctypes.data % 64 // 4 :][: array.size].reshape(array.shape)
     copy[...] = array
     return copy
 
 
 class CompiledNetwork:
-    """A row's result is the same to the last bit whatever is beside it, which no BLAS promises.
+    """Our network's forward pass on the CPU, in our own kernels.
 
-    `arrays` has those of `TRUNK_ARRAYS`, the heads' `weights`, the actions' `embeddings`, and
-    perhaps those of `WIN_ARRAYS`.
+    A row's result is the same to the last bit in any batch, which no BLAS promises. `arrays` holds
+    `TRUNK_ARRAYS`, the heads' `weights`, the actions' `embeddings`, and optionally `WIN_ARRAYS`.
     """
 
     def __init__(self, structure: Structure, arrays: Mapping[str, Floats]) -> None:
@@ -39,7 +40,7 @@ class CompiledNetwork:
         self._scaling = np.zeros_like(arrays["mean"]), np.array(arrays["scale"])
         self._layers = {}
         self.forecasts = WIN_ARRAYS[0] in arrays
-        # Taken off the biases, so that zeros stay zeros, which are skipped.
+        # Centring is folded into the biases, so that zero inputs stay zero and can be skipped.
         centre = arrays["mean"] * arrays["scale"]
         centres = {"entry": centre, "win.0": centre[: structure.whole_size]}
         for name in _LAYERS + _WIN_LAYERS * self.forecasts:
@@ -50,17 +51,18 @@ class CompiledNetwork:
             tiles = table.reshape(-1, BLOCK_LANES, table.shape[1]).transpose(0, 2, 1)
             self._layers[name] = _aligned(tiles)
 
-    def _layer(self, name: str, inputs: Floats, least: float = 0.0) -> Floats:
+    def _layer(self, name: str, inputs: Floats, floor: float = 0.0) -> Floats:
+        """A linear layer whose outputs are raised to `floor`: by default, a ReLU."""
         tiles = self._layers[name]
         out = np.empty((len(inputs), len(tiles) * BLOCK_LANES), np.float32)
         spare = np.empty(tiles.shape[1], np.int64), np.empty(BLOCK_ROWS * BLOCK_LANES, np.float32)
-        self._kernels.multiply(inputs, tiles, least, *spare, out)
+        self._kernels.multiply(inputs, tiles, floor, *spare, out)
         return out
 
     def score_legal(
         self, inputs: Floats, rows: Any, actions: Any, with_chances: bool = False
     ) -> tuple[Floats, Floats, Floats | None]:
-        """Each of these pairs' logit, and each row's value and win chances. Nothing is checked."""
+        """Each (row, action) pair's logit, and each row's value and win chances. Unchecked."""
         structure = self.structure
         summary = structure.summarise(inputs, *self._scaling)
         hidden = self._layer("entry", summary)
@@ -74,7 +76,36 @@ class CompiledNetwork:
         if not (with_chances and self.forecasts):
             return logits, values, None
         read = np.hstack([summary[:, : structure.whole_size], trunk])
-        leads = self._layer("win.2", self._layer("win.0", read), -np.inf)
-        leads = leads[:, : len(self.arrays["win.2.bias"])]
-        weights = np.exp(leads - leads.max(1, keepdims=True))
+        win_logits = self._layer("win.2", self._layer("win.0", read), -np.inf)
+        win_logits = win_logits[:, : len(self.arrays["win.2.bias"])]
+        weights = np.exp(win_logits - win_logits.max(1, keepdims=True))
         return logits, values, weights / weights.sum(1, keepdims=True)
+
+
+def network_from(
+    arrays: Mapping[str, Floats],
+    observations: ObservationLayout,
+    actions: ActionLayout,
+    rules: Sequence[str],
+    with_chances: bool,
+) -> CompiledNetwork | None:
+    """The network that these named weights make. None if a name or a shape is not ours."""
+    names = (*TRUNK_ARRAYS, *WIN_ARRAYS * with_chances, "weights", "embeddings")
+    if not all(name in arrays and arrays[name].dtype == np.float32 for name in names):
+        return None
+    if arrays["weights"].ndim != 2 or not (head := arrays["weights"].shape[1]):
+        return None
+    structure = Structure(observations, actions, head, rules)
+    inputs = structure.summary_size
+    trunk, value = arrays["entry.bias"].size, arrays["value.0.bias"].size
+    layers = [(trunk, inputs), (trunk, trunk), (structure.context_size, trunk)]
+    layers += [(value, trunk), (1, value)]
+    if with_chances:
+        units = arrays["win.0.bias"].size
+        layers += [(units, structure.whole_size + trunk), (arrays["win.2.bias"].size, units)]
+    head_inputs = sum(each.weights.stop - each.weights.start for each in structure.heads)
+    shapes = [(inputs,), (inputs,), *(shape for layer in layers for shape in (layer, layer[:1]))]
+    shapes += [(head_inputs, head), (len(actions), head)]
+    if [arrays[name].shape for name in names] != shapes:
+        return None
+    return CompiledNetwork(structure, {name: arrays[name] for name in names})
