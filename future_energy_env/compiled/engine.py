@@ -7,8 +7,7 @@ from pathlib import Path
 from types import ModuleType
 
 from future_energy_env.compiled import record_dtype
-from future_energy_env.compiled.jit.cache import source_digest
-from future_energy_env.compiled.jit.unit import SHARED_SOURCES, Unit
+from future_energy_env.compiled.jit.unit import Unit
 
 TEMPLATES = f"{__package__}.templates"
 
@@ -25,7 +24,6 @@ class Engine:
     def __init__(self, game_id: str, package: ModuleType) -> None:
         self._game_id = game_id
         self._package = package
-        source_digest([*SHARED_SOURCES, source_of(package)])  # while they are as imported
         self.rules_dtype = record_dtype(package.Rules)
         self.position_dtype = record_dtype(package.Position)
 

@@ -25,15 +25,28 @@ def scaled(value: int) -> int:
 """
 HELPER = """
 from future_energy_env.compiled import rule
+from constants import FACTOR
 
 @rule
 def factor():
-    return {}
+    return FACTOR
 """
 USE = """
-from pathlib import Path
 from future_energy_env.compiled.jit.unit import Unit
-print(Unit("toy", "template", {}, [Path("helper.py")], {}).scaled(7))
+print(Unit("toy", "template", {}).scaled(7))
+"""
+WITHOUT_FLOCK = """
+import errno, fcntl, os, socket
+from future_energy_env.io import locks
+
+def flock(*_):
+    raise OSError(errno.ENOSYS, "not implemented")
+
+fcntl.flock, socket.gethostname, locks.LEASE_SECONDS = flock, lambda: "{}", 2.0
+"""
+DIES_COMPILING = """
+from future_energy_env.compiled.jit import cache
+cache._compile = lambda *_: os._exit(9)
 """
 INDEXING = """
 from future_energy_env.compiled import kernel
@@ -47,7 +60,7 @@ USE_INDEXING = """
 import numba, numpy
 from future_energy_env.compiled.jit.unit import Unit
 try:
-    print(Unit("toy", "template", {}, [], {}).read(numpy.arange(3), -1))
+    print(Unit("toy", "template", {}).read(numpy.arange(3), -1))
 except IndexError:
     print("refused")
 print(numba.njit(lambda numbers, index: numbers[index])(numpy.arange(3), -1))
@@ -55,7 +68,7 @@ print(numba.njit(lambda numbers, index: numbers[index])(numpy.arange(3), -1))
 HELPED = """
 import psutil
 from future_energy_env.compiled.jit.unit import Unit
-with Unit("toy", "template", {}, [], {}).helped_by("import time; time.sleep(600)"):
+with Unit("toy", "template", {}).helped_by("import time; time.sleep(600)"):
     print(len(psutil.Process().children()))
 print(len(psutil.Process().children()))
 """
@@ -72,11 +85,12 @@ for name in {}:
 def toy(tmp_path):
     """Runs a tiny kernel in a new process; returns its result, and whether it was compiled."""
     (tmp_path / "template.py").write_text(TEMPLATE)
-    (tmp_path / "helper.py").write_text(HELPER.format(2))
+    (tmp_path / "helper.py").write_text(HELPER)
+    (tmp_path / "constants.py").write_text("FACTOR = 2")
 
-    def run(**environment):
+    def run(prelude="", **environment):
         settings = {"FUTURE_ENERGY_CACHE": str(tmp_path / "cache"), "PYTHONDONTWRITEBYTECODE": "1"}
-        process = run_python(USE, tmp_path, **settings | environment)
+        process = run_python(prelude + USE, tmp_path, **settings | environment)
         return int(process.stdout), "Compiling toy" in process.stderr
 
     return run
@@ -84,24 +98,39 @@ def toy(tmp_path):
 
 def test_an_entry_is_reused_until_another_file_or_the_bounds_check_changes(toy, tmp_path):
     assert [toy(), toy()] == [(14, True), (14, False)]
-    (tmp_path / "helper.py").write_text(HELPER.format(3))
+    (tmp_path / "constants.py").write_text("FACTOR = 3")
     assert toy() == (21, True)
     assert toy(NUMBA_BOUNDSCHECK="1") == (21, True)
 
 
-@pytest.mark.parametrize("suffix", ["nbc", "nbi"])
-def test_a_damaged_entry_is_rebuilt(toy, tmp_path, suffix):
+def test_a_damaged_entry_is_rebuilt(toy, tmp_path):
     toy()
-    (entry,) = (tmp_path / "cache").rglob(f"*.{suffix}")
+    (entry,) = (tmp_path / "cache").rglob("*.kernel")
     content = entry.read_bytes()
     entry.write_bytes(content[: len(content) // 2] + bytes(len(content) // 2))
     assert [toy(), toy()] == [(14, True), (14, False)]
 
 
-def test_it_compiles_uncached_where_it_cannot_or_may_not_store(toy, tmp_path):
+def test_it_compiles_uncached_where_it_cannot_store(toy, tmp_path):
     assert toy(FUTURE_ENERGY_CACHE=str(tmp_path / "helper.py" / "cache")) == (14, True)
-    assert toy(NUMBA_CACHE_LOCATOR_CLASSES="InTreeCacheLocator") == (14, True)
-    assert not list(tmp_path.rglob("*.nbc"))
+    assert not list(tmp_path.rglob("*.kernel"))
+
+
+def test_each_kind_of_processor_has_an_entry_of_its_own(toy):
+    plain = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+    assert [toy(), toy(**plain), toy()] == [(14, True), (14, True), (14, False)]
+
+
+def test_without_flock_a_job_killed_while_compiling_blocks_no_other_node(toy, tmp_path):
+    killed = subprocess.run(
+        [sys.executable, "-c", WITHOUT_FLOCK.format("node1") + DIES_COMPILING + USE],
+        cwd=tmp_path,
+        env=os.environ | {"FUTURE_ENERGY_CACHE": str(tmp_path / "cache")},
+        check=False,
+    )
+    assert killed.returncode == 9 and list(tmp_path.rglob("*.lease"))
+    other_node = WITHOUT_FLOCK.format("node2")
+    assert [toy(other_node), toy(other_node)] == [(14, True), (14, False)]
 
 
 def test_no_index_counts_from_the_end_but_in_other_peoples_code(tmp_path):

@@ -26,7 +26,8 @@ from tests.support import run_python
 
 # A row shorter than a piece and one that is longer; whole groups of rows and a part of one.
 TABLES = [(64, 6), (50, 22), (5, 9), (17, 1), (8, 16)]
-ROWS, WIDTH = 0, 0  # set for each copy of this module
+ROWS: int  # both are bound for each copy of this module
+WIDTH: int
 
 
 @kernel
@@ -55,9 +56,7 @@ def list_members(chosen: int, out: Numbers) -> int:
 
 
 def kernels(rows=0, width=0):
-    unit = Unit(f"columns_{rows}_{width}", __name__, {}, [], {})
-    vars(unit._module).update(ROWS=rows, WIDTH=width)
-    return unit
+    return Unit("columns", __name__, {}, bindings={"ROWS": rows, "WIDTH": width})
 
 
 def check_tables():

@@ -1,6 +1,8 @@
-"""The compile cache: one folder for each game, policy and digest of the compiled sources.
+"""The compile cache: a file of machine code for each kernel, in a folder for each `code_digest`.
 
-Numba's own cache notices neither edits in other files nor the bounds-check setting.
+It replaces Numba's own cache, which misses edits in other files, ignores the bounds-check setting
+and runs a damaged file as it stands. Files are written whole and carry a checksum, so reading
+needs no lock. The lock only keeps processes that start together from all compiling the same kernel.
 """
 
 import contextlib
@@ -8,188 +10,142 @@ import functools
 import gc
 import hashlib
 import os
-import shutil
+import pickle
 import sys
-import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import llvmlite.binding
 import numba
 import platformdirs
-from numba.core import event
-from numba.core.caching import FunctionCache
+from numba.core import serialize
+from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 
 from future_energy_env.compiled.jit.declare import COMPILE_OPTIONS
-from future_energy_env.compiled.jit.pipeline import brief_records, plain_indexes
+from future_energy_env.compiled.jit.pipeline import without_wraparound
+from future_energy_env.io.errors import DataError
+from future_energy_env.io.files import replacing
 from future_energy_env.io.locks import waiting_lock
 
 CACHE_VARIABLE = "FUTURE_ENERGY_CACHE"
-_announced: set[str] = set()
+_CHECKSUM_SIZE = hashlib.sha256().digest_size
+_NO_FOLDER = OSError, RuntimeError, KeyError  # the last two mean that the user has no home folder
 
 
 def cache_root() -> Path:
+    """The folder that holds the whole cache. It can be deleted at any time."""
     return Path(os.environ.get(CACHE_VARIABLE) or platformdirs.user_cache_dir("future-energy-env"))
 
 
-def source_digest(sources: Iterable[Path]) -> str:
-    versions = (numba.__version__, sys.version_info[:2], bool(numba.config.BOUNDSCHECK))
-    digest = hashlib.sha256(repr(versions).encode())
-    for source in sources:
-        digest.update(read_source(source))
-    return digest.hexdigest()[:16]
-
-
-@functools.cache
-def read_source(source: Path) -> bytes:
-    """Read once: an edit while a program runs must not file its old code under the new digest."""
-    paths = sorted(source.rglob("*.py")) if source.is_dir() else [source]
-    return b"".join(path.name.encode() + b"\0" + path.read_bytes() for path in paths)
+def create_folder(owner: str, digest: str) -> bool:
+    """Make a unit's folder. True only in the one process that does, which has all to compile."""
+    try:
+        _folder(owner, digest).mkdir(parents=True)
+    except _NO_FOLDER:
+        return False
+    return True
 
 
 def compile_cached(
     function: Callable[..., Any], signature: tuple[Any, ...], owner: str, digest: str
 ) -> Any:
-    """Load the kernel from the cache, or compile and store it."""
-    with global_compiler_lock, event.install_listener("numba:compile", _Announcer(owner)):
-        folder = _writable_folder(owner, digest, function.__name__)
-        if folder is None:
-            return _compile(function, signature, None)
-        # Processes that start together wait for the first, and never see half an entry.
-        with _locked(folder):
-            if _seal(folder) != _stored_seal(folder):
-                _empty(folder)
-            dispatcher = _compile(function, signature, folder)
-            if dispatcher.stats.cache_misses:
-                with contextlib.suppress(OSError):
-                    folder.with_suffix(".seal").write_text(_seal(folder))
-    return dispatcher
-
-
-def _compile(function: Callable[..., Any], signature: tuple[Any, ...], folder: Path | None) -> Any:
+    """Numba's dispatcher for this one signature, loaded from the cache or compiled and stored."""
     dispatcher = numba.njit(nogil=True, **COMPILE_OPTIONS)(function)
-    if folder:
-        dispatcher._cache = _KernelCache(function, folder)
-    try:
-        with plain_indexes(), brief_records(), _collecting_seldom():
-            dispatcher.compile(signature)
-    except OSError:
-        # A full disk fails only the storing.
-        if not dispatcher.overloads:
-            raise
+    with global_compiler_lock, contextlib.ExitStack() as stack:
+        path = None
+        with contextlib.suppress(*_NO_FOLDER):
+            path = _folder(owner, digest) / f"{function.__name__}-{_processor(dispatcher)}.kernel"
+        content = _read(path)
+        if path and not content:
+            with contextlib.suppress(OSError):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(waiting_lock(path.with_suffix(".lock")))
+            content = _read(path)
+        if content:
+            dispatcher.add_overload(_load(content, dispatcher.targetctx))
+        else:
+            _announce(owner)
+            result = _compile(dispatcher, signature)
+            # Such code refers to a large array by its address in this process.
+            if path and not result.library.has_dynamic_globals:
+                _write(path, _dump(result))
     dispatcher.disable_compile()
     return dispatcher
-
-
-@contextlib.contextmanager
-def _collecting_seldom() -> Iterator[None]:
-    """Numba makes so many objects that the usual collections take a tenth of its time."""
-    usual = gc.get_threshold()
-    gc.set_threshold(usual[0] and max(usual[0], 2_000_000))
-    try:
-        yield
-    finally:
-        if not gc.get_freeze_count():  # count them as old, or each generation would go through them
-            gc.freeze()
-            gc.unfreeze()
-        gc.set_threshold(*usual)
-
-
-class _KernelCache(FunctionCache):  # type: ignore[misc]
-    def __init__(self, function: Callable[..., Any], folder: Path) -> None:
-        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-        try:
-            super().__init__(function)
-        finally:
-            numba.config.CACHE_DIR = previous
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba's own first imports all that compiling needs, and compiles its memory manager."""
-        with self._guard_against_spurious_io_errors():
-            stored = self._cache_file.load(self._index_key(signature, context.codegen()))
-            if stored is None:
-                return None
-            _, _, (machine_code, _) = stored[0]
-            if b"NRT_" in machine_code:
-                rtsys.initialize(context)
-            return self._impl.rebuild(context, stored)
-
-    def save_overload(self, signature: Any, result: Any) -> None:
-        """Without the IR, which is slow to load. Kernels are linked by name, so names will do."""
-        names = result.fndesc.llvm_func_name, result.fndesc.llvm_cpython_wrapper_name
-        outline = "".join(f'@"{name}" = global i8 0\n' for name in names)
-        result.library._shared_module = llvmlite.binding.parse_assembly(outline)
-        super().save_overload(signature, result)
-
-
-def is_first_to_come(owner: str, digest: str) -> bool:
-    """True for the one process that makes the unit's folder, and so has all of it to compile."""
-    try:
-        _folder(owner, digest).mkdir(parents=True)
-    except (OSError, RuntimeError, KeyError):
-        return False
-    return not numba.config.CACHE_LOCATOR_CLASSES
 
 
 def _folder(owner: str, digest: str) -> Path:
     return cache_root() / f"{owner}-{digest}"
 
 
-def _writable_folder(owner: str, digest: str, kernel: str) -> Path | None:
-    if numba.config.CACHE_LOCATOR_CLASSES:
-        return None
+def _processor(dispatcher: Any) -> str:
+    """Machines with different processors may share one cache, as a cluster's nodes do."""
+    features = dispatcher.targetctx.codegen().magic_tuple()
+    return hashlib.sha256(repr(features).encode()).hexdigest()[:8]
+
+
+def _read(path: Path | None) -> bytes | None:
+    """The file's content, unless it is missing or damaged."""
     try:
-        folder = _folder(owner, digest) / kernel
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except (OSError, RuntimeError, KeyError):
+        stored = path.read_bytes() if path else b""
+    except OSError:
         return None
-    return folder
+    checksum, content = stored[:_CHECKSUM_SIZE], stored[_CHECKSUM_SIZE:]
+    return content if hashlib.sha256(content).digest() == checksum else None
+
+
+def _write(path: Path, content: bytes) -> None:
+    """A full or read-only disk only means that the next process compiles again."""
+    with contextlib.suppress(DataError), replacing(path) as temporary:
+        temporary.write_bytes(hashlib.sha256(content).digest() + content)
+
+
+@functools.cache
+def _announce(owner: str) -> None:
+    """Explain the wait, once for each game or agent."""
+    news = f"Compiling {owner}, as far as needed; later runs load that from a cache."
+    print(news, file=sys.stderr)
+
+
+def _compile(dispatcher: Any, signature: tuple[Any, ...]) -> Any:
+    with without_wraparound(), _rare_garbage_collection():
+        dispatcher.compile(signature)
+    return dispatcher.overloads[signature]
 
 
 @contextlib.contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    with contextlib.ExitStack() as stack:
-        # If the lock file cannot be made, go on: Numba's own writes are atomic.
-        with contextlib.suppress(OSError):
-            stack.enter_context(waiting_lock(folder.with_suffix(".lock")))
-        yield
-
-
-def _seal(folder: Path) -> str:
-    """A checksum of the entry: Numba would run damaged machine code as it stands."""
-    digest = hashlib.sha256()
-    for path in sorted(folder.glob("*/*.nb?")):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()
-
-
-def _stored_seal(folder: Path) -> str:
+def _rare_garbage_collection() -> Iterator[None]:
+    """Numba makes so many objects that the usual collections take a tenth of its time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and max(usual[0], 2_000_000))
     try:
-        return folder.with_suffix(".seal").read_text(errors="replace")
-    except OSError:
-        return ""
+        yield
+    finally:
+        if not gc.get_freeze_count():  # move them to the oldest generation without scanning them
+            gc.freeze()
+            gc.unfreeze()
+        gc.set_threshold(*usual)
 
 
-def _empty(folder: Path) -> None:
-    for child in folder.iterdir():
-        shutil.rmtree(child, ignore_errors=True)
+def _dump(result: Any) -> bytes:
+    """Numba's stored form of a kernel, with its LLVM IR cut down to the two entry points' names.
+
+    The IR is there for inlining, and kernels are only ever called by name.
+    """
+    (name, kind, (machine_code, _)), *rest = result._reduce()
+    symbols = result.fndesc.llvm_func_name, result.fndesc.llvm_cpython_wrapper_name
+    outline = "".join(f'@"{symbol}" = global i8 0\n' for symbol in symbols)
+    bitcode = llvmlite.binding.parse_assembly(outline).as_bitcode()
+    content: bytes = serialize.dumps(((name, kind, (machine_code, bitcode)), *rest))
+    return content
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    """Explains the wait, once for each game or policy."""
-
-    def __init__(self, owner: str) -> None:
-        self._owner = owner
-
-    def on_start(self, compilation: Any) -> None:
-        if self._owner not in _announced:
-            _announced.add(self._owner)
-            news = f"Compiling {self._owner}, as far as needed; later runs load that from a cache."
-            print(news, file=sys.stderr)
-
-    def on_end(self, compilation: Any) -> None:
-        pass
+def _load(content: bytes, context: Any) -> Any:
+    """Numba's own loader first imports all that compiling needs, and builds its memory manager."""
+    stored = pickle.loads(content)
+    _, _, (machine_code, _) = stored[0]
+    if b"NRT_" in machine_code:
+        rtsys.initialize(context)
+    return CompileResult._rebuild(context, *stored)

@@ -82,6 +82,7 @@ def rule(function: Function) -> Function:
 
 def vectorised(function: Function) -> Function:
     """A rule whose loops may do several steps at once, with floats added in any order."""
+    function.is_vectorised = True  # type: ignore[attr-defined]
     register_jitable(fastmath=True, **RULE_OPTIONS)(function)
     return function
 

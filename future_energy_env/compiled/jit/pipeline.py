@@ -14,11 +14,7 @@ from llvmlite.binding import create_new_function_pass_manager
 from numba import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
-from numba.core.typed_passes import NopythonRewrites
-from numba.core.untyped_passes import InlineClosureLikes
 from numba.np import arrayobj
-
-_NEEDLESS_PASSES = InlineClosureLikes, NopythonRewrites
 
 
 def _hint_at_branches(module: ir.Module) -> None:
@@ -83,16 +79,9 @@ class RulePipeline(Compiler):  # type: ignore[misc]
         self.state.library.has_short_loops = not self.state.flags.fastmath
         return super().compile_extra(function)
 
-    def define_pipelines(self) -> list[Any]:
-        """Without the passes for closures and array expressions, which no rule has."""
-        (manager,) = super().define_pipelines()
-        manager.passes = [each for each in manager.passes if each[0] not in _NEEDLESS_PASSES]
-        manager.finalize()
-        return [manager]
-
 
 @contextlib.contextmanager
-def plain_indexes() -> Iterator[None]:
+def without_wraparound() -> Iterator[None]:
     """What is compiled meanwhile counts no index from the end. Testing for that costs a tenth.
 
     The caller holds Numba's compiler lock, so nobody else's code is touched.
@@ -110,14 +99,3 @@ def plain_indexes() -> Iterator[None]:
         yield
     finally:
         arrayobj.fix_integer_index = usual
-
-
-@contextlib.contextmanager
-def brief_records() -> Iterator[None]:
-    """Numba words a message for each form that it tries in vain, with every field of a record."""
-    usual = types.Record.__repr__
-    types.Record.__repr__ = lambda record: f"Record(..., {next(reversed(record.fields))})"
-    try:
-        yield
-    finally:
-        types.Record.__repr__ = usual

@@ -18,14 +18,14 @@ from numba.core import cgutils
 from numba.core.typing.templates import ConcreteTemplate, infer_global
 from numba.extending import lower_builtin
 
-from future_energy_env.compiled.jit.cache import compile_cached, is_first_to_come, source_digest
+from future_energy_env.compiled.jit.cache import compile_cached, create_folder
 from future_energy_env.compiled.jit.declare import INTERPRETED
+from future_energy_env.compiled.jit.digest import code_digest
 from future_energy_env.compiled.jit.interpreted import interpret
 
-# Every kernel can reach these.
-SHARED_SOURCES = [Path(__file__).parents[1], Path(__file__).parents[2] / "core" / "layouts.py"]
 _SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean}
 _type_of = functools.cache(numba.from_dtype)
+_layout_of = functools.cache(repr)
 
 
 class Unit:
@@ -35,7 +35,6 @@ class Unit:
         owner: The game, or game and policy, as `future_energy_v0.greedy`.
         template: The name of the module to copy.
         records: The dtypes that the kernels' annotations name.
-        sources: Every file or folder whose code the kernels can reach, but for the shared ones.
         bindings: Globals of the copy: modules of rules, or other units' `linked()`.
     """
 
@@ -44,20 +43,26 @@ class Unit:
         owner: str,
         template: str,
         records: Mapping[str, np.dtype[Any]],
-        sources: Iterable[Path],
-        bindings: Mapping[str, object],
+        sources: Iterable[Path] = (),
+        bindings: Mapping[str, object] | None = None,
     ) -> None:
         spec = importlib.util.find_spec(template)
         assert spec is not None and spec.origin is not None and spec.loader is not None
         self._owner = owner
         self._records = records
-        self._digest = source_digest([*SHARED_SOURCES, *sources, Path(spec.origin)])
-        name = f"{owner}.{template.rpartition('.')[2]}.{self._digest}".replace(".", "_")
-        self._module = types.ModuleType(f"_future_energy_unit_{name}")
-        vars(self._module).update(bindings, __file__=spec.origin)
-        # Numba imports a cached function's module by name.
+        name = f"_future_energy_unit_{owner}_{template.rpartition('.')[2]}".replace(".", "_")
+        self._module = types.ModuleType(name)
+        namespace = vars(self._module)
+        namespace.update(bindings or {}, __file__=spec.origin)
+        exec(spec.loader.get_code(template), namespace)  # type: ignore[attr-defined]
+        kernels = tuple(namespace[kernel] for kernel in self.kernel_names())
+        self._digest = code_digest(kernels, tuple(map(_layout_of, records.values())))
+        # Machine code is named for its module, and Numba imports that by name when it loads.
+        self._module.__name__ = f"{name}_{self._digest}"
         sys.modules[self._module.__name__] = self._module
-        exec(spec.loader.get_code(template), vars(self._module))  # type: ignore[attr-defined]
+        for value in namespace.values():
+            if isinstance(value, types.FunctionType) and value.__globals__ is namespace:
+                value.__module__ = self._module.__name__
         self._linked: types.ModuleType | None = None
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
@@ -103,7 +108,7 @@ class Unit:
         cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
         with contextlib.ExitStack() as stack:
             is_possible = not INTERPRETED and (len(cores) if cores else os.cpu_count() or 1) > 1
-            if is_possible and sys.executable and is_first_to_come(self._owner, self._digest):
+            if is_possible and sys.executable and create_folder(self._owner, self._digest):
                 with contextlib.suppress(OSError):
                     helper = subprocess.Popen(
                         [sys.executable, "-c", f"import sys; sys.path[:] = sys.argv[1:]; {code}"]
