@@ -5,30 +5,11 @@ from typing import Any
 import numpy as np
 
 from future_energy_env.compiled.jit.declare import Ints, rule
+from future_energy_env.core import splitmix
+from future_energy_env.core.splitmix import STRIDE
 
-STRIDE = np.uint64(0x9E3779B97F4A7C15)
-NEXT_DEAL_CHILD = 49
-
-
-@rule
-def mix(value: Any) -> Any:
-    """Scramble `uint64` values. Python may call this and the next two on arrays."""
-    value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return value ^ (value >> np.uint64(31))
-
-
-@rule
-def derive(seed: Any, number: Any) -> Any:
-    """The 63-bit seed of a seed's nth child. Two scrambles are added, so it has no inverse."""
-    child = mix(seed + STRIDE) + (number + np.uint64(1)) * STRIDE
-    return (mix(child) + mix(seed ^ mix(~child))) >> np.uint64(1)
-
-
-@rule
-def fraction(counter: Any) -> Any:
-    """A counter's number in [0, 1)."""
-    return (mix(counter) >> np.uint64(11)) * 2.0**-53
+NEXT_DEAL_CHILD = splitmix.NEXT_DEAL_CHILD
+mix, derive, fraction = rule(splitmix.mix), rule(splitmix.derive), rule(splitmix.fraction)
 
 
 @rule

@@ -26,8 +26,7 @@ from tests.support import run_python
 
 # A row shorter than a piece and one that is longer; whole groups of rows and a part of one.
 TABLES = [(64, 6), (50, 22), (5, 9), (17, 1), (8, 16)]
-ROWS: int  # both are bound for each copy of this module
-WIDTH: int
+ROWS, WIDTH = globals().get("SHAPE", (0, 0))  # bound for each copy of this module
 
 
 @kernel
@@ -56,7 +55,7 @@ def list_members(chosen: int, out: Numbers) -> int:
 
 
 def kernels(rows=0, width=0):
-    return Unit("columns", __name__, {}, bindings={"ROWS": rows, "WIDTH": width})
+    return Unit("columns", __name__, {}, bindings={"SHAPE": (rows, width)})
 
 
 def check_tables():
