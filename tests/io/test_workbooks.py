@@ -85,6 +85,102 @@ def test_edits_take_effect_and_sorting_the_cards_renumbers_nothing(tmp_path):
     assert json.dumps(edited(tmp_path, edit).describe()) == json.dumps(expected.describe())
 
 
+def move_the_headings_down(book):
+    """As a sort does that takes them along."""
+    for sheet in book.worksheets[:-1]:
+        headings, *rows = sheet.iter_rows(values_only=True)
+        place = len(rows) // 2 if sheet.title != "numbering" else len(rows)
+        title = ["Version", "draft"] + [None] * (len(headings) - 2)
+        for number, row in enumerate([title, *rows[:place], headings, *rows[place:]], 1):
+            for column, value in enumerate(row, 1):
+                sheet.cell(number, column).value = value
+
+
+@pytest.mark.parametrize("name", fe.game_ids())
+def test_rows_above_the_headings_count_and_a_title_does_not(tmp_path, name):
+    found = edited(tmp_path, move_the_headings_down, name)
+    assert json.dumps(found.describe()) == json.dumps(fe.load_game(name).describe())
+
+
+@pytest.mark.parametrize(
+    ("sheet", "row", "message"),
+    [
+        ("contracts", ["C99", "oil", "coal"], "G1 .above the headings in row 2.*is empty"),
+        ("links", ["large", "Hamburg"], "C1 .above the headings.*is empty"),
+        ("links", ["lage", "Hamburg", "Rome"], "A1 .above the headings.*did you mean 'large'"),
+    ],
+)
+def test_a_faulty_row_above_the_headings_is_not_taken_for_a_title(tmp_path, sheet, row, message):
+    def edit(book):
+        book[sheet].insert_rows(1)
+        for column, value in enumerate(row, 1):
+            book[sheet].cell(1, column, value)
+
+    with pytest.raises(fe.DataError, match=message):
+        edited(tmp_path, edit)
+
+
+def test_a_merged_cell_counts_for_every_cell_that_it_covers(tmp_path):
+    def edit(book):
+        contracts, numbers, links = book["contracts"], book["numbers"], book["links"]
+        contracts["D2"] = "gas"
+        contracts.merge_cells("D2:E3")
+        numbers.merge_cells("C5:E5")  # all seats' money, which stays one number
+        links.insert_rows(3)
+        links.insert_rows(1)
+        links["A1"] = "large"
+        for cells in ("A1:XFD1", "A3:A4", "B3:B4", "C3:C4"):  # a title, and a row of double height
+            links.merged_cells.add(cells)
+
+    cards = GAME.components["contracts"]
+    changes = {f"contracts.{c}.icons": [*cards[c]["icons"], "gas", "gas"] for c in ("C01", "C02")}
+    expected = fe.load_game("future_energy", overrides=changes)
+    assert edited(tmp_path, edit).describe() == expected.describe()
+
+
+def test_merged_cells_count_in_an_ods_file_too(tmp_path):
+    document = odfdo.Document(SAVED / "formulas.ods")
+    contracts = document.body.get_table(name="contracts")
+    contracts.set_value("D2", "gas")
+    contracts.set_span("D2:D3")
+    document.save(file := tmp_path / "box.ods")
+    cards = fe.load_game("future_energy", components=file).components["contracts"]
+    assert [cards[name]["icons"][2:] for name in ("C01", "C02", "C03")] == [["gas"], ["gas"], []]
+    contracts.set_span("A4:A5")
+    document.save(file)
+    with pytest.raises(fe.DataError, match="cell A5: holds 'C04', which a merged cell hides"):
+        check_components(file)
+
+
+def with_parts_changed(path, change):
+    with zipfile.ZipFile(SAVED / "formulas.xlsx") as source, zipfile.ZipFile(path, "w") as target:
+        for name in source.namelist():
+            target.writestr(name, change(source.read(name)))
+    return path
+
+
+def test_a_strict_open_xml_workbook_reads_the_same(tmp_path):
+    def strict(part):
+        usual = rb"http://schemas.openxmlformats.org/(spreadsheetml|drawingml|officeDocument)/2006/"
+        part = re.sub(usual, rb"http://purl.oclc.org/ooxml/\1/", part)
+        return part.replace(b"<workbook ", b'<workbook conformance="strict" ')
+
+    file = with_parts_changed(tmp_path / "box.xlsx", strict)
+    assert fe.load_game("future_energy", components=file).describe() == GAME.describe()
+
+
+def test_rows_count_by_their_numbers_however_they_are_stored(tmp_path):
+    def last_row_first(part):
+        return re.sub(rb"(<sheetData>)(.*)(<row .*</row>)", rb"\1\3\2", part, flags=re.DOTALL)
+
+    file = with_parts_changed(tmp_path / "box.xlsx", last_row_first)
+    assert fe.load_game("future_energy", components=file).describe() == GAME.describe()
+    far = b'<row r="9999999999"><c r="A9999999999"><v>1</v></c></row></sheetData>'
+    with_parts_changed(file, lambda part: part.replace(b"</sheetData>", far))
+    with pytest.raises(fe.DataError, match="over the limit of 5,000 rows"):
+        check_components(file)
+
+
 @pytest.mark.parametrize("suffix", ["xlsx", "ods"])
 def test_names_stay_text(tmp_path, suffix):
     names = ["=1+1", "#N/A", "007", "1-2", "+A1", "TRUE", "<b>&é"]
@@ -124,6 +220,7 @@ def test_the_export_has_notes_and_drop_down_lists():
         ("contracts", "A5", "c01", "'c01' occurs twice"),
         ("contracts", "H1", "Points", "occurs twice"),
         ("contracts", "F1", "icon 5", "should be 'icons 5'"),
+        ("contracts", "F1", "icons 5 (if there is one)", "should be 'icons 5'"),
         ("sites", "F1", "closd", "should be 'closed'"),
         ("sites", "F3", "maybe", "should be yes or no"),
         ("sites", "E3", "Atlantis", "unknown region 'Atlantis'"),
@@ -161,6 +258,10 @@ def overrun_a_list(book):
     book["starting_contracts"]["G2"] = "oil"
 
 
+def rename_the_end_of_a_list(book):
+    book["starting_contracts"]["F1"] = "last one"
+
+
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
@@ -170,6 +271,9 @@ def overrun_a_list(book):
         (lambda book: book["numbers"].delete_rows(6), "no row has the key supply.plants"),
         (lambda book: book["numbers"].cell(3, 3, "powerline_v0"), "expected 'future_energy_v0'"),
         (lambda book: book["links"].cell(10**6, 1, "x"), "over the limit of 5,000 rows"),
+        (lambda book: setattr(book["numbering"], "title", "numbring"), "one sheet 'numbering'"),
+        (lambda book: book["contracts"].merge_cells("B1:F1"), "B1: 'icons 1' is merged"),
+        (rename_the_end_of_a_list, "cell F2: looks like the next entry of the list"),
         (overrun_a_list, "cell G2: follows a list, but its column has no heading"),
     ],
 )

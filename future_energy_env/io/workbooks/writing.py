@@ -1,4 +1,4 @@
-"""Components as a workbook, with notes and drop-down lists."""
+"""Writing components as a workbook, with notes and drop-down lists."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -11,10 +11,10 @@ from pydantic import BaseModel
 from future_energy_env.io.files import PathLike, replacing
 from future_energy_env.io.shapes import Shape, shape_of
 from future_energy_env.io.workbooks import layout
-from future_energy_env.io.workbooks.layout import KEY, NUMBERS, VALUE, Route, Sheet
+from future_energy_env.io.workbooks.layout import KEY, NUMBERS, VALUE, KeyPath, SheetLayout
 
-_SPARE_ROWS = 100  # that have drop-down lists too
-_WIDEST, _WIDEST_PROSE = 55, 100  # letters in a column
+_SPARE_ROWS = 100  # empty rows below a table that get its drop-down lists too
+_WIDEST, _WIDEST_PROSE = 55, 100  # a column's greatest width, in characters
 _HOW_TO = (
     "A list runs across numbered columns, and may be given more. Rows, columns and sheets of your "
     "own, such as a title or remarks, may be added. Save the file as .xlsx or .ods."
@@ -22,11 +22,11 @@ _HOW_TO = (
 
 
 @dataclass
-class _Page:
+class _SheetContent:
     name: str
-    rows: list[list[Any]]  # the first has the headings
+    rows: list[list[Any]]  # the first row has the headings
     note: str = ""
-    choices: dict[int, tuple[str, ...]] = field(default_factory=dict)  # by column
+    choices: dict[int, tuple[str, ...]] = field(default_factory=dict)  # drop-downs, by column
 
     def widths(self) -> list[int]:
         widest = _WIDEST_PROSE if len(self.rows[0]) == 2 else _WIDEST
@@ -37,25 +37,32 @@ class _Page:
 
 
 def write_workbook(
-    path: PathLike, schema: type[BaseModel], data: Mapping[str, Any], commented: str
+    file: PathLike, schema: type[BaseModel], data: Mapping[str, Any], toml_text: str
 ) -> None:
-    """The notes are the comments of the game's TOML file."""
-    notes = _comments(commented)
+    """Write `data` as .xlsx or .ods. Its notes are the comments in the game's `toml_text`."""
+    notes = _comments(toml_text)
     sheets = layout.sheets_of(schema)
-    pages = [_numbers(schema, data, notes), *(_table(sheet, data, notes) for sheet in sheets)]
-    told = [("", notes[""]), ("", _HOW_TO), *((page.name, page.note) for page in pages)]
+    contents = [
+        _numbers_sheet(schema, data, notes),
+        *(_table_sheet(sheet, data, notes) for sheet in sheets),
+    ]
+    all_notes = [
+        ("", notes[""]),
+        ("", _HOW_TO),
+        *((content.name, content.note) for content in contents),
+    ]
     lines = [
         [None if number else name or None, line]
-        for name, note in dict.fromkeys(told)
+        for name, note in dict.fromkeys(all_notes)
         for number, line in enumerate(note.splitlines())
     ]
-    pages.append(_Page("notes", [["sheet", "note"], *lines]))
-    with replacing(path) as file:
-        (_save_ods if file.suffix.lower() == ".ods" else _save_xlsx)(file, pages)
+    contents.append(_SheetContent("notes", [["sheet", "note"], *lines]))
+    with replacing(file) as temporary:
+        (_save_ods if temporary.suffix.lower() == ".ods" else _save_xlsx)(temporary, contents)
 
 
 def _comments(text: str) -> dict[str, str]:
-    """By dotted key, those above and beside it. The file's opening one has the key ""."""
+    """The comments above and beside each dotted key. The file's opening one is under ""."""
     opening, _, rest = text.partition("\n\n")
     notes, table, above = {"": re.sub("(?m)^# ?", "", opening)}, "", list[str]()
     for line in rest.splitlines():
@@ -69,36 +76,43 @@ def _comments(text: str) -> dict[str, str]:
     return notes
 
 
-def _numbers(schema: type[BaseModel], data: Mapping[str, Any], notes: Mapping[str, str]) -> _Page:
-    rows, told = [], set()
-    for route, _ in layout.numbers_of(shape_of(schema)):
-        value, keys = layout.part_of(data, route), [".".join(route[: n + 1]) for n in range(3)]
-        fresh = [notes[key] for key in dict.fromkeys(keys) if notes.get(key) and key not in told]
-        told.update(keys)
-        note = " ".join(" ".join(fresh).split()) or None
+def _numbers_sheet(
+    schema: type[BaseModel], data: Mapping[str, Any], notes: Mapping[str, str]
+) -> _SheetContent:
+    rows, noted = [], set()
+    for path, _ in layout.numbers_of(shape_of(schema)):
+        value, keys = layout.value_at(data, path), [".".join(path[: n + 1]) for n in range(3)]
+        new_notes = [
+            notes[key] for key in dict.fromkeys(keys) if notes.get(key) and key not in noted
+        ]
+        noted.update(keys)
+        note = " ".join(" ".join(new_notes).split()) or None
         rows.append([keys[-1], note, *(value if isinstance(value, list) else [value])])
     width = max(map(len, rows)) + 2
     headings = [KEY, "note", *(f"{VALUE} {number}" for number in range(1, width - 1))]
-    return _Page(NUMBERS, [headings, *(row + [None] * (width - len(row)) for row in rows)])
+    return _SheetContent(NUMBERS, [headings, *(row + [None] * (width - len(row)) for row in rows)])
 
 
-def _entries(value: Any, route: Route, is_list: bool) -> Iterator[tuple[list[str], Any]]:
-    if not route:
+def _entries(value: Any, path: KeyPath, is_list: bool) -> Iterator[tuple[list[str], Any]]:
+    """Each entry at a sheet's path, with the values of its key columns."""
+    if not path:
         yield from (([], entry) for entry in (value if is_list else [value]))
         return
-    for key in value if route[0] is None else route[:1]:
-        for keys, entry in _entries(value[key], route[1:], is_list):
-            yield [key] * (route[0] is None) + keys, entry
+    for key in value if path[0] is None else path[:1]:
+        for keys, entry in _entries(value[key], path[1:], is_list):
+            yield [key] * (path[0] is None) + keys, entry
 
 
-def _table(sheet: Sheet, data: Mapping[str, Any], notes: Mapping[str, str]) -> _Page:
+def _table_sheet(
+    sheet: SheetLayout, data: Mapping[str, Any], notes: Mapping[str, str]
+) -> _SheetContent:
     entries = [
         (keys, {VALUE: entry} if VALUE in sheet.row.fields else entry)
-        for keys, entry in _entries(data, sheet.route, sheet.is_list)
+        for keys, entry in _entries(data, sheet.path, sheet.is_list)
     ]
     columns = list(layout.columns_of(sheet.row, [entry for _, entry in entries]))
     rows = [
-        [*keys, *(_shown(layout.part_of(entry, route)) for _, route, _ in columns)]
+        [*keys, *(_cell_value(layout.value_at(entry, path)) for _, path, _ in columns)]
         for keys, entry in entries
     ]
     own = [
@@ -112,10 +126,10 @@ def _table(sheet: Sheet, data: Mapping[str, Any], notes: Mapping[str, str]) -> _
         if (options := _choices(shape))
     }
     headings = [*sheet.keys, *(heading for heading, _, _ in columns)]
-    return _Page(sheet.name, [headings, *rows], "\n".join(own), choices)
+    return _SheetContent(sheet.name, [headings, *rows], "\n".join(own), choices)
 
 
-def _shown(value: Any) -> Any:
+def _cell_value(value: Any) -> Any:
     return ("yes" if value else "no") if isinstance(value, bool) else value
 
 
@@ -123,7 +137,7 @@ def _choices(shape: Shape) -> tuple[str, ...]:
     return ("yes", "no") if shape.kind is bool else shape.choices
 
 
-def _save_xlsx(file: Path, pages: list[_Page]) -> None:
+def _save_xlsx(file: Path, contents: list[_SheetContent]) -> None:
     import openpyxl  # slow to import
     from openpyxl.comments import Comment
     from openpyxl.styles import Alignment, Font, PatternFill
@@ -132,51 +146,51 @@ def _save_xlsx(file: Path, pages: list[_Page]) -> None:
 
     book = openpyxl.Workbook()
     book.remove(book.worksheets[0])
-    for page in pages:
-        sheet = book.create_sheet(page.name)
-        for row, values in enumerate(page.rows, 1):
+    for content in contents:
+        sheet = book.create_sheet(content.name)
+        for row, values in enumerate(content.rows, 1):
             for column, value in enumerate(values, 1):
                 if value is not None:
                     cell = sheet.cell(row, column, value)
                     cell.alignment = Alignment("left", "top", wrap_text=True)
                 if isinstance(value, str):  # or "=x" would be a formula, and "1-2" become a date
                     cell.data_type, cell.number_format = "s", "@"
-        for column, width in enumerate(page.widths(), 1):
+        for column, width in enumerate(content.widths(), 1):
             heading, letter = sheet.cell(1, column), get_column_letter(column)
             heading.font, heading.fill = Font(bold=True), PatternFill("solid", fgColor="DDE5EC")
             sheet.column_dimensions[letter].width = width
-            if options := page.choices.get(column - 1):
-                listed = DataValidation("list", f'"{",".join(options)}"', allow_blank=True)
-                listed.add(f"{letter}2:{letter}{len(page.rows) + _SPARE_ROWS}")
-                sheet.add_data_validation(listed)
-        if page.note:
-            sheet["A1"].comment = Comment(page.note, "", 40 + 20 * page.note.count("\n"), 720)
+            if options := content.choices.get(column - 1):
+                drop_down = DataValidation("list", f'"{",".join(options)}"', allow_blank=True)
+                drop_down.add(f"{letter}2:{letter}{len(content.rows) + _SPARE_ROWS}")
+                sheet.add_data_validation(drop_down)
+        if content.note:
+            sheet["A1"].comment = Comment(content.note, "", 40 + 20 * content.note.count("\n"), 720)
         sheet.freeze_panes = "B2"
     book.save(file)
 
 
-def _save_ods(file: Path, pages: list[_Page]) -> None:
+def _save_ods(file: Path, contents: list[_SheetContent]) -> None:
     import odfdo  # slow to import
 
     document = odfdo.Document("spreadsheet")
     document.body.clear()
     document.body.append(lists := odfdo.Element.from_tag("table:content-validations"))
-    for page in pages:
-        table = odfdo.Table(page.name)
-        for column, options in page.choices.items():
-            lists.append(listed := odfdo.Element.from_tag("table:content-validation"))
+    for content in contents:
+        table = odfdo.Table(content.name)
+        for column, options in content.choices.items():
+            lists.append(drop_down := odfdo.Element.from_tag("table:content-validation"))
             condition = ";".join(f'"{option}"' for option in options)
-            listed.set_attribute("table:name", f"{page.name}{column}")
-            listed.set_attribute("table:condition", f"of:cell-content-is-in-list({condition})")
-        for number, values in enumerate(page.rows):
+            drop_down.set_attribute("table:name", f"{content.name}{column}")
+            drop_down.set_attribute("table:condition", f"of:cell-content-is-in-list({condition})")
+        for number, values in enumerate(content.rows):
             row = odfdo.Row()
             for column, value in enumerate(values):
                 cell = odfdo.Cell(value)
-                if number and column in page.choices:
-                    cell.set_attribute("table:content-validation-name", f"{page.name}{column}")
+                if number and column in content.choices:
+                    cell.set_attribute("table:content-validation-name", f"{content.name}{column}")
                 row.append_cell(cell, clone=False)
             table.append_row(row, clone=False)
-        for column, width in enumerate(page.widths()):
+        for column, width in enumerate(content.widths()):
             style = odfdo.Style("table-column", width=f"{2 * width}mm")
             table.set_column(
                 column, odfdo.Column(style=document.insert_style(style, automatic=True))
