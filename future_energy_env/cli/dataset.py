@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from future_energy_env.arena import write_dataset
-from future_energy_env.arena.datasets.episodes import minari_place
+from future_energy_env.arena.datasets.episodes import minari_location
+from future_energy_env.arena.runs.provenance import provenance
 from future_energy_env.arena.runs.reports.words import counted
 from future_energy_env.cli import common, runs
 from future_energy_env.io.errors import OptionError
@@ -38,7 +39,7 @@ def dataset(
         if out.suffix.lower() != ".parquet":
             raise OptionError(f"{out}: a dataset's name must end in .parquet")
         common.refuse_to_replace(out, force)
-    file = minari_place(out)[1] if fold(format) == "minari" else out
+    file = minari_location(out)[1] if fold(format) == "minari" else out
     variant = common.make_game(game, players, components, settings)
     with common.progress_bar("Playing", deals) as progress:
         rows = write_dataset(
@@ -49,5 +50,6 @@ def dataset(
             ray=ray,
             force=force,
         )
-    data = {"file": str(file), "games": deals, "decisions": rows}
+    data = {"file": str(file), "agents": agents, "games": deals, "decisions": rows}
+    data |= provenance(variant.describe(), seed) | {"reward": variant.reward}
     common.report(data, f"Wrote {rows:,} decisions of {counted(deals, 'game')} to {file}.", as_json)

@@ -16,8 +16,8 @@ from future_energy_env.envs.common import (
     Renderer,
     masked_observation_space,
     observation_box,
+    refuse_fixed_settings,
     resolve_game,
-    warn_of_fixed_settings,
 )
 from future_energy_env.io.errors import IllegalActionError, InputError, OptionError, unknown
 
@@ -25,10 +25,11 @@ NO_RESULT = {"score": 0, "win_share": 0.0, "forfeited": 0}
 
 
 class _QuietInfo(dict[str, Any]):
-    """Reads as `NO_RESULT`, but lists no keys.
+    """An info that answers like `NO_RESULT`, but has no keys of its own.
 
-    SuperSuit resets a finished game at once, and lays the new infos over the final ones. Other
-    libraries need fixed keys, so only such a reset gives these, and only until play goes on.
+    SuperSuit resets a finished game at once and merges the new infos into the final ones, which
+    would overwrite the result with zeros. Other libraries need fixed keys, so these are used only
+    between such a reset and the next call.
     """
 
     def __missing__(self, key: str) -> Any:
@@ -76,7 +77,7 @@ class AecEnv(AECEnv):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Deal `game.new_state(seed)`. Without a seed, the deal follows from the last one."""
-        warn_of_fixed_settings(self.game, options)
+        refuse_fixed_settings(self.game, options)
         is_restart = seed is None and self._state is not None and self._state.is_terminal
         if seed is None and self._state is not None and self._state.seed is not None:
             seed = int(next_deals(self._state.seed)[0])
@@ -107,11 +108,11 @@ class AecEnv(AECEnv):  # type: ignore[misc]
             raise InputError("no game is in progress; call reset()")
         agent = self.agent_selection
         if type(self.infos[agent]) is _QuietInfo:
-            self._spell_out_infos()
+            self._fill_in_infos()
         seen, reward = self.observe(agent) if observe else None, self._cumulative_rewards[agent]
         return seen, reward, self.terminations[agent], self.truncations[agent], self.infos[agent]
 
-    def _spell_out_infos(self) -> None:
+    def _fill_in_infos(self) -> None:
         self.infos = {agent: NO_RESULT | info for agent, info in self.infos.items()}
 
     def state(self) -> NDArray[np.float32]:
@@ -125,9 +126,9 @@ class AecEnv(AECEnv):  # type: ignore[misc]
             raise IllegalActionError("the game is over; allowed: only reset()")
         agent = self.agent_selection
         if type(self.infos[agent]) is _QuietInfo:
-            self._spell_out_infos()
+            self._fill_in_infos()
         if self.terminations[agent] or self.truncations[agent]:
-            self._leave(action)
+            self._step_finished_agent(action)
             return
         try:
             state.apply(action)
@@ -145,7 +146,7 @@ class AecEnv(AECEnv):  # type: ignore[misc]
         if self.render_mode == "human":
             self.render()
 
-    def _leave(self, action: Any) -> None:
+    def _step_finished_agent(self, action: Any) -> None:
         if action is not None:
             raise IllegalActionError("the game is over; allowed: None once for each agent")
         # A wrapper may have ended one agent's game, and the rest cannot play on without its seat.

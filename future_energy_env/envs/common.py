@@ -1,7 +1,6 @@
 """What all the adapters share: options, spaces and rendering."""
 
 import inspect
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -28,14 +27,14 @@ def resolve_game(game: Game | str, options: dict[str, Any], **defaults: Any) -> 
 
 
 def resolve_learner_game(game: Game | str, options: dict[str, Any]) -> Game:
-    """For Gymnasium: illegal actions forfeit, and a game that can be played alone is."""
+    """With Gymnasium's defaults: an illegal action forfeits, and play is solo where it can be."""
     is_solo = not isinstance(game, Game) and 1 in find_ruleset(game).player_counts
     players = {"num_players": 1} if is_solo else {}
     return resolve_game(game, options, on_illegal="forfeit", **players)
 
 
 def fixed_settings(game: Game) -> list[str]:
-    """The names of all that is chosen when an environment is made."""
+    """The names of the settings that are chosen when an environment is made."""
     shared = inspect.signature(load_game).parameters.values()
     return [
         *game.ruleset.options_schema.model_fields,
@@ -44,16 +43,14 @@ def fixed_settings(game: Game) -> list[str]:
     ]
 
 
-def warn_of_fixed_settings(game: Game, options: object, stacklevel: int = 3) -> None:
-    """For `reset`, which cannot refuse options: the libraries' checks pass some of their own."""
+def refuse_fixed_settings(game: Game, options: object, allowed: str = "") -> None:
+    """For `reset`. Keys that are not ours pass, since the libraries' checks send their own."""
     if not isinstance(options, Mapping) or not options:
         return
     fixed = fixed_settings(game)
-    if ignored := [key for key in options if fold(key) in fixed]:
-        warnings.warn(
-            f"reset() ignores the options {listing(ignored)}; "
-            "give them when the environment is made",
-            stacklevel=stacklevel,
+    if given := [key for key in options if fold(key) in fixed and key != allowed]:
+        raise OptionError(
+            f"reset() cannot change {listing(given)}; give that when the environment is made"
         )
 
 

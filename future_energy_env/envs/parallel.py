@@ -24,7 +24,7 @@ from numpy.typing import NDArray
 from future_energy_env.core.game import Game
 from future_energy_env.core.state import State, copy_position
 from future_energy_env.envs.aec import NO_RESULT, AecEnv
-from future_energy_env.envs.common import Renderer, resolve_game, warn_of_fixed_settings
+from future_energy_env.envs.common import Renderer, refuse_fixed_settings, resolve_game
 from future_energy_env.io.checks import check_action
 from future_energy_env.io.errors import IllegalActionError, InputError, OptionError, unknown
 
@@ -108,7 +108,7 @@ class ParallelEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, Infos]:
         """Deal `game.new_state(seed)`. Without a seed, the deal follows from the last one."""
-        warn_of_fixed_settings(self.game, options)
+        refuse_fixed_settings(self.game, options)
         self._table.reset(seed)
         self._paid = [0.0] * self.game.num_players
         self._begin_round()

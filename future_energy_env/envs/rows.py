@@ -15,7 +15,7 @@ from future_energy_env.io.errors import OptionError
 
 
 class RowEnv(gymnasium.Env[Any, Any]):
-    """Shows what a `SeatEnv` would. Only the vector environment plays."""
+    """A read-only stand-in for one game's `SeatEnv`. Only the vector environment can step it."""
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 2}  # noqa: RUF012
 

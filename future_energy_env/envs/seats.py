@@ -1,6 +1,6 @@
 """Games seen from one learner's seat each, with the other seats played by agents.
 
-The Gymnasium environment, its vector form and the training environment are all this class.
+The Gymnasium environment, its vector form and Stable-Baselines3's `VecEnv` all wrap this class.
 """
 
 import warnings
@@ -57,8 +57,15 @@ class LearnerSeats:
         rivals = np.arange(self.game.num_players - 1) % max(1, len(self.runner.deciders))
         return np.tile(rivals, (len(rows), 1))
 
-    def reset(self, rows: Numbers, seeds: Sequence[int | None] | None = None) -> None:
-        """Deal these games anew. Without a seed, a row's deal follows from its last one."""
+    def reset(
+        self, rows: Numbers, seeds: Sequence[int | None] | None = None, seat: int | None = None
+    ) -> None:
+        """Deal these games anew. Without a seed, a row's deal follows from its last one.
+
+        A `seat` is the learner's for these games only.
+        """
+        last = self.game.num_players - 1
+        seat = self._fixed_seat if seat is None else check_whole("seat", seat, 0, last)
         checked = [None if seed is None else check_seed(seed) for seed in seeds or ()]
         for row, seed in zip(rows.tolist(), checked, strict=False):
             if seed is not None:
@@ -68,17 +75,16 @@ class LearnerSeats:
         self._paid[rows] = 0
         # Edited components can end a game before the learner has a decision.
         for _ in range(_MOST_REDEALS):
-            self._deal(rows)
+            self._deal(rows, seat)
             rows = rows[self.done[rows]]
             if not len(rows):
                 return
         raise OptionError("with these options and components the learner never has a decision")
 
-    def _deal(self, rows: Numbers) -> None:
+    def _deal(self, rows: Numbers, seat: int | None) -> None:
         seeds, players = self._next_seeds[rows], self.game.num_players
         self._next_seeds[rows] = next_deals(seeds)
-        fixed = self._fixed_seat
-        self.seats[rows] = seating_draws(seeds) % players if fixed is None else fixed
+        self.seats[rows] = seating_draws(seeds) % players if seat is None else seat
         clockwise = np.column_stack([np.full(len(rows), CALLER), self.rivals_for(rows)])
         places = (np.arange(players) - self.seats[rows, None]) % players
         seating = np.take_along_axis(clockwise, places, axis=1)

@@ -14,8 +14,8 @@ from future_energy_env.envs.common import (
     RENDER_MODES,
     Renderer,
     observation_box,
+    refuse_fixed_settings,
     resolve_learner_game,
-    warn_of_fixed_settings,
 )
 from future_energy_env.envs.seats import LearnerSeats, Opponents
 from future_energy_env.io.checks import check_action
@@ -62,10 +62,13 @@ class SeatEnv(gymnasium.Env[Observation, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        """Deal, and play up to the learner's first decision. The seed fixes the opponents too."""
-        warn_of_fixed_settings(self.game, options)
+        """Deal, and play up to the learner's first decision. The seed fixes the opponents too.
+
+        `options={"seat": 2}` gives the learner that seat for this game.
+        """
+        refuse_fixed_settings(self.game, options, allowed="seat")
         super().reset(seed=None if seed is None else check_seed(seed))
-        self._seats.reset(self._seats.rows, [seed])
+        self._seats.reset(self._seats.rows, [seed], (options or {}).get("seat"))
         return self._observe()
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:

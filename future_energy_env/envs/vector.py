@@ -15,8 +15,8 @@ from future_energy_env.envs.common import (
     RENDER_MODES,
     Renderer,
     observation_box,
+    refuse_fixed_settings,
     resolve_learner_game,
-    warn_of_fixed_settings,
 )
 from future_energy_env.envs.rows import RowEnv
 from future_energy_env.envs.seats import LearnerSeats, Opponents
@@ -99,14 +99,14 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         elif given is not None:
             super().reset(seed=(first := check_seed(given)))
             seeds = range(first, first + self.num_envs)
-        warn_of_fixed_settings(self.game, options)
+        refuse_fixed_settings(self.game, options, allowed="seat")
         chosen = np.asarray((options or {}).get("reset_mask", self._everywhere))
         if len(seeds) != self.num_envs or chosen.shape != (self.num_envs,) or chosen.dtype != bool:
             raise OptionError(f"a list of seeds or a reset_mask needs {self.num_envs} entries")
         if not chosen.all():
             self._seats.require_reset()
         rows = np.flatnonzero(chosen)
-        self._seats.reset(rows, [seeds[row] for row in rows.tolist()])
+        self._seats.reset(rows, [seeds[row] for row in rows.tolist()], (options or {}).get("seat"))
         self._steps[rows] = 0
         for row in rows.tolist():
             self._games[row].note_seed(seeds[row])

@@ -327,3 +327,44 @@ def test_without_the_extra_its_install_line_is_given(monkeypatch):
         monkeypatch.delitem(sys.modules, module, raising=False)
     with pytest.raises(fe.MissingExtraError, match=r"pip install .*\[openspiel\]"):
         fe.make_agent("ismcts")
+
+
+@pytest.mark.parametrize("name", ["future_energy_v0", "powerline_v0"])
+def test_a_learner_that_reads_rewards_at_its_own_turns_hears_of_all_its_points(name):
+    game = pyspiel.load_game(name, {"players": 2, "reward": "score"})
+    state, bot, told = game.new_initial_state(), AgentBot("greedy"), {}
+    while not state.is_terminal():
+        if state.is_chance_node():
+            state.apply_action(len(state.history()) % 256)
+            continue
+        seat = state.current_player()
+        told[seat] = told[seat] + state.rewards()[seat] if seat in told else 0  # none at its first
+        state.apply_action(bot.step(state))
+    totals = [told[seat] + reward for seat, reward in enumerate(state.rewards())]
+    assert totals == state.returns() == state.game_state.payoffs() and all(told.values())
+
+
+def test_a_pickled_game_equals_the_original():
+    given = {"players": 2, "modules": "all", "overrides": '{"prices.one_line": 2}'}
+    game = pyspiel.load_game("future_energy_v0", given)
+    copied = pickle.loads(pickle.dumps(game))
+    assert str(copied) == str(game) and copied == game
+
+
+def test_the_native_searches_play_or_are_refused_without_a_crash():
+    run_python(f"""
+import pyspiel, pytest
+import future_energy_env as fe
+import future_energy_env.envs.open_spiel
+
+evaluator = pyspiel.RandomRolloutEvaluator(1, 0)
+for game in map(pyspiel.load_game, ["tic_tac_toe", "{SHORT}"]):
+    state = game.new_initial_state()
+    while state.is_chance_node():
+        state.apply_action(1)
+    search = pyspiel.MCTSBot(game, evaluator, 1.0, 3, 100, False, 0, False)
+    assert search.step(state) in state.legal_actions()
+for call in search.mcts_search, pyspiel.ISMCTSBot(0, evaluator, 1.0, 3).step:
+    with pytest.raises(fe.AgentError, match="open_spiel.python.algorithms"):
+        call(state)
+""")

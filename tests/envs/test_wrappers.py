@@ -3,7 +3,6 @@
 import copy
 import pickle
 import random
-import warnings
 
 import gymnasium
 import numpy as np
@@ -22,15 +21,22 @@ KINDS = {
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_reset_warns_of_the_games_own_options_and_of_no_others(kind):
+def test_reset_refuses_the_games_own_options_and_no_others(kind):
     env = KINDS[kind]()
+    env.reset(seed=0, options={"options": 1})
     for key in ("num_players", "vacation", "overrides", "reward", "Opponents"):
-        with pytest.warns(UserWarning, match=f"ignores the options {key};") as caught:
+        with pytest.raises(fe.OptionError, match=f"cannot change {key};"):
             env.reset(seed=0, options={key: 2, "mine": 1})
-        assert len(caught) == 1
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        env.reset(seed=0, options={"options": 1})
+
+
+def test_reset_takes_the_learners_seat_for_one_game():
+    single = gymnasium.make("Powerline-v0", num_players=3, seat=0)
+    vector = gymnasium.make_vec("Powerline-v0", 2, num_players=3, seat=0)
+    for env in single, vector:
+        assert np.all(env.reset(seed=0, options={"seat": 2})[1]["seat"] == 2)
+        assert np.all(env.reset()[1]["seat"] == 0)
+        with pytest.raises(fe.OptionError, match="seat"):
+            env.reset(options={"seat": 3})
 
 
 class Limit(BaseWrapper):

@@ -1,5 +1,3 @@
-import warnings
-
 import numpy as np
 import pytest
 from sb3_contrib import MaskablePPO
@@ -82,14 +80,12 @@ def test_its_games_are_drawn_side_by_side():
     assert (first != second).any() and envs.render().size == 2 * first.size
 
 
-def test_reset_warns_of_the_games_own_options_once():
+def test_reset_refuses_the_games_own_options_once():
     envs = SelfPlayVecEnv(PAIR, 2)
     envs.set_options({"num_players": 3})
-    with pytest.warns(UserWarning, match="ignores the options num_players"):
+    with pytest.raises(fe.OptionError, match="cannot change num_players"):
         envs.reset()
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        envs.reset()
+    assert len(envs.reset()) == 2
 
 
 def test_opponents_may_be_named_as_they_are_elsewhere():

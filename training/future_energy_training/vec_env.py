@@ -14,7 +14,7 @@ from future_energy_env import Game, OptionError
 from future_energy_env.core.deciders import decider_for
 from future_energy_env.core.seeds import check_seed, child_seeds
 from future_energy_env.core.specs import AgentLike
-from future_energy_env.envs.common import Renderer, observation_box, warn_of_fixed_settings
+from future_energy_env.envs.common import Renderer, observation_box, refuse_fixed_settings
 from future_energy_env.envs.rows import RowEnv
 from future_energy_env.envs.seats import LearnerSeats
 from future_energy_env.io.checks import Numbers, check_actions
@@ -115,9 +115,10 @@ class SelfPlayVecEnv(VecEnv):
         return [self._seed] * self.num_envs
 
     def reset(self) -> NDArray[np.float32]:
-        for options in self._options:
-            warn_of_fixed_settings(self._seats.game, options)
+        given = self._options
         self._reset_options()
+        for options in given:
+            refuse_fixed_settings(self._seats.game, options)
         if self._seed is not None:
             self._rng.bit_generator.state = np.random.default_rng(self._seed).bit_generator.state
             self._seed = None

@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import functools
 import os
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,18 +14,18 @@ from numpy.typing import NDArray
 
 from future_energy_env.arena.runs.storage.schema import PARQUET_KEY
 from future_energy_env.core.game import Game
+from future_energy_env.core.specs import AgentLike, agent_label, parse_agent
 from future_energy_env.core.states import States
 from future_energy_env.envs.common import observation_box
 from future_energy_env.envs.registration import gymnasium_id
 from future_energy_env.io.errors import DataError, OptionError, require_extra
-from future_energy_env.io.files import PathLike
-from future_energy_env.io.signals import cleanup_on_signal
+from future_energy_env.io.files import PathLike, scratch_folder
 
 _Columns = dict[str, NDArray[Any]]
-_OF_AN_EPISODE = ("game", "seed", "seat", "agent", "outcome", "win_share", "score")
+_EPISODE_METADATA = ("game", "seed", "seat", "agent", "outcome", "win_share", "score")
 
 
-def minari_place(path: PathLike) -> tuple[str, Path]:
+def minari_location(path: PathLike) -> tuple[str, Path]:
     """The dataset's id and folder."""
     require_extra("minari", "A Minari dataset", "minari", "h5py")
     from minari.dataset.minari_dataset import parse_dataset_id
@@ -49,18 +48,13 @@ def minari_place(path: PathLike) -> tuple[str, Path]:
 
 @contextlib.contextmanager
 def minari_writer(
-    path: PathLike, game: Game, header: dict[str, Any], agents: Sequence[str], force: bool
+    path: PathLike, game: Game, header: dict[str, Any], agents: Sequence[AgentLike], force: bool
 ) -> Iterator[Callable[[_Columns, Sequence[int], States], None]]:
     """The dataset appears only if the block ends well."""
-    dataset_id, folder = minari_place(path)
+    dataset_id, folder = minari_location(path)
     try:
         _refuse_to_replace(folder, force)
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        # Minari passes over hidden folders.
-        with (
-            cleanup_on_signal(),
-            tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch,
-        ):
+        with scratch_folder(folder.parent) as scratch:  # hidden, so Minari passes over it
             (new := Path(scratch, "new")).mkdir()
             storage = _new_storage(new / "data", dataset_id, game, header, agents)
             yield functools.partial(_add_episodes, storage)
@@ -68,8 +62,18 @@ def minari_writer(
             if folder.exists():
                 folder.rename(Path(scratch, "old"))
             new.rename(folder)
+        _register_namespace(dataset_id)
     except OSError as error:
         raise DataError(f"{folder}: cannot be written: {error.strerror or error}") from None
+
+
+def _register_namespace(dataset_id: str) -> None:
+    """As Minari's own writer does; its listings and uploads go by namespace."""
+    from minari.namespace import create_namespace, list_local_namespaces
+
+    namespace = dataset_id.rpartition("/")[0]
+    if namespace and namespace not in list_local_namespaces():
+        create_namespace(namespace)
 
 
 def _refuse_to_replace(folder: Path, force: bool) -> None:
@@ -82,13 +86,16 @@ def _refuse_to_replace(folder: Path, force: bool) -> None:
 
 
 def _new_storage(
-    folder: Path, dataset_id: str, game: Game, header: dict[str, Any], agents: Sequence[str]
+    folder: Path, dataset_id: str, game: Game, header: dict[str, Any], agents: Sequence[AgentLike]
 ) -> Any:
     import minari
     from minari.dataset.minari_storage import MinariStorage
 
     variant = {"components": game.components, "reward": game.reward, **game.options}
     arguments = {"game": game.name, "observe_rules": game.observe_rules, **variant}
+    # Only an installed agent's name is stored: a file would be run by whoever opens the dataset.
+    if len(agents) == 1 and isinstance(agents[0], str) and not parse_agent(agents[0]).path:
+        arguments["opponents"] = agents[0]
     spec = dataclasses.replace(gymnasium.spec(gymnasium_id(game.name)), kwargs=arguments)
     actions = gymnasium.spaces.Discrete(game.num_actions)
     storage = MinariStorage.new(folder, observation_box(game), actions, spec, "hdf5")
@@ -96,7 +103,7 @@ def _new_storage(
         {
             "dataset_id": dataset_id,
             "minari_version": minari.__version__,
-            "algorithm_name": ", ".join(agents),
+            "algorithm_name": ", ".join(map(agent_label, agents)),
             "description": f"{game.ruleset.title}: an episode for each seat and game.",
             PARQUET_KEY: header,
         }
@@ -115,6 +122,7 @@ def _add_episodes(storage: Any, columns: _Columns, numbers: Sequence[int], endin
             # Like observations, infos have one more entry, for the end.
             infos = [name for name in ("action_mask", "shares") if name in own]
             episode = EpisodeBuffer(
+                options={"seat": seat},  # for `reset`, with the metadata's seed
                 observations=np.vstack([own["observation"], ending.observation(seat)]),
                 actions=own["action"],
                 rewards=own["reward"],
@@ -123,7 +131,7 @@ def _add_episodes(storage: Any, columns: _Columns, numbers: Sequence[int], endin
                 infos={name: np.pad(own[name], ((0, 1), (0, 0))) for name in infos},
             )
             episodes.append(episode)
-            facts.append({name: own[name][0].item() for name in _OF_AN_EPISODE})
+            facts.append({name: own[name][0].item() for name in _EPISODE_METADATA})
     first = int(storage.total_episodes)
     storage.update_episodes(episodes)
     storage.update_episode_metadata(facts, range(first, first + len(facts)))

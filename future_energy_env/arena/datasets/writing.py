@@ -9,15 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.arena.datasets.decisions import (
-    GAMES_AT_ONCE,
-    Columns,
-    Course,
-    play_courses,
-    replay,
-    shares_of,
-)
+from future_energy_env.arena.datasets.decisions import Columns, replay, shares_of
 from future_energy_env.arena.datasets.episodes import minari_writer
+from future_energy_env.arena.datasets.playing import GAMES_AT_ONCE, PlayedGame, play_games
+from future_energy_env.arena.runs.provenance import release
 from future_energy_env.arena.runs.storage.schema import PARQUET_KEY
 from future_energy_env.core.game import Game
 from future_energy_env.core.seeds import check_seed
@@ -63,35 +58,35 @@ def write_dataset(
     seed, rows = check_seed(seed), 0
     labels = [agent_label(agent) for agent in agents]
     header = {"kind": "dataset", "format": DATASET_FORMAT, "seed": str(seed), **game.describe()}
-    header["reward"] = game.reward
+    header |= {"reward": game.reward, "agents": labels, "release": release()}
     writer = (
-        minari_writer(path, game, header, labels, force)
+        minari_writer(path, game, header, agents, force)
         if fold(format) == "minari"
         else _parquet_writer(path, header)
     )
-    played = play_courses(game, agents, deals, seed, shares=shares, workers=workers, ray=ray)
+    played = play_games(game, agents, deals, seed, shares=shares, workers=workers, ray=ray)
     with writer as write, contextlib.closing(played):
-        for courses in _gathered(played, progress):
-            columns, endings = replay(game, courses)
+        for games in _in_groups(played, progress):
+            columns, endings = replay(game, games)
             columns["agent"] = np.array(labels)[columns["agent"]]
-            columns |= {"shares": shares_of(game, courses)} if shares else {}
-            write(columns, [course.number for course in courses], endings)
+            columns |= {"shares": shares_of(game, games)} if shares else {}
+            write(columns, [each.number for each in games], endings)
             rows += len(columns["action"])
     return rows
 
 
-def _gathered(
-    played: Iterator[list[Course]], progress: Callable[[int], object] | None
-) -> Iterator[list[Course]]:
-    gathered: list[Course] = []
-    for courses in played:
+def _in_groups(
+    played: Iterator[list[PlayedGame]], progress: Callable[[int], object] | None
+) -> Iterator[list[PlayedGame]]:
+    group: list[PlayedGame] = []
+    for games in played:
         if progress:
-            progress(courses[-1].number + 1)
-        if len(gathered := gathered + courses) >= GAMES_AT_ONCE:
-            yield gathered
-            gathered = []
-    if gathered:
-        yield gathered
+            progress(games[-1].number + 1)
+        if len(group := group + games) >= GAMES_AT_ONCE:
+            yield group
+            group = []
+    if group:
+        yield group
 
 
 @contextlib.contextmanager

@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Final, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from future_energy_env.arena.runs.provenance import provenance
 from future_energy_env.arena.runs.statistics import Estimate
 from future_energy_env.core.deciders import runner_for
 from future_energy_env.core.game import Game
@@ -83,14 +84,18 @@ class Evaluation:
     """The agent's mean time for a decision."""
     rating: str | None = None
     """In solo play, what the game calls a player with the mean score."""
+    setup: dict[str, Any] = field(default_factory=dict, repr=False)
+    """The `release`, `game`, `options`, `components`, `overrides`, `reward` and `seed`."""
 
     def to_dict(self) -> dict[str, Any]:
-        """As JSON data; a bound that one deal cannot give is None."""
-        return {
+        """As JSON data, with the keys of `setup`. A bound that one deal cannot give is None."""
+        data = asdict(self)
+        setup: dict[str, Any] = data.pop("setup")
+        return setup | {
             key: {k: v if np.isfinite(v) else None for k, v in value._asdict().items()}
             if isinstance(value, Interval)
             else value
-            for key, value in asdict(self).items()
+            for key, value in data.items()
         }
 
 
@@ -181,4 +186,5 @@ def evaluate(
         step = min(_DEALS_AT_ONCE, 2 * step) if time.perf_counter() - began < 1 else step
         if progress:
             progress(done)
-    return match.summarise(parts)
+    setup = provenance(game.describe(), None) | {"reward": game.reward, "seed": seed}
+    return replace(match.summarise(parts), setup=setup)

@@ -20,6 +20,33 @@ _BOT_SEEDS = 2**31  # OpenSpiel's are C ints
 _bots: weakref.WeakValueDictionary[int, "AgentBot"] = weakref.WeakValueDictionary()  # by agent id
 
 
+def guard_native_searches() -> None:
+    """Keep OpenSpiel's C++ searches from crashing the process on our states.
+
+    Their bindings release the GIL, and then copy a Python state without it. The bindings of their
+    base class keep it and reach the same C++ code. Other games' states are passed on untouched.
+    """
+
+    def guarded(bot_class: type, name: str) -> Callable[..., Any]:
+        native, safe = getattr(bot_class, name), getattr(pyspiel.Bot, name, None)
+
+        def method(bot: Any, state: Any) -> Any:
+            if not isinstance(state, SpielState):
+                return native(bot, state)
+            if safe is None or bot_class is pyspiel.ISMCTSBot:
+                raise AgentError(
+                    f"pyspiel.{bot_class.__name__}.{name} cannot search a game that is written in "
+                    "Python; use its counterpart in open_spiel.python.algorithms"
+                )
+            return safe(bot, state)
+
+        return method
+
+    for bot_class in pyspiel.MCTSBot, pyspiel.ISMCTSBot:
+        for name in {"step", "step_with_policy", "get_policy", "mcts_search"} & {*vars(bot_class)}:
+            setattr(bot_class, name, guarded(bot_class, name))
+
+
 class AgentBot(pyspiel.Bot):  # type: ignore[misc]
     """A `pyspiel.Bot` that gives one of our agents the mover's view. Make one for each seat.
 

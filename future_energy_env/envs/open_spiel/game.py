@@ -59,6 +59,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
     ruleset: ClassVar[type[Ruleset]]  # of the subclass that is registered
 
     def __init__(self, parameters: Parameters, variant: Game | None = None) -> None:
+        self._parameters = parameters  # as given: OpenSpiel compares games by their spelling
         self.variant = game = variant or game_of(self.ruleset, parameters)
         game.ruleset.redraw_unseen(game.new_state(0).position, 0)  # some options forbid it
         kind = _game_type(type(game.ruleset), is_zero_sum=game.reward != "score")
@@ -68,7 +69,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
         return SpielState(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return wrap_game, (self.variant,)
+        return _restore_game, (self._parameters, self.variant)
 
     def max_chance_nodes_in_history(self) -> int:
         return DEAL_DIGITS + REVEAL_DIGITS * self.variant.ruleset.max_decisions()
@@ -86,6 +87,10 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
         if kind.perfect_recall:
             return RecallingObserver(self.variant, is_private)
         return Observer(self.variant, is_private, has_tensor=is_private)
+
+
+def _restore_game(parameters: Parameters, variant: Game) -> SpielGame:
+    return SpielGame(parameters, variant)
 
 
 def register_games() -> None:

@@ -1,7 +1,7 @@
 """A game in progress as OpenSpiel sees it, with chance nodes before the deal and each reveal.
 
-Their outcomes are the digits of a number, from which all that nobody has seen is drawn afresh.
-Only then is the move played that reveals something. So the cards that lie in a clone tell nothing.
+A move that would show a card or roll dice waits for chance nodes first. Their outcomes are the
+digits of a seed, which reshuffles all that nobody has seen. So a clone cannot foretell a draw.
 """
 
 import json
@@ -35,6 +35,8 @@ class _Memo(dict[Any, Any]):
 class SpielState(pyspiel.State):  # type: ignore[misc]
     """OpenSpiel clones one by copying its attributes, and serialises it by pickling them."""
 
+    _has_decided: frozenset[int] = frozenset()  # the seats that have had a decision
+
     def __init__(self, game: Any) -> None:
         super().__init__(game)
         self.variant: Game = game.variant
@@ -44,14 +46,14 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         self.memo = _Memo()  # a search asks the same of its root again and again
         self._digits = b""
         self._seed = 0
-        self._paid = (0.0,) * self.variant.num_players
+        self._paid = (0.0,) * self.variant.num_players  # `returns` at the last decision
 
     @classmethod
     def from_view(cls, game: Any, view: View, seed: int, opening: str = "") -> "SpielState":
         """A world that fits all that the seat has seen, and in which it remembers all that."""
         state = cls(game)
         state.game_state, state.opening = view.sample_with_history(seed), opening
-        state._seed, state._paid = seed, tuple(state.returns())
+        state._seed = seed
         return state
 
     def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "SpielState":
@@ -61,7 +63,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
             self.memo[player] = self.game_state.view(player)
         seed = int(sampler() * 2**53)
         state = self.from_view(self.get_game(), self.memo[player], seed, self.opening)
-        state._paid = self._paid
+        state._paid, state._has_decided = self._paid, self._has_decided
         return state
 
     def current_player(self) -> int:
@@ -88,8 +90,9 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
             self._draw(action)
             return
         before, paid = state.clone(), tuple(self.returns())
+        decided = self._has_decided | {self.current_player()}
         state.apply(action)
-        self._paid = paid
+        self._paid, self._has_decided = paid, decided
         if not self.variant.ruleset.chance_events.isdisjoint(state.kinds_since(before.num_events)):
             self.game_state, self.pending = before, action
 
@@ -111,11 +114,17 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         self.pending = None
 
     def returns(self) -> list[float]:
-        state, seats = self.game_state, self.variant.num_players
-        if state is None or not (state.is_terminal or self.variant.reward == "score"):
-            return [0.0] * seats
+        """What each seat has been paid: at the end, and under "score" at its own decisions.
+
+        OpenSpiel's learners read a reward only then, and not at their first decision.
+        """
+        state, seats, mover = self.game_state, self.variant.num_players, self.current_player()
+        is_due = self.variant.reward == "score" and mover in self._has_decided
+        if state is None or not (state.is_terminal or is_due):
+            return list(self._paid)
         # Payoffs are fractions over winners times rivals. As float32 they would not sum to 0.
-        return [float(Fraction(payoff).limit_denominator(seats**2)) for payoff in state.payoffs()]
+        exact = [float(Fraction(payoff).limit_denominator(seats**2)) for payoff in state.payoffs()]
+        return [exact[s] if mover in (s, _TERMINAL) else self._paid[s] for s in range(seats)]
 
     def rewards(self) -> list[float]:
         """Since the last decision."""

@@ -1,6 +1,7 @@
 """Datasets as Minari reads them."""
 
 import minari
+import minari.namespace
 import numpy as np
 import pytest
 
@@ -8,7 +9,7 @@ import future_energy_env as fe
 from future_energy_env.arena import write_dataset
 from tests.arena.datasets.test_dataset import written
 from tests.contract.variants import every_game, load
-from tests.support import run_command
+from tests.support import run_command, run_python
 
 
 @pytest.fixture
@@ -47,6 +48,34 @@ def test_minari_reads_an_episode_for_each_seat_and_game(minari_home, variant, re
         dataset.action_space,
     )
     assert list(minari.list_local_datasets()) == ["ours/mixed-v0"]
+
+
+def test_an_episode_is_repeated_from_its_metadata_and_its_namespace_is_listed(minari_home):
+    game = fe.load_game("future_energy", num_players=3, max_rounds=2)
+    write_dataset(game, ["random"], "ours/random-v0", 2, format="minari")
+    assert minari.namespace.list_local_namespaces() == ["ours"]
+    dataset = minari.load_dataset("ours/random-v0")
+    env, facts = dataset.recover_environment(), dataset.storage.get_episode_metadata(range(6))
+    for episode, about in zip(dataset, facts, strict=True):
+        seen = [env.reset(seed=about["seed"], options=about["options"])[0]]
+        seen += [env.step(action)[0] for action in episode.actions]
+        np.testing.assert_array_equal(seen, episode.observations)
+
+
+def test_the_next_writer_removes_what_a_killed_one_left(minari_home):
+    script = """
+import os
+import future_energy_env as fe
+from future_energy_env.arena import write_dataset
+game = fe.load_game("future_energy", max_rounds=1)
+write_dataset(game, ["random"], "a-v0", 1, progress=lambda done: os._exit(0), format="minari")
+"""
+    run_python(script)
+    assert any(path.is_dir() for path in minari_home.iterdir())
+    write_dataset(
+        fe.load_game("future_energy", max_rounds=1), ["random"], "a-v0", 1, format="minari"
+    )
+    assert [path.name for path in minari_home.iterdir()] == ["a-v0"]
 
 
 def test_a_minari_dataset_is_replaced_only_by_force_and_only_by_a_whole_one(minari_home, capsys):
