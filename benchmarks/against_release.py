@@ -7,7 +7,6 @@ rounds of the two rates in CPU time. `--games` adds a tournament of that size, b
 """
 
 import argparse
-import inspect
 import os
 import statistics
 import subprocess
@@ -22,7 +21,7 @@ import numpy as np
 import speed
 
 ROOT = Path(__file__).parent.parent
-RELEASE = "c5102db"
+RELEASE = "b1689ca"
 ROUND_SECONDS = 0.15
 GAMES = ["future_energy", "power_grid", "powerline"]
 
@@ -138,11 +137,7 @@ def _in_a_folder(run):
 def dataset():
     from future_energy_env.arena import write_dataset
 
-    # The same columns as far as can be: the release stored no shares.
-    same = {"shares": False} if "shares" in inspect.signature(write_dataset).parameters else {}
-    return _in_a_folder(
-        lambda game, out: write_dataset(game, ["greedy"], out / "d.parquet", 32, 1, **same)
-    )
+    return _in_a_folder(lambda game, out: write_dataset(game, ["greedy"], out / "d.parquet", 32, 1))
 
 
 def hosted_bot():
@@ -161,7 +156,7 @@ PATHS = {
     **_for_each_game(gymnasium_step, vector_step, batch_by_mask, states_by_mask),
     "evaluate greedy": lambda: _evaluate("greedy", "greedy", 128),
     "evaluate mcts": lambda: _evaluate("mcts:simulations=20", "greedy", 1),
-    "evaluate ppo": lambda: _evaluate("ppo", "greedy", 8),
+    "evaluate ppo": lambda: _evaluate("ppo_v0", "greedy", 8),
     "evaluate act": lambda: _evaluate(_bot("act"), "greedy", 2),
     "evaluate against act": lambda: _evaluate("greedy", _bot("act"), 2),
     "evaluate act_batch": lambda: _evaluate(_bot("act_batch"), "greedy", 64),
@@ -212,10 +207,8 @@ def compare(trees, only, rounds):
     with old, new:
         for side in (old, new):
             os.sched_setaffinity(side.pid, {max(os.sched_getaffinity(0))})
-        for path in (path for path in PATHS if only in path and "batch_by_mask" not in path):
-            # The release has no States, which is held against this checkout's Batch.
-            base = (new, path.replace("states", "batch")) if "states_by" in path else (old, path)
-            ratios = [rate(new, path) / rate(*base) for _ in range(rounds)]
+        for path in (path for path in PATHS if only in path):
+            ratios = [rate(new, path) / rate(old, path) for _ in range(rounds)]
             low, middle, high = statistics.quantiles(ratios, n=4)
             print(f"| {path} | {middle:.2f} | {low:.2f}–{high:.2f} |", flush=True)
 
