@@ -8,12 +8,14 @@ from collections.abc import Mapping
 from typing import Any
 
 import torch
+from onnxscript.optimizer import remove_unused_nodes
 from stable_baselines3.common.base_class import BaseAlgorithm
 
 from future_energy_agents.policy.checksum import with_checksum
 from future_energy_agents.policy.file import INPUT, OUTPUTS, WIN_CHANCES, metadata_for
 from future_energy_env.io.files import PathLike, replacing
 from future_energy_training.models import network_of, unit_of_values
+from future_energy_training.network import LayoutNetwork
 from future_energy_training.policy import LayoutPolicy
 
 
@@ -35,6 +37,8 @@ def export_policy(
     ruleset, rules, network = network_of(policy)
     unit = unit_of_values(policy) if reward is None else (reward, reward_scale)
     metadata = metadata_for(ruleset.game_id(), provenance or {}, *unit, rules)
+    if isinstance(network, LayoutNetwork):
+        network.merge_embeddings()
     inputs = torch.zeros(2, ruleset.observation_layout.size + len(rules))
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
@@ -47,8 +51,10 @@ def export_policy(
             dynamic_shapes=({0: "batch"},),
             external_data=False,
             dynamo=True,
+            optimize=False,  # it would slice, merge and rename the weights, which are read by name
         )
     assert program is not None
+    remove_unused_nodes(program.model)
     model = program.model_proto
     # The exporter notes each node's source file, which would ship the trainer's paths.
     graph = model.graph

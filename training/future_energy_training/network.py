@@ -57,6 +57,7 @@ class LayoutNetwork(nn.Module):
     mean: Tensor
     scale: Tensor
     kind_of: Tensor
+    embeddings: Tensor | None  # `kinds` and `identities` added up, in a copy for export
 
     def __init__(
         self,
@@ -95,6 +96,7 @@ class LayoutNetwork(nn.Module):
         self.kinds = nn.Parameter(0.5 * torch.randn(len(kinds), head))
         # For what no feature says because it never changes, such as how central a link is.
         self.identities = nn.Parameter(torch.zeros(len(actions), head))
+        self.register_buffer("embeddings", None)
         self.win = None
         if seats:
             first = nn.Linear(structure.whole_size + trunk, _WIN_UNITS)
@@ -136,7 +138,13 @@ class LayoutNetwork(nn.Module):
         trunk: Tensor = hidden + self.middle(hidden).relu()
         return trunk
 
+    def merge_embeddings(self) -> None:
+        """Fix the actions' embeddings as one tensor, which is how a policy file names them."""
+        self.embeddings = self._embeddings().detach()
+
     def _embeddings(self) -> Tensor:
+        if self.embeddings is not None:
+            return self.embeddings
         return self.kinds.index_select(0, self.kind_of) + self.identities
 
     def _scaled(self, observation: Tensor) -> Tensor:

@@ -1,4 +1,8 @@
-"""The policy format: one ONNX file from `observation` to unmasked `logits` and `value`."""
+"""The policy format: one ONNX file from `observation` to unmasked `logits` and `value`.
+
+Its initializers are the network's weights under their own names, so that the compiled network and
+a warm start can read them without looking at the graph.
+"""
 
 import functools
 import json
@@ -61,7 +65,7 @@ def metadata_for(
     if reward is not None and not _is_unit(reward, scale):
         kinds = ", ".join(Reward.labels())
         raise OptionError(f"reward is one of {kinds}, scaled above 0; not {reward!r} by {scale}")
-    own: dict[str, Any] = {"kind": "policy", "format": 1, "game": game_id}
+    own: dict[str, Any] = {"kind": "policy", "format": POLICY_FORMAT, "game": game_id}
     own[_UNIT_KEY] = {"reward": reward, "scale": scale}
     own |= {_RULES_KEY: list(rules)} if rules else {}
     for key, value in own.items():
