@@ -17,6 +17,7 @@ from future_energy_env.arena.runs.reports import document
 from future_energy_env.arena.runs.results import RunResults
 from future_energy_env.arena.runs.storage.export import check_export
 from future_energy_env.arena.runs.storage.schema import results_path
+from future_energy_env.bots.confinement import SUBMISSION_MEMORY
 from future_energy_env.cli import common
 from future_energy_env.io.errors import OptionError
 
@@ -48,11 +49,20 @@ StartTime = Annotated[
 ]
 Memory = Annotated[
     int | None,
-    typer.Option("--memory", metavar="MB", help="A bot with more resident memory forfeits."),
+    typer.Option(
+        "--memory",
+        metavar="MB",
+        help="A bot that uses more memory forfeits.",
+        show_default=f"{SUBMISSION_MEMORY} for submissions",
+    ),
 ]
 Sandbox = Annotated[
-    bool,
-    typer.Option("--sandbox", help="Build and run bots without a network or sight of your files."),
+    bool | None,
+    typer.Option(
+        "--sandbox/--no-sandbox",
+        help="Build and run all bots, or none, without a network or access to your files.",
+        show_default="submissions only",
+    ),
 ]
 Open = Annotated[
     Path | None,

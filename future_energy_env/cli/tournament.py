@@ -33,10 +33,14 @@ def tournament(
     move_time: runs.MoveTime = MOVE_TIME,
     start_time: runs.StartTime = START_TIME,
     memory: runs.Memory = None,
-    sandbox: runs.Sandbox = False,
+    sandbox: runs.Sandbox = None,
     skip_broken: Annotated[
         bool, typer.Option("--skip-broken", help="Play without the entrants that cannot be loaded.")
     ] = False,
+    withdraw: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Take this entrant out of the field. May be repeated."),
+    ] = None,
     workers: runs.Workers = None,
     ray: runs.Ray = None,
     out: runs.Out = None,
@@ -62,6 +66,8 @@ def tournament(
     outputs = runs.Outputs(exports, records, as_json)
     if bool(entrants) == (stored is not None):
         raise OptionError("name the entrants, such as: random greedy; or else --open a stored run")
+    if withdraw and stored is not None:
+        raise OptionError("--open changes nothing; to withdraw an entrant, resume with --out")
     if site is not None:
         check_site(site, results_path((stored or out or Path("runs")).expanduser()), replays)
     if stored is not None:
@@ -90,6 +96,7 @@ def tournament(
             memory=memory,
             sandbox=sandbox,
             skip_broken=skip_broken,
+            withdraw=withdraw or (),
         )
     outputs.deliver(results)
     has_bots = any(results.stored.entrants[number].hosted for number in results.stored.field)

@@ -14,7 +14,7 @@ import filelock
 from future_energy_env.io.errors import DataError
 
 LEASE_SECONDS = 20.0
-_NO_SYSTEM_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
+NO_SYSTEM_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 
 
 class InUseError(DataError):
@@ -67,7 +67,7 @@ def _acquired(lock_file: Path, wait: bool) -> Iterator[Callable[[], bool]]:
         try:
             stack.enter_context(system_lock(lock_file, wait))
         except OSError as error:
-            if error.errno not in _NO_SYSTEM_LOCKS:
+            if error.errno not in NO_SYSTEM_LOCKS:
                 raise
             is_held = stack.enter_context(_leased(Path(f"{lock_file}.lease"), wait))
         else:

@@ -7,11 +7,8 @@ from typing import Any
 
 from future_energy_env.bots.limits import MOVE_TIME, START_TIME
 from future_energy_env.core.seeds import check_seed
-from future_energy_env.io.checks import check_whole
 from future_energy_env.io.errors import OptionError
 from future_energy_env.io.files import PathLike
-
-_MOST_MEMORY = 2**30  # megabytes
 
 # Called with the games stored and the games planned so far.
 Progress = Callable[[int, int], None]
@@ -26,13 +23,12 @@ class RunOptions:
     move_time: float = MOVE_TIME
     start_time: float = START_TIME
     memory: int | None = None
-    sandbox: bool | None = False
+    sandbox: bool | None = None
     workers: int | None = None
     ray: str | None = None
     progress: Progress | None = None
     trust_unchanged: bool = False
     skip_broken: bool = False
-    withdraw: bool = False
 
     def __post_init__(self) -> None:
         # These are stored as JSON, so NumPy's numbers are made plain too.
@@ -41,8 +37,6 @@ class RunOptions:
             "start_time": _check_seconds("start_time", self.start_time),
             "seed": None if self.seed is None else check_seed(self.seed),
         }
-        if self.memory is not None:
-            checked["memory"] = check_whole("memory", self.memory, 1, _MOST_MEMORY)
         for name, value in checked.items():
             object.__setattr__(self, name, value)
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from future_energy_env.bots.decider import ProcessDecider
 from future_energy_env.bots.entrants import Entrant, Failure
 from future_energy_env.bots.host import warm_up
 from future_energy_env.bots.hosting import HostedBot, Hosts, Recipe
@@ -14,7 +15,7 @@ from future_energy_env.bots.limits import Bot, Fault, Limits
 from future_energy_env.bots.programs import ProgramBot
 from future_energy_env.bots.transfer import pack, unpack
 from future_energy_env.core.agent import Agent, CompiledAgent, SlowToLoad
-from future_energy_env.core.deciders import ProcessDecider, decider_for
+from future_energy_env.core.deciders import decider_for
 from future_energy_env.core.game import Game
 from future_energy_env.core.runner import Decider
 from future_energy_env.core.specs import make_agent

@@ -1,7 +1,6 @@
-"""`ActiveRun`: plays what a results file still lacks, and stores the games as they come."""
+"""`open_run` starts or resumes a run. Its `ActiveRun` plays and stores the missing games."""
 
 import contextlib
-import dataclasses
 import hashlib
 import itertools
 import json
@@ -16,33 +15,43 @@ from future_energy_env.arena.runs.options import Progress, RunOptions
 from future_energy_env.arena.runs.players import Job
 from future_energy_env.arena.runs.pool import WorkerPool
 from future_energy_env.arena.runs.provenance import release
-from future_energy_env.arena.runs.referee import Task
 from future_energy_env.arena.runs.reports.words import joined
+from future_energy_env.arena.runs.storage.roster import Roster, as_entered_before
 from future_energy_env.arena.runs.storage.schema import results_path
 from future_energy_env.arena.runs.storage.writer import ResultsWriter
 from future_energy_env.arena.runs.tallies import Tallier
-from future_energy_env.arena.runs.worker import GameWorker, try_out
+from future_energy_env.arena.runs.worker import GameTask, GameWorker, load_entrants
+from future_energy_env.bots import confinement
 from future_energy_env.bots.entrants import Entrant, EntrantsError, Failure
 from future_energy_env.bots.fingerprints import of_package
-from future_energy_env.bots.limits import Limits
-from future_energy_env.bots.sandbox import Sandbox
 from future_energy_env.core.game import Game
 from future_energy_env.core.registry import game_ids, load_game
-from future_energy_env.core.specs import parse_agent
 from future_energy_env.io.signals import cleanup_on_signal
 
-_TASK_SECONDS = 0.5
+_TASK_SECONDS = 0.5  # what a task should take
 _LARGEST_TASK = 1024  # games
 _FIXED_TASK = 32  # games
 
+# Given the stored roster, returns the entrants that are to play and those that cannot be loaded.
+Admission = Callable[[Roster], tuple[Sequence[Entrant], Sequence[Failure]]]
+
 
 def as_game(game: Game | str | None) -> Game:
+    """None is the default game."""
     if isinstance(game, Game):
         return game
     return load_game(game_ids()[0] if game is None else game)
 
 
 class ActiveRun:
+    """A run whose results file is open for writing, and whose entrants have loaded.
+
+    Attributes:
+        path: The results file.
+        seed: The run's seed, from which every deal follows.
+        entrants: The present entrants, by their numbers in the file.
+    """
+
     def __init__(
         self,
         writer: ResultsWriter,
@@ -51,11 +60,11 @@ class ActiveRun:
         entrants: Mapping[int, Entrant],
         progress: Progress | None,
     ):
-        self.path, self.seed, self.entrants = writer.path, seed, entrants  # by their numbers
+        self.path, self.seed, self.entrants = writer.path, seed, entrants
         self._writer, self._pool = writer, pool
         self._progress = progress or (lambda done, planned: None)
         self._done = self._planned = 0
-        self._deals_per_task: dict[tuple[int, ...], int] = {}
+        self._deals_per_task: dict[tuple[int, ...], int] = {}  # by line-up
 
     def play(self, conditions: Sequence[Condition]) -> list[int]:
         """Play whatever is missing of these conditions. Returns their numbers in the file."""
@@ -66,49 +75,30 @@ class ActiveRun:
         tasks = itertools.chain.from_iterable(map(self._tasks, numbers, conditions))
         for task, played in self._pool.results(tasks, in_order=False):
             self._writer.add(task.condition, played.rows, played.logs)
-            fitting = int(len(task.deals) * _TASK_SECONDS / max(played.seconds, 1e-6))
-            self._deals_per_task[task.condition.lineup] = fitting
+            deals = int(len(task.deals) * _TASK_SECONDS / max(played.seconds, 1e-6))
+            self._deals_per_task[task.condition.lineup] = deals
             self._done += len(played.rows)
             self._progress(self._done, self._planned)
         return numbers
 
     def stored_conditions(self) -> list[tuple[Condition, int]]:
-        """Each with the number of its deals that have been played."""
+        """The conditions in the file, each with the number of its deals that have been played."""
         return self._writer.conditions()
 
-    def _tasks(self, number: int, condition: Condition) -> Iterator[Task]:
+    def _tasks(self, number: int, condition: Condition) -> Iterator[GameTask]:
         missing = self._writer.missing_deals(number, condition)
         names = [self.entrants[entrant].name for entrant in condition.lineup]
         while deals := list(itertools.islice(missing, self._task_size(condition))):
-            yield Task(number, condition, deals, self.seed, names)
+            yield GameTask(number, condition, deals, self.seed, names)
 
     def _task_size(self, condition: Condition) -> int:
+        """In deals. It adapts to how long the line-up's last task took."""
         entrants = [self.entrants[number] for number in condition.lineup]
         if any(not entrant.compiled and not entrant.hosted for entrant in entrants):
-            # A network's arithmetic may depend on its batch, so that must not depend on the clock.
+            # A network's rounding may depend on its batch, so that must not depend on the clock.
             return max(1, _FIXED_TASK // len(entrants))
-        fitting = self._deals_per_task.get(condition.lineup, 1)
-        return max(1, min(fitting, _LARGEST_TASK // len(entrants)))
-
-
-def _own_path(kind: str, settings: Any, entrants: Sequence[Entrant], bots: str) -> Path:
-    """The same command finds its run again, unless we cannot be sure that it is the same."""
-    listed = [(entrant.name, entrant.agent, entrant.fingerprint) for entrant in entrants]
-    identity = json.dumps([release(), of_package(__name__), settings, listed])
-    first = f"{kind}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}"
-    earlier, folder, number = None, Path("runs", first), 1
-    while bots and results_path(folder).exists():
-        with ResultsWriter(results_path(folder)) as writer:
-            if not writer.count_games(0):
-                break
-        earlier, folder = folder, folder.with_name(f"{first}-{(number := number + 1)}")
-    if earlier:
-        warnings.warn(
-            f"Starting afresh in {folder}, since nothing can show that {bots} is unchanged. "
-            f"To go on with the earlier run instead, add --out {earlier}",
-            stacklevel=5,
-        )
-    return results_path(folder)
+        deals = self._deals_per_task.get(condition.lineup, 1)
+        return max(1, min(deals, _LARGEST_TASK // len(entrants)))
 
 
 @contextlib.contextmanager
@@ -119,93 +109,124 @@ def open_run(
     settings: Mapping[str, Any],
     options: RunOptions,
     *,
-    failures: Sequence[Failure] = (),
-    tallier: type[Tallier] = Tallier,
+    admit: Admission | None = None,
     later_entrants: Callable[[Path], Sequence[Entrant]] | None = None,
+    tallier: type[Tallier] = Tallier,
 ) -> Iterator[ActiveRun]:
-    """Open or resume a run. `settings` is all else that decides which games are played.
+    """Start a run, or resume the one in `options.out`.
 
-    `failures` are of those that did not get as far as being entrants. `later_entrants` makes
-    those that are kept beside the results file, once the settings are known to fit it.
+    Nothing is stored until the settings are known to fit and the entrants have loaded.
+
+    Args:
+        kind: "tournament" or "balance".
+        settings: Whatever decides which games are played, besides the game and the options.
+        admit: Fits the entrants to those that the file holds already.
+        later_entrants: Makes further entrants, whose files are kept beside the results file.
+        tallier: Counts what happens in each game.
     """
-    memory, sandbox = options.memory, options.sandbox
-    settings = {
-        **game.describe(),
-        "seed": options.seed,
-        "move_time": options.move_time,
-        "start_time": options.start_time,
-        **({"memory": memory} if memory else {}),
-        **({"sandbox": True} if sandbox else {}),
-        **settings,
-    }
-    about = {"kind": kind, "title": game.ruleset.title, "caveat": game.ruleset.study().caveat}
-    about["source"] = game.source
-    bots = joined(entrant.name for entrant in entrants if entrant.hosted)
-    path = (
-        results_path(Path(options.out).expanduser())
-        if options.out is not None
-        else _own_path(kind, settings, entrants, bots)
-    )
-    box = _sandbox(path, entrants) if sandbox else None
-    if box and options.ray is None:
-        box.check()
-    limits = Limits(options.move_time, options.start_time, memory, box)
+    if options.out is None:
+        path = _default_path(kind, _all_settings(kind, game, settings, options, None), entrants)
+    else:
+        path = results_path(Path(options.out).expanduser())
     with contextlib.ExitStack() as exits:
         exits.enter_context(cleanup_on_signal())
-        if writer := path.exists() and exits.enter_context(ResultsWriter(path)):
-            entrants = writer.check(kind, settings, entrants)
-        entrants = [*entrants, *(later_entrants(path) if later_entrants else ())]
-        entrants = [_confined(entrant) if sandbox else entrant for entrant in entrants]
+        # Making later entrants takes long and writes files, so that needs the lock too.
+        is_locked_early = path.exists() or later_entrants is not None
+        writer = exits.enter_context(ResultsWriter(path)) if is_locked_early else None
+        stored = writer.stored_run() if writer else {}
+        settings = _all_settings(kind, game, settings, options, stored.get("settings"))
+        if writer and stored:
+            # Before any bot runs, since the setting that differs may be the sandbox.
+            writer.refuse_changes(stored, kind, settings)
+        roster = Roster.from_run(stored)
+        entrants, failures = admit(roster) if admit else (entrants, ())
+        entrants = as_entered_before(entrants, dict(roster.versions))
+        entrants += later_entrants(path) if later_entrants else ()
+        entrants, limits = confinement.confine(entrants, settings, path, check=options.ray is None)
+
         scratch = Path(exits.enter_context(tempfile.TemporaryDirectory(prefix="future-energy-")))
         job = Job({entrant.name: entrant for entrant in entrants}, limits, scratch)
-        pool = exits.enter_context(
-            WorkerPool(options.workers, options.ray, GameWorker(job, tallier))
-        )
-        failures = [*failures, *(unfit := try_out(pool, job, game))]
-        entrants = [e for e in entrants if all(e.name != failure.name for failure in unfit)]
-        _tell_of(
-            failures,
-            options.skip_broken and bool(entrants),
-            kind == "tournament" and bool(entrants),
-        )
+        worker = GameWorker(job, tallier)
+        pool = exits.enter_context(WorkerPool(options.workers, options.ray, worker))
+        not_loading = load_entrants(pool, job, game)
+        entrants = [e for e in entrants if all(e.name != each.name for each in not_loading)]
+        failures = [*failures, *not_loading]
+        _report_failures(failures, options.skip_broken, kind == "tournament" and bool(entrants))
+
         writer = writer or exits.enter_context(ResultsWriter(path))
-        run_seed, field = writer.begin(about, settings, entrants, options.trust_unchanged, failures)
-        numbered = dict(sorted(zip(field.numbers, entrants, strict=True), key=lambda pair: pair[0]))
-        if field.news:
-            warnings.warn(f"The field has changed: {'; '.join(field.news)}.", stacklevel=4)
-        # A folder is all of the bot, but a file or an object may read others.
-        seen = {n for each, played in writer.conditions() if played for n in each.lineup}
-        unsure = [e.name for n, e in numbered.items() if n in seen and e.hosted and not e.folder]
-        if unsure and not options.trust_unchanged:
-            warnings.warn(
-                f"Going on with the games in {path}. No change to {joined(unsure)} was found, "
-                "but a bot that is no folder may read files that are not checked. "
-                "If one has changed, choose another --out.",
-                stacklevel=4,
-            )
-        yield ActiveRun(writer, pool, run_seed, numbered, options.progress)
+        about = {"kind": kind, "title": game.ruleset.title, "source": game.source}
+        about["caveat"] = game.ruleset.study().caveat
+        seed, roster = writer.begin(about, settings, entrants, options.trust_unchanged, failures)
+        numbered = dict(sorted(zip(roster.field, entrants, strict=True), key=lambda pair: pair[0]))
+        if roster.changes:
+            warnings.warn(f"The field has changed: {'; '.join(roster.changes)}.", stacklevel=4)
+        if not options.trust_unchanged:
+            _warn_of_unchecked_files(writer, numbered)
+        yield ActiveRun(writer, pool, seed, numbered, options.progress)
 
 
-def _confined(entrant: Entrant) -> Entrant:
-    """A policy file is somebody's program too, though it runs on our code."""
-    is_policy = not entrant.hosted and not entrant.pickled and parse_agent(entrant.agent).path
-    return dataclasses.replace(entrant, hosted=True) if is_policy else entrant
+def _all_settings(
+    kind: str,
+    game: Game,
+    own: Mapping[str, Any],
+    options: RunOptions,
+    stored: Mapping[str, Any] | None,
+) -> dict[str, Any]:
+    """What the results file keeps, and a resumed run must repeat."""
+    times = {"move_time": options.move_time, "start_time": options.start_time}
+    settings = {**game.describe(), "seed": options.seed, **times}
+    if kind == "tournament":
+        settings |= confinement.settings_for(options.sandbox, options.memory, stored)
+    return settings | dict(own)
 
 
-def _sandbox(results: Path, entrants: Sequence[Entrant]) -> Sandbox:
-    sources = [parse_agent(e.agent).path for e in entrants if not e.pickled]
-    private = [path for file in filter(None, [results, *sources]) for path in (file, file.parent)]
-    return Sandbox.hiding([*private, Path.home(), Path(tempfile.gettempdir())])
+def _default_path(kind: str, settings: Mapping[str, Any], entrants: Sequence[Entrant]) -> Path:
+    """A folder named after all that decides the games, so that the same command resumes its run.
+
+    Somebody's own bot may have changed in ways that we cannot see, so it gets a new folder.
+    """
+    listed = [(entrant.name, entrant.agent, entrant.fingerprint) for entrant in entrants]
+    identity = json.dumps([release(), of_package(__name__), settings, listed])
+    name = f"{kind}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}"
+    bots = joined(entrant.name for entrant in entrants if entrant.hosted)
+    earlier, folder, number = None, Path("runs", name), 1
+    while bots and results_path(folder).exists():
+        with ResultsWriter(results_path(folder)) as writer:
+            if not writer.count_games(0):
+                break
+        earlier, folder = folder, folder.with_name(f"{name}-{(number := number + 1)}")
+    if earlier:
+        warnings.warn(
+            f"Starting afresh in {folder}, since nothing can show that {bots} is unchanged. "
+            f"To go on with the earlier run instead, add --out {earlier}",
+            stacklevel=5,
+        )
+    return results_path(folder)
 
 
-def _tell_of(failures: Sequence[Failure], are_skipped: bool, could_be: bool) -> None:
-    for failure in failures if are_skipped else ():
-        warnings.warn(f"Left out: {failure}", stacklevel=5)
-    if failures and not are_skipped:
+def _report_failures(failures: Sequence[Failure], skip: bool, can_skip: bool) -> None:
+    """Warn of each entrant that is skipped, or else raise one error that names them all."""
+    if skip and can_skip:
+        for failure in failures:
+            warnings.warn(f"Left out: {failure}", stacklevel=5)
+    elif failures:
         lines = list(map(str, failures))
         if len(failures) > 1:
             lines = [f"{len(failures)} entrants cannot play:", *(f"- {line}" for line in lines)]
-        lines += ["To let the others play, add --skip-broken"] if could_be else []
+        lines += ["To let the others play, add --skip-broken"] if can_skip else []
         error = EntrantsError("\n".join(lines))
         error.failures = failures
         raise error
+
+
+def _warn_of_unchecked_files(writer: ResultsWriter, entrants: Mapping[int, Entrant]) -> None:
+    """A folder holds all of a bot, but a file or an object may read other files."""
+    have_played = {n for each, deals in writer.conditions() if deals for n in each.lineup}
+    names = [e.name for n, e in entrants.items() if n in have_played and e.hosted and not e.folder]
+    if names:
+        warnings.warn(
+            f"Going on with the games in {writer.path}. No change to {joined(names)} was found, "
+            "but a bot that is no folder may read files that are not checked. "
+            "If one has changed, choose another --out.",
+            stacklevel=5,
+        )

@@ -1,38 +1,78 @@
-"""`GameWorker`: the worker of a tournament or an experiment, wherever its games are played."""
+"""`GameWorker`: plays some deals of a condition, and turns each game into a row of results."""
 
 import contextlib
 import dataclasses
 import functools
+import itertools
+import json
+import os
 import socket
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from future_energy_env.arena.runs.players import Job, Players
+import numpy as np
+from numpy.typing import NDArray
+
+from future_energy_env.arena.runs.conditions import Condition
+from future_energy_env.arena.runs.players import MOST_AGENTS, Job, Players, substitute_for
 from future_energy_env.arena.runs.pool import MAX_CRASHES, Worker, WorkerPool
-from future_energy_env.arena.runs.referee import Played, Referee, Task
-from future_energy_env.arena.runs.tallies import Tallier
+from future_energy_env.arena.runs.schedule import Schedule, schedule_of
+from future_energy_env.arena.runs.storage.schema import pack_actions, pack_output, pack_tallies
+from future_energy_env.arena.runs.tallies import Tallied, Tallier
+from future_energy_env.arena.runs.tally_kernels import HALFWAY_PLACE, LEAD_CHANGES
+from future_energy_env.bots.decider import ProcessDecider, SeatLog
 from future_energy_env.bots.entrants import Failure
 from future_energy_env.bots.transfer import Luggage, pack, unpack_all
 from future_energy_env.core.game import Game
 from future_energy_env.core.registry import game_from_description
+from future_energy_env.core.runner import Decider, Runner
+from future_energy_env.core.states import States
 from future_energy_env.io.errors import AgentError
 
 
-class _Trial(NamedTuple):
+class GameTask(NamedTuple):
+    number: int  # the condition's
+    condition: Condition
+    deals: list[int]
+    seed: int  # the run's
+    names: Sequence[str]  # of the line-up
+
+
+class PlayedGames(NamedTuple):
+    rows: list[tuple[Any, ...]]  # in the order of `schema.game_columns`
+    logs: list[tuple[Any, ...]]  # rows of the table of that name
+    seconds: float
+
+
+class _LoadTask(NamedTuple):
+    """Load every entrant, and return the failures."""
+
     game: Game
 
 
+class _Clocks(NamedTuple):
+    """Each is games × seats."""
+
+    moves: NDArray[np.int64]
+    seconds: NDArray[np.float64]
+    slowest: NDArray[np.float64]
+
+
 class GameWorker(Worker):
+    """It keeps its agents and its bots' processes from one task to the next."""
+
     def __init__(self, job: Job, tallier: type[Tallier]) -> None:
-        self._job, self._tallier = job, tallier
-        self._untried: set[str] = set()
+        self._job, self._make_tallier = job, tallier
+        self._unloaded: set[str] = set()  # on a cluster's node: entrants not yet tried there
+        self._condition = -1  # the number of the last one played
         self._exits = contextlib.ExitStack()
 
     @functools.cached_property
-    def _referee(self) -> Referee:
-        return self._exits.enter_context(contextlib.closing(Referee(self._job, self._tallier)))
+    def _players(self) -> Players:
+        return self._exits.enter_context(contextlib.closing(Players(self._job)))
 
     def files_to_send(self) -> Iterator[Luggage]:
         return map(pack, self._job.entrants.values())
@@ -44,23 +84,59 @@ class GameWorker(Worker):
         scratch = Path(self._exits.enter_context(folder))
         entrants = {e.name: e for e in unpack_all(self._job.entrants.values(), luggage, scratch)}
         self._job = dataclasses.replace(self._job, entrants=entrants, scratch=scratch)
-        self._untried = set(entrants)
+        self._unloaded = set(entrants)
 
-    def do(self, task: Task | _Trial) -> Played | list[Failure]:
-        if isinstance(task, _Trial):
-            return self._try_out(list(self._job.entrants), task.game)
-        # A node that lacks a compiler or a library must not cost an entrant its games.
-        if untried := [name for name in task.names if name in self._untried]:
-            for failure in self._try_out(untried, game_from_description(task.condition.rules)):
-                raise AgentError(f"on the node {socket.gethostname()}, {failure}")
-        return self._referee.play(task)
+    def do(self, task: GameTask | _LoadTask) -> PlayedGames | list[Failure]:
+        if isinstance(task, _LoadTask):
+            return self._load(list(self._job.entrants), task.game)
+        condition = task.condition
+        if task.number != self._condition:
+            self._game = game_from_description(condition.rules)
+            self._tallier = self._make_tallier(self._game, condition)
+            self._condition = task.number
+        # A node that lacks a compiler or a library must stop the run, not make an entrant forfeit.
+        for failure in self._load([n for n in task.names if n in self._unloaded], self._game):
+            raise AgentError(f"on the node {socket.gethostname()}, {failure}")
 
-    def _try_out(self, names: list[str], game: Game) -> list[Failure]:
-        self._untried.difference_update(names)
-        return self._referee.players.try_out(names, game)
+        began = time.perf_counter()
+        schedule = schedule_of(condition, task.seed, np.array(task.deals))
+        # A large field plays a few games at a time, so that only their players need be loaded.
+        is_large = len(condition.lineup) > MOST_AGENTS
+        step = MOST_AGENTS // condition.seats if is_large else len(schedule.games)
+        rows: list[Any] = []
+        logs: list[Any] = []
+        for first in range(0, len(schedule.games), step):
+            new_rows, new_logs = self._play(task, schedule.only(slice(first, first + step)))
+            rows += new_rows
+            logs += new_logs
+        return PlayedGames(rows, logs, time.perf_counter() - began)
 
-    def explain_crashes(self, task: Task | _Trial) -> str:
-        if isinstance(task, _Trial):
+    def _load(self, names: list[str], game: Game) -> list[Failure]:
+        self._unloaded.difference_update(names)
+        return self._players.try_out(names, game)
+
+    def _play(self, task: GameTask, schedule: Schedule) -> tuple[list[Any], list[Any]]:
+        condition, game = task.condition, self._game
+        seated = np.array(condition.lineup)[schedule.seating]
+        # Deciders are made only for those who play, so the seating is renumbered to match.
+        places, seating = np.unique(schedule.seating, return_inverse=True)
+        schedule = schedule._replace(seating=seating.reshape(seated.shape))
+        deciders = [self._players.decider(task.names[place], game, len(places)) for place in places]
+        if any(decider.remembers for decider in deciders):
+            deciders.append(substitute_for(game))
+        runner = Runner(States.blank(game, len(seated)), deciders)
+        runner.deal(runner.states.rows, schedule.seeds)
+        runner.play(runner.states.rows, schedule.seating, schedule.agent_seeds)
+        tallied = self._tallier.finish(runner, schedule)
+        clocks, faults = _clocks_and_faults(deciders, schedule.seating, tallied)
+        logs = [
+            (task.number, int(schedule.games[row]), seat, int(seated[row, seat]), *_packed(log))
+            for row, seat, log in _seat_logs(deciders)
+        ]
+        return _rows(task.number, schedule, seated, runner, tallied, clocks, faults), logs
+
+    def explain_crashes(self, task: GameTask | _LoadTask) -> str:
+        if isinstance(task, _LoadTask):
             return super().explain_crashes(task)
         return (
             f"a worker died {MAX_CRASHES} times while playing deal {task.deals[0]}; is memory "
@@ -71,14 +147,98 @@ class GameWorker(Worker):
         self._exits.close()
 
 
-def try_out(pool: WorkerPool, job: Job, game: Game) -> list[Failure]:
-    """Build and load every entrant, and tell of those that fail.
+def load_entrants(pool: WorkerPool, job: Job, game: Game) -> list[Failure]:
+    """Build and load every entrant, and return the failures.
 
-    A cluster tries users' bots on a node, since this machine need not have what they use.
+    With a cluster, users' bots are loaded on a node, since this machine may lack what they use.
     """
     has_bots = any(entrant.hosted for entrant in job.entrants.values())
     if pool.is_parallel and not (pool.is_cluster and has_bots):
         with contextlib.closing(Players(job, most_hosts=1)) as players:
             return players.try_out(job.entrants, game)
-    [(_, failures)] = pool.results([_Trial(game)], in_order=True)
+    [(_, failures)] = pool.results([_LoadTask(game)], in_order=True)
     return list(failures)
+
+
+def _seat_logs(deciders: Sequence[Decider]) -> Iterator[tuple[int, int, SeatLog]]:
+    for decider in deciders:
+        for row, logs in decider.logs.items() if isinstance(decider, ProcessDecider) else ():
+            yield from ((row, seat, log) for seat, log in logs.items())
+
+
+def _packed(log: SeatLog) -> tuple[float, bytes]:
+    assert log.traces is not None
+    return round(log.traces.memory, 1), pack_output(log.traces.output)
+
+
+def _clocks_and_faults(
+    deciders: Sequence[Decider], seating: NDArray[np.int64], tallied: Tallied
+) -> tuple[_Clocks, dict[int, list[dict[str, Any]]]]:
+    """The times of each seat, and each row's faults in the order in which they happened."""
+    # An agent in this process is timed only in total, so each of its moves gets the mean.
+    mean_times = np.array([decider.seconds / max(1, decider.decisions) for decider in deciders])
+    moves = tallied.seat_moves.copy()
+    clocks = _Clocks(moves, mean_times[seating] * moves, np.full(seating.shape, np.nan))
+    faults: dict[int, list[dict[str, Any]]] = {}
+    for row, seat, log in _seat_logs(deciders):
+        clocks.moves[row, seat], clocks.seconds[row, seat] = len(log.times), sum(log.times)
+        clocks.slowest[row, seat] = max(log.times, default=0.0)
+        if fault := log.fault:
+            found = {"seat": seat, "move": log.fault_move, "kind": fault.kind}
+            faults.setdefault(row, []).append({**found, "text": fault.message})
+            faults[row].sort(key=lambda each: (each["move"], each["seat"]))
+    return clocks, faults
+
+
+def _rows(
+    condition: int,
+    schedule: Schedule,
+    seated: NDArray[np.int64],
+    runner: Runner,
+    tallied: Tallied,
+    clocks: _Clocks,
+    faults: Mapping[int, list[dict[str, Any]]],
+) -> list[tuple[Any, ...]]:
+    game, size, positions = runner.game, len(runner.states), runner.states.positions
+    _, scores, winners = runner.states.results()
+    forfeited = np.zeros(seated.shape, bool)
+    fault_texts: list[str | None] = [None] * size
+    board_results: list[str | None] = [None] * size
+    for row, found in faults.items():
+        forfeited[row, [fault["seat"] for fault in found]] = True
+        board = {"scores": scores[row].tolist(), "winners": np.flatnonzero(winners[row]).tolist()}
+        fault_texts[row], board_results[row] = json.dumps(found), json.dumps(board)
+    scores = np.where(forfeited, scores.min(axis=1, keepdims=True).clip(None, 0), scores)
+    places = rank(scores, positions["tiebreak"][:, : game.num_players], forfeited)
+    winners = (places == 1) & ~forfeited
+    wins = winners / winners.sum(axis=1, keepdims=True).clip(1)
+    per_seat = (seated, scores, places, wins, *clocks)
+    columns = (
+        itertools.repeat(condition, size),
+        schedule.games.tolist(),
+        schedule.deals.tolist(),
+        schedule.seeds.tolist(),
+        positions["round"].tolist(),
+        [game.ruleset.end_cause(positions[row : row + 1]) for row in range(size)],
+        tallied.notes[:, LEAD_CHANGES].tolist(),
+        tallied.notes[:, HALFWAY_PLACE].tolist(),
+        *(values[:, seat].tolist() for seat in range(game.num_players) for values in per_seat),
+        fault_texts,
+        board_results,
+        itertools.repeat(f"{socket.gethostname()}:{os.getpid()}", size),
+        pack_actions(tallied.moves, runner.num_moves),
+        pack_tallies(tallied.counts),
+    )
+    return list(zip(*columns, strict=True))
+
+
+def rank(
+    scores: NDArray[Any], tiebreaks: NDArray[Any], forfeited: NDArray[np.bool_]
+) -> NDArray[np.int64]:
+    """Each seat's place from 1, shared in a tie. Those who forfeited share the last."""
+    ahead = np.zeros((*scores.shape, scores.shape[1]), bool)
+    for key in (np.where(forfeited, 0, tiebreaks), scores, ~forfeited):
+        own, rival = key[:, :, None], key[:, None, :]
+        ahead = np.where(rival == own, ahead, rival > own)
+    places: NDArray[np.int64] = np.where(forfeited, scores.shape[1], 1 + ahead.sum(axis=2))
+    return places

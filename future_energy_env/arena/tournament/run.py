@@ -1,6 +1,8 @@
 """`run_tournament`: a fair ranking of any number of agents."""
 
 import dataclasses
+import functools
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from future_energy_env.arena.runs.options import Progress, RunOptions
 from future_energy_env.arena.runs.run import ActiveRun, as_game, open_run
 from future_energy_env.arena.runs.schedule import schedule_of
 from future_energy_env.arena.runs.storage.reader import StoredRun
-from future_energy_env.arena.tournament import rounds
+from future_energy_env.arena.tournament import admission, rounds
 from future_energy_env.arena.tournament.results import TournamentResults
 from future_energy_env.bots.entrants import Entrants, enter_all
 from future_energy_env.bots.limits import MOVE_TIME, START_TIME
@@ -35,8 +37,9 @@ def run_tournament(
     progress: Progress | None = None,
     trust_unchanged: bool = False,
     memory: int | None = None,
-    sandbox: bool = False,
+    sandbox: bool | None = None,
     skip_broken: bool = False,
+    withdraw: str | Iterable[str] = (),
 ) -> TournamentResults:
     """Play each deal once for each entrant, so that all of them play all of its seats.
 
@@ -55,9 +58,12 @@ def run_tournament(
         ray: The address of a Ray cluster to play on.
         progress: Called with the games stored and the games planned.
         trust_unchanged: Let an entrant whose files have changed keep its games in `out`.
-        memory: The resident megabytes past which such a bot forfeits.
-        sandbox: Build and run such bots under bubblewrap, without our files or a network.
+        memory: The megabytes past which such a bot forfeits. By default 2,048 for a submission:
+            a folder, a zip, or anything in a folder of submissions.
+        sandbox: Whether such bots are built and run under bubblewrap, without our files or a
+            network. By default submissions are, and a resumed run goes on as it began.
         skip_broken: Play without the entrants that cannot be loaded, instead of raising.
+        withdraw: The names of entrants that leave. A resumed run refuses to lose any other.
     """
     game = as_game(game)
     deals = check_whole("deals", deals, 1, MAX_DEALS)
@@ -75,7 +81,9 @@ def run_tournament(
         sandbox=sandbox,
         skip_broken=skip_broken,
     )
-    with open_run("tournament", game, entered, {"deals": deals}, options, failures=failures) as run:
+    leaving = [withdraw] if isinstance(withdraw, str) else list(withdraw)
+    admit = functools.partial(admission.admit, entered, failures, leaving)
+    with open_run("tournament", game, entered, {"deals": deals}, options, admit=admit) as run:
         run.play(_rounds(run, game, deals))
     return TournamentResults(StoredRun(run.path))
 

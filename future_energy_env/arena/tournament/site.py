@@ -77,7 +77,8 @@ def write_site(public: PublicRun, path: PathLike, replays: int) -> Path:
 def _rules(public: PublicRun) -> list[Block]:
     """Not the game's options, which may fix a deck's order."""
     settings = public.run.settings
-    memory = f", and {settings['memory']:,} MB of memory" if "memory" in settings else ""
+    limit = settings.get("memory") or settings.get("submission_memory")
+    memory = f", and {limit:,} MB of memory" if limit else ""
     return [f"A bot has {settings['move_time']:g} s for a move{memory}. {words.FORFEIT_RULE}"]
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import future_energy_env as fe
 from future_energy_env.arena import run_tournament
-from future_energy_env.arena.runs.referee import rank
+from future_energy_env.arena.runs.worker import rank
 from future_energy_env.bots.entrants import enter
 from tests.arena.helpers import query, short_game
 

@@ -23,6 +23,7 @@ from future_energy_env.core.registry import game_from_description
 from future_energy_env.io.checks import check_whole
 from future_energy_env.io.errors import DataError, OptionError
 from future_energy_env.io.files import PathLike, errors_from
+from future_energy_env.migrations import results as migrations
 
 _CHUNK = 4096  # games
 _PER_GAME = ("deal", "rounds", "lead_changes", "halfway_place")
@@ -49,6 +50,8 @@ class StoredFault(NamedTuple):
 
 @dataclass(frozen=True)
 class Forfeits:
+    """An entrant's forfeits of one kind."""
+
     entrant: str
     kind: str
     count: int
@@ -92,20 +95,21 @@ class Games:
         return len(self.deal)
 
     def tallied(self, section: str) -> dict[str, NDArray[np.int32]]:
+        """The section's counts by title: games × names."""
         slices = self.condition.slices(section)
         return {title: self.tallies[:, place] for title, place in slices.items()}
 
     def between_seats(self, section: str) -> dict[str, NDArray[np.int32]]:
-        """Games × the event's player × its other."""
+        """The same for counts between seats: games × from × to."""
         shape = (len(self), self.condition.seats, self.condition.seats)
         return {title: counts.reshape(shape) for title, counts in self.tallied(section).items()}
 
 
 class StoredRun:
-    """Reading needs only the file: neither the bots nor, but for `record`, the game's rules.
+    """A results file, opened for reading. It needs no bots, and only `record` needs the game.
 
-    It shows the games that were there when it was opened, though the run may go on. No query
-    stays open for long, since that would hold the writer up.
+    It shows the games that were there when it was opened, even if the run goes on. Queries are
+    short, since a long one would block the writer.
     """
 
     def __init__(self, path: PathLike) -> None:
@@ -113,30 +117,28 @@ class StoredRun:
         if not self.path.is_file():
             raise DataError(f"{self.path}: there is no such file")
         self._file = self.path.resolve()
-        if _needs_recovery_elsewhere(self._file):
+        # Without locks, SQLite would take a live writer's journal for a crash, and roll it back.
+        if not schema.can_lock(self._file.parent) or _needs_read_only_recovery(self._file):
             self._file = self._private_copy()
         with self.reading() as db:
             db.execute("BEGIN")
             self.format = schema.check_file(db, self.path)
-            run = {
-                key: json.loads(value) for key, value in db.execute("SELECT key, value FROM run")
-            }
             (self._newest,) = db.execute("SELECT max(rowid) FROM games").fetchone()
             if self._newest is None:
                 raise DataError(f"{self.path}: holds no games yet")
+            run = read_run(db)
             self.kind: str = run["kind"]
             self.title: str = run["title"]
             self.caveat: str = run["caveat"]
-            self.source: str = run.get("source", "")  # of the components, if they are the user's
+            self.source: str = run["source"]  # of the components, if they are the user's
             self.release: str = run["release"]
             self.settings: dict[str, Any] = run["settings"]
-            # A tournament that does not say whether its seed was given may have a secret one.
-            self.seed_is_secret: bool = run.get("seed_is_secret", self.kind == "tournament")
+            self.seed_is_secret: bool = run["seed_is_secret"]
             entrants = db.execute("SELECT name, agent, hosted FROM entrants ORDER BY entrant")
             self.entrants = [StoredEntrant(name, agent, bool(h)) for name, agent, h in entrants]
-            # Those who have left or been replaced keep their numbers, and their games.
-            self.field: list[int] = sorted(run.get("field", range(len(self.entrants))))
-            self.left_out: list[dict[str, str]] = run.get("left_out", [])  # name, cause, output
+            # The present entrants. Withdrawn and replaced ones stay in `entrants`.
+            self.field: list[int] = sorted(run["field"])
+            self.left_out: list[dict[str, str]] = run["left_out"]  # name, cause, output
             self.conditions = read_conditions(db)
             counts = dict(db.execute("SELECT condition, count(*) FROM games GROUP BY condition"))
             self.played: list[int] = [counts.get(n, 0) for n in range(len(self.conditions))]
@@ -177,7 +179,7 @@ class StoredRun:
 
     @property
     def planned(self) -> int:
-        """What was left unplayed when a tournament's field changed is planned no longer."""
+        """The number of games in the whole run. Rounds of an earlier field count as played."""
         return sum(
             played
             if self.kind == "tournament" and list(each.lineup) != self.field
@@ -198,6 +200,7 @@ class StoredRun:
         return [n for n, c in enumerate(self.conditions) if c.role == role and self.played[n]]
 
     def chunks(self, number: int, most_deals: int = _CHUNK) -> Iterator[Games]:
+        """A condition's games, some deals at a time."""
         condition = self.conditions[number]
         size = max(1, min(most_deals, _CHUNK // condition.games_per_deal))
         for start in range(0, len(condition.deals), size):
@@ -205,7 +208,7 @@ class StoredRun:
                 yield games
 
     def games(self, number: int, deals: Sequence[int]) -> Games | None:
-        """The games of those of these deals, given in rising order, that have been played."""
+        """The stored games of these deals, which must be in rising order. None if there are none."""
         condition = self.conditions[number]
         seats, size = condition.seats, condition.games_per_deal
         per_seat = [f"{name}_{seat}" for name in schema.SEAT_COLUMNS for seat in range(seats)]
@@ -223,12 +226,16 @@ class StoredRun:
             table = np.array([row[:-4] for row in rows], np.float64)
             deal, *per_game = table[:, : len(_PER_GAME)].T
             entrant, *others = np.hsplit(table[:, len(_PER_GAME) :], len(schema.SEAT_COLUMNS))
-            due = seats * len(condition.focus) * len({row[0] for row in rows})
-            if np.isin(entrant, condition.focus).sum() != due:
+            expected = seats * len(condition.focus) * len({row[0] for row in rows})
+            if np.isin(entrant, condition.focus).sum() != expected:
                 raise ValueError("a deal lacks some of its games")
-            forfeited = np.zeros(entrant.shape, bool)
+            forfeited, slowest = np.zeros(entrant.shape, bool), others[-1]
             for index in (index for index, row in enumerate(rows) if row[-3]):
-                forfeited[index, [fault["seat"] for fault in json.loads(rows[index][-3])]] = True
+                for fault in json.loads(rows[index][-3]):
+                    at = index, fault["seat"]
+                    forfeited[at] = True
+                    if migrations.is_timed_out_move(fault):
+                        slowest[at] = np.fmax(slowest[at], self.settings["move_time"])
             place_of = np.zeros(len(self.entrants), np.int64)
             place_of[list(condition.lineup)] = range(size)
             width = sum(len(block.names) for block in condition.tallies)
@@ -258,12 +265,12 @@ class StoredRun:
                 for rows in self.rows(number, columns, "faults IS NOT NULL"):
                     for game, faults, *seated in rows:
                         for fault in json.loads(faults):
-                            told = [fault[key] for key in ("seat", "move", "kind", "text")]
-                            told.append(tuple(seated[: self.conditions[number].seats]))
-                            yield StoredFault(number, game, seated[fault["seat"]], *told)
+                            values = [fault[key] for key in ("seat", "move", "kind", "text")]
+                            values.append(tuple(seated[: self.conditions[number].seats]))
+                            yield StoredFault(number, game, seated[fault["seat"]], *values)
 
     def logs(self, entrant: int) -> Iterator[StoredLog]:
-        """One for each seat that it played in a process of its own. The first release kept none."""
+        """The entrant's log of each seat that it played in a process of its own."""
         query = (
             "SELECT condition, game, seat, memory, output FROM logs WHERE entrant = ? "
             "AND (condition, game, seat) > (?, ?, ?) ORDER BY condition, game, seat LIMIT 256"
@@ -287,7 +294,7 @@ class StoredRun:
             return list(db.execute(query, (condition, game)).fetchone())
 
     def record(self, game: int, condition: int = 0) -> Record:
-        """One game, ready to replay or save. Its result is that of its row."""
+        """One game, ready to replay or save, with the result that counted."""
         number = check_whole("condition", condition, 0, len(self.conditions) - 1)
         wanted = (number, check_whole("game", game, 0, 2**62))
         seats = range(self.conditions[number].seats)
@@ -322,6 +329,7 @@ class StoredRun:
 def count_forfeits(
     run: StoredRun, counts: Callable[[int, Sequence[int]], bool] = lambda condition, table: True
 ) -> list[Forfeits]:
+    """By entrant and kind, in the games for which `counts(condition, seated entrants)` holds."""
     found: dict[tuple[int, str], Forfeits] = {}
     for fault in (fault for fault in run.faults() if counts(fault.condition, fault.table)):
         name, key = run.entrants[fault.entrant].name, (fault.entrant, fault.kind)
@@ -329,6 +337,12 @@ def count_forfeits(
         so_far = found.get(key, first)
         found[key] = replace(so_far, count=so_far.count + 1)
     return [found[key] for key in sorted(found)]
+
+
+def read_run(db: sqlite3.Connection) -> dict[str, Any]:
+    """The table `run`, as a dict."""
+    rows = db.execute("SELECT key, value FROM run")
+    return migrations.completed_run({key: json.loads(value) for key, value in rows})
 
 
 def read_conditions(db: sqlite3.Connection) -> list[Condition]:
@@ -340,13 +354,13 @@ def read_conditions(db: sqlite3.Connection) -> list[Condition]:
 
 
 def count_deals(db: sqlite3.Connection, number: int, condition: Condition) -> int:
-    """Those that have been played. It goes by the games' numbers, which are in the index."""
+    """The deals that have been played. Counted from game numbers, since those are indexed."""
     query = "SELECT count(DISTINCT game / ?) FROM games WHERE condition = ?"
     return int(db.execute(query, (condition.games_per_deal, number)).fetchone()[0])
 
 
-def _needs_recovery_elsewhere(file: Path) -> bool:
-    """Whether SQLite would first have to write to the file or beside it, and cannot."""
+def _needs_read_only_recovery(file: Path) -> bool:
+    """Whether SQLite must recover the file from a crash before reading it, but may not write."""
     try:
         with schema.connected(file) as db:
             db.execute("PRAGMA schema_version")

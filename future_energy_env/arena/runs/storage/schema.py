@@ -2,6 +2,8 @@
 
 import contextlib
 import sqlite3
+import sys
+import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,15 +13,15 @@ from numpy.typing import NDArray
 
 from future_energy_env.io.errors import DataError, InputError
 from future_energy_env.io.files import check_version, errors_from
+from future_energy_env.io.locks import NO_SYSTEM_LOCKS
 
 RESULTS_FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"FEnv", "big")
 FILE_NAME = "results.sqlite"
 PARQUET_KEY = "future_energy_env"  # of the metadata in exports and datasets
-STORED_SEATS = 8
-BUSY_SECONDS = 15.0
+STORED_SEATS = 8  # the table `games` has columns for this many
+BUSY_SECONDS = 15.0  # to wait for another program's lock
 
-_ELSEWHERE = "keep the run in a folder on another disk"
 _LEADING = {
     "condition": "INTEGER NOT NULL REFERENCES conditions",
     "game": "INTEGER NOT NULL",
@@ -49,6 +51,7 @@ _TRAILING = {
 
 
 def game_columns(seats: int) -> dict[str, str]:
+    """The SQL type of each column of the table `games` that a game with so many seats fills."""
     per_seat = {
         f"{name}_{seat}": kind for seat in range(seats) for name, kind in SEAT_COLUMNS.items()
     }
@@ -67,11 +70,11 @@ TABLES = (
     f"CREATE TABLE games (\n  {_GAMES},\n  PRIMARY KEY (condition, game))",
     "CREATE INDEX faulty_games ON games (condition, game) WHERE faults IS NOT NULL",
 )
-# Older files gain these when they are resumed.
-LATER_TABLES = (
+# Created when a run begins or resumes, since a file of format 1 lacks it.
+LOGS_TABLE = (
     "CREATE TABLE IF NOT EXISTS logs (condition INTEGER NOT NULL, game INTEGER NOT NULL,\n"
     "  seat INTEGER NOT NULL, entrant INTEGER NOT NULL REFERENCES entrants,\n"
-    "  memory REAL NOT NULL, output BLOB NOT NULL, PRIMARY KEY (entrant, condition, game, seat))",
+    "  memory REAL NOT NULL, output BLOB NOT NULL, PRIMARY KEY (entrant, condition, game, seat))"
 )
 
 
@@ -94,7 +97,7 @@ def unpack_output(blob: bytes) -> bytes:
 
 
 def pack_tallies(counts: NDArray[np.int32]) -> list[bytes]:
-    """Each game's counts as signed numbers of 1 byte, or of 4 where one is too large for that."""
+    """Each game's counts as int8, or as int32 if any of them needs it."""
     narrow, wide = counts.astype("i1"), counts.astype("<i4")
     fits = (narrow == wide).all(axis=1).tolist()
     return [(narrow if fit else wide)[row].tobytes() for row, fit in enumerate(fits)]
@@ -112,18 +115,34 @@ def unpack_tallies(blobs: Sequence[bytes], width: int) -> NDArray[np.int32]:
 
 
 def results_path(path: Path) -> Path:
-    """A run is named by its folder, or by its results file."""
+    """The results file of a run that is named by that file or by its folder."""
     is_file = path.is_file() or (path.suffix.lower() in (".sqlite", ".db") and not path.is_dir())
     return path if is_file else path / FILE_NAME
 
 
-def connected(file: Path) -> contextlib.closing[sqlite3.Connection]:
-    """By its absolute path, since SQLite refuses the URI of a network share."""
-    return contextlib.closing(sqlite3.connect(file, timeout=BUSY_SECONDS, isolation_level=None))
+def can_lock(folder: Path) -> bool:
+    """Whether SQLite's locks work in that folder. Some cluster file systems have none."""
+    if sys.platform != "win32":
+        import fcntl
+
+        try:
+            with tempfile.TemporaryFile(dir=folder) as probe:
+                fcntl.lockf(probe, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:
+            return error.errno not in NO_SYSTEM_LOCKS
+    return True
+
+
+def connected(file: Path, locking: bool = True) -> contextlib.closing[sqlite3.Connection]:
+    """`file` is absolute. It becomes a URI only if it must: SQLite refuses a Windows share's."""
+    name = file if locking else f"{file.as_uri()}?nolock=1"
+    return contextlib.closing(
+        sqlite3.connect(name, timeout=BUSY_SECONDS, isolation_level=None, uri=not locking)
+    )
 
 
 def check_file(connection: sqlite3.Connection, path: Path) -> int:
-    """Returns the version of its format."""
+    """Refuse a foreign file, or one from a later release. Returns its format's version."""
     (application,) = connection.execute("PRAGMA application_id").fetchone()
     if application != APPLICATION_ID:
         raise DataError(f"{path}: not a file of tournament or balance results")
@@ -144,19 +163,13 @@ def explaining(path: Path) -> Iterator[None]:
         raise DataError(f"{path}: is damaged ({error!r:.200})") from None
     except sqlite3.Error as error:
         name = getattr(error, "sqlite_errorname", "")
-        if name.startswith("SQLITE_IOERR") and name.endswith("LOCK"):
-            problem = f"its file system has no locks, without which it is not safe; {_ELSEWHERE}"
-        elif name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+        if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
             problem = (
                 f"the disk is full or failing ({error}). The games stored so far are safe: "
                 "make room, then run the same command again to go on"
             )
         elif name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
-            # SQLite says the same of a network file system whose lock service is down.
-            problem = (
-                "another program has it locked; close that, then run the command again. "
-                f"If none has, its file system has no working locks: {_ELSEWHERE}"
-            )
+            problem = "another program has it locked; close that, then run the command again"
         elif name.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_PERM")):
             problem = f"cannot be opened or written ({error})"
         elif name == "SQLITE_NOTADB":

@@ -13,8 +13,8 @@ from typing import Any
 
 from future_energy_env.arena.runs.conditions import Condition, digest_of
 from future_energy_env.arena.runs.provenance import release
-from future_energy_env.arena.runs.storage import schema, versions
-from future_energy_env.arena.runs.storage.reader import count_deals, read_conditions
+from future_energy_env.arena.runs.storage import roster, schema
+from future_energy_env.arena.runs.storage.reader import count_deals, read_conditions, read_run
 from future_energy_env.bots.entrants import Entrant, Failure
 from future_energy_env.core.registry import game_from_description
 from future_energy_env.core.seeds import check_seed
@@ -22,12 +22,14 @@ from future_energy_env.io.errors import DataError, OptionError
 from future_energy_env.io.locks import exclusive_use
 from future_energy_env.io.schema import differences
 from future_energy_env.io.signals import cleanup_on_signal
+from future_energy_env.migrations import results as migrations
 
-_COMMIT_SHARE = 0.005  # of the run's time, which is all that waiting for the disk may take
+_COMMIT_SHARE = 0.005  # the most of a run's time that commits may take
 _LONGEST_PAUSE = 10.0  # seconds between commits, however slow the disk
-_MAY_GROW = ("deals", "strong_deals", "card_deals")
-_SCAN = 4096  # deals
-_MOST_DIFFERENCES = 5
+_MAY_GROW = ("deals", "strong_deals", "card_deals")  # the settings that a resumed run may raise
+_SCAN = 4096  # deals that one query looks for
+_MOST_DIFFERENCES = 5  # that a refusal lists
+_OWN_AGENTS = "SELECT name FROM entrants WHERE NOT hosted"
 
 _log = logging.getLogger(__name__)
 
@@ -48,26 +50,28 @@ class ResultsWriter:
         self._exits = contextlib.ExitStack()
         self._unsaved: dict[int, list[tuple[Any, ...]]] = defaultdict(list)  # by seats
         self._logs: list[tuple[Any, ...]] = []
-        self._lacking: dict[int, int] = {}  # games, by condition
-        self._due = 0.0
+        self._games_to_come: dict[int, int] = {}  # by condition
+        self._next_commit = 0.0
 
     def __enter__(self) -> "ResultsWriter":
         file = self.path.resolve()
         taken = "another run is writing to it; wait for that to end, or choose another --out"
         with contextlib.ExitStack() as exits, schema.explaining(self.path):
             exits.enter_context(cleanup_on_signal())
-            exits.enter_context(exclusive_use(self.path, Path(f"{file}.lock"), taken))
-            self._db = exits.enter_context(schema.connected(file))
+            lock = exclusive_use(self.path, Path(f"{file}.lock"), taken)
+            self._check_lock = exits.enter_context(lock)
+            # Where SQLite cannot lock the file, our own lock still keeps other writers out.
+            self._db = exits.enter_context(schema.connected(file, schema.can_lock(file.parent)))
             if self._db.execute("SELECT count(*) FROM sqlite_master").fetchone() == (0,):
                 self._create()
             self._format = schema.check_file(self._db, self.path)
-            # Takes in the log that a killed run of the first release leaves.
+            # This also merges in any write-ahead log, such as a killed run of 0.1 leaves.
             self._db.execute("PRAGMA journal_mode = DELETE")
             self._exits = exits.pop_all()
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *details: object) -> None:
-        # The first error is the one to tell, and games that are not saved now are played again.
+        # After an error, a failure to save must not hide it. Unsaved games are played again.
         with self._exits, contextlib.suppress(*[DataError] if failure else []):
             self._save(patient=failure is None)
 
@@ -81,6 +85,8 @@ class ResultsWriter:
 
     @contextlib.contextmanager
     def _transaction(self, patient: bool = True) -> Iterator[None]:
+        """Without `patient`, a file that another program has locked is an error."""
+        self._check_lock()
         with schema.explaining(self.path), self._db:
             for attempt in itertools.count():
                 try:
@@ -94,41 +100,32 @@ class ResultsWriter:
                         _log.warning("%s: waiting for another program to let go of it", self.path)
             yield
 
-    def check(
-        self, kind: str, settings: Mapping[str, Any], entrants: Sequence[Entrant]
-    ) -> list[Entrant]:
-        """Refuse other settings before any bot is run, since one of them may be the sandbox.
-
-        Returns the entrants with which the run goes on.
-        """
-        with self._transaction():
-            if not (stored := self._stored()):
-                return list(entrants)
-            self._refuse_changes(stored, kind, _continued(stored, settings))
-            return versions.as_entered_before(entrants, dict(stored["versions"]))
-
-    def _stored(self) -> dict[str, Any]:
+    def stored_run(self) -> dict[str, Any]:
         """The table `run` as this release writes it, or nothing if no game has been played."""
-        if not self._db.execute("SELECT 1 FROM games LIMIT 1").fetchone():
-            return {}
-        stored = {k: json.loads(v) for k, v in self._db.execute("SELECT key, value FROM run")}
-        entrants = stored["settings"]["entrants"]
-        if self._format == 1:
-            for (name,) in self._db.execute("SELECT name FROM entrants WHERE NOT hosted"):
-                entrants[name] = versions.from_first_release(entrants[name])
-            stored["settings"] |= _as_first_released(stored["settings"])
-            stored["release"] = release()
-            variants = stored["settings"].get("variants", {})
-            for each in read_conditions(self._db):
-                if each.role == "variant" and each.label in variants:
-                    variants[each.label] = digest_of(_as_first_released(each.rules))
-        return {"field": range(len(entrants)), "versions": entrants.items(), **stored}
+        with schema.explaining(self.path):
+            if not self._db.execute("SELECT 1 FROM games LIMIT 1").fetchone():
+                return {}
+            run = read_run(self._db)
+            if migrations.can_be_continued(run["release"], self._format):
+                run["release"] = release()
+            if self._format == 1:
+                own = {name for (name,) in self._db.execute(_OWN_AGENTS)}
+                run["versions"] = [
+                    (name, roster.from_first_release(version) if name in own else version)
+                    for name, version in run["versions"]
+                ]
+                run["settings"] |= _rules_of_format_1(run["settings"])
+                variants = run["settings"].get("variants", {})
+                for each in read_conditions(self._db):
+                    if each.role == "variant" and each.label in variants:
+                        variants[each.label] = digest_of(_rules_of_format_1(each.rules))
+            return run
 
-    def _upgrade(self) -> None:
-        """The first release would take a tournament's first round for all of it."""
+    def _upgrade_format_1(self) -> None:
+        """The new format number keeps 0.1 from taking a tournament's first round for all of it."""
+        update = "UPDATE conditions SET options = ?, components = ? WHERE condition = ?"
         for number, condition in enumerate(read_conditions(self._db)):
-            rules = _as_first_released(condition.rules)
-            update = "UPDATE conditions SET options = ?, components = ? WHERE condition = ?"
+            rules = _rules_of_format_1(condition.rules)
             self._db.execute(update, (_json(rules["options"]), _json(rules["components"]), number))
         self._db.execute(f"PRAGMA user_version = {schema.RESULTS_FORMAT}")
 
@@ -139,68 +136,64 @@ class ResultsWriter:
         entrants: Sequence[Entrant],
         trust_unchanged: bool = False,
         left_out: Sequence[Failure] = (),
-    ) -> tuple[int, versions.Field]:
-        """Record the run, or check it against the recorded one. Returns its seed and its field."""
+    ) -> tuple[int, roster.Roster]:
+        """Record the run's settings and entrants. Returns its seed and its roster."""
         with self._transaction():
-            for statement in schema.LATER_TABLES:
-                self._db.execute(statement)
-            if not (stored := self._stored()):
-                first = {**settings, "seed": check_seed(settings["seed"]), "entrants": {}}
-                stored = {
-                    **about,
-                    "release": release(),
-                    "seed_is_secret": settings["seed"] is None,
-                    "settings": json.loads(_json(first)),
-                }
+            self._db.execute(schema.LOGS_TABLE)
+            if run := self.stored_run():
+                self.refuse_changes(run, about["kind"], settings)
+            else:
+                run = {**about, "release": release(), "seed_is_secret": settings["seed"] is None}
+                run["settings"] = {"seed": check_seed(settings["seed"]), "entrants": {}}
                 for table in ("run", "entrants", "conditions"):
                     self._db.execute(f"DELETE FROM {table}")
-            wanted = _continued(stored, settings)
-            self._refuse_changes(stored, about["kind"], wanted)
-            known = [(name, version) for name, version in stored.get("versions", ())]
-            before = versions.Field(list(stored.get("field", ())), known, [])
-            field = versions.match(entrants, before, trust_unchanged)
-            if not known:
-                field.news.clear()
-            elif about["kind"] != "tournament" and field.numbers != before.numbers:
-                raise self._refusal(field.news or ["its agents were in another order"])
+            before = roster.Roster.from_run(run)
+            now = roster.match(entrants, before, trust_unchanged)
+            if before.versions and about["kind"] != "tournament" and now.field != before.field:
+                raise self._refusal(now.changes or ["its agents were in another order"])
             if self._format == 1:
-                self._upgrade()
-            numbered = list(zip(field.numbers, entrants, strict=True))
+                self._upgrade_format_1()
             self._db.executemany(
                 "INSERT OR REPLACE INTO entrants VALUES (?, ?, ?, ?, ?)",
-                [(n, e.name, e.agent, e.fingerprint, e.hosted) for n, e in numbered],
+                [
+                    (number, each.name, each.agent, each.fingerprint, each.hosted)
+                    for number, each in zip(now.field, entrants, strict=True)
+                ],
             )
-            stored |= {
-                "settings": {**wanted, "entrants": dict(field.versions[n] for n in field.numbers)},
-                "field": field.numbers,
-                "versions": field.versions,
+            present = dict(now.versions[number] for number in now.field)
+            run |= {
+                "settings": {**_on_resuming(run, settings), "entrants": present},
+                "field": now.field,
+                "versions": now.versions,
                 "left_out": [
                     {**each._asdict(), "output": each.output.decode(errors="replace")}
                     for each in left_out
                 ],
             }
-            rows = [(key, _json(value)) for key, value in stored.items()]
+            rows = [(key, _json(value)) for key, value in run.items()]
             self._db.executemany("INSERT OR REPLACE INTO run VALUES (?, ?)", rows)
         self._format = schema.RESULTS_FORMAT
-        return int(wanted["seed"]), field
+        return int(run["settings"]["seed"]), now
 
-    def _refuse_changes(self, stored: dict[str, Any], kind: str, wanted: dict[str, Any]) -> None:
-        if stored["release"] != release():
+    def refuse_changes(
+        self, run: Mapping[str, Any], kind: str, settings: Mapping[str, Any]
+    ) -> None:
+        """Raise an `OptionError` unless the stored run can go on with these settings."""
+        if run["release"] != release():
             raise OptionError(
-                f"{self.path} was begun with release {stored['release']}, whose games may differ "
+                f"{self.path} was begun with release {run['release']}, whose games may differ "
                 f"from those of {release()}. Read it with --open, or choose another --out"
             )
-        had = dict(stored["settings"])
+        if run["kind"] != kind:
+            raise self._refusal([f"it is a {run['kind']} run"])
+        had, wanted = dict(run["settings"]), _on_resuming(run, settings)
         for key in _MAY_GROW:
             if key in had and key in wanted and had[key] <= wanted[key]:
                 had[key] = wanted[key]
         if had.get("worth") and set(had["worth"]) <= set(wanted.get("worth", ())):
-            had["worth"] = wanted["worth"]  # as when "all" has come to mean more
-        found = list(_changes(had, wanted))
-        if stored["kind"] != kind:
-            found = [f"it is a {stored['kind']} run"]
-        if found:
-            raise self._refusal(found)
+            had["worth"] = wanted["worth"]  # a later release may have more things under "all"
+        if changes := list(_changes(had, wanted)):
+            raise self._refusal(changes)
 
     def _refusal(self, changes: Sequence[str]) -> OptionError:
         return OptionError(
@@ -212,7 +205,7 @@ class ResultsWriter:
         )
 
     def conditions(self) -> list[tuple[Condition, int]]:
-        """Those in the file, each with the number of its deals that have been played."""
+        """The conditions in the file, each with the number of its deals that have been played."""
         with schema.explaining(self.path):
             found = read_conditions(self._db)
             return [(each, count_deals(self._db, n, each)) for n, each in enumerate(found)]
@@ -266,16 +259,13 @@ class ResultsWriter:
         rows: Sequence[tuple[Any, ...]],
         logs: Sequence[tuple[Any, ...]] = (),
     ) -> None:
-        """Games that come faster than the disk can commit wait for a later call or for the end.
-
-        Once a condition has all its games, they are in the file.
-        """
+        """Store whole deals. Commits are batched, but a condition's last games commit at once."""
         number = rows[0][0]
-        lacking = self._lacking.get(number) or condition.num_games - self.count_games(number)
-        self._lacking[number] = lacking - len(rows)
+        to_come = self._games_to_come.get(number) or condition.num_games - self.count_games(number)
+        self._games_to_come[number] = to_come - len(rows)
         self._logs += logs
         self._unsaved[condition.seats] += rows
-        if not self._lacking[number] or time.monotonic() >= self._due:
+        if not self._games_to_come[number] or time.monotonic() >= self._next_commit:
             self._save()
 
     def _save(self, patient: bool = True) -> None:
@@ -297,16 +287,17 @@ class ResultsWriter:
         self._unsaved.clear()
         self._logs.clear()
         now = time.monotonic()
-        self._due = now + min((now - began) / _COMMIT_SHARE, _LONGEST_PAUSE)
+        self._next_commit = now + min((now - began) / _COMMIT_SHARE, _LONGEST_PAUSE)
 
 
-def _as_first_released(rules: Mapping[str, Any]) -> Any:
+def _rules_of_format_1(rules: Mapping[str, Any]) -> Any:
+    """As this release describes them."""
     return json.loads(_json(game_from_description(rules, first_release=True).describe()))
 
 
-def _continued(stored: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
-    """These settings, with the stored seed if they have none. Entrants are compared elsewhere."""
-    had = stored["settings"]
+def _on_resuming(run: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings as stored, with the run's seed if they have none. The roster has the entrants."""
+    had = run["settings"]
     seed = had["seed"] if settings["seed"] is None else settings["seed"]
     return {**json.loads(_json(settings)), "seed": seed, "entrants": had["entrants"]}
 

@@ -1,4 +1,4 @@
-"""Which of the entrants that a results file knows, if any, each of today's is."""
+"""Matches a run's entrants to those stored in its results file."""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -30,12 +30,12 @@ def as_entered_before(entrants: Sequence[Entrant], known: Mapping[str, Version])
         if (version := known.get(entrant.name, {})).get("was") == entrant.agent:
             (kept[place],) = enter({entrant.name: version["agent"]})
             news = f"{entrant.name} goes on as {version['agent']}, with which this run began."
-            warnings.warn(news, stacklevel=6)
+            warnings.warn(news, stacklevel=5)
     return kept
 
 
 def _change(entrant: Entrant, version: Version) -> str:
-    """How it differs, or nothing. A folder is known whole, so it may have moved."""
+    """How it differs from that version, if it does. A folder that has only moved does not."""
     now = entrant.stored(version)
     if now["agent"] != version["agent"] and not entrant.folder:
         return f"it was {version['agent']}"
@@ -45,34 +45,46 @@ def _change(entrant: Entrant, version: Version) -> str:
     return f"{listing(parts)} changed" if parts else ""
 
 
-class Field(NamedTuple):
-    numbers: list[int]  # of today's entrants
-    versions: list[tuple[str, Version]]  # of all that have ever entered, by number
-    news: list[str]
+class Roster(NamedTuple):
+    """All who have ever entered a run. Each version of an entrant has a number of its own."""
+
+    field: list[int]  # the numbers of the present entrants
+    versions: list[tuple[str, Version]]  # by number, each with its entrant's name
+    changes: list[str]  # from the roster before, in words
+
+    @classmethod
+    def from_run(cls, run: Mapping[str, Any]) -> "Roster":
+        """From a results file's table `run`, which is empty before the first game."""
+        versions = [(name, version) for name, version in run.get("versions", ())]
+        return cls(list(run.get("field", ())), versions, [])
 
 
-def match(entrants: Sequence[Entrant], before: Field, trust_unchanged: bool) -> Field:
-    """An entrant that returns as it once was has its games again; a changed one is a new one."""
-    versions, numbers, news = list(before.versions), [], []
-    present = {versions[number][0]: number for number in before.numbers}
-    named: dict[str, list[int]] = {}
+def match(entrants: Sequence[Entrant], before: Roster, trust_unchanged: bool) -> Roster:
+    """The roster with these entrants as its field.
+
+    A changed entrant gets a new number, and so none of the old games. One that returns as it once
+    was gets that number back.
+    """
+    versions, field, changes = list(before.versions), [], []
+    present = {versions[number][0]: number for number in before.field}
+    numbers_of: dict[str, list[int]] = {}
     for number, (name, _) in enumerate(versions):
-        named.setdefault(name, []).append(number)
+        numbers_of.setdefault(name, []).append(number)
     for entrant in entrants:
         last = present.pop(entrant.name, None)
-        same = [n for n in named.get(entrant.name, ()) if not _change(entrant, versions[n][1])]
+        same = [n for n in numbers_of.get(entrant.name, ()) if not _change(entrant, versions[n][1])]
         change = "" if last is None else _change(entrant, versions[last][1])
-        if last is not None and (
-            not change or (trust_unchanged and not change.startswith("it was"))
-        ):
+        is_trusted = trust_unchanged and not change.startswith("it was")
+        if last is not None and (not change or is_trusted):
             number = last
         else:
             number = same[-1] if same else len(versions)
             arrival = "returns" if same else "is new"
-            news.append(f"{entrant.name} {f'is replaced ({change})' if change else arrival}")
+            changes.append(f"{entrant.name} {f'is replaced ({change})' if change else arrival}")
         if number == len(versions):
             versions.append((entrant.name, entrant.stored()))
         else:
             versions[number] = entrant.name, entrant.stored(versions[number][1])
-        numbers.append(number)
-    return Field(numbers, versions, news + [f"{name} is withdrawn" for name in present])
+        field.append(number)
+    changes += [f"{name} is withdrawn" for name in present]
+    return Roster(field, versions, changes if before.versions else [])
