@@ -51,6 +51,7 @@ class Entrant:
     home: Path | None = None  # where it runs, if that is a copy
     spec: AgentSpec | None = None
     is_submission: bool = False
+    is_self_named: bool = False  # a submission to which the organiser gave no name
     confined: bool = False
     memory: int | None = None
 
@@ -119,7 +120,8 @@ def enter_all(agents: Entrants) -> tuple[list[Entrant], list[Failure]]:
             continue
         if submitted and not entrant.folder:
             entrant = dataclasses.replace(entrant, name=_tidy(_stem(submitted)), is_submission=True)
-        entrants.append(entrant)
+        is_self_named = entrant.is_submission and label is None
+        entrants.append(dataclasses.replace(entrant, is_self_named=is_self_named))
         places.append(entrant.folder.source if entrant.folder and label is None else None)
     # Bots that chose the same name are told apart by where they are, which others cannot change.
     counts = Counter(entrant.name for entrant in entrants)

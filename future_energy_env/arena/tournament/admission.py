@@ -79,7 +79,7 @@ def _names(entrants: Sequence[Entrant], known: dict[str, Version]) -> list[str]:
             same = [name for name in free if free[name]["code"] == entrant.code]
             give_back(index, (name for name in same if name.startswith(_base(entrant.name))))
         else:  # put in another's place by the organiser
-            give_back(index, (name for name in free if name == entrant.name))
+            give_back(index, (name for name in (entrant.name, _base(entrant.name)) if name in free))
 
     # Names that differ only in case would share a folder on some file systems.
     taken = {name.casefold() for name in known}

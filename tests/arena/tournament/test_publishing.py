@@ -119,8 +119,9 @@ def test_feedback_has_an_entrants_own_faults_logs_and_games_and_nobody_elses(res
 @pytest.mark.filterwarnings("ignore:The field has changed")
 def test_writing_again_removes_only_our_own_stale_pages(tmp_path):
     site = write_folder(tmp_path / "site", notes_txt="mine")
-    for entrants in (["a=random", "b=random", "c=random"], ["b=random", "c=random", "d=greedy"]):
-        results = run_tournament(entrants, GAME, deals=1, out=tmp_path / "run")
+    field = ["a=random", "b=random", "c=random"]
+    for entrants, leaving in ((field, []), ([*field, "d=greedy"], ["a"])):
+        results = run_tournament(entrants, GAME, deals=1, out=tmp_path / "run", withdraw=leaving)
         results.write_site(site, replays=1)
     assert sorted(path.stem for path in site.glob("entrants/*")) == ["b", "c", "d"]
     assert len(list(site.glob("games/*"))) == 1 and (site / "notes.txt").read_text() == "mine"

@@ -12,8 +12,11 @@ import pytest
 
 import future_energy_env as fe
 from future_energy_env.arena import open_results, run_tournament
+from future_energy_env.arena.runs.storage.roster import Roster, match
+from future_energy_env.arena.tournament.admission import admit
 from future_energy_env.arena.tournament.rounds import Weights
 from future_energy_env.arena.tournament.standings import standings
+from future_energy_env.bots.entrants import enter_all
 from tests.arena import simulation
 from tests.arena.helpers import query, short_game, stored_games, write_program, zipped
 from tests.support import ROOT
@@ -78,7 +81,7 @@ def test_a_replaced_entrant_has_none_of_its_old_games_until_it_returns(tmp_path)
 
 def test_a_withdrawal_is_made_up_for_and_a_mistaken_one_loses_nothing(tmp_path):
     play(tmp_path, FIELD)
-    results, added, told = play(tmp_path, dict(list(FIELD.items())[1:]))
+    results, added, told = play(tmp_path, FIELD, withdraw="e0")
     assert added == 2 * 19 and "e0 is withdrawn" in told
     assert "e0" not in games_by_name(results)
     assert results.standings.games == 160 + added
@@ -86,9 +89,67 @@ def test_a_withdrawal_is_made_up_for_and_a_mistaken_one_loses_nothing(tmp_path):
     results.export(tmp_path / "games.parquet")
     for row in pyarrow.parquet.read_table(tmp_path / "games.parquet").to_pylist():
         assert row["weight"] == ("e0" not in row.values())
-    play(tmp_path, {"alone": "greedy"})
+    play(tmp_path, {"alone": "greedy"}, withdraw=list(FIELD))
     results, added, told = play(tmp_path, FIELD)
     assert added == 0 and "e0 returns" in told and games_by_name(results)["e0"] == 40
+
+
+def test_naming_only_a_newcomer_withdraws_nobody(tmp_path):
+    field = {"a": "random", "b": "random"}
+    path = play(tmp_path, field, deals=1)[0].path
+    before = path.read_bytes()
+    for settings, message in [
+        ({}, "also has a, b, and was left as it is.*--withdraw NAME"),
+        ({"withdraw": ["a"]}, "also has b,"),
+        ({"withdraw": ["a", "bb"]}, "unknown entrant 'bb' \\(did you mean 'b'"),
+        ({"withdraw": ["a", "b", "late"]}, "leaves no entrant"),
+    ]:
+        with pytest.raises(fe.OptionError, match=message):
+            play(tmp_path, {"late": "greedy"}, deals=1, **settings)
+    assert path.read_bytes() == before
+
+
+def test_a_late_namesake_gets_neither_the_name_nor_the_feedback(tmp_path):
+    def submit(place, name=""):
+        manifest = f'name = "{name}"' * bool(name)
+        write_program(tmp_path / "in" / place, f"print('{place}', file=sys.stderr)", "", manifest)
+
+    game, entrants = short_game(num_players=2, max_rounds=1), [tmp_path / "in", "random"]
+    submit("team7", "Ada")
+    play(tmp_path, entrants, game, deals=1, sandbox=False)
+    submit("Ada")
+    submit("a team", "random")
+    results, _, told = play(tmp_path, entrants, game, deals=1)
+    assert told == "The field has changed: Ada #2 is new; random (a team) is new."
+    assert "team7" in (results.write_feedback(replays=0) / "Ada/log.txt").read_text()
+
+
+def names_after(earlier, now, withdraw=()):
+    """The names that the entrants `now` get in a tournament that had those `earlier`."""
+    roster = match(enter_all(earlier)[0], Roster([], [], []), False)
+    entrants, failures = admit(*enter_all(now), withdraw, roster)
+    return [each.name for each in (*entrants, *failures)]
+
+
+def test_a_name_stays_with_the_place_where_its_entry_was_handed_in(tmp_path):
+    def entry(place, name, moving=""):
+        return write_program(tmp_path / place, "", moving, f'name = "{name}"')
+
+    ada, bob = entry("1/team7", "Ada"), entry("1/team8", "Bob")
+    impostor = entry("2/team9", "Ada", "pass")
+    assert names_after([ada], [impostor, ada]) == ["Ada (team9)", "Ada"]
+    assert names_after([ada], [ada, entry("2/small", "ada")]) == ["Ada", "ada (small)"]
+    assert names_after([ada], [entry("2/copy", "Ada"), ada]) == ["Ada (copy)", "Ada"]
+    assert names_after([ada], [entry("2/moved", "Ada")]) == ["Ada"]
+    assert names_after([ada], [f"Ada={impostor}"]) == ["Ada"]
+    assert names_after([ada], [impostor], ["Ada"]) == ["Ada (team9)"]
+    with pytest.raises(fe.OptionError, match="also has Ada"):
+        names_after([ada], [impostor])
+    resubmitted = zipped(entry("2/renamed", "Bob", "pass"), tmp_path / "1/team7.zip")
+    assert names_after([ada, bob], [resubmitted, bob]) == ["Ada", "Bob"]
+    (broken := tmp_path / "1/team8.zip").write_text("no zip")
+    (namesake := tmp_path / "1/Ada.zip").write_text("no zip")
+    assert names_after([ada, bob], [ada, broken, namesake]) == ["Ada", "Bob", "Ada #2"]
 
 
 def test_a_changed_field_gives_the_same_games_however_it_is_interrupted(tmp_path):

@@ -208,7 +208,7 @@ class StoredRun:
                 yield games
 
     def games(self, number: int, deals: Sequence[int]) -> Games | None:
-        """The stored games of these deals, which must be in rising order. None if there are none."""
+        """The stored games of these deals, which must be in rising order. None if none are."""
         condition = self.conditions[number]
         seats, size = condition.seats, condition.games_per_deal
         per_seat = [f"{name}_{seat}" for name in schema.SEAT_COLUMNS for seat in range(seats)]

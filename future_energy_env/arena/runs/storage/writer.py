@@ -296,7 +296,7 @@ def _rules_of_format_1(rules: Mapping[str, Any]) -> Any:
 
 
 def _on_resuming(run: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings as stored, with the run's seed if they have none. The roster has the entrants."""
+    """The settings as JSON data, with the run's seed if they have none, and its entrants."""
     had = run["settings"]
     seed = had["seed"] if settings["seed"] is None else settings["seed"]
     return {**json.loads(_json(settings)), "seed": seed, "entrants": had["entrants"]}
