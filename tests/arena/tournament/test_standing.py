@@ -90,7 +90,7 @@ def test_a_withdrawal_is_made_up_for_and_a_mistaken_one_loses_nothing(tmp_path):
     for row in pyarrow.parquet.read_table(tmp_path / "games.parquet").to_pylist():
         assert row["weight"] == ("e0" not in row.values())
     play(tmp_path, {"alone": "greedy"}, withdraw=list(FIELD))
-    results, added, told = play(tmp_path, FIELD)
+    results, added, told = play(tmp_path, FIELD, withdraw=["alone"])
     assert added == 0 and "e0 returns" in told and games_by_name(results)["e0"] == 40
 
 
