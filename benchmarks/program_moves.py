@@ -16,7 +16,7 @@ import numpy as np
 
 import future_energy_env as fe
 from future_energy_env.arena import run_tournament
-from future_energy_env.core.deciders import ProcessDecider
+from future_energy_env.bots.decider import ProcessDecider
 
 STARTER = Path(__file__).parents[1] / "examples" / "bots" / "python"
 DEALS = 20

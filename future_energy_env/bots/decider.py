@@ -1,5 +1,6 @@
 """`ProcessDecider`: how the runner plays a bot that has its own process, and forfeits its seat."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -46,6 +47,7 @@ class ProcessDecider(Decider):
             seat = state.current_player
             assert seat is not None
             log = self.logs[row][seat]
+            began = time.perf_counter()
             try:
                 action, seconds = log.bot.act(state.view(seat))
                 log.times.append(seconds)
@@ -53,6 +55,8 @@ class ProcessDecider(Decider):
                     raise Fault("illegal", state.why_illegal(action).partition(". Allowed:")[0])
                 runner.apply(np.array([row]), np.array([action]))
             except Fault as fault:
+                if fault.kind == "timeout":
+                    log.times.append(time.perf_counter() - began)
                 self._forfeit(runner, row, seat, fault)
 
     def _forfeit(self, runner: Runner, row: int, seat: int, fault: Fault) -> None:

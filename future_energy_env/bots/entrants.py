@@ -6,6 +6,7 @@ import functools
 import json
 import pickle
 import sys
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,68 +16,108 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from future_energy_env.bots import fingerprints
-from future_energy_env.bots.bot_files import is_installed
 from future_energy_env.bots.folders import BotFolder
+from future_energy_env.bots.loading import agent_in
 from future_energy_env.bots.programs import ProgramAgent
-from future_energy_env.bots.submissions import submissions_in
+from future_energy_env.bots.unpacking import MANIFEST, is_litter
 from future_energy_env.core.agent import Agent, way_to_ask
 from future_energy_env.core.specs import (
     AgentLike,
     AgentSpec,
-    agent_in,
     entry_point,
     is_file,
     make_agent,
     parse_agent,
 )
-from future_energy_env.io.errors import AgentError, InputError, OptionError, printable
+from future_energy_env.io.errors import AgentError, InputError, OptionError, listing, printable
+from future_energy_env.io.installed import is_installed
+from future_energy_env.migrations import entrants as migration
 
 MAX_ENTRANTS = 1000
 DISTRIBUTION = "future-energy-env"
 _OWN_PACKAGE = "future_energy_agents"
+_SUBMITTED_FILES = (".zip", ".py", ".onnx")
 
 Entrants = Iterable[AgentLike] | Mapping[str, AgentLike]
+Version = Mapping[str, Any]  # an entrant as a results file keeps it: see `Entrant.stored`
 
 
 @dataclass(frozen=True)
 class Entrant:
     name: str
-    agent: str  # as `make_agent` takes it, or the class of an object
-    code: str  # the digest that every results file holds
+    agent: str  # the text of its spec, or the class of an object
+    code: str  # the digest of its folder, of its file and its options' files, or of its pickle
     hosted: bool  # not this package's own code, and so run in a process of its own
     compiled: bool = False
-    pickled: bytes | None = None
-    parts: Mapping[str, str] = field(default_factory=dict)  # digests of what else it is made of
+    parts: Mapping[str, str] = field(default_factory=dict)  # digests of its package or its models
+    spec: AgentSpec | None = None  # None for an object
+    pickled: bytes | None = None  # of an object
+    old_evidence: tuple[str, float] | None = None  # to recognise an object in an older run
     folder: BotFolder | None = None
     home: Path | None = None  # where it runs, if that is a copy
-    spec: AgentSpec | None = None
-    is_submission: bool = False
+    is_submission: bool = False  # a folder, a zip, or anything in a folder of submissions
     is_self_named: bool = False  # a submission to which the organiser gave no name
-    confined: bool = False
+    confined: bool = False  # `confinement` sets this and `memory`
     memory: int | None = None
 
     @property
     def source(self) -> Path | None:
+        """Its file, folder or zip."""
         return self.spec.path if self.spec else None
+
+    @property
+    def base(self) -> Path:
+        """The folder from which the files that it reads are named."""
+        return self.source.expanduser().resolve().parent if self.source else Path.cwd()
 
     @property
     def fingerprint(self) -> str:
         return fingerprints.digest(json.dumps([self.code, self.parts], sort_keys=True).encode())
 
     def maker(self) -> Callable[[], Agent]:
-        """It can be sent to another process."""
+        """A function that makes the agent, and that can be sent to another process."""
         if self.folder:
             return functools.partial(agent_in, self.folder)
-        if self.pickled:
-            return functools.partial(pickle.loads, self.pickled)
-        return functools.partial(make_agent, self.agent)
+        if self.spec:
+            return functools.partial(make_agent, self.spec)
+        assert self.pickled is not None
+        return functools.partial(pickle.loads, self.pickled)
 
-    def stored(self, before: Mapping[str, Any] | None = None) -> dict[str, Any]:
-        """As a run keeps it. Files that were not there when the run began are the bot's output."""
-        known = self.parts if before is None else before.get("parts", {})
-        parts = {name: self.parts.get(name) for name in known}
-        extras = {"parts": parts, "was": (before or {}).get("was")}
-        return {"agent": self.agent, "code": self.code, **{k: v for k, v in extras.items() if v}}
+    def stored(self, before: Version | None = None) -> dict[str, Any]:
+        """Its version, which takes the place of `before` in a results file.
+
+        `read` has the digests of the further files that it has been seen to read in its games.
+        """
+        before = self._upgraded(before) if before else {}
+        read = {name: fingerprints.of_file(self.base / name) for name in before.get("read", ())}
+        version = {"agent": self.agent, "code": self.code, "parts": dict(self.parts), "read": read}
+        return version | ({"was": before["was"]} if "was" in before else {})
+
+    def change_from(self, version: Version) -> str:
+        """How it differs from that version, in words, or "". A folder may have been moved."""
+        if self.agent != version["agent"] and not self.folder:
+            return f"it was {version['agent']}"
+        version = self._upgraded(version)
+        if self.code != version["code"]:
+            return "its files have changed"
+        now = self.stored(version)
+        kinds = ("parts", "read")
+        changed = [
+            n for kind in kinds for n, was in version[kind].items() if now[kind].get(n) != was
+        ]
+        return f"{listing(changed)} changed" if changed else ""
+
+    def _upgraded(self, version: Version) -> Version:
+        if not migration.is_old(version):
+            return version
+        if self.old_evidence:
+            return migration.of_object(version, self.code, self.old_evidence)
+        if self.spec and self.source and self.spec.is_user_code and not self.folder:
+            options = list(fingerprints.files_among(self.spec.options).values())
+            return migration.of_file(
+                version, self.code, self.source.expanduser().resolve(), options
+            )
+        return migration.of_package_or_folder(version)
 
 
 class Failure(NamedTuple):
@@ -94,56 +135,85 @@ class EntrantsError(AgentError):
     failures: Sequence[Failure] = ()
 
 
+class _Entry(NamedTuple):
+    """What the user named, before its files are read."""
+
+    label: str | None
+    agent: Agent | AgentSpec
+    is_member: bool = False  # of a folder of submissions
+
+    @property
+    def name(self) -> str:
+        if self.label is not None:
+            return _tidy(self.label)
+        if isinstance(self.agent, Agent):
+            return _tidy(type(self.agent).__name__)
+        path = self.agent.path if self.agent.is_folder or self.is_member else None
+        return _tidy(_stem(path) if path else self.agent.text)
+
+
 def enter(agents: Entrants) -> list[Entrant]:
     """The entrants, each under a name of its own. Nobody else's code is run here."""
-    return _numbered([_entrant(label, agent) for label, agent in _labelled(agents)])
+    return _numbered(map(_entrant, _entries(agents)))
 
 
 def enter_all(agents: Entrants) -> tuple[list[Entrant], list[Failure]]:
     """The same, with folders of submissions opened, and those that fail listed apart."""
-    listed: list[tuple[str | None, Any, Path | None]] = []
-    for label, agent in _labelled(agents):
-        path = None if isinstance(agent, Agent) else parse_agent(agent).path
-        inside = submissions_in(path) if path else None
-        if inside is None or (label is not None and len(inside) == 1):
-            listed.append((label, agent, None))
-        else:
-            listed += [(None, each, each) for each in inside]
-    _check_count(len(listed))
-    entrants, places, failures = [], [], []
-    for label, agent, submitted in listed:
+    entries = [each for entry in _entries(agents) for each in _opened(entry)]
+    _check_count(len(entries))
+    entered, failures = [], []
+    for entry in entries:
         try:
-            entrant = _entrant(label, agent)
+            entered.append((entry, _entrant(entry)))
         except InputError as error:
-            name = label or (_stem(submitted) if submitted else _unlabelled(agent))
-            failures.append(Failure(_tidy(name), printable(str(error), 1000)))
-            continue
-        if submitted and not entrant.folder:
-            entrant = dataclasses.replace(entrant, name=_tidy(_stem(submitted)), is_submission=True)
-        is_self_named = entrant.is_submission and label is None
-        entrants.append(dataclasses.replace(entrant, is_self_named=is_self_named))
-        places.append(entrant.folder.source if entrant.folder and label is None else None)
+            failures.append(Failure(entry.name, printable(str(error), 1000)))
     # Bots that chose the same name are told apart by where they are, which others cannot change.
-    counts = Counter(entrant.name for entrant in entrants)
-    for number, (entrant, place) in enumerate(zip(entrants, places, strict=True)):
-        if place and counts[entrant.name] > 1 and _tidy(_stem(place)) != entrant.name:
-            name = _tidy(f"{entrant.name} ({_stem(place)})")
-            entrants[number] = dataclasses.replace(entrant, name=name)
-    return _numbered(entrants), failures
+    counts = Counter(entrant.name for _, entrant in entered)
+    return _numbered(
+        dataclasses.replace(entrant, name=_tidy(f"{entrant.name} ({entry.name})"))
+        if counts[entrant.name] > 1 and entrant.name != entry.name
+        else entrant
+        for entry, entrant in entered
+    ), failures
 
 
-def _labelled(agents: Entrants) -> list[tuple[str | None, Any]]:
-    """Each with the name that it was given, if any."""
-    if isinstance(agents, str | Path | Agent):
+def _entries(agents: Entrants) -> list[_Entry]:
+    if isinstance(agents, str | Path | Agent | AgentSpec):
         agents = [agents]
-    listed: list[tuple[str | None, Any]] = []
-    if isinstance(agents, Mapping):
-        listed += [(str(label), agent) for label, agent in agents.items()]
-    for agent in () if isinstance(agents, Mapping) else agents:
-        spec = None if isinstance(agent, Agent) else parse_agent(agent)
-        listed.append((spec.label if spec and spec.label != spec.text else None, agent))
-    _check_count(len(listed))
-    return listed
+    pairs = agents.items() if isinstance(agents, Mapping) else ((None, each) for each in agents)
+    entries = []
+    for key, given in pairs:
+        agent = given.folder.source if isinstance(given, ProgramAgent) else given
+        label = None if key is None else str(key)
+        if not isinstance(agent, Agent):
+            agent = parse_agent(agent)
+            label = agent.label if label is None and agent.label != agent.text else label
+        entries.append(_Entry(label, agent))
+    _check_count(len(entries))
+    return entries
+
+
+def _opened(entry: _Entry) -> list[_Entry]:
+    """The members of a folder of submissions. Anything else stands for itself."""
+    folder = None if isinstance(entry.agent, Agent) else entry.agent.path
+    try:
+        if folder is None or not folder.expanduser().is_dir():
+            return [entry]
+        inside = sorted(folder.expanduser().iterdir())
+    except OSError as error:
+        raise AgentError(f"{folder}: cannot be read: {error.strerror}") from None
+    inside = [path for path in inside if not is_litter(path.name) and path.name[0] != "."]
+    found = [path for path in inside if path.is_dir() or path.suffix.lower() in _SUBMITTED_FILES]
+    is_one_bot = any(path.name.lower().startswith(MANIFEST) for path in inside if path not in found)
+    if is_one_bot or not found or (entry.label is not None and len(found) == 1):
+        return [entry]
+    if others := [path.name for path in inside if path not in found]:
+        warnings.warn(
+            f"In {folder}, these are no folder, zip, Python file or policy, and do not enter: "
+            f"{listing(others)}",
+            stacklevel=5,
+        )
+    return [_Entry(None, parse_agent(path), is_member=True) for path in found]
 
 
 def _check_count(count: int) -> None:
@@ -159,13 +229,6 @@ def _stem(path: Path) -> str:
     return path.resolve().name if path.is_dir() else path.stem
 
 
-def _unlabelled(agent: AgentLike) -> str:
-    if isinstance(agent, Agent):
-        return type(agent).__name__
-    spec = parse_agent(agent)
-    return _stem(spec.path) if spec.path and spec.is_folder else spec.text
-
-
 def _numbered(entrants: Iterable[Entrant]) -> list[Entrant]:
     named: dict[str, Entrant] = {}
     for entrant in entrants:
@@ -176,55 +239,55 @@ def _numbered(entrants: Iterable[Entrant]) -> list[Entrant]:
     return list(named.values())
 
 
-def _entrant(label: str | None, agent: AgentLike) -> Entrant:
-    if isinstance(agent, ProgramAgent):
-        agent = agent.folder.source
-    name = _tidy(_unlabelled(agent) if label is None else label)
-    if isinstance(agent, Agent):
-        return _from_object(name, agent)
-    spec = parse_agent(agent)
+def _entrant(entry: _Entry) -> Entrant:
+    if isinstance(spec := entry.agent, Agent):
+        return _from_object(entry.name, spec)
+    # A link could enter one of the organiser's files, which an error message would then quote.
+    if entry.is_member and spec.path and not spec.is_folder and spec.path.is_symlink():
+        raise AgentError(f"{spec.path} is a link; hand in the file itself")
     if not (spec.path and spec.is_folder):
-        return _from_name(name, spec)
+        member: dict[str, Any] = {
+            "is_submission": entry.is_member,
+            "is_self_named": entry.is_member,
+        }
+        return dataclasses.replace(_from_spec(entry.name, spec), **member)
     folder = BotFolder(spec.path)
-    name = (label is None and folder.manifest.name) or name
-    return Entrant(
-        name,
-        spec.text,
-        folder.digest,
-        True,
-        folder=folder,
-        home=folder.path,
-        spec=spec,
-        is_submission=True,
-    )
+    name = (entry.label is None and folder.manifest.name) or entry.name
+    where: dict[str, Any] = {"spec": spec, "folder": folder, "home": folder.path}
+    where["is_self_named"] = entry.label is None
+    return Entrant(name, spec.text, folder.digest, hosted=True, is_submission=True, **where)
 
 
-def _from_name(name: str, spec: AgentSpec) -> Entrant:
+def _from_spec(name: str, spec: AgentSpec) -> Entrant:
     if spec.path and not is_file(spec.path):
         raise AgentError(f"{spec.path}: there is no such file")
     entry = None if spec.is_user_code else entry_point(spec.name)
     is_foreign = entry is not None and getattr(entry.dist, "name", None) != DISTRIBUTION
     hosted = spec.is_user_code or is_foreign
-    code, parts = fingerprints.of_files(spec)
-    parts |= fingerprints.of_package(entry.module) if entry else {}
-    compiled = not hosted and way_to_ask(make_agent(spec.text)) == "kernels"
-    return Entrant(name, spec.text, code, hosted, compiled, parts=parts, spec=spec)
+    own = [spec.path.expanduser().resolve()] if spec.path else []
+    code = fingerprints.of_files([*own, *fingerprints.files_among(spec.options).values()])
+    parts = fingerprints.of_package(entry.module) if entry else {}
+    parts |= fingerprints.of_models_beside(*own) if spec.is_user_code else {}
+    compiled = not hosted and way_to_ask(make_agent(spec)) == "kernels"
+    return Entrant(name, spec.text, code, hosted, compiled, parts, spec)
 
 
 def _from_object(name: str, agent: Agent) -> Entrant:
-    kind = type(agent)
+    kind, attributes = type(agent), fingerprints.attributes_of(agent)
     hosted = kind.__module__.partition(".")[0] != _OWN_PACKAGE
     try:
         with _pickled_by_value(kind):
-            pickled = cloudpickle.dumps(agent)
+            pickled, code = cloudpickle.dumps(agent), fingerprints.of_object(agent)
     except Exception as error:
         raise AgentError(
             f"{name} cannot be sent to another process ({error}); enter it as FILE.py:Class"
         ) from None
-    code, parts = fingerprints.of_object(agent)
+    files = fingerprints.files_among(attributes)
+    parts = {str(attributes[key]): fingerprints.of_files([path]) for key, path in files.items()}
     parts |= {} if hosted else fingerprints.of_package(_OWN_PACKAGE)
     compiled = not hosted and way_to_ask(agent) == "kernels"
-    return Entrant(name, kind.__qualname__, code, hosted, compiled, pickled, parts)
+    evidence = migration.object_evidence(kind, attributes)
+    return Entrant(name, kind.__qualname__, code, hosted, compiled, parts, None, pickled, evidence)
 
 
 @contextlib.contextmanager

@@ -1,40 +1,43 @@
 """Digests of what an entrant is made of, so that a changed one never inherits old games.
 
-They can show that somebody's bot has changed, but not that it has not: it may read anything.
+What is declared is hashed when it enters: a folder, a file, a package or a pickle. A bot that is
+not confined may also read other files, so its host lists those that it opens.
 """
 
 import contextlib
 import functools
 import hashlib
 import importlib.util
-import inspect
-import pickle
-from collections.abc import Iterable, Iterator
-from pathlib import Path, PurePath
-from types import CodeType, FunctionType, ModuleType
+import io
+import os
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from types import CodeType
 from typing import Any
 
-import numpy as np
+import cloudpickle
 
-from future_energy_env.bots.belongings import code_files, named_files, option_files
-from future_energy_env.bots.bot_files import BotFile, is_installed, is_installed_class
+from future_energy_env.bots.sandbox import package_folders
+from future_energy_env.compiled.jit.cache import cache_root
 from future_energy_env.core.agent import Agent
-from future_energy_env.core.copies import parts_of
-from future_energy_env.core.specs import AgentSpec, is_file
+from future_energy_env.core.specs import is_file
 from future_energy_env.io.errors import AgentError
+from future_energy_env.io.installed import is_installed_class, library_folders
 
 _SET_BY_START = ("game", "player", "rng", "stream")
 _NO_BEHAVIOUR = ("__doc__", "__dict__", "__weakref__", "__firstlineno__", "__slotnames__")
-_LONGEST_PATH = 1000
-
-Parts = dict[str, str]
+_SYSTEM_FOLDERS = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/share/", "/usr/lib/")
+# Their libraries open these in native code, which Python's audit hook does not see.
+_NATIVE_MODELS = (".onnx", ".h5", ".keras", ".tflite")
 
 
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 
 
-def _of_contents(paths: Iterable[Path]) -> str:
+def of_files(paths: Iterable[Path]) -> str:
+    """Of their contents, one after another."""
     total = hashlib.sha256()
     for path in paths:
         try:
@@ -45,14 +48,25 @@ def _of_contents(paths: Iterable[Path]) -> str:
     return total.hexdigest()[:16]
 
 
-def of_files(spec: AgentSpec) -> tuple[str, Parts]:
-    """Of its code and options' files together, and of each file that its code names."""
-    code = code_files(spec.path)
-    parts = {str(p.relative_to(code[0].parent)): _of_contents([p]) for p in named_files(code)}
-    return _of_contents([*code, *option_files(spec.options).values()]), parts
+def of_file(path: Path) -> str | None:
+    """None if there is no such file."""
+    with contextlib.suppress(AgentError):
+        return of_files([path]) if is_file(path) else None
+    return None
 
 
-def of_package(module: str) -> Parts:
+def files_among(values: Mapping[str, object]) -> dict[str, Path]:
+    """Those of an agent's options or attributes that name a file."""
+    paths = {key: Path(value) for key, value in values.items() if isinstance(value, str | Path)}
+    return {key: path.expanduser().resolve() for key, path in paths.items() if is_file(path)}
+
+
+def of_models_beside(file: Path) -> dict[str, str]:
+    models = (path for path in sorted(file.parent.iterdir()) if path.suffix in _NATIVE_MODELS)
+    return {path.name: found for path in models if (found := of_file(path))}
+
+
+def of_package(module: str) -> dict[str, str]:
     """Of every file in the installed package that holds the module, which is not imported."""
     name = module.partition(".")[0]
     spec = importlib.util.find_spec(name)
@@ -61,96 +75,105 @@ def of_package(module: str) -> Parts:
     places = spec.submodule_search_locations or [spec.origin or ""]
     found = [path for place in map(Path, places) for path in (place, *sorted(place.rglob("*")))]
     files = [path for path in found if path.is_file() and "__pycache__" not in path.parts]
-    return {f"the package {name}": _of_stamped(tuple((p, p.stat().st_mtime_ns) for p in files))}
+    return {f"the package {name}": _of_dated(tuple((p, p.stat().st_mtime_ns) for p in files))}
 
 
 @functools.lru_cache(maxsize=8)
-def _of_stamped(files: tuple[tuple[Path, int], ...]) -> str:
-    return _of_contents(path for path, _ in files)
+def _of_dated(files: tuple[tuple[Path, int], ...]) -> str:
+    return of_files(path for path, _ in files)
 
 
-def of_object(agent: Agent) -> tuple[str, Parts]:
-    """Of its class's source and its attributes, and of all the user's code and files it reaches."""
-    own = {key: value for key, value in sorted(vars(agent).items()) if key not in _SET_BY_START}
-    pieces = [pickle.dumps(list(own))]
-    with contextlib.suppress(OSError, TypeError):
-        pieces.insert(0, inspect.getsource(type(agent)).encode())
-    for value in own.values():
-        with contextlib.suppress(Exception):
-            pieces.append(pickle.dumps(value))
-    files: Parts = {}
-    total = hashlib.sha256()
-    for piece in _walk(agent, files):
-        total.update(piece + b"\0")
-    return digest(b"".join(pieces)), {"what it holds and calls": total.hexdigest()[:16], **files}
+def attributes_of(agent: Agent) -> dict[str, Any]:
+    """Without those that `start` sets, so that having played changes nothing."""
+    return {key: value for key, value in sorted(vars(agent).items()) if key not in _SET_BY_START}
 
 
-def _walk(start: Any, files: Parts) -> Iterator[bytes]:
-    """A pickle would not do: it names functions, and differs from one process to the next."""
-    waiting, seen = [start], {}
-    folders = {Path(): None}  # in which a string may name a file
-    while waiting:
-        thing = waiting.pop()
-        if isinstance(thing, str | bytes | int | float | PurePath | None):
-            yield repr(thing).encode()
-            if isinstance(thing, str | PurePath) and "." in str(thing)[:_LONGEST_PATH]:
-                for path in filter(is_file, (folder / thing for folder in folders)):
-                    if path.suffix != ".py":
-                        files[str(thing)] = _of_contents([path.expanduser()])
-        elif id(thing) not in seen or isinstance(thing, tuple):
-            seen[id(thing)] = thing
-            if isinstance(thing, FunctionType) and not is_installed_class(thing):
-                folders[Path(thing.__code__.co_filename).parent] = None
-            yield type(thing).__name__.encode()
-            with contextlib.suppress(Exception):  # what cannot be taken apart counts by its type
-                waiting += _inside(thing)
+def of_object(thing: Any) -> str:
+    """Of its pickle, which holds the code of classes and functions that are pickled by value."""
+    _StablePickler(pickled := io.BytesIO()).dump(thing)
+    return digest(pickled.getvalue())
 
 
-def _inside(thing: Any) -> list[Any]:
-    if isinstance(thing, ModuleType):
-        is_opaque = is_installed(thing) or thing.__name__ == "__main__"
-        return [
-            thing.__name__ if is_opaque else _of_contents(code_files(Path(thing.__file__ or "")))
-        ]
-    if isinstance(thing, type | FunctionType) and is_installed_class(thing):
-        return [f"{thing.__module__} {thing.__qualname__}"]
-    if isinstance(thing, type):
-        members = {key: value for key, value in vars(thing).items() if key not in _NO_BEHAVIOUR}
-        return [thing.__bases__, {k: v for k, v in members.items() if not isinstance(v, BotFile)}]
-    if isinstance(thing, FunctionType):
-        return _inside_function(thing)
-    if isinstance(thing, CodeType):
-        return [thing.co_code, thing.co_names, thing.co_consts]
-    if isinstance(thing, property):
-        return [thing.fget]
-    if isinstance(thing, staticmethod | classmethod) or "__wrapped__" in getattr(
-        thing, "__dict__", ()
-    ):
-        return [thing.__wrapped__]
-    if isinstance(thing, functools.cached_property):
-        return [thing.func]
-    if isinstance(thing, set | frozenset):
-        return sorted(thing, key=repr)
-    if isinstance(thing, Agent):
-        state = {key: value for key, value in vars(thing).items() if key not in _SET_BY_START}
-        return [type(thing), state]
-    if type(thing).__module__.startswith("torch") and hasattr(thing, "detach"):
-        return [thing.detach().cpu().double().numpy()]  # its pickle holds its address
-    if isinstance(thing, np.ndarray) and not thing.dtype.hasobject:
-        return [thing.shape, thing.dtype.str, digest(thing.tobytes())]
-    return [type(thing), *parts_of(thing)]
+class _StablePickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Writes the same bytes in every process, for hashing only.
+
+    An ordinary pickle holds addresses, random ids of classes, line numbers, and sets in any order.
+    """
+
+    def persistent_id(self, thing: Any) -> Any:
+        if type(thing) is str:  # or it would matter which equal strings are one object
+            return thing.encode(errors="surrogatepass")
+        if isinstance(thing, set | frozenset):
+            # An object in a set may lead back to the set, so it counts by its text or its type.
+            names = (type(x) if type(x).__repr__ is object.__repr__ else x for x in thing)
+            return sorted(map(repr, names))
+        if isinstance(thing, CodeType):
+            return [thing.co_code, thing.co_names, thing.co_consts]
+        if type(thing).__module__.startswith("torch") and hasattr(thing, "detach"):
+            return [thing.detach().cpu().double().numpy()]
+        return None
+
+    def reducer_override(self, thing: Any) -> Any:
+        if isinstance(thing, Agent):
+            state = thing.__getstate__()
+            if isinstance(state, dict):
+                state = {key: state[key] for key in state if key not in _SET_BY_START}
+            return tuple, (), [type(thing), state]
+        if isinstance(thing, type) and not is_installed_class(thing):
+            if modules := vars(thing).get("_bot_modules"):
+                return tuple, (), [thing.__qualname__, modules.source]
+            members = {k: v for k, v in vars(thing).items() if k not in _NO_BEHAVIOUR}
+            members.pop("_abc_impl", None)
+            with contextlib.suppress(Exception):  # one that is imported is hashed as a file
+                if (usual := super().reducer_override(thing)) is NotImplemented:
+                    return usual
+            return tuple, (), [thing.__qualname__, thing.__bases__, members]
+        return super().reducer_override(thing)
 
 
-def _inside_function(function: FunctionType) -> list[Any]:
-    codes = [function.__code__]
-    for code in codes:
-        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-    names = list(dict.fromkeys(name for code in codes for name in code.co_names))
-    used = [function.__globals__[name] for name in names if name in function.__globals__]
-    # It may also import a neighbour only when it is called.
-    beside = Path(function.__code__.co_filename).parent
-    modules = filter(is_file, (beside / f"{name}.py" for name in names))
-    imported = [_of_contents(code_files(module)) for module in modules]
-    held = [cell.cell_contents for cell in function.__closure__ or ()]
-    held = [value for value in held if not isinstance(value, BotFile)]
-    return [function.__code__, function.__defaults__, function.__kwdefaults__, used, imported, held]
+def log_opened_files(log: Path) -> None:
+    """From now on, list the user's files that this process and its forks open.
+
+    `OpenedFiles` reads the list. An audit hook (PEP 578) sees imports as well as data.
+    """
+    ours = [f"{folder}{os.sep}" for folder in (*package_folders(), cache_root())]
+    skipped = (*library_folders(), *ours, *_SYSTEM_FOLDERS)
+    output, seen = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND), set()
+
+    def note(event: str, arguments: tuple[Any, ...]) -> None:
+        if event != "open" or isinstance(arguments[0], int):
+            return
+        with contextlib.suppress(OSError, ValueError):
+            path = os.path.abspath(os.fsdecode(arguments[0]))  # noqa: PTH100
+            mode = "w" if arguments[2] & (os.O_WRONLY | os.O_TRUNC) else "r"
+            if not path.startswith(skipped) and (entry := mode + path) not in seen:
+                seen.add(entry)
+                os.write(output, os.fsencode(entry) + b"\0")
+
+    sys.addaudithook(note)
+
+
+class OpenedFiles:
+    """The files that one bot has read, by their paths from its folder `base`."""
+
+    def __init__(self, log: Path, base: Path) -> None:
+        self.log, self._base = log, base
+        self._offset = 0
+        self._seen: set[Path] = set()
+
+    def news(self) -> dict[str, str]:
+        """The digests of those read since the last call. What it wrote first is its own output."""
+        with self.log.open("rb") as file:
+            file.seek(self._offset)
+            *entries, _ = file.read().split(b"\0")
+        self._offset += sum(len(entry) + 1 for entry in entries)
+        found = {}
+        for entry in entries:
+            path = Path(os.fsdecode(entry[1:]))
+            if path.parent.name == "__pycache__":  # it stands for its source
+                path = path.parent.with_name(f"{path.name.partition('.')[0]}.py")
+            if path not in self._seen and entry[:1] == b"r" and (content := of_file(path)):
+                is_inside = path.is_relative_to(self._base)
+                found[(path.relative_to(self._base) if is_inside else path).as_posix()] = content
+            self._seen.add(path)
+        return found

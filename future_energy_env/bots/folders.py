@@ -11,9 +11,10 @@ from typing import Annotated, Self
 
 import pydantic
 
+from future_energy_env.bots.diagnosis import why_it_cannot_run
 from future_energy_env.bots.limits import Fault, Limits
 from future_energy_env.bots.process import BotProcess
-from future_energy_env.bots.unpacking import MANIFEST, digest_of, unpack
+from future_energy_env.bots.unpacking import MANIFEST, digest_of, mend_scripts, unpack
 from future_energy_env.io.errors import AgentError, InputError
 from future_energy_env.io.files import read_toml
 from future_energy_env.io.schema import Name, Schema, sized, validate
@@ -24,6 +25,8 @@ Words = Annotated[list[str], sized(1, 1000)]
 
 
 class Manifest(Schema):
+    """The contents of bot.toml."""
+
     name: Name | None = None
     run: Words | None = None
     python: str | None = None
@@ -45,7 +48,7 @@ class Manifest(Schema):
 
 
 def _temporary_folder(owner: object) -> Path:
-    """It lasts as long as `owner` does in this process."""
+    """It is removed when `owner` is garbage-collected, or this process ends."""
     folder, process = Path(tempfile.mkdtemp(prefix="future-energy-")).resolve(), os.getpid()
 
     def remove() -> None:
@@ -69,29 +72,48 @@ class BotFolder:
             problem = str(error).replace(str(self.path / MANIFEST), MANIFEST)
             raise AgentError(f"{source}: {problem}") from None
         self.digest = digest_of(self.path)
+        mend_scripts(self.path)
+
+    def __eq__(self, other: object) -> bool:
+        same = isinstance(other, BotFolder) and self.source == other.source
+        return same and self.digest == getattr(other, "digest", None)
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
 
     def __deepcopy__(self, memo: dict[int, object]) -> Self:
         return self
 
     def command(self, words: list[str]) -> list[str]:
-        """A program in the folder needs no "./" in front, and may be spelt as on Windows."""
-        if words[0] in ("python", "python3"):
-            return [sys.executable, *words[1:]]
-        own = self.path / words[0].replace("\\", "/")
-        return [str(own), *words[1:]] if os.path.isfile(own) else words  # noqa: PTH113 (never raises)
+        """A program in the folder needs no "./" in front. Its files may have Windows paths."""
+        program, *arguments = (w.replace("\\", "/") if self._has(w) else w for w in words)
+        if program in ("python", "python3"):
+            return [sys.executable, *arguments]
+        return [str(self.path / program) if self._has(program) else program, *arguments]
+
+    def _has(self, name: str) -> bool:
+        return os.path.isfile(self.path / name.replace("\\", "/"))  # noqa: PTH113 (never raises)
+
+    def explained(self, fault: Fault, words: list[str], limits: Limits) -> Fault:
+        """The fault of a command that ended at once, with its likely cause if we can tell."""
+        search_path = limits.sandbox.variables()["PATH"] if limits.sandbox else None
+        named = [sys.executable, *words[1:]] if words[0] in ("python", "python3") else words
+        cause = fault.kind == "exit" and why_it_cannot_run(named, self.path, search_path)
+        return Fault("exit", f"cannot start {words[0]!r}: {cause}") if cause else fault
 
     def build(self, limits: Limits) -> None:
-        """Once for all who share the copy. Raises `Fault`."""
+        """Run its `build`, unless a process that shares the copy has done so. Raises `Fault`."""
         built = self.path.with_name("built")
         if not self.manifest.build or built.exists():
             return
         memory = limits.memory and max(limits.memory, _BUILD_MEMORY)
-        roomy = dataclasses.replace(limits, memory=memory)
-        process = BotProcess(self.command(self.manifest.build), self.path, roomy, builds=True)
+        generous = dataclasses.replace(limits, memory=memory)
+        process = BotProcess(self.command(self.manifest.build), self.path, generous, builds=True)
         try:
             process.wait(limits.start_time)
         except Fault as fault:
-            message = f"its build failed: {fault.message}"
+            cause = self.explained(fault, self.manifest.build, limits).message
+            message = f"its build failed: {cause}"
             raise Fault(fault.kind, message, process.close().output) from None
         finally:
             process.close()

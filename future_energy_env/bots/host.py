@@ -1,8 +1,13 @@
 """The program that runs Python bots. Requests come as pickles, and each gets one line of JSON back.
 
-It is forked to load a bot, and that fork again for each game. So a bot starts every game in the
-same state, and cannot remember the cards of a deal that it meets again in another seat. Where
-forking is unsafe or impossible, the process plays one game itself and ends.
+Importing this package takes seconds, so the host does that once and is then a fork server:
+
+- Without a sandbox it forks to load a bot, and that fork forks again for each game. So a bot starts
+  every game in the same state, and cannot remember the cards of a deal that it meets again.
+- With a sandbox the host itself stays outside, and never sees a bot or a move. For each game a
+  fork of it joins a fresh sandbox, and only then loads the bot.
+
+Where forking is unsafe or impossible, a host plays one game itself and ends.
 """
 
 import contextlib
@@ -11,20 +16,24 @@ import json
 import os
 import pickle
 import random
+import signal
 import sys
 import traceback
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
-from future_energy_env.bots.sandbox import borrow_compiled
-from future_energy_env.bots.warden import adopt_orphans, end_descendants
+from future_energy_env.bots.fingerprints import log_opened_files
+from future_energy_env.bots.sandbox import CACHE_INSIDE, join_sandbox
+from future_energy_env.bots.supervisor import adopt_orphans, end_descendants
+from future_energy_env.compiled.jit.cache import CACHE_VARIABLE
 from future_energy_env.core.agent import Agent, SlowToLoad, way_to_ask
 from future_energy_env.core.game import Game
 from future_energy_env.core.ruleset import RawEvent
 from future_energy_env.core.seeds import draw_uniform
+from future_energy_env.core.specs import make_agent
 from future_energy_env.core.state import State
 from future_energy_env.core.view import View, ViewBatch
 from future_energy_env.io.checks import as_whole
@@ -58,6 +67,7 @@ class Channel:
         self._replies.flush()
 
     def report(self, error: BaseException) -> None:
+        """Reply with a fault, and log the part of the traceback that is in the bot's own code."""
         if isinstance(error, SystemExit):
             self.reply(fault="exit", message=f"called exit({error.code!r:.60})")
             return
@@ -74,6 +84,10 @@ class Channel:
             text = str(error)[:_LONGEST_MESSAGE]
         self.reply(fault="crash", message=text)
 
+    def close(self) -> None:
+        self._requests.close()
+        self._replies.close()
+
 
 def warm_up(game: Game, parts: Iterable[SlowToLoad] = ()) -> None:
     """Load the kernels that a bot is likely to call, so that no move is charged for it."""
@@ -86,6 +100,12 @@ def warm_up(game: Game, parts: Iterable[SlowToLoad] = ()) -> None:
     for part in parts:
         with contextlib.suppress(InputError, ImportError):  # raised again if it is used
             part.preload(game)
+
+
+def warm_up_agents(game: Game, names: Iterable[str]) -> None:
+    """The same, with the kernels of these built-in agents, which bots often call."""
+    agents = [make_agent(name) for name in names]
+    warm_up(game, list(SlowToLoad.living.values()) if agents else [])
 
 
 def can_fork() -> bool:
@@ -103,14 +123,14 @@ def has_children() -> bool:
 
 
 def seed_torch(seed: int) -> bool:
-    """Returns whether the bot has loaded it."""
+    """Returns whether the bot has imported torch."""
     if torch := sys.modules.get("torch"):
         torch.manual_seed(seed)
     return torch is not None
 
 
 def ask(agent: Any, view: View, stream: Any) -> Any:
-    """In the way that a runner in the bot's own process would, so that it plays the same."""
+    """Ask for a move as a runner in the user's own process would, so that it plays the same."""
     if way_to_ask(agent) != "act_batch":
         return agent.act(view)
     (answer,) = agent.act_batch(ViewBatch.for_view(view, draw_uniform(stream, slice(None))))
@@ -118,6 +138,7 @@ def ask(agent: Any, view: View, stream: Any) -> Any:
 
 
 def play(channel: Channel, agent: Agent, game: Game, player: int, seed: int) -> None:
+    """Play one seat of one game."""
     random.seed(seed)
     np.random.seed(seed % 2**32)
     has_torch, stream = seed_torch(seed), np.array([seed], np.uint64)
@@ -142,21 +163,31 @@ def play(channel: Channel, agent: Agent, game: Game, player: int, seed: int) -> 
             channel.report(error)
 
 
-def in_a_fork(work: Callable[..., None], *arguments: Any) -> int:
-    """Returns its exit code, once all that it has started has ended too."""
-    adopt_orphans()
+def fork(work: Callable[..., None], *arguments: Any) -> int:
+    """Do the work in a child process. Returns its process id."""
     if (child := os.fork()) == 0:
         try:
             work(*arguments)
         finally:
             os._exit(0)
-    status = os.waitpid(child, 0)[1]
+    return child
+
+
+def run_forked(work: Callable[..., None], *arguments: Any) -> int:
+    """The same, but wait for it and end all that it has started. Returns its exit code."""
+    adopt_orphans()
+    status = os.waitpid(fork(work, *arguments), 0)[1]
     end_descendants()
     return os.waitstatus_to_exitcode(status)
 
 
-def keep(
-    channel: Channel, game: Game, is_fork: bool, make: Callable[[], Agent], folder: Path | None
+def serve_bot(
+    channel: Channel,
+    game: Game,
+    may_fork: bool,
+    make: Callable[[], Agent],
+    folder: Path | None,
+    file_log: Path | None,
 ) -> None:
     """Load a bot, and play it until told to end."""
     # For what the bot draws as it loads.
@@ -166,39 +197,78 @@ def keep(
     try:
         if folder:
             os.chdir(folder)
+        if file_log:
+            log_opened_files(file_log)
         agent = make()
         warm_up(game, list(SlowToLoad.living.values()))
     except BaseException as error:
         channel.report(error.__cause__ or error)
         channel.receive()
         return
-    gc.freeze()  # or each fork's collector would copy every page
-    forks = is_fork and can_fork() and not has_children()
-    channel.reply(forks=forks, process=os.getpid())
+    gc.freeze()  # or each fork's garbage collector would copy every page
+    forks = may_fork and can_fork() and not has_children()
+    channel.reply(forks=forks)
     while (request := channel.receive())[0] == "start":
         if not forks:
             play(channel, agent, game, *request[1:])
             return
-        channel.reply(ended=in_a_fork(play, channel, agent, game, *request[1:]), still_loaded=True)
+        channel.reply(ended=run_forked(play, channel, agent, game, *request[1:]), still_loaded=True)
 
 
-def main() -> None:
+def enter_sandbox(channel: Channel, game: Game, placeholder: int) -> None:
+    """Join the sandbox that this idle process holds open, and serve one game over its pipes.
+
+    All of the host's own files are closed first, so that a bot cannot reach it or a later game.
+    """
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    try:
+        modes = (os.O_RDONLY, os.O_WRONLY, os.O_WRONLY)
+        pipes = [os.open(f"/proc/{placeholder}/fd/{n}", mode) for n, mode in enumerate(modes)]
+        join_sandbox(placeholder)
+    except OSError:
+        channel.reply(process=None)
+        return
+    channel.reply(process=os.getpid())
+    channel.close()
+    for number, pipe in enumerate(pipes):
+        os.dup2(pipe, number)
+    os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+    child = fork(serve_in_sandbox, game)
+    # The placeholder keeps the pipes open, so the bot's end has to be announced.
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            if (ended := os.wait())[0] == child:
+                reply = json.dumps({"ended": os.waitstatus_to_exitcode(ended[1])})
+                with contextlib.suppress(OSError):
+                    os.write(1, f"{reply}\n".encode())
+
+
+def serve_in_sandbox(game: Game) -> None:
+    os.setsid()  # or it could signal the host's process group
+    os.chdir("/tmp")
+    os.environ[CACHE_VARIABLE] = CACHE_INSIDE
+    channel = Channel()
+    serve_bot(channel, game, False, *channel.receive()[1:])
+
+
+def main() -> NoReturn:
     channel, is_sandboxed = Channel(), "--sandboxed" in sys.argv
     while True:
         kind, *arguments = channel.receive()
         if kind == "rules":
-            (game,) = arguments
-            if is_sandboxed:
-                borrow_compiled(game.name)
-            warm_up(game)
+            game, agents = arguments
+            warm_up_agents(game, agents)
             gc.freeze()
             forks = can_fork() and not is_sandboxed
-            channel.reply(waiting=[os.getpid()] if forks else [])
+            channel.reply(process=os.getpid() if forks else None)
+        elif kind == "enter":
+            signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # nobody waits for these forks
+            fork(enter_sandbox, channel, game, *arguments)
         elif forks:
-            channel.reply(ended=in_a_fork(keep, channel, game, True, *arguments))
+            channel.reply(ended=run_forked(serve_bot, channel, game, True, *arguments))
         else:
-            keep(channel, game, False, *arguments)
-            return
+            serve_bot(channel, game, False, *arguments)
+            sys.exit()
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What a bot must keep to, and the `Fault` that it commits if it does not."""
+"""A bot's limits, the `Fault` for breaking one, and the interface of a bot in its own process."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
@@ -26,14 +26,14 @@ class Fault(Exception):  # it never reaches the user
     """The bot forfeits."""
 
     def __init__(self, kind: str, message: str, output: bytes = b"") -> None:
-        # A Python bot's process reports the kind, which is published.
-        self.kind, self.message = kind if kind in _KINDS else "protocol", printable(message, 300)
+        # The kind is published, and a Python bot's process could report any text as its kind.
+        self.kind, self.message = kind if kind in _KINDS else "protocol", printable(message, 500)
         self.output = output  # of a bot that did not get as far as a game
         super().__init__(self.message)
 
 
 class Traces(NamedTuple):
-    """What a bot leaves of one game."""
+    """A bot's log and peak memory in one game."""
 
     output: bytes = b""
     memory: float = 0.0  # the most resident megabytes that were seen

@@ -5,6 +5,7 @@ A limit on address space would be simpler, but Node and Java reserve far more th
 
 import contextlib
 import re
+import sys
 import threading
 import time
 from collections.abc import Callable, Collection
@@ -15,34 +16,40 @@ from future_energy_env.io.files import MEGABYTE
 
 _SAMPLE_SECONDS = 0.02
 _SEARCH_SECONDS = 0.25  # finding new processes means reading all of the machine's
-_HIGH_WATER = re.compile(rb"VmHWM:\s*(\d+) kB")
+_PEAK_AND_RESIDENT = re.compile(rb"VmHWM:\s*(\d+) kB\s*VmRSS:\s*(\d+) kB")
 
 
 class MemoryWatch:
-    """Of all that descends from the process `root`. Past the limit, it calls `stop`."""
+    """Measures all descendants of the process `root`, and calls `stop` past the limit."""
 
     def __init__(self, root: int, limit: int | None, stop: Callable[[], None]) -> None:
         import psutil
 
-        self._root, self._limit, self._stop = psutil.Process(root), limit, stop
+        self._roots, self._stop = [psutil.Process(root)], stop
         self._gone = (psutil.Error, OSError)
-        self._spared: Collection[int] = ()
+        self._ignored: Collection[int] = ()
         self._processes: list[Any] = []
         self._searched = 0.0
         self._lock, self._watching = threading.Lock(), threading.Event()
         self._is_closed = False
-        self.peak = 0.0
+        self.limit, self.peak = limit, 0.0  # megabytes
         if limit:
             threading.Thread(target=self._watch, daemon=True).start()
 
     @property
     def is_exceeded(self) -> bool:
-        return self._limit is not None and self.peak > self._limit
+        return self.limit is not None and self.peak > self.limit
 
-    def begin(self, spared: Collection[int] = ()) -> None:
+    def add_root(self, root: int) -> None:
+        import psutil
+
+        with self._lock:
+            self._roots.append(psutil.Process(root))
+
+    def begin(self, ignored: Collection[int] = ()) -> None:
         """Measure afresh, leaving out these processes of ours."""
         with self._lock:
-            self._spared, self._processes, self._searched, self.peak = spared, [], 0.0, 0.0
+            self._ignored, self._processes, self._searched, self.peak = ignored, [], 0.0, 0.0
         self._watching.set()
 
     def pause(self) -> None:
@@ -52,22 +59,46 @@ class MemoryWatch:
         self._is_closed = True
         self._watching.set()
 
+    def is_idle(self) -> bool:
+        """Whether every process is waiting for something, rather than computing."""
+        self.sample(search=True)
+        with contextlib.suppress(*self._gone):
+            return all(process.status() == "sleeping" for process in self._processes)
+        return False
+
     def sample(self, search: bool = False) -> None:
         with self._lock:
-            if search or time.monotonic() > self._searched + _SEARCH_SECONDS:
-                with contextlib.suppress(*self._gone):
-                    found = self._root.children(recursive=True)
-                    self._processes = [each for each in found if each.pid not in self._spared]
-                self._searched = time.monotonic()
-            total = highest = 0
+            if search := search or time.monotonic() > self._searched + _SEARCH_SECONDS:
+                self._search()
+            sizes = {}
             for process in self._processes:
                 with contextlib.suppress(*self._gone):
-                    total += process.memory_info().rss
-                    # Linux also knows each one's peak, which a sample could miss.
-                    status = Path(f"/proc/{process.pid}/status").read_bytes()
-                    if peak := _HIGH_WATER.search(status):
-                        highest = max(highest, 1024 * int(peak[1]))
-            self.peak = max(self.peak, total / MEGABYTE, highest / MEGABYTE)
+                    highest, sizes[process] = _peak_and_resident(process)
+                    self.peak = max(self.peak, highest)
+            # Resident sizes count a shared page once for each process, so their sum is only an
+            # upper bound. The exact figure is slow to read, and is read only where it matters.
+            bound = sum(sizes.values())
+            if bound > self.peak and (search or (self.limit and bound > self.limit)):
+                self.peak = max(self.peak, sum(map(self._proportional, sizes, sizes.values())))
+
+    def _search(self) -> None:
+        found = []
+        for root in self._roots:
+            with contextlib.suppress(*self._gone):
+                found += root.children(recursive=True)
+        self._processes = [each for each in found if each.pid not in self._ignored]
+        self._searched = time.monotonic()
+
+    def _proportional(self, process: Any, resident: float) -> float:
+        """Its proportional set size, in which a page shared by n processes counts 1/n."""
+        import psutil
+
+        try:
+            return float(process.memory_full_info().pss / MEGABYTE)
+        except (psutil.AccessDenied, AttributeError):  # only Linux knows it
+            return resident
+        except self._gone:
+            return 0.0
 
     def _watch(self) -> None:
         while self._watching.wait() and not self._is_closed:
@@ -76,3 +107,11 @@ class MemoryWatch:
                 self._stop()
                 return
             time.sleep(_SAMPLE_SECONDS)
+
+
+def _peak_and_resident(process: Any) -> tuple[float, float]:
+    """In megabytes. Linux knows a process's own peak, which a sample could miss."""
+    if sys.platform != "linux":
+        return (process.memory_info().rss / MEGABYTE,) * 2
+    found = _PEAK_AND_RESIDENT.search(Path(f"/proc/{process.pid}/status").read_bytes())
+    return (int(found[1]) / 1024, int(found[2]) / 1024) if found else (0.0, 0.0)

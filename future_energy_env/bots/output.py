@@ -1,4 +1,4 @@
-"""What a bot prints: all of it is read, so that it never has to wait, and both ends are kept."""
+"""A bot's log. All that it prints is read, so it never blocks; the start and the end are kept."""
 
 import os
 import queue
@@ -8,7 +8,6 @@ import threading
 MAX_OUTPUT = 32 * 1024  # bytes kept of one game
 _HALF = MAX_OUTPUT // 2
 _CHUNK = 64 * 1024
-_LAST_WORDS = 200
 
 
 class Output:
@@ -16,7 +15,7 @@ class Output:
 
     def __init__(self) -> None:
         reader, self.pipe = os.pipe()
-        # Sent down the same pipe, so that it arrives after all that was printed before.
+        # A marker that we write to the pipe: once it arrives, all earlier output has been read.
         self._mark = secrets.token_bytes(16)
         self._parts: queue.SimpleQueue[tuple[bytes, int]] = queue.SimpleQueue()
         self._kept, self._cut = b"", 0
@@ -52,14 +51,3 @@ class Output:
 def _shortened(kept: bytes, cut: int, spare: int = 0) -> tuple[bytes, int]:
     excess = max(0, len(kept) - MAX_OUTPUT - spare)
     return kept[:_HALF] + kept[_HALF + excess :], cut + excess
-
-
-def last_words(printed: bytes) -> str:
-    """The line most likely to say what went wrong, as the end of a sentence."""
-    lines = [line.strip() for line in printed[-_HALF:].decode(errors="replace").splitlines()]
-    lines = [line for line in lines if line]
-    if not lines:
-        return ""
-    # Compilers and interpreters follow the error with source lines, a stack or their version.
-    errors = [line for line in lines[-20:] if "error:" in line.lower()]
-    return f"; it last printed: {(errors or lines)[-1][:_LAST_WORDS]}"

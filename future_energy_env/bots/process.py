@@ -1,4 +1,4 @@
-"""`BotProcess`: a command under a warden, which answers each request with one line of JSON."""
+"""`BotProcess`: a command under a supervisor, which answers each request with one line of JSON."""
 
 import contextlib
 import importlib.util
@@ -12,25 +12,25 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
-from future_energy_env.bots import warden
+from future_energy_env.bots import diagnosis, supervisor
 from future_energy_env.bots.limits import Fault, Limits, Traces
 from future_energy_env.bots.memory import MemoryWatch
-from future_energy_env.bots.output import Output, last_words
+from future_energy_env.bots.output import Output
 from future_energy_env.bots.processes import one_thread_variables
 
 LONGEST_LINE = 64 * 1024
-_PARTING_SECONDS = 0.5
+_EXIT_SECONDS = 0.5
 
 
-def _under_warden(command: Sequence[str], folder: Path | None) -> list[str]:
+def _supervised(command: Sequence[str], folder: Path | None) -> list[str]:
     spec = importlib.util.find_spec("psutil")
     assert spec and spec.origin
     arguments = [os.getpid(), Path(spec.origin).parents[1], folder or ".", *command]
-    return [sys.executable, "-I", "-S", warden.__file__, *map(str, arguments)]
+    return [sys.executable, "-I", "-S", supervisor.__file__, *map(str, arguments)]
 
 
 class BotProcess:
-    """A thread does the talking, so that no wait for the process is without a limit."""
+    """A thread reads and writes its pipes, so that every wait for the process has a time limit."""
 
     def __init__(
         self,
@@ -40,22 +40,28 @@ class BotProcess:
         variables: Mapping[str, str] = {},
         *,
         builds: bool = False,
-        is_heard: bool = False,
+        speaks_protocol: bool = False,
+        shows_log: bool = False,
+        inherits: bool = True,
     ) -> None:
-        """With `is_heard`, what it prints goes to our standard error, and is not kept."""
+        """With `shows_log`, what it prints goes to our standard error, and is not kept.
+
+        It `inherits` our environment variables, unless it is in a sandbox.
+        """
         if sandbox := limits.sandbox:
             command, environment = sandbox.around(command, folder, builds), sandbox.variables()
         else:
-            environment = {**os.environ, **one_thread_variables()}
-        has_warden = os.name == "posix"
+            environment = {**(os.environ if inherits else {}), **one_thread_variables()}
+        is_supervised = os.name == "posix"
         self._limits, self._folder, self._owner = limits, folder, os.getpid()
+        self._speaks_protocol = speaks_protocol  # its author wrote the loop that reads and answers
         self._output = Output()
         self._popen = subprocess.Popen(
-            _under_warden(command, folder) if has_warden else command,
+            _supervised(command, folder) if is_supervised else command,
             stdin=subprocess.DEVNULL if builds else subprocess.PIPE,
             stdout=self._output.pipe if builds else subprocess.PIPE,
-            stderr=None if is_heard else self._output.pipe,
-            cwd=None if has_warden else folder,
+            stderr=None if shows_log else self._output.pipe,
+            cwd=None if is_supervised else folder,
             env={**environment, "PYTHONHASHSEED": "0", **variables},
             start_new_session=True,
         )
@@ -95,15 +101,17 @@ class BotProcess:
             line = self._replies.get(timeout=min(seconds, threading.TIMEOUT_MAX))
         except queue.Empty:
             line = None
+        is_idle = line is None and self._speaks_protocol and self.memory.is_idle()
         if self._limits.memory:
             self.memory.sample(search=doing != "a move")
         self._check_memory()
         if line is None:
-            raise Fault("timeout", f"took more than {seconds:g} s for {doing}")
+            hint = diagnosis.WAITING if is_idle else ""
+            raise Fault("timeout", f"took more than {seconds:g} s for {doing}{hint}")
         if not line:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._popen.wait(1)
-            raise self.exit_fault(self._popen.returncode)
+            raise self.exit_fault(self._exit_code())
         return line
 
     def _parsed(self, line: bytes) -> dict[str, Any]:
@@ -115,7 +123,7 @@ class BotProcess:
         raise Fault(
             "protocol",
             f"sent a line that is not a JSON object: {line.decode(errors='replace').strip()!r:.80}"
-            "; all else that it prints belongs on standard error",
+            f"; {diagnosis.why_not_json(line)}",
         )
 
     def _check_memory(self) -> None:
@@ -127,7 +135,20 @@ class BotProcess:
             told = f"its process was ended by signal {-code}"
         else:
             told = "it closed its pipe" if code is None else f"its process ended with code {code}"
-        return Fault("exit", told + last_words(self._without_folder(self._output.peek())))
+        told += diagnosis.ENDED_EARLY if code == 0 and self._speaks_protocol else ""
+        told += diagnosis.last_words(self._without_folder(self._output.peek()))
+        return Fault("exit", told + (diagnosis.sandbox_hint(told) if self._limits.sandbox else ""))
+
+    def _exit_code(self) -> int | None:
+        """Negative for a signal, which bubblewrap reports as a shell does: 128 more."""
+        code = self._popen.returncode
+        return 128 - code if self._limits.sandbox and code and 128 < code < 160 else code
+
+    def last_descendant(self) -> int:
+        """The id of the command's own process, below the supervisor and bubblewrap."""
+        import psutil
+
+        return int(psutil.Process(self._popen.pid).children(recursive=True)[-1].pid)
 
     def wait(self, seconds: float) -> None:
         """For a build. Raises `Fault` unless it succeeds."""
@@ -137,25 +158,25 @@ class BotProcess:
             raise Fault("timeout", f"it took more than {seconds:g} s") from None
         self._check_memory()
         if code:
-            raise self.exit_fault(code)
+            raise self.exit_fault(self._exit_code())
 
-    def part(self, request: bytes) -> None:
+    def send_last(self, request: bytes) -> None:
         """Send a last request, close its input, and give it a moment to end by itself."""
         if self.is_running:
             self._requests.put((request, True))
             with contextlib.suppress(queue.Empty):
-                self._replies.get(timeout=_PARTING_SECONDS)
+                self._replies.get(timeout=_EXIT_SECONDS)
 
     @property
     def is_running(self) -> bool:
         return self._popen.poll() is None
 
     def traces(self) -> Traces:
-        """Since they were last taken."""
+        """Its log since the last call, and its peak memory."""
         return Traces(self._without_folder(self._output.take()), self.memory.peak)
 
     def _without_folder(self, printed: bytes) -> bytes:
-        """The copy's place means nothing to the bot's author, and differs from run to run."""
+        """The copy's path means nothing to the bot's author, and differs from run to run."""
         return (
             printed.replace(os.fsencode(self._folder / "_")[:-1], b"") if self._folder else printed
         )

@@ -29,7 +29,7 @@ def _line(kind: str, **fields: Any) -> bytes:
     return to_json({"type": kind, **fields}) + b"\n"
 
 
-@functools.lru_cache(maxsize=2**14)  # the same few recur, and each seat is told of them
+@functools.lru_cache(maxsize=2**14)  # the same few events recur, and each seat is told of them
 def _as_json(game: Game, raw: RawEvent) -> list[bytes]:
     events = [event._asdict() for event in in_words(game.ruleset, [raw])]
     for event in (event for event in events if event["kind"] == "decision"):
@@ -38,22 +38,27 @@ def _as_json(game: Game, raw: RawEvent) -> list[bytes]:
 
 
 class ProgramBot:
-    """In a `trial` it is heard on our standard error, and may overrun its time for a move."""
+    """If `lenient`, as outside tournaments, its log is shown and it may overrun a move's time."""
 
-    def __init__(self, folder: BotFolder, limits: Limits, trial: bool = False) -> None:
-        self._folder, self._limits, self._trial = folder, limits, trial
+    def __init__(self, folder: BotFolder, limits: Limits, lenient: bool = False) -> None:
+        self._folder, self._limits, self._is_lenient = folder, limits, lenient
         self._process: BotProcess | None = None
         self._told: tuple[RawEvent, ...] = ()
 
     def start(self, game: Game, player: int, seed: int) -> None:
         folder, limits = self._folder, self._limits
         command = folder.command(folder.manifest.run or [])
-        self._process = BotProcess(command, folder.path, limits, is_heard=self._trial)
+        self._process = BotProcess(
+            command, folder.path, limits, speaks_protocol=True, shows_log=self._is_lenient
+        )
         self._close = weakref.finalize(self, self._process.close)
         self._names, self._told = list(map(game.action_name, range(game.num_actions))), ()
         about = {"protocol": PROTOCOL, **game.describe(), "actions": self._names}
         request = _line("start", **about, player=player, seed=seed % _SEEDS)
-        self._process.ask(request, limits.start_time, "starting a game")
+        try:
+            self._process.ask(request, limits.start_time, "starting a game")
+        except Fault as fault:
+            raise folder.explained(fault, folder.manifest.run or [], limits) from None
 
     def act(self, view: View) -> tuple[int, float]:
         assert self._process is not None
@@ -68,7 +73,7 @@ class ProgramBot:
         events = b",".join(told for event in self._news(view) for told in _as_json(game, event))
         request = _line("act", **fields).removesuffix(b"}\n") + b',"events":[%b]}\n' % events
         began = time.perf_counter()
-        reply = self._process.ask(request, START_TIME if self._trial else seconds, "a move")
+        reply = self._process.ask(request, START_TIME if self._is_lenient else seconds, "a move")
         taken = time.perf_counter() - began
         if not isinstance(name := reply.get("action"), str):
             raise Fault("protocol", f'sent {json.dumps(reply):.80} instead of {{"action": name}}')
@@ -88,7 +93,7 @@ class ProgramBot:
         if process.is_running:
             process.memory.sample(search=True)
             if ended is not None:
-                process.part(_line("end", scores=ended.scores(), winners=ended.winners()))
+                process.send_last(_line("end", scores=ended.scores(), winners=ended.winners()))
         return self._close() or Traces()
 
 
@@ -97,7 +102,7 @@ class ProgramAgent(Agent):
 
     def __init__(self, folder: BotFolder) -> None:
         self.folder = folder
-        self._bot = ProgramBot(folder, Limits(), trial=True)
+        self._bot = ProgramBot(folder, Limits(), lenient=True)
         self._seed, self._is_started = 0, False
 
     def start(self, game: Game, player: int, seed: int) -> None:

@@ -1,17 +1,17 @@
-"""Taking an entrant to another machine, or into a sandbox, with the files that it needs."""
+"""Taking an entrant to another machine, or into a sandbox, with the files that it declares."""
 
 import dataclasses
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from future_energy_env.bots.belongings import code_files, named_files, option_files
 from future_energy_env.bots.entrants import Entrant
+from future_energy_env.bots.fingerprints import files_among
 from future_energy_env.bots.folders import BotFolder
 from future_energy_env.bots.unpacking import MAX_SIZE
-from future_energy_env.core.specs import parse_agent
 from future_energy_env.io.errors import AgentError
 from future_energy_env.io.files import MEGABYTE, read_bytes
+from future_energy_env.io.installed import OUR_PACKAGES
 
 _OPTIONS_FOLDER = ".options"
 
@@ -25,16 +25,19 @@ class Luggage(NamedTuple):
 
 
 def pack(entrant: Entrant) -> Luggage:
-    if entrant.pickled:
+    """A confined bot gets its own file or folder and the files in its options, and no others."""
+    if entrant.spec is None:
         return Luggage({})
     if folder := entrant.folder:
         inside = {path.relative_to(folder.path).as_posix(): path for path in folder.path.rglob("*")}
         return Luggage({n: None if p.is_dir() else p.read_bytes() for n, p in inside.items()})
-    spec = parse_agent(entrant.agent)
-    code = code_files(spec.path)
-    paths = {path.relative_to(code[0].parent).as_posix(): path for path in code + named_files(code)}
-    options = {}
-    for number, (key, path) in enumerate(option_files(spec.options).items()):
+    paths, main, options = {}, None, {}
+    if entrant.source:
+        file = entrant.source.expanduser().resolve()
+        paths[main := file.name] = file
+        if entrant.spec.is_user_code and not (entrant.confined or entrant.is_submission):
+            paths |= {p.relative_to(file.parent).as_posix(): p for p in _modules_in(file.parent)}
+    for number, (key, path) in enumerate(files_among(entrant.spec.options).items()):
         options[key] = f"{_OPTIONS_FOLDER}/{number}/{path.name}"
         paths[options[key]] = path
     if sum(path.stat().st_size for path in paths.values()) > MAX_SIZE:
@@ -42,10 +45,16 @@ def pack(entrant: Entrant) -> Luggage:
             f"{entrant.name}: its files are larger than the {MAX_SIZE // MEGABYTE} MB "
             "that can be sent to a cluster or a sandbox"
         )
-    main = code[0].name if code else None
-    return Luggage(
-        {name: read_bytes(path, MAX_SIZE) for name, path in paths.items()}, main, options
-    )
+    return Luggage({name: read_bytes(p, MAX_SIZE) for name, p in paths.items()}, main, options)
+
+
+def _modules_in(folder: Path) -> Iterator[Path]:
+    """All that a script in this folder can import from it: modules, and packages' modules."""
+    for path in sorted(folder.iterdir()):
+        if path.suffix == ".py" and path.is_file():
+            yield path
+        elif path.name not in OUR_PACKAGES and any(path.glob("__init__.py")):
+            yield from sorted(file for file in path.rglob("*.py") if file.is_file())
 
 
 def unpack_all(
@@ -55,9 +64,9 @@ def unpack_all(
     return [unpack(entrant, files, folder / str(number)) for number, (entrant, files) in pairs]
 
 
-def unpack(entrant: Entrant, luggage: Luggage, folder: Path) -> Entrant:
+def unpack(entrant: Entrant, packed: Luggage, folder: Path) -> Entrant:
     """Write the files to the folder, and return the entrant pointed at them."""
-    files, main, options = luggage
+    files, main, options = packed
     for name, content in files.items():
         (folder / name if content is None else (folder / name).parent).mkdir(0o777, True, True)
         if content is not None:
@@ -65,8 +74,8 @@ def unpack(entrant: Entrant, luggage: Luggage, folder: Path) -> Entrant:
     if entrant.folder:
         copy = BotFolder(folder)
         return dataclasses.replace(entrant, folder=copy, home=copy.path)
-    if not files:
+    if not (files and entrant.spec):
         return entrant
     paths = {key: str(folder / name) for key, name in options.items()}
-    agent = parse_agent(entrant.agent).moved(folder / main if main else None, paths)
-    return dataclasses.replace(entrant, agent=agent, home=folder)
+    spec = entrant.spec.moved(folder / main if main else None, paths)
+    return dataclasses.replace(entrant, agent=spec.text, spec=spec, home=folder)

@@ -1,9 +1,13 @@
-"""Copying a bot's files out of its folder or zip, within limits and without the packer's litter."""
+"""Copying a bot's files out of its folder or zip, within limits and without system files."""
 
+import codecs
 import contextlib
+import functools
 import hashlib
 import os
+import posixpath
 import shutil
+import stat
 import unicodedata
 import zipfile
 import zlib
@@ -17,7 +21,8 @@ from future_energy_env.io.files import MEGABYTE
 MANIFEST = "bot.toml"
 MAX_SIZE = 256 * MEGABYTE  # unpacked
 MAX_FILES = 20_000
-_ZIP_END = 2**16 + 22  # the record that gives the size of its list of files, and a comment
+_ZIP_END = 2**16 + 22 + 76  # the end record with its comment, and the zip64 records before it
+_MOST_HOPS = 40  # from link to link, as on Linux
 _LONGEST_LIST = 16 * MEGABYTE
 _LITTER = {"__macosx", "__pycache__", ".git", ".ds_store", "thumbs.db", "desktop.ini"}
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
@@ -30,22 +35,26 @@ class _Entry(NamedTuple):
 
 
 def is_litter(name: str) -> bool:
+    """Whether an operating system or a tool left it there, rather than the author."""
     return name.lower() in _LITTER or name.startswith("._")
 
 
-def unpack(source: Path, target: Path) -> None:
+def unpack(source: Path, target: Path, may_nest: bool = True) -> None:
     """Make `target` a copy of the folder in `source` that holds the manifest."""
     try:
-        if not source.is_dir():
-            with _opened(source) as archive:
-                _write(_limited(_in_zip(archive)), target)
-            return
-        entries = _limited(_in_folder(source, source.resolve()))
-        files = [Path(*entry.parts) for entry in entries if entry.open]
-        if len(files) == 1 and files[0].suffix.lower() == ".zip":  # as course software hands it out
-            unpack(source / files[0], target)
-        else:
-            _write(entries, target)
+        with contextlib.ExitStack() as exits:
+            if source.is_dir():
+                entries = _limited(_in_folder(source, source.resolve()))
+            else:
+                entries = _limited(_in_zip(exits.enter_context(_opened(source))))
+            files = [entry for entry in entries if entry.open]
+            # Course software wraps each zip in a folder, which may then be zipped in turn.
+            if may_nest and len(files) == 1 and files[0].parts[-1].lower().endswith(".zip"):
+                _copy(files[0], inner := target.with_name("inner.zip"))
+                exits.callback(inner.unlink)
+                unpack(inner, target, may_nest=False)
+            else:
+                _write(entries, target)
     except AgentError:
         raise
     except OSError as error:
@@ -59,9 +68,11 @@ def _opened(source: Path) -> zipfile.ZipFile:
         raise AgentError(f"is larger than the limit of {MAX_SIZE // MEGABYTE} MB")
     with source.open("rb") as file:
         file.seek(max(0, source.stat().st_size - _ZIP_END))
-        _, found, ending = file.read().rpartition(b"PK\x05\x06")
-    # Python would read a list of millions of files before we could count them.
-    if found and int.from_bytes(ending[8:12], "little") > _LONGEST_LIST:
+        before, found, ending = file.read().rpartition(b"PK\x05\x06")
+    # Python would read a list of millions of files before we could count them. The list's size is
+    # in the end record, or else in the zip64 one (APPNOTE 4.3.14 to 4.3.16).
+    list_size = before[-36:-28] if before[-20:-16] == b"PK\x06\x07" else ending[8:12]
+    if found and int.from_bytes(list_size, "little") > _LONGEST_LIST:
         raise AgentError(f"has more than the limit of {MAX_FILES:,} files")
     # macOS writes names in UTF-8 without saying so.
     with contextlib.suppress(UnicodeDecodeError):
@@ -70,6 +81,7 @@ def _opened(source: Path) -> zipfile.ZipFile:
 
 
 def _in_zip(archive: zipfile.ZipFile) -> Iterator[_Entry]:
+    members = {}
     for member in archive.infolist():
         path = PureWindowsPath(unicodedata.normalize("NFC", member.filename))
         if path.anchor or ".." in path.parts:
@@ -80,9 +92,37 @@ def _in_zip(archive: zipfile.ZipFile) -> Iterator[_Entry]:
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise AgentError("has an unusual compression; zip it with the ordinary one, Deflate")
         if path.parts and not any(map(is_litter, path.parts)):
-            is_folder = member.filename.endswith(("/", "\\"))
-            opener = None if is_folder else lambda member=member: archive.open(member)
-            yield _Entry(path.parts, member.file_size, opener)
+            members[path.parts] = member  # of two with one name, the later counts, as for unzip
+    for parts, member in members.items():
+        if _is_folder(member):
+            yield _Entry(parts, 0, None)
+        else:
+            content = _linked_file(archive, members, parts)
+            yield _Entry(parts, content.file_size, functools.partial(archive.open, content))
+
+
+def _is_folder(member: zipfile.ZipInfo) -> bool:
+    return member.filename.endswith(("/", "\\")) or stat.S_ISDIR(member.external_attr >> 16)
+
+
+def _linked_file(
+    archive: zipfile.ZipFile, members: dict[tuple[str, ...], zipfile.ZipInfo], link: tuple[str, ...]
+) -> zipfile.ZipInfo:
+    """The member itself, or the file that it links to. A link's content is its target's name."""
+    parts = link
+    for _ in range(_MOST_HOPS):
+        if (member := members.get(parts)) is None or _is_folder(member):
+            break
+        if not stat.S_ISLNK(member.external_attr >> 16):
+            return member
+        with archive.open(member) as content:
+            target = unicodedata.normalize("NFC", content.read(4096).decode(errors="replace"))
+        parts = tuple(posixpath.normpath(posixpath.join(*parts[:-1], target)).split("/"))
+    raise _stray_link(link)
+
+
+def _stray_link(parts: tuple[str, ...]) -> AgentError:
+    return AgentError(f"{'/'.join(parts)!r:.100} is a link, and not to a file of its own")
 
 
 def _in_folder(folder: Path, root: Path, above: tuple[str, ...] = ()) -> Iterator[_Entry]:
@@ -92,12 +132,12 @@ def _in_folder(folder: Path, root: Path, above: tuple[str, ...] = ()) -> Iterato
             continue
         # A link could bring in the organiser's files, or a rival's.
         if path.is_symlink() and not (path.is_file() and path.resolve().is_relative_to(root)):
-            raise AgentError(f"{'/'.join(parts)!r:.100} is a link, and not to a file of its own")
+            raise _stray_link(parts)
         if path.is_dir():
             yield _Entry(parts, 0, None)
             yield from _in_folder(path, root, parts)
         elif path.is_file():
-            yield _Entry(parts, path.stat().st_size, lambda path=path: path.open("rb"))  # type: ignore[misc]
+            yield _Entry(parts, path.stat().st_size, functools.partial(path.open, "rb"))
 
 
 def _limited(entries: Iterator[_Entry]) -> list[_Entry]:
@@ -116,7 +156,10 @@ def _limited(entries: Iterator[_Entry]) -> list[_Entry]:
 def _write(entries: list[_Entry], target: Path) -> None:
     manifests = [entry.parts for entry in entries if entry.parts[-1].lower() == MANIFEST]
     if not manifests:
-        raise AgentError(f"holds no {MANIFEST}, which says how to start the bot")
+        names = (entry.parts[-1] for entry in entries)
+        near = next((name for name in names if name.lower().startswith(MANIFEST)), None)
+        hint = f"; rename {near!r:.60}" if near else ""
+        raise AgentError(f"holds no {MANIFEST}, which says how to start the bot{hint}")
     top = min(manifests, key=len)
     root = top[:-1]
     if any(other[: len(root)] != root for other in manifests):
@@ -126,9 +169,25 @@ def _write(entries: list[_Entry], target: Path) -> None:
         path = target / MANIFEST if entry.parts == top else Path(target, *entry.parts[len(root) :])
         (path.parent if entry.open else path).mkdir(parents=True, exist_ok=True)
         if entry.open:
-            with entry.open() as content, path.open("wb") as file:
-                shutil.copyfileobj(content, file)
-            path.chmod(0o755)  # many zips do not tell which files are programs
+            _copy(entry, path)
+
+
+def _copy(entry: _Entry, path: Path) -> None:
+    assert entry.open is not None
+    with entry.open() as content, path.open("wb") as file:
+        shutil.copyfileobj(content, file)
+    path.chmod(0o755)  # many zips do not tell which files are programs
+
+
+def mend_scripts(folder: Path) -> None:
+    """Give scripts saved on Windows the line ends that a shell and the kernel need, and no BOM."""
+    for path in (path for path in folder.rglob("*") if path.is_file()):
+        with path.open("rb") as file:
+            first_line = file.readline(4096)
+        is_script = path.suffix == ".sh" or first_line.removeprefix(codecs.BOM_UTF8)[:2] == b"#!"
+        if is_script and (first_line.endswith(b"\r\n") or first_line.startswith(codecs.BOM_UTF8)):
+            text = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+            path.write_bytes(text.replace(b"\r\n", b"\n"))
 
 
 def digest_of(folder: Path) -> str:

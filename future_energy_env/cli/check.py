@@ -23,7 +23,7 @@ def check(
     move_time: runs.MoveTime = MOVE_TIME,
     start_time: runs.StartTime = START_TIME,
     memory: runs.Memory = None,
-    sandbox: runs.Sandbox = False,
+    sandbox: runs.Sandbox = None,
     as_json: common.AsJson = False,
 ) -> None:
     """Try an entrant under a tournament's conditions. Exits with 1 if it would forfeit."""

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from future_energy_env.bots.bot_files import is_installed_class
 from future_energy_env.core.agent import Agent
+from future_energy_env.io.installed import is_installed_class
 
 # By package and name, so that none of them has to be imported.
 _MODELS = {

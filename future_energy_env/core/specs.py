@@ -1,6 +1,5 @@
 """Turning "mcts:seconds=1", "run/policy.onnx", "my_bot.py:MyBot" or a folder into an agent."""
 
-import contextlib
 import difflib
 import functools
 import importlib.metadata
@@ -12,38 +11,28 @@ import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
-from future_energy_env.bots.bot_files import load_bot_file
-from future_energy_env.bots.folders import BotFolder
-from future_energy_env.bots.limits import Fault, Limits
-from future_energy_env.bots.programs import ProgramAgent
-from future_energy_env.bots.unpacking import MANIFEST
 from future_energy_env.core.agent import Agent
 from future_energy_env.io.errors import (
     AgentError,
     InputError,
     OptionError,
-    listing,
     unknown,
 )
 from future_energy_env.io.schema import fold, parse_assignment, split_outside_brackets
 
 ENTRY_POINT_GROUP = "future_energy_env.agents"
+_LOADER_GROUP = "future_energy_env.loaders"
 _POLICY_AGENT = "ppo"
 _MAX_LENGTH = 4096
 _PATH = re.compile(r"(?P<path>.+?\.(?:py|onnx))(?::(?P<rest>.*))?", re.IGNORECASE | re.DOTALL)
 _OPTIONS = re.compile(r"(?:[^:]*=)?(?P<agent>[^:=]*):(?:\w*:)?\s*\w+\s*=")
 
-AgentLike = str | Path | Agent
-
-_folders: dict[tuple[Path, str], BotFolder] = {}  # built in this process, by source and digest
-
 
 @dataclass(frozen=True)
 class AgentSpec:
-    """An agent's name, taken apart."""
+    """What a user typed for an agent, parsed. Pass it on: whatever takes a name takes this too."""
 
     label: str  # what to call it: the "Ada" of "Ada=bot.py", or else all of the text
     text: str  # without the label
@@ -56,13 +45,17 @@ class AgentSpec:
     def is_user_code(self) -> bool:
         return self.is_folder or (self.path is not None and self.path.suffix.lower() == ".py")
 
-    def moved(self, path: Path | None, options: dict[str, Any]) -> str:
-        """The text of the same agent with its file elsewhere, and with these options changed."""
+    def moved(self, path: Path | None, options: dict[str, Any]) -> "AgentSpec":
+        """The same agent with its file elsewhere, and with these options changed."""
         parts = [str(path)] if path else []
         parts += [self.name] if self.is_user_code or not path else []
-        values = (self.options | options).items()
-        pairs = [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in values]
-        return ":".join([*parts, ",".join(pairs)])
+        values = self.options | options
+        pairs = [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in values.items()]
+        text = ":".join([*parts, ",".join(pairs)])
+        return AgentSpec(text, text, self.name, path, values)
+
+
+AgentLike = str | Path | AgentSpec | Agent
 
 
 def is_file(path: Path) -> bool:
@@ -88,7 +81,7 @@ def _is_there(text: str) -> bool:
 
 
 def _may_be_label(text: str) -> bool:
-    """A label may hold a colon, but a mistyped agent with its options is none."""
+    """A label may hold a colon, but "gredy:rival" in "gredy:rival=random" is a typing error."""
     if not (match := _OPTIONS.match(text)):
         return True
     agent, known = fold(match["agent"]), _entry_points(tuple(sys.path))
@@ -96,7 +89,7 @@ def _may_be_label(text: str) -> bool:
 
 
 def _without_label(text: str) -> str:
-    """A path and options may hold "=" too, so the longest ending that is an agent counts."""
+    """Paths and options may hold "=" too, so take the longest suffix that names an agent."""
     starts = [0, *(place + 1 for place, sign in enumerate(text) if sign == "=" and place)]
     if len(starts) == 1:
         return text
@@ -108,7 +101,10 @@ def _without_label(text: str) -> str:
     return text[max(start for start in starts if ":" not in text[:start]) :]
 
 
-def parse_agent(agent: str | Path) -> AgentSpec:
+def parse_agent(agent: str | Path | AgentSpec) -> AgentSpec:
+    """Parse "[LABEL=]NAME[:OPTIONS]", where NAME may also be a file, a folder or a zip."""
+    if isinstance(agent, AgentSpec):
+        return agent
     if not isinstance(agent, str | Path):
         raise AgentError(f"an agent is a name, a path or an Agent object, not {agent!r:.60}")
     whole = str(agent)
@@ -157,55 +153,36 @@ def make_agent(agent: AgentLike) -> Agent:
     if isinstance(agent, Agent):
         return agent
     spec = parse_agent(agent)
-    if not (spec.is_folder and spec.path):
-        return _made(spec, str(agent))
-    folder = BotFolder(spec.path)
-    folder = _folders.setdefault((folder.source, folder.digest), folder)
-    try:
-        folder.build(Limits())
-    except Fault as fault:
-        raise AgentError(f"{spec.path}: {fault.message}") from None
-    try:
-        return agent_in(folder)
-    except InputError as error:
-        raise type(error)(str(error).replace(str(folder.path), str(spec.path))) from error.__cause__
-
-
-def agent_in(folder: BotFolder) -> Agent:
-    """The agent of a folder that has been built."""
-    if (named := folder.manifest.python) is None:
-        return ProgramAgent(folder)
-    file, colon, rest = named.partition(":")
-    path = (folder.path / file.replace("\\", "/")).resolve()
-    if path.suffix.lower() != ".py" or not path.is_relative_to(folder.path) or not is_file(path):
-        raise AgentError(
-            f"{folder.path / MANIFEST}: python: {file!r} is no Python file of this bot"
-        )
-    return _made(parse_agent(f"{path}{colon}{rest}"), named, folder.path)
-
-
-def _made(spec: AgentSpec, agent: str, root: Path | None = None) -> Agent:
-    options, surroundings = dict(spec.options), contextlib.nullcontext
-    if spec.path and spec.is_user_code:
-        bot = load_bot_file(spec.path, root)
-        factory, surroundings = _class_in(bot.module, spec.path, spec.name), bot.active  # type: ignore[assignment]
-    elif entry := entry_point(spec.name):
-        factory = entry.load()
-        options |= {"path": spec.path} if spec.path else {}
-    else:
+    if spec.is_user_code:
+        made: Agent = _bot_loader()(spec)
+        return made
+    if (entry := entry_point(spec.name)) is None:
         raise AgentError(_unknown_agent(spec.name))
+    options = spec.options | ({"path": spec.path} if spec.path else {})
+    return construct(entry.load(), options, spec.text)
+
+
+@functools.cache
+def _bot_loader() -> Any:
+    """Users' code is run by `bots`, a layer above, which plugs in as built-in agents do."""
+    for entry in importlib.metadata.entry_points(group=_LOADER_GROUP, name="load_bot"):
+        return entry.load()
+    raise AgentError("this package's entry points are out of date; install it again with pip")
+
+
+def construct(factory: Callable[..., Agent], options: dict[str, Any], text: str) -> Agent:
+    """Call an agent's class with these options. Errors name the agent by its spec's `text`."""
     signature = inspect.signature(factory)
     try:
         signature.bind(**options)
     except TypeError as error:
         strange = [key for key in options if key not in signature.parameters]
         problem = unknown("option", strange[0], signature.parameters) if strange else error
-        raise AgentError(f"agent {agent!r}: {problem}") from None
+        raise AgentError(f"agent {text!r}: {problem}") from None
     try:
-        with surroundings():
-            return factory(**options)
+        return factory(**options)
     except InputError as error:
-        raise type(error)(f"agent {agent!r}: {error}") from None
+        raise type(error)(f"agent {text!r}: {error}") from None
 
 
 def agent_label(agent: AgentLike) -> str:
@@ -227,21 +204,3 @@ def entry_point(name: str) -> importlib.metadata.EntryPoint | None:
 def _unknown_agent(name: str) -> str:
     known = sorted(entry.name for entry in _entry_points(tuple(sys.path)).values())
     return unknown("agent", name, known) + ", FILE.onnx, FILE.py:Class, FOLDER, FILE.zip"
-
-
-def _class_in(module: ModuleType, path: Path, name: str) -> Callable[..., Agent]:
-    classes = {
-        key: value
-        for key, value in vars(module).items()
-        if inspect.isclass(value) and issubclass(value, Agent) and value is not Agent
-    }
-    own = [key for key, value in classes.items() if value.__module__ == module.__name__]
-    if not name and len(own) != 1:
-        raise AgentError(
-            f"{path}: name a subclass of Agent, as {path}:MyBot; it has: {listing(own) or 'none'}"
-        )
-    if (chosen := name or own[0]) not in classes:
-        raise AgentError(f"{path}: {unknown('subclass of Agent', name, classes)}")
-    if inspect.isabstract(classes[chosen]):
-        raise AgentError(f"{path}: {chosen} needs a method act(self, view)")
-    return classes[chosen]

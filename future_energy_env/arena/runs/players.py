@@ -1,6 +1,8 @@
-"""`Players`: one worker's supply of the entrants, of which only a few are loaded at a time."""
+"""`Players`: makes the deciders for a worker's games, with only a few entrants loaded at a time."""
 
+import dataclasses
 import functools
+import os
 import re
 import tempfile
 from collections.abc import Iterable, Mapping
@@ -9,12 +11,13 @@ from pathlib import Path
 
 from future_energy_env.bots.decider import ProcessDecider
 from future_energy_env.bots.entrants import Entrant, Failure
-from future_energy_env.bots.host import warm_up
-from future_energy_env.bots.hosting import HostedBot, Hosts, Recipe
-from future_energy_env.bots.limits import Bot, Fault, Limits
+from future_energy_env.bots.fingerprints import OpenedFiles
+from future_energy_env.bots.host import warm_up_agents
+from future_energy_env.bots.hosting import ConfinedBot, HostedBot, Hosts, Recipe
+from future_energy_env.bots.limits import Fault, Limits
 from future_energy_env.bots.programs import ProgramBot
 from future_energy_env.bots.transfer import pack, unpack
-from future_energy_env.core.agent import Agent, CompiledAgent, SlowToLoad
+from future_energy_env.core.agent import Agent, CompiledAgent
 from future_energy_env.core.deciders import decider_for
 from future_energy_env.core.game import Game
 from future_energy_env.core.runner import Decider
@@ -24,6 +27,7 @@ from future_energy_env.io.errors import AgentError, InputError
 SUBSTITUTE = "greedy"  # plays a forfeited seat to the end
 MOST_AGENTS = 32  # that are loaded in the worker's own process
 _NEEDS_FOLDER = "FileNotFoundError|attempted relative import"
+_NEEDS_FOLDER_IN_COPY = f"{_NEEDS_FOLDER}|ModuleNotFoundError"
 _USED_BY_BOTS = ("random", "greedy", "mcts", "ppo")
 
 
@@ -39,8 +43,9 @@ class Job:
 class Players:
     def __init__(self, job: Job, most_hosts: int | None = None) -> None:
         self._job = job
-        self._hosts = Hosts(job.limits, most_hosts)
+        self._hosts = Hosts(most_hosts)
         self._recipes: dict[str, Recipe] = {}
+        self._opened: dict[str, OpenedFiles] = {}
         self._agent = functools.lru_cache(MOST_AGENTS)(lambda name: job.entrants[name].maker()())
         self._compiled: set[str] = set()
 
@@ -48,7 +53,7 @@ class Players:
         self._hosts.close()
 
     def try_out(self, names: Iterable[str], game: Game) -> list[Failure]:
-        """Build and load these entrants, and tell of those that fail."""
+        """Build and load these entrants, and return the failures."""
         failures = []
         for name in names:
             try:
@@ -65,12 +70,13 @@ class Players:
             return
         self._compile_for_bots(game)
         if entrant.folder:
-            entrant.folder.build(self._job.limits)
+            entrant.folder.build(self._limits(entrant))
         bot = self._bot(entrant)
         try:
-            bot.load(game) if isinstance(bot, HostedBot) else bot.start(game, 0, 0)
+            bot.start(game, 0, 0) if isinstance(bot, ProgramBot) else bot.load(game)
         except Fault as fault:
-            needs_folder = not entrant.folder and re.search(_NEEDS_FOLDER, fault.message)
+            signs = _NEEDS_FOLDER_IN_COPY if entrant.confined else _NEEDS_FOLDER
+            needs_folder = not entrant.folder and re.search(signs, fault.message)
             hint = "; a bot with files of its own should be a folder with a bot.toml"
             message = fault.message + (hint if needs_folder else "")
             raise Fault(fault.kind, message, bot.finish().output) from None
@@ -83,24 +89,39 @@ class Players:
         self._compile_for_bots(game)
         return ProcessDecider(functools.partial(self._bot, entrant), substitute)
 
-    def _bot(self, entrant: Entrant) -> Bot:
+    def files_read(self) -> dict[str, dict[str, str]]:
+        """By entrant, the digests of the undeclared files that it has read since the last call."""
+        return {name: news for name, opened in self._opened.items() if (news := opened.news())}
+
+    def _limits(self, entrant: Entrant) -> Limits:
+        sandbox = self._job.limits.sandbox if entrant.confined else None
+        return dataclasses.replace(self._job.limits, memory=entrant.memory, sandbox=sandbox)
+
+    def _bot(self, entrant: Entrant) -> ProgramBot | HostedBot | ConfinedBot:
         if entrant.folder and entrant.folder.manifest.run:
-            return ProgramBot(entrant.folder, self._job.limits)
+            return ProgramBot(entrant.folder, self._limits(entrant))
         if entrant.name not in self._recipes:
-            if self._job.limits.sandbox and not entrant.home:
-                # It is to see its own files, and not the rest of the folder that they are in.
-                entrant = unpack(
-                    entrant, pack(entrant), Path(tempfile.mkdtemp(dir=self._job.scratch))
-                )
-            self._recipes[entrant.name] = Recipe(entrant.name, entrant.maker(), entrant.home)
+            self._recipes[entrant.name] = self._recipe(entrant)
         return self._hosts.take(self._recipes[entrant.name])
+
+    def _recipe(self, entrant: Entrant) -> Recipe:
+        log = None
+        if entrant.confined and not entrant.home:
+            # It is to see its own file, and not the rest of the folder that holds it.
+            entrant = unpack(entrant, pack(entrant), Path(tempfile.mkdtemp(dir=self._job.scratch)))
+        elif not (entrant.confined or entrant.folder):
+            handle, name = tempfile.mkstemp(dir=self._job.scratch)
+            os.close(handle)
+            self._opened[entrant.name] = OpenedFiles(log := Path(name), entrant.base)
+        return Recipe(entrant.name, entrant.maker(), entrant.home, log, self._limits(entrant))
 
     def _compile_for_bots(self, game: Game) -> None:
         """Fill the compile cache here: no clock runs, and a sandbox cannot add to it."""
         if game.name not in self._compiled:
             self._compiled.add(game.name)
-            agents = [make_agent(name) for name in _USED_BY_BOTS if self._job.limits.sandbox]
-            warm_up(game, list(SlowToLoad.living.values()) if agents else [])
+            confined = [entrant for entrant in self._job.entrants.values() if entrant.confined]
+            has_class = any(not (e.folder and e.folder.manifest.run) for e in confined)
+            warm_up_agents(game, _USED_BY_BOTS if has_class else ())
 
 
 def substitute_for(game: Game) -> Decider:

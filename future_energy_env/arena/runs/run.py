@@ -74,6 +74,9 @@ class ActiveRun:
         self._progress(self._done, self._planned)
         tasks = itertools.chain.from_iterable(map(self._tasks, numbers, conditions))
         for task, played in self._pool.results(tasks, in_order=False):
+            if read := played.files_read:
+                named = self.entrants.items()
+                self._writer.note_files({n: read[e.name] for n, e in named if e.name in read})
             self._writer.add(task.condition, played.rows, played.logs)
             deals = int(len(task.deals) * _TASK_SECONDS / max(played.seconds, 1e-6))
             self._deals_per_task[task.condition.lineup] = deals
@@ -160,8 +163,6 @@ def open_run(
         numbered = dict(sorted(zip(roster.field, entrants, strict=True), key=lambda pair: pair[0]))
         if roster.changes:
             warnings.warn(f"The field has changed: {'; '.join(roster.changes)}.", stacklevel=4)
-        if not options.trust_unchanged:
-            _warn_of_unchecked_files(writer, numbered)
         yield ActiveRun(writer, pool, seed, numbered, options.progress)
 
 
@@ -217,16 +218,3 @@ def _report_failures(failures: Sequence[Failure], skip: bool, can_skip: bool) ->
         error = EntrantsError("\n".join(lines))
         error.failures = failures
         raise error
-
-
-def _warn_of_unchecked_files(writer: ResultsWriter, entrants: Mapping[int, Entrant]) -> None:
-    """A folder holds all of a bot, but a file or an object may read other files."""
-    have_played = {n for each, deals in writer.conditions() if deals for n in each.lineup}
-    names = [e.name for n, e in entrants.items() if n in have_played and e.hosted and not e.folder]
-    if names:
-        warnings.warn(
-            f"Going on with the games in {writer.path}. No change to {joined(names)} was found, "
-            "but a bot that is no folder may read files that are not checked. "
-            "If one has changed, choose another --out.",
-            stacklevel=5,
-        )

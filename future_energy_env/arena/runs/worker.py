@@ -45,6 +45,7 @@ class PlayedGames(NamedTuple):
     rows: list[tuple[Any, ...]]  # in the order of `schema.game_columns`
     logs: list[tuple[Any, ...]]  # rows of the table of that name
     seconds: float
+    files_read: dict[str, dict[str, str]]  # from `Players.files_read`
 
 
 class _LoadTask(NamedTuple):
@@ -109,7 +110,7 @@ class GameWorker(Worker):
             new_rows, new_logs = self._play(task, schedule.only(slice(first, first + step)))
             rows += new_rows
             logs += new_logs
-        return PlayedGames(rows, logs, time.perf_counter() - began)
+        return PlayedGames(rows, logs, time.perf_counter() - began, self._players.files_read())
 
     def _load(self, names: list[str], game: Game) -> list[Failure]:
         self._unloaded.difference_update(names)

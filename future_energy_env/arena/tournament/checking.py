@@ -9,6 +9,7 @@ from future_energy_env.arena.runs.options import Progress, RunOptions
 from future_energy_env.arena.runs.run import as_game, open_run
 from future_energy_env.arena.runs.storage.reader import StoredFault, StoredRun
 from future_energy_env.arena.tournament.rounds import make_round
+from future_energy_env.bots.confinement import where_possible
 from future_energy_env.bots.entrants import EntrantsError, Failure, enter, enter_all
 from future_energy_env.bots.limits import MOVE_TIME, START_TIME
 from future_energy_env.core.game import Game
@@ -57,7 +58,7 @@ def check_entrant(
     move_time: float = MOVE_TIME,
     start_time: float = START_TIME,
     memory: int | None = None,
-    sandbox: bool = False,
+    sandbox: bool | None = None,
     progress: Progress | None = None,
 ) -> Check:
     """Build and load it, and play it in every seat of some deals, against `greedy` and `random`.
@@ -82,7 +83,7 @@ def check_entrant(
                 move_time=move_time,
                 start_time=start_time,
                 memory=memory,
-                sandbox=sandbox,
+                sandbox=where_possible(sandbox),
                 progress=progress,
             )
             with open_run("tournament", game, field, {"deals": deals}, options) as run:

@@ -5,22 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from future_energy_env.bots.entrants import Entrant, enter
-from future_energy_env.core.specs import parse_agent
-from future_energy_env.io.errors import listing
-from future_energy_env.io.schema import differences
 
 Version = dict[str, Any]  # from `Entrant.stored`
-
-# The first release kept no digest of its own agents. All but these still play as they did.
-_RENAMED = {"ppo": "ppo_v0"}
-
-
-def from_first_release(version: Version) -> Version:
-    """For an entrant that ran in the tournament's own process."""
-    spec = parse_agent(version["agent"]) if "parts" not in version else None
-    if spec is None or spec.path or not (name := _RENAMED.get(spec.name.lower())):
-        return version
-    return {**version, "agent": name + spec.text.strip()[len(spec.name) :], "was": spec.text}
 
 
 def as_entered_before(entrants: Sequence[Entrant], known: Mapping[str, Version]) -> list[Entrant]:
@@ -32,17 +18,6 @@ def as_entered_before(entrants: Sequence[Entrant], known: Mapping[str, Version])
             news = f"{entrant.name} goes on as {version['agent']}, with which this run began."
             warnings.warn(news, stacklevel=5)
     return kept
-
-
-def _change(entrant: Entrant, version: Version) -> str:
-    """How it differs from that version, if it does. A folder that has only moved does not."""
-    now = entrant.stored(version)
-    if now["agent"] != version["agent"] and not entrant.folder:
-        return f"it was {version['agent']}"
-    if now["code"] != version["code"]:
-        return "its files have changed"
-    parts = [name for name, _, _ in differences(version.get("parts"), now.get("parts"))]
-    return f"{listing(parts)} changed" if parts else ""
 
 
 class Roster(NamedTuple):
@@ -72,8 +47,10 @@ def match(entrants: Sequence[Entrant], before: Roster, trust_unchanged: bool) ->
         numbers_of.setdefault(name, []).append(number)
     for entrant in entrants:
         last = present.pop(entrant.name, None)
-        same = [n for n in numbers_of.get(entrant.name, ()) if not _change(entrant, versions[n][1])]
-        change = "" if last is None else _change(entrant, versions[last][1])
+        same = [
+            n for n in numbers_of.get(entrant.name, ()) if not entrant.change_from(versions[n][1])
+        ]
+        change = "" if last is None else entrant.change_from(versions[last][1])
         is_trusted = trust_unchanged and not change.startswith("it was")
         if last is not None and (not change or is_trusted):
             number = last

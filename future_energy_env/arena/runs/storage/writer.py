@@ -22,6 +22,7 @@ from future_energy_env.io.errors import DataError, OptionError
 from future_energy_env.io.locks import exclusive_use
 from future_energy_env.io.schema import differences
 from future_energy_env.io.signals import cleanup_on_signal
+from future_energy_env.migrations import entrants as old_entrants
 from future_energy_env.migrations import results as migrations
 
 _COMMIT_SHARE = 0.005  # the most of a run's time that commits may take
@@ -29,7 +30,6 @@ _LONGEST_PAUSE = 10.0  # seconds between commits, however slow the disk
 _MAY_GROW = ("deals", "strong_deals", "card_deals")  # the settings that a resumed run may raise
 _SCAN = 4096  # deals that one query looks for
 _MOST_DIFFERENCES = 5  # that a refusal lists
-_OWN_AGENTS = "SELECT name FROM entrants WHERE NOT hosted"
 
 _log = logging.getLogger(__name__)
 
@@ -47,6 +47,7 @@ class ResultsWriter:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._written = path.stat().st_mtime if path.exists() else 0.0
         self._exits = contextlib.ExitStack()
         self._unsaved: dict[int, list[tuple[Any, ...]]] = defaultdict(list)  # by seats
         self._logs: list[tuple[Any, ...]] = []
@@ -108,18 +109,27 @@ class ResultsWriter:
             run = read_run(self._db)
             if migrations.can_be_continued(run["release"], self._format):
                 run["release"] = release()
+            hosted = dict(self._db.execute("SELECT entrant, hosted FROM entrants"))
+            run["versions"] = [
+                (name, old_entrants.prepared(version, hosted[number], self._written))
+                for number, (name, version) in enumerate(run["versions"])
+            ]
             if self._format == 1:
-                own = {name for (name,) in self._db.execute(_OWN_AGENTS)}
-                run["versions"] = [
-                    (name, roster.from_first_release(version) if name in own else version)
-                    for name, version in run["versions"]
-                ]
                 run["settings"] |= _rules_of_format_1(run["settings"])
                 variants = run["settings"].get("variants", {})
                 for each in read_conditions(self._db):
                     if each.role == "variant" and each.label in variants:
                         variants[each.label] = digest_of(_rules_of_format_1(each.rules))
             return run
+
+    def note_files(self, read: Mapping[int, Mapping[str, str]]) -> None:
+        """Add to these entrants' versions the digests of the files that they were seen to read."""
+        with self._transaction():
+            (text,) = self._db.execute("SELECT value FROM run WHERE key = 'versions'").fetchone()
+            known = json.loads(text)
+            for number, files in read.items():
+                known[number][1]["read"] = {**files, **known[number][1]["read"]}
+            self._db.execute("UPDATE run SET value = ? WHERE key = 'versions'", (_json(known),))
 
     def _upgrade_format_1(self) -> None:
         """The new format number keeps 0.1 from taking a tournament's first round for all of it."""

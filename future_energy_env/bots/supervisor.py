@@ -1,9 +1,9 @@
-"""The parent of a bot's first process, which sees to it that none of them is left over.
+"""The parent of a bot's first process, which makes sure that none of its processes is left over.
 
-It ends them all when that process ends, when it is told to, and when its own parent is gone, even
+It ends them all when the first one ends, when it is told to, and when its own parent is gone, even
 by `kill -9`. It is run as a script for each game, and so imports as little as it can.
 
-Usage: warden.py PARENT LIBRARIES FOLDER COMMAND...
+Usage: supervisor.py PARENT LIBRARIES FOLDER COMMAND...
 """
 
 import os
@@ -42,7 +42,7 @@ def end_descendants() -> None:
             os.waitpid(-1, 0 if descendants else os.WNOHANG)
 
 
-def _become(folder: str, command: list[str]) -> None:
+def _exec(folder: str, command: list[str]) -> None:
     try:
         os.setsid()
         for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
@@ -69,7 +69,7 @@ def main() -> None:
     endings = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
     signal.pthread_sigmask(signal.SIG_BLOCK, endings)  # until they can be handled
     if (child := os.fork()) == 0:
-        _become(folder, command)
+        _exec(folder, command)
 
     def end_child(*_: object) -> None:
         for kill in (os.killpg, os.kill):

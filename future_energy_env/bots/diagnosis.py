@@ -1,0 +1,109 @@
+"""The likely cause, in words for its author, when a bot does not start or does not answer."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+_LAST_WORDS = 200
+_LOG_END = 16 * 1024
+_FOREIGN_PROGRAMS = {
+    b"MZ": ("win32", "Windows"),
+    b"\xcf\xfa\xed\xfe": ("darwin", "macOS"),
+    b"\xca\xfe\xba\xbe": ("darwin", "macOS"),
+    b"\x7fELF": ("linux", "Linux"),
+}
+_SANDBOX_HINTS = {
+    "Read-only file system|EROFS": "in the sandbox it can write only to /tmp",
+    "name resolution|Network is unreachable|EAI_AGAIN|ENETUNREACH|resolve host": (
+        "the sandbox has no network, so its folder must hold all that it needs"
+    ),
+}
+_BUILD_HERE = "hand in its source, with a `build` in bot.toml"
+
+WAITING = (
+    "; it was waiting, not computing. It must read one line at a time, and answer each on "
+    "standard output with a line end and a flush"
+)
+ENDED_EARLY = "; it must go on reading and answering until its input ends"
+
+
+def last_words(printed: bytes) -> str:
+    """The line most likely to say what went wrong, as the end of a sentence."""
+    lines = [line.strip() for line in printed[-_LOG_END:].decode(errors="replace").splitlines()]
+    lines = [line for line in lines if line]
+    if not lines:
+        return ""
+    # Compilers and interpreters follow the error with source lines, a stack or their version.
+    errors = [line for line in lines[-20:] if "error:" in line.lower()]
+    return f"; it last printed: {(errors or lines)[-1][:_LAST_WORDS]}"
+
+
+def sandbox_hint(message: str) -> str:
+    """For an error that the bot would not have had on its author's own machine."""
+    return next((f"; {h}" for sign, h in _SANDBOX_HINTS.items() if re.search(sign, message)), "")
+
+
+def why_not_json(line: bytes) -> str:
+    if line.decode(errors="replace").encode() != line or b"\0" in line:
+        return "it must write UTF-8"
+    if line.lstrip().startswith(b"{"):
+        return "an answer is valid JSON, with double quotes, and all on one line"
+    return "all else that it prints belongs on standard error"
+
+
+def why_it_cannot_run(words: Sequence[str], folder: Path, search_path: str | None) -> str | None:
+    """What is wrong with a command that has failed, if its files show it.
+
+    `search_path` is the sandbox's PATH, or None outside it.
+    """
+    for word in words:
+        if twin := _in_another_case(word, folder):
+            return f"{word!r} is spelt {twin!r} in its folder, and capitals count here"
+    program = words[0].replace("\\", "/")
+    if os.path.isfile(folder / program):  # noqa: PTH113 (never raises)
+        return _why_not_executable(program, folder / program, search_path)
+    if shutil.which(program, path=search_path):
+        return None
+    if " " in program:
+        return 'each word of a command is a string of its own, as in ["node", "bot.js"]'
+    if os.path.isfile(folder / f"{program}.exe"):  # noqa: PTH113
+        return f"its folder has only {program}.exe, which is for Windows; {_BUILD_HERE}"
+    if "/" in program:
+        return f"its folder has no {program!r}, and no build made it"
+    return _not_installed(program, search_path)
+
+
+def _in_another_case(word: str, folder: Path) -> str | None:
+    wanted = word.replace("\\", "/").removeprefix("./")
+    names = [path.relative_to(folder).as_posix() for path in folder.rglob("*")]
+    twins = (name for name in names if name.lower() == wanted.lower())
+    return None if os.path.exists(folder / wanted) else next(twins, None)  # noqa: PTH110
+
+
+def _why_not_executable(name: str, path: Path, search_path: str | None) -> str | None:
+    with path.open("rb") as file:
+        first_line = file.readline(256)
+    for magic, (platform, system) in _FOREIGN_PROGRAMS.items():
+        if first_line.startswith(magic):
+            foreign = f"{name!r} is a program for {system}; {_BUILD_HERE}"
+            return foreign if platform != sys.platform else None
+    if not first_line.startswith(b"#!"):
+        return (
+            f"{name!r} is no program, and has no first line such as #!/bin/sh; "
+            'name what runs it, as in run = ["python", "bot.py"]'
+        )
+    words = first_line[2:].decode(errors="replace").split()
+    interpreter = next((w for w in words if Path(w).name != "env" and w[0] != "-"), "")
+    if shutil.which(interpreter, path=search_path):
+        return None
+    return f"in the first line of {name!r}, {_not_installed(interpreter, search_path)}"
+
+
+def _not_installed(program: str, search_path: str | None) -> str:
+    if search_path and (found := shutil.which(program)):
+        return f"{program!r} is installed as {found}, but the sandbox shows only programs in /usr"
+    is_python = re.fullmatch(r"py|python[\d.]*", Path(program).name.lower().removesuffix(".exe"))
+    return f"{program!r} is not installed here" + ('; write "python"' if is_python else "")
