@@ -31,7 +31,7 @@ def export(
     force: common.Force = False,
 ) -> None:
     """Write the game's components and rule numbers as commented TOML, or as a workbook."""
-    _deliver(game, parse_settings(settings), out, force)
+    _print_or_write(game, parse_settings(settings), out, force)
 
 
 @app.command(cls=common.Command)
@@ -42,10 +42,10 @@ def generate(
     force: common.Force = False,
 ) -> None:
     """As export, with the stand-in boards and cards drawn afresh."""
-    _deliver(game, drawn_stand_ins(game, seed), out, force)
+    _print_or_write(game, drawn_stand_ins(game, seed), out, force)
 
 
-def _deliver(game: str, overrides: dict[str, Any], out: Path | None, force: bool) -> None:
+def _print_or_write(game: str, overrides: dict[str, Any], out: Path | None, force: bool) -> None:
     if out is None:
         print(export_components(game, overrides), end="")
         return

@@ -35,13 +35,13 @@ def export_components(game: str, overrides: Mapping[str, Any] | None = None) -> 
         for key, value in overrides.items():
             if tuple(path := fold(key).split(".")[:2]) in per_seat:
                 key, value = ".".join(path), components[path[0]][path[1]]
-            set_value(document, key, _laid_out(value), may_add=True)
+            set_value(document, key, _as_toml_item(value), may_add=True)
         text = tomlkit.dumps(document)
     return text + _NUMBERING + tomlkit.dumps({"numbering": components["numbering"]})
 
 
 def write_components(path: PathLike, game: str, overrides: Mapping[str, Any] | None = None) -> None:
-    """As a workbook or as TOML, by the file's name."""
+    """Write the components as a workbook or as TOML, according to the file's suffix."""
     refuse_other_spreadsheets(path)
     if not is_workbook(path):
         write_text(path, export_components(game, overrides))
@@ -51,21 +51,21 @@ def write_components(path: PathLike, game: str, overrides: Mapping[str, Any] | N
 
 
 def _with_overrides(game: str, overrides: Mapping[str, Any] | None) -> dict[str, Any]:
-    """One seat's amount makes a list for the usual number of players."""
+    """An override of one seat's amount makes a list for the default number of players."""
     ruleset = find_ruleset(game)
     seats = ruleset.options_schema.model_validate({}).num_players
     return load_components(ruleset, None, overrides or None, seats).model_dump(mode="json")
 
 
-def _laid_out(value: Any) -> Any:
-    """As the shipped files have it: a list of sites or links has a line for each."""
+def _as_toml_item(value: Any) -> Any:
+    """Formatted as in the shipped files: a list of sites or links has a line for each."""
     if isinstance(value, Mapping):
         table = tomlkit.inline_table()
         table.update(value)
         return table
     if isinstance(value, list) and any(isinstance(item, Mapping | list) for item in value):
         rows = tomlkit.array()
-        rows.extend(map(_laid_out, value))
+        rows.extend(map(_as_toml_item, value))
         return rows.multiline(True)
     return value
 

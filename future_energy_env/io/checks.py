@@ -1,4 +1,4 @@
-"""Checks for the numbers that callers hand in, since compiled code makes none."""
+"""Checks of callers' numbers and arrays. Compiled code has no bounds checks of its own."""
 
 import operator
 from typing import Any
@@ -46,7 +46,7 @@ def check_actions(actions: Any, size: int) -> NDArray[np.int64]:
             f"actions must be {size} whole numbers, one for each game, "
             f"not an array of shape {array.shape} and type {array.dtype}"
         )
-    if array.dtype == np.uint64:  # its largest would otherwise wrap round to -1
+    if array.dtype == np.uint64:  # its largest value would otherwise wrap round to -1
         array = np.minimum(array, np.uint64(2**63 - 1))
     return np.array(array, dtype=np.int64)
 
@@ -59,7 +59,7 @@ def is_single(value: Any) -> bool:
 def check_numbers(
     name: str, values: Any, least: int, most: int, size: int | None = None
 ) -> Numbers:
-    """A list of whole numbers as an array of its own. One number is a list of one."""
+    """A list of whole numbers as a new array. A single number counts as a list of one."""
     wanted = f"{name} must be {'a list of' if size is None else size} whole numbers"
     try:
         array = np.atleast_1d(values)
@@ -85,7 +85,7 @@ def check_out(out: Any, shape: tuple[int, ...], dtype: type[np.generic]) -> Any:
     elif out.shape != shape or out.dtype != dtype:
         found = f"of shape {out.shape} and type {out.dtype}"
     elif not out.flags.carray:
-        found = "a read-only or scattered one"
+        found = "a read-only or non-contiguous one"
     else:
         return out
     raise OptionError(

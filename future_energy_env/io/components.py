@@ -31,17 +31,17 @@ ComponentSource = PathLike | Mapping[str, Any] | None
 class BaseComponents(Schema):
     """A game's component file."""
 
-    # The tables whose entries get numbers, on which action ids, observations and deals depend.
+    # The tables whose order matters, since action ids, observations and deals depend on it.
     numbered_tables: ClassVar[tuple[str, ...]] = ()
 
     format: Whole
     game: str
-    # Their names in that order, since programs that handle JSON and TOML may reorder keys.
+    # Each such table's names in order, since programs that handle JSON and TOML may sort keys.
     numbering: dict[Name, list[Name]] = {}  # noqa: RUF012 (pydantic copies it)
 
     @model_validator(mode="after")
-    def _number(self) -> Self:
-        """A table that has gained or lost a name since it was listed counts as it is written."""
+    def _apply_numbering(self) -> Self:
+        """Order each table as `numbering` lists it. If their names differ, keep the written order."""
         table_of = numbered("numbered table", self.numbered_tables)
         listed = {table_of(key, "numbering"): names for key, names in self.numbering.items()}
         tables = {}
@@ -56,7 +56,7 @@ class BaseComponents(Schema):
 
 
 class HasComponents(Protocol):
-    """What this file needs to know of a `Ruleset`."""
+    """The part of a `Ruleset` that this module needs."""
 
     components_schema: ClassVar[type[BaseComponents]]
     component_file: ClassVar[Path]
@@ -91,9 +91,9 @@ def load_components(
     if not isinstance(overrides, Mapping):
         raise OptionError(f'overrides must be a dict like {{"a.b": 2}}, not {overrides!r:.60}')
     data = components.model_dump(mode="json", exclude={"numbering"})
-    shared = per_seat_keys(ruleset.components_schema) if seats else []
+    per_seat = per_seat_keys(ruleset.components_schema) if seats else []
     for key, value in overrides.items():
-        if tuple(parents := fold(key).split(".")[:-1]) in shared:
+        if tuple(parents := fold(key).split(".")[:-1]) in per_seat:
             table, name = parents
             # An earlier override may have replaced the whole table.
             if isinstance(amounts := data[table], dict) and name in amounts:
@@ -103,8 +103,8 @@ def load_components(
         components = _validated(ruleset, data)
     except DataError as error:
         raise OptionError(f"with the overrides: {error}") from None
-    # One game has one description, so that a change which changes nothing is known as such.
-    for table, name in shared:
+    # Equal amounts become one number again, so that equal games have equal descriptions.
+    for table, name in per_seat:
         amount = getattr(getattr(components, table), name)
         if isinstance(amount, list) and amount == amount[:1] * seats:
             vars(getattr(components, table))[name] = amount[0]
@@ -143,7 +143,7 @@ def _from_file(ruleset: type[HasComponents], path: PathLike) -> BaseComponents:
 
 @functools.cache
 def _shipped(ruleset: type[HasComponents]) -> BaseComponents:
-    # Known to be UTF-8, so start-up is spared the decoder that users' files need.
+    # It is known to be UTF-8, which saves importing the decoder for users' files at start-up.
     with errors_from(ruleset.component_file):
         return _validated(ruleset, tomllib.loads(ruleset.component_file.read_text("utf-8")))
 
@@ -162,6 +162,7 @@ def _validated(ruleset: type[HasComponents], data: Mapping[str, Any]) -> BaseCom
 
 
 def get_value(data: Any, dotted_key: str) -> Any:
+    """The value at `a.b.2.c` in nested tables and lists."""
     for part in dotted_key.split("."):
         data = data[_find(data, part, dotted_key)]
     return data

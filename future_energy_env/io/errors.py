@@ -4,7 +4,7 @@ import difflib
 import importlib.util
 from collections.abc import Iterable
 
-_MOST_LISTED = 24
+_MAX_LISTED = 24
 
 
 class InputError(ValueError):
@@ -34,12 +34,12 @@ class MissingExtraError(InputError, ImportError):
 def listing(names: Iterable[object]) -> str:
     """The names, separated by commas, and cut short if there are many."""
     shown = [str(name) for name in names]
-    rest = len(shown) - _MOST_LISTED
-    return ", ".join(shown[:_MOST_LISTED]) + (f" and {rest} more" if rest > 0 else "")
+    rest = len(shown) - _MAX_LISTED
+    return ", ".join(shown[:_MAX_LISTED]) + (f" and {rest} more" if rest > 0 else "")
 
 
 def printable(text: str, limit: int) -> str:
-    """Somebody else's text as one line that is safe to store and to print."""
+    """Untrusted text as one line that is safe to store and to print."""
     line = " ".join("".join(c if c.isprintable() else " " for c in text[: 4 * limit]).split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
@@ -53,6 +53,7 @@ def unknown(what: str, name: object, known: Iterable[object]) -> str:
 
 
 def require_extra(extra: str, purpose: str, *modules: str) -> None:
+    """Raise MissingExtraError, with the install line, unless the modules are installed."""
     missing = [module for module in modules if importlib.util.find_spec(module) is None]
     if missing:
         raise MissingExtraError(

@@ -27,26 +27,28 @@ _LOOKALIKES = {
     **dict.fromkeys("\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff", ""),
     **dict.fromkeys("\u2010\u2011\u2013\u2212", "-"),
 }
-_LONGEST_TYPED = 1 << 20  # characters; to mend a longer text would take seconds
+_MAX_MENDED = 1 << 20  # characters; replacing them in a longer text would take seconds
 _DEEP_KEY = re.compile(rf"\.(?:[ \t\w-]++\.){{{MAX_KEY_PARTS - 1}}}")
 _PLACE = re.compile(r"line (\d+),? column (\d+)")
-_SHOWN = 30  # characters on each side of a fault
+_EXCERPT_REACH = 30  # characters on each side of a syntax error
 
 
 def parse_toml(text: str) -> dict[str, Any]:
-    text = _plain(text, _TOML_TEXT)
+    text = _with_plain_punctuation(text, _TOML_TEXT)
     bare = re.sub(_TOML_TEXT, "_", text)
     _check_count(bare, ",=.[]", MAX_TOML_VALUES)
     if deep := _DEEP_KEY.search(bare):  # tomllib takes quadratic time over those
         raise DataError(f"a key has more than the limit of {MAX_KEY_PARTS} parts: …{deep[0]:.40}…")
-    parsed: dict[str, Any] = _parsed(tomllib.loads, text, "not valid TOML")
+    parsed: dict[str, Any] = _parse(tomllib.loads, text, "not valid TOML")
     return parsed
 
 
 def parse_json(text: str) -> Any:
     _check_count(text, ",:[{", MAX_JSON_VALUES)
-    decoder = json.JSONDecoder(object_pairs_hook=_without_doubles)
-    return _parsed(decoder.decode, _plain(text, _QUOTED), "not valid JSON, or cut off")
+    decoder = json.JSONDecoder(object_pairs_hook=_dict_without_duplicates)
+    return _parse(
+        decoder.decode, _with_plain_punctuation(text, _QUOTED), "not valid JSON, or cut off"
+    )
 
 
 def _check_count(text: str, separators: str, most: int) -> None:
@@ -54,9 +56,9 @@ def _check_count(text: str, separators: str, most: int) -> None:
         raise DataError(f"holds more than the limit of {most:,} keys and values")
 
 
-def _plain(text: str, verbatim: str) -> str:
-    """With plain spaces, quotes and minus signs, outside what is verbatim. Valid text stays."""
-    if len(text) > _LONGEST_TYPED or not any(sign in text for sign in (*_LOOKALIKES, *"“”‘’")):
+def _with_plain_punctuation(text: str, verbatim: str) -> str:
+    """Replace typographic spaces, quotes and minus signs, except where `verbatim` matches."""
+    if len(text) > _MAX_MENDED or not any(sign in text for sign in (*_LOOKALIKES, *"“”‘’")):
         return text
 
     def mend(found: re.Match[str]) -> str:
@@ -68,14 +70,14 @@ def _plain(text: str, verbatim: str) -> str:
     return re.sub(f"{verbatim}|{_CURLY}|[{''.join(_LOOKALIKES)}]", mend, text)
 
 
-def _without_doubles(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _dict_without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(table := dict(pairs)) < len(pairs):
         ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
         raise DataError(f"the key {key!r:.60} occurs twice")
     return table
 
 
-def _parsed(parse: Callable[[str], Any], text: str, failure: str) -> Any:
+def _parse(parse: Callable[[str], Any], text: str, failure: str) -> Any:
     try:
         return parse(text)
     except DataError:
@@ -87,21 +89,21 @@ def _parsed(parse: Callable[[str], Any], text: str, failure: str) -> Any:
 
 
 def _excerpt(text: str, error: str) -> str:
-    """The text at the fault, and the name of a character there that may be hard to see."""
+    """The text around a syntax error, and its likely cause, such as an invisible character."""
     if not (place := _PLACE.search(error)):
         return ""
     number, column = int(place[1]) - 1, int(place[2]) - 1
     rest = text.split("\n", number)[-1]
     line = rest.partition("\n")[0]
-    told = f", in {line[max(0, column - _SHOWN) : column + _SHOWN].strip()!r}"
+    excerpt = f", in {line[max(0, column - _EXCERPT_REACH) : column + _EXCERPT_REACH].strip()!r}"
     sign = line[column : column + 1]
     if sign and not (sign.isascii() and sign.isprintable()):
         name = unicodedata.name(sign, "a control character").lower()
-        told += f"; U+{ord(sign):04X} ({name}) cannot stand there"
+        excerpt += f"; U+{ord(sign):04X} ({name}) cannot stand there"
     elif line[column:].startswith(("//", "/*")):
-        told += "; such a comment is not allowed"
+        excerpt += "; such a comment is not allowed"
     elif sign in ("]", "}") and text[: len(text) - len(rest) + column].rstrip().endswith(","):
-        told += "; no comma may follow the last entry"
+        excerpt += "; no comma may follow the last entry"
     elif "\\" in line[max(0, column - 10) : column + 1]:
-        told += "; in a path, write / for each backslash"
-    return told
+        excerpt += "; in a path, write / for each backslash"
+    return excerpt

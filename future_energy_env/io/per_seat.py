@@ -5,12 +5,12 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, Discriminator, Field, Tag
 
 from future_energy_env.io.errors import OptionError
-from future_energy_env.io.schema import UNNAMED_PARTS
+from future_energy_env.io.schema import UNION_TAGS
 from future_energy_env.io.shapes import Hint, shape_of
 
 Number = TypeVar("Number")
 
-_ONE, _MANY = UNNAMED_PARTS
+_ONE, _MANY = UNION_TAGS
 
 PerSeat = Annotated[
     Annotated[Number, Tag(_ONE)] | Annotated[list[Number], Field(min_length=1), Tag(_MANY)],
@@ -24,12 +24,12 @@ def of_seat(amount: int | list[int], seat: int) -> int:
 
 
 def amounts(amount: int | list[int]) -> list[int]:
-    """Those that occur, for a limit that holds for every seat."""
+    """The amounts as a list, for checking a limit that applies to every seat."""
     return amount if isinstance(amount, list) else [amount]
 
 
 def per_seat_keys(schema: type[BaseModel]) -> list[tuple[str, str]]:
-    """Each by its table and its key."""
+    """The schema's `PerSeat` fields, each as a table and a key, such as ("supply", "money")."""
     return [
         (table, key)
         for table, shape in shape_of(schema).fields.items()
@@ -39,6 +39,7 @@ def per_seat_keys(schema: type[BaseModel]) -> list[tuple[str, str]]:
 
 
 def for_each_seat(key: str, amount: Any, seats: int) -> list[Any]:
+    """The amount as a list with an entry for each seat."""
     listed = list(amount) if isinstance(amount, list | tuple) else [amount] * seats
     if len(listed) != seats:
         raise OptionError(

@@ -1,4 +1,4 @@
-"""Validating options and data with pydantic, with errors that name the place."""
+"""Validating data with pydantic, with errors that name the place, and parsing KEY=VALUE."""
 
 import functools
 import json
@@ -22,26 +22,26 @@ MAX_NAME_LENGTH = 40
 MAX_VALUES = 100_000
 MAX_DEPTH = 32
 MAX_TEXT_LENGTH = 10_000
-_MOST_BITS = 1024
-_MOST_PROBLEMS = 5
-UNNAMED_PARTS = ("", "[]")  # tags for the members of a union, which a fault's place leaves out
+_MAX_BITS = 1024
+_MAX_PROBLEMS = 5
+UNION_TAGS = ("", "[]")  # for a union's members; an error's dotted key leaves them out
 
 _TOKEN = re.compile(r"""(?<!\w)(?:"(?:[^"\\]|\\.)*"|'[^']*')|.""", re.DOTALL)
 _NEXT_SETTING = re.compile(r" +[\w .-]+=")
 
 
 def fold(name: object) -> str:
-    """The form in which names are compared: letter case and spacing do not count."""
+    """Case folding: the form in which names are compared, whatever their case and spacing."""
     return _folded(str(name))
 
 
-@functools.lru_cache(maxsize=8192)  # an experiment loads the same names hundreds of times
+@functools.lru_cache(maxsize=8192)  # a run loads the same names hundreds of times
 def _folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 class Names(Generic[Value]):
-    """Looks names up as people type them. Aliases are accepted too, but never listed."""
+    """A lookup by name that ignores case and spacing. Aliases work, but errors do not list them."""
 
     def __init__(
         self,
@@ -69,6 +69,7 @@ class Names(Generic[Value]):
 def numbered(
     what: str, names: Iterable[str], aliases: Iterable[tuple[str, int]] = ()
 ) -> Names[int]:
+    """A lookup from each name to its index."""
     return Names(what, ((name, number) for number, name in enumerate(names)), aliases)
 
 
@@ -81,7 +82,7 @@ class Schema(BaseModel):
     def __get_pydantic_core_schema__(
         cls, source: Any, handler: pydantic.GetCoreSchemaHandler
     ) -> Any:
-        return _failing_fast(handler(source))
+        return _with_fail_fast(handler(source))
 
     @pydantic.model_validator(mode="before")
     @classmethod
@@ -105,17 +106,17 @@ class Schema(BaseModel):
         super().__setstate__(state)
 
 
-def _failing_fast(schema: Any) -> Any:
-    """Each list and table stops at its first bad entry: to describe a million takes minutes."""
+def _with_fail_fast(schema: Any) -> Any:
+    """Stop each list and dict at its first bad entry. Describing a million takes minutes."""
     if isinstance(schema, dict) and schema.get("type") in ("list", "tuple", "dict"):
         schema["fail_fast"] = True
     if isinstance(schema, dict | list):
         for part in schema.values() if isinstance(schema, dict) else schema:
-            _failing_fast(part)
+            _with_fail_fast(part)
     return schema
 
 
-def _plain(value: Any) -> Any:
+def _as_python_int(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("should be a whole number")
     return value.item() if isinstance(value, np.integer) else value
@@ -134,7 +135,7 @@ def _keys_as_text(table: Any) -> Any:
     return {str(key): value for key, value in table.items()} if isinstance(table, dict) else table
 
 
-Whole = Annotated[int, BeforeValidator(_plain)]
+Whole = Annotated[int, BeforeValidator(_as_python_int)]
 Name = Annotated[str, AfterValidator(_check_name)]
 Coordinate = Annotated[float, Field(ge=-100_000, le=100_000)]
 # For a table keyed by numbers, which TOML and JSON spell as text but a caller's dict may not.
@@ -168,30 +169,31 @@ def one_of(what: str, choices: Iterable[str]) -> Any:
     return _OneOf(Names(what, zip(names, names, strict=True)).__call__, names)
 
 
-def require(holds: object, place: str, expectation: str) -> None:
-    """For what a schema cannot check alone."""
-    if not holds:
+def require(condition: object, place: str, expectation: str) -> None:
+    """Raise a DataError unless the condition holds. For what a schema cannot check."""
+    if not condition:
         raise DataError(f"{place}: {expectation}")
 
 
 def validate(
     model: type[Model], data: Any, error: type[InputError] = DataError, place: str = ""
 ) -> Model:
-    if excess := _excess(model, data):
+    """The data as that model, or an `error` that names each problem by its dotted key."""
+    if excess := _size_problem(model, data):
         raise error(f"{place}.{excess}" if place else excess)
     try:
         return model.model_validate(data)
     except pydantic.ValidationError as failure:
-        raise error(describe_problems(failure, place)) from None
+        raise error(_describe_problems(failure, place)) from None
 
 
-def _excess(model: type[BaseModel], data: Any) -> str | None:
-    """What is too large to be worth checking, or even quoting, if anything is."""
+def _size_problem(model: type[BaseModel], data: Any) -> str | None:
+    """A message if the data is too large or too deep to be validated quickly, or else None."""
     count, fields = 0, model.model_fields
     for key, value in data.items() if isinstance(data, Mapping) else ():
         field = fields.get(fold(str(key)[:MAX_NAME_LENGTH]))
         if field and field.annotation == list[str] and isinstance(value, list):
-            # Such a list, a record's moves for one, costs nothing to check however long it is.
+            # A list of strings, such as a record's moves, is quick to check at any length.
             value = [item for item in value if type(item) is not str or item[MAX_TEXT_LENGTH:]]
         level = [key, value]
         for _ in range(MAX_DEPTH):
@@ -201,7 +203,7 @@ def _excess(model: type[BaseModel], data: Any) -> str | None:
             for item in level:
                 if isinstance(item, str) and len(item) > MAX_TEXT_LENGTH:
                     return f"{key!s:.60}: a text is over the limit of {MAX_TEXT_LENGTH:,} letters"
-                if isinstance(item, int) and item.bit_length() > _MOST_BITS:
+                if isinstance(item, int) and item.bit_length() > _MAX_BITS:
                     return f"{key!s:.60}: a number is far over any limit"
                 if isinstance(item, dict | list | tuple) and len(inner) <= MAX_VALUES:
                     inner += [*item, *item.values()] if isinstance(item, dict) else item
@@ -212,12 +214,10 @@ def _excess(model: type[BaseModel], data: Any) -> str | None:
     return None
 
 
-def describe_problems(failure: pydantic.ValidationError, place: str = "") -> str:
+def _describe_problems(failure: pydantic.ValidationError, place: str = "") -> str:
     problems = []
-    for problem in failure.errors()[:_MOST_PROBLEMS]:
-        where = ".".join(
-            str(part) for part in (place, *problem["loc"]) if part not in UNNAMED_PARTS
-        )
+    for problem in failure.errors()[:_MAX_PROBLEMS]:
+        where = ".".join(str(part) for part in (place, *problem["loc"]) if part not in UNION_TAGS)
         text = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
         if problem["type"] == "missing":
             text = "is missing"
@@ -228,7 +228,7 @@ def describe_problems(failure: pydantic.ValidationError, place: str = "") -> str
 
 
 def split_outside_brackets(text: str, separators: str = ",") -> list[str]:
-    """Inside brackets or quotes, a separator separates nothing."""
+    """Split at the separators, except for those inside brackets or quotes."""
     parts, depth = [""], 0
     for token in _TOKEN.findall(text):
         depth += (token in ("[", "{", "(")) - (token in ("]", "}", ")"))
@@ -240,7 +240,7 @@ def split_outside_brackets(text: str, separators: str = ",") -> list[str]:
 
 
 def parse_value(text: str, depth: int = 0) -> Any:
-    """A typed value, spelt as TOML, JSON or Python does, with or without quotes around words."""
+    """The value of a setting, spelt as in TOML, JSON or Python. A word needs no quotes."""
     text = text.strip()
     if text.lower() in ("true", "false", "null"):
         return json.loads(text.lower())
@@ -270,7 +270,7 @@ def show_value(value: Any) -> str:
 
 
 def split_assignments(texts: Iterable[str]) -> list[str]:
-    """A report names a variant as "a=1, b=2", which may be pasted as it is."""
+    """Split "a=1, b=2", so that a variant's name can be pasted from a report. "a=1,2" is one."""
     found: list[str] = []
     for text in texts:
         first, *rest = split_outside_brackets(text)
@@ -281,7 +281,7 @@ def split_assignments(texts: Iterable[str]) -> list[str]:
 
 
 def parse_settings(texts: Iterable[str] | None) -> dict[str, Any]:
-    """A repeated key counts where it stands last, since settings are applied in order."""
+    """KEY=VALUE texts as a dict. Settings apply in order, so a repeated key moves to the end."""
     settings: dict[str, Any] = {}
     for key, value in map(parse_assignment, split_assignments(texts or ())):
         settings.pop(key, None)

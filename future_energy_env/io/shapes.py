@@ -1,4 +1,4 @@
-"""What a schema says about its values, for code that lays them out rather than checks them."""
+"""A simple description of a schema's types, from which workbooks and rule vectors are laid out."""
 
 import functools
 import types
@@ -12,17 +12,17 @@ from pydantic.fields import FieldInfo
 
 @dataclass(frozen=True)
 class Hint:
-    """In an `Annotated`, tells `shape_of` what the validators beside it do not."""
+    """Metadata for an `Annotated` type: what `shape_of` cannot learn from its validators."""
 
     choices: tuple[str, ...] = ()
     slots: int = 0  # for a list of any length, how many entries the rule vector holds
     for_each_seat: bool = False
-    columns: tuple[str, ...] = ()  # what a workbook calls a tuple's members
+    columns: tuple[str, ...] = ()  # a workbook's headings for a tuple's members
 
 
 @dataclass(frozen=True)
 class Shape:
-    """`kind` is int, float, bool, str, list, tuple, dict, or `BaseModel` for fixed keys."""
+    """A value's type. `kind` is int, float, bool, str, list, tuple, dict or `BaseModel`."""
 
     kind: type
     # A list's entry, a tuple's members, or a dict's key and value.
@@ -44,24 +44,24 @@ def shape_of(schema: type[BaseModel]) -> Shape:
     return Shape(BaseModel, fields=fields)
 
 
-def _shape(annotation: Any, marks: list[Any]) -> Shape:
+def _shape(annotation: Any, metadata: list[Any]) -> Shape:
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin is Annotated:
         inner = [m.metadata if isinstance(m, FieldInfo) else [m] for m in arguments[1:]]
-        return _shape(arguments[0], [*marks, *(mark for group in inner for mark in group)])
-    if origin in (typing.Union, types.UnionType):  # the first member is the plain form
-        return _shape(arguments[0], marks)
+        return _shape(arguments[0], [*metadata, *(item for group in inner for item in group)])
+    if origin in (typing.Union, types.UnionType):  # describe the first member, the usual form
+        return _shape(arguments[0], metadata)
     if origin is None and issubclass(annotation, BaseModel):
         return shape_of(annotation)
 
-    def marked(name: str, default: Any) -> Any:
-        return next(filter(None, (getattr(mark, name, None) for mark in marks)), default)
+    def hinted(name: str, default: Any) -> Any:
+        return next(filter(None, (getattr(item, name, None) for item in metadata)), default)
 
     return Shape(
         kind=list if ... in arguments else origin or annotation,
         parts=tuple(_shape(part, []) for part in arguments if part is not ...),
-        choices=marked("choices", ()),
-        slots=marked("slots", marked("max_length", 0)),
-        for_each_seat=marked("for_each_seat", False),
-        columns=marked("columns", ()),
+        choices=hinted("choices", ()),
+        slots=hinted("slots", hinted("max_length", 0)),
+        for_each_seat=hinted("for_each_seat", False),
+        columns=hinted("columns", ()),
     )
