@@ -10,8 +10,8 @@ from future_energy_env.cli import common, records
 from future_energy_env.core.registry import load_game
 from future_energy_env.io.errors import OptionError, require_extra
 from future_energy_env.table import Table, play_in_terminal
-from future_energy_env.table.room import Room
 from future_energy_env.table.seating import DEFAULT_AGENT, DEFAULT_NAME
+from future_energy_env.table.server_state import ServerState
 
 
 def play(
@@ -70,19 +70,21 @@ def play(
         with table, contextlib.suppress(KeyboardInterrupt):
             play_in_terminal(table, common.console())
     else:
-        room = Room(table, records.reviewer())
+        server_state = ServerState(table, records.reviewer())
         try:
-            records.serve(room, port, browser)
+            records.serve(server_state, port, browser)
         except OptionError:
             if is_new:
-                # It holds nothing new, and would stand in the way of the next try.
+                # No move was made, and the file would block a second try with this --out.
                 table.file.unlink()
             raise
-        table = room.table or table
-    _part(table)
+        table = server_state.table or table
+    _print_next_steps(table)
 
 
-def _part(table: Table) -> None:
+def _print_next_steps(table: Table) -> None:
+    if table.finished_file:
+        print(f'\nThe finished game stays in "{table.finished_file}".')
     if table.save_problem:
         print(f"\nThe last moves were not saved: {table.save_problem}")
     elif table.is_over:

@@ -14,17 +14,17 @@ from future_energy_env.cli import common
 from future_energy_env.core.records import Record, load_record
 from future_energy_env.core.reviews import Reviewer
 from future_energy_env.io.errors import OptionError
-from future_energy_env.table.room import Room
+from future_energy_env.table.server_state import ServerState
 
 RecordFile = Annotated[Path, typer.Argument(help="A game record.")]
 Port = Annotated[int, typer.Option(help="The page's port. By default a free one.")]
 Browser = Annotated[bool, typer.Option(help="Open the page in your browser.")]
 
-REVIEW_THREADS = min(os.cpu_count() or 1, 4)  # more would only wait for the interpreter
+REVIEW_THREADS = min(os.cpu_count() or 1, 4)  # more would only wait for the GIL
 
 
 def open_record(file: Path, html: Path | None, out: Path | None, force: bool) -> Record:
-    """The record, once it is sure that writing those files loses nothing."""
+    """Load the record, after checking that writing --html and --out would lose nothing."""
     if file.suffix.lower() == ".sqlite" or file.expanduser().is_dir():
         raise OptionError(
             f"{file} is no game record. To take game 0 out of a run: "
@@ -47,13 +47,13 @@ def reviewer() -> Reviewer:
     return functools.partial(review_record, threads=REVIEW_THREADS)
 
 
-def serve(room: Room, port: int, browser: bool) -> None:
-    """Until Ctrl-C."""
+def serve(server_state: ServerState, port: int, browser: bool) -> None:
+    """Serve the page on loopback until Ctrl-C."""
     from future_energy_env.table.server import address_of, open_server
 
-    with contextlib.closing(room), contextlib.suppress(KeyboardInterrupt):
-        server = open_server(room, port)
-        what = "table" if room.table else "replay"
+    with contextlib.closing(server_state), contextlib.suppress(KeyboardInterrupt):
+        server = open_server(server_state, port)
+        what = "table" if server_state.table else "replay"
         print(f"The {what} is at {address_of(server)} (Ctrl-C closes it)", flush=True)
         if browser:
             # Some browsers return only when they are closed.

@@ -10,7 +10,7 @@ from future_energy_env.core.transcript import transcript
 from future_energy_env.io.errors import OptionError, require_extra
 from future_energy_env.io.files import write_text
 from future_energy_env.table import replay_page
-from future_energy_env.table.room import Room
+from future_energy_env.table.server_state import ServerState
 
 
 def replay(
@@ -33,7 +33,7 @@ def replay(
         if html or out or as_json:
             raise OptionError("--serve writes nothing; leave out --html, --out and --json")
         require_extra("table", "--serve", "flask")
-        records.serve(Room(record, records.reviewer()), port, browser)
+        records.serve(ServerState(record, records.reviewer()), port, browser)
         return
     if html is not None:
         with common.progress_bar("Drawing", len(record.actions)) as progress:

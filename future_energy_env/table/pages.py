@@ -1,16 +1,25 @@
-"""Putting a page together as one file, which may load nothing and run only its own script."""
+"""Building a page as one HTML file, and the JSON data that its scripts show.
+
+Texts keep "player_0" for a seat, and the scripts put in the player's name and marker.
+"""
 
 import base64
 import hashlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
+from future_energy_env.core.forfeits import Forfeit
 from future_energy_env.core.game import Game
-from future_energy_env.drawing import TOP
-from future_energy_env.table.content import key_data
+from future_energy_env.core.history import Event
+from future_energy_env.core.state import State, results_of
+from future_energy_env.drawing import SEATS, TOP, Box, Canvas, Choice
+from future_energy_env.table.table import Table
 
+_MOVES_MARKED = 4
+_ICON = Box(-15, -15, 30, 30)
 _WEB = Path(__file__).parent / "web"
 _SCRIPTS = {"table": ("moves.js", "table.js"), "replay": ("chart.js", "review.js", "replay.js")}
 _TEMPLATES = jinja2.Environment(
@@ -19,20 +28,118 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 
 
-def _joined(*names: str) -> str:
+def _read_web_files(*names: str) -> str:
     return "\n".join((_WEB / name).read_text(encoding="utf-8") for name in names)
 
 
-def _permit(source: str) -> str:
+def _csp_hash(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
 def render_page(name: str, title: str, game: Game, data: dict[str, Any]) -> str:
-    style, data = _joined("style.css"), {**data, "key": key_data(game), "headerHeight": TOP - 8}
-    script = _joined("common.js", "camera.js", "board.js", *_SCRIPTS[name])
+    """The page "table" or "replay". Its policy lets it load nothing, and run no other script."""
+    style, data = (
+        _read_web_files("style.css"),
+        {**data, "key": key_data(game), "headerHeight": TOP - 8},
+    )
+    script = _read_web_files("common.js", "camera.js", "board.js", *_SCRIPTS[name])
     policy = (
-        f"default-src 'none'; script-src {_permit(script)}; style-src {_permit(style)}; "
+        f"default-src 'none'; script-src {_csp_hash(script)}; style-src {_csp_hash(style)}; "
         "img-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'"
     )
     template = _TEMPLATES.get_template(f"{name}.html")
     return template.render(title=title, data=data, style=style, script=script, policy=policy)
+
+
+def seat_data(names: Sequence[str]) -> list[dict[str, str]]:
+    return [{"name": name, **style._asdict()} for name, style in zip(names, SEATS, strict=False)]
+
+
+def key_data(game: Game) -> list[tuple[str, str]]:
+    """The page's Key: each icon as SVG, with its label."""
+    entries = []
+    for icon in game.ruleset.guide().key():
+        icon.draw(canvas := Canvas([]))
+        entries.append((canvas.svg(_ICON), icon.label))
+    return entries
+
+
+def log_data(game: Game, history: Sequence[Event]) -> list[tuple[str, str]]:
+    """Each event's kind and its line in the log. The history must start with the deal."""
+    texts = game.ruleset.guide().retell(history)
+    return [(event.kind, text) for event, text in zip(history, texts, strict=True)]
+
+
+def mark_data(seat: int, choice: Choice) -> dict[str, Any]:
+    """The parts of the picture that a move touched, to be marked in the seat's colour."""
+    return {"seat": seat, "parts": [part for part in (choice.part, *choice.trail) if part]}
+
+
+def offered_choices(table: Table) -> list[Choice]:
+    """The person's legal actions, and then shortcuts for moves that take several actions."""
+    if not (choices := table.choices()):
+        return []
+    return choices + table.game.ruleset.guide().shortcuts(table.view().redrawn)
+
+
+def result_data(state: State, forfeits: Sequence[Forfeit] = ()) -> dict[str, Any] | None:
+    """The final score sheet, or None before the end."""
+    if not state.is_terminal:
+        return None
+    ruleset, scores, by_seat = state.game.ruleset, state.scores(), state.score_items()
+    items = {key: [own[key] for own in by_seat] for key in by_seat[0]}
+    forfeit = items.pop("forfeit", None)
+    lines = ruleset.guide().score_sheet(state.position, items)
+    ranks = results_of(state.game, state.position, "rank").payoffs[0] if scores[1:] else [0]
+    return {
+        "items": [*lines, ("Forfeit", forfeit)] if forfeit else lines,
+        "scores": scores,
+        "places": [1 + sum(bool(other > own) for other in ranks) for own in ranks],
+        "winners": state.winners(),
+        **_tie_breaks(state, {state.forfeiter, *(each.seat for each in forfeits)}),
+        "rating": None if scores[1:] or not state.winners() else ruleset.solo_rating(scores[0]),
+        "cause": str(state.end_cause).replace("_", " "),
+    }
+
+
+def _tie_breaks(state: State, forfeited: set[int | None]) -> dict[str, Any]:
+    """The tie-breaks that were needed, with the tied seats' values, and the deciding one."""
+    ranks = {seat: [score] for seat, score in enumerate(state.scores()) if seat not in forfeited}
+    winners, needed, won_by = state.winners(), [], ""
+    lines = state.game.ruleset.guide().tie_breaks(state.position)
+    for label, values in [] if state.end_cause == "forfeit" else lines:  # they need a final scoring
+        tied = [seat for seat, rank in ranks.items() if [*ranks.values()].count(rank) > 1]
+        if tied:
+            needed.append((label, [v if seat in tied else None for seat, v in enumerate(values)]))
+        if len(winners) == 1 and winners[0] in tied:
+            won_by = label
+        ranks = {seat: [*rank, values[seat]] for seat, rank in ranks.items()}
+    return {"tieBreaks": needed, "wonBy": won_by}
+
+
+def table_data(table: Table) -> dict[str, Any]:
+    """All that the table's page is sent. It comes from the person's view, so holds no secret."""
+    view, game = table.view(), table.game
+    marks = [mark_data(*move) for move in table.recent if not table.is_over]
+    return {
+        "version": table.version,
+        "seats": seat_data(table.names),
+        "seat": table.seat,
+        "turn": "over" if table.is_over else "person" if view.is_to_move else "bots",
+        "picture": view.draw(table.names),
+        "scores": table.state.scores(),
+        "prompt": game.ruleset.prompt(view.redrawn) if view.is_to_move else "",
+        "purse": game.ruleset.guide().purse(view.redrawn) if view.is_to_move else "",
+        "choices": [
+            {**choice._asdict(), "kind": game.action_layout[choice.action].kind}
+            for choice in offered_choices(table)
+        ],
+        "log": log_data(game, view.history),
+        "marks": [mark for mark in marks if mark["parts"]][-_MOVES_MARKED:],
+        "canUndo": table.can_undo,
+        "canRedo": table.can_redo,
+        "file": str(table.file),
+        "finishedFile": table.finished_file and str(table.finished_file),
+        "saveProblem": table.save_problem,
+        "result": result_data(table.state),
+    }

@@ -1,4 +1,4 @@
-"""A recorded game as one page that needs nothing else."""
+"""A recorded game, with its review if there is one, as a self-contained HTML page."""
 
 import re
 import shlex
@@ -11,19 +11,18 @@ from future_energy_env.core.ruleset import seat_name
 from future_energy_env.core.state import State
 from future_energy_env.drawing import Choice
 from future_energy_env.io.errors import DataError, OptionError
-from future_energy_env.table.content import log_data, mark_data, result_data, seat_data
-from future_energy_env.table.pages import render_page
+from future_energy_env.table.pages import log_data, mark_data, render_page, result_data, seat_data
 from future_energy_env.table.seating import display_names
 
 
-class _Pictures:
+class _PictureStore:
     """Pictures differ little from move to move, so each line of SVG is kept only once."""
 
     def __init__(self) -> None:
         self.lines: dict[str, int] = {}
 
     def add(self, svg: str) -> list[list[int]]:
-        """The picture as runs of lines, each a start and a stop."""
+        """Store the picture. Returns it as ranges [start, stop) of the stored lines."""
         runs: list[list[int]] = []
         for line in svg.split("\n"):
             number = self.lines.setdefault(line, len(self.lines))
@@ -35,10 +34,10 @@ class _Pictures:
 
 
 def _with_forfeits(record: Record, move: int, log: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    """What a substitute does is told as the substitute's."""
+    """A move's log, with any forfeit announced and later moves credited to the substitute."""
     for seat in (seat_name(each.seat) for each in record.forfeits if each.move <= move):
-        told = rf"\b{seat}\b"
-        log = [(kind, re.sub(told, f"the substitute for {seat}", text)) for kind, text in log]
+        name = rf"\b{seat}\b"
+        log = [(kind, re.sub(name, f"the substitute for {seat}", text)) for kind, text in log]
     news = [
         ("forfeit", f"{seat_name(each.seat)} forfeits, and a substitute plays on")
         for each in record.forfeits
@@ -48,6 +47,7 @@ def _with_forfeits(record: Record, move: int, log: list[tuple[str, str]]) -> lis
 
 
 def names_in(record: Record) -> list[str]:
+    """The short names under which a record's players are shown."""
     labels = [re.sub(r" \(forfeited at move \d+\)$", "", label) for label in record.players]
     return display_names(labels if record.forfeits else record.players, record.game.num_players)
 
@@ -78,18 +78,19 @@ def replay_page(
         raise OptionError("review: expected what review_record returns for this record")
     shown = review and review_data(review, names)
     extras = {"back": back, "file": file and shlex.quote(file), "review": shown}
-    return page_of(record, extras, names, progress)
+    return build_replay_page(record, extras, names, progress)
 
 
-def page_of(
+def build_replay_page(
     record: Record,
     extras: dict[str, Any],
     names: Sequence[str] | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> str:
-    game, names, pictures = record.game, names or names_in(record), _Pictures()
+    """As `replay_page`, with `extras` added to the data that the page's scripts get."""
+    game, names, pictures = record.game, names or names_in(record), _PictureStore()
     frames: list[dict[str, Any]] = []
-    told: list[int] = [0]  # the length of the log, before each frame and at the end
+    log_ends: list[int] = [0]  # the length of the log, before each frame and at the end
     result, problem = None, ""
     before: State | None = None
     try:
@@ -99,9 +100,11 @@ def page_of(
             if before is not None and mover is not None:
                 action = game.parse_action(record.actions[number - 1])
                 marks = [mark_data(mover, game.ruleset.choices(before.position, [action])[0])]
-            gone = {each.seat for each in record.forfeits if each.move <= number}
-            seated = [f"Substitute for {n}" if s in gone else n for s, n in enumerate(names)]
-            told.append(told[-1] + len(state.full_history(before.num_events if before else 0)))
+            forfeited = {each.seat for each in record.forfeits if each.move <= number}
+            seated = [f"Substitute for {n}" if s in forfeited else n for s, n in enumerate(names)]
+            log_ends.append(
+                log_ends[-1] + len(state.full_history(before.num_events if before else 0))
+            )
             frames.append(
                 {
                     "picture": pictures.add(state.draw(mover, seated)),
@@ -118,7 +121,7 @@ def page_of(
         problem = str(error)
     log = log_data(game, before.full_history()) if before else []
     for number, frame in enumerate(frames):
-        frame["log"] = _with_forfeits(record, number, log[told[number] : told[number + 1]])
+        frame["log"] = _with_forfeits(record, number, log[log_ends[number] : log_ends[number + 1]])
     data = {
         "seats": seat_data(names),
         "lines": list(pictures.lines),
@@ -141,8 +144,8 @@ def judged_moves(review: Review) -> Iterator[tuple[Verdict, State, Choice, Choic
 
 
 def review_data(review: Review, names: Sequence[str] | None = None) -> dict[str, Any]:
-    """Where the moves differ, a verdict has both in words, and the picture that its seat saw."""
-    names, pictures, shown = names or names_in(review.record), _Pictures(), []
+    """The review for the page. A move other than the best gets both in words, and a picture."""
+    names, pictures, shown = names or names_in(review.record), _PictureStore(), []
     for verdict, state, played, best in judged_moves(review):
         entry: dict[str, Any] = {
             "move": verdict.move,

@@ -21,16 +21,17 @@ DEFAULT_NAME = "Human"
 _PERSON = "human:"
 _LONGEST_NAME = 40
 _FOLDERS = re.compile(r"^[^=]*[/\\]")
-_TWIN = re.compile(r" #\d+$")  # a tournament numbers the entrants that it has twice
+_DUPLICATE_NUMBER = re.compile(r" #\d+$")  # a tournament adds it to entrants of one name
 
 Opponents = AgentLike | Sequence[AgentLike]
 
 
 def clockwise(num_players: int, seat: int) -> list[int]:
+    """The other seats, starting with the next one."""
     return [(seat + step) % num_players for step in range(1, num_players)]
 
 
-def seated(num_players: int, seat: int, against: Opponents) -> dict[int, AgentLike]:
+def rivals_by_seat(num_players: int, seat: int, against: Opponents) -> dict[int, AgentLike]:
     """The agent of each seat but the person's, clockwise."""
     rivals = clockwise(num_players, seat)
     given = one_or_each("against", against, len(rivals), "rivals")
@@ -38,26 +39,32 @@ def seated(num_players: int, seat: int, against: Opponents) -> dict[int, AgentLi
 
 
 def _label_of(agent: AgentLike) -> str:
-    """A label that is another agent's name would seat that one when the game is resumed."""
+    """Resuming seats the agent that a label names, so a label must not name a different one."""
     label = agent_label(agent)
-    return agent if isinstance(agent, str) and entry_point(label.partition(":")[0]) else label
+    if not entry_point(label.partition(":")[0]):
+        return label
+    return agent if isinstance(agent, str) else f"my {label}"
 
 
 def labels_of(agents: dict[int, AgentLike], name: str, recorded: Sequence[str]) -> tuple[str, ...]:
-    """A seat that has the same player as in the record keeps its very label."""
+    """Each seat's label for the record. A player who stays keeps a number such as "#2"."""
     seats = range(len(agents) + 1)
     labels = [_label_of(agents[s]) if s in agents else person_label(name) for s in seats]
     pairs = zip(recorded or labels, labels, strict=True)
     return tuple(
-        old if _TWIN.sub("", old) == new and not person_in([new]) else new for old, new in pairs
+        old if _DUPLICATE_NUMBER.sub("", old) == new and not person_in([new]) else new
+        for old, new in pairs
     )
 
 
 def recorded_agent(record: Record, seat: int) -> str:
-    """The agent that played there, or the default one in place of a person."""
+    """The agent that played that seat, or the default one in place of a person."""
     label = record.players[seat] if record.players else DEFAULT_AGENT
-    label = DEFAULT_AGENT if person_in([label]) else _TWIN.sub("", label)
+    label = DEFAULT_AGENT if person_in([label]) else _DUPLICATE_NUMBER.sub("", label)
     try:
+        if not label:
+            label = record.players[seat]
+            raise AgentError("that is only the name under which it was entered")
         if parse_agent(label).is_user_code:
             raise AgentError("it is a bot of yours, and a record never runs code")
         make_agent(label)
@@ -85,7 +92,7 @@ def person_in(labels: Sequence[str]) -> tuple[int, str] | None:
 
 
 def display_names(labels: Sequence[str], num_players: int) -> list[str]:
-    """Short names. Those that are alike are numbered."""
+    """Short names to show. Equal ones are numbered."""
     names = [_shortened(label) or seat_name(seat) for seat, label in enumerate(labels)]
     if not names:
         return [seat_name(seat) for seat in range(num_players)]

@@ -13,11 +13,10 @@ from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 
 from future_energy_env.io.checks import check_whole
 from future_energy_env.io.errors import AgentError, InputError, OptionError
-from future_energy_env.table.content import snapshot
-from future_energy_env.table.live import Table
-from future_energy_env.table.pages import render_page
-from future_energy_env.table.replay import page_of
-from future_energy_env.table.room import Room
+from future_energy_env.table.pages import render_page, table_data
+from future_energy_env.table.replay import build_replay_page
+from future_energy_env.table.server_state import ServerState
+from future_energy_env.table.table import Table
 
 LOOPBACK = "127.0.0.1"
 _LARGEST_REQUEST = 4096
@@ -31,8 +30,8 @@ _HEADERS = {
 Answer = dict[str, Any]
 
 
-def _refuse_strangers() -> None:
-    """Another site's page can make a browser call this port, or point its own name at it."""
+def _refuse_other_sites() -> None:
+    """Guards against cross-site requests (CSRF) and DNS rebinding, which reach even loopback."""
     request = flask.request
     port = request.environ["SERVER_PORT"]
     suffixes = [f":{port}", ""] if port == "80" else [f":{port}"]
@@ -41,7 +40,7 @@ def _refuse_strangers() -> None:
         raise Forbidden(f"this table answers only at http://{LOOPBACK}:{port}/")
     is_foreign = request.headers.get("Origin", f"http://{host}") != f"http://{host}"
     is_foreign |= request.headers.get("Sec-Fetch-Site", "none") not in ("none", "same-origin")
-    # A link from elsewhere, such as a notebook, may open the page, which holds nothing by itself.
+    # A link from elsewhere, such as a notebook, may open the page: it holds no game data.
     is_visit = request.path == "/" and request.headers.get("Sec-Fetch-Mode") == "navigate"
     if is_foreign and not (is_visit and request.method == "GET"):
         raise Forbidden("this table answers only its own page")
@@ -62,7 +61,7 @@ def _advance(table: Table, body: Answer) -> None:
 
 def _hint(table: Table, body: Answer) -> Answer:
     shares = [(choice.action, share) for choice, share in table.hint()]
-    return {"hint": {"agent": table.adviser_name, "shares": shares}}
+    return {"hint": {"agent": table.hint_name, "shares": shares}}
 
 
 _COMMANDS: dict[str, Callable[[Table, Answer], Answer | None]] = {
@@ -83,98 +82,107 @@ def _body() -> Answer:
     return body if isinstance(body, dict) else {}
 
 
-def create_app(table: Table | Room) -> flask.Flask:
+def create_app(table: Table | ServerState) -> flask.Flask:
     app = flask.Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = _LARGEST_REQUEST
-    app.before_request(_refuse_strangers)
+    app.before_request(_refuse_other_sites)
 
     @app.after_request
-    def protect(response: flask.Response) -> flask.Response:
+    def add_security_headers(response: flask.Response) -> flask.Response:
         response.headers.update(_HEADERS)
         return response
 
     @app.errorhandler(HTTPException)
-    def explain(error: HTTPException) -> ResponseReturnValue:
+    def error_as_json(error: HTTPException) -> ResponseReturnValue:
         return {"error": error.description}, error.code or 500
 
-    room, lock = table if isinstance(table, Room) else Room(table), threading.Lock()
-    _add_table(app, room, lock)
-    _add_studies(app, room, lock)
+    server_state, lock = (
+        table if isinstance(table, ServerState) else ServerState(table),
+        threading.Lock(),
+    )
+    _add_table_routes(app, server_state, lock)
+    _add_replay_routes(app, server_state, lock)
     return app
 
 
-def _add_table(app: flask.Flask, room: Room, lock: threading.Lock) -> None:
-    def in_play() -> Table:
-        if room.table is None:
+def _add_table_routes(app: flask.Flask, server_state: ServerState, lock: threading.Lock) -> None:
+    def open_table() -> Table:
+        if server_state.table is None:
             raise Conflict("no game is being played; play on from a position of the replay")
-        return room.table
+        return server_state.table
 
-    def shown() -> Answer:
-        origin = room.origin and "/replay?game={}#{}".format(*room.origin)
-        return {"table": {**snapshot(in_play()), "origin": origin}}
+    def table_answer() -> Answer:
+        origin = server_state.origin and "/replay?game={}#{}".format(*server_state.origin)
+        return {"table": {**table_data(open_table()), "origin": origin}}
 
     @app.get("/")
     def page() -> ResponseReturnValue:
-        if room.table is None:
+        if server_state.table is None:
             return flask.redirect("/replay")
-        game = room.table.game
-        return render_page("table", game.ruleset.title, game, {"reviews": bool(room.reviewer)})
+        game = server_state.table.game
+        return render_page(
+            "table", game.ruleset.title, game, {"reviews": bool(server_state.reviewer)}
+        )
 
     @app.get("/api/table")
     def current() -> Answer:
         with lock:
-            return shown()
+            return table_answer()
 
     @app.post(f"/api/<any({','.join(_COMMANDS)}):name>")
     def command(name: str) -> ResponseReturnValue:
         if not isinstance((body := _body()).get("version"), str):
             raise BadRequest("expected a JSON object with the table's version")
         with lock:
-            if body["version"] != in_play().version:
+            if body["version"] != open_table().version:
                 stale = "the game has moved on since that was chosen, so nothing was changed"
-                return {"error": stale, **shown()}, 409
+                return {"error": stale, **table_answer()}, 409
             try:
-                answer = _COMMANDS[name](in_play(), body) or {}
+                answer = _COMMANDS[name](open_table(), body) or {}
             except InputError as error:
                 if isinstance(error, AgentError) and error.__cause__:
                     app.logger.error("%s", error, exc_info=error.__cause__)
-                return {"error": str(error), **shown()}, 422
-            return {**answer, **shown()}
+                return {"error": str(error), **table_answer()}, 422
+            return {**answer, **table_answer()}
 
 
-def _add_studies(app: flask.Flask, room: Room, lock: threading.Lock) -> None:
-    def known(key: object) -> str:
-        if not isinstance(key, str) or key not in room.studies:
+def _add_replay_routes(app: flask.Flask, server_state: ServerState, lock: threading.Lock) -> None:
+    def checked_id(replay_id: object) -> str:
+        if not isinstance(replay_id, str) or replay_id not in server_state.replays:
             raise NotFound("this server has no such game; it may have been restarted")
-        return key
+        return replay_id
 
     @app.get("/replay")
     def replay() -> str:
         with lock:
-            if (key := flask.request.args.get("game") or room.latest_study()) is None:
+            if (
+                replay_id := flask.request.args.get("game") or server_state.latest_replay()
+            ) is None:
                 raise Conflict("the replay shows every secret, so it waits for the game's end")
-        extras = {"study": known(key), "reviews": bool(room.reviewer)}
-        return page_of(room.studies[key].record, extras)
+        extras = {"replayId": checked_id(replay_id), "reviews": bool(server_state.reviewer)}
+        return build_replay_page(server_state.replays[replay_id].record, extras)
 
     @app.get("/api/review")
     def review() -> Answer:
-        return room.studies[known(flask.request.args.get("game"))].status()
+        return server_state.replays[checked_id(flask.request.args.get("game"))].review_status()
 
     @app.post("/api/review/<any(start,stop):order>")
-    def steer_review(order: str) -> Answer:
-        study = room.studies[known(_body().get("game"))]
-        if room.reviewer is None:
+    def control_review(order: str) -> Answer:
+        served = server_state.replays[checked_id(_body().get("game"))]
+        if server_state.reviewer is None:
             raise Conflict("this server was started without a reviewer")
         with lock:
-            study.start(room.reviewer) if order == "start" else study.stop()
-        return study.status()
+            served.start_review(server_state.reviewer) if order == "start" else served.stop_review()
+        return served.review_status()
 
     @app.post("/api/play-on")
     def play_on() -> ResponseReturnValue:
         body = _body()
         with lock:
             try:
-                room.play_on(known(body.get("game")), body.get("move", ""), body.get("seat", ""))
+                server_state.play_on(
+                    checked_id(body.get("game")), body.get("move", ""), body.get("seat", "")
+                )
             except InputError as error:
                 return {"error": str(error)}, 422
         return {}
@@ -182,10 +190,10 @@ def _add_studies(app: flask.Flask, room: Room, lock: threading.Lock) -> None:
 
 class _QuietHandler(WSGIRequestHandler):
     def log_request(self, code: int | str = "-", size: int | str = "-") -> None:
-        """A line for every click would bury the address and the bots' errors."""
+        """Log nothing: a line for every click would bury the address and the bots' errors."""
 
 
-def open_server(table: Table | Room, port: int = 0) -> BaseWSGIServer:
+def open_server(table: Table | ServerState, port: int = 0) -> BaseWSGIServer:
     """A server that is listening on loopback; call its `serve_forever`. Port 0 takes a free one."""
     port = check_whole("port", port, 0, 65535)
     try:

@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from future_energy_env.table import replay_page
-from future_energy_env.table.content import offered
+from future_energy_env.table.pages import offered_choices
 from future_energy_env.table.server import address_of, open_server
 from tests.support import varied_action
 
@@ -121,7 +121,7 @@ def click_choice(page, table, choice):
 
 def any_choice(table, rng):
     """One of those that the page offers as a single action."""
-    begun = {choice.action for choice in offered(table) if choice.then}
+    begun = {choice.action for choice in offered_choices(table) if choice.then}
     choices = {choice.action: choice for choice in table.choices() if choice.action not in begun}
     return choices.get(varied_action(table.state, rng)) or next(iter(choices.values()))
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 import future_energy_env as fe
-from future_energy_env.table.content import log_data
+from future_energy_env.table.pages import log_data
 from tests.support import walk
 from tests.table.browser import (
     any_choice,

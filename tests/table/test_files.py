@@ -60,6 +60,76 @@ def test_an_agent_under_anothers_name_is_resumed_as_itself(new_table):
     assert set(resumed(table.file).agents.values()) == {"greedy=random"}
 
 
+def test_an_object_named_like_a_built_in_agent_is_not_resumed_as_that_one(new_table):
+    class Greedy(fe.Agent):
+        def act(self, view):
+            return view.legal_actions[0]
+
+    new_table(against=Greedy()).close()
+    with pytest.raises(fe.AgentError, match="cannot seat 'my Greedy'"):
+        resumed("game-0.json")
+
+
+def make_another_move(table, line):
+    repeated = line[len(table.state.moves())]
+    table.play(next(action for action in table.view().legal_actions if action != repeated))
+
+
+@pytest.mark.parametrize("is_resumed", [False, True])
+def test_a_finished_game_stays_when_it_is_undone_and_played_otherwise(new_table, is_resumed):
+    table, finished_games = new_table(future_energy(max_rounds=1)), {}
+    for name in ("game-0-branch.json", "game-0-branch-2.json"):
+        play_on(table, 99)
+        line, old = table.state.moves(), table.file
+        finished_games[old] = old.read_bytes()
+        table.undo()
+        if is_resumed:
+            table.close()
+            table = resumed(old)
+        make_another_move(table, line)
+        assert (table.file.name, table.finished_file, table.save_problem) == (name, old, "")
+        assert fe.load_record(table.file).actions == table.record().actions
+        with resumed(old) as again:
+            assert again.is_over
+        with pytest.raises(fe.DataError, match="another table is playing"):
+            resumed(table.file)
+    assert {file: file.read_bytes() for file in finished_games} == finished_games
+
+
+def test_a_game_resumes_where_undo_left_it_and_can_be_redone(new_table, tmp_path):
+    table, places = new_table(), []
+    for _ in range(5):
+        play_on(table, 1)
+        places.append(table.state.moves())
+    for _ in range(3):
+        table.undo()
+    table.close()
+    assert resumed(table.file, "greedy", file="other.json").state.moves() == places[1]
+    with resumed(table.file) as again:
+        assert (again.file, again.state.moves()) == (table.file, places[1])
+        again.undo()
+        assert again.state.moves() == places[0]
+    for place in places[1:]:
+        with resumed(table.file) as again:
+            again.redo()
+            assert again.state.moves() == place
+    assert not resumed(table.file).can_redo
+    assert sorted(file.name for file in tmp_path.iterdir()) == [table.file.name, "other.json"]
+
+
+def test_an_undo_file_counts_only_for_the_moves_that_it_was_made_for(saved):
+    with resumed(saved) as table:
+        line = table.state.moves()
+        table.undo()
+        noted = (undo_file := saved.with_suffix(".json.undo")).read_text()
+        make_another_move(table, line)
+    undo_file.write_text(noted)  # as if the program had been killed between its two writes
+    assert resumed(saved).state.moves() == table.state.moves()
+    undo_file.write_text(noted[:20])
+    with pytest.raises(fe.DataError, match=r"json\.undo: not valid JSON.*delete it"):
+        resumed(saved)
+
+
 def test_resuming_keeps_the_very_names(saved):
     players = ("human:Ada", "random #2")
     dataclasses.replace(fe.load_record(saved), players=players).save(saved)

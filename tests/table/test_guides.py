@@ -11,7 +11,7 @@ import pytest
 import future_energy_env as fe
 from future_energy_env.core.forfeits import Forfeit
 from future_energy_env.drawing import SEATS
-from future_energy_env.table.content import key_data, log_data, offered, result_data
+from future_energy_env.table.pages import key_data, log_data, offered_choices, result_data
 from tests.support import finished, walk
 from tests.table.helpers import future_energy, seated_at, sized, spread
 
@@ -79,7 +79,7 @@ def test_every_bid_within_ones_money_is_one_move(tmp_path, ask_forced):
     state.apply(game.parse_action("offer 4"))
     state.apply(game.parse_action("raise 5"))  # leaves 41: the highest bid ends on a lone raise
     table = seated_at(state, tmp_path)
-    bids = {choice.amount: choice for choice in offered(table) if choice.amount}
+    bids = {choice.amount: choice for choice in offered_choices(table) if choice.amount}
     assert sorted(bids) == list(range(10, 51))
     for amount, choice in bids.items():
         table.play(choice.action, choice.then)

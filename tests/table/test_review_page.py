@@ -8,7 +8,7 @@ import threading
 import pytest
 
 import future_energy_env as fe
-from future_energy_env.table.room import Room
+from future_energy_env.table.server_state import ServerState
 from tests.support import finished
 from tests.table.browser import (
     click_choice,
@@ -33,7 +33,10 @@ def test_a_game_is_reviewed_at_its_end_and_played_on_from_a_mistake(page, new_ta
         made.append(quick_review(record, **hooks))
         return made[0]
 
-    with contextlib.closing(room := Room(table, reviewer)), serving(room) as address:
+    with (
+        contextlib.closing(server_state := ServerState(table, reviewer)),
+        serving(server_state) as address,
+    ):
         sit_down(page, address)
         page.click("#review-game")
         page.wait_for_selector("#chances")
@@ -52,7 +55,7 @@ def test_a_game_is_reviewed_at_its_end_and_played_on_from_a_mistake(page, new_ta
         page.keyboard.press("p")
         page.keyboard.press("Enter")
         settle(page)
-        again = room.table
+        again = server_state.table
         assert (again.seat, again.record().actions) == (
             worst.seat,
             table.record().actions[: worst.move - 1],
@@ -93,7 +96,10 @@ def test_a_review_shows_its_progress_and_can_be_stopped(page):
         return quick_review(record, stop=stop)
 
     record = fe.Record.from_state(finished(future_energy(max_rounds=1)))
-    with contextlib.closing(room := Room(record, reviewer)), serving(room) as address:
+    with (
+        contextlib.closing(server_state := ServerState(record, reviewer)),
+        serving(server_state) as address,
+    ):
         page.goto(address)
         page.click("[data-opens=review]")
         page.click("#start")
@@ -101,6 +107,6 @@ def test_a_review_shows_its_progress_and_can_be_stopped(page):
         page.click("#stop")
         assert "stopped after 0 decisions" in page.inner_text("#review .warning")
 
-        room.reviewer = functools.partial(quick_review, policy="pop")
+        server_state.reviewer = functools.partial(quick_review, policy="pop")
         page.click("#start")
         page.wait_for_selector("#review .warning:has-text('unknown policy')")

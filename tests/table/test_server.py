@@ -9,9 +9,9 @@ import pytest
 
 import future_energy_env as fe
 from future_energy_env.core.state import State
-from future_energy_env.table.content import snapshot
-from future_energy_env.table.room import Room
+from future_energy_env.table.pages import table_data
 from future_energy_env.table.server import create_app, open_server
+from future_energy_env.table.server_state import ServerState
 from tests.support import finished
 from tests.table.browser import serving
 from tests.table.helpers import future_energy, play_on, sized
@@ -140,11 +140,11 @@ def test_the_page_is_sent_the_same_whatever_is_hidden(new_table, name):
     table, differed = new_table(sized(name, -1), seat=1), False
     for _ in range(3):
         play_on(table, 5)
-        true, sent = table.state, snapshot(table)
+        true, sent = table.state, table_data(table)
         other = true.sample(table.seat, 7)
         differed |= other.to_dict()["position"] != true.to_dict()["position"]
         table.state = State(table.game, other.position, 99, bytes(true._events))
-        assert snapshot(table) == sent
+        assert table_data(table) == sent
         table.state = true
     assert differed
 
@@ -198,8 +198,10 @@ def test_a_game_in_play_can_be_neither_reviewed_nor_taken_up(new_table):
 def test_a_record_is_played_on_from_any_seat_with_the_agents_that_can_be_had(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     record = fe.Record.from_state(finished(future_energy(3, max_rounds=1)))
-    room = Room(dataclasses.replace(record, players=("random", "greedy #2", "someone's bot")))
-    client = create_app(room).test_client()
+    server_state = ServerState(
+        dataclasses.replace(record, players=("random", "greedy #2", "someone's bot"))
+    )
+    client = create_app(server_state).test_client()
 
     def sit(**body):
         return client.post("/api/play-on", base_url=HERE, json={"game": "record", **body})
@@ -210,11 +212,11 @@ def test_a_record_is_played_on_from_any_seat_with_the_agents_that_can_be_had(tmp
         assert sit(**body).status_code == 422
     assert list(tmp_path.iterdir()) == []
     assert sit(move=2, seat=0).status_code == 200
-    first = room.table
+    first = server_state.table
     assert (first.names, first.record().actions) == (
         ["Human", "greedy #2", "mcts"],
         record.actions[:2],
     )
     assert sit(move=1, seat=2).status_code == 200
-    assert room.table.names == ["random", "greedy #2", "Human"]
+    assert server_state.table.names == ["random", "greedy #2", "Human"]
     assert fe.load_record(first.file).to_dict() == first.record().to_dict()

@@ -132,15 +132,16 @@ def test_a_new_game_leaves_an_existing_file_alone(new_table, tmp_path):
     assert file.read_text() == "precious"
 
 
-def test_a_failed_save_is_reported_and_the_game_goes_on(new_table, tmp_path):
+def test_a_failed_save_is_reported_and_the_game_goes_on(new_table):
     table = new_table()
-    kept, table.file = table.file, table.file / "under-a-file.json"
+    table.file.unlink()
+    table.file.mkdir()
     play_on(table, 1)
     assert "cannot be written" in table.save_problem
-    table.file = kept
+    table.file.rmdir()
     play_on(table, 1)
     assert table.save_problem == ""
-    assert fe.load_record(kept).replay().moves() == table.state.moves()
+    assert fe.load_record(table.file).replay().moves() == table.state.moves()
 
 
 def test_a_record_of_bots_is_taken_up_in_a_new_file(tmp_path, monkeypatch):

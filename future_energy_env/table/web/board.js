@@ -1,9 +1,9 @@
-// The picture: its parts, the marks and badges on them, and what pointing at one tells.
+// The picture of the board: its clickable parts, their marks and badges, and their tooltips.
 
 const BADGE_HEIGHT = 18;
-const BADGE_GAPS = [1, 7, 15, 25, 38]; // from its part; the nearest free place is taken
-// Clockwise from the right, in eighths of a half turn, with the upper right corner first.
-const BADGE_TURNS = [14, 12, 0, 2, 10, 4, 8, 6, 13, 15, 1, 3, 5, 7, 9, 11].map((n) => (n * Math.PI) / 8);
+const BADGE_GAPS = [1, 7, 15, 25, 38]; // distances from a part to its badge, tried in this order
+// Directions to try, in steps of 22.5° clockwise from the right. The upper right comes first.
+const BADGE_ANGLES = [14, 12, 0, 2, 10, 4, 8, 6, 13, 15, 1, 3, 5, 7, 9, 11].map((n) => (n * Math.PI) / 8);
 
 let parts = new Map();
 
@@ -11,18 +11,18 @@ const partsNamed = (names) => names.map((name) => parts.get(name)).filter(Boolea
 const boxesOf = (names) => partsNamed(names).map((part) => part.getBBox());
 const isLine = (part) => part.tagName === "polygon";
 const areaNamed = (name) => [...picture().querySelectorAll("[data-area]")].find((a) => a.dataset.area === name);
-const joined = (lines, runs) => runs.flatMap(([start, stop]) => lines.slice(start, stop)).join("\n");
+const pictureFrom = (lines, runs) => runs.flatMap(([start, stop]) => lines.slice(start, stop)).join("\n");
 
 function showPicture(markup, marks, scores) {
   $("board").innerHTML = markup;
   $("tip").hidden = true;
-  takePicture();
+  measurePicture();
   $("caption").textContent = picture().querySelector("desc").textContent;
-  filled(picture(), { role: "img", "aria-label": `The board. ${$("caption").textContent}` });
+  decorate(picture(), { role: "img", "aria-label": `The board. ${$("caption").textContent}` });
   parts = new Map();
   for (const part of $("board").querySelectorAll("[data-part]")) {
     parts.set(part.dataset.part, part);
-    // The page's own tip comes at once; the browser's would appear on top of it.
+    // Remove the SVG title, or the browser's slow tooltip would appear on top of ours.
     part.dataset.tip = part.textContent;
     part.replaceChildren();
   }
@@ -37,7 +37,7 @@ function showPicture(markup, marks, scores) {
 }
 
 function showViews(scores) {
-  const button = (name, ...label) => html("button", { onclick: () => lookAt(areaNamed(name)?.getBBox() ?? world) }, label);
+  const button = (name, ...label) => html("button", { onclick: () => lookAt(areaNamed(name)?.getBBox() ?? fullBox) }, label);
   if (!$("legend").children.length) {
     const names = [...picture().querySelectorAll("[data-area]")].map((area) => area.dataset.area);
     $("areas").append(...names.filter((name) => !name.startsWith("seat-")).map((name) => button(name, name)));
@@ -50,8 +50,8 @@ function showViews(scores) {
 }
 
 function covers(box, thing) {
-  if (!thing.isRound) return meet(box, thing);
-  const [x, y] = middleOf(thing);
+  if (!thing.isRound) return overlap(box, thing);
+  const [x, y] = centreOf(thing);
   const gap = Math.hypot(clamped(x, box.x, box.x + box.width) - x, clamped(y, box.y, box.y + box.height) - y);
   return gap < thing.width / 2;
 }
@@ -61,16 +61,16 @@ function outlineOf(part) {
   return { x, y, width, height, isRound: part.tagName === "circle" };
 }
 
-// Places for a badge of that width, the best first, each with the point of the part that it is by.
-function* placesBy(part, width) {
+// Candidate boxes for a badge of that width, best first, each with its anchor point on the part.
+function* badgePlaces(part, width) {
   const outline = outlineOf(part);
-  const [x, y] = middleOf(outline);
+  const [x, y] = centreOf(outline);
   const boxAt = (a, b) => ({ x: a - width / 2, y: b - BADGE_HEIGHT / 2, width, height: BADGE_HEIGHT });
   const [across, down] = isLine(part) ? [0, 0] : [outline.width / 2, outline.height / 2];
   if (isLine(part)) yield [boxAt(x, y), [x, y]];
   for (const gap of BADGE_GAPS) {
-    for (const turn of BADGE_TURNS) {
-      const [cos, sin] = [Math.cos(turn), Math.sin(turn)];
+    for (const angle of BADGE_ANGLES) {
+      const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
       const [right, below] = [clamped(cos * 2.7, -1, 1), clamped(sin * 2.7, -1, 1)];
       const reach = outline.isRound ? 1 : 1 / Math.max(Math.abs(cos), Math.abs(sin));
       const edge = [x + cos * reach * across, y + sin * reach * down];
@@ -79,24 +79,24 @@ function* placesBy(part, width) {
   }
 }
 
-// Each is [part, text, class], the most important first. One that would cover a text or a piece,
-// wherever it stood, is left out.
+// Each badge is [part, text, class], the most important first. A badge is left out if every
+// candidate place would cover a text or a piece.
 function showBadges(badges) {
   $("badges")?.remove();
   if (!badges.length) return;
-  const [layer, view] = [svg("g", { id: "badges" }), inView()];
+  const [layer, view] = [svg("g", { id: "badges" }), visibleBox()];
   const taken = [...texts(), ...[...parts.values()].filter((part) => !isLine(part)).map(outlineOf)];
   for (const [part, text, kind] of badges) {
     const width = text.length * 9.5 + 10;
-    const reach = grown(outlineOf(part), width + 2 * BADGE_GAPS.at(-1));
-    const near = taken.filter((thing) => meet(reach, thing));
-    const isFree = ([box]) => holds(world, box) && !near.some((thing) => covers(box, thing));
-    const places = [...placesBy(part, width)];
-    const isSeen = holds(view, outlineOf(part));
-    const place = (isSeen && places.find((each) => holds(view, each[0]) && isFree(each))) || places.find(isFree);
+    const reach = padded(outlineOf(part), width + 2 * BADGE_GAPS.at(-1));
+    const near = taken.filter((thing) => overlap(reach, thing));
+    const isFree = ([box]) => contains(fullBox, box) && !near.some((thing) => covers(box, thing));
+    const places = [...badgePlaces(part, width)];
+    const isSeen = contains(view, outlineOf(part));
+    const place = (isSeen && places.find((each) => contains(view, each[0]) && isFree(each))) || places.find(isFree);
     if (!place) continue;
     const [box, [x1, y1]] = place;
-    const [x2, y2] = middleOf(box);
+    const [x2, y2] = centreOf(box);
     const ground = svg("rect", { ...box, rx: BADGE_HEIGHT / 2 });
     const nodes = [svg("line", { x1, y1, x2, y2 }), ground, svg("text", { x: x2, y: y2 + 4.6 }, text)];
     layer.append(svg("g", { class: `badge ${kind}`, "data-for": part.dataset.part }, nodes));
@@ -105,7 +105,7 @@ function showBadges(badges) {
   picture().append(layer);
 }
 
-// Uppermost first; parts may overlap. A badge counts as its part.
+// The parts at a screen position, topmost first. A badge counts as its part.
 function partsAt(x, y) {
   const nodes = document.elementsFromPoint(x, y);
   const names = nodes.map((node) => node.dataset.part ?? node.closest("[data-for]")?.dataset.for);
@@ -114,7 +114,7 @@ function partsAt(x, y) {
 
 // `moreFor(event)` gives lines to put above a part's tip.
 function showTips(moreFor) {
-  const tell = (event) => {
+  const showTip = (event) => {
     const [part] = partsAt(event.clientX, event.clientY);
     const lines = moreFor(event);
     if (part?.dataset.tip) lines.push(html("p", { class: "muted" }, part.dataset.tip));
@@ -126,6 +126,6 @@ function showTips(moreFor) {
   const isMouse = (event) => event.pointerType === "mouse";
   document.addEventListener("pointerdown", hide);
   $("board").addEventListener("pointerleave", (event) => isMouse(event) && hide());
-  $("board").addEventListener("pointermove", (event) => isMouse(event) && !event.buttons && tell(event));
-  $("board").addEventListener("pointerup", (event) => !isMouse(event) && !camera.wasDragged && tell(event));
+  $("board").addEventListener("pointermove", (event) => isMouse(event) && !event.buttons && showTip(event));
+  $("board").addEventListener("pointerup", (event) => !isMouse(event) && !camera.wasDragged && showTip(event));
 }

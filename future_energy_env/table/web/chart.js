@@ -1,11 +1,11 @@
-// A line for each seat over the game's moves. Frame 0 is the deal, and frame n follows move n.
+// Line charts with a line for each seat over the game's moves. Frame 0 is the deal, and frame n follows move n.
 
 const CHART = { width: 280, height: 128, left: 38, right: 270, top: 8, bottom: 110 };
 
-const moments = data.frames;
-const LAST = moments.length - 1;
-const roundStarts = [...moments.keys()].filter((n) => moments[n].round !== moments[n - 1]?.round);
-const chartX = (frame) => CHART.left + ((CHART.right - CHART.left) * frame) / Math.max(LAST, 1);
+const gameFrames = data.frames;
+const LAST_FRAME = gameFrames.length - 1;
+const roundStarts = [...gameFrames.keys()].filter((n) => gameFrames[n].round !== gameFrames[n - 1]?.round);
+const chartX = (frame) => CHART.left + ((CHART.right - CHART.left) * frame) / Math.max(LAST_FRAME, 1);
 
 // A round number that cuts the range into at most `most` steps.
 function tickStep(range, most) {
@@ -23,7 +23,7 @@ function chartAxes(lowest, highest, chartY, unit) {
   }
   const every = tickStep(roundStarts.length, 6);
   for (const frame of roundStarts.filter((_, place) => place % every === 0)) {
-    nodes.push(label(chartX(frame), CHART.height - 3, "middle", `R${moments[frame].round}`));
+    nodes.push(label(chartX(frame), CHART.height - 3, "middle", `R${gameFrames[frame].round}`));
   }
   return nodes;
 }
@@ -38,7 +38,7 @@ function lineChart(id, label, points, { unit = "", top = 1, isStepped = false, r
   const lines = seats.map(({ colour, shape }, seat) => {
     const steps = points.map((point) => spot(point, seat)).map(([x, y]) => (isStepped ? `H${x}V${y}` : `L${x} ${y}`));
     const d = `M${spot(points[0], seat).join(" ")}${steps.join("")}`;
-    // Markers along the line, staggered by seat, say whose it is without its colour.
+    // Markers along the line, staggered by seat, identify it without relying on colour.
     const first = (seat + 1) / (seats.length + 1) / 2;
     const markers = [first, 0.5 + first, 1].map((share) => {
       const at = spot(points[Math.round(share * (points.length - 1))], seat);
@@ -54,7 +54,7 @@ function lineChart(id, label, points, { unit = "", top = 1, isStepped = false, r
   const seek = (event) => {
     if (!event.buttons) return;
     const { x } = new DOMPoint(event.clientX, event.clientY).matrixTransform(chart.getScreenCTM().inverse());
-    goTo(Math.round(((x - CHART.left) / (CHART.right - CHART.left)) * LAST));
+    goTo(Math.round(((x - CHART.left) / (CHART.right - CHART.left)) * LAST_FRAME));
   };
   const viewBox = `0 0 ${CHART.width} ${CHART.height}`;
   const chart = svg(

@@ -6,7 +6,7 @@ const $ = (id) => document.getElementById(id);
 const data = JSON.parse($("data").textContent);
 let seats = [];
 
-function filled(node, attributes, children = []) {
+function decorate(node, attributes, children = []) {
   for (const [key, value] of Object.entries(attributes)) {
     if (key.startsWith("on")) node.addEventListener(key.slice(2), value);
     else if (key.startsWith("--")) node.style.setProperty(key, value);
@@ -17,11 +17,11 @@ function filled(node, attributes, children = []) {
 }
 
 function html(tag, attributes = {}, ...children) {
-  return filled(document.createElement(tag), attributes, children);
+  return decorate(document.createElement(tag), attributes, children);
 }
 
 function svg(tag, attributes = {}, ...children) {
-  return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+  return decorate(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
 function seatChip(seat, withName = true) {
@@ -31,17 +31,17 @@ function seatChip(seat, withName = true) {
   return html("span", { class: "seat", title: name, "--colour": colour }, marker, label);
 }
 
-// The text, with a marker and a name wherever it says "player_0".
-function worded(text) {
+// Nodes for the text, with each "player_0" replaced by that seat's marker and name.
+function withSeats(text) {
   return text.split(/\b(player_\d\b(?:'s)?)/).map((piece, place) => {
     const [, seat, ending] = place % 2 ? piece.match(/(\d)(.*)/) : [];
-    return seats[seat] ? filled(seatChip(seat), {}, [ending]) : piece;
+    return seats[seat] ? decorate(seatChip(seat), {}, [ending]) : piece;
   });
 }
 
 const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const clamped = (value, least, most) => Math.max(least, Math.min(most, value));
-const logLine = ([kind, text]) => html("li", { class: /^Round \d/.test(text) ? "round" : kind }, worded(text));
+const logLine = ([kind, text]) => html("li", { class: /^Round \d/.test(text) ? "round" : kind }, withSeats(text));
 const labelOf = ({ label, amount }) => (amount === null ? label : `${label} ${amount}`);
 const partsOf = ({ part, trail }) => [part, ...trail];
 
@@ -52,7 +52,7 @@ function notify(text, isProblem = true) {
 }
 
 // The server's answer with its `status`, or only an `error`.
-async function ask(path, body) {
+async function callServer(path, body) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   try {
     const response = await fetch(`/api/${path}`, body && post);
@@ -92,7 +92,7 @@ function resultNodes(result) {
     seats.length > 1 ? row("Place", result.places, { class: "places" }) : [],
   );
   const cause = html("p", { class: "muted" }, `Ended by: ${result.cause}`);
-  return [html("h2", {}, worded(headline(result))), cause, table];
+  return [html("h2", {}, withSeats(headline(result))), cause, table];
 }
 
 // A handler that returns false leaves the key to the browser.
@@ -108,12 +108,12 @@ function onKeys(handlers) {
   });
 }
 
-function explain() {
+function showKey() {
   const icons = data.key.map(([picture, label]) => {
     const entry = html("li");
     entry.innerHTML = picture;
     entry.firstChild.setAttribute("aria-hidden", true);
-    return filled(entry, {}, [label]);
+    return decorate(entry, {}, [label]);
   });
   const markers = seats.map(({ name }, seat) => html("li", {}, seatChip(seat, false), `Belongs to ${name}`));
   $("icons").replaceChildren(...icons, ...markers);
@@ -124,6 +124,6 @@ function explain() {
 for (const dialog of document.querySelectorAll("dialog")) {
   dialog.querySelector(".close").addEventListener("click", () => dialog.close());
 }
-$("explain").addEventListener("click", explain);
+$("explain").addEventListener("click", showKey);
 $("notice").addEventListener("click", () => notify(""));
-onKeys({ "?": explain });
+onKeys({ "?": showKey });

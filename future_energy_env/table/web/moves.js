@@ -1,10 +1,10 @@
 // The list of moves: buttons, number pickers, groups, and finding one by keys.
 
-const FEW_CHOICES = 6; // more of one kind are folded into a group
-const FILTER_FROM = 9;
+const MAX_UNGROUPED = 6; // more of one kind are folded into a group
+const MIN_TO_FILTER = 9;
 
 const priceOf = ({ cost }) => (cost ? Number(cost.replace(/\D/g, "") || 1) : 0);
-const openGroups = new Map(); // by kind, as the person left them
+const openGroups = new Map(); // by kind of move: whether the person left its group open
 
 function groupedBy(list, keyOf) {
   const groups = new Map();
@@ -12,7 +12,7 @@ function groupedBy(list, keyOf) {
   return groups;
 }
 
-function light(choices) {
+function highlight(choices) {
   for (const part of $("board").querySelectorAll(".lit")) part.classList.remove("lit");
   for (const part of partsNamed(choices.flatMap(partsOf))) part.classList.add("lit");
 }
@@ -20,23 +20,23 @@ function light(choices) {
 function choiceNodes(choice, aside = choice.cost) {
   const detail = choice.detail ? html("small", {}, choice.detail) : [];
   const warning = choice.warning ? html("small", { class: "warning" }, choice.warning) : [];
-  return [html("span", {}, worded(labelOf(choice)), " ", detail, " ", warning), html("b", {}, aside)];
+  return [html("span", {}, withSeats(labelOf(choice)), " ", detail, " ", warning), html("b", {}, aside)];
 }
 
-// `current` gives the button's choice, which for a picker changes.
+// `current()` gives the button's choice. A number picker's changes with its number.
 function buttonFor(current, ...nodes) {
-  const on = () => light(current() ? [current()] : []);
-  const off = () => light([]);
+  const on = () => highlight(current() ? [current()] : []);
+  const off = () => highlight([]);
   const onfocus = ({ target }) => {
     on();
     if (current() && target.matches(":focus-visible")) reveal(boxesOf([current().part]));
   };
-  const onclick = (event) => current() && press(current(), event);
+  const onclick = (event) => current() && chooseMove(current(), event);
   return html("button", { class: "choice", onclick, onfocus, onpointerenter: on, onpointerleave: off, onblur: off }, nodes);
 }
 
 function choiceButton(choice, aside) {
-  return filled(buttonFor(() => choice, ...choiceNodes(choice, aside)), { "data-action": choice.action });
+  return decorate(buttonFor(() => choice, ...choiceNodes(choice, aside)), { "data-action": choice.action });
 }
 
 function numberPicker(choices) {
@@ -91,21 +91,21 @@ function groupNode(choices, isOpen) {
 }
 
 function moveList(offered) {
-  // An action that only begins longer moves is reached through those.
+  // An action that only starts longer moves is not listed, since those moves are.
   const begun = new Set(offered.filter(({ then }) => then.length).map(({ action }) => action));
   const choices = offered.filter(({ action, then }) => then.length || !begun.has(action));
   const kinds = groupedBy(choices.filter(({ amount }) => amount === null), ({ kind }) => kind);
-  const many = [...kinds.values()].filter((group) => group.length > FEW_CHOICES);
+  const many = [...kinds.values()].filter((group) => group.length > MAX_UNGROUPED);
   const rest = choices.filter((choice) => !many.some((group) => group.includes(choice)));
-  // In a long list, what cannot be pressed on the board comes first.
-  if (rest.length > FEW_CHOICES) rest.sort((one, other) => Boolean(one.part) - Boolean(other.part));
+  // In a long list, moves that cannot be clicked on the board come first.
+  if (rest.length > MAX_UNGROUPED) rest.sort((one, other) => Boolean(one.part) - Boolean(other.part));
   const singles = choiceControls(rest);
-  // With little else to choose, the first group is open, and comes last so as to hide nothing.
+  // With little else to choose, the first group is opened, and put last so that it hides nothing.
   const main = singles.length <= 2 ? many.splice(0, 1).map((group) => groupNode(group, true)) : [];
   const list = html("div", { class: "choices" }, many.map((group) => groupNode(group, false)), singles, main);
   // The list is one stop for Tab, and the arrows lead through it.
   [...list.querySelectorAll(".choice, summary")].forEach((node, place) => (node.tabIndex = place ? -1 : 0));
-  return list.querySelectorAll(".choice").length < FILTER_FROM ? [list] : [filterFor(list), list];
+  return list.querySelectorAll(".choice").length < MIN_TO_FILTER ? [list] : [filterFor(list), list];
 }
 
 function filterFor(list) {
@@ -128,7 +128,7 @@ function filterFor(list) {
     if (event.key === "Enter" && !event.repeat && found.length === 1) found[0].click();
   };
   const field = html("input", { id: "filter", type: "search", autocomplete: "off", oninput, onkeydown });
-  return filled(field, { placeholder: "Find a move (/)", "aria-label": "Find a move" });
+  return decorate(field, { placeholder: "Find a move (/)", "aria-label": "Find a move" });
 }
 
 const isShown = (node) => node.checkVisibility() && !node.disabled;

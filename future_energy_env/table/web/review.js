@@ -15,7 +15,7 @@ function costText({ cost, error }) {
 }
 
 function verdictButton(verdict) {
-  const said = (choice) => worded(labelOf(choice) + (choice.cost ? ` (${choice.cost})` : ""));
+  const said = (choice) => withSeats(labelOf(choice) + (choice.cost ? ` (${choice.cost})` : ""));
   const cost = verdict.cost ? costText(verdict) : "no loss";
   const onclick = () => goTo(verdict.move - 1, verdict);
   return html(
@@ -45,7 +45,7 @@ function showCostliest() {
 function nextMistake() {
   const mistakes = review ? costliest().filter(({ isMistake }) => isMistake) : [];
   if (!mistakes.length) return;
-  const next = mistakes[(mistakes.indexOf(compared) + 1) % mistakes.length];
+  const next = mistakes[(mistakes.indexOf(comparison) + 1) % mistakes.length];
   showTab("review");
   goTo(next.move - 1, next);
   $("costliest").querySelector(`[data-move="${next.move}"]`).scrollIntoView({ block: "nearest" });
@@ -70,7 +70,7 @@ function showReview(found) {
   const unit = isChance() ? "points of winning chance" : "points of score";
   const stopped = `The review was stopped after ${verdicts.size} decisions.`;
   $("review").replaceChildren(
-    ...(review.isComplete ? [] : [html("p", { class: "warning" }, stopped), ...(data.study ? [startButton()] : [])]),
+    ...(review.isComplete ? [] : [html("p", { class: "warning" }, stopped), ...(data.replayId ? [startButton()] : [])]),
     html("h2", {}, title),
     ...(points.length ? [lineChart("chances", `${title} by move`, points, { ...scale, rings })] : []),
     seatChooser(mistakes),
@@ -80,25 +80,25 @@ function showReview(found) {
     html("small", {}, `Costs are in ${unit}, against the move of the agent guided, with one standard error. Each move is judged on what its player knew. Rings on the graph are mistakes.`),
   );
   showCostliest();
-  goTo(shown);
+  goTo(shownFrame);
 }
 
-// For the move that has just been made, or is being compared.
+// Show the verdict on the move that has just been made, or is being compared.
 function showVerdict() {
   if (!review || !$("verdict")) return;
-  const verdict = compared ?? verdicts.get(shown);
+  const verdict = comparison ?? verdicts.get(shownFrame);
   const plain = !verdict ? "It was not judged." : `player_${verdict.seat} played what guided would.`;
-  const words = html("p", {}, worded(shown ? plain : "None has been made yet."));
+  const words = html("p", {}, withSeats(shownFrame ? plain : "None has been made yet."));
   $("verdict").replaceChildren(verdict?.best ? verdictButton(verdict) : words);
   for (const button of $("review").querySelectorAll(".verdict")) {
-    button.setAttribute("aria-pressed", Number(button.dataset.move) === compared?.move);
+    button.setAttribute("aria-pressed", Number(button.dataset.move) === comparison?.move);
   }
 }
 
 // The position as its mover saw it, with both moves drawn.
 function showComparison(verdict) {
   const { played, best } = verdict;
-  showPicture(joined(review.lines, verdict.picture), [], moments[shown].scores);
+  showPicture(pictureFrom(review.lines, verdict.picture), [], gameFrames[shownFrame].scores);
   for (const part of partsNamed(partsOf(played))) part.classList.add("played");
   for (const part of partsNamed(partsOf(best))) part.classList.add("advised");
   reveal(boxesOf([best.part, played.part]));
@@ -111,13 +111,13 @@ function showComparison(verdict) {
 }
 
 function startButton() {
-  return html("button", { id: "start", class: "primary", onclick: () => steerReview("start") }, "Review this game");
+  return html("button", { id: "start", class: "primary", onclick: () => controlReview("start") }, "Review this game");
 }
 
-const steerReview = (order) => ask(`review/${order}`, { game: data.study }).then((status) => order === "start" && follow(status));
-const pollReview = () => ask(`review?game=${data.study}`).then(follow);
+const controlReview = (order) => callServer(`review/${order}`, { game: data.replayId }).then((status) => order === "start" && showReviewStatus(status));
+const pollReview = () => callServer(`review?game=${data.replayId}`).then(showReviewStatus);
 
-function follow(status) {
+function showReviewStatus(status) {
   if (status.review) return showReview(status.review);
   if (status.state !== "running") {
     const problem = status.error ?? status.problem;
@@ -126,19 +126,19 @@ function follow(status) {
     return $("review").replaceChildren(words, startButton());
   }
   if (!$("progress")) {
-    const stop = html("button", { id: "stop", onclick: () => steerReview("stop") }, "Stop");
+    const stop = html("button", { id: "stop", onclick: () => controlReview("stop") }, "Stop");
     const bar = html("progress", { id: "progress", "aria-label": "Review" });
     $("review").replaceChildren(html("h2", { class: "thinking" }, "Reviewing"), bar, stop);
   }
-  filled($("progress"), { max: status.total, value: status.done });
+  decorate($("progress"), { max: status.total, value: status.done });
   return setTimeout(pollReview, POLL_MILLISECONDS);
 }
 
 function openReview(isAsked) {
   if (data.review) showReview(data.review);
-  else if (data.reviews) isAsked ? steerReview("start") : pollReview();
+  else if (data.reviews) isAsked ? controlReview("start") : pollReview();
   else if (data.file) {
-    const about = "This page works offline, and cannot think. To make one with a review, run:";
+    const about = "This page works offline, so it cannot review the game. To make one with a review, run:";
     const command = `future-energy review ${data.file} --html review.html`;
     $("review").append(html("p", {}, about), html("code", {}, command));
   } else document.querySelector("[data-opens=review]").hidden = true;

@@ -1,30 +1,30 @@
-// The table's page. It keeps nothing of the game: each answer from the server holds all it shows.
+// The table's page. It keeps no game state: each answer from the server has all that it shows.
 
 const HINTS_SHOWN = 5;
-const MOST_ALIKE = 3; // more moves of one kind, all at one price, have it only in the list
-const FINGER = 12; // pixels by which a tap may miss
+const MAX_EQUAL_PRICES = 3; // with more moves of one kind and price, only the list shows that price
+const TAP_SLACK = 12; // pixels by which a tap may miss
 
 let table = null;
 let byPart = new Map();
 let queue = Promise.resolve();
-let waiting = 0; // tasks in the queue
+let queuedTasks = 0;
 let botTimer = null;
 let botsAreStuck = false;
 let seenLines = Infinity; // the log's length when the person last moved
-let pressed = new Set(); // actions, in the position on the screen
+let pressed = new Set(); // the actions already chosen in the position on the screen
 let lastPressed = null;
-let run = 0; // changes whenever the game does, other than by the person's moves in a row
-let released = Promise.resolve();
+let epoch = 0; // counts changes other than the person's consecutive moves; a change cancels queued moves
+let pointerReleased = Promise.resolve();
 
-// One at a time, and none is dropped: what is pressed while the server works waits for it.
+// Requests go to the server one at a time. A click that comes while it is busy waits its turn.
 function enqueue(task) {
-  waiting += 1;
+  queuedTasks += 1;
   clearTimeout(botTimer);
   document.body.dataset.turn = "busy";
   const result = queue.then(task);
   queue = result.catch(reportError).then(() => {
-    waiting -= 1;
-    if (waiting) return;
+    queuedTasks -= 1;
+    if (queuedTasks) return;
     document.body.dataset.turn = table?.turn;
     paceBots();
   });
@@ -32,21 +32,21 @@ function enqueue(task) {
 }
 
 async function send(name, extra = {}) {
-  const answer = await ask(name, table ? { version: table.version, ...extra } : undefined);
-  await released;
+  const answer = await callServer(name, table ? { version: table.version, ...extra } : undefined);
+  await pointerReleased;
   // If another tab has moved the bots, there is nothing to report.
   let error = name === "advance" && answer.status === 409 ? "" : answer.error;
   if (!answer.status && table) error += ` The game is in ${table.file}; go on with --resume.`;
   if (name === "advance" || !error) botsAreStuck = Boolean(error);
   if (answer.table && answer.table.version !== table?.version) {
-    if (name !== "move" || error || answer.table.turn !== "person") run += 1;
+    if (name !== "move" || error || answer.table.turn !== "person") epoch += 1;
     show(answer.table);
   } else if (table?.turn === "bots") showDecision();
   if (error || table.saveProblem) notify(error || `not saved: ${table.saveProblem}`);
   return error ? null : answer;
 }
 
-function press(choice, event, isConfirmed = false) {
+function chooseMove(choice, event, isConfirmed = false) {
   // The second click of a double click would land on the next decision.
   const isAgain = choice.repeats && lastPressed?.action === choice.action;
   if (!isAgain && (event.detail > 1 || pressed.has(choice.action))) {
@@ -57,17 +57,17 @@ function press(choice, event, isConfirmed = false) {
   notify("");
   lastPressed = choice;
   pressed.add(choice.action);
-  const then = run;
+  const chosenIn = epoch;
   enqueue(async () => {
-    const now = run === then && table.choices.find((other) => isStill(choice, other));
+    const now = epoch === chosenIn && table.choices.find((other) => isSameMove(choice, other));
     if (!now) return notify(`“${labelOf(choice)}” was not played: it is no longer offered like that.`);
     seenLines = table.log.length;
     if (!(await send("move", { action: now.action, then: now.then }))) pressed.delete(choice.action);
   });
 }
 
-// Whether a move that was pressed ahead of the server is still what the person chose.
-const isStill = (chosen, now) =>
+// Whether a queued move is still offered as it was when the person chose it.
+const isSameMove = (chosen, now) =>
   now.action === chosen.action &&
   labelOf(now) === labelOf(chosen) &&
   now.warning === chosen.warning &&
@@ -83,13 +83,13 @@ function openMenu(nodes, beside) {
 
 function closeMenu() {
   $("menu").hidden = true;
-  light([]);
+  highlight([]);
 }
 
 function askToConfirm(choice, event) {
-  const onclick = (again) => press(choice, again, true);
+  const onclick = (again) => chooseMove(choice, again, true);
   const nodes = [
-    html("p", {}, worded(labelOf(choice))),
+    html("p", {}, withSeats(labelOf(choice))),
     html("p", { id: "warning", class: "warning", role: "alert" }, choice.warning),
     html("button", { id: "confirm", onclick }, "Do it anyway"),
   ];
@@ -98,7 +98,7 @@ function askToConfirm(choice, event) {
 }
 
 function moveBots() {
-  if (table?.turn !== "bots" || waiting) return;
+  if (table?.turn !== "bots" || queuedTasks) return;
   if (botsAreStuck) notify("");
   enqueue(() => send("advance", { all: $("pace").value === "0" }));
 }
@@ -111,7 +111,10 @@ function paceBots() {
 }
 
 function show(next) {
-  if (table && next.file !== table.file) return location.reload(); // another game has been taken up
+  if (table && next.file !== table.file) {
+    if (next.finishedFile !== table.file) return location.reload(); // the server has another game now
+    notify(`The finished game stays in ${table.file}. This one is in ${next.file}.`, false);
+  }
   const oldLog = table?.log ?? [];
   const hadFocus = $("decision").contains(document.activeElement);
   table = next;
@@ -119,8 +122,8 @@ function show(next) {
   pressed = new Set();
   byPart = groupedBy(table.choices.filter(({ part }) => part), ({ part }) => part);
   showPicture(table.picture, table.marks, table.scores);
-  const concerned = [[...byPart.keys()], table.choices.flatMap(({ trail }) => trail), table.marks.at(-1)?.parts ?? []];
-  reveal(concerned.map(boxesOf).find((boxes) => boxes.length) ?? []);
+  const relevant = [[...byPart.keys()], table.choices.flatMap(({ trail }) => trail), table.marks.at(-1)?.parts ?? []];
+  reveal(relevant.map(boxesOf).find((boxes) => boxes.length) ?? []);
   showLegalParts();
   $("menu").hidden = $("advice").hidden = true;
   showDecision(hadFocus);
@@ -149,12 +152,12 @@ const percent = (share) => (share < 0.01 ? "<1%" : `${Math.round(100 * share)}%`
 function isPrinted(part, cost) {
   const box = outlineOf(part);
   if (part.tagName === "rect") box.height += 30;
-  return !isLine(part) && texts().some((text) => text.words === cost && holds(grown(box, 2), text));
+  return !isLine(part) && texts().some((text) => text.words === cost && contains(padded(box, 2), text));
 }
 
 function showLegalParts(shares = new Map()) {
   const [advice, prices] = [[], []];
-  const areAlike = (group) => group.length > MOST_ALIKE && group.every(({ cost }) => cost === group[0].cost && /\d/.test(cost));
+  const areAlike = (group) => group.length > MAX_EQUAL_PRICES && group.every(({ cost }) => cost === group[0].cost && /\d/.test(cost));
   const unpriced = new Set([...groupedBy(table.choices, ({ kind }) => kind).values()].filter(areAlike).flat());
   for (const [name, choices] of byPart) {
     const part = parts.get(name);
@@ -176,7 +179,7 @@ function showDecision(hadFocus) {
   box.classList.toggle("yours", table.turn === "person");
   box.replaceChildren(...{ over: endNodes, person: personNodes, bots: botNodes }[table.turn]());
   $("said").textContent = box.firstChild.textContent;
-  // Only a move that is made many times keeps its place, so that a second Enter makes no other.
+  // Only a repeatable move keeps the focus, so that a second Enter never makes a different one.
   const again = lastPressed?.repeats && box.querySelector(`[data-action="${lastPressed.action}"]`);
   box.scrollTop = again ? scrolled : 0;
   if (again && hadFocus) again.focus({ preventScroll: true });
@@ -184,7 +187,7 @@ function showDecision(hadFocus) {
 
 function personNodes() {
   const purse = table.purse ? html("b", { class: "purse" }, `${table.purse} in hand `) : [];
-  const prompt = html("p", { class: "prompt" }, purse, seatChip(table.seat), ": ", worded(`${table.prompt}.`));
+  const prompt = html("p", { class: "prompt" }, purse, seatChip(table.seat), ": ", withSeats(`${table.prompt}.`));
   return [prompt, ...moveList(table.choices)];
 }
 
@@ -192,7 +195,7 @@ function botNodes() {
   const isWaiting = botsAreStuck || $("pace").value === "step";
   const nodes = [html("h2", { class: isWaiting ? "" : "thinking" }, "The bots are playing")];
   const last = table.log.findLast(([kind]) => kind === "decision");
-  if (last) nodes.push(html("p", { class: "prompt" }, worded(`${last[1]}.`)));
+  if (last) nodes.push(html("p", { class: "prompt" }, withSeats(`${last[1]}.`)));
   if (isWaiting) {
     const label = botsAreStuck ? "Try again" : "Next move (N)";
     nodes.push(html("button", { id: "advance", class: "primary", onclick: moveBots }, label));
@@ -212,9 +215,9 @@ function showTab(name) {
   $("show-log").setAttribute("aria-pressed", name === "log");
 }
 
-// A held key asks once. Undo and Redo go on, but no faster than the server.
+// A held key sends one request. Undo and Redo repeat, but no faster than the server answers.
 const command = (isAllowed, task, mayRepeat) => (event) => {
-  if (!table || (event.repeat && (waiting || !mayRepeat))) return;
+  if (!table || (event.repeat && (queuedTasks || !mayRepeat))) return;
   notify("");
   enqueue(() => isAllowed() && task());
 };
@@ -229,7 +232,7 @@ async function askForHint() {
   const shares = answer.hint.shares.slice(0, HINTS_SHOWN);
   const rated = shares.map(([action]) => table.choices.find((choice) => choice.action === action));
   const buttons = shares.map(([, share], place) =>
-    filled(choiceButton(rated[place], percent(share)), { class: "choice rated", "--share": `${100 * share}%` }),
+    decorate(choiceButton(rated[place], percent(share)), { class: "choice rated", "--share": `${100 * share}%` }),
   );
   $("advice").replaceChildren(html("h2", {}, `How ${answer.hint.agent} rates your moves`), ...buttons);
   reveal(boxesOf([rated[0].part]));
@@ -241,7 +244,7 @@ async function saveCopy() {
   if (answer) notify(`Saved as ${answer.saved}`, false);
 }
 
-function travel(direction) {
+function undoOrRedo(direction) {
   seenLines = Infinity;
   return send(direction);
 }
@@ -250,15 +253,15 @@ function choicesAt({ clientX: x, clientY: y, pointerType }) {
   const at = ([dx, dy]) => partsAt(x + dx, y + dy).flatMap((part) => byPart.get(part.dataset.part) ?? []);
   const exact = at([0, 0]);
   if (exact.length || pointerType !== "touch") return exact;
-  return [...new Set([[FINGER, 0], [0, FINGER], [-FINGER, 0], [0, -FINGER]].flatMap(at))];
+  return [...new Set([[TAP_SLACK, 0], [0, TAP_SLACK], [-TAP_SLACK, 0], [0, -TAP_SLACK]].flatMap(at))];
 }
 
-// A finger cannot hover, so it is shown the move before it makes it.
+// A touch screen has no hover, so the first tap shows the move and the second makes it.
 function choosePart(event) {
   if (camera.wasDragged) return;
   const choices = choicesAt(event);
   closeMenu();
-  if (choices.length === 1 && event.pointerType !== "touch") return press(choices[0], event);
+  if (choices.length === 1 && event.pointerType !== "touch") return chooseMove(choices[0], event);
   if (!choices.length) return;
   const part = parts.get(choices[0].part);
   openMenu([html("p", { class: "muted" }, part.dataset.tip), ...choiceControls(choices)], part);
@@ -268,22 +271,22 @@ function choosePart(event) {
 // A button that is replaced while it is held down would lose its click.
 $("side").addEventListener("pointerdown", ({ target }) => {
   if (!target.closest("button")) return;
-  released = new Promise((resolve) => {
+  pointerReleased = new Promise((resolve) => {
     const soon = () => setTimeout(resolve);
     for (const kind of ["click", "pointercancel"]) addEventListener(kind, soon, { once: true });
     setTimeout(resolve, 1000);
   });
 });
 showTips((event) => {
-  const choices = choicesAt(event).slice(0, FEW_CHOICES);
-  if ($("menu").hidden) light(choices.slice(0, 1));
+  const choices = choicesAt(event).slice(0, MAX_UNGROUPED);
+  if ($("menu").hidden) highlight(choices.slice(0, 1));
   return choices.map((choice) => html("p", { class: "choice" }, choiceNodes(choice)));
 });
-$("board").addEventListener("pointerleave", () => $("menu").hidden && light([]));
+$("board").addEventListener("pointerleave", () => $("menu").hidden && highlight([]));
 $("board").addEventListener("click", choosePart);
 const commands = {
-  undo: command(() => table.canUndo, () => travel("undo"), true),
-  redo: command(() => table.canRedo, () => travel("redo"), true),
+  undo: command(() => table.canUndo, () => undoOrRedo("undo"), true),
+  redo: command(() => table.canRedo, () => undoOrRedo("redo"), true),
   hint: command(() => table.turn === "person", askForHint),
   save: command(() => true, saveCopy),
   "show-log": () => showTab(document.body.dataset.tab === "log" ? "moves" : "log"),
@@ -293,7 +296,7 @@ $("pace").value = sessionStorage.getItem("pace") ?? $("pace").value;
 $("pace").addEventListener("change", () => {
   sessionStorage.setItem("pace", $("pace").value);
   if (table?.turn === "bots") showDecision();
-  if (!waiting) paceBots();
+  if (!queuedTasks) paceBots();
 });
 onKeys({
   u: commands.undo,

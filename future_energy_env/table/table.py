@@ -1,10 +1,8 @@
-"""`Table`: a game between one person and bots, with undo, hints and saving."""
+"""A game between one person and bots, with undo, hints and saving."""
 
-import contextlib
 import dataclasses
 import itertools
 import secrets
-import weakref
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -32,23 +30,24 @@ from future_energy_env.io.files import PathLike
 from future_energy_env.table import files, seating
 from future_energy_env.table.seating import DEFAULT_AGENT, DEFAULT_NAME, Opponents
 
-_ROW = np.zeros(1, np.int64)
+_ROW = np.zeros(1, np.int64)  # the runner's only game
 
 
-class Move(NamedTuple):
+class BotMove(NamedTuple):
     seat: int
     choice: Choice
 
 
 class Table:
-    """Made by `Table.new` or `Table.resume`. Its file is rewritten after every new move.
+    """A game between one person and bots. Make one with `Table.new` or `Table.resume`.
 
-    No other table can have that file until this one is closed or dropped.
+    It is saved after every move. No other table can use its file until this one is closed or
+    garbage collected.
 
     Attributes:
-        version: Changes whenever the game does, and tells nothing else.
+        version: A random token that changes whenever the game does.
         recent: The bots' moves that the person has seen since last moving.
-        save_problem: Why the file could not be written last time, or "".
+        save_problem: Why the last save failed, or "".
     """
 
     def __init__(
@@ -63,40 +62,37 @@ class Table:
     ) -> None:
         self.game = game = record.game
         self.seat = check_whole("seat", seat, 0, game.num_players - 1)
-        self.file, self.hinter = file, hint
-        self._home = Path.cwd()  # a bot may change the working directory
+        self.hint_agent = hint
+        home = Path.cwd()  # a bot may change the working directory
         self._seed = record.seed
-        self.agents = seating.seated(game.num_players, self.seat, against)
+        self.agents = seating.rivals_by_seat(game.num_players, self.seat, against)
         self._runner = runner_for(game, 1, list(self.agents.values()))
         rivals = list(self.agents)
         self._seating = [
             rivals.index(s) if s in rivals else CALLER for s in range(game.num_players)
         ]
-        self._adviser = make_agent(hint)
+        self._hinter = make_agent(hint)
         if any(hint is agent for agent in self.agents.values()):  # or a hint would restart a bot
-            self._adviser = copy_agent(self._adviser)
+            self._hinter = copy_agent(self._hinter)
         self._labels = seating.labels_of(self.agents, name, record.players)
         self.names = seating.display_names(self._labels, game.num_players)
-        (self.adviser_name,) = seating.display_names([agent_label(hint)], 1)
+        (self.hint_name,) = seating.display_names([agent_label(hint)], 1)
 
-        self.recent: list[Move] = []
-        self._own_moves: list[int] = []  # their places among all the moves
-        for place, state in enumerate(record.states()):
-            if state.current_player == self.seat and place < len(record.actions):
-                self._own_moves.append(place)
-        self._take_up(state)
-        # The file's moves. After an undo the game is somewhere along them.
-        self._line, self._kept = state.moves(), dataclasses.replace(record, players=self._labels)
-        self._undone_at: set[int] = set()
+        self.recent: list[BotMove] = []
+        self._own_moves: list[int] = []  # the indices of the person's moves, for undo
+        for index, state in enumerate(record.states()):
+            if state.current_player == self.seat and index < len(record.actions):
+                self._own_moves.append(index)
+        # What the file holds, and the same as action ids. After an undo it is ahead of the game.
+        self._saved = dataclasses.replace(record, players=self._labels)
+        self._saved_moves = state.moves()
+        self._redo_stops: set[int] = set()
+        if undone := None if is_new else files.load_undo(home / file, record):
+            self._own_moves = [index for index in self._own_moves if index < undone.move]
+            self._redo_stops, state = set(undone.redo_stops), self._state_after(undone.move)
+        self._set_state(state)
         self.version, self.save_problem = _fresh_version(), ""
-        with contextlib.ExitStack() as held:
-            held.enter_context(files.claimed(path := self._home / file))
-            # Another table may have come and gone while the agents were loading.
-            if path.exists() if is_new else load_record(path).actions != record.actions:
-                raise DataError(f"{file}: has just been written by another table; try again")
-            if is_new:
-                self._kept.save(path)
-            self._release = weakref.finalize(self, held.pop_all().close)
+        self._file = files.GameFile(file, self._saved, is_new, home)
 
     @classmethod
     def new(
@@ -132,11 +128,11 @@ class Table:
         file: PathLike | None = None,
         move: int | None = None,
     ) -> Self:
-        """Take up any record, by default with the seats as it names them.
+        """Go on with any record, by default with the players that it names.
 
-        A person's game goes on in its own file, unless `file` is given. These go on in a new file:
-        a game of bots, a saved copy, one with other players than before, and one taken up after
-        only `move` of its moves.
+        A person's game goes on in its own file, from where it was left, and what was undone
+        can be redone. The game goes on in a new file if `file` is given, or if it is a game of
+        bots or a saved copy, has other players than before, or starts after only `move` moves.
         """
         record, source = load_record(path), Path(path).expanduser()
         count, person = record.game.num_players, seating.person_in(record.players)
@@ -146,7 +142,9 @@ class Table:
         against = against or [
             seating.recorded_agent(record, rival) for rival in seating.clockwise(count, seat)
         ]
-        labels = seating.labels_of(seating.seated(count, seat, against), name, record.players)
+        labels = seating.labels_of(
+            seating.rivals_by_seat(count, seat, against), name, record.players
+        )
         is_same = move is None and record.players in (labels, ())
         if file is None:
             is_own = is_same and person is not None and not files.is_copy(source)
@@ -155,18 +153,30 @@ class Table:
                 f"{file}: going on there would change its players or moves; name another file"
             )
         target = source if is_own else files.new_file(record.game, file)
+        if move is None and not is_own and (undone := files.load_undo(source, record)):
+            move = undone.move
         record = record if move is None else first_moves(record, move)
         return cls(record, seat, against, name, hint, target, is_new=not is_own)
 
     def close(self) -> None:
-        """Give up the file. No more moves can be made. A `with` block does this at its end."""
-        self._release()
+        """Unlock the file. No more moves can be made. A `with` block does this at its end."""
+        self._file.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *failure: object) -> None:
         self.close()
+
+    @property
+    def file(self) -> Path:
+        """Where the game is saved. It moves on rather than overwrite a finished game."""
+        return self._file.path
+
+    @property
+    def finished_file(self) -> Path | None:
+        """The file of the finished game that this one left by an undo and a different move."""
+        return self._file.finished_path
 
     @property
     def state(self) -> State:
@@ -195,7 +205,7 @@ class Table:
     @property
     def can_redo(self) -> bool:
         """Whether moves have been taken back, and no different one has been made since."""
-        return len(self.state.moves()) < len(self._line)
+        return len(self.state.moves()) < len(self._saved_moves)
 
     def view(self) -> View:
         """What the person may know."""
@@ -218,29 +228,29 @@ class Table:
         `then` has further actions, such as a high bid's, that count as the same move for `undo`.
         """
         self._require_turn()
-        place, trial, due = len(self.state.moves()), self.state.clone(), [action, *then]
-        while due:
+        played, trial, pending = len(self.state.moves()), self.state.clone(), [action, *then]
+        while pending:
             if trial.current_player != self.seat:
                 raise IllegalActionError("then: your turn ends before these actions do")
-            told = trial.num_events
-            trial.apply(due.pop(0))  # raises where the runner would take it as a forfeit
-            for event in trial.full_history(told)[1:]:  # the engine plays a lone action itself
-                if due and (event.kind, event.player, event.subject) == (
+            seen = trial.num_events
+            trial.apply(pending.pop(0))  # raises where the runner would take it as a forfeit
+            for event in trial.full_history(seen)[1:]:  # the engine plays a lone action itself
+                if pending and (event.kind, event.player, event.subject) == (
                     "decision",
                     self.seat,
-                    due[0],
+                    pending[0],
                 ):
-                    due.pop(0)
-        for each in trial.moves()[place:]:
+                    pending.pop(0)
+        for each in trial.moves()[played:]:
             self._runner.apply(_ROW, np.array([each], np.int64))
-        self._own_moves.append(place)
+        self._own_moves.append(played)
         self.recent = []
         self._changed()
 
     def advance(self) -> None:
         """Let bots move until the person sees something happen, or is to move.
 
-        Secret moves run together, so that not even their number shows.
+        Secret moves are made in one go, so that not even their number shows.
         """
         self._require_open()
         if self.is_over or self.is_persons_turn:
@@ -253,17 +263,17 @@ class Table:
                 if (after := self.view().history) != before:
                     shown = [(e.kind, e.player, e.subject) for e in after[len(before) :][:1]]
                     if shown == [("decision", seat, choice.action)]:
-                        self.recent.append(Move(seat, choice))
+                        self.recent.append(BotMove(seat, choice))
                     break
         finally:
             self._changed()
 
     def undo(self) -> None:
-        """Go back to before the person's last move. The file keeps it until a different one."""
+        """Take back the person's last move. It can be redone until a different one is made."""
         self._require_open()
         if not self.can_undo:
             raise IllegalActionError("there is no move of yours to take back")
-        self._undone_at.add(len(self.state.moves()))
+        self._redo_stops.add(len(self.state.moves()))
         self._go_to(self._own_moves.pop())
 
     def redo(self) -> None:
@@ -271,30 +281,32 @@ class Table:
         self._require_open()
         if not self.can_redo:
             raise IllegalActionError("there is no move to make again")
-        place = len(self.state.moves())
+        played = len(self.state.moves())
         if self.is_persons_turn:
-            self._own_moves.append(place)
-        self._go_to(min(stop for stop in {*self._undone_at, len(self._line)} if stop > place))
+            self._own_moves.append(played)
+        self._go_to(
+            min(stop for stop in {*self._redo_stops, len(self._saved_moves)} if stop > played)
+        )
 
     def hint(self) -> list[tuple[Choice, float]]:
-        """The adviser's share for each move that it rates from the person's view, best first."""
+        """The hint agent's share for each move that it rates, best first. It sees no secrets."""
         self._require_turn()
         try:
-            self._adviser.start(self.game, self.seat, self._agent_seed(self.state, self.seat))
-            shares = {int(a): float(share) for a, share in self._adviser.rate(self.view()).items()}
+            self._hinter.start(self.game, self.seat, self._agent_seed(self.state, self.seat))
+            shares = {int(a): float(share) for a, share in self._hinter.rate(self.view()).items()}
         except Exception as error:
-            raise AgentError(f"{self.adviser_name} gave no hint: {error}") from error
+            raise AgentError(f"{self.hint_name} gave no hint: {error}") from error
         rated = [(c, shares[c.action]) for c in self.choices() if 0 < shares.get(c.action, 0) <= 1]
         if not rated:
-            raise AgentError(f"{self.adviser_name} gave no legal move a share between 0 and 1")
+            raise AgentError(f"{self.hint_name} gave no legal move a share between 0 and 1")
         return sorted(rated, key=lambda pair: -pair[1])
 
     def save_copy(self) -> Path:
         """Keep the game as it stands, in a file that later moves leave alone."""
-        return files.save_copy(self.record(), self._home / self.file, self.state.round)
+        return files.save_copy(self.record(), self._file.absolute, self.state.round)
 
     def _require_open(self) -> None:
-        if not self._release.alive:
+        if not self._file.is_open:
             raise IllegalActionError("the table is closed")
 
     def _require_turn(self) -> None:
@@ -302,18 +314,21 @@ class Table:
         if not self.is_persons_turn:
             raise IllegalActionError("the game is over" if self.is_over else "it is not your turn")
 
-    def _go_to(self, place: int) -> None:
-        state = self.game.new_state(self._seed)
-        for action in self._line[:place]:
-            state.apply(action)
-        self._take_up(state)
+    def _go_to(self, count: int) -> None:
+        self._set_state(self._state_after(count))
         self._changed()
+
+    def _state_after(self, count: int) -> State:
+        state = self.game.new_state(self._seed)
+        for action in self._saved_moves[:count]:
+            state.apply(action)
+        return state
 
     def _agent_seed(self, state: State, seat: int) -> int:
         own = int(agent_seeds(self._seed, self.game.num_players)[0, seat])
         return child_seed(own, len(state.moves()))
 
-    def _take_up(self, state: State) -> None:
+    def _set_state(self, state: State) -> None:
         # Bots start afresh, since what they remember may not have happened in this state.
         seeds = [self._agent_seed(state, seat) for seat in range(self.game.num_players)]
         self._runner.take_up(0, state)
@@ -321,13 +336,13 @@ class Table:
         self.recent = []
 
     def _bot_move(self, seat: int) -> Choice:
-        """What went wrong may tell the bot's secrets, so it is only the error's cause."""
+        """Make one bot move. A bot's error may reveal its secrets, so ours only chains it."""
         before = self.state.clone()
-        place = len(before.moves())
+        played = len(before.moves())
         try:
-            if before.moves() == self._line[:place] and place < len(self._line):
-                # The person has repeated a move that was taken back, so the answer stands too.
-                self._runner.apply(_ROW, np.array([self._line[place]], np.int64))
+            if before.moves() == self._saved_moves[:played] and played < len(self._saved_moves):
+                # The person has repeated an undone move, so the bot repeats its answer.
+                self._runner.apply(_ROW, np.array([self._saved_moves[played]], np.int64))
             else:
                 self._runner.run(_ROW, decisions=1)
         except Exception as error:
@@ -338,14 +353,13 @@ class Table:
 
     def _changed(self) -> None:
         self.version, moves = _fresh_version(), self.state.moves()
-        if is_new := moves != self._line[: len(moves)]:
-            self._line, self._kept, self._undone_at = moves, self.record(), set()
-        if is_new or self.save_problem:
-            try:
-                self._kept.save((self._home / self.file).resolve())
-                self.save_problem = ""
-            except DataError as error:
-                self.save_problem = str(error)
+        if moves != self._saved_moves[: len(moves)]:
+            self._saved, self._saved_moves, self._redo_stops = self.record(), moves, set()
+        try:
+            self._file.save(self._saved, files.UndoPoint(len(moves), frozenset(self._redo_stops)))
+            self.save_problem = ""
+        except DataError as error:
+            self.save_problem = str(error)
 
 
 def first_moves(record: Record, count: int) -> Record:

@@ -1,4 +1,4 @@
-"""What one server holds: the table in play, and the games that are being looked back on."""
+"""What one server holds: the table in play, and the replays that it has opened."""
 
 import logging
 import threading
@@ -10,34 +10,36 @@ from future_energy_env.core.specs import AgentLike
 from future_energy_env.io.checks import check_whole
 from future_energy_env.io.errors import AgentError, InputError
 from future_energy_env.table import files, seating
-from future_energy_env.table.live import Table, first_moves
 from future_energy_env.table.replay import review_data
+from future_energy_env.table.table import Table, first_moves
+
+_GIVEN_RECORD = "record"  # the id of the replay that a server was started with
 
 
-class Study:
-    """A record and its review, which runs in the background."""
+class ServedReplay:
+    """A record, and its review, which runs in a background thread."""
 
     def __init__(self, record: Record, agents: dict[int, AgentLike] | None = None) -> None:
         self.record, self._agents = record, agents or {}
         self._status: dict[str, Any] = {"state": "idle"}
         self._stopping = threading.Event()
 
-    def status(self) -> dict[str, Any]:
+    def review_status(self) -> dict[str, Any]:
         """`state` is "idle", "running" with `done` and `total`, or "ended" with its outcome."""
         return self._status
 
-    def start(self, reviewer: Reviewer) -> None:
+    def start_review(self, reviewer: Reviewer) -> None:
         is_done = self._status.get("review", {}).get("isComplete")
         if self._status["state"] != "running" and not is_done:
             self._stopping.clear()
             self._progress(0, 1)
             threading.Thread(target=self._review, args=[reviewer], daemon=True).start()
 
-    def stop(self) -> None:
+    def stop_review(self) -> None:
         self._stopping.set()
 
     def agent(self, seat: int) -> AgentLike:
-        """Who played there, or the default agent if that one cannot be had."""
+        """The agent that played that seat, or the default one if that is not available."""
         try:
             return self._agents.get(seat) or seating.recorded_agent(self.record, seat)
         except AgentError:
@@ -50,49 +52,50 @@ class Study:
         try:
             review = reviewer(self.record, progress=self._progress, stop=self._stopping.is_set)
             self._status = {"state": "ended", "review": review_data(review)}
-        except Exception as error:  # the page would wait for ever
+        except Exception as error:  # or the page would wait for ever
             if not isinstance(error, InputError):
                 logging.getLogger(__name__).exception("The review failed")
             self._status = {"state": "ended", "problem": f"the review failed: {error}"}
 
 
-class Room:
-    """Opened on a table, or on a record.
+class ServerState:
+    """Starts with a table to play at, or with a record to watch.
 
     Attributes:
-        origin: The study and the move from which the table was taken up, if it was.
+        replays: By the id that their pages' addresses hold.
+        origin: The replay's id and the move from which the table plays on, if it does.
     """
 
     def __init__(self, subject: Table | Record, reviewer: Reviewer | None = None) -> None:
         self.table = subject if isinstance(subject, Table) else None
         self.reviewer = reviewer
-        self.studies = {"record": Study(subject)} if isinstance(subject, Record) else {}
+        self.replays = {_GIVEN_RECORD: ServedReplay(subject)} if isinstance(subject, Record) else {}
         self.origin: tuple[str, int] | None = None
 
-    def latest_study(self) -> str | None:
-        """None while the table's game goes on, since a replay shows every secret."""
+    def latest_replay(self) -> str | None:
+        """Its id. None while the table's game goes on, since a replay shows every secret."""
         if (table := self.table) is None:
-            return "record"
+            return _GIVEN_RECORD
         if not table.is_over:
             return None
-        self.studies.setdefault(table.version, Study(table.record(), table.agents))
+        self.replays.setdefault(table.version, ServedReplay(table.record(), table.agents))
         return table.version
 
-    def play_on(self, key: str, move: int, seat: int) -> None:
-        """Sit down in a position of that study. The new game gets a file of its own."""
-        study, old = self.studies[key], self.table
-        record, count = first_moves(study.record, move), study.record.game.num_players
+    def play_on(self, replay_id: str, move: int, seat: int) -> None:
+        """Replace the table by one at a position of that replay, with a file of its own."""
+        replay, old = self.replays[replay_id], self.table
+        record, count = first_moves(replay.record, move), replay.record.game.num_players
         seat = check_whole("seat", seat, 0, count - 1)
-        against = [study.agent(rival) for rival in seating.clockwise(count, seat)]
+        against = [replay.agent(rival) for rival in seating.clockwise(count, seat)]
         _, name = seating.person_in(record.players) or (seat, seating.DEFAULT_NAME)
-        hint = old.hinter if old else seating.DEFAULT_AGENT
+        hint = old.hint_agent if old else seating.DEFAULT_AGENT
         self.table = Table(record, seat, against, name, hint, files.new_file(record.game, None))
-        self.origin = key, move
+        self.origin = replay_id, move
         if old:
             old.close()
 
     def close(self) -> None:
-        for study in self.studies.values():
-            study.stop()
+        for replay in self.replays.values():
+            replay.stop_review()
         if self.table:
             self.table.close()
