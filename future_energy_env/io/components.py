@@ -41,7 +41,7 @@ class BaseComponents(Schema):
 
     @model_validator(mode="after")
     def _apply_numbering(self) -> Self:
-        """Order each table as `numbering` lists it. If their names differ, keep the written order."""
+        """Order each table as `numbering` lists it. If the names differ, keep its own order."""
         table_of = numbered("numbered table", self.numbered_tables)
         listed = {table_of(key, "numbering"): names for key, names in self.numbering.items()}
         tables = {}
