@@ -2,19 +2,15 @@
 
 from types import ModuleType
 
-from future_energy_env import games as games  # registers them
-from future_energy_env.core import deciders as _deciders  # noqa: F401 (plugs into `States`)
 from future_energy_env.core.agent import Agent
-from future_energy_env.core.batch import Batch, Step
+from future_energy_env.core.batch import Batch, Playouts, Step
 from future_energy_env.core.game import Game
 from future_energy_env.core.history import Event
-from future_energy_env.core.playouts import Playouts
 from future_energy_env.core.records import Record, load_record, load_state
 from future_energy_env.core.registry import game_ids, generate_components, load_game
 from future_energy_env.core.specs import make_agent
-from future_energy_env.core.state import State
-from future_energy_env.core.states import States
-from future_energy_env.core.view import View, ViewBatch
+from future_energy_env.core.state import State, View
+from future_energy_env.core.states import States, ViewBatch
 from future_energy_env.envs.registration import register_environments
 from future_energy_env.io.errors import (
     AgentError,
@@ -24,7 +20,9 @@ from future_energy_env.io.errors import (
     MissingExtraError,
     OptionError,
 )
-from future_energy_env.migrations import pickles as _old_names
+from future_energy_env.migrations import pickles as _old_pickles
+
+__version__ = "0.2.0"
 
 __all__ = [
     "Agent",
@@ -52,7 +50,7 @@ __all__ = [
     "make_agent",
 ]
 
-_old_names.answer_to_old_names()
+_old_pickles.install()
 _families = register_environments(__name__)
 
 

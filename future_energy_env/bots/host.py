@@ -31,11 +31,10 @@ from future_energy_env.bots.supervisor import adopt_orphans, end_descendants
 from future_energy_env.compiled.jit.cache import CACHE_VARIABLE
 from future_energy_env.core.agent import Agent, SlowToLoad, way_to_ask
 from future_energy_env.core.game import Game
-from future_energy_env.core.ruleset import RawEvent
 from future_energy_env.core.seeds import draw_uniform
 from future_energy_env.core.specs import make_agent
-from future_energy_env.core.state import State
-from future_energy_env.core.view import View, ViewBatch
+from future_energy_env.core.state import View
+from future_energy_env.core.states import ViewBatch
 from future_energy_env.io.checks import as_whole
 from future_energy_env.io.errors import InputError
 
@@ -104,8 +103,9 @@ def warm_up(game: Game, parts: Iterable[SlowToLoad] = ()) -> None:
 
 def warm_up_agents(game: Game, names: Iterable[str]) -> None:
     """The same, with the kernels of these built-in agents, which bots often call."""
-    agents = [make_agent(name) for name in names]
-    warm_up(game, list(SlowToLoad.living.values()) if agents else [])
+    with SlowToLoad.collect() as parts:
+        _ = [make_agent(name) for name in names]
+    warm_up(game, parts)
 
 
 def can_fork() -> bool:
@@ -148,11 +148,9 @@ def play(channel: Channel, agent: Agent, game: Game, player: int, seed: int) -> 
     except BaseException as error:
         channel.report(error)
     while (request := channel.receive())[0] == "act":
-        _, raw, events = request
-        position = np.frombuffer(bytearray(raw), game.engine.position_dtype)
         try:
             has_torch = has_torch or seed_torch(seed)
-            view = View(State(game, position), player, tuple(map(RawEvent._make, events)))
+            view = View.from_message(game, player, request[1])
             answer = ask(agent, view, stream)
             action = as_whole(answer)
             if action is not None and 0 <= action < game.num_actions:
@@ -199,8 +197,9 @@ def serve_bot(
             os.chdir(folder)
         if file_log:
             log_opened_files(file_log)
-        agent = make()
-        warm_up(game, list(SlowToLoad.living.values()))
+        with SlowToLoad.collect() as parts:
+            agent = make()
+        warm_up(game, parts)
     except BaseException as error:
         channel.report(error.__cause__ or error)
         channel.receive()

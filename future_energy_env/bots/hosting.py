@@ -17,8 +17,7 @@ from future_energy_env.bots.sandbox import package_folders
 from future_energy_env.compiled.jit.cache import CACHE_VARIABLE, cache_root
 from future_energy_env.core.agent import Agent
 from future_energy_env.core.game import Game
-from future_energy_env.core.state import State
-from future_energy_env.core.view import View
+from future_energy_env.core.state import State, View
 from future_energy_env.io.installed import is_library_path
 
 MOST_HOSTS = 8  # for each worker, however many entrants there are
@@ -57,7 +56,7 @@ class _PythonBot:
     _limits: Limits
 
     def act(self, view: View) -> tuple[int, float]:
-        request = ("act", view.redrawn.tobytes(), list(map(tuple, view._events)))
+        request = ("act", view.to_message())
         began = time.perf_counter()
         action = self._ask(request, self._limits.move_time, "a move").get("action")
         if type(action) is not int or not 0 <= action < view.game.num_actions:

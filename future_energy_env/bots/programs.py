@@ -13,12 +13,11 @@ from pydantic_core import to_json
 from future_energy_env.bots.folders import BotFolder
 from future_energy_env.bots.limits import START_TIME, Fault, Limits, Traces
 from future_energy_env.bots.process import BotProcess
-from future_energy_env.core.agent import Agent, require_decision
+from future_energy_env.core.agent import ExternalAgent, require_decision
+from future_energy_env.core.backend import RawEvent
 from future_energy_env.core.game import Game
 from future_energy_env.core.history import in_words, news_among
-from future_energy_env.core.ruleset import RawEvent
-from future_energy_env.core.state import State
-from future_energy_env.core.view import View
+from future_energy_env.core.state import State, View
 from future_energy_env.io.errors import AgentError, IllegalActionError
 
 PROTOCOL = 1
@@ -97,7 +96,7 @@ class ProgramBot:
         return self._close() or Traces()
 
 
-class ProgramAgent(Agent):
+class ProgramAgent(ExternalAgent):
     """Such a program outside a tournament, where a fault is an error."""
 
     def __init__(self, folder: BotFolder) -> None:

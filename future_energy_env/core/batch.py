@@ -1,31 +1,24 @@
-"""`Batch`: `States` with restarts and reused arrays, stepped and observed in one pass."""
+"""The two fastest ways to play: `Batch` steps many games at once, and playouts are whole games."""
 
-from __future__ import annotations
-
+import time
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from future_energy_env.compiled import NONE
-from future_energy_env.core.seeds import (
-    agent_seeds,
-    check_seed,
-    child_seeds,
-    next_deals,
-)
+from future_energy_env.core.backend import NONE
+from future_energy_env.core.definition import AnyGame, GameDefinition
+from future_energy_env.core.pickling import public
+from future_energy_env.core.seeds import agent_seeds, check_seed, child_seeds, next_deals
 from future_energy_env.core.state import State
 from future_energy_env.core.states import States
-from future_energy_env.core.threads import MAX_THREADS, over_slices
+from future_energy_env.core.threads import MAX_THREADS, Pace, ThreadPool
 from future_energy_env.io.checks import check_actions, check_whole
 from future_energy_env.io.errors import InputError
+from future_energy_env.migrations import pickles
 
-if TYPE_CHECKING:
-    from future_energy_env.core.game import Game
-
-# Bytes of observations that may be expected to stay in the processor's cache.
-_MOST_CACHED = 6 << 20
+MAX_PLAYOUTS = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -49,14 +42,18 @@ class Step:
     forfeited: NDArray[np.bool_]
     """Whether an illegal action ended the game."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return public("Step"), tuple(vars(self).values())
+
 
 class Batch:
     """Made by `Game.batch`. A finished game restarts at once. Threads never change a result."""
 
-    def __init__(self, game: Game, size: int, seed: int | None, threads: int) -> None:
-        self.game = game
+    def __init__(self, game: Any, size: int, seed: int | None, threads: int) -> None:
+        self.game: AnyGame = game
         self.size = size = check_whole("size", size, 1, States.MAX_ROWS)
         self.threads = check_whole("threads", threads, 1, MAX_THREADS)
+        self._pool = ThreadPool()
         self._states = States.blank(game, size)
         self._paid = np.zeros((size, game.num_players), np.float32)
         self._seed(seed)
@@ -96,31 +93,24 @@ class Batch:
         """Play one action in each game. If one is illegal and that raises, none is played."""
         self._require_reset()
         game, states, checked = self.game, self._states, check_actions(actions, self.size)
-        kernels = game.engine.kernels
-        is_strict = game.on_illegal == "raise"
-        if is_strict and kernels.first_illegal(states.positions, states.rows, checked) != NONE:
+        backend, is_strict = game.backend, game.on_illegal == "raise"
+        if is_strict and backend.first_illegal(states.positions, states.rows, checked) != NONE:
             live = np.flatnonzero(~states.done)  # odd components can end a game as it is dealt
             states.refuse_illegal(live, checked[live])
-        step_batch = kernels.step_batch
-        is_large = self._step.observation.nbytes > _MOST_CACHED
-        draft_size = game.ruleset.observation_layout.size * is_large
-        outputs = (self._paid, *vars(self._step).values())
+        arrays = (states.positions, checked, self._seeds, self._paid, *vars(self._step).values())
+        batch_bytes = self._step.observation.nbytes
 
         def work(part: slice) -> None:
-            inputs = states.positions[part], checked[part], self._seeds[part]
-            rest = np.empty(draft_size, np.float32), *[out[part] for out in outputs]
-            step_batch(game.rules, *inputs, *game.reward_settings, *rest)
+            backend.step_batch(game.reward, batch_bytes, *[array[part] for array in arrays])
 
-        over_slices(work, 0, self.size, self.threads)
+        self._pool.over_slices(work, 0, self.size, self.threads)
         game.append_rules(self._step.observation)
         return self._step
 
     def sample_actions(self) -> NDArray[np.int64]:
         """A uniformly random legal action for each game."""
         self._require_reset()
-        actions = np.empty(self.size, np.int64)
-        self.game.engine.kernels.sample_rows(self._states.positions, self._streams, actions)
-        return actions
+        return self.game.backend.random_actions(self._states.positions, self._streams)
 
     def state(self, index: int) -> State:
         """A copy of one game as it stands, without history."""
@@ -131,8 +121,46 @@ class Batch:
         if not self._started:
             raise InputError("the batch has no games yet; call reset() first")
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        fields = {key: value for key, value in vars(self).items() if key != "_pool"}
+        return public("Batch"), (self.game, self.size, 0, self.threads), fields
+
     def __setstate__(self, stored: dict[str, Any]) -> None:
-        if "_positions" in stored:  # pickled by the first release, with other names for the fields
-            game, raw = stored["game"], bytearray(stored.pop("_positions").tobytes())
-            stored["_states"] = States(game, np.frombuffer(raw, game.engine.position_dtype))
-        vars(self).update(stored)
+        vars(self).update(pickles.batch_fields(stored), _pool=ThreadPool())
+
+
+@dataclass(frozen=True)
+class Playouts:
+    """What `Game.playouts` returns: a row for each game."""
+
+    scores: NDArray[np.int32]
+    """Games × seats."""
+    winners: NDArray[np.bool_]
+    """Games × seats; several may share a win."""
+    decisions: NDArray[np.int64]
+    """How many each game took, not counting those that the engine plays itself."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return public("Playouts"), tuple(vars(self).values())
+
+
+def play_random_games(game: GameDefinition, games: int, seed: int | None, threads: int) -> Playouts:
+    games = check_whole("games", games, 0, MAX_PLAYOUTS)
+    threads = check_whole("threads", threads, 1, MAX_THREADS)
+    run_seed = check_seed(seed)
+    shape = (games, game.num_players)
+    out = Playouts(np.empty(shape, np.int32), np.empty(shape, bool), np.empty(games, np.int64))
+
+    def play(part: slice) -> None:
+        seeds = child_seeds(run_seed, np.arange(part.start, part.stop))
+        streams = agent_seeds(seeds, 1).ravel().astype(np.uint64)
+        results = out.scores[part], out.winners[part], out.decisions[part]
+        game.backend.play_deals(seeds, streams, *results)
+
+    pool, pace, played = ThreadPool(), Pace(first=256), 0
+    while played < games:
+        stop, began = min(games, played + pace.amount), time.perf_counter()
+        pool.over_slices(play, played, stop, threads)
+        pace.adjust(stop - played, time.perf_counter() - began)
+        played = stop
+    return out

@@ -1,34 +1,71 @@
-"""Copying an agent for a further seat: deeply, but sharing models and what cannot be copied."""
+"""One agent object in several seats: who has the object itself, and how the others get copies."""
 
 import copy
+import sys
 import types
+import weakref
 from collections.abc import Collection, Iterator
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from future_energy_env.core.agent import Agent
 from future_energy_env.io.installed import is_installed_class
 
-# By package and name, so that none of them has to be imported.
-_MODELS = {
-    ("torch", "Module"),
-    ("stable_baselines3", "BaseAlgorithm"),
+# Classes go by package and name, so that none of them has to be imported.
+# These hold weights, or what only training uses. Playing does not change them.
+_SHARED = {
+    ("torch", "Parameter"),
+    ("torch", "Optimizer"),
     ("onnxruntime", "Session"),
     ("sklearn", "BaseEstimator"),
-    ("keras", "Layer"),
-    ("flax", "Module"),
     ("xgboost", "Booster"),
     ("lightgbm", "Booster"),
 }
+_NETWORK, _TENSOR = ("torch", "Module"), ("torch", "Tensor")
+_TRAINER = ("stable_baselines3", "BaseAlgorithm")
 _PLAIN = (str, bytes, int, float, types.NoneType, np.ndarray, np.generic, np.random.Generator)
 _CODE = (type, types.FunctionType, types.BuiltinFunctionType)
 
 
+class Claim(weakref.ref[Agent]):
+    """Says that `holder` is using an agent object, until it drops the claim or another is made.
+
+    A claim is a weak reference, so it can be found from the agent and yet leaves no trace in it.
+    """
+
+    _holder: weakref.ref[Any] | None
+
+    def __new__(cls, agent: Agent, holder: object) -> Self:
+        return super().__new__(cls, agent)
+
+    def __init__(self, agent: Agent, holder: object) -> None:
+        for earlier in self._on(agent):
+            earlier._holder = None
+        self._holder = weakref.ref(holder)
+
+    @staticmethod
+    def _on(agent: Agent) -> list["Claim"]:
+        return [each for each in weakref.getweakrefs(agent) if isinstance(each, Claim)]
+
+    @staticmethod
+    def holder_of(agent: Agent) -> Any:
+        """Whoever claimed the agent last, or None."""
+        return next((each._holder() for each in Claim._on(agent) if each._holder), None)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return types.NoneType, ()  # a copy of the holder has not claimed anything
+
+
 def copy_agent(agent: Agent) -> Agent:
-    shared: dict[int, Any] = {}
-    _find_shared(agent, shared, {})
-    return copy.deepcopy(agent, shared)
+    """A deep copy that shares only weights, and what cannot be copied.
+
+    A network is copied around its weights, since it may keep a recurrent state.
+    """
+    memo: dict[int, Any] = {}
+    seen: dict[int, Any] = {}  # keeps what `memo` names alive, or another object could take its id
+    _fill_memo(agent, memo, seen)
+    return copy.deepcopy(agent, memo)
 
 
 def parts_of(thing: Any) -> list[Any]:
@@ -44,31 +81,53 @@ def parts_of(thing: Any) -> list[Any]:
     return [list(part) if isinstance(part, Iterator) else part for part in parts]
 
 
-def _is_model(thing: Any) -> bool:
-    kinds = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(thing).__mro__}
-    return not kinds.isdisjoint(_MODELS) and not isinstance(thing, Agent)
+def _classes_of(thing: Any) -> set[tuple[str, str]]:
+    return {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(thing).__mro__}
 
 
-def _find_shared(thing: Any, shared: dict[int, Any], seen: dict[int, Any]) -> bool:
-    """Returns whether the thing holds something that cannot be copied."""
+def _fill_memo(thing: Any, memo: dict[int, Any], seen: dict[int, Any]) -> bool:
+    """Put in `deepcopy`'s memo what it must not copy itself.
+
+    Returns whether the thing holds something that cannot be copied.
+    """
     if isinstance(thing, _PLAIN + _CODE) or id(thing) in seen:
         return False
-    seen[id(thing)] = thing  # kept, or a later object could take its id
-    if _is_model(thing):
-        shared[id(thing)] = thing
+    seen[id(thing)] = thing
+    classes = set() if isinstance(thing, Agent) else _classes_of(thing)
+    if not classes.isdisjoint(_SHARED):
+        memo[id(thing)] = thing
+        return False
+    if _TENSOR in classes:  # `deepcopy` refuses one that was computed with gradients on
+        memo[id(thing)] = thing.detach().clone()
+        return False
+    if _TRAINER in classes:  # its networks play; its environment, buffers and logger do not
+        for part in vars(thing).values():
+            if _NETWORK in _classes_of(part):
+                _fill_memo(part, memo, seen)
+            else:
+                memo.setdefault(id(part), part)
         return False
     try:
-        if hasattr(thing, "__deepcopy__") and not isinstance(thing, Agent):
-            copy.deepcopy(thing, dict(shared))
+        if _NETWORK in classes and not _is_script(thing):
+            parts = [vars(thing)]
+        elif hasattr(thing, "__deepcopy__") and not isinstance(thing, Agent):
+            copy.deepcopy(thing, dict(memo))
             return False
-        parts = parts_of(thing)
+        else:
+            parts = parts_of(thing)
     except Exception:  # each library refuses in its own way
         pass
     else:
-        is_stuck = sum(_find_shared(part, shared, seen) for part in parts) > 0
-        # A library's client is shared whole. The user's own holder is not: it may be a memory.
+        is_stuck = sum(_fill_memo(part, memo, seen) for part in parts) > 0
+        # A library's object that holds a lock or a socket, such as a client, is shared whole.
+        # A container, a network or the user's own object is copied around it: it may be a memory.
         is_holder = isinstance(thing, Agent | Collection | types.SimpleNamespace | types.MethodType)
-        if not is_stuck or is_holder or not is_installed_class(type(thing)):
+        if not is_stuck or is_holder or _NETWORK in classes or not is_installed_class(type(thing)):
             return is_stuck
-    shared[id(thing)] = thing
+    memo[id(thing)] = thing
     return True
+
+
+def _is_script(network: Any) -> bool:
+    """A TorchScript module keeps its attributes in C++, and is copied whole."""
+    return isinstance(network, sys.modules["torch"].jit.ScriptModule)

@@ -1,11 +1,11 @@
-"""The end of a game in which a substitute played on for those who forfeited."""
+"""The result of a tournament game in which a substitute played on for seats that forfeited."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
+from future_energy_env.core.state import State
 
-from future_energy_env.core.state import State, copy_position
+FORFEITED_STATE_FORMAT = 3  # adds the key "disqualified". Other states are still saved as 2.
 
 
 class Forfeit(NamedTuple):
@@ -15,18 +15,18 @@ class Forfeit(NamedTuple):
 
 
 class Adjudged(State):
-    """A finished game with those seats in last place, and without points. The first is named."""
+    """A finished game with some seats disqualified: they come last, and have no points.
+
+    Its `forfeiter` is the first of those seats.
+    """
 
     def __init__(
         self, played: State, seats: Sequence[int], forfeits: tuple[Forfeit, ...] = ()
     ) -> None:
-        position, forfeiters = copy_position(played.position), list(seats)
-        position["points"][0, forfeiters] = min(0, *played.scores())
-        position["tiebreak"][0, forfeiters] = np.iinfo(position["tiebreak"].dtype).min
-        position["forfeiter"] = forfeiters[0]
-        super().__init__(played.game, position, played.seed, bytes(played._events))
-        self._played, self._forfeiters = played.clone(), forfeiters
-        self.forfeits = forfeits
+        self._played, self._forfeiters, self.forfeits = played.clone(), list(seats), forfeits
+        position = played.game.backend.copy(played.position)
+        played.game.backend.disqualify(position, self._forfeiters)
+        super().__init__(played.game, position, played.seed, played._events)
 
     @property
     def end_cause(self) -> str | None:
@@ -42,5 +42,13 @@ class Adjudged(State):
     def clone(self) -> State:
         return Adjudged(self._played, self._forfeiters, self.forfeits)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Adjudged, (self._played, self._forfeiters, self.forfeits)
+    def _with_history(self, seed: int | None, events: bytes) -> State:
+        return Adjudged(self._played._with_history(seed, events), self._forfeiters, self.forfeits)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The game as it was played, and who was then disqualified."""
+        return self._played.to_dict() | {
+            "format": FORFEITED_STATE_FORMAT,
+            "disqualified": list(self._forfeiters),
+            "forfeits": [forfeit._asdict() for forfeit in self.forfeits],
+        }

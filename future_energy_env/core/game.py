@@ -1,4 +1,4 @@
-"""`Game`: one variant of a game, fixed, from which states and batches are made."""
+"""`Game`: one variant of a game, from which states and batches are made."""
 
 import functools
 from collections.abc import Mapping
@@ -7,25 +7,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.compiled.payoffs import Reward
-from future_energy_env.core.batch import Batch
-from future_energy_env.core.layouts import Block, Board, ObservationLayout
-from future_energy_env.core.playouts import Playouts, play_random_games
+from future_energy_env.core.backend import Positions
+from future_energy_env.core.batch import Batch, Playouts, play_random_games
+from future_energy_env.core.deciders import play_states
+from future_energy_env.core.definition import GameDefinition
+from future_energy_env.core.pickling import public
 from future_energy_env.core.restoring import state_from_dict
-from future_energy_env.core.rule_vector import scaled_rules
 from future_energy_env.core.ruleset import Ruleset
 from future_energy_env.core.seeds import check_seed, child_seeds
 from future_energy_env.core.state import State
 from future_energy_env.core.states import States
-from future_energy_env.io.checks import check_action, check_whole
-from future_energy_env.io.errors import DataError, IllegalActionError, OptionError, unknown
-from future_energy_env.io.schema import differences, numbered
+from future_energy_env.io.checks import Numbers, check_whole
 
-_ON_ILLEGAL = ("raise", "forfeit")
+BUILT_IN_GAMES = "future_energy_env.games"
 
 
-class Game:
-    """Made by `load_game`. It holds no play, so any number of states and threads can share it.
+class Game(GameDefinition):
+    """Made by `load_game`. It never changes, so any number of states and threads can share it.
 
     Attributes:
         name: The game's id, with its version.
@@ -38,105 +36,10 @@ class Game:
         observe_rules: Whether observations end with `rule_vector`, as the block "rules".
     """
 
-    source = ""  # for reports: what the user's own components are called
-
-    def __init__(
-        self,
-        ruleset: Ruleset,
-        reward: str | None = None,
-        on_illegal: str = "raise",
-        observe_rules: bool = False,
-    ) -> None:
-        self.ruleset = ruleset
-        self.name = ruleset.game_id()
-        self.num_players: int = ruleset.options.num_players
-        if not isinstance(observe_rules, bool):
-            raise OptionError(f"observe_rules: should be true or false, not {observe_rules!r:.60}")
-        self.observe_rules = observe_rules
-        self.observation_layout = ruleset.observation_layout
-        if observe_rules:
-            blocks = (*self.observation_layout.values(), Block("rules", 1, self.rule_names))
-            self.observation_layout = ObservationLayout(*blocks)
-        self.action_layout = ruleset.action_layout
-        self.observation_size = self.observation_layout.size
-        self.num_actions = ruleset.action_layout.size
-
-        solo = self.num_players == 1
-        self.reward = ("score" if solo else "win") if reward is None else reward
-        if self.reward not in Reward.labels():
-            raise OptionError(unknown("reward", reward, Reward.labels()))
-        if solo and self.reward != "score":
-            raise OptionError(f"reward {reward!r} needs rivals; solo play allows only 'score'")
-        if on_illegal not in _ON_ILLEGAL:
-            raise OptionError(unknown("on_illegal", on_illegal, _ON_ILLEGAL))
-        self.on_illegal = on_illegal
-
-        self.engine = ruleset.engine()
-        self.rules = ruleset.rules
-        self.reward_settings = (int(Reward[self.reward.upper()]), ruleset.max_score())
-        self._action_names = tuple(ruleset.action_names())
-        self._actions = numbered("action", self._action_names, ruleset.other_action_names().items())
-
-    @property
-    def options(self) -> dict[str, Any]:
-        """The game's own options, defaults included."""
-        return self.ruleset.options.model_dump(mode="json")
-
-    @property
-    def components(self) -> dict[str, Any]:
-        """The component file's content, with overrides applied."""
-        return self.ruleset.components.model_dump(mode="json")
-
-    @functools.cached_property
-    def board(self) -> Board:
-        """The `sites` by name and the `links` by their ends, in the observation's order."""
-        return self.ruleset.board()
-
-    @functools.cached_property
-    def rule_names(self) -> tuple[str, ...]:
-        """What each entry of `rule_vector` is. They are the same for all variants of a game."""
-        return tuple(self._scaled_rules)
-
-    @functools.cached_property
-    def rule_vector(self) -> NDArray[np.float32]:
-        """The rule numbers and options, each in [0, 1]. Read-only."""
-        vector = np.array(list(self._scaled_rules.values()), np.float32)
-        vector.flags.writeable = False
-        return vector
-
-    @functools.cached_property
-    def _scaled_rules(self) -> dict[str, float]:
-        return scaled_rules(self.ruleset)
-
-    def append_rules(self, observations: NDArray[np.float32]) -> NDArray[np.float32]:
-        # Kernels write only the game's own blocks, which come first.
-        if self.observe_rules:
-            observations[..., self.ruleset.observation_layout.size :] = self.rule_vector
-        return observations
-
-    def describe(self) -> dict[str, Any]:
-        """All that defines this variant, as JSON data."""
-        described = {"game": self.name, "options": self.options, "components": self.components}
-        return described | ({"observe_rules": True} if self.observe_rules else {})
-
-    def rules_text(self) -> str:
-        """The rules in plain text, with this variant's numbers. It goes with `View.prompt`."""
-        return self.ruleset.rules_text()
-
-    def action_name(self, action: int) -> str:
-        """The name by which records and `parse_action` know the action."""
-        return self._action_names[check_action(action, self.num_actions)]
-
-    def parse_action(self, name: str) -> int:
-        """The action of that name, in any letter case, and with a link's ends in either order."""
-        try:
-            return self._actions(name)
-        except DataError as error:
-            raise IllegalActionError(str(error)) from None
-
     def new_state(self, seed: int | None = None) -> State:
         """A fresh deal. One seed gives the same decks and dice, whatever is played."""
-        return State.deal(self, check_seed(seed))
+        seed, log = check_seed(seed), bytearray()
+        return State(self, self.backend.deal(seed, log), seed, log)
 
     def state_from_dict(self, data: Mapping[str, Any]) -> State:
         """The state that `State.to_dict` described. Raises `DataError` if it cannot be played."""
@@ -148,21 +51,6 @@ class Game:
         states.deal(states.rows, child_seeds(check_seed(seed), states.rows))
         return states
 
-    def states_at(self, positions: NDArray[np.void]) -> States:
-        return States(self, positions)
-
-    def require_same(self, other: "Game") -> None:
-        """Refuse a game whose positions mean something else."""
-        if other is not self and other._identity != self._identity:
-            mine, theirs = ({**game.describe(), "reward": game.reward} for game in (self, other))
-            found = (f"{key} is {a!r:.40} and {b!r:.40}" for key, a, b in differences(mine, theirs))
-            cause = next(found, "their components are in another order")
-            raise OptionError(f"states of different games cannot be mixed: {cause}")
-
-    @functools.cached_property
-    def _identity(self) -> tuple[Any, ...]:
-        return self.name, self.reward, self.observe_rules, self.rules.tobytes(), self._action_names
-
     def batch(self, size: int, seed: int | None = None, threads: int = 1) -> Batch:
         """That many games to step together, which restart as they end."""
         return Batch(self, size, seed, threads)
@@ -171,17 +59,46 @@ class Game:
         """Play whole games with uniformly random legal moves."""
         return play_random_games(self, games, seed, threads)
 
-    def __repr__(self) -> str:
-        options = ", ".join(f"{key}={value!r}" for key, value in self.options.items())
-        return f"Game({self.name}, {options}{', observe_rules=True' * self.observe_rules})"
+    # A state makes a `States`, and a `States` runs agents, by asking its game.
+
+    def states_at(self, positions: Positions) -> States:
+        return States(self, positions)
+
+    def _play_states(
+        self, states: States, agent: Any, seeds: Numbers, decisions: int | None
+    ) -> NDArray[np.int32]:
+        return play_states(states, agent, seeds, decisions)
+
+    @functools.cached_property
+    def engine(self) -> Any:  # TEMPORARY
+        return self.backend.engine  # type: ignore[attr-defined]
+
+    @functools.cached_property
+    def rules(self) -> Any:  # TEMPORARY
+        return self.backend.rules  # type: ignore[attr-defined]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        parts = (type(self.ruleset), self.ruleset.options, self.ruleset.components)
-        return _unpickle, (*parts, self.reward, self.on_illegal, self.observe_rules)
+        ruleset = self.ruleset
+        if not type(ruleset).__module__.startswith(BUILT_IN_GAMES):  # so it has no name to load by
+            parts = type(ruleset), ruleset.options, ruleset.components
+            return _unpickle, (*parts, self.reward, self.on_illegal, self.observe_rules)
+        load = functools.partial(
+            public("load_game"),
+            components=self.components,
+            reward=self.reward,
+            on_illegal=self.on_illegal,
+            observe_rules=self.observe_rules,
+            **self.options,
+        )
+        return load, (self.name,), {"source": self.source}
+
+    def __copy__(self) -> "Game":
+        return self
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Game":
         return self
 
 
 def _unpickle(ruleset: type[Ruleset], options: Any, components: Any, *settings: Any) -> Game:
+    """Stored pickles call this by its name."""
     return Game(ruleset(options, components), *settings)

@@ -3,10 +3,12 @@
 import functools
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from enum import IntEnum
+from typing import Any, NamedTuple
 
-from future_energy_env.compiled import DECISION, NOBODY, Code
-from future_energy_env.core.ruleset import RawEvent, Ruleset
+from future_energy_env.core.backend import DECISION, NOBODY, RawEvent
+from future_energy_env.core.pickling import public
+from future_energy_env.core.ruleset import Ruleset
 
 
 class Event(NamedTuple):
@@ -28,19 +30,18 @@ class Event(NamedTuple):
     def __str__(self) -> str:
         return self.text
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return public("Event"), tuple(self)
+
 
 def chosen_moves(events: Iterable[RawEvent]) -> list[tuple[int, int]]:
-    """Each seat and action, but for those that the engine played."""
+    """The seat and action of each move, without the forced ones that the engine played."""
     return [(e.player, e.subject) for e in events if e.kind == DECISION and not e.amount]
 
 
-def chosen_actions(events: Iterable[RawEvent]) -> list[int]:
-    return [action for _, action in chosen_moves(events)]
-
-
 @functools.cache
-def _labels(kinds: type[Code]) -> tuple[str, ...]:
-    return kinds.labels()
+def _labels(kinds: type[IntEnum]) -> tuple[str, ...]:
+    return tuple(kind.name.lower() for kind in kinds)
 
 
 def in_words(ruleset: Ruleset, events: Sequence[RawEvent]) -> tuple[Event, ...]:
@@ -60,7 +61,10 @@ def in_words(ruleset: Ruleset, events: Sequence[RawEvent]) -> tuple[Event, ...]:
 
 
 def news_among(events: Sequence[RawEvent], known: Sequence[RawEvent]) -> tuple[RawEvent, ...]:
-    """Not just the last ones: rivals' secret moves come to light among those known before."""
+    """The events that are not among the known ones.
+
+    They need not be the last: a rival's secret moves are revealed in their place in the history.
+    """
     if events[: len(known)] == known:
         return tuple(events[len(known) :])
     unmatched, news = Counter(known), []

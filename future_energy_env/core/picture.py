@@ -1,11 +1,11 @@
 """A whole picture: the header that all games share, above the game's own drawing."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
+from future_energy_env.core.backend import Position
+from future_energy_env.core.definition import AnyGame
 from future_energy_env.core.ruleset import seat_name
 from future_energy_env.drawing.canvas import HEIGHT, TOP, WIDTH, Canvas
 from future_energy_env.drawing.fonts import text_width
@@ -13,13 +13,24 @@ from future_energy_env.drawing.geometry import Box
 from future_energy_env.drawing.palette import GOLD, INK, PAPER, WHITE, mix
 from future_energy_env.io.errors import OptionError
 
-if TYPE_CHECKING:
-    from future_energy_env.core.state import State
-
 _BAR = Box(0, 0, WIDTH, TOP - 10)
 _MIDDLE = _BAR.centre[1]
 _SOFT = mix(WHITE, INK, 0.25)
 _SEAT_NAME = re.compile(r"\bplayer_(\d)\b")
+
+
+class Drawable(Protocol):
+    """What a picture needs of a `State`."""
+
+    game: AnyGame
+    position: Position
+
+    @property
+    def current_player(self) -> int | None: ...
+    @property
+    def round(self) -> int: ...
+    def scores(self) -> list[int]: ...
+    def winners(self) -> list[int]: ...
 
 
 def with_names(text: str, names: Sequence[str]) -> str:
@@ -28,7 +39,8 @@ def with_names(text: str, names: Sequence[str]) -> str:
     return _SEAT_NAME.sub(lambda match: known.get(match[1], match[0]), text)
 
 
-def paint(state: State, viewer: int | None, names: Sequence[str] = ()) -> Canvas:
+def paint(state: Drawable, viewer: int | None, names: Sequence[str] = ()) -> Canvas:
+    """The table as the viewer sees it, with these names for the seats."""
     count = state.game.num_players
     if isinstance(names, str) or len(names) not in (0, count):
         raise OptionError(f"names: expected a list of {count}, one for each seat")
@@ -39,14 +51,15 @@ def paint(state: State, viewer: int | None, names: Sequence[str] = ()) -> Canvas
     return canvas
 
 
-def _draw_header(canvas: Canvas, state: State) -> None:
-    news = "The end" if state.is_terminal else canvas.notice
+def _draw_header(canvas: Canvas, state: Drawable) -> None:
+    is_over = state.current_player is None
+    news = "The end" if is_over else canvas.notice
     canvas.caption = f"Round {state.round}" + (f" · {news}" if news else "")
     canvas.rect(_BAR, INK)
     x = 40 + canvas.text(18, _MIDDLE, state.game.ruleset.title, 20, WHITE, bold=True)
     x += 28 + canvas.text(x, _MIDDLE, f"Round {state.round}", 16, _SOFT)
     right = WIDTH - 18.0
-    if canvas.notice and not state.is_terminal:
+    if canvas.notice and not is_over:
         middle = right - text_width(canvas.notice, 15, True) / 2 - 6
         right = canvas.pill(middle, _MIDDLE, canvas.notice, GOLD, INK, 15).x - 12
 

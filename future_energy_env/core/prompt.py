@@ -4,31 +4,31 @@ import itertools
 import re
 from collections.abc import Sequence
 
-from future_energy_env.compiled import DECISION
+from future_energy_env.core.backend import DECISION, Position, RawEvent
 from future_energy_env.core.history import news_among
-from future_energy_env.core.ruleset import PositionArray, RawEvent, Ruleset, seat_name
+from future_energy_env.core.ruleset import Ruleset, seat_name
 from future_energy_env.core.text import commas
 from future_energy_env.drawing import Choice
 
 _MOST_IN_FULL = 20  # moves on one line; beyond that their first word is given once
 
 
-def table_text(ruleset: Ruleset, position: PositionArray, viewer: int | None) -> str:
+def table_text(ruleset: Ruleset, position: Position, viewer: int | None) -> str:
     table = ruleset.render_text(position, viewer)
     return "\n".join([table, *ruleset.table_notes(position, viewer)])
 
 
 def prompt_text(
     ruleset: Ruleset,
-    position: PositionArray,
+    position: Position,
     player: int,
     events: Sequence[RawEvent],
     legal: Sequence[int],
 ) -> str:
-    """`events` are those that the player has seen."""
+    """The text of `View.prompt`. `events` are those that the player has seen."""
     sections = [f"You are {seat_name(player)}.", table_text(ruleset, position, player)]
     known = _known_at_last_decision(ruleset, position, player, events)
-    if news := _told(ruleset, news_among(events, known)):
+    if news := _narrate(ruleset, news_among(events, known)):
         since = "Since your last decision" if known else "So far"
         sections.append("\n".join([f"{since}:", *news]))
     if legal:
@@ -38,7 +38,7 @@ def prompt_text(
 
 
 def _known_at_last_decision(
-    ruleset: Ruleset, position: PositionArray, player: int, events: Sequence[RawEvent]
+    ruleset: Ruleset, position: Position, player: int, events: Sequence[RawEvent]
 ) -> Sequence[RawEvent]:
     for place in reversed(range(len(events))):
         kind, who, _, _, was_forced = events[place]
@@ -47,8 +47,8 @@ def _known_at_last_decision(
     return []
 
 
-def _told(ruleset: Ruleset, events: Sequence[RawEvent]) -> list[str]:
-    """Sentences in a row about one seat become one line."""
+def _narrate(ruleset: Ruleset, events: Sequence[RawEvent]) -> list[str]:
+    """The events as lines. Consecutive sentences about one seat share a line."""
     lines = []
     told = [(event.player, text) for event in events if (text := ruleset.describe_event(event))]
     for player, run in itertools.groupby(told, lambda pair: pair[0]):
@@ -58,7 +58,7 @@ def _told(ruleset: Ruleset, events: Sequence[RawEvent]) -> list[str]:
 
 
 def _moves(names: Sequence[str], choices: Sequence[Choice]) -> list[str]:
-    """Those of a kind with the same terms share a line."""
+    """The legal moves as lines. Moves of one kind with the same cost and effect share a line."""
     lines: dict[tuple[str, str], list[str]] = {}
     for choice in choices:
         name = names[choice.action]

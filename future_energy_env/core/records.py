@@ -1,14 +1,16 @@
 """Game records: a seed and the moves by name, with all that is needed to play them again."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Annotated, Any
 
 from future_energy_env.core.forfeits import Adjudged, Forfeit
 from future_energy_env.core.game import Game
+from future_energy_env.core.pickling import public
 from future_energy_env.core.registry import game_from_description
+from future_energy_env.core.restoring import SavedForfeit, state_format
 from future_energy_env.core.seeds import MAX_SEED
-from future_energy_env.core.state import STATE_FORMAT, State
+from future_energy_env.core.state import State
 from future_energy_env.io.errors import (
     DataError,
     IllegalActionError,
@@ -22,7 +24,7 @@ from future_energy_env.io.files import (
     read_json,
     write_json,
 )
-from future_energy_env.io.schema import Name, Schema, Whole, validate, within
+from future_energy_env.io.schema import Schema, Whole, validate, within
 
 RECORD_FORMAT = 2
 
@@ -32,12 +34,6 @@ class _Result(Schema):
     winners: list[Whole]
     end_cause: str
     forfeiter: Whole | None = None
-
-
-class _Forfeit(Schema):
-    seat: Whole
-    move: Whole
-    kind: Name
 
 
 class _SavedRecord(Schema):
@@ -51,7 +47,8 @@ class _SavedRecord(Schema):
     players: list[str] = []  # noqa: RUF012 (pydantic copies it)
     actions: list[str]
     result: _Result | None
-    forfeits: list[_Forfeit] = []  # noqa: RUF012
+    forfeits: list[SavedForfeit] = []  # noqa: RUF012
+    agents: list[str] = []  # noqa: RUF012
 
 
 def _result_of(state: State) -> dict[str, Any] | None:
@@ -83,6 +80,12 @@ class Record:
     forfeits: tuple[Forfeit, ...] = ()
     """In a tournament, each `seat` that forfeited, with the `move` from which a substitute played
     for it, and the `kind` of fault. The result and the last state have them in last place."""
+    agents: tuple[str, ...] = ()
+    """Who played each seat, as `make_agent` takes it, or "" for a player that has no such name.
+    It is set only if a name in `players` is just a label."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "forfeits", tuple(map(Forfeit._make, self.forfeits)))
 
     @classmethod
     def from_state(cls, state: State, players: Sequence[str] = ()) -> "Record":
@@ -137,6 +140,7 @@ class Record:
             # As text, since many JSON readers round large numbers.
             "seed": str(self.seed),
             "players": list(self.players),
+            **({"agents": list(self.agents)} if self.agents else {}),
             "result": self.result,
             **({"forfeits": [each._asdict() for each in self.forfeits]} if self.forfeits else {}),
             "actions": list(self.actions),
@@ -150,18 +154,24 @@ class Record:
             version = check_format(data, "record", RECORD_FORMAT)
             saved = validate(_SavedRecord, data)
             game = game_from_description(data, first_release=version == 1)
-            if len(saved.players) not in (0, game.num_players):
-                raise DataError(f"players: expected {game.num_players} names, or none")
+            for key, names in (("players", saved.players), ("agents", saved.agents)):
+                if len(names) not in (0, game.num_players):
+                    raise DataError(f"{key}: expected {game.num_players} names, or none")
             forfeits = tuple(Forfeit(**each.model_dump()) for each in saved.forfeits)
             if not all(0 <= each.seat < game.num_players for each in forfeits):
                 raise DataError(f"forfeits: expected seats from 0 to {game.num_players - 1}")
         result = saved.result.model_dump() if saved.result else None
-        players = tuple(saved.players)
-        return cls(game, saved.seed, tuple(saved.actions), result, players, source, forfeits)
+        actions, players, agents = map(tuple, (saved.actions, saved.players, saved.agents))
+        return cls(game, saved.seed, actions, result, players, source, forfeits, agents)
 
     def save(self, path: PathLike) -> None:
         """Write `to_dict()` to a file for `load_record`."""
         write_json(path, self.to_dict())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        given = {each.name: getattr(self, each.name) for each in fields(self)}
+        given["forfeits"] = tuple(map(tuple, self.forfeits))
+        return public("Record"), tuple(given.values())
 
 
 def load_record(path: PathLike) -> Record:
@@ -173,6 +183,6 @@ def load_state(path: PathLike) -> State:
     """The state in a file from `State.save`, in the game that the file describes."""
     data = read_json(path)
     with errors_from(path):
-        version = check_format(data, "state", STATE_FORMAT)
+        version = state_format(data)
         game = game_from_description(data, first_release=version == 1)
         return game.state_from_dict({**data, **game.describe()})

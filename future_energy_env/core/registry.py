@@ -1,13 +1,13 @@
 """Finding a game by name, and making a variant of it."""
 
-import importlib
 import os
+import pkgutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from future_energy_env.core.boards import StableRandom
-from future_energy_env.core.game import Game
+from future_energy_env.core.game import BUILT_IN_GAMES, Game
 from future_energy_env.core.ruleset import Ruleset
 from future_energy_env.core.seeds import MAX_SEED
 from future_energy_env.io.checks import check_whole
@@ -15,28 +15,29 @@ from future_energy_env.io.components import ComponentSource, load_components
 from future_energy_env.io.errors import DataError, OptionError, unknown
 from future_energy_env.io.files import errors_from
 from future_energy_env.io.schema import fold, validate
+from future_energy_env.migrations.descriptions import options_from_0_1
 
-_rulesets: dict[str, str] = {}
 _SETTINGS = ("components", "reward", "observe_rules")  # that `--set` takes for every game
 
 
-def register_game(game_id: str, ruleset: str) -> None:
-    """Announce `name_v0` as "module:Class", which is imported when it is first needed."""
-    _rulesets[game_id] = ruleset
+def _ruleset_paths() -> Mapping[str, str]:
+    """Each game's "module:Class" by id. Games are plug-ins to `core`, found by name."""
+    paths: Mapping[str, str] = pkgutil.resolve_name(f"{BUILT_IN_GAMES}:RULESETS")
+    return paths
 
 
 def game_ids() -> list[str]:
-    """The registered games. The first is the default of every command."""
-    return list(_rulesets)
+    """The ids of all games. The first is the default of every command."""
+    return list(_ruleset_paths())
 
 
 def find_ruleset(name: str) -> type[Ruleset]:
-    wanted = fold(name).replace("-", "_").replace(" ", "_")
-    target = _rulesets.get(wanted) or _rulesets.get(f"{wanted}_v0")
-    if target is None:
-        raise OptionError(unknown("game", name, _rulesets))
-    module, _, attribute = target.partition(":")
-    ruleset: type[Ruleset] = getattr(importlib.import_module(module), attribute)
+    """The class of the game with that name or id, which is imported only now."""
+    wanted, paths = fold(name).replace("-", "_").replace(" ", "_"), _ruleset_paths()
+    path = paths.get(wanted) or paths.get(f"{wanted}_v0")
+    if path is None:
+        raise OptionError(unknown("game", name, paths))
+    ruleset: type[Ruleset] = pkgutil.resolve_name(path)
     return ruleset
 
 
@@ -86,7 +87,7 @@ def generate_components(game: str, seed: int = 0) -> dict[str, Any]:
 
 
 def drawn_stand_ins(game: str, seed: int) -> dict[str, Any]:
-    """As overrides of the shipped components."""
+    """What `generate_components` changes, as overrides of the shipped components."""
     ruleset, chance = find_ruleset(game), StableRandom(check_whole("seed", seed, 0, MAX_SEED))
     if (draw := getattr(ruleset, "draw_stand_ins", None)) is None:
         raise OptionError(f"{ruleset.title} has its real components, so no stand-ins to generate")
@@ -95,7 +96,7 @@ def drawn_stand_ins(game: str, seed: int) -> dict[str, Any]:
 
 
 def split_settings(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Options and dotted component keys, mixed as in `--set`, as arguments of `load_game`."""
+    """`load_game`'s arguments for `--set` pairs, which mix options and dotted component keys."""
     ruleset = find_ruleset(name)
     options = [*ruleset.options_schema.model_fields, *_SETTINGS]
     sections = [key for key in ruleset.components_schema.model_fields if key != "numbering"]
@@ -131,7 +132,7 @@ def game_from_description(
 ) -> Game:
     """The game that `Game.describe` described, as embedded in states, records and results.
 
-    What the `first_release` described keeps that release's reading of the rules.
+    With `first_release` the description is of format 1, and keeps 0.1's reading of the rules.
     """
     for key, kind in (("game", str), ("options", Mapping), ("components", Mapping)):
         if not isinstance(data.get(key), kind):
@@ -141,7 +142,8 @@ def game_from_description(
     schema, stored = ruleset.options_schema, data["options"]
     options = validate(schema, stored, place="options")
     if first_release:
-        options = validate(schema, schema.as_first_released(options.model_dump(exclude_unset=True)))
+        given = options.model_dump(exclude_unset=True)
+        options = validate(schema, options_from_0_1(ruleset.game_id(), given))
     if not isinstance(observe_rules := data.get("observe_rules", False), bool):
         raise DataError("observe_rules: should be true or false")
     parts = load_components(ruleset, data["components"])

@@ -1,22 +1,21 @@
-"""Reading a saved state back, with every value checked before compiled code sees it."""
+"""Reading a saved state back. Every value is checked, since compiled code checks none."""
 
-from __future__ import annotations
+from collections.abc import Iterable, Mapping
+from typing import Any
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any
-
-import numpy as np
-from pydantic import Field
-
-from future_energy_env.compiled import NOBODY
-from future_energy_env.compiled.position import NUM_STREAMS
-from future_energy_env.core.state import STATE_FORMAT, State
+from future_energy_env.core.definition import GameDefinition
+from future_energy_env.core.forfeits import FORFEITED_STATE_FORMAT, Adjudged, Forfeit
+from future_energy_env.core.state import State
 from future_energy_env.io.errors import DataError
-from future_energy_env.io.files import check_format, errors_from
-from future_energy_env.io.schema import Schema, Whole, differences, sized, validate
+from future_energy_env.io.files import check_format
+from future_energy_env.io.schema import Name, Schema, Whole, differences, validate
+from future_energy_env.migrations import descriptions
 
-if TYPE_CHECKING:
-    from future_energy_env.core.game import Game
+
+class SavedForfeit(Schema):
+    seat: Whole
+    move: Whole
+    kind: Name
 
 
 class _SavedState(Schema):
@@ -28,50 +27,59 @@ class _SavedState(Schema):
     observe_rules: bool = False
     position: dict[str, Any]
     forfeiter: Whole | None
-    streams: Annotated[
-        list[Annotated[str, Field(pattern="^[0-9a-fA-F]{1,16}$")]], sized(NUM_STREAMS, NUM_STREAMS)
-    ]
+    streams: Any  # checked by the backend
+    disqualified: list[Whole] = []  # noqa: RUF012 (pydantic copies it)
+    forfeits: list[SavedForfeit] = []  # noqa: RUF012
 
 
-def state_from_dict(game: Game, data: Mapping[str, Any]) -> State:
-    version = check_format(data, "state", STATE_FORMAT)
+def state_format(data: Any) -> int:
+    """The format of a saved state. Raises `DataError` for anything else, or a later format."""
+    return check_format(data, "state", FORFEITED_STATE_FORMAT)
+
+
+def state_from_dict(game: GameDefinition, data: Mapping[str, Any]) -> State:
+    version = state_format(data)
     saved = validate(_SavedState, data)
     if version == 1 and saved.game == game.name:
-        game, saved = _as_played(game, saved)
+        game, saved = _upgraded(game, saved)
     described = game.describe()
     for key in ("game", "options", "components"):
         for place, _, _ in differences(described[key], getattr(saved, key), key):
             raise DataError(f"{place}: differs from this game's; `load_state` makes the saved game")
-    position = np.zeros(1, game.engine.position_dtype)
-    position["streams"] = [[np.uint64(int(stream, 16)) for stream in saved.streams]]
-    position["forfeiter"] = NOBODY
-    if saved.forfeiter is not None:
-        if not 0 <= saved.forfeiter < game.num_players:
-            raise DataError(f"forfeiter: there is no seat {saved.forfeiter}")
-        position["forfeiter"] = saved.forfeiter
-    with errors_from("position"):
-        game.ruleset.load_position(saved.position, position)
-    if saved.forfeiter is not None and position["player"][0] != NOBODY:
-        raise DataError("forfeiter: set, though the game goes on")
-    state = State(game, position)
-    state.settle()
+    _check_seats(game, "forfeiter", [] if saved.forfeiter is None else [saved.forfeiter])
+    position, log = game.backend.load(dict(saved)), bytearray()
+    game.backend.play_forced(position, log)
+    state = State(game, position, None, log)
     if not state.is_terminal and not state.legal_actions():
         raise DataError("position: the player to move has no legal action")
-    return state
+    if not saved.disqualified and not saved.forfeits:
+        return state
+    _check_seats(game, "disqualified", saved.disqualified)
+    if not state.is_terminal:
+        raise DataError("disqualified: set, though the game goes on")
+    forfeits = tuple(Forfeit(**each.model_dump()) for each in saved.forfeits)
+    if not {forfeit.seat for forfeit in forfeits} <= set(saved.disqualified):
+        raise DataError("forfeits: names a seat that is not among the disqualified")
+    return Adjudged(state, saved.disqualified, forfeits)
 
 
-def _as_played(game: Game, saved: _SavedState) -> tuple[Game, _SavedState]:
-    """The game under the first release's reading, and that release's state with today's keys."""
+def _check_seats(game: GameDefinition, key: str, seats: Iterable[int]) -> None:
+    for seat in seats:
+        if not 0 <= seat < game.num_players:
+            raise DataError(f"{key}: there is no seat {seat}")
+
+
+def _upgraded(game: GameDefinition, saved: _SavedState) -> tuple[GameDefinition, _SavedState]:
+    """For format 1: the game with the options that it was played by, and the state as format 2."""
     ruleset, schema = game.ruleset, game.ruleset.options_schema
-    options = schema.as_first_released(saved.options)
-    reading = {key: value for key, value in options.items() if key not in saved.options}
-    if not reading.items() <= game.options.items():
-        ruleset = type(ruleset)(validate(schema, game.options | reading), ruleset.components)
+    options = descriptions.options_from_0_1(game.name, saved.options)
+    added = {key: value for key, value in options.items() if key not in saved.options}
+    if not added.items() <= game.options.items():
+        ruleset = type(ruleset)(validate(schema, game.options | added), ruleset.components)
         game = type(game)(ruleset, game.reward, game.on_illegal, game.observe_rules)
-    added = ruleset.components.model_dump(mode="json", include={"format", "numbering"})
     return game, saved.model_copy(
         update={
             "options": validate(schema, options, place="options").model_dump(mode="json"),
-            "components": saved.components | added,
+            "components": descriptions.components_from_0_1(saved.components, game.components),
         }
     )

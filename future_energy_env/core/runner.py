@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from future_energy_env.compiled import NOBODY, NONE
+from future_energy_env.core.backend import NOBODY, NONE
 from future_energy_env.core.seeds import agent_seeds
 from future_energy_env.core.state import State
 from future_energy_env.core.states import States
@@ -17,10 +17,10 @@ _NO_LIMIT = 1 << 62
 
 
 class Decider(ABC):
-    """Adapts one kind of player to the runner, and keeps its clock."""
+    """Gets the runner its actions from one player, and times them."""
 
     is_compiled = False
-    remembers = False  # if so, it is told of each game's start and end
+    remembers = False  # whether it keeps state in a game, and so is told of its start and end
     seconds = 0.0
     decisions = 0
 
@@ -32,7 +32,7 @@ class Decider(ABC):
         """Move in those rows where `runner.due` is this decider's number."""
 
     def end(self, row: int, ended: State | None) -> None:  # noqa: B027
-        """A game is over, or without a state is given up."""
+        """A game is over. `ended` is its last state, or None if it was abandoned."""
 
 
 class Runner:
@@ -51,19 +51,19 @@ class Runner:
         self.num_moves = np.zeros(size, np.int64)
         self.move_limits = np.full(size, _NO_LIMIT)
         self.due = np.full(size, CALLER)  # the decider to move
-        self._histories: dict[int, tuple[State, int]] = {}
+        self._histories: dict[int, tuple[State, int]] = {}  # by row: a state, and its moves
         self._watched: set[int] = set()  # rows in which a decider remembers
 
     def deal(self, rows: Numbers, seeds: Numbers) -> Numbers:
         """Deal these games anew. Returns the seats' seeds that follow from the deals'."""
-        self.game.engine.kernels.start_rows(self.game.rules, self.states.positions, rows, seeds)
+        self.game.backend.deal_rows(self.states.positions, rows, seeds)
         self.seeds[rows], self.num_moves[rows] = seeds, 0
         for row in rows.tolist() if self._histories else ():
             self._histories.pop(row, None)
         return agent_seeds(seeds, self.game.num_players)
 
     def take_up(self, row: int, state: State) -> None:
-        """Go on with this state, which keeps its history and is played on in place."""
+        """Continue this state in a row. It keeps its history, and `state` plays on in it."""
         self.states.put([row], States.of([state]))
         self.num_moves[row], self._histories[row] = 0, (state, 0)
 
@@ -81,7 +81,7 @@ class Runner:
     def _release(self, rows: Numbers) -> None:
         for row in self._watched.intersection(rows.tolist()) if self._watched else ():
             self._watched.remove(row)
-            is_over = self.states.positions["player"][row] == NOBODY
+            is_over = self.players()[row] == NOBODY
             ended = self.state(row) if is_over else None
             for decider in self.deciders:
                 decider.end(row, ended)
@@ -89,7 +89,10 @@ class Runner:
     def play(
         self, rows: Numbers, seating: ArrayLike, streams: Numbers, decisions: int | None = None
     ) -> None:
-        """Seat and run. Where a decider remembers, games follow one another, to spare it copies."""
+        """`seat`, then `run`. Games with a decider that remembers run one at a time.
+
+        That way an agent object is not copied for every game.
+        """
         seating = np.broadcast_to(seating, streams.shape)
         alone = np.array([decider.remembers for decider in self.deciders])[seating].any(axis=1)
         for part in (np.flatnonzero(~alone), *np.flatnonzero(alone)[:, None]):
@@ -105,18 +108,22 @@ class Runner:
         self.move_limits[rows] = limit
         table = self.states.positions, rows, self.seating, self.num_moves, self.move_limits
         is_due = np.empty(len(self.deciders), bool)
-        while self.game.engine.kernels.find_due(*table, self.due, is_due):
+        while self.game.backend.find_due(*table, self.due, is_due):
             numbers = is_due.nonzero()[0].tolist()
             # Compiled agents go first, so that the others get their decisions in large batches.
             for number in [n for n in numbers if self.deciders[n].is_compiled] or numbers:
                 self.deciders[number].play(self, number, rows)
         if self._watched:
-            self._release(rows[self.states.positions["player"][rows] == NOBODY])
+            self._release(rows[self.players()[rows] == NOBODY])
 
     def apply(self, rows: Numbers, actions: Numbers) -> None:
         """Play one action in each of these games. An illegal one forfeits."""
-        kernel, positions = self.game.engine.kernels.record_rows, self.states.positions
-        kernel(self.game.rules, positions, rows, actions, self.room_for_moves(), self.num_moves)
+        positions, moves = self.states.positions, self.room_for_moves()
+        self.game.backend.play_and_record(positions, rows, actions, moves, self.num_moves)
+
+    def players(self) -> Numbers:
+        """The seat to move in every row. Unlike `States.player`, it may not be a copy."""
+        return self.game.backend.player_rows(self.states.positions)
 
     def room_for_moves(self) -> NDArray[np.int32]:
         """`moves`, with room for at least one more in every row."""
@@ -131,19 +138,21 @@ class Runner:
         game, positions = self.game, self.states.positions
         observations = np.empty((len(rows), game.observation_size), np.float32)
         masks = np.empty((len(rows), game.num_actions), np.int8)
-        game.engine.kernels.observe_rows(game.rules, positions, rows, seats, observations)
-        game.engine.kernels.mask_rows(positions, rows, masks)
+        game.backend.observe_rows(positions, rows, seats, observations)
+        game.backend.mask_rows(positions, rows, masks)
         return game.append_rules(observations), masks
 
     def state(self, row: int) -> State:
-        """One game with its history, replayed as far as it has got. Clone it before playing on."""
+        """One game with its history, replayed up to its last move. Clone it before playing on."""
         if row not in self._histories:
             seed = int(self.seeds[row])
             self._histories[row] = self.states[row] if seed < 0 else self.game.new_state(seed), 0
         state, played = self._histories[row]
         for action in self.moves[row, played : self.num_moves[row]].tolist():
             state.apply(action)
-        if self.states.positions["forfeiter"][row] != NOBODY and not state.is_terminal:
+        backend = self.game.backend
+        forfeiter = backend.forfeiter(backend.row(self.states.positions, row))
+        if forfeiter != NOBODY and not state.is_terminal:
             state.forfeit()
         self._histories[row] = state, int(self.num_moves[row])
         return state

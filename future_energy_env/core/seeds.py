@@ -1,4 +1,7 @@
-"""Seeds: 63-bit numbers, each derived from its parent and a number, never from a shared counter."""
+"""Seeds are 63-bit numbers that form a tree: each is derived from its parent and a child number.
+
+None comes from a shared counter, so no result depends on threads, workers or the order of play.
+"""
 
 import secrets
 from typing import Any
@@ -6,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from future_energy_env.core.splitmix import NEXT_DEAL_CHILD, STRIDE, derive, fraction
-from future_energy_env.io.checks import check_numbers, check_whole, is_single
+from future_energy_env.core.splitmix import NEXT_DEAL_CHILD, STRIDE, derive, fraction, mix
+from future_energy_env.io.checks import Numbers, check_numbers, check_whole, is_single
 
 MAX_SEED = 2**63 - 1
 
-# A deal's lowest children seed its decks and dice.
+# Child numbers of a deal's seed. The lowest ones seed its decks and dice.
 _SEATING_CHILD = 50
 _FIRST_AGENT_CHILD = 100
 _FIRST_ROW_CHILD = 2**41
@@ -48,6 +51,7 @@ def next_deals(deal_seeds: ArrayLike) -> NDArray[np.int64]:
 
 
 def seating_draws(deal_seeds: ArrayLike) -> NDArray[np.int64]:
+    """A random number for each deal, from which an environment picks the learner's seat."""
     return child_seeds(deal_seeds, _SEATING_CHILD)
 
 
@@ -61,4 +65,11 @@ def draw_uniform(streams: NDArray[np.uint64], where: Any) -> NDArray[np.float64]
     """Advance `streams[where]` and return their next numbers in [0, 1)."""
     streams[where] += STRIDE
     drawn: NDArray[np.float64] = fraction(streams[where])
+    return drawn
+
+
+def draw_below(streams: NDArray[np.uint64], limits: ArrayLike) -> Numbers:
+    """Advance all the streams, and return a whole number in [0, limit) from each."""
+    streams += STRIDE
+    drawn: Numbers = ((mix(streams) >> np.uint64(32)).astype(np.int64) * np.asarray(limits)) >> 32
     return drawn

@@ -1,59 +1,33 @@
-"""`State`: one game in progress."""
+"""`State`, one game in progress, and `View`, what one seat may know of it."""
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.compiled import EVENT_FIELDS, NOBODY, NONE
-from future_energy_env.compiled.payoffs import Reward
-from future_energy_env.core.history import Event, chosen_actions, in_words
+from future_energy_env.core.backend import ILLEGAL, NOBODY, Backend, Position, RawEvent, Results
+from future_energy_env.core.definition import AnyGame
+from future_energy_env.core.history import Event, chosen_moves, in_words
+from future_energy_env.core.pickling import public
 from future_energy_env.core.picture import paint
-from future_energy_env.core.ruleset import PositionArray, RawEvent, seat_name
+from future_energy_env.core.prompt import prompt_text
+from future_energy_env.core.ruleset import seat_name
 from future_energy_env.core.seeds import check_seed
-from future_energy_env.core.view import View
 from future_energy_env.io.checks import check_action, check_whole
 from future_energy_env.io.errors import IllegalActionError, listing
 from future_energy_env.io.files import PathLike, write_json
 
-if TYPE_CHECKING:
-    from future_energy_env.core.game import Game
-
 STATE_FORMAT = 2
-_LOG_DECISIONS = 4  # how many decisions' worth of events one kernel call can report
-_ROW_BYTES = 4 * EVENT_FIELDS
+_EVENT_BYTES = 4 * len(RawEvent._fields)
 _FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.int8)
-_FIRST_ROW = np.zeros(1, np.int64)
 
 
-def copy_position(position: PositionArray) -> PositionArray:
-    # NumPy copies a record field by field, many times slower than its bytes.
-    return np.frombuffer(bytearray(position.data.cast("B")), position.dtype)
-
-
-class Results(NamedTuple):
-    """Each is games × seats."""
-
-    payoffs: NDArray[np.float32]
-    scores: NDArray[np.int32]
-    winners: NDArray[np.bool_]
-
-    @property
-    def win_shares(self) -> NDArray[np.float64]:
-        shares: NDArray[np.float64] = self.winners / self.winners.sum(1, keepdims=True).clip(1)
-        return shares
-
-
-def results_of(game: Game, positions: NDArray[np.void], reward: str | None = None) -> Results:
-    mode, max_score = game.reward_settings
-    mode = int(Reward[reward.upper()]) if reward else mode
-    shape = (len(positions), game.num_players)
-    results = Results(np.empty(shape, np.float32), np.empty(shape, np.int32), np.empty(shape, bool))
-    game.engine.kernels.unchecked.result_rows(game.rules, positions, mode, max_score, *results)
-    return results
+def results_of(game: Any, positions: Any, reward: str | None = None) -> Results:  # TEMPORARY
+    return game.backend.results(positions, reward or game.reward)  # type: ignore[no-any-return]
 
 
 class State:
@@ -65,33 +39,32 @@ class State:
     """
 
     def __init__(
-        self, game: Game, position: PositionArray, seed: int | None = None, events: bytes = b""
+        self,
+        game: Any,
+        position: Position,
+        seed: int | None = None,
+        events: bytes | bytearray = b"",
     ) -> None:
-        self.game = game
+        self.game: AnyGame = game
         self.seed = seed
-        self.position = position
-        self._kernels = game.engine.kernels.unchecked
-        self._player = int(position["player"][0])
-        self._events = bytearray(events)
-        self._parsed: list[RawEvent] = []
-        rows = _LOG_DECISIONS * (1 + position.dtype["events"].shape[0])
-        self._log = np.empty((rows, EVENT_FIELDS), np.int32)
-        self._log_bytes = self._log.data.cast("B")
-
-    @classmethod
-    def deal(cls, game: Game, seed: int) -> State:
-        state = cls(game, np.zeros(1, game.engine.position_dtype), seed)
-        logged = state._kernels.deal_one(game.rules, state.position, seed, state._log)
-        state._events += state._log_bytes[: logged * _ROW_BYTES]
-        state.settle()
-        return state
+        self.position = position  # only the game's backend and ruleset can read it
+        self._backend: Backend = game.backend
+        self._num_actions: int = game.num_actions
+        self._player = self._backend.player(position)
+        self._events = bytearray(events)  # packed
+        self._parsed: list[RawEvent] = []  # the first of them, unpacked when they were needed
 
     def settle(self) -> None:
         """Catch up with a change made directly to `position`, and play what is then forced."""
-        self._kernels.refresh_one(self.game.rules, self.position)
-        self._player = int(self.position["player"][0])
-        if (forced := int(self.position["forced"][0])) != NONE:
-            self.apply(forced)
+        self._backend.refresh(self.position)
+        self._player = self._backend.play_forced(self.position, self._events)
+
+    def with_player(self, seat: int) -> State:
+        """In a simultaneous game, as a round begins: a copy in which that seat plans first."""
+        state = State(self.game, self._backend.copy(self.position))
+        self._backend.refresh(state.position, self._seat(seat))
+        state._player = self._backend.play_forced(state.position, state._events)
+        return state
 
     @property
     def current_player(self) -> int | None:
@@ -106,12 +79,12 @@ class State:
     @property
     def round(self) -> int:
         """The round being played, counted from 1."""
-        return int(self.position["round"][0])
+        return self._backend.round(self.position)
 
     @property
     def forfeiter(self) -> int | None:
         """The seat that forfeited, if one did."""
-        seat = int(self.position["forfeiter"][0])
+        seat = self._backend.forfeiter(self.position)
         return None if seat == NOBODY else seat
 
     @property
@@ -123,30 +96,30 @@ class State:
 
     def legal_actions(self) -> list[int]:
         """The mover's actions, in rising order. Empty once the game is over."""
-        actions = np.empty(self.game.num_actions, np.int64)
-        listed: list[int] = actions[: self._kernels.list_one(self.position, actions)].tolist()
-        return listed
+        return self._backend.legal(self.position)
 
     def action_mask(self, player: int | None = None) -> NDArray[np.int8]:
         """1 for each legal action. All zero for a seat that is not to move."""
-        mask = np.empty(self.game.num_actions, _BYTE)
+        mask = np.empty(self._num_actions, _BYTE)
         seat = self._player if player is None else self._seat(player)
-        self._kernels.mask_one(self.position, seat, mask)
+        self._backend.mask(self.position, seat, mask)
         return mask
 
     def observation(self, player: int) -> NDArray[np.float32]:
         """What that seat may know, as `game.observation_size` numbers in [0, 1]."""
         game = self.game
         out = np.empty(game.observation_size, _FLOAT)
-        self._kernels.observe_one(game.rules, self.position, self._seat(player), out)
-        return game.append_rules(out)
+        self._backend.observe(self.position, self._seat(player), out)
+        return game.append_rules(out) if game.observe_rules else out
 
     def observation_with_mask(self, seat: int) -> dict[str, NDArray[Any]]:
-        # Both in one call, for an environment.
-        game, seat = self.game, self._seat(seat)
-        out, mask = np.empty(game.observation_size, _FLOAT), np.empty(game.num_actions, _BYTE)
-        self._kernels.observe_with_mask(game.rules, self.position, seat, out, mask)
-        return {"observation": game.append_rules(out), "action_mask": mask}
+        """Both in one call, for an environment, which has checked the seat."""
+        game = self.game
+        out, mask = np.empty(game.observation_size, _FLOAT), np.empty(self._num_actions, _BYTE)
+        self._backend.observe_with_mask(self.position, seat, out, mask)
+        if game.observe_rules:
+            game.append_rules(out)
+        return {"observation": out, "action_mask": mask}
 
     def apply(self, action: int) -> None:
         """Play the action, and then every decision that has only one legal action.
@@ -154,16 +127,12 @@ class State:
         Raises:
             IllegalActionError: It says why, and nothing has changed.
         """
-        if type(action) is not int or not 0 <= action < self.game.num_actions:
-            action = check_action(action, self.game.num_actions)
-        while action != NONE:
-            logged, self._player, due = self._kernels.apply_one(
-                self.game.rules, self.position, action, self._log
-            )
-            if logged < 0:
-                raise IllegalActionError(self.why_illegal(action))
-            self._events += self._log_bytes[: logged * _ROW_BYTES]
-            action = due
+        if type(action) is not int or not 0 <= action < self._num_actions:
+            action = check_action(action, self._num_actions)
+        player = self._backend.play(self.position, action, self._events)
+        if player == ILLEGAL:
+            raise IllegalActionError(self.why_illegal(action))
+        self._player = player
 
     def why_illegal(self, action: int) -> str:
         """For an action that the mask leaves out, the reason and what is allowed instead."""
@@ -178,13 +147,12 @@ class State:
         """End the game with the player to move in last place, and the others as they stand."""
         if self.is_terminal:
             raise IllegalActionError("nobody can forfeit: the game is over")
-        self._kernels.apply_rows(self.game.rules, self.position, _FIRST_ROW, np.full(1, NONE))
+        self._backend.forfeit(self.position)
         self._player = NOBODY
 
     def scores(self) -> list[int]:
         """Each seat's points: those that all can see during play, the final score at the end."""
-        scores: list[int] = self.position["points"][0, : self.game.num_players].tolist()
-        return scores
+        return self._backend.scores(self.position)
 
     def score_items(self) -> list[dict[str, int]]:
         """`scores()`, split by where the points came from."""
@@ -192,15 +160,22 @@ class State:
 
     def winners(self) -> list[int]:
         """The seats that share the win, after tie-breaks. Empty during play."""
-        winners: list[int] = np.flatnonzero(
-            results_of(self.game, self.position).winners[0]
-        ).tolist()
+        winners: list[int] = np.flatnonzero(self.results().winners[0]).tolist()
         return winners
 
     def payoffs(self) -> list[float]:
         """The sum of each seat's rewards so far, under the game's `reward`."""
-        payoffs: list[float] = results_of(self.game, self.position).payoffs[0].tolist()
+        payoffs: list[float] = self.results().payoffs[0].tolist()
         return payoffs
+
+    def results(self, reward: str | None = None) -> Results:
+        """Payoffs, scores and winners as arrays of one row; by default under the game's reward."""
+        backend = self._backend
+        return backend.results(backend.as_rows(self.position), reward or self.game.reward)
+
+    def as_states(self) -> Any:
+        """A `States` of one row that shares this position. It is only for reading."""
+        return self.game.states_at(self._backend.as_rows(self.position))
 
     def view(self, player: int) -> View:
         """What the player may know, as a snapshot with no way back to this state."""
@@ -208,25 +183,26 @@ class State:
         return View(State(self.game, self._resampled(seat, 0)), seat, tuple(self.seen_events(seat)))
 
     def seen_events(self, viewer: int | None) -> Sequence[RawEvent]:
+        """The history as numbers, without what the viewer may not know."""
         return self.game.ruleset.visible_events(self._raw_events(), self.position, viewer)
 
     def kinds_since(self, since: int) -> list[int]:
+        """The kinds of the events since an earlier value of `num_events`."""
         return [event.kind for event in self._raw_events()[since:]]
 
     def remember(self, events: Sequence[RawEvent], packed: bytes) -> None:
-        """Put events before its own. They come in both forms, since a search does this often."""
+        """Put these events at the start of the history. Both forms are given, to save time."""
         self._parsed[:0], self._events[:0] = events, packed
 
     def sample(self, player: int, seed: int | None) -> State:
         """A state with all that is hidden from the player drawn afresh, and no history."""
         sampled = State(self.game, self._resampled(self._seat(player), check_seed(seed)))
-        if sampled.position["forced"][0] != NONE:
-            sampled.settle()
+        sampled._player = self._backend.play_forced(sampled.position, sampled._events)
         return sampled
 
-    def _resampled(self, player: int, seed: int) -> PositionArray:
-        position = copy_position(self.position)
-        self._kernels.resample_one(self.game.rules, position, player, seed)
+    def _resampled(self, player: int, seed: int) -> Position:
+        position = self._backend.copy(self.position)
+        self._backend.resample(position, player, seed)
         return position
 
     def history(self, player: int | None = None) -> tuple[Event, ...]:
@@ -240,16 +216,16 @@ class State:
 
     @property
     def num_events(self) -> int:
-        """How far the history has got, for `full_history(since)`."""
-        return len(self._events) // _ROW_BYTES
+        """The length of the history, for `full_history(since)`."""
+        return len(self._events) // _EVENT_BYTES
 
     def moves(self) -> list[int]:
         """The actions passed to `apply` so far."""
-        return chosen_actions(self._raw_events())
+        return [action for _, action in chosen_moves(self._raw_events())]
 
     def _raw_events(self) -> list[RawEvent]:
-        unread = bytes(self._events[len(self._parsed) * _ROW_BYTES :])
-        rows = np.frombuffer(unread, np.int32).reshape(-1, EVENT_FIELDS)
+        unread = bytes(self._events[len(self._parsed) * _EVENT_BYTES :])
+        rows = np.frombuffer(unread, np.int32).reshape(-1, len(RawEvent._fields))
         self._parsed.extend(map(RawEvent._make, rows.tolist()))
         return self._parsed
 
@@ -267,20 +243,17 @@ class State:
 
     def clone(self) -> State:
         """An independent copy, with the same history and the same chance to come."""
-        copy = State(self.game, copy_position(self.position), self.seed)
+        copy = State(self.game, self._backend.copy(self.position), self.seed)
         copy.remember(self._parsed, bytes(self._events))
         return copy
 
     def to_dict(self) -> dict[str, Any]:
-        """The whole state but its history, with the game's options and components, as JSON data."""
+        """The state as JSON data, with the game's options and components but no history."""
         return {
             "kind": "state",
             "format": STATE_FORMAT,
             **self.game.describe(),
-            "position": self.game.ruleset.save_position(self.position),
-            "forfeiter": self.forfeiter,
-            # As text, since many JSON readers round large numbers.
-            "streams": [f"{stream:016x}" for stream in self.position["streams"][0].tolist()],
+            **self._backend.save(self.position),
         }
 
     def save(self, path: PathLike) -> None:
@@ -308,9 +281,132 @@ class State:
     def __reduce__(self) -> tuple[Any, ...]:
         # By name, so that a pickle outlives a change to the record's layout.
         data = {key: value for key, value in self.to_dict().items() if key != "components"}
-        return _unpickle, (self.game, data, self.seed, bytes(self._events))
+        return public("State._unpickle"), (self.game, data, self.seed, bytes(self._events))
+
+    @staticmethod
+    def _unpickle(game: Any, data: dict[str, Any], seed: int | None, events: bytes) -> State:
+        state: State = game.state_from_dict({**data, "components": game.components})
+        return state._with_history(seed, events)
+
+    def _with_history(self, seed: int | None, events: bytes) -> State:
+        return State(self.game, self.position, seed, events)
 
 
-def _unpickle(game: Game, data: dict[str, Any], seed: int | None, events: bytes) -> State:
-    position = game.state_from_dict({**data, "components": game.components}).position
-    return State(game, position, seed, events)
+_unpickle = State._unpickle  # as stored pickles name it
+
+
+class View:
+    """What an agent is given: all that one seat may know. Made by `State.view`.
+
+    It keeps a copy of the position in which every hidden fact was redrawn from a fixed seed, so
+    even its private attributes give nothing away.
+
+    Attributes:
+        game: The game being played.
+        player: The seat whose view it is.
+    """
+
+    def __init__(self, redrawn: State, player: int, events: tuple[RawEvent, ...]) -> None:
+        self.game = redrawn.game
+        self.player = player
+        self.redrawn = redrawn.position
+        self._state = redrawn
+        self._events = events
+
+    @functools.cached_property
+    def observation(self) -> NDArray[np.float32]:
+        """As `State.observation`, for this seat."""
+        return self._state.observation(self.player)
+
+    @functools.cached_property
+    def action_mask(self) -> NDArray[np.int8]:
+        """1 for each legal action. All zero unless this seat is to move."""
+        return self._state.action_mask(self.player)
+
+    @functools.cached_property
+    def legal_actions(self) -> list[int]:
+        """Empty unless this seat is to move."""
+        return self._state.legal_actions() if self.is_to_move else []
+
+    @property
+    def is_to_move(self) -> bool:
+        """Whether this seat decides now."""
+        return self._state.current_player == self.player
+
+    @functools.cached_property
+    def position(self) -> dict[str, Any]:
+        """The table and this seat's own secrets, as JSON data in names."""
+        return self.game.ruleset.visible_position(self.redrawn, self.player)
+
+    @functools.cached_property
+    def history(self) -> tuple[Event, ...]:
+        """What has happened, as this seat saw it."""
+        return in_words(self.game.ruleset, self._events)
+
+    def moves_since(self, earlier: View) -> list[tuple[int, int]] | None:
+        """The seat and action of each move seen since an earlier view; None in another game."""
+        old, new = (chosen_moves(view._events) for view in (earlier, self))
+        return new[len(old) :] if new[: len(old)] == old else None
+
+    def sample_state(self, seed: int | None = None) -> State:
+        """A full state that fits all this seat has seen; hidden parts and chance are drawn anew."""
+        return self._state.sample(self.player, seed)
+
+    def sample_with_history(self, seed: int | None = None) -> State:
+        """As `sample_state`, but its history is what this seat has seen."""
+        state = self.sample_state(seed)
+        state.remember(self._events, self._packed_events)
+        return state
+
+    @functools.cached_property
+    def _packed_events(self) -> bytes:
+        return np.array(self._events, np.int32).tobytes()
+
+    def sample_states(self, worlds: int, seed: int | None = None) -> Any:
+        """A `States` of that many such samples. The first is `sample_state(seed)`."""
+        states = self.as_states().repeated(worlds)
+        states.resample(self.player, seed)
+        return states
+
+    def as_states(self) -> Any:
+        """A `States` of one row that shares this view's position. It is only for reading."""
+        return self._state.as_states()
+
+    def render(self) -> str:
+        """The table as text."""
+        return self._state.render(self.player)
+
+    def prompt(self) -> str:
+        """For a language model: the table, the news since this seat's last decision, and its moves.
+
+        Each move is listed under the name that `Game.parse_action` takes, with its cost.
+        """
+        ruleset = self.game.ruleset
+        return prompt_text(ruleset, self.redrawn, self.player, self._events, self.legal_actions)
+
+    def draw(self, names: Sequence[str] = ()) -> str:
+        """The table as an SVG document."""
+        return self._state.draw(self.player, names)
+
+    def _repr_svg_(self) -> str:
+        return self.draw()
+
+    def __str__(self) -> str:
+        return self.render()
+
+    def to_message(self) -> tuple[bytes, list[tuple[int, ...]]]:
+        """The view as plain data, for another process that already has the game."""
+        return self.game.backend.to_bytes(self.redrawn), list(map(tuple, self._events))
+
+    @staticmethod
+    def from_message(game: Any, player: int, message: Sequence[Any]) -> View:
+        raw, events = message
+        state = State(game, game.backend.from_bytes(raw))
+        return View(state, player, tuple(map(RawEvent._make, events)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return public("View._unpickle"), (self.game, self.player, *self.to_message())
+
+    @staticmethod
+    def _unpickle(game: Any, player: int, *message: Any) -> View:
+        return View.from_message(game, player, message)

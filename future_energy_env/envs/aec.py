@@ -178,3 +178,16 @@ class AecEnv(AECEnv):  # type: ignore[misc]
 
     def close(self) -> None:
         self._renderer.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Without our private classes, so that a pickle loads after they have changed.
+        fields = {key: value for key, value in vars(self).items() if key != "_renderer"}
+        if "infos" in fields:
+            fields["infos"] = {agent: dict(info) for agent, info in self.infos.items()}
+            fields["_quiet"] = [a for a, info in self.infos.items() if type(info) is _QuietInfo]
+        return fields
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        vars(self).update(fields, _renderer=Renderer(fields["render_mode"]))
+        for agent in vars(self).pop("_quiet", ()):
+            self.infos[agent] = _QuietInfo(self.infos[agent])

@@ -3,7 +3,7 @@
 A ruleset that sets `simultaneous` promises that:
 
 - in each round the seats plan in order, each in one run of decisions that opens with a choice;
-- as a round begins, `player` may be set to any seat, which can then plan before the others;
+- as a round begins, `State.with_player` may name any seat, which can then plan before the others;
 - nothing that a seat observes or may do depends on a rival's plan until the round ends;
 - it has an action named "wait", which its rules never allow.
 
@@ -22,7 +22,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from future_energy_env.core.game import Game
-from future_energy_env.core.state import State, copy_position
+from future_energy_env.core.state import State
 from future_energy_env.envs.aec import NO_RESULT, AecEnv
 from future_energy_env.envs.common import Renderer, refuse_fixed_settings, resolve_game
 from future_energy_env.io.checks import check_action
@@ -36,10 +36,7 @@ class _Draft:
     """One seat's plan for the round, on a position in which nobody else has begun."""
 
     def __init__(self, state: State, seat: int, wait: int) -> None:
-        position = copy_position(state.position)
-        position["player"] = seat
-        self._state = State(state.game, position)
-        self._state.settle()
+        self._state = state.with_player(seat)
         self._seat, self._round, self._wait = seat, state.round, wait
         self.moves: list[int] = []
 

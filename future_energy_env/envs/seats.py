@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.compiled import NOBODY
+from future_energy_env.core.backend import NOBODY
 from future_energy_env.core.deciders import runner_for
 from future_energy_env.core.game import Game
 from future_energy_env.core.runner import CALLER
@@ -118,7 +118,7 @@ class LearnerSeats:
 
     @property
     def forfeited(self) -> NDArray[np.bool_]:
-        forfeited: NDArray[np.bool_] = self.states.positions["forfeiter"] != NOBODY
+        forfeited: NDArray[np.bool_] = self.states.forfeiter != NOBODY
         return forfeited
 
     def state(self, row: int) -> State:

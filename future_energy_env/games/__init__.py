@@ -1,7 +1,10 @@
-"""The games. Each is registered here, once, and imported only when it is played."""
+"""The built-in games, one folder each. Start with a game's `ruleset.py`.
 
-from future_energy_env.core.registry import register_game
+`core/registry.py` finds them in this table, and imports one only when it is played.
+"""
 
-register_game("future_energy_v0", f"{__name__}.future_energy.ruleset:FutureEnergy")
-register_game("power_grid_v0", f"{__name__}.power_grid.ruleset:PowerGrid")
-register_game("powerline_v0", f"{__name__}.powerline.ruleset:Powerline")
+RULESETS = {
+    "future_energy_v0": f"{__name__}.future_energy.ruleset:FutureEnergy",
+    "power_grid_v0": f"{__name__}.power_grid.ruleset:PowerGrid",
+    "powerline_v0": f"{__name__}.powerline.ruleset:Powerline",
+}

@@ -1,41 +1,106 @@
-"""The modules that pickles of the first release name, answered by those that replaced them."""
+"""Pickles of releases 0.1 and 0.2, which name modules that have since moved.
 
-import importlib
+`pickle.load` imports each module that a pickle names. An import hook answers for the old names
+with a stand-in, whose attributes are looked up where they are now. Today's pickles name only
+public paths (`core/pickling.py`), so this list will not grow.
+"""
+
+import functools
 import importlib.abc
+import pkgutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
+from typing import Any
 
-from future_energy_env.core.registry import game_ids
+from future_energy_env.io.schema import validate
+from future_energy_env.migrations.descriptions import options_from_0_1
 
 _PACKAGE = "future_energy_env"
-_CORE = {"core.errors": "io.errors"}
-_EACH_GAME = {"components": "setup.components", "options": "setup.options"}
+
+# Each old module, and the one that has its names now. Packages that held them have none.
+_MODULES = {
+    # Release 0.1
+    "core.errors": "io.errors",
+    "core.playouts": "core.batch",
+    "core.view": "core.state",
+    # Release 0.2
+    "core.input": None,
+    "core.input.errors": "io.errors",
+    "core.kit": None,
+    "core.kit.layouts": "core.layouts",
+    "core.kit.ruleset": "core.backend",
+    "core.play": None,
+    "core.play.batch": "core.batch",
+    "core.play.game": "core.game",
+    "core.play.history": "core.history",
+    "core.play.playouts": "core.batch",
+    "core.play.state": "core.state",
+    "core.play.states": "core.states",
+    "core.play.view": "core.state",
+    "core.saved": None,
+    "core.saved.forfeits": "core.forfeits",
+    "core.saved.records": "core.records",
+    "core.saved.reviews": "core.reviews",
+}
+_VIEW_NAMES = {"_unpickle": "core.state:View._unpickle", "ViewBatch": "core.states:ViewBatch"}
+# Names that did not move with their module.
+_NAMES = {"core.view": _VIEW_NAMES, "core.play.view": _VIEW_NAMES}
+# Release 0.1 had each game's schemas beside its ruleset, and some lacked fields.
+_SCHEMAS = {
+    f"games.{game}.{module}": game
+    for game in ("future_energy", "power_grid", "powerline")
+    for module in ("components", "options")
+}
 
 
-class _OldNames(importlib.abc.MetaPathFinder, importlib.abc.Loader):
-    def __init__(self, moved: dict[str, str]) -> None:
-        self._moved = moved
+def install() -> None:
+    """Let `pickle.load` find the old modules. Nothing is imported until a pickle asks for it."""
+    sys.meta_path.append(_OldModules())
 
+
+def batch_fields(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """A pickled batch's attributes. Release 0.1 had bare positions, with other field names."""
+    fields = dict(stored)
+    if "_positions" in fields:
+        game, raw = fields["game"], fields.pop("_positions").tobytes()
+        fields["_states"] = game.states_at(game.backend.from_bytes(raw))
+    return fields
+
+
+class _OldModules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        return ModuleSpec(name, self) if name in self._moved else None
+        package, _, old = name.partition(".")
+        if package != _PACKAGE or not (old in _MODULES or old in _SCHEMAS):
+            return None
+        return ModuleSpec(name, self, is_package=_MODULES.get(old, "") is None)
 
     def exec_module(self, module: ModuleType) -> None:
-        successor = importlib.import_module(self._moved[module.__name__])
-        vars(module).update({k: v for k, v in vars(successor).items() if not k.startswith("__")})
+        vars(module)["__getattr__"] = functools.partial(_find, module.__name__.partition(".")[2])
 
 
-def answer_to_old_names() -> None:
-    """Nothing is imported until a pickle asks for it."""
-    games = (f"games.{game_id.rpartition('_v')[0]}" for game_id in game_ids())
-    folders = dict.fromkeys(games, _EACH_GAME)
-    moved = {
-        f"{_PACKAGE}.{folder}.{old}": f"{_PACKAGE}.{folder}.{new}"
-        for folder, modules in folders.items()
-        for old, new in modules.items()
-    }
-    moved |= {f"{_PACKAGE}.{old}": f"{_PACKAGE}.{new}" for old, new in _CORE.items()}
-    sys.meta_path.append(_OldNames(moved))
+def _find(old: str, name: str) -> Any:
+    if name.startswith("__") or not (old in _SCHEMAS or _MODULES[old]):
+        raise AttributeError(name)
+    if old in _SCHEMAS:
+        return _schema_of_0_1(_SCHEMAS[old], old.rpartition(".")[2], name)
+    path = _NAMES.get(old, {}).get(name, f"{_MODULES[old]}:{name}")
+    return pkgutil.resolve_name(f"{_PACKAGE}.{path}")
+
+
+@functools.cache
+def _schema_of_0_1(game: str, module: str, name: str) -> type:
+    """A subclass of today's schema. An instance gets the fields added since, and today's class."""
+    schema = pkgutil.resolve_name(f"{_PACKAGE}.games.{game}.setup.{module}:{name}")
+
+    def set_state(instance: Any, state: dict[str, Any]) -> None:
+        object.__setattr__(instance, "__class__", schema)
+        if (fields := state["__dict__"]).keys() != schema.model_fields.keys():
+            fields = options_from_0_1(f"{game}_v0", fields) if module == "options" else fields
+            state = validate(schema, fields).__getstate__()
+        instance.__setstate__(state)
+
+    return type(name, (schema,), {"__setstate__": set_state, "__module__": __name__})

@@ -1,5 +1,6 @@
 """An agent object is the user's own: how it is seated, copied and asked."""
 
+import copy
 import functools
 import sqlite3
 import threading
@@ -17,6 +18,7 @@ from future_energy_env.arena import evaluate, run_tournament
 from future_energy_env.core.copies import copy_agent
 from future_energy_env.core.seeds import child_seed
 from future_energy_env.envs.single import SeatEnv
+from future_energy_env.envs.vector import SeatVectorEnv
 from future_energy_env.table import Table
 from tests.arena.helpers import write_bot
 
@@ -117,13 +119,13 @@ def test_a_copy_is_deep_but_for_what_cannot_be_copied():
     agent.database.close()
 
 
-def test_a_trained_model_is_shared_wherever_the_agent_holds_it():
+def test_a_trained_model_shares_its_weights_wherever_the_agent_holds_it():
     import torch
     from sb3_contrib import MaskablePPO
 
     class Trained(fe.Agent):
         def __init__(self, model):
-            self.predict, self.parts = functools.partial(model.predict), [torch.nn.Linear(1, 1)]
+            self.predict, self.parts = functools.partial(model.predict), [torch.nn.LSTM(1, 1)]
 
         def act(self, view):
             return self.predict(view.observation, action_masks=view.action_mask)[0]
@@ -131,9 +133,46 @@ def test_a_trained_model_is_shared_wherever_the_agent_holds_it():
     model = MaskablePPO("MlpPolicy", SeatEnv(GAME), n_steps=64, n_epochs=1).learn(64)
     agent = Trained(model)
     twin = copy_agent(agent)
-    assert twin.predict.func.__self__ is model
-    assert twin.parts is not agent.parts and twin.parts[0] is agent.parts[0]
+    copied = twin.predict.func.__self__
+    assert copied.rollout_buffer is model.rollout_buffer and copied.env is model.env
+    assert copied.policy.optimizer is model.policy.optimizer
+    for own, other in ((model.policy, copied.policy), (agent.parts[0], twin.parts[0])):
+        assert own is not other
+        assert list(map(id, own.parameters())) == list(map(id, other.parameters()))
+    assert twin.parts[0](torch.ones(1, 1))[0] == agent.parts[0](torch.ones(1, 1))[0]
     assert evaluate(GAME, "random", agent, deals=1).games == 3
+
+
+def test_each_seat_has_a_recurrent_network_of_its_own():
+    import torch
+
+    class Recurrent(Keeper):
+        def __init__(self):
+            self.net = torch.nn.Sequential(torch.nn.GRUCell(1, 2))
+            self.net.register_buffer("seat", torch.zeros(()))
+            self.net.lock = threading.Lock()
+
+        def start(self, game, player, seed):
+            super().start(game, player, seed)
+            self.net.seat.fill_(player)
+            self.net.hidden = self.own = self.net(torch.ones(1))  # with gradients
+
+        def act(self, view):
+            assert self.net.seat == view.player and self.net.hidden is self.own
+            self.net.hidden = self.own = self.net[0](torch.ones(1), self.net.hidden)
+            return super().act(view)
+
+    evaluate(GAME, agent := Recurrent(), agent, deals=1)
+    assert len({id(seated.net) for seated, _ in STARTS[:3]}) == 3
+    assert len({id(seated.net[0].weight_hh) for seated, _ in STARTS}) == 1
+
+
+def test_a_copied_environment_gives_each_game_an_agent_of_its_own():
+    envs = SeatVectorEnv(fe.load_game("power_grid", num_players=2, max_rounds=2), 2, Keeper())
+    envs.reset(seed=0)
+    envs, ended = copy.deepcopy(envs), 0
+    while ended < 6:
+        ended += envs.step(envs.action_masks().argmax(1))[2].sum()
 
 
 @pytest.mark.parametrize("kind", [PpoAgent, GreedyAgent, MctsAgent, BatchKeeper])

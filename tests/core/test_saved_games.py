@@ -1,5 +1,6 @@
 """Saved states and records that are cut off, edited or from a later release."""
 
+import dataclasses
 import json
 import pickle
 
@@ -41,7 +42,10 @@ def first_player(data):
 @pytest.mark.parametrize(
     ("kind", "spoil", "message"),
     [
-        ("state", lambda d: d.update(format=3), "format: version 3 is newer"),
+        ("state", lambda d: d.update(format=4), "format: version 4 is newer"),
+        ("state", lambda d: d.update(disqualified=[4]), "disqualified: there is no seat 4"),
+        ("state", lambda d: d.update(disqualified=[0]), "disqualified: .*the game goes on"),
+        ("record", lambda d: d.update(agents=["ppo"]), "agents: expected 4"),
         ("state", lambda d: d.update(kind="record"), "expected a saved state"),
         ("state", lambda d: d.update(game="future_energy_v1"), "game: .*future_energy_v0"),
         ("state", lambda d: first_player(d).update(money=2**40), r"players\.0\.money"),
@@ -97,12 +101,27 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [before]
 
 
-def test_the_end_of_a_record_with_forfeits_keeps_them():
-    state = fe.load_game("future_energy", max_rounds=1).new_state(0)
-    while not state.is_terminal:
-        state.apply(state.legal_actions()[0])
-    record = fe.Record.from_state(Adjudged(state, [0], (Forfeit(0, 2, "crash"),)))
+@pytest.mark.parametrize("name", fe.game_ids())
+@pytest.mark.parametrize("seats", [[0], [2, 0], [0, 1, 2]])
+def test_the_end_of_a_record_with_forfeits_keeps_them(name, seats, tmp_path):
+    def facts(state):
+        return state.scores(), state.score_items(), state.winners(), state.payoffs(), state.forfeits
+
+    options = {} if name == "powerline_v0" else {"max_rounds": 2}
+    state = finished(fe.load_game(name, num_players=3, **options))
+    forfeits = tuple(Forfeit(seat, 2, "crash") for seat in seats)
+    record = fe.Record.from_state(Adjudged(state, seats, forfeits))
     ended = record.replay()
     for same in ended, ended.clone(), pickle.loads(pickle.dumps(ended)):
         assert fe.Record.from_state(same).to_dict() == record.to_dict()
-        assert same.end_cause == state.end_cause
+    ended.save(tmp_path / "state.json")
+    loaded = fe.load_state(tmp_path / "state.json")
+    assert facts(loaded) == facts(ended)
+    assert loaded.end_cause == state.end_cause and not set(loaded.winners()) & set(seats)
+
+
+def test_a_record_keeps_the_agents_behind_its_labels():
+    plain = fe.Record.from_state(GAME.new_state(0), list("abcd"))
+    record = dataclasses.replace(plain, agents=("", "ppo", "greedy", "greedy"))
+    assert fe.Record.from_dict(record.to_dict()).agents == record.agents
+    assert "agents" not in plain.to_dict()

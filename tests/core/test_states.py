@@ -119,6 +119,45 @@ def test_one_seed_gives_each_row_a_world_of_its_own():
     assert len(set(same.act("random"))) > 1
 
 
+class Dice(fe.Agent):
+    """Notes one draw for each time that it is asked."""
+
+    def act(self, view):
+        DRAWS.append(self.rng.random())
+        return view.legal_actions[0]
+
+
+class BatchDice(Dice):
+    def act_batch(self, views):
+        DRAWS.extend([self.rng.random(), *views.uniform])
+        return views.action_mask.argmax(1)
+
+
+DRAWS = []
+LOOPS = {
+    "act": lambda states, agent: states.apply(states.act(agent)),
+    "act on a copy": lambda states, agent: states.apply(states.take([0]).act(agent)),
+    "act on a single": lambda states, agent: states.apply(fe.States.of(states).act(agent)),
+    "play_out": lambda states, agent: states.play_out(agent, decisions=1),
+    "branch": lambda states, agent: states.take([0]).play_out(agent, decisions=1),
+    "sample": lambda states, agent: states[0].view(0).sample_states(1, len(DRAWS)).act(agent),
+}
+
+
+@pytest.mark.parametrize("kind", [Dice, BatchDice])
+@pytest.mark.parametrize("loop", LOOPS)
+def test_without_a_seed_every_call_draws_afresh_and_the_program_repeats(loop, kind):
+    runs = []
+    for seed in (0, 0, 1):
+        DRAWS.clear()
+        states, agent = GAME.states(1, seed), kind()
+        for _ in range(8):
+            LOOPS[loop](states, agent)
+        runs.append(DRAWS.copy())
+    assert len(set(runs[0])) == len(runs[0]) >= 8
+    assert runs[0] == runs[1] and (runs[0] != runs[2] or loop == "sample")
+
+
 class Digester(fe.Agent):
     """Its choice changes with any byte of the worlds that it is given."""
 

@@ -9,9 +9,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from future_energy_env.compiled import members
+from future_energy_env.compiled.ruleset import CompiledRuleset, PositionArray, fields
+from future_energy_env.core.backend import RawEvent
 from future_energy_env.core.balance_hooks import Study
 from future_energy_env.core.layouts import Board
-from future_energy_env.core.ruleset import PositionArray, RawEvent, Ruleset, fields
 from future_energy_env.drawing import Canvas, Choice, Guide
 from future_energy_env.games.future_energy import engine
 from future_energy_env.games.future_energy.engine.features import OBSERVATION_LAYOUT
@@ -43,7 +44,7 @@ _FINAL_ITEMS = ("empty_spaces", "certificates", "majorities", "regions", "larges
 _OTHER_DECISIONS = 20  # more than a turn takes to plan, pay, build, offer and end
 
 
-class FutureEnergy(Ruleset):
+class FutureEnergy(CompiledRuleset):
     name = "future_energy"
     title = "Future Energy"
     player_counts = range(2, MAX_PLAYERS + 1)

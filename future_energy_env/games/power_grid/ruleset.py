@@ -9,9 +9,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from future_energy_env.compiled import count
+from future_energy_env.compiled.ruleset import CompiledRuleset, PositionArray, fields
+from future_energy_env.core.backend import RawEvent
 from future_energy_env.core.balance_hooks import Study
 from future_energy_env.core.layouts import Board
-from future_energy_env.core.ruleset import PositionArray, RawEvent, Ruleset, fields
 from future_energy_env.drawing import Canvas, Choice, Guide
 from future_energy_env.games.power_grid import engine
 from future_energy_env.games.power_grid.engine.features import OBSERVATION_LAYOUT
@@ -45,7 +46,7 @@ from future_energy_env.io.per_seat import amounts
 from future_energy_env.io.schema import fold
 
 
-class PowerGrid(Ruleset):
+class PowerGrid(CompiledRuleset):
     name = "power_grid"
     title = "Power Grid"
     player_counts = range(2, MAX_PLAYERS + 1)

@@ -5,9 +5,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar
 
+from future_energy_env.compiled.ruleset import CompiledRuleset, PositionArray, fields
+from future_energy_env.core.backend import RawEvent
 from future_energy_env.core.balance_hooks import Study
 from future_energy_env.core.layouts import Board
-from future_energy_env.core.ruleset import PositionArray, RawEvent, Ruleset, fields
 from future_energy_env.core.seeds import child_seed
 from future_energy_env.drawing import Canvas, Choice, Guide
 from future_energy_env.games.powerline import engine
@@ -44,7 +45,7 @@ from future_energy_env.games.powerline.show.text import render_text
 from future_energy_env.io.per_seat import amounts
 
 
-class Powerline(Ruleset):
+class Powerline(CompiledRuleset):
     name = "powerline"
     title = "Powerline"
     player_counts = range(1, MAX_PLAYERS + 1)

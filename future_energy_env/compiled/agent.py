@@ -1,0 +1,89 @@
+"""`CompiledAgent`: an agent whose policy is a kernel, and the decider that runs it."""
+
+import time
+from abc import abstractmethod
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from future_energy_env.compiled.backend import compiled_backend
+from future_energy_env.compiled.engine import TEMPLATES, Engine
+from future_energy_env.compiled.jit.unit import Unit
+from future_energy_env.core.agent import Agent, SlowToLoad, require_decision
+from future_energy_env.core.deciders import StatelessDecider
+from future_energy_env.core.game import Game
+from future_energy_env.core.runner import Decider, Runner
+from future_energy_env.core.seeds import check_seed
+from future_energy_env.core.state import View
+from future_energy_env.core.threads import Pace
+from future_energy_env.io.checks import Numbers
+
+
+def link_policy(engine: Engine, name: str, policy: Unit, sources: Iterable[Path]) -> Unit:
+    """The kernels that run a unit's `choose`; `sources` are those of the unit."""
+    bindings = {"game": engine.decisions, "policy": policy.linked()}
+    return engine.unit(f"{TEMPLATES}.policy_kernels", name, sources, bindings)
+
+
+class CompiledAgent(Agent, SlowToLoad):
+    """An agent that plays whole batches without returning to Python.
+
+    Its kernel is `choose(rules, state, stream, settings, spare, workspace) -> action`. In a batch
+    it is handed the true state, and must read only what the player to move may know.
+    """
+
+    def __init__(self) -> None:
+        self.stream = np.zeros(1, np.uint64)
+
+    def preload(self, game: Game) -> None:
+        _ = self.kernels(game).choose_one
+
+    @property
+    def plays_batches(self) -> bool:
+        """False if a decision takes so long that it must go through `act`."""
+        return True
+
+    @abstractmethod
+    def kernels(self, game: Game) -> Unit:
+        """The result of `link_policy`, made once for each engine."""
+
+    def arguments(self, game: Game) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+        """The `settings`, `spare` positions and `workspace` that `choose` needs."""
+        return np.empty(0), np.empty(0, compiled_backend(game).engine.position_dtype), np.empty(0)
+
+    def start(self, game: Game, player: int, seed: int) -> None:
+        super().start(game, player, seed := check_seed(seed))
+        self.stream = np.array([seed], np.uint64)
+
+    def act(self, view: View) -> int:
+        require_decision(view)
+        game = view.game
+        choose, rules = self.kernels(game).choose_one, compiled_backend(game).rules
+        return int(choose(rules, view.redrawn, self.stream, *self.arguments(game)))
+
+    def _compiled_decider(self, game: Game) -> Decider:
+        return CompiledDecider(self, game)
+
+
+class CompiledDecider(StatelessDecider):
+    """Plays on without returning to Python, until another decider is to move."""
+
+    is_compiled = True
+
+    def __init__(self, agent: CompiledAgent, game: Game) -> None:
+        super().__init__(agent, game)
+        self._pace = Pace()
+
+    def play(self, runner: Runner, number: int, rows: Numbers) -> None:
+        play_seats = self.agent.kernels(self.game).play_seats  # loaded before the clock starts
+        rules, began = compiled_backend(self.game).rules, time.perf_counter()
+        made = play_seats(
+            *(rules, runner.states.positions, rows, runner.seating, number),
+            *(runner.streams, runner.room_for_moves(), runner.num_moves, runner.move_limits),
+            *(self._pace.amount, *self.agent.arguments(self.game)),
+        )
+        self._pace.adjust(made, seconds := time.perf_counter() - began)
+        self.seconds, self.decisions = self.seconds + seconds, self.decisions + made

@@ -1,0 +1,297 @@
+"""`CompiledBackend`: the interface of `core/backend.py`, over a compiled game's kernels.
+
+Its position is an array of one `Position` record, and many positions are a longer array.
+"""
+
+import functools
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from future_energy_env.compiled.engine import Engine
+from future_energy_env.compiled.payoffs import Reward
+from future_energy_env.compiled.position import EVENT_FIELDS, NUM_STREAMS
+from future_energy_env.core.backend import (
+    ILLEGAL,
+    NOBODY,
+    NONE,
+    Backend,
+    Floats,
+    Masks,
+    Positions,
+    Results,
+    Streams,
+)
+from future_energy_env.core.definition import GameDefinition
+from future_energy_env.io.checks import Numbers
+from future_energy_env.io.errors import DataError, OptionError
+from future_energy_env.io.files import errors_from
+from future_energy_env.io.schema import Schema, sized, validate
+
+PositionArray = NDArray[np.void]
+
+_LOGGED_DECISIONS = 4  # how many decisions' events one call of `apply_one` can report
+_EVENT_BYTES = 4 * EVENT_FIELDS
+_MOST_CACHED = 6 << 20  # bytes of observations that can be expected to stay in the CPU's cache
+_REWARD_CODES = {reward.label: int(reward) for reward in Reward}
+_FIRST_ROW, _NO_DRAFT = np.zeros(1, np.int64), np.empty(0, np.float32)
+
+
+class _SavedStreams(Schema):
+    streams: Annotated[
+        list[Annotated[str, Field(pattern="^[0-9a-fA-F]{1,16}$")]], sized(NUM_STREAMS, NUM_STREAMS)
+    ]
+
+
+class _Buffers(threading.local):
+    """Arrays for kernels to write to. Each thread has its own, since kernels release the GIL."""
+
+    def __init__(self, position_dtype: np.dtype[Any], num_actions: int) -> None:
+        rows = _LOGGED_DECISIONS * (1 + position_dtype["events"].shape[0])
+        events = np.empty((rows, EVENT_FIELDS), np.int32)
+        self.events = events, events.data.cast("B")
+        self.actions = np.empty(num_actions, np.int64)
+
+
+def _unchecked(name: str) -> Any:
+    """A kernel, loaded at first use, that skips Numba's check of its arguments' types."""
+    return functools.cached_property(lambda self: getattr(self.engine.kernels.unchecked, name))
+
+
+class CompiledBackend(Backend):
+    """Made by `CompiledRuleset.make_backend`.
+
+    Attributes:
+        engine: The game's compiled code, which all its variants share.
+        rules: This variant's `Rules` record, in an array of one.
+    """
+
+    _deal_one = _unchecked("deal_one")
+    _apply_one = _unchecked("apply_one")
+    _list_one = _unchecked("list_one")
+    _mask_one = _unchecked("mask_one")
+    _observe_one = _unchecked("observe_one")
+    _observe_with_mask = _unchecked("observe_with_mask")
+    _resample_one = _unchecked("resample_one")
+    _result_rows = _unchecked("result_rows")
+
+    def __init__(
+        self,
+        engine: Engine,
+        rules: NDArray[np.void],
+        *,
+        num_actions: int,
+        observation_size: int,
+        max_score: int,
+        save_position: Callable[[PositionArray], dict[str, Any]],
+        load_position: Callable[[Any, PositionArray], None],
+    ) -> None:
+        super().__init__(int(rules["num_players"][0]), max_score, rules.tobytes())
+        self.engine, self.rules = engine, rules
+        self._dtype, self._observation_size = engine.position_dtype, observation_size
+        self._save_position, self._load_position = save_position, load_position
+        self._buffers = _Buffers(self._dtype, num_actions)
+
+    def deal(self, seed: int, log: bytearray) -> PositionArray:
+        position, (events, raw) = np.zeros(1, self._dtype), self._buffers.events
+        log += raw[: self._deal_one(self.rules, position, seed, events) * _EVENT_BYTES]
+        self.play_forced(position, log)
+        return position
+
+    def player(self, position: PositionArray) -> int:
+        return position["player"].item()
+
+    def legal(self, position: PositionArray) -> list[int]:
+        actions = self._buffers.actions
+        return actions[: self._list_one(position, actions)].tolist()  # type: ignore[no-any-return]
+
+    def play(self, position: PositionArray, action: int, log: bytearray) -> int:
+        events, raw = self._buffers.events
+        while True:  # again only after more forced moves than the buffer has room for
+            logged, player, action = self._apply_one(self.rules, position, action, events)
+            if logged < 0:
+                return ILLEGAL
+            log += raw[: logged * _EVENT_BYTES]
+            if action < 0:
+                return player  # type: ignore[no-any-return]
+
+    def play_forced(self, position: PositionArray, log: bytearray) -> int:
+        forced = position["forced"].item()
+        return self.player(position) if forced == NONE else self.play(position, forced, log)
+
+    def refresh(self, position: PositionArray, player: int = NOBODY) -> None:
+        if player != NOBODY:
+            position["player"] = player
+        self.engine.kernels.unchecked.refresh_one(self.rules, position)
+
+    def observe(self, position: PositionArray, seat: int, out: Floats) -> None:
+        self._observe_one(self.rules, position, seat, out)
+
+    def mask(self, position: PositionArray, seat: int, out: Masks) -> None:
+        self._mask_one(position, seat, out)
+
+    def observe_with_mask(
+        self, position: PositionArray, seat: int, out: Floats, mask: Masks
+    ) -> None:
+        self._observe_with_mask(self.rules, position, seat, out, mask)
+
+    def resample(self, position: PositionArray, seat: int, seed: int) -> None:
+        self._resample_one(self.rules, position, seat, seed)
+
+    def scores(self, position: PositionArray) -> list[int]:
+        scores: list[int] = position["points"][0, : self.num_players].tolist()
+        return scores
+
+    def tiebreaks(self, position: PositionArray) -> list[int]:
+        tiebreaks: list[int] = self.tiebreak_rows(position)[0].tolist()
+        return tiebreaks
+
+    def round(self, position: PositionArray) -> int:
+        return position["round"].item()
+
+    def forfeit(self, position: PositionArray) -> None:
+        self.play_rows(position, _FIRST_ROW, np.full(1, NONE))
+
+    def disqualify(self, position: PositionArray, seats: Sequence[int]) -> None:
+        position["points"][0, seats] = min(0, *self.scores(position))
+        position["tiebreak"][0, seats] = np.iinfo(position["tiebreak"].dtype).min
+        position["forfeiter"] = seats[0]
+
+    def forfeiter(self, position: PositionArray) -> int:
+        return position["forfeiter"].item()
+
+    def save(self, position: PositionArray) -> dict[str, Any]:
+        forfeiter = self.forfeiter(position)
+        return {
+            "position": self._save_position(position),
+            "forfeiter": None if forfeiter == NOBODY else forfeiter,
+            # As text, since many JSON readers round large numbers.
+            "streams": [f"{stream:016x}" for stream in position["streams"][0].tolist()],
+        }
+
+    def load(self, saved: Mapping[str, Any]) -> PositionArray:
+        position = np.zeros(1, self._dtype)
+        streams = validate(_SavedStreams, {"streams": saved["streams"]}).streams
+        position["streams"] = [[np.uint64(int(stream, 16)) for stream in streams]]
+        position["forfeiter"] = NOBODY if saved["forfeiter"] is None else saved["forfeiter"]
+        with errors_from("position"):
+            self._load_position(saved["position"], position)
+        if saved["forfeiter"] is not None and self.player(position) != NOBODY:
+            raise DataError("forfeiter: set, though the game goes on")
+        self.refresh(position)
+        return position
+
+    # NumPy copies a record field by field, which is many times slower than copying its bytes.
+
+    def copy(self, position: PositionArray) -> PositionArray:
+        return np.frombuffer(bytearray(position.data.cast("B")), self._dtype)
+
+    def to_bytes(self, position: PositionArray) -> bytes:
+        return position.tobytes()
+
+    def from_bytes(self, raw: bytes) -> PositionArray:
+        return np.frombuffer(bytearray(raw), self._dtype)
+
+    def stack(self, positions: Sequence[PositionArray]) -> Positions:
+        return np.frombuffer(bytearray().join(each.tobytes() for each in positions), self._dtype)
+
+    def take(self, positions: Positions, rows: Numbers) -> Positions:
+        return _bytes_of(positions).take(rows, axis=0).reshape(-1).view(self._dtype)
+
+    def put(self, positions: Positions, rows: Numbers, others: Positions) -> None:
+        _bytes_of(positions)[rows] = _bytes_of(others)
+
+    def blank(self, size: int) -> Positions:
+        positions = np.zeros(size, self._dtype)
+        positions["player"] = positions["forfeiter"] = NOBODY
+        return positions
+
+    def as_rows(self, position: PositionArray) -> Positions:
+        return position
+
+    def row(self, positions: Positions, row: int) -> PositionArray:
+        return positions[row : row + 1]
+
+    def player_rows(self, positions: Positions) -> Numbers:
+        return positions["player"]
+
+    def forfeiter_rows(self, positions: Positions) -> Numbers:
+        return positions["forfeiter"]
+
+    def round_rows(self, positions: Positions) -> Numbers:
+        return positions["round"]
+
+    def score_rows(self, positions: Positions) -> NDArray[np.int32]:
+        return positions["points"][:, : self.num_players]
+
+    def tiebreak_rows(self, positions: Positions) -> Numbers:
+        return positions["tiebreak"][:, : self.num_players]
+
+    def observe_rows(
+        self, positions: Positions, rows: Numbers, seats: Numbers, out: Floats
+    ) -> None:
+        self.engine.kernels.observe_rows(self.rules, positions, rows, seats, out)
+
+    def mask_rows(self, positions: Positions, rows: Numbers, out: Masks) -> None:
+        self.engine.kernels.mask_rows(positions, rows, out)
+
+    def first_illegal(self, positions: Positions, rows: Numbers, actions: Numbers) -> int:
+        index: int = self.engine.kernels.first_illegal(positions, rows, actions)
+        return index
+
+    def random_actions(self, positions: Positions, streams: Streams) -> Numbers:
+        actions = np.empty(len(positions), np.int64)
+        self.engine.kernels.sample_rows(positions, streams, actions)
+        return actions
+
+    def results(self, positions: Positions, reward: str) -> Results:
+        shape = (len(positions), self.num_players)
+        out = Results(np.empty(shape, np.float32), np.empty(shape, np.int32), np.empty(shape, bool))
+        self._result_rows(self.rules, positions, _REWARD_CODES[reward], self.max_score, *out)
+        return out
+
+    def deal_rows(self, positions: Positions, rows: Numbers, seeds: Numbers) -> None:
+        self.engine.kernels.start_rows(self.rules, positions, rows, seeds)
+
+    def resample_rows(self, positions: Positions, seats: Numbers, seeds: Numbers) -> None:
+        self.engine.kernels.resample_rows(self.rules, positions, seats, seeds)
+
+    def play_rows(self, positions: Positions, rows: Numbers, actions: Numbers) -> None:
+        self.engine.kernels.apply_rows(self.rules, positions, rows, actions)
+
+    def play_and_record(self, *arrays: Any) -> None:  # type: ignore[override]
+        self.engine.kernels.record_rows(self.rules, *arrays)
+
+    def play_randomly(self, positions: Positions, streams: Streams) -> None:
+        self.engine.kernels.play_randomly(self.rules, positions, streams)
+
+    def play_deals(self, *arrays: Any) -> None:  # type: ignore[override]
+        self.engine.kernels.play_deals(self.rules, self.blank(1), *arrays)
+
+    def find_due(self, *arrays: Any) -> bool:  # type: ignore[override]
+        is_any_due: bool = self.engine.kernels.find_due(*arrays)
+        return is_any_due
+
+    def step_batch(
+        self, reward: str, batch_bytes: int, positions: Positions, *arrays: NDArray[Any]
+    ) -> None:
+        # A large batch makes each observation in a draft, and streams it past the CPU's cache.
+        is_large = batch_bytes > _MOST_CACHED
+        draft = np.empty(self._observation_size, np.float32) if is_large else _NO_DRAFT
+        settings = _REWARD_CODES[reward], self.max_score, draft
+        self.engine.kernels.step_batch(self.rules, positions, *arrays[:2], *settings, *arrays[2:])
+
+
+def _bytes_of(positions: Positions) -> NDArray[np.uint8]:
+    return positions.view(np.uint8).reshape(len(positions), positions.itemsize)
+
+
+def compiled_backend(game: GameDefinition) -> CompiledBackend:
+    """The game's backend, for code that is itself compiled against its `engine` and `rules`."""
+    if not isinstance(game.backend, CompiledBackend):
+        raise OptionError(f"this needs a compiled game, which {game.name} is not")
+    return game.backend

@@ -1,0 +1,112 @@
+"""`CompiledRuleset`: the `Ruleset` of a game whose rules are compiled, and access to records."""
+
+import functools
+from abc import abstractmethod
+from collections.abc import Iterable
+from types import ModuleType
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from future_energy_env.compiled import EVENT_FIELDS, BasePosition, BaseRules, bit, rule
+from future_energy_env.compiled.backend import CompiledBackend
+from future_energy_env.compiled.backend import PositionArray as PositionArray
+from future_energy_env.compiled.engine import Engine, engine_for
+from future_energy_env.core.backend import RawEvent
+from future_energy_env.core.ruleset import Ruleset
+from future_energy_env.io.per_seat import for_each_seat, per_seat_keys
+
+
+class _Fields:
+    def __init__(self, array: PositionArray) -> None:
+        vars(self)["_array"] = array
+
+    def __getattr__(self, name: str) -> Any:
+        column = self._array[name]
+        if column.dtype.names:
+            return _Fields(column)
+        if column.ndim == 1:
+            return column.item()
+        vars(self)[name] = column[0]
+        return column[0]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self._array[name] = value
+
+
+def fields(array: PositionArray) -> Any:
+    """An array's one record, with its fields as attributes, as compiled code reads and sets them.
+
+    Scalar fields are read as Python's own numbers.
+    """
+    return _Fields(array)
+
+
+def set_of(members: Iterable[int]) -> int:
+    """The numbers as a bit set, which is how a record holds a set."""
+    return sum(map(bit, set(members)))
+
+
+@rule
+def open_points(rules: BaseRules, state: BasePosition, player: int) -> float:
+    """The default for `BalanceHooks.standing`."""
+    return state.points[player]
+
+
+@rule
+def no_cards(rules: BaseRules, state: BasePosition, deck: int, player: int) -> int:
+    """The default for `BalanceHooks.cards_for`."""
+    return 0
+
+
+class CompiledRuleset(Ruleset):
+    """Turns a variant's options and components into the `Rules` record that its engine reads."""
+
+    # Holds all compiled sources: `Rules`, `Position` and what `templates/entry_points.py` calls.
+    engine_package: ClassVar[ModuleType]
+
+    @classmethod
+    def engine(cls) -> Engine:
+        return engine_for(cls.game_id(), cls.engine_package)
+
+    def make_backend(self) -> CompiledBackend:
+        return CompiledBackend(
+            self.engine(),
+            self.rules,
+            num_actions=self.action_layout.size,
+            observation_size=self.observation_layout.size,
+            max_score=self.max_score(),
+            save_position=self.save_position,
+            load_position=self.load_position,
+        )
+
+    @functools.cached_property
+    def rules(self) -> NDArray[np.void]:
+        """The `Rules` record. Each of its tables is filled from the components of that name."""
+        rules = np.zeros(1, self.engine().rules_dtype)
+        rules["num_players"] = seats = self.options.num_players
+        per_seat = per_seat_keys(self.components_schema)
+        for table in rules.dtype.names or ():
+            for key in rules.dtype[table].names or ():
+                numbers = getattr(getattr(self.components, table), key)
+                if (table, key) in per_seat:
+                    numbers = for_each_seat(f"{table}.{key}", numbers, seats)
+                rules[table][key].flat[: np.size(numbers)] = np.ravel(numbers)
+        self.fill_rules(fields(rules))
+        rules.flags.writeable = False
+        return rules
+
+    @abstractmethod
+    def fill_rules(self, rules: Any) -> None:
+        """Fill in the rest of the `Rules` record, or raise `OptionError` if options do not fit."""
+
+    @abstractmethod
+    def load_position(self, data: Any, position: PositionArray) -> None:
+        """Fill in a zeroed record, or raise `DataError` for anything the engine could trip on."""
+
+    def foresee(self, position: PositionArray, action: int) -> list[RawEvent]:
+        """The first events that a legal action would cause, secret ones too. Nothing changes."""
+        log = np.empty((4 * (1 + position.dtype["events"].shape[0]), EVENT_FIELDS), np.int32)
+        logged, _, _ = self.engine().kernels.apply_one(self.rules, position.copy(), action, log)
+        return [RawEvent(*row) for row in log[: max(logged, 0)].tolist()]
