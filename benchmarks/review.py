@@ -1,7 +1,8 @@
-"""How often a review finds a planted blunder, how often it cries wolf, and how long it takes.
+"""How often a review finds a planted blunder, its false alarms, and how long it takes.
 
 python benchmarks/review.py blunders --games 30
 python benchmarks/review.py self-play --games 4 --threads 2
+python benchmarks/review.py self-play --set points.empty_space=6
 """
 
 import argparse
@@ -13,12 +14,21 @@ import numpy as np
 from scipy.stats import binomtest
 
 import future_energy_env as fe
-from future_energy_agents import review_record
+from future_energy_agents import load_policy, review_record
+from future_energy_env.core.registry import split_settings
+from future_energy_env.io.schema import parse_assignment
 
 LEAST_COST = 0.15
 # Playouts by the policy to the end. Short ones only propose, so that luck picks no blunder.
 SHORT, LONG = 32, 1000
 REVIEW_SEED = 77
+
+
+def players_for(game, policy):
+    """The searching player, its rivals, and who plays the playouts: those that the review uses."""
+    if load_policy(policy, game).untrained_for(game):
+        return "mcts:simulations=200", "greedy", "greedy"
+    return f"guided:policy={policy},adapts=false", policy, f"{policy}:temperature=0.5"
 
 
 def seated(game, names, seed):
@@ -38,21 +48,19 @@ def play_on(state, agents):
     return fe.Record.from_state(state)
 
 
-def chance_after(state, action, policy, worlds, seed):
+def chance_after(state, action, agent, worlds, seed):
     seat = state.current_player
     states = state.view(seat).sample_states(worlds, seed)
     states.apply(np.full(worlds, action))
-    states.play_out(f"{policy}:temperature=0.5", seed)
+    states.play_out(agent, seed)
     return states.results().win_shares[:, seat].mean()
 
 
 def planted(game, seed, policy):
-    """A game of `guided` among its policy, in which it once plays a random, costly move."""
+    """A game in which the searching player once plays a random, costly move."""
     rng, seat = random.Random(seed), seed % game.num_players
-    names = [
-        f"guided:policy={policy},adapts=false" if s == seat else policy
-        for s in range(game.num_players)
-    ]
+    searcher, rival, finisher = players_for(game, policy)
+    names = [searcher if s == seat else rival for s in range(game.num_players)]
     state, agents = game.new_state(seed), seated(game, names, seed)
     start = rng.randrange(int(game.playouts(1, seed).decisions[0]) // 2)
     while not state.is_terminal:
@@ -63,7 +71,7 @@ def planted(game, seed, policy):
 
             def cost(worlds, bad=bad, good=good):
                 draw = rng.randrange(2**31)
-                after = [chance_after(state, a, policy, worlds, draw) for a in (good, bad)]
+                after = [chance_after(state, a, finisher, worlds, draw) for a in (good, bad)]
                 return after[0] - after[1]
 
             is_likely = cost(SHORT) >= LEAST_COST and cost(3 * SHORT) >= LEAST_COST
@@ -106,7 +114,7 @@ def blunders(game, settings):
 def self_play(game, settings):
     mistakes = decisions = 0
     for seed in range(settings.seed, settings.seed + settings.games):
-        names = [f"guided:policy={settings.policy},adapts=false"] * game.num_players
+        names = [players_for(game, settings.policy)[0]] * game.num_players
         record = play_on(game.new_state(seed), seated(game, names, seed))
         began = time.process_time(), time.perf_counter()
         review = reviewed(record, settings)
@@ -128,8 +136,8 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=9000, help="the first deal")
     parser.add_argument("--policy", default="ppo", help="that plays, and that reviews")
     parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--modules", help='of Future Energy, such as "all"')
+    parser.add_argument("--set", nargs="+", default=[], help="such as modules=all tolls.bank=2")
     given = parser.parse_args()
     measure = blunders if given.measure == "blunders" else self_play
-    options = {"modules": given.modules} if given.modules else {}
+    options = split_settings(given.game, dict(map(parse_assignment, given.set)))
     measure(fe.load_game(given.game, num_players=4, **options), given)

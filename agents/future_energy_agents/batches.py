@@ -1,4 +1,7 @@
-"""What agents that work on many rows share. Legal actions are listed row after row."""
+"""Helpers for agents that decide many rows at once.
+
+Legal actions come as flat arrays, row after row, with a parallel array `rows` of their row numbers.
+"""
 
 from abc import abstractmethod
 from typing import Any
@@ -14,9 +17,9 @@ from future_energy_env.io.checks import Numbers
 
 def legal_pairs(masks: NDArray[np.int8]) -> tuple[Numbers, Numbers]:
     """The row and the action of every legal action, in the order of the masks."""
-    places = np.flatnonzero(masks.astype(bool))
-    rows = places // masks.shape[1]
-    return rows, places - rows * masks.shape[1]
+    indices = np.flatnonzero(masks.astype(bool))
+    rows = indices // masks.shape[1]
+    return rows, indices - rows * masks.shape[1]
 
 
 def softmax(rows: Numbers, logits: NDArray[Any]) -> NDArray[Any]:
@@ -30,7 +33,7 @@ def softmax(rows: Numbers, logits: NDArray[Any]) -> NDArray[Any]:
 
 
 def choose(rows: Numbers, logits: NDArray[Any], temperature: float, uniform: Any) -> Numbers:
-    """One entry's place for each row: the first of its best at temperature 0, or else a sample."""
+    """For each row, the index of one entry: its first best at temperature 0, or else a sample."""
     starts = np.searchsorted(rows, np.arange(len(uniform)))
     below_best = logits - np.maximum.reduceat(logits, starts)[rows]
     if temperature == 0:
@@ -40,12 +43,12 @@ def choose(rows: Numbers, logits: NDArray[Any], temperature: float, uniform: Any
     weights = (np.exp(below_best / temperature) * 2.0**30).astype(np.int64)
     running = weights.cumsum()
     drawn = (uniform * np.add.reduceat(weights, starts)).astype(np.int64)
-    places: Numbers = np.searchsorted(running, (running - weights)[starts] + drawn, side="right")
-    return places
+    indices: Numbers = np.searchsorted(running, (running - weights)[starts] + drawn, side="right")
+    return indices
 
 
 def as_states(states: States | State | View) -> States:
-    """Not a copy. A view must be the mover's."""
+    """The argument as a `States`, without copying. A view must be the mover's."""
     if isinstance(states, View):
         require_decision(states)
         return states.game.states_at(states.redrawn)
@@ -57,7 +60,7 @@ def as_states(states: States | State | View) -> States:
 
 
 class BatchAgent(Agent):
-    """Decides one view as it would a row of a batch."""
+    """An agent that writes only `act_batch`. `act` asks it about a batch of one row."""
 
     def __init__(self) -> None:
         self._stream = np.zeros(1, np.uint64)

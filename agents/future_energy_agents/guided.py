@@ -4,23 +4,23 @@ from future_energy_agents.greedy import GreedyAgent
 from future_energy_agents.policy import PolicySource
 from future_energy_agents.search import SearchAgent
 from future_energy_agents.search.evaluator import PriorsAndValues
-from future_energy_agents.search.lines import Rivals
-from future_energy_agents.search.watching import Watch
+from future_energy_agents.search.opponent_model import OpponentModel
+from future_energy_agents.search.rollouts import ModelledRivals
 from future_energy_env import AgentError, Game, OptionError, States, View
 from future_energy_env.io.files import PathLike
 
 
 class GuidedAgent(SearchAgent):
-    """`SearchAgent` with the priors and values of a policy, and an eye on how its rivals play.
+    """`SearchAgent` with the priors and values of a policy, and an opponent model.
 
     Args:
-        policy: "ppo", "ppo_v0" or the path of an ONNX file.
-        simulations: At most so many lines of play a decision. Without `seconds`, by default 48.
+        policy: "ppo", a version such as "ppo_v1", or the path of an ONNX file.
+        simulations: At most so many rollouts a decision. Without `seconds`, by default 48.
         seconds: A time budget for each decision.
-        reward: The unit of the policy's values, for a file that does not tell.
+        reward: The unit of the policy's values, for a file that does not state it.
         rounds: How many rounds ahead the values are read.
-        adapts: Whether a rival that has played more like `greedy` than like the policy is taken
-            for `greedy`. `analyse` and `act_batch` know no past, and take all for the policy.
+        adapts: Whether `greedy` plays, in rollouts, each rival that has played more like it than
+            like the policy. `analyse` and `act_batch` see no history, and use only the policy.
     """
 
     _DEFAULT_SIMULATIONS = 48
@@ -35,35 +35,36 @@ class GuidedAgent(SearchAgent):
         adapts: bool = True,
     ) -> None:
         self._source = PolicySource(policy)
-        super().__init__(self._opinion, simulations, seconds, reward, rounds)
+        super().__init__(self._evaluate_policy, simulations, seconds, reward, rounds)
         if not isinstance(adapts, bool):
             raise OptionError(f"adapts must be true or false, not {adapts!r:.60}")
-        self._adapts, self._watch = adapts, Watch(GreedyAgent(), self._ask)
+        self._adapts = adapts
+        self._opponent_model = OpponentModel(GreedyAgent(), self._priors_and_values)
 
     def start(self, game: Game, player: int, seed: int) -> None:
         super().start(game, player, seed)
-        self._watch = Watch(GreedyAgent(), self._ask)
+        self._opponent_model = OpponentModel(GreedyAgent(), self._priors_and_values)
 
     def act(self, view: View) -> int:
         seeds = self._seeds(self._alone(view, self._stream))
         return int(self._analyse(view, seeds, self._rivals(view)).action[0])
 
-    rate = SearchAgent.rate  # it still tells what this `act` would do
+    rate = SearchAgent.rate  # repeated, or overriding `act` would mark it as out of date
 
-    def _rivals(self, view: View) -> Rivals | None:
-        return self._watch.rivals(view) if self._adapts else None
+    def _rivals(self, view: View) -> ModelledRivals | None:
+        return self._opponent_model.rivals(view) if self._adapts else None
 
-    def _opinion(self, states: States) -> PriorsAndValues:
-        scores = self._source.policy_for(states.game).score_legal(states)
-        return PriorsAndValues(scores.rows, scores.actions, scores.logits, scores.values)
+    def _evaluate_policy(self, states: States) -> PriorsAndValues:
+        outputs = self._source.policy_for(states.game).score_legal(states)
+        return PriorsAndValues(outputs.rows, outputs.actions, outputs.logits, outputs.values)
 
     def _reward(self, game: Game) -> str:
-        told, given = self._source.policy_for(game).reward, self._settings.reward
-        if told is None and given is None:
+        stated, given = self._source.policy_for(game).reward, self._settings.reward
+        if stated is None and given is None:
             raise AgentError(
                 f"{self._source.name} does not tell the unit of its values, so they cannot be "
-                "weighed against endings; if they are undiscounted, name it, as in reward=win"
+                "compared with final results; if they are undiscounted, name it, as in reward=win"
             )
-        if told and given and told != given:
-            raise AgentError(f"{self._source.name} has its values in {told}, not in {given}")
-        return told or given or ""
+        if stated and given and stated != given:
+            raise AgentError(f"{self._source.name} has its values in {stated}, not in {given}")
+        return stated or given or ""

@@ -1,4 +1,4 @@
-"""`ismcts`: OpenSpiel's information-set search, a yardstick that knows nothing of these games."""
+"""`ismcts`: OpenSpiel's information-set search, a baseline with no knowledge of these games."""
 
 import functools
 from typing import Annotated, Any
@@ -37,18 +37,18 @@ class _RandomRollouts:
 def _make_bot(settings: _Settings, game: Any, player: int, seed: int) -> Any:
     from open_spiel.python.algorithms import ismcts
 
-    chance = np.random.RandomState(seed)
+    rng = np.random.RandomState(seed)
     bot = ismcts.ISMCTSBot(
         game,
         _RandomRollouts(settings.rollouts, seed),
         settings.exploration,
         settings.simulations,
-        random_state=chance,
+        random_state=rng,
         # With as many moves as simulations, visits would all be level.
         final_policy_type=ismcts.ISMCTSFinalPolicyType.MAX_VALUE,
     )
     # Its own resampler cannot be seeded.
-    bot.set_resampler(lambda state, seat: state.resample_from_infostate(seat, chance.uniform))
+    bot.set_resampler(lambda state, seat: state.resample_from_infostate(seat, rng.uniform))
     return bot
 
 

@@ -1,4 +1,4 @@
-"""Template: the compiled part of `random`."""
+"""Kernel template: the compiled part of `random`."""
 
 from future_energy_env.compiled import below, kernel, nth_legal
 from future_energy_env.compiled.signatures import (

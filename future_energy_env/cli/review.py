@@ -31,7 +31,7 @@ def review(
         list[int] | None, typer.Option(help="Judge only this seat. May be repeated.")
     ] = None,
     policy: Annotated[str, typer.Option(help="For guided: a name or an .onnx file.")] = "ppo",
-    simulations: Annotated[int, typer.Option(help="For each of guided's decisions.")] = 200,
+    simulations: Annotated[int, typer.Option(help="For each of the judge's decisions.")] = 200,
     seed: Annotated[int, typer.Option(help="The same seed gives the same review.")] = 0,
     threads: Annotated[int, typer.Option(help="How many cores to use.")] = records.REVIEW_THREADS,
     html: Annotated[
@@ -95,6 +95,8 @@ def _readable(found: Review) -> Group:
         lines.append(f"Costs are in {unit}, with one standard error. Other moves cost nothing.")
     else:
         lines.append("No move was found to cost anything.")
+    if found.note:
+        lines.append(found.note)
     if not found.is_complete:
         lines.append("The review was stopped, and covers only these decisions.")
     tables = [table for table in (costly, _outlook(found, names, is_chance)) if table.rows]
@@ -106,7 +108,9 @@ def _costs(found: Review, names: list[str], scale: int) -> Table:
         verdict: [with_names(choice._replace(warning="").text, names) for choice in choices]
         for verdict, _, *choices in judged_moves(found)
     }
-    table = Table("Move", "Player", "Played", "Guided plays", "Cost", "Mistake", box=None)
+    table = Table(
+        "Move", "Player", "Played", f"{found.judge.capitalize()} plays", "Cost", "Mistake", box=None
+    )
     table.columns[4].no_wrap = True
     for each in found.costliest():
         table.add_row(

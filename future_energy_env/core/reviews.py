@@ -18,13 +18,13 @@ class Verdict:
     played: str
     """The action's name."""
     best: str
-    """The name of the action that `guided` would play."""
+    """The name of the action that the review's `judge` would play."""
     cost: float
     """What it lost against that, in the review's `unit`; 0 if it did as well or better."""
     error: float
     """The standard error of the cost. It is of the sampling alone."""
     worlds: int
-    """In how many worlds both moves were played out; 0 if they are the same move."""
+    """In how many determinizations both moves were played out; 0 if they are the same move."""
     is_mistake: bool
     """Whether the cost is large enough to matter, and clearly beyond its error."""
 
@@ -45,6 +45,12 @@ class Review:
     """After so many moves, each seat's chance of winning, or the expected score."""
     is_complete: bool
     """False if it was stopped, and so holds only some of the decisions."""
+    judge: str
+    """The agent whose moves count as the best: "guided", or "mcts" outside the policy's ranges."""
+    note: str
+    """Why the policy did not judge, as a sentence. Empty if it did."""
+    settings: dict[str, Any]
+    """All else that is needed to repeat it: the release, rules, policy, budget, seats and seed."""
 
     def costliest(self, seat: int | None = None) -> list[Verdict]:
         """The decisions that cost anything, of one seat or all: mistakes first, each by cost."""
@@ -54,7 +60,9 @@ class Review:
     def to_dict(self) -> dict[str, Any]:
         """As JSON data, without the record."""
         return {
-            "game": self.record.game.name,
+            **self.settings,
+            "judge": self.judge,
+            "note": self.note,
             "players": list(self.record.players),
             "unit": self.unit,
             "source": self.source,

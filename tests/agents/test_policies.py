@@ -184,3 +184,40 @@ states = fe.load_game("future_energy").states(2)
 print(load_policy("ppo", states.game).predict(states).value.shape, states.act("guided").shape)
 """
     assert run_python(code).stdout == "(2,) (2,)\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "outside"),
+    [
+        ("future_energy", {"num_players": 2, "modules": ["largest_grid"]}, []),
+        ("future_energy", {"overrides": {"points.empty_space": 2, "supply.money": 0}}, []),
+        ("future_energy", {"overrides": {"points.empty_space": 3}}, ["points.empty_space"]),
+        ("future_energy", {"overrides": {"supply.lines": [14, 14, 14, 11]}}, ["supply.lines"]),
+        ("future_energy", {"routes": "cheapest", "max_rounds": 9}, ["routes", "max_rounds"]),
+        ("power_grid", {"num_players": 6, "map": "usa"}, []),
+        ("power_grid", {"overrides": {"plants.3.cities": 4}}, ["plants"]),
+        ("powerline", {"num_players": 1}, []),
+        ("powerline", {"adventure_island": True}, ["adventure_island"]),
+    ],
+)
+def test_a_policy_names_what_it_was_not_trained_for(name, arguments, outside):
+    game = fe.load_game(name, **arguments)
+    assert load_policy("ppo_v1", game).untrained_for(game) == outside
+
+
+def test_only_a_policy_that_met_generated_boards_is_trained_for_others():
+    game = fe.load_game("future_energy", components=fe.generate_components("future_energy", 77))
+    assert load_policy("ppo_v1", game).untrained_for(game) == []
+    assert "boards" in load_policy("ppo_v0", game).untrained_for(game)
+
+
+def test_a_users_file_is_held_only_to_what_its_settings_state(tmp_path):
+    """They leave out a component file, which may have had any number."""
+    dear = fe.load_game("future_energy", overrides={"tolls.bank": 9})
+    pair = fe.load_game("future_energy", num_players=2)
+    mine = load_policy(edited(tmp_path, settings={"game_options": {}}), GAME)
+    assert (mine.untrained_for(dear), mine.untrained_for(pair)) == ([], ["num_players"])
+    settings = {"game_options": {}, "ranges": {"tolls.bank": [0, 8]}}
+    ranged = load_policy(edited(tmp_path, settings=settings), GAME)
+    assert ranged.untrained_for(dear) == ["tolls.bank"]
+    assert load_policy(edited(tmp_path, settings="mine"), GAME).untrained_for(pair) == []

@@ -10,12 +10,15 @@ import pytest
 import future_energy_env as fe
 from future_energy_agents import load_policy, review_record
 from future_energy_agents.review import costs
+from future_energy_agents.review.judges import HeuristicJudge, PolicyJudge
 from future_energy_env.core.forfeits import Adjudged, Forfeit
 from future_energy_env.table import replay_page
 from tests.agents.test_policies import edited, with_win_chances
 from tests.support import ROOT, run_command
 from tests.table.helpers import MARKUP, SHORT, quick_review, short_review
 from tests.table.test_replay import data_in
+
+MONEY = "supply.money"
 
 
 def played(state, moves=None, agent="greedy"):
@@ -24,6 +27,10 @@ def played(state, moves=None, agent="greedy"):
         state.apply(int(fe.States.of([state]).act(agent)[0]))
         moves = moves and moves - 1
     return fe.Record.from_state(state)
+
+
+def judge_with(policy, game):
+    return PolicyJudge(load_policy(policy, game), fe.make_agent(f"guided:policy={policy}"))
 
 
 def test_every_decision_is_judged_and_the_chances_end_at_the_result():
@@ -50,38 +57,55 @@ def test_the_seed_decides_the_review_and_threads_and_seats_do_not():
     assert quick_review(review.record, seats=[1], seed=1).verdicts != own
 
 
-def test_a_planted_blunder_is_the_costliest_move():
-    game = fe.load_game("power_grid", num_players=2, order=[0, 1])
+@pytest.mark.parametrize(("money", "judge"), [(50, "guided"), (51, "mcts")])
+def test_a_planted_blunder_is_the_costliest_move(money, judge):
+    game = fe.load_game("power_grid", num_players=2, order=[0, 1], overrides={MONEY: money})
     state = game.new_state(0)
     for name in ["offer 3 and raise", *["raise 10 and more"] * 4, "raise 7"]:
         state.apply(game.parse_action(name))
-    worst = quick_review(played(state, 6), seats=[0]).costliest()[0]
+    review = quick_review(played(state, 6), seats=[0], policy="ppo_v1")
+    worst = review.costliest()[0]
+    assert review.judge == judge
     assert worst.is_mistake and worst.move <= 6 and worst.cost > 0.1
 
 
-def test_moves_that_are_equally_good_are_not_told_apart(monkeypatch):
+def test_a_policy_never_judges_rules_that_it_was_not_trained_for(monkeypatch):
+    game = fe.load_game("future_energy", overrides={"points.empty_space": 6})
+    monkeypatch.delattr("future_energy_agents.Policy.score_legal")
+    review = quick_review(played(game.new_state(0), 1), policy="ppo_v1", seed=5)
+    assert (review.judge, review.source, len(review.verdicts)) == ("mcts", "playouts", 1)
+    assert "ppo_v1 was not trained for these values of points.empty_space" in review.note
+    wanted = {"overrides": {"points.empty_space": 6}, "seed": 5, "simulations": 8, "judge": "mcts"}
+    assert review.to_dict().items() >= wanted.items()
+
+
+@pytest.mark.parametrize("by_policy", [True, False])
+def test_moves_that_are_equally_good_are_not_told_apart(by_policy):
     """Here the two moves are the same, and only their luck differs."""
-    real = costs.endings
+    judge = judge_with("ppo_v0", SHORT) if by_policy else HeuristicJudge(1)
+    real, position = judge.outcomes, SHORT.states(1, 0)
 
-    def unpaired(policy, position, actions, worlds):
-        both = real(policy, position, actions[:1], [*worlds, *(worlds ^ 1)])
-        return both.reshape(2, len(worlds), -1)
+    def unpaired(position, actions, seeds):
+        both = real(position, actions[:1], np.array([*seeds, *(seeds ^ 1)]))
+        return both.reshape(2, len(seeds), -1)
 
-    monkeypatch.setattr(costs, "endings", unpaired)
-    position, policy = SHORT.states(1, 0), load_policy("ppo_v0", SHORT)
+    judge.outcomes = unpaired
     first, second = position[0].legal_actions()[:2]
-    found = [costs.cost_of(policy, position, first, second, seed, bool) for seed in range(12)]
+    found = [costs.cost_of(judge, position, first, second, seed, bool) for seed in range(12)]
     assert max(each.cost for each in found) > 0.02
     assert not any(each.is_mistake for each in found)
 
 
-def test_a_move_is_judged_without_the_rivals_secret_plan():
-    game, reviews = fe.load_game("powerline", num_players=2), []
+@pytest.mark.parametrize(("options", "judge"), [({}, "guided"), ({"vacation": False}, "mcts")])
+def test_a_move_is_judged_without_the_rivals_secret_plan(options, judge):
+    game, reviews = fe.load_game("powerline", num_players=2, **options), []
     for start in ("start red", "start black"):
         state = game.new_state(0)
         for name in (start, "island", "finish", "start red", "island", "island"):
             state.apply(game.parse_action(name))
-        reviews.append(quick_review(fe.Record.from_state(state), seats=[1]).verdicts)
+        review = quick_review(fe.Record.from_state(state), seats=[1], policy="ppo_v1")
+        assert review.judge == judge
+        reviews.append(review.verdicts)
     assert reviews[0] == reviews[1] and any(verdict.worlds for verdict in reviews[0])
 
 
@@ -96,20 +120,21 @@ def test_solo_play_is_judged_in_points():
 
 def test_a_policys_own_win_chances_make_the_graph(tmp_path):
     record = played(fe.load_game("future_energy", max_rounds=1).new_state(0), 5)
-    review = quick_review(record, policy=edited(tmp_path, with_win_chances))
+    untold = {"settings": None, "value_unit": {"reward": "margin", "scale": 0.05}}
+    review = quick_review(record, policy=edited(tmp_path, with_win_chances, **untold))
     assert (review.source, list(review.outlook)) == ("network", list(range(6)))
     for move, state in enumerate(record.states()):
         assert review.outlook[move][state.current_player] == pytest.approx(0.4)
     # These games end before the policy stops playing, and then their results count.
-    assert review.verdicts == quick_review(record, policy=edited(tmp_path)).verdicts
+    assert review.verdicts == quick_review(record, policy=edited(tmp_path, **untold)).verdicts
 
 
 def test_costs_come_from_a_policys_win_chances_and_else_from_results(tmp_path):
     game, worlds, anything = fe.load_game("future_energy"), np.arange(6), np.array([-1])
-    telling = load_policy(edited(tmp_path, with_win_chances), game)
-    told = costs.endings(telling, game.states(1, 0), anything, worlds)
+    telling = judge_with(edited(tmp_path, with_win_chances), game)
+    told = telling.outcomes(game.states(1, 0), anything, worlds)
     assert np.sort(told[0]) == pytest.approx(np.tile([0.1, 0.2, 0.3, 0.4], (6, 1)))
-    ended = costs.endings(load_policy("ppo_v0", game), game.states(1, 0), anything, worlds)
+    ended = judge_with("ppo_v0", game).outcomes(game.states(1, 0), anything, worlds)
     assert np.sort(ended[0]).tolist() == [[0, 0, 0, 1]] * 6
 
 
@@ -177,6 +202,7 @@ def test_the_command_gives_text_json_and_a_page(tmp_path, capsys):
     worst = review.costliest()[0]
     assert code == 0 and text.splitlines()[1].split()[0] == str(worst.move)
     assert "Lay a line on" in text and "Chance at move" in text and " 100%" in text
+    assert "max_rounds, so mcts is the judge" in " ".join(text.split())
     assert "[red]Ada: " in text and f"{100 * worst.cost:.1f} ±" in text
     assert json.loads((tmp_path / "r.json").read_text())["verdicts"] == review.to_dict()["verdicts"]
     page = (tmp_path / "r.html").read_text(encoding="utf-8")

@@ -5,8 +5,8 @@ import pytest
 
 import future_energy_env as fe
 from future_energy_agents import SearchAgent, load_policy
-from future_energy_agents.search.evaluator import ask
-from future_energy_agents.search.lines import Rivals, play_lines
+from future_energy_agents.search.evaluator import call_evaluator
+from future_energy_agents.search.rollouts import ModelledRivals, action_values
 from future_energy_env.arena import evaluate
 from tests.agents.test_policies import positions
 from tests.contract.variants import every_game, load
@@ -18,8 +18,8 @@ QUICK = "guided:simulations=4,rounds=0"
 def like_greedy(states):
     """It plays the states that it is given to their end, as a user's evaluator well may."""
     priors = states.action_mask() * 0.001
-    priors[states.rows, states.act("greedy")] = 1
-    states.play_out("greedy")
+    priors[states.rows, states.act("greedy", 0)] = 1
+    states.play_out("greedy", 0)
     return priors, states.payoffs()
 
 
@@ -149,10 +149,13 @@ def test_the_evaluator_is_never_asked_for_a_seat_that_an_agent_plays():
 
     def watching(states):
         asked.update(states.player.tolist())
-        return ask(indifferent, states)
+        return call_evaluator(indifferent, states)
 
-    states, rivals = GAME.states(4, seed=0), Rivals(fe.make_agent("greedy"), np.arange(4) % 2 == 1)
-    play_lines(watching, states, states.act("greedy"), states.rows, 1, "win", np.inf, rivals)
+    states, rivals = (
+        GAME.states(4, seed=0),
+        ModelledRivals(fe.make_agent("greedy"), np.arange(4) % 2 == 1),
+    )
+    action_values(watching, states, states.act("greedy"), states.rows, 1, "win", np.inf, rivals)
     assert asked == {0, 2}
 
 
@@ -173,7 +176,7 @@ def test_what_guided_learns_of_its_rivals_owes_nothing_to_hidden_facts(name):
         state.apply(action)
 
 
-def test_lines_go_on_through_the_dice_and_each_world_has_its_own():
+def test_rollouts_go_on_through_the_dice_and_each_determinization_has_its_own():
     game, seen = fe.load_game("powerline", num_players=1), set()
 
     def watching(states):

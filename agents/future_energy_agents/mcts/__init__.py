@@ -1,4 +1,9 @@
-"""`mcts`: information-set tree search, for any game with a greedy heuristic."""
+"""`mcts`: information-set tree search, for any game with a greedy heuristic.
+
+It is single-observer ISMCTS, from Cowling, Powley and Whitehouse, "Information Set Monte Carlo Tree
+Search" (2012), with AlphaZero's PUCT rule on greedy's priors. Start at `MctsAgent`; `search.py` is
+the compiled search, and `tree.py` its storage.
+"""
 
 import functools
 import time
@@ -20,8 +25,8 @@ from future_energy_env.io.schema import Schema, Whole, validate, within
 
 MAX_SIMULATIONS = 1_000_000
 # More than this is searched from Python in pieces, so that Ctrl-C is heard.
-_MOST_IN_ONE_CALL = 5000
-_SIMULATIONS_A_SECOND = 400_000  # more than a core manages; sizes the tree for a time budget
+_MAX_SIMULATIONS_PER_CALL = 5000
+_SIMULATIONS_PER_SECOND = 400_000  # more than a core manages; sizes the tree for a time budget
 _CLOCK_READINGS = 20
 
 
@@ -51,7 +56,7 @@ _compiled = functools.cache(_Compiled)
 
 
 class MctsAgent(CompiledAgent):
-    """Each simulation draws the hidden facts afresh, so the search knows no more than its seat.
+    """Each simulation has its own determinization, so the search knows no more than its seat.
 
     Args:
         simulations: For each decision. Without `seconds`, the default is the game's heuristic's.
@@ -76,14 +81,14 @@ class MctsAgent(CompiledAgent):
             "rollout": rollout,
         }
         self.settings = settings = validate(_Settings, given, OptionError)
-        by_time = int((settings.seconds or 0) * _SIMULATIONS_A_SECOND) + 1
+        by_time = int((settings.seconds or 0) * _SIMULATIONS_PER_SECOND) + 1
         unlimited = min(by_time, MAX_SIMULATIONS) if settings.seconds else 0
         self._simulations = settings.simulations or unlimited  # 0 for the game's default
         self._arguments: dict[str, tuple[NDArray[Any], NDArray[Any], NDArray[Any]]] = {}
 
     @property
     def plays_batches(self) -> bool:
-        return self.settings.seconds is None and self._simulations <= _MOST_IN_ONE_CALL
+        return self.settings.seconds is None and self._simulations <= _MAX_SIMULATIONS_PER_CALL
 
     def kernels(self, game: Game) -> Unit:
         return _compiled(type(game.ruleset)).kernels

@@ -1,11 +1,11 @@
-"""Template: single-observer information-set search with PUCT, each seat maximising its own wins."""
+"""Kernel template: single-observer ISMCTS with PUCT, in which each seat maximises its own wins."""
 
 import math
 from typing import Any
 
 from future_energy_agents.mcts.tree import (
     END,
-    MOST_CHILDREN,
+    MAX_CHILDREN,
     NODE_SIZE,
     ROOT,
     SOLO_BASELINE,
@@ -41,8 +41,8 @@ heuristic: Any
 policy: Any
 NUM_ACTIONS: int
 
-_LEAST_PRIOR = 0.02  # relative to the best action's
-_UNTRIED_PENALTY = 0.02
+_MIN_PRIOR = 0.02  # relative to the best action's
+_UNTRIED_PENALTY = 0.02  # first-play urgency: an untried action is valued below the mean by this
 _RESULT_WEIGHT = 0.5  # of the true result at the end, beside the smoother one from the scores
 _SEED_LIMIT = (1 << 31) - 1
 
@@ -54,7 +54,7 @@ def expand(rules: Any, state: Any, tree: Floats, parent: int, temperature: float
     num_actions = list_actions(state, actions)
     heuristic.rate(rules, state, actions, num_actions, ratings)
     top = 0.0
-    for rank in range(min(MOST_CHILDREN, num_actions)):
+    for rank in range(min(MAX_CHILDREN, num_actions)):
         best = rank
         for index in range(rank + 1, num_actions):
             best = index if ratings[index] > ratings[best] else best
@@ -62,7 +62,7 @@ def expand(rules: Any, state: Any, tree: Floats, parent: int, temperature: float
         actions[best], ratings[best] = actions[rank], ratings[rank]
         top = rating if rank == 0 else top
         prior = math.exp((rating - top) / temperature)
-        if (prior < _LEAST_PRIOR and rank > 1) or tree[END] + NODE_SIZE > len(tree):
+        if (prior < _MIN_PRIOR and rank > 1) or tree[END] + NODE_SIZE > len(tree):
             return
         child = int(tree[parent + Node.FIRST_CHILD])
         while child and (
@@ -70,47 +70,45 @@ def expand(rules: Any, state: Any, tree: Floats, parent: int, temperature: float
         ):
             child = int(tree[child + Node.SIBLING])
         if child == 0:
-            tree[add_node(tree, parent, action, state.player) + Node.PRIOR] = max(
-                prior, _LEAST_PRIOR
-            )
+            tree[add_node(tree, parent, action, state.player) + Node.PRIOR] = max(prior, _MIN_PRIOR)
 
 
 @rule
 def select(state: Any, tree: Floats, parent: int, exploration: float) -> tuple[int, bool]:
-    """The best child of those that fit this draw of the hidden facts, and whether all did."""
+    """By PUCT, the best child that is legal in this determinization, and whether all were."""
     visits = total = priors = 0.0
-    all_fit = True
+    all_legal = True
     child = int(tree[parent + Node.FIRST_CHILD])
-    fitting, num_fitting = scratch(NUM_ACTIONS), 0
+    legal, num_legal = scratch(NUM_ACTIONS), 0
     while child:
         is_mover = tree[child + Node.PLAYER] == state.player
         if is_mover and is_legal(state, int(tree[child + Node.ACTION])):
-            fitting[num_fitting] = child
-            num_fitting += 1
+            legal[num_legal] = child
+            num_legal += 1
             visits += tree[child + Node.VISITS]
             total += tree[child + Node.TOTAL]
             priors += tree[child + Node.PRIOR]
         else:
-            all_fit = False
+            all_legal = False
         child = int(tree[child + Node.SIBLING])
-    if num_fitting == 0:
-        return 0, all_fit
+    if num_legal == 0:
+        return 0, all_legal
     untried = total / max(visits, 1.0) - _UNTRIED_PENALTY
-    urge = exploration * math.sqrt(visits + 1) / priors
+    bonus = exploration * math.sqrt(visits + 1) / priors
     best, best_score = 0, -math.inf
-    for index in range(num_fitting):
-        child = fitting[index]
+    for index in range(num_legal):
+        child = legal[index]
         tried = tree[child + Node.VISITS]
         score = tree[child + Node.TOTAL] / tried if tried else untried
-        score += urge * tree[child + Node.PRIOR] / (1 + tried)
+        score += bonus * tree[child + Node.PRIOR] / (1 + tried)
         if score > best_score:
             best, best_score = child, score
-    return best, all_fit
+    return best, all_legal
 
 
 @rule
-def judge(rules: Any, state: Any, tree: Floats, spread: float, chances: Floats) -> None:
-    """Each seat's chance of winning. Alone, the chance of beating the first simulation's score."""
+def evaluate_leaf(rules: Any, state: Any, tree: Floats, spread: float, chances: Floats) -> None:
+    """Each seat's chance of winning or, in solo play, of beating the first simulation's score."""
     heuristic.evaluate(rules, state, chances)
     if rules.num_players == 1:
         if tree[ROOT + Node.VISITS] == 0:
@@ -130,7 +128,7 @@ def judge(rules: Any, state: Any, tree: Floats, spread: float, chances: Floats) 
 
 
 @rule
-def chance_mark(state: Any) -> Any:
+def rng_fingerprint(state: Any) -> Any:
     """Changes whenever the game draws a random number."""
     mark = state.streams[0]
     for stream in range(1, len(state.streams)):
@@ -142,17 +140,18 @@ def chance_mark(state: Any) -> Any:
 def simulate(
     rules: Any, root: Any, stream: Any, settings: Floats, spare: Any, tree: Floats
 ) -> None:
+    """One simulation: determinize, select and expand, roll out with greedy, and back up."""
     spare[0] = root
     state = spare[0]
     seed = below(stream, 0, _SEED_LIMIT) << 31 | below(stream, 0, _SEED_LIMIT)
     game.resample(rules, state, root.player, seed)
-    node, before = ROOT, chance_mark(state)
+    node, before = ROOT, rng_fingerprint(state)
     while state.player != NOBODY and (node == ROOT or tree[node + Node.VISITS]):
         # Below a roll of dice one node would stand for all rolls, and play worse than greedy.
-        if chance_mark(state) != before:
+        if rng_fingerprint(state) != before:
             break
-        child, all_fit = select(state, tree, node, settings[Setting.EXPLORATION])
-        if child == 0 or not all_fit:
+        child, all_legal = select(state, tree, node, settings[Setting.EXPLORATION])
+        if child == 0 or not all_legal:
             expand(rules, state, tree, node, settings[Setting.TEMPERATURE])
             child = select(state, tree, node, settings[Setting.EXPLORATION])[0]
         if child == 0:
@@ -163,7 +162,7 @@ def simulate(
         if state.player != NOBODY:
             game.advance(rules, state, policy.choose(rules, state, stream, settings, spare, tree))
     chances = scratch_floats(MAX_SEATS)
-    judge(rules, state, tree, settings[Setting.SPREAD], chances)
+    evaluate_leaf(rules, state, tree, settings[Setting.SPREAD], chances)
     while node:
         tree[node + Node.VISITS] += 1
         tree[node + Node.TOTAL] += chances[int(tree[node + Node.PLAYER])]

@@ -1,6 +1,7 @@
 """The search tree, laid out in one float array.
 
-A node is an action after its parent's. Its statistics are those of the seat that chose it.
+A node stands for one action, taken in its parent's position. Its statistics are those of the seat
+that chose it.
 """
 
 from enum import auto
@@ -32,12 +33,12 @@ class Node(Code):
 NODE_SIZE = len(Node)
 END, SOLO_BASELINE = 0, 1  # the two entries before the root
 ROOT = 2
-MOST_CHILDREN = 12  # for one decision: the best by greedy's rating
-_MOST_NODES = 4_000_000
+MAX_CHILDREN = 12  # for one decision: the best by greedy's rating
+_MAX_NODES = 4_000_000
 
 
 def size_for(simulations: int) -> int:
-    return ROOT + NODE_SIZE * min(1 + MOST_CHILDREN * (simulations + 1), _MOST_NODES)
+    return ROOT + NODE_SIZE * min(1 + MAX_CHILDREN * (simulations + 1), _MAX_NODES)
 
 
 @rule

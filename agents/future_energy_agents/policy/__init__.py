@@ -2,7 +2,8 @@
 
 Start at `Policy` here. `file.py` reads the ONNX format, and `shipped.py` names the weights that
 come with the package. `structure.py` describes our own network, which `network.py` and
-`kernels.py` run as compiled code. `inputs.py` adds the rule numbers to its observation.
+`kernels.py` run as compiled code. `inputs.py` adds the rule numbers to its observation, and
+`ranges.py` tells whether it was trained for them.
 """
 
 import functools
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 
 from future_energy_agents.batches import as_states, softmax
 from future_energy_agents.policy.file import NetworkOutputs, PolicyFile
+from future_energy_agents.policy.ranges import untrained_for
 from future_energy_agents.policy.shipped import NEWEST, VERSIONS, shipped_path, version_of
 from future_energy_env import DataError, Game, OptionError, State, States, View
 from future_energy_env.core.agent import SlowToLoad
@@ -48,7 +50,8 @@ class PolicySource(SlowToLoad):
         return file
 
     def policy_for(self, game: Game) -> "Policy":
-        return Policy(self.file_for(game), game)
+        version = None if self._file else version_of(fold(self.name), game.name)
+        return Policy(self.file_for(game), game, version)
 
 
 @functools.cache
@@ -79,9 +82,21 @@ class Policy:
     reward: str | None
     """The unit of values. None if the file does not state it: they are then its raw output."""
 
-    def __init__(self, file: PolicyFile, game: Game) -> None:
-        self.game, self._file = game, file
+    def __init__(self, file: PolicyFile, game: Game, version: str | None) -> None:
+        self.game, self._file, self._version = game, file, version
         self.reward, self._scale = file.unit_of_values
+
+    @property
+    def name(self) -> str:
+        """The version of the shipped weights, such as "ppo_v1", or else the file's name."""
+        return self._version or Path(self._file.path).name
+
+    def untrained_for(self, game: Game) -> list[str]:
+        """The options and component keys at which a variant is outside what it was trained for.
+
+        Empty if there is none, or if the file does not record its training settings.
+        """
+        return untrained_for(game, self._file.header.get("settings"), self._version is not None)
 
     def predict(self, states: States | State | View) -> Prediction:
         """The network's outputs, from what each row's mover may know. Any variant of the game."""

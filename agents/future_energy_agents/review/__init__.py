@@ -1,26 +1,33 @@
-"""`review_record`: what each decision of a game cost, and how the chances went."""
+"""`review_record`: what each decision of a game cost, and how the chances went.
+
+Start here. `judges.py` finds the best move and plays positions on, and `costs.py` decides how many
+rollouts a comparison needs, and whether a move is a mistake.
+"""
 
 import functools
 import threading
 from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 
 from future_energy_agents.guided import GuidedAgent
 from future_energy_agents.policy import load_policy
 from future_energy_agents.review.costs import cost_of
-from future_energy_agents.review.playouts import endings, network_chances
+from future_energy_agents.review.judges import HeuristicJudge, Judge, PolicyJudge
+from future_energy_agents.search import MAX_SIMULATIONS
 from future_energy_env import OptionError, Record, States
 from future_energy_env.compiled import NONE
 from future_energy_env.core.reviews import Review, Verdict
 from future_energy_env.core.seeds import check_seed, child_seed, child_seeds
 from future_energy_env.core.threads import MAX_THREADS
 from future_energy_env.io.checks import check_whole
+from future_energy_env.io.errors import listing
 from future_energy_env.io.files import PathLike
 
 _SEARCHED_TOGETHER = 8
-_OUTLOOKS, _OUTLOOK_WORLDS = 24, 256  # by playouts, which are too slow for every position
+_OUTLOOKS, _OUTLOOK_WORLDS = 24, 256  # places and rollouts each, where no network gives chances
 _SEARCH_CHILD, _COST_CHILD, _OUTLOOK_CHILD = range(3)
 
 
@@ -37,11 +44,14 @@ def review_record(
 ) -> Review:
     """Judge each decision against the move of `guided`, knowing only what its seat knew.
 
+    Under rules or components that the policy was not trained for, `mcts` judges instead and
+    `greedy` plays on. The review's `judge` and `note` say so.
+
     Args:
         record: Any game, finished or not.
         seats: Whose decisions to judge; by default everyone's.
         policy: As for `guided`. It also plays on after each move, and tells the chances if it can.
-        simulations: For each of `guided`'s decisions.
+        simulations: For each of the judge's decisions.
         seed: The same seed gives the same review, with any number of threads.
         threads: How many cores to use.
         progress: Called with the steps done, and their total.
@@ -59,47 +69,55 @@ def review_record(
     judged = {
         check_whole("seats", s, 0, everyone[-1]) for s in (everyone if seats is None else seats)
     }
-    work = _Work(record, policy, simulations, check_seed(seed), stop or bool)
+    seed, game = check_seed(seed), record.game
+    simulations = check_whole("simulations", simulations, 1, MAX_SIMULATIONS)
+    network = load_policy(policy, game)
+    judge: Judge
+    if untrained := network.untrained_for(game):
+        judge = HeuristicJudge(simulations)
+        note = f"{network.name} was not trained for these values of {listing(untrained)}, "
+        note += f"so {judge.name} is the judge."
+    else:
+        judge, note = PolicyJudge(network, GuidedAgent(policy, simulations)), ""
+    work = _Work(record, judge, seed, stop or bool)
 
     moves = [move for move in range(1, len(record.actions) + 1) if work.is_by(move, judged)]
     parts = [moves[n : n + _SEARCHED_TOGETHER] for n in range(0, len(moves), _SEARCHED_TOGETHER)]
-    steps = [functools.partial(work.look_ahead, [played]) for played in work.outlook_places()]
-    steps += [functools.partial(work.judge, part) for part in parts]
+    steps = [functools.partial(work.add_outlooks, [played]) for played in work.outlook_places()]
+    steps += [functools.partial(work.add_verdicts, part) for part in parts]
     work.run(steps, threads, progress)
-    return work.review(len(moves))
+
+    from future_energy_env.arena.runs.provenance import provenance  # slow to import
+
+    settings = provenance(game.describe(), seed)
+    settings |= {"policy": network.name, "simulations": simulations, "seats": sorted(judged)}
+    return work.review(len(moves), note, settings)
 
 
 class _Work:
-    """Each step depends on its positions and the seed alone, so threads may share them."""
+    """A review in progress. A step depends only on its positions and the seed, in any thread."""
 
-    def __init__(
-        self,
-        record: Record,
-        policy: PathLike,
-        simulations: int,
-        seed: int,
-        stop: Callable[[], bool],
-    ) -> None:
-        self._record, self._seed, game = record, seed, record.game
+    def __init__(self, record: Record, judge: Judge, seed: int, stop: Callable[[], bool]) -> None:
+        self._record, self._judge, self._seed = record, judge, seed
         states = [state.clone() for state in record.states()]
         self._positions, self._last = States.of(states), states[-1]
-        self._guided = GuidedAgent(policy, simulations)
-        self._guided.start(game, 0, seed)
-        self._policy = load_policy(policy, game)
-        self._by_network = network_chances(self._policy, self._positions.take([0])) is not None
-        if not self._positions.done[0]:  # compiles, before threads would race to
-            endings(self._policy, self._positions.take([0]), np.array([NONE]), np.array([seed]))
+        self._movers, first = self._positions.player, self._positions.take([0])
+        self._by_network = judge.win_chances(first) is not None
+        if not first.done[0]:  # compile now, before threads would race to
+            judge.outcomes(first, np.array([NONE]), np.array([seed]))
         self._abandoned = threading.Event()
         self._stop: Callable[[], bool] = lambda: self._abandoned.is_set() or stop()
         self._verdicts: list[Verdict] = []
         self._outlook: dict[int, tuple[float, ...]] = {}
 
     def is_by(self, move: int, seats: set[int]) -> bool:
-        seat = self._positions.positions["player"][move - 1]
+        """Whether one of these seats made that move itself, rather than its substitute."""
+        seat = self._movers[move - 1]
         is_gone = any(each.seat == seat and each.move <= move for each in self._record.forfeits)
         return seat in seats and not is_gone
 
     def outlook_places(self) -> list[int]:
+        """After how many moves the chances are wanted."""
         last = len(self._positions) - 1
         count = last + 1 if self._by_network else _OUTLOOKS + 1
         return sorted({round(place) for place in np.linspace(0, last, count)})
@@ -118,23 +136,23 @@ class _Work:
             finally:
                 self._abandoned.set()  # or Ctrl-C would wait for every step
 
-    def judge(self, moves: list[int]) -> None:
+    def add_verdicts(self, moves: list[int]) -> None:
         if self._stop():
             return
         game, before = self._record.game, self._positions.take([move - 1 for move in moves])
         seeds = child_seeds(self._seed, moves)
-        found = self._guided.analyse(before, child_seeds(seeds, _SEARCH_CHILD))
-        for row, (move, best) in enumerate(zip(moves, found.action.tolist(), strict=True)):
+        found = self._judge.best_actions(before, child_seeds(seeds, _SEARCH_CHILD))
+        for row, (move, best) in enumerate(zip(moves, found.tolist(), strict=True)):
             position, played = before.take([row]), game.parse_action(self._record.actions[move - 1])
             seed = child_seed(int(seeds[row]), _COST_CHILD)
-            if (cost := cost_of(self._policy, position, played, best, seed, self._stop)) is None:
+            if (cost := cost_of(self._judge, position, played, best, seed, self._stop)) is None:
                 return
             seat, name = int(position.player[0]), game.action_name
             self._verdicts.append(Verdict(move, seat, name(played), name(best), *cost))
             if cost.is_mistake:
-                self.look_ahead([move - 1, move])
+                self.add_outlooks([move - 1, move])
 
-    def look_ahead(self, places: list[int]) -> None:
+    def add_outlooks(self, places: list[int]) -> None:
         for played in places:
             if played not in self._outlook and not self._stop():
                 chances = self._chances(self._positions.take([played]))
@@ -143,20 +161,20 @@ class _Work:
     def _chances(self, position: States) -> Iterable[float]:
         if position.done[0]:
             return self._ending()
-        if (chances := network_chances(self._policy, position)) is not None:
+        if (chances := self._judge.win_chances(position)) is not None:
             return np.ravel(chances)
-        # The same worlds all along, so that the graph moves for the play more than for the luck.
-        worlds = child_seeds(child_seed(self._seed, _OUTLOOK_CHILD), np.arange(_OUTLOOK_WORLDS))
-        return np.ravel(endings(self._policy, position, np.array([NONE]), worlds).mean(axis=1))
+        # The same determinizations at every place, so that the graph shows play more than luck.
+        seeds = child_seeds(child_seed(self._seed, _OUTLOOK_CHILD), np.arange(_OUTLOOK_WORLDS))
+        return np.ravel(self._judge.outcomes(position, np.array([NONE]), seeds).mean(axis=1))
 
     def _ending(self) -> list[float]:
-        """From the state, which knows of every seat that forfeited."""
+        """The result, read from the last `State`, which knows of every seat that forfeited."""
         seats, winners = range(self._record.game.num_players), self._last.winners()
         if len(seats) == 1:
             return [self._last.scores()[0]]
         return [1 / len(winners) if seat in winners else 0 for seat in seats]
 
-    def review(self, decisions: int) -> Review:
+    def review(self, decisions: int, note: str, settings: dict[str, Any]) -> Review:
         return Review(
             self._record,
             "score" if self._record.game.num_players == 1 else "win_chance",
@@ -164,4 +182,7 @@ class _Work:
             tuple(sorted(self._verdicts, key=lambda verdict: verdict.move)),
             dict(sorted(self._outlook.items())),
             len(self._verdicts) == decisions and self._outlook.keys() >= {*self.outlook_places()},
+            self._judge.name,
+            note,
+            settings,
         )

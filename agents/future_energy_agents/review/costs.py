@@ -1,4 +1,4 @@
-"""What one move costs against another, from ever more worlds until that is clear enough."""
+"""What one move costs against another, from paired rollouts that are added until it is clear."""
 
 import math
 from collections.abc import Callable
@@ -6,24 +6,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from future_energy_agents.policy import Policy
-from future_energy_agents.review.playouts import endings
+from future_energy_agents.review.judges import Judge
 from future_energy_env import States
 from future_energy_env.core.seeds import child_seeds
 
-_WORLDS = (64, 128, 256, 512)  # in all, after each wave
-_CLEAR = 3.0  # standard errors, beyond which a cost is no longer noise
-_HOPE = 1.0  # a cost is followed up while it is within so many errors of a large one
-_SURE = 5.0  # and no further once it is this many errors above 0
+_DETERMINIZATIONS = (64, 128, 256, 512)  # the total after each stage
+# In standard errors:
+_SIGNIFICANT = 3.0  # a mistake's cost is at least this far above 0
+_MAY_BE_LARGE = 1.0  # another stage is played while the cost is this close to a large one,
+_SETTLED = 5.0  # unless it is already this far above 0
 
 
-class Scale(NamedTuple):
-    least: float  # that is called a mistake
-    large: float  # that is worth more worlds to find
-    surprise: float  # a gap that a further world might hold, though none so far has
+class _Thresholds(NamedTuple):
+    mistake: float  # the smallest cost that is called one
+    large: float  # a cost that is worth more rollouts to confirm
+    unseen_gap: float  # one such is added to the variance, so that equal gaps do not seem certain
 
 
-WIN_CHANCE, SCORE = Scale(0.05, 0.08, 1.0), Scale(1.0, 1.5, 5.0)
+_IN_WIN_CHANCE, _IN_SCORE = _Thresholds(0.05, 0.08, 1.0), _Thresholds(1.0, 1.5, 5.0)
 
 
 class Cost(NamedTuple):
@@ -34,26 +34,30 @@ class Cost(NamedTuple):
 
 
 def cost_of(
-    policy: Policy,
+    judge: Judge,
     position: States,
     played: int,
     best: int,
     seed: int,
     stop: Callable[[], bool],
 ) -> Cost | None:
-    """None if it was stopped. The worlds are not those that chose `best`, which flatter it."""
+    """The cost of `played` against `best`, or None if it was stopped.
+
+    The determinizations are new: those that chose `best` would be biased in its favour.
+    """
     if played == best:
         return Cost()
-    scale = SCORE if position.game.num_players == 1 else WIN_CHANCE
+    limits = _IN_SCORE if position.game.num_players == 1 else _IN_WIN_CHANCE
     gaps, seat = np.empty(0), position.player[0]
-    for count in _WORLDS:
+    for count in _DETERMINIZATIONS:
         if stop():
             return None
-        worlds = child_seeds(seed, np.arange(len(gaps), count))
-        better, own = endings(policy, position, np.array([best, played]), worlds)[..., seat]
+        seeds = child_seeds(seed, np.arange(len(gaps), count))
+        better, own = judge.outcomes(position, np.array([best, played]), seeds)[..., seat]
         gaps = np.append(gaps, better - own)
         cost = float(gaps.mean())
-        error = math.sqrt((gaps.var(ddof=1) + scale.surprise**2 / count) / count)
-        if cost + _HOPE * error < scale.large or (cost > _SURE * error and count > _WORLDS[0]):
+        error = math.sqrt((gaps.var(ddof=1) + limits.unseen_gap**2 / count) / count)
+        is_settled = cost > _SETTLED * error and count > _DETERMINIZATIONS[0]
+        if is_settled or cost + _MAY_BE_LARGE * error < limits.large:
             break
-    return Cost(max(0.0, cost), error, count, cost >= max(scale.least, _CLEAR * error))
+    return Cost(max(0.0, cost), error, count, cost >= max(limits.mistake, _SIGNIFICANT * error))

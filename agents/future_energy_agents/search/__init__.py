@@ -1,4 +1,9 @@
-"""`SearchAgent`: one search for all games, on priors and values from any evaluator."""
+"""`SearchAgent`: one search for all games, on priors and values from any evaluator.
+
+Start here, where the budget is shared out in stages. `sequential_halving.py` decides which moves
+get rollouts, `rollouts.py` plays them, and `evaluator.py` checks a user's function.
+`opponent_model.py` is what `guided` adds.
+"""
 
 import math
 import time
@@ -10,9 +15,9 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 
 from future_energy_agents.batches import BatchAgent, as_states
-from future_energy_agents.search.evaluator import Evaluator, PriorsAndValues, Reals, ask
-from future_energy_agents.search.lines import Rivals, play_lines
-from future_energy_agents.search.race import Race, Terms
+from future_energy_agents.search.evaluator import Evaluator, PriorsAndValues, Reals, call_evaluator
+from future_energy_agents.search.rollouts import ModelledRivals, action_values
+from future_energy_agents.search.sequential_halving import Budget, SequentialHalving
 from future_energy_env import Game, OptionError, State, States, View, ViewBatch
 from future_energy_env.compiled import NONE
 from future_energy_env.compiled.payoffs import Reward
@@ -21,9 +26,9 @@ from future_energy_env.io.checks import Numbers
 from future_energy_env.io.schema import Schema, Whole, one_of, validate, within
 
 MAX_SIMULATIONS = 1_000_000
-_WAVES = 3  # candidates are compared, and some dropped, this often
-_MOST_LINES = 256  # that are played side by side, unless one decision has more candidates
-_CALLS_A_LINE = 20  # a first guess, for planning by the clock
+_STAGES = 3  # of sequential halving, where the budget allows
+_MAX_ROLLOUTS = 256  # played side by side, unless one decision has more candidates
+_CALLS_PER_ROLLOUT = 20  # of the evaluator: a first guess, for planning under a clock
 
 
 class _Settings(Schema):
@@ -44,20 +49,20 @@ class Analysis:
     values: Reals
     """Rows × actions: the mover's expected final reward after each candidate; NaN for others."""
     errors: Reals
-    """The standard error of each value's gap to that of `action`; NaN under two worlds."""
+    """The standard error of each value's gap to that of `action`; NaN under two rollouts."""
     simulations: Numbers
     """How many were made in each row. A clear decision takes fewer than the budget, or none."""
 
 
 class SearchAgent(BatchAgent):
-    """Tries the likeliest moves in sampled worlds, where the evaluator's priors play every seat.
+    """Compares the likeliest moves by rollouts, in which the evaluator's priors play every seat.
 
     Args:
         evaluate: Takes a `States` of unfinished games, and returns priors (rows × actions) and
             expected final rewards (rows × seats, or just rows for the mover's own).
-        simulations: At most so many lines of play a decision. Without `seconds`, by default 200.
+        simulations: At most so many rollouts a decision. Without `seconds`, by default 200.
         seconds: A time budget for each decision. With both, the first to run out ends the search.
-        reward: The unit of those values, and so of endings. By default the game's.
+        reward: The unit of those values, and so of final results. By default the game's.
         rounds: How many rounds ahead the values are read.
     """
 
@@ -86,9 +91,9 @@ class SearchAgent(BatchAgent):
         super().start(game, player, seed)
 
     def act_batch(self, views: ViewBatch) -> Numbers:
-        """One action for each row. Their lines reach the evaluator together."""
-        races, _ = self._search(views.sample_states(1), self._seeds(views))
-        return np.array([race.actions[race.live[0]] for race in races])
+        """One action for each row. Their rollouts reach the evaluator together."""
+        halvings, _ = self._search(views.sample_states(1), self._seeds(views))
+        return np.array([halving.best_action for halving in halvings])
 
     def rate(self, view: View) -> dict[int, float]:
         """The shares of the search that `act` would make next."""
@@ -100,12 +105,15 @@ class SearchAgent(BatchAgent):
         """Search each row, knowing only what its mover may. One seed, or one for each row."""
         return self._analyse(states, seed)
 
-    def _rivals(self, view: View) -> Rivals | None:
-        """Those whom the priors should not play, by what the seat has seen of them."""
+    def _rivals(self, view: View) -> ModelledRivals | None:
+        """The rivals that an opponent model, rather than the priors, should play in rollouts."""
         return None
 
     def _analyse(
-        self, states: States | State | View, seed: ArrayLike | None, rivals: Rivals | None = None
+        self,
+        states: States | State | View,
+        seed: ArrayLike | None,
+        rivals: ModelledRivals | None = None,
     ) -> Analysis:
         states = as_states(states)
         seeds, rows = seeds_for(seed, len(states)), np.flatnonzero(~states.done)
@@ -113,14 +121,15 @@ class SearchAgent(BatchAgent):
         tables = np.zeros(shape), np.full(shape, np.nan), np.full(shape, np.nan)
         found = Analysis(np.full(len(states), NONE), *tables, np.zeros(len(states), np.int64))
         searched = self._search(states.take(rows), seeds[rows], rivals)
-        for row, race, value in zip(rows, *searched, strict=True):
-            found.action[row], found.simulations[row] = race.actions[race.live[0]], race.simulations
-            for table, column in zip(tables, (race.shares(), *race.estimates(value)), strict=True):
-                table[row, race.actions] = column
+        for row, halving, value in zip(rows, *searched, strict=True):
+            found.action[row], found.simulations[row] = halving.best_action, halving.simulations
+            columns = halving.shares(), *halving.estimates(value)
+            for table, column in zip(tables, columns, strict=True):
+                table[row, halving.actions] = column
         return found
 
-    def _ask(self, states: States) -> PriorsAndValues:
-        return ask(self._evaluate, states)
+    def _priors_and_values(self, states: States) -> PriorsAndValues:
+        return call_evaluator(self._evaluate, states)
 
     def _reward(self, game: Game) -> str:
         return self._settings.reward or game.reward
@@ -135,57 +144,72 @@ class SearchAgent(BatchAgent):
         return (views.uniform * 2**53).astype(np.int64)
 
     def _search(
-        self, states: States, seeds: Numbers, rivals: Rivals | None = None
-    ) -> tuple[list[Race], list[float]]:
-        """Each row's finished race, and the evaluator's own value for it."""
-        races: list[Race] = []
+        self, states: States, seeds: Numbers, rivals: ModelledRivals | None = None
+    ) -> tuple[list[SequentialHalving], list[float]]:
+        """Each row's finished search, and the evaluator's own value for that row."""
+        halvings: list[SequentialHalving] = []
         values: list[float] = []
-        seconds = self._settings.seconds
-        # A clock is each decision's own. Otherwise more start than can be played side by side,
-        # since many are decided at once.
-        step = 1 if seconds else max(1, 2 * _WAVES * _MOST_LINES // self._simulations)
-        for first in range(0, len(states), min(step, _MOST_LINES)):
+        seconds, reward = self._settings.seconds, self._unit(states.game)
+        # Under a clock each decision is searched alone. Otherwise more are started together than
+        # can be played side by side, since many turn out to need no rollout.
+        together = 1 if seconds else max(1, 2 * _STAGES * _MAX_ROLLOUTS // self._simulations)
+        together = min(together, _MAX_ROLLOUTS)
+        for first in range(0, len(states), together):
             began = time.perf_counter()
-            rows = states.rows[first : first + min(step, _MOST_LINES)]
+            rows = states.rows[first : first + together]
             roots = states.take(rows)
             roots.resample(roots.player, seeds[rows])
-            opinion, budget = self._ask(roots), float(self._simulations)
+            found, simulations = self._priors_and_values(roots), float(self._simulations)
             if seconds:
                 taken = max(time.perf_counter() - began, 1e-6)
-                self._speed = self._speed or 1 / (_CALLS_A_LINE * taken)
-                budget = min(budget, max(2, seconds * self._speed))
-            cuts = np.searchsorted(opinion.rows, roots.rows[1:])
-            each = np.split(opinion.actions, cuts), np.split(opinion.logits, cuts), seeds[rows]
-            terms = Terms(budget, bool(seconds), self._unit(states.game))
-            started = [Race(a, logits, seed, terms) for a, logits, seed in zip(*each, strict=True)]
-            self._run(roots, started, began, rivals)
-            races, values = races + started, values + opinion.values.tolist()
-        return races, values
+                self._speed = self._speed or 1 / (_CALLS_PER_ROLLOUT * taken)
+                simulations = min(simulations, max(2, seconds * self._speed))
+            budget = Budget(simulations, bool(seconds))
+            cuts = np.searchsorted(found.rows, roots.rows[1:])
+            by_row = np.split(found.actions, cuts), np.split(found.logits, cuts), seeds[rows]
+            started = [
+                SequentialHalving(actions, logits, seed, budget, reward)
+                for actions, logits, seed in zip(*by_row, strict=True)
+            ]
+            self._run_stages(roots, started, began, rivals)
+            halvings, values = halvings + started, values + found.values.tolist()
+        return halvings, values
 
-    def _run(self, roots: States, races: list[Race], began: float, rivals: Rivals | None) -> None:
+    def _run_stages(
+        self,
+        roots: States,
+        halvings: list[SequentialHalving],
+        began: float,
+        rivals: ModelledRivals | None,
+    ) -> None:
+        """Play stages of rollouts for all rows together, until each is decided or spent."""
         budget, seconds = self._simulations, self._settings.seconds or math.inf
-        horizon = self._settings.rounds, self._unit(roots.game), began + seconds
+        rounds, reward, deadline = self._settings.rounds, self._unit(roots.game), began + seconds
         while True:
-            now, wave = time.perf_counter(), min(budget / _WAVES, _MOST_LINES)
+            now, stage = time.perf_counter(), min(budget / _STAGES, _MAX_ROLLOUTS)
             if self._settings.seconds:
-                wave = min(wave, self._speed * min(seconds / _WAVES, began + seconds - now))
-            plans, size = {}, 0
-            for row, race in enumerate(races):
-                if size < _MOST_LINES and 1 < len(race.live) <= budget - race.simulations:
-                    plans[row] = race.next_lines(min(wave, budget - race.simulations))
-                    size += len(plans[row][0])
-            if not plans:
+                stage = min(stage, self._speed * min(seconds / _STAGES, deadline - now))
+            wanted, size = {}, 0
+            for row, halving in enumerate(halvings):
+                left = budget - halving.simulations
+                if size < _MAX_ROLLOUTS and 1 < len(halving.survivors) <= left:
+                    wanted[row] = halving.next_rollouts(min(stage, left))
+                    size += len(wanted[row][0])
+            if not wanted:
                 return
-            sizes = [len(actions) for actions, _ in plans.values()]
-            actions, worlds = map(np.concatenate, zip(*plans.values(), strict=True))
-            starts = roots.take(np.repeat(list(plans), sizes))
-            results = play_lines(self._ask, starts, actions, worlds, *horizon, rivals)
+            sizes = [len(actions) for actions, _ in wanted.values()]
+            actions, seeds = map(np.concatenate, zip(*wanted.values(), strict=True))
+            starts = roots.take(np.repeat(list(wanted), sizes))
+            values = action_values(
+                self._priors_and_values, starts, actions, seeds, rounds, reward, deadline, rivals
+            )
             ended = time.perf_counter()
-            if results is None:
-                self._speed /= 1 if races[0].simulations else 2
+            if values is None:
+                if not halvings[0].simulations:  # even the first stage was too large
+                    self._speed /= 2
                 return
             if self._settings.seconds:
                 self._speed = size / max(ended - now, 1e-6)
-            for row, part in zip(plans, np.split(results, np.cumsum(sizes)[:-1]), strict=True):
-                used = (races[row].simulations + len(part)) / budget
-                races[row].record(part, max(used, (ended - began) / seconds))
+            for row, part in zip(wanted, np.split(values, np.cumsum(sizes)[:-1]), strict=True):
+                used = (halvings[row].simulations + len(part)) / budget
+                halvings[row].record(part, max(used, (ended - began) / seconds))

@@ -1,4 +1,4 @@
-"""Asking a user's evaluator, and believing only what makes sense."""
+"""Calling an evaluator, the function that gives priors and values, and checking its answer."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ Reals = NDArray[np.float64]
 
 
 class PriorsAndValues(NamedTuple):
-    """The first three have an entry for each legal action with a prior above 0."""
+    """An evaluator's answer. The first three have an entry per legal action of positive prior."""
 
     rows: Numbers
     actions: Numbers
@@ -25,11 +25,11 @@ class PriorsAndValues(NamedTuple):
 Evaluator = Callable[[States], tuple[Any, Any] | PriorsAndValues]
 
 
-def ask(evaluate: Evaluator, states: States) -> PriorsAndValues:
+def call_evaluator(evaluate: Evaluator, states: States) -> PriorsAndValues:
     """No game may be over. The evaluator gets a copy, and so may play on in it."""
     game, size = states.game, len(states)
     answer = evaluate(states.take(states.rows))
-    if isinstance(answer, PriorsAndValues):  # ours, which need no table of all the actions
+    if isinstance(answer, PriorsAndValues):  # from our own evaluators, which are trusted
         return answer
 
     def refuse(problem: str) -> AgentError:
