@@ -4,9 +4,9 @@ import functools
 
 from future_energy_agents import random_policy
 from future_energy_env import Game, View
+from future_energy_env.compiled.agent import CompiledAgent, link_policy
 from future_energy_env.compiled.engine import Engine, source_of
 from future_energy_env.compiled.jit.unit import Unit
-from future_energy_env.core.agent import CompiledAgent, link_policy
 
 
 @functools.cache

@@ -5,8 +5,7 @@ from typing import NamedTuple, Protocol
 
 from future_energy_env.bots.sandbox import Sandbox
 from future_energy_env.core.game import Game
-from future_energy_env.core.state import State
-from future_energy_env.core.view import View
+from future_energy_env.core.state import State, View
 from future_energy_env.io.errors import printable
 
 MOVE_TIME = 5.0

@@ -2,10 +2,9 @@
 
 import contextlib
 import contextvars
-import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -86,11 +85,8 @@ _collected: contextvars.ContextVar[list[Any]] = contextvars.ContextVar("collecte
 class SlowToLoad(ABC):
     """An agent, or a part of one, with kernels to load. A host loads them before timing moves."""
 
-    living: ClassVar[weakref.WeakValueDictionary[int, Any]] = weakref.WeakValueDictionary()
-
     def __new__(cls, *_: Any, **__: Any) -> Self:
         made = super().__new__(cls)  # copies and unpickled objects come this way too
-        SlowToLoad.living[id(made)] = made  # TEMPORARY
         _collected.get([]).append(made)
         return made
 

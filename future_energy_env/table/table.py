@@ -16,8 +16,7 @@ from future_energy_env.core.records import Record, load_record
 from future_energy_env.core.runner import CALLER
 from future_energy_env.core.seeds import agent_seeds, check_seed, child_seed
 from future_energy_env.core.specs import AgentLike, agent_label, make_agent
-from future_energy_env.core.state import State
-from future_energy_env.core.view import View
+from future_energy_env.core.state import State, View
 from future_energy_env.drawing import Choice
 from future_energy_env.io.checks import check_whole
 from future_energy_env.io.errors import (

@@ -20,9 +20,10 @@ import numpy as np
 
 from future_energy_agents.greedy import policy
 from future_energy_env import AgentError, Game, View
+from future_energy_env.compiled.agent import CompiledAgent, link_policy
 from future_energy_env.compiled.engine import Engine, source_of
 from future_energy_env.compiled.jit.unit import Unit
-from future_energy_env.core.agent import CompiledAgent, link_policy, require_decision
+from future_energy_env.core.agent import require_decision
 from future_energy_env.core.ruleset import Ruleset
 
 

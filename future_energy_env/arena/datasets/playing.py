@@ -19,8 +19,8 @@ from future_energy_env.core.game import Game
 from future_energy_env.core.runner import Runner
 from future_energy_env.core.seeds import check_seed, child_seeds
 from future_energy_env.core.specs import AgentLike, make_agent
+from future_energy_env.core.state import View
 from future_energy_env.core.states import States
-from future_energy_env.core.view import View
 from future_energy_env.io.checks import Numbers, check_whole
 from future_energy_env.io.errors import AgentError, OptionError
 

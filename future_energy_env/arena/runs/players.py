@@ -17,7 +17,8 @@ from future_energy_env.bots.hosting import ConfinedBot, HostedBot, Hosts, Recipe
 from future_energy_env.bots.limits import Fault, Limits
 from future_energy_env.bots.programs import ProgramBot
 from future_energy_env.bots.transfer import pack, unpack
-from future_energy_env.core.agent import Agent, CompiledAgent
+from future_energy_env.compiled.agent import CompiledAgent
+from future_energy_env.core.agent import Agent
 from future_energy_env.core.deciders import decider_for
 from future_energy_env.core.game import Game
 from future_energy_env.core.runner import Decider

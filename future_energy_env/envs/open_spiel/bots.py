@@ -11,7 +11,7 @@ from future_energy_env.core.copies import copy_agent
 from future_energy_env.core.game import Game
 from future_energy_env.core.seeds import check_seed, child_seed
 from future_energy_env.core.specs import AgentLike, make_agent
-from future_energy_env.core.view import View
+from future_energy_env.core.state import View
 from future_energy_env.envs.open_spiel.game import wrap_game
 from future_energy_env.envs.open_spiel.state import SpielState
 from future_energy_env.io.errors import AgentError, OptionError

@@ -3,7 +3,7 @@
 import pytest
 
 import future_energy_env as fe
-from future_energy_env.core.ruleset import fields
+from future_energy_env.compiled.ruleset import fields
 from future_energy_env.games.powerline.engine.scoring import network_count
 from future_energy_env.games.powerline.engine.terms import Tile
 from tests.games.powerline.positions import LINES, arrange, built, lines_to, play

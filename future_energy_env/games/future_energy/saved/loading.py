@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import StrictBool
 
 from future_energy_env.compiled import NOBODY, NONE, members
-from future_energy_env.core.ruleset import set_of
+from future_energy_env.compiled.ruleset import set_of
 from future_energy_env.games.future_energy.engine import terms
 from future_energy_env.games.future_energy.engine.records import Position
 from future_energy_env.games.future_energy.engine.terms import Effect, End, Phase, Plan, Tile

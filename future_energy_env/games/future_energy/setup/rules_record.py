@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from future_energy_env.compiled import NONE, bit, has, squash
+from future_energy_env.compiled.ruleset import set_of
 from future_energy_env.core.boards import distances
-from future_energy_env.core.ruleset import set_of
 from future_energy_env.games.future_energy.engine import features, terms
 from future_energy_env.games.future_energy.engine.features import (
     OBSERVATION_LAYOUT,

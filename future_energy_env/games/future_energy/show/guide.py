@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from future_energy_env.compiled import has
-from future_energy_env.core.ruleset import fields, seat_name
+from future_energy_env.compiled.ruleset import fields
+from future_energy_env.core.ruleset import seat_name
 from future_energy_env.drawing import Guide, Icon, Line, Told
 from future_energy_env.games.future_energy.engine.terms import (
     ACTION_LAYOUT,

@@ -1,7 +1,8 @@
 """The game in words: what happened, what is asked, and why a move is refused."""
 
 from future_energy_env.compiled import NOBODY, NONE, has
-from future_energy_env.core.ruleset import RawEvent, seat_name
+from future_energy_env.core.backend import RawEvent
+from future_energy_env.core.ruleset import seat_name
 from future_energy_env.games.future_energy.engine.board import matching_sites
 from future_energy_env.games.future_energy.engine.planning import (
     idle_engineers,

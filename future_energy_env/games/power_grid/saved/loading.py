@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import StrictBool
 
 from future_energy_env.compiled import NOBODY, NONE, count, has
-from future_energy_env.core.ruleset import set_of
+from future_energy_env.compiled.ruleset import set_of
 from future_energy_env.games.power_grid.engine import terms
 from future_energy_env.games.power_grid.engine.fuel import room_for
 from future_energy_env.games.power_grid.engine.terms import End, Fuel, Phase, StepCard

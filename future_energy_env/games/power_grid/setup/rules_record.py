@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from future_energy_env.compiled import NONE, bit, squash
-from future_energy_env.core.ruleset import set_of
+from future_energy_env.compiled.ruleset import set_of
 from future_energy_env.games.power_grid.engine import terms
 from future_energy_env.games.power_grid.engine.features import (
     OBSERVATION_LAYOUT,

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from future_energy_env.compiled import count
-from future_energy_env.core.ruleset import fields
+from future_energy_env.compiled.ruleset import fields
 from future_energy_env.drawing import BOLT, Choice, Guide, Icon, Line, Told
 from future_energy_env.games.power_grid.engine.terms import ACTION_LAYOUT, MAX_RAISE, Act, Phase
 from future_energy_env.games.power_grid.setup.components import FUELS

@@ -4,7 +4,8 @@ from collections import Counter
 from typing import Any
 
 from future_energy_env.compiled import NONE, count, has
-from future_energy_env.core.ruleset import RawEvent, seat_name
+from future_energy_env.core.backend import RawEvent
+from future_energy_env.core.ruleset import seat_name
 from future_energy_env.games.power_grid.engine.power import cities_powered
 from future_energy_env.games.power_grid.engine.terms import (
     ACTION_LAYOUT,

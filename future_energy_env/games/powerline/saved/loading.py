@@ -8,7 +8,7 @@ from pydantic import StrictBool
 
 from future_energy_env.compiled import NOBODY, has
 from future_energy_env.compiled.jit.unit import Unit
-from future_energy_env.core.ruleset import PositionArray, fields
+from future_energy_env.compiled.ruleset import PositionArray, fields
 from future_energy_env.games.powerline.engine import terms
 from future_energy_env.games.powerline.engine.terms import TILE_LETTERS, Colour, Source
 from future_energy_env.games.powerline.setup.components import MAX_ROUNDS, Columns, Face, Letter

@@ -3,7 +3,7 @@
 from typing import Any
 
 from future_energy_env.compiled import NONE, bit, only_if, squash
-from future_energy_env.core.ruleset import set_of
+from future_energy_env.compiled.ruleset import set_of
 from future_energy_env.games.powerline.engine import features, terms
 from future_energy_env.games.powerline.engine.features import End, Global, Line, Player, Station
 from future_energy_env.games.powerline.engine.terms import MAX_LINES, TILE_LETTERS, Energy

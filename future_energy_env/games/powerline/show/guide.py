@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from future_energy_env.core.ruleset import fields
+from future_energy_env.compiled.ruleset import fields
 from future_energy_env.drawing import BOLT, INK, MUTED, SEATS, WHITE, Canvas, Guide, Icon, Line
 from future_energy_env.games.powerline.engine.planning import jokers_left
 from future_energy_env.games.powerline.engine.terms import NUM_FACES

@@ -1,7 +1,8 @@
 """The game in words: what happened, what is asked, and why a move is refused."""
 
 from future_energy_env.compiled import NOBODY, NONE, count, has
-from future_energy_env.core.ruleset import RawEvent, seat_name
+from future_energy_env.core.backend import RawEvent
+from future_energy_env.core.ruleset import seat_name
 from future_energy_env.games.powerline.engine.planning import (
     colour_of,
     jokers_left,

@@ -9,7 +9,9 @@ import numpy as np
 
 from future_energy_env.compiled import NONE, count, has, members
 from future_energy_env.compiled.engine import Engine
-from future_energy_env.core.ruleset import PositionArray, RawEvent, fields, seat_name
+from future_energy_env.compiled.ruleset import PositionArray, fields
+from future_energy_env.core.backend import RawEvent
+from future_energy_env.core.ruleset import seat_name
 from future_energy_env.drawing import Choice
 from future_energy_env.games.future_energy.engine.planning import is_purchase, purchase_price
 from future_energy_env.games.future_energy.engine.public_contracts import fuels_held

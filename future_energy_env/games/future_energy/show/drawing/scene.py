@@ -3,7 +3,7 @@
 from typing import Any
 
 from future_energy_env.compiled.engine import Engine
-from future_energy_env.core.ruleset import PositionArray, fields
+from future_energy_env.compiled.ruleset import PositionArray, fields
 from future_energy_env.drawing import HEIGHT, TOP, WIDTH, Box, Canvas
 from future_energy_env.games.future_energy.saved.saving import visible_position
 from future_energy_env.games.future_energy.setup.variant import Variant

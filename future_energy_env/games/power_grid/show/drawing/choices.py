@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from future_energy_env.compiled import count
-from future_energy_env.core.ruleset import RawEvent
+from future_energy_env.core.backend import RawEvent
 from future_energy_env.drawing import Choice
 from future_energy_env.games.power_grid.engine.power import cities_powered, yet_to_run
 from future_energy_env.games.power_grid.engine.records import Position, Rules
