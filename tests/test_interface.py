@@ -33,7 +33,7 @@ UNEXPORTED = [
 # Shared between our own modules, and promised to nobody.
 INTERNAL = set(
     """
-    State.deal arguments blank check_agents for_view kernels legal_logits living make_variants
+    arguments blank check_agents for_view kernels legal_logits make_variants
     plays_batches refuse_illegal require_same results sampling scale self_contained settle
     source states_at to_toml variant_chances
     append_rules each_stage preload reward_unit rules_read score_legal variant_options

@@ -2,8 +2,6 @@
 
 import time
 from abc import abstractmethod
-from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,10 +20,10 @@ from future_energy_env.core.threads import Pace
 from future_energy_env.io.checks import Numbers
 
 
-def link_policy(engine: Engine, name: str, policy: Unit, sources: Iterable[Path]) -> Unit:
-    """The kernels that run a unit's `choose`; `sources` are those of the unit."""
+def link_policy(engine: Engine, name: str, policy: Unit, sources: object = ()) -> Unit:
+    """The kernels that run a unit's `choose`."""
     bindings = {"game": engine.decisions, "policy": policy.linked()}
-    return engine.unit(f"{TEMPLATES}.policy_kernels", name, sources, bindings)
+    return engine.unit(f"{TEMPLATES}.policy_kernels", name, bindings=bindings)
 
 
 class CompiledAgent(Agent, SlowToLoad):

@@ -19,7 +19,7 @@ def source_of(module: ModuleType) -> Path:
 
 
 class Engine:
-    """Compiles for one game, at first use. All variants of the game share it."""
+    """One game's kernels, each compiled at first use. All variants of the game share them."""
 
     def __init__(self, game_id: str, package: ModuleType) -> None:
         self._game_id = game_id
@@ -39,8 +39,7 @@ class Engine:
             f"{self._game_id}.{policy}" if policy else self._game_id,
             template,
             {"rules": self.rules_dtype, "position": self.position_dtype},
-            [source_of(self._package), *sources],
-            bindings or {},
+            bindings=bindings,
         )
 
     def _entry_unit(self) -> Unit:
@@ -75,7 +74,7 @@ def engine_for(game_id: str, package: ModuleType) -> Engine:
 
 
 def compile_from_the_end(game_id: str, package: str) -> None:
-    """The helper's part, while the process that wants the game begins at the other end."""
+    """For a helper process: compile the kernels in reverse, to meet the main process halfway."""
     unit = Engine(game_id, importlib.import_module(package))._entry_unit()
     for name in reversed(unit.kernel_names()):
         getattr(unit, name)

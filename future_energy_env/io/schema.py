@@ -98,13 +98,6 @@ class Schema(BaseModel):
             matched[fold(key)] = value
         return matched
 
-    def __setstate__(self, state: dict[Any, Any]) -> None:
-        """An object that the first release pickled gets the fields that were added since."""
-        kind, fields = type(self), state["__dict__"]
-        if fields.keys() != kind.model_fields.keys():
-            state = validate(kind, getattr(kind, "as_first_released", dict)(fields)).__getstate__()
-        super().__setstate__(state)
-
 
 def _with_fail_fast(schema: Any) -> Any:
     """Stop each list and dict at its first bad entry. Describing a million takes minutes."""

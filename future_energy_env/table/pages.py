@@ -14,7 +14,7 @@ import jinja2
 from future_energy_env.core.forfeits import Forfeit
 from future_energy_env.core.game import Game
 from future_energy_env.core.history import Event
-from future_energy_env.core.state import State, results_of
+from future_energy_env.core.state import State
 from future_energy_env.drawing import SEATS, TOP, Box, Canvas, Choice
 from future_energy_env.table.table import Table
 
@@ -90,7 +90,7 @@ def result_data(state: State, forfeits: Sequence[Forfeit] = ()) -> dict[str, Any
     items = {key: [own[key] for own in by_seat] for key in by_seat[0]}
     forfeit = items.pop("forfeit", None)
     lines = ruleset.guide().score_sheet(state.position, items)
-    ranks = results_of(state.game, state.position, "rank").payoffs[0] if scores[1:] else [0]
+    ranks = state.results("rank").payoffs[0] if scores[1:] else [0]
     return {
         "items": [*lines, ("Forfeit", forfeit)] if forfeit else lines,
         "scores": scores,

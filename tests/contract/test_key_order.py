@@ -35,7 +35,7 @@ def reordered(data, order):
 
 def essence(game):
     names = list(map(game.action_name, range(game.num_actions)))
-    return game.rules.tobytes(), names, game.board, game.describe()
+    return game.backend.rules.tobytes(), names, game.board, game.describe()
 
 
 @each_game

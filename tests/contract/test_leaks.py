@@ -62,7 +62,7 @@ def test_hidden_facts_change_no_choice_of_a_built_in_agent(variant):
                     # In a batch a compiled agent is handed the true state.
                     stream, arguments = np.array([7], np.uint64), agent.arguments(game)
                     choose = agent.kernels(game).choose_one
-                    choices.add(choose(game.rules, shown.position, stream, *arguments))
+                    choices.add(choose(game.backend.rules, shown.position, stream, *arguments))
             assert len(choices) == 1 and choices <= set(state.legal_actions())
 
 

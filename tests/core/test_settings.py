@@ -131,4 +131,7 @@ def test_each_default_in_the_manual_is_a_setting(name):
     rows = re.findall(r"(?m)^\| `(\w+)` \| `([^`]+)` \|", page)
     settings = [f"{key}={value}" for key, value in rows if key in game.options]
     assert len(settings) >= 6
-    assert make_game(name, None, None, settings).rules.tobytes() == game.rules.tobytes()
+    assert (
+        make_game(name, None, None, settings).backend.rules.tobytes()
+        == game.backend.rules.tobytes()
+    )

@@ -10,6 +10,7 @@ import random
 import sys
 
 import future_energy_env as fe
+from future_energy_env.migrations.descriptions import options_from_0_1
 from tests.support import varied_action
 
 _DEAR_TOLLS = {"tolls.bank": 2, "tolls.rival": 3, "limits.nuclear_board": 3, "supply.money": 9}
@@ -48,8 +49,7 @@ CASES = {
 def as_first_released(case):
     """The case's game, under the first release's reading of the rules."""
     name, options = CASES[case]
-    schema = fe.load_game(name).ruleset.options_schema
-    return fe.load_game(name, **getattr(schema, "as_first_released", dict)(options))
+    return fe.load_game(name, **options_from_0_1(fe.load_game(name).name, options))
 
 
 def rounded(observation):

@@ -116,7 +116,7 @@ def test_an_override_changes_the_rule_and_needs_no_other_engine():
         state.apply(next(a for a in state.legal_actions() if game.action_layout[a].kind == "line"))
         money += [event.amount for event in state.history() if event.kind == "purchase"]
     assert money == [1, 2]
-    assert dear.engine is GAME.engine
+    assert dear.backend.engine is GAME.backend.engine
     assert fe.load_game("future_energy").components["prices"]["one_line"] == 1
 
 

@@ -21,8 +21,10 @@ import numpy as np
 from future_energy_agents.greedy import policy
 from future_energy_env import AgentError, Game, View
 from future_energy_env.compiled.agent import CompiledAgent, link_policy
-from future_energy_env.compiled.engine import Engine, source_of
+from future_energy_env.compiled.backend import compiled_backend
+from future_energy_env.compiled.engine import Engine
 from future_energy_env.compiled.jit.unit import Unit
+from future_energy_env.compiled.ruleset import CompiledRuleset
 from future_energy_env.core.agent import require_decision
 from future_energy_env.core.ruleset import Ruleset
 
@@ -35,24 +37,23 @@ class Heuristic:
         self.spread: float = module.SPREAD
         self.rollout: int = getattr(module, "ROLLOUT", 8)
         self.simulations: int = getattr(module, "SIMULATIONS", 1000)
-        self.sources: list[Path] = [source_of(module), source_of(policy)]
-        self._engine = engine
+        self.engine = engine
         bindings = {"heuristic": module}
-        entry_points = engine.unit(f"{__name__}.entry_points", "greedy", self.sources, bindings)
-        self.sources.append(Path(__file__).with_name("entry_points.py"))
+        entry_points = engine.unit(f"{__name__}.entry_points", "greedy", bindings=bindings)
+        self.sources: list[Path] = []
         self.linked = entry_points.linked()
         bindings_of_policy = {"heuristic": self.linked, "NUM_ACTIONS": num_actions}
-        self.policy = engine.unit(policy.__name__, "greedy", self.sources, bindings_of_policy)
+        self.policy = engine.unit(policy.__name__, "greedy", bindings=bindings_of_policy)
 
     @functools.cached_property
     def kernels(self) -> Unit:
-        return link_policy(self._engine, "greedy", self.policy, self.sources)
+        return link_policy(self.engine, "greedy", self.policy)
 
 
 @functools.cache
 def heuristic_for(ruleset: type[Ruleset]) -> Heuristic:
     name = f"{__name__}.{ruleset.name}"
-    if importlib.util.find_spec(name) is None:
+    if not issubclass(ruleset, CompiledRuleset) or importlib.util.find_spec(name) is None:
         raise AgentError(f"greedy and mcts have no heuristic for {ruleset.game_id()}")
     module = importlib.import_module(name)
     return Heuristic(ruleset.engine(), module, int(ruleset.action_layout.size))
@@ -67,6 +68,7 @@ class GreedyAgent(CompiledAgent):
         heuristic = heuristic_for(type(view.game.ruleset))
         actions = np.array(view.legal_actions, np.int64)
         ratings = np.empty(len(actions))
-        heuristic.linked.rate(view.game.rules[0], view.redrawn[0], actions, len(actions), ratings)
+        rules = compiled_backend(view.game).rules
+        heuristic.linked.rate(rules[0], view.redrawn[0], actions, len(actions), ratings)
         weights = np.exp((ratings - ratings.max()) / heuristic.temperature)
         return dict(zip(view.legal_actions, (weights / weights.sum()).tolist(), strict=True))

@@ -18,6 +18,7 @@ from future_energy_env.arena.runs.tallies import (
 )
 from future_energy_env.arena.runs.tally_kernels import OFFER_MAKER, OFFER_MOVE, OFFER_TAKER
 from future_energy_env.compiled import NONE
+from future_energy_env.compiled.backend import compiled_backend
 from future_energy_env.core.balance_hooks import Offer
 from future_energy_env.core.game import Game
 from future_energy_env.core.runner import Runner
@@ -90,13 +91,16 @@ class BalanceTallier(Tallier):
         game, size = self._game, len(runner.states)
         tallied = super().tally(runner, accepted, chosen_offers)
         if len(self._decks):
-            follow = bound_kernels(game.engine, card_kernels.__name__, self._cards_for).follow_cards
-            spare = np.zeros(1, game.engine.position_dtype)
-            follow(game.rules, spare, runner.seeds, tallied.moves, self._decks, tallied.counts)
+            backend = compiled_backend(game)
+            follow = bound_kernels(
+                backend.engine, card_kernels.__name__, self._cards_for
+            ).follow_cards
+            spare = np.zeros(1, backend.engine.position_dtype)
+            follow(backend.rules, spare, runner.seeds, tallied.moves, self._decks, tallied.counts)
         if self._points:
             first = next(iter(self._points.values())).start
             for row in range(size):
-                items = game.ruleset.score_items(runner.states.positions[row : row + 1])
+                items = runner.states.score_items(row)
                 points = [seat[source] for source in self._points for seat in items]
                 tallied.counts[row, first : first + len(points)] = points
         return tallied

@@ -200,7 +200,7 @@ def _rows(
     clocks: _Clocks,
     faults: Mapping[int, list[dict[str, Any]]],
 ) -> list[tuple[Any, ...]]:
-    game, size, positions = runner.game, len(runner.states), runner.states.positions
+    game, size = runner.game, len(runner.states)
     _, scores, winners = runner.states.results()
     forfeited = np.zeros(seated.shape, bool)
     fault_texts: list[str | None] = [None] * size
@@ -210,7 +210,7 @@ def _rows(
         board = {"scores": scores[row].tolist(), "winners": np.flatnonzero(winners[row]).tolist()}
         fault_texts[row], board_results[row] = json.dumps(found), json.dumps(board)
     scores = np.where(forfeited, scores.min(axis=1, keepdims=True).clip(None, 0), scores)
-    places = rank(scores, positions["tiebreak"][:, : game.num_players], forfeited)
+    places = rank(scores, runner.states.tiebreaks(), forfeited)
     winners = (places == 1) & ~forfeited
     wins = winners / winners.sum(axis=1, keepdims=True).clip(1)
     per_seat = (seated, scores, places, wins, *clocks)
@@ -219,8 +219,8 @@ def _rows(
         schedule.games.tolist(),
         schedule.deals.tolist(),
         schedule.seeds.tolist(),
-        positions["round"].tolist(),
-        [game.ruleset.end_cause(positions[row : row + 1]) for row in range(size)],
+        runner.states.round.tolist(),
+        runner.states.end_causes(),
         tallied.notes[:, LEAD_CHANGES].tolist(),
         tallied.notes[:, HALFWAY_PLACE].tolist(),
         *(values[:, seat].tolist() for seat in range(game.num_players) for values in per_seat),

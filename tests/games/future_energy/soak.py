@@ -22,9 +22,9 @@ def _kernel(engine):
 
 def first_fault(game, seeds):
     """None, or the first seed that breaks an invariant with that invariant's name."""
-    seed, broken = _kernel(game.engine)(
-        game.rules,
-        np.zeros(1, game.engine.position_dtype),
+    seed, broken = _kernel(game.backend.engine)(
+        game.backend.rules,
+        np.zeros(1, game.backend.engine.position_dtype),
         np.array(seeds, np.int64),
         np.zeros(1, np.uint64),
         np.zeros(game.num_players, np.int64),

@@ -51,9 +51,9 @@ def test_pieces_and_money_add_up_under_edited_rules(options, seed):
 
 def test_the_checks_notice_a_supply_that_runs_negative():
     game = fe.load_game("future_energy")
-    game.rules = game.rules.copy()
-    game.rules["supply"]["plants"] = 3
-    game.rules.flags.writeable = False
+    game.backend.rules = game.backend.rules.copy()
+    game.backend.rules["supply"]["plants"] = 3
+    game.backend.rules.flags.writeable = False
     assert first_fault(game, [7]) == (7, "plants")
 
 
