@@ -1,4 +1,9 @@
-"""The reference agents, and their parts. `future_energy_env.make_agent` finds agents by name."""
+"""The reference agents. `future_energy_env.make_agent` finds them by name.
+
+Each agent has a module of its name: `random`, `greedy`, `mcts`, `ppo`, `guided` and `ismcts`.
+`policy/` runs trained networks, `search/` is the rollout search behind `guided`, and `review/`
+judges recorded games. To write an agent that decides many games at once, start at `batches.py`.
+"""
 
 from future_energy_agents.policy import Policy, Prediction, load_policy
 from future_energy_agents.review import review_record

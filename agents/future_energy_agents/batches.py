@@ -51,9 +51,8 @@ def as_states(states: States | State | View) -> States:
     """The argument as a `States`, without copying. A view must be the mover's."""
     if isinstance(states, View):
         require_decision(states)
-        return states.game.states_at(states.redrawn)
-    if isinstance(states, State):
-        return states.game.states_at(states.position)
+    if isinstance(states, State | View):
+        states = states.as_states()
     if not isinstance(states, States):
         raise OptionError(f"states must be a States, a State or a View, not {states!r:.60}")
     return states

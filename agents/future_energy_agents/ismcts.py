@@ -29,8 +29,7 @@ class _RandomRollouts:
 
     def evaluate(self, state: Any) -> Any:
         games = States.of([state.game_state]).take(np.zeros(len(self._streams), int))
-        game = games.game
-        game.engine.kernels.play_randomly(game.rules, games.positions, self._streams)
+        games.game.backend.play_randomly(games.positions, self._streams)
         return games.payoffs().mean(axis=0).tolist()
 
 

@@ -5,19 +5,20 @@ import functools
 from future_energy_agents import random_policy
 from future_energy_env import Game, View
 from future_energy_env.compiled.agent import CompiledAgent, link_policy
-from future_energy_env.compiled.engine import Engine, source_of
+from future_energy_env.compiled.backend import compiled_backend
+from future_energy_env.compiled.engine import Engine
 from future_energy_env.compiled.jit.unit import Unit
 
 
 @functools.cache
 def _kernels(engine: Engine) -> Unit:
     policy = engine.unit(random_policy.__name__, "random")
-    return link_policy(engine, "random", policy, [source_of(random_policy)])
+    return link_policy(engine, "random", policy)
 
 
 class RandomAgent(CompiledAgent):
     def kernels(self, game: Game) -> Unit:
-        return _kernels(game.engine)
+        return _kernels(compiled_backend(game).engine)
 
     def rate(self, view: View) -> dict[int, float]:
         return {action: 1 / len(view.legal_actions) for action in view.legal_actions}

@@ -160,6 +160,8 @@ def review_data(review: Review, names: Sequence[str] | None = None) -> dict[str,
         shown.append(entry)
     return {
         "unit": review.unit,
+        "judge": review.judge,
+        "note": review.note,
         "isComplete": review.is_complete,
         "outlook": list(review.outlook.items()),
         "verdicts": shown,

@@ -7,7 +7,6 @@ the compiled search, and `tree.py` its storage.
 
 import functools
 import time
-from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -17,9 +16,11 @@ from pydantic import Field
 from future_energy_agents.greedy import heuristic_for
 from future_energy_agents.mcts import tree
 from future_energy_env import Game, OptionError, View
+from future_energy_env.compiled.agent import CompiledAgent, link_policy
+from future_energy_env.compiled.backend import compiled_backend
 from future_energy_env.compiled.jit.unit import Unit
-from future_energy_env.core.agent import CompiledAgent, link_policy, require_decision
-from future_energy_env.core.ruleset import Ruleset
+from future_energy_env.compiled.ruleset import CompiledRuleset
+from future_energy_env.core.agent import require_decision
 from future_energy_env.core.threads import Pace
 from future_energy_env.io.schema import Schema, Whole, validate, within
 
@@ -38,18 +39,17 @@ class _Settings(Schema):
 
 
 class _Compiled:
-    def __init__(self, ruleset: type[Ruleset]) -> None:
+    def __init__(self, ruleset: type[CompiledRuleset]) -> None:
         self.heuristic = heuristic = heuristic_for(ruleset)
-        engine, sources = ruleset.engine(), [*heuristic.sources, Path(tree.__file__)]
+        engine = ruleset.engine()
         bindings = {
             "game": engine.decisions,
             "heuristic": heuristic.linked,
             "policy": heuristic.policy.linked(),
             "NUM_ACTIONS": int(ruleset.action_layout.size),
         }
-        self.search = engine.unit(f"{__name__}.search", "mcts", sources, bindings)
-        sources.append(Path(__file__).with_name("search.py"))
-        self.kernels = link_policy(engine, "mcts", self.search, sources)
+        self.search = engine.unit(f"{__name__}.search", "mcts", bindings=bindings)
+        self.kernels = link_policy(engine, "mcts", self.search)
 
 
 _compiled = functools.cache(_Compiled)
@@ -103,7 +103,7 @@ class MctsAgent(CompiledAgent):
             settings[tree.Setting.ROLLOUT] = heuristic.rollout if rollout is None else rollout
             settings[tree.Setting.TEMPERATURE] = heuristic.temperature
             settings[tree.Setting.SPREAD] = heuristic.spread
-            spare = np.zeros(1, game.engine.position_dtype)
+            spare = np.zeros(1, compiled_backend(game).engine.position_dtype)
             self._arguments[game.name] = settings, spare, np.empty(tree.size_for(simulations))
         return self._arguments[game.name]
 
@@ -113,7 +113,8 @@ class MctsAgent(CompiledAgent):
         game = view.game
         search = _compiled(type(game.ruleset)).search
         settings, spare, workspace = self.arguments(game)
-        arguments = game.rules[0], view.redrawn[0], stream, settings, spare, workspace
+        rules = compiled_backend(game).rules
+        arguments = rules[0], view.redrawn[0], stream, settings, spare, workspace
         seconds = self.settings.seconds or float("inf")
         deadline = time.perf_counter() + seconds
         pace, done = Pace(min(0.1, seconds / _CLOCK_READINGS)), 0

@@ -120,7 +120,8 @@ class Policy:
         file.check_fits(game)
 
         def observe(rows: slice) -> tuple[Any, Any]:
-            part = game.states_at(states.positions[rows])
+            chunk = states.rows[rows]
+            part = states if len(chunk) == len(states) else states.take(chunk)
             return part.observation(), part.action_mask()
 
         scores = file.score_legal(game, len(states), observe, with_chances)

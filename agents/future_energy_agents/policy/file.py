@@ -18,7 +18,7 @@ from future_energy_agents.policy.checksum import BLANK_CHECKSUM, CHECKSUM_KEY, i
 from future_energy_agents.policy.inputs import inputs_for, rule_values
 from future_energy_agents.policy.network import TRUNK_ARRAYS, CompiledNetwork, Floats, network_from
 from future_energy_env import DataError, Game, OptionError
-from future_energy_env.compiled.payoffs import Reward
+from future_energy_env.core.backend import REWARDS
 from future_energy_env.core.registry import find_ruleset
 from future_energy_env.io.files import MEGABYTE, PathLike, check_format, errors_from, read_bytes
 from future_energy_env.migrations import policies as old_policies
@@ -51,7 +51,7 @@ class NetworkOutputs(NamedTuple):
 
 
 def _is_unit(reward: Any, scale: Any) -> bool:
-    return reward in Reward.labels() and isinstance(scale, int | float) and 0 < scale < np.inf
+    return reward in REWARDS and isinstance(scale, int | float) and 0 < scale < np.inf
 
 
 def metadata_for(
@@ -63,7 +63,7 @@ def metadata_for(
 ) -> dict[str, str]:
     """The metadata entries of a new policy file. `with_checksum` completes the written file."""
     if reward is not None and not _is_unit(reward, scale):
-        kinds = ", ".join(Reward.labels())
+        kinds = ", ".join(REWARDS)
         raise OptionError(f"reward is one of {kinds}, scaled above 0; not {reward!r} by {scale}")
     own: dict[str, Any] = {"kind": "policy", "format": POLICY_FORMAT, "game": game_id}
     own[_UNIT_KEY] = {"reward": reward, "scale": scale}

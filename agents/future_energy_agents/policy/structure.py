@@ -9,7 +9,6 @@ An optional head reads each seat's chance of winning off the trunk and the small
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -30,7 +29,7 @@ def kernels_for(head_width: int, template: str = kernels.__name__) -> Unit:
     """A template's kernels, compiled for one head width so that their loops unroll."""
     bindings = {"HEAD_WIDTH": head_width, "vectors": vectors.for_width(head_width)}
     owner = f"network{head_width}"
-    return Unit(owner, template, {}, [Path(kernels.__file__)], bindings)
+    return Unit(owner, template, {}, bindings=bindings)
 
 
 @dataclass(frozen=True)

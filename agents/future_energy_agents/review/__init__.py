@@ -18,7 +18,7 @@ from future_energy_agents.review.costs import cost_of
 from future_energy_agents.review.judges import HeuristicJudge, Judge, PolicyJudge
 from future_energy_agents.search import MAX_SIMULATIONS
 from future_energy_env import OptionError, Record, States
-from future_energy_env.compiled import NONE
+from future_energy_env.core.backend import NONE
 from future_energy_env.core.reviews import Review, Verdict
 from future_energy_env.core.seeds import check_seed, child_seed, child_seeds
 from future_energy_env.core.threads import MAX_THREADS

@@ -19,8 +19,7 @@ from future_energy_agents.search.evaluator import Evaluator, PriorsAndValues, Re
 from future_energy_agents.search.rollouts import ModelledRivals, action_values
 from future_energy_agents.search.sequential_halving import Budget, SequentialHalving
 from future_energy_env import Game, OptionError, State, States, View, ViewBatch
-from future_energy_env.compiled import NONE
-from future_energy_env.compiled.payoffs import Reward
+from future_energy_env.core.backend import NONE, REWARDS
 from future_energy_env.core.seeds import seeds_for
 from future_energy_env.io.checks import Numbers
 from future_energy_env.io.schema import Schema, Whole, one_of, validate, within
@@ -34,7 +33,7 @@ _CALLS_PER_ROLLOUT = 20  # of the evaluator: a first guess, for planning under a
 class _Settings(Schema):
     simulations: Annotated[Whole, within(1, MAX_SIMULATIONS)] | None
     seconds: Annotated[float, Field(gt=0, le=3600)] | None
-    reward: Annotated[str, one_of("reward", Reward.labels())] | None
+    reward: Annotated[str, one_of("reward", REWARDS)] | None
     rounds: Annotated[Whole, within(0, 1000)]
 
 

@@ -19,11 +19,10 @@ from numpy.typing import NDArray
 from future_energy_agents.batches import choose
 from future_energy_agents.search.evaluator import PriorsAndValues, Reals
 from future_energy_env import Agent, States
-from future_energy_env.compiled import NONE
+from future_energy_env.core.backend import NONE
 from future_energy_env.core.deciders import decider_for
 from future_energy_env.core.runner import CALLER, Runner
 from future_energy_env.core.seeds import agent_seeds, child_seeds, draw_uniform
-from future_energy_env.core.state import results_of
 from future_energy_env.io.checks import Numbers
 
 _POLICY_CHILD = 60  # of a determinization's seed: the rollout policy's random numbers
@@ -120,6 +119,6 @@ def action_values(
     ):
         return None
     if (is_over := states.done).any():
-        payoffs = results_of(states.game, states.positions, reward).payoffs
+        payoffs = states.results(reward).payoffs
         values[is_over] = payoffs[is_over, seats[is_over]]
     return values

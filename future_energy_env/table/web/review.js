@@ -7,7 +7,7 @@ let verdicts = new Map(); // by move
 
 const isChance = () => review.unit === "win_chance";
 const inPoints = (value) => (isChance() ? 100 * value : value);
-const bestWord = ({ isMistake }) => (isMistake ? "Better" : "Guided");
+const bestWord = ({ isMistake }) => (isMistake ? "Better" : capitalised(review.judge));
 
 function costText({ cost, error }) {
   const digits = isChance() ? 0 : 1;
@@ -77,7 +77,7 @@ function showReview(found) {
     html("div", { id: "costliest", class: "choices" }),
     html("h2", {}, "The move on the board"),
     html("div", { id: "verdict", class: "choices" }),
-    html("small", {}, `Costs are in ${unit}, against the move of the agent guided, with one standard error. Each move is judged on what its player knew. Rings on the graph are mistakes.`),
+    html("small", {}, `Costs are in ${unit}, against the move of the agent ${review.judge}, with one standard error. Each move is judged on what its player knew. Rings on the graph are mistakes. ${review.note}`),
   );
   showCostliest();
   goTo(shownFrame);
@@ -87,7 +87,7 @@ function showReview(found) {
 function showVerdict() {
   if (!review || !$("verdict")) return;
   const verdict = comparison ?? verdicts.get(shownFrame);
-  const plain = !verdict ? "It was not judged." : `player_${verdict.seat} played what guided would.`;
+  const plain = !verdict ? "It was not judged." : `player_${verdict.seat} played what ${review.judge} would.`;
   const words = html("p", {}, withSeats(shownFrame ? plain : "None has been made yet."));
   $("verdict").replaceChildren(verdict?.best ? verdictButton(verdict) : words);
   for (const button of $("review").querySelectorAll(".verdict")) {
@@ -121,7 +121,7 @@ function showReviewStatus(status) {
   if (status.review) return showReview(status.review);
   if (status.state !== "running") {
     const problem = status.error ?? status.problem;
-    const about = "The agent guided goes through the game, and finds what each move cost its player.";
+    const about = "A search goes through the game, and finds what each move cost its player.";
     const words = problem ? html("p", { class: "warning" }, capitalised(problem)) : html("p", {}, about);
     return $("review").replaceChildren(words, startButton());
   }
