@@ -63,8 +63,10 @@ def why_it_cannot_run(words: Sequence[str], folder: Path, search_path: str | Non
         if twin := _in_another_case(word, folder):
             return f"{word!r} is spelt {twin!r} in its folder, and capitals count here"
     program = words[0].replace("\\", "/")
-    if os.path.isfile(folder / program):  # noqa: PTH113 (never raises)
-        return _why_not_executable(program, folder / program, search_path)
+    if not (path := Path(os.path.realpath(folder / program))).is_relative_to(folder):
+        return None  # this runs outside the sandbox, and must tell nothing of other files
+    if os.path.isfile(path):  # noqa: PTH113 (never raises)
+        return _why_not_executable(program, path, search_path)
     if shutil.which(program, path=search_path):
         return None
     if " " in program:
@@ -103,7 +105,7 @@ def _why_not_executable(name: str, path: Path, search_path: str | None) -> str |
 
 
 def _not_installed(program: str, search_path: str | None) -> str:
-    if search_path and (found := shutil.which(program)):
-        return f"{program!r} is installed as {found}, but the sandbox shows only programs in /usr"
+    if search_path and "/" not in program and shutil.which(program):
+        return f"{program!r} is installed outside /usr, where the sandbox does not show it"
     is_python = re.fullmatch(r"py|python[\d.]*", Path(program).name.lower().removesuffix(".exe"))
     return f"{program!r} is not installed here" + ('; write "python"' if is_python else "")

@@ -49,7 +49,9 @@ class Entrant:
     code: str  # the digest of its folder, of its file and its options' files, or of its pickle
     hosted: bool  # not this package's own code, and so run in a process of its own
     compiled: bool = False
-    parts: Mapping[str, str] = field(default_factory=dict)  # digests of its package or its models
+    parts: Mapping[str, str] = field(
+        default_factory=dict
+    )  # digests of its package, or an object's files
     spec: AgentSpec | None = None  # None for an object
     pickled: bytes | None = None  # of an object
     old_evidence: tuple[str, float] | None = None  # to recognise an object in an older run
@@ -88,9 +90,12 @@ class Entrant:
 
         `read` has the digests of the further files that it has been seen to read in its games.
         """
+        # A file that an object names, but that was not there when it entered, is its own output.
+        known = before["parts"] if before and not migration.is_old(before) else self.parts
+        parts = {name: self.parts.get(name) for name in known}
         before = self._upgraded(before) if before else {}
         read = {name: fingerprints.of_file(self.base / name) for name in before.get("read", ())}
-        version = {"agent": self.agent, "code": self.code, "parts": dict(self.parts), "read": read}
+        version = {"agent": self.agent, "code": self.code, "parts": parts, "read": read}
         return version | ({"was": before["was"]} if "was" in before else {})
 
     def change_from(self, version: Version) -> str:
@@ -242,9 +247,6 @@ def _numbered(entrants: Iterable[Entrant]) -> list[Entrant]:
 def _entrant(entry: _Entry) -> Entrant:
     if isinstance(spec := entry.agent, Agent):
         return _from_object(entry.name, spec)
-    # A link could enter one of the organiser's files, which an error message would then quote.
-    if entry.is_member and spec.path and not spec.is_folder and spec.path.is_symlink():
-        raise AgentError(f"{spec.path} is a link; hand in the file itself")
     if not (spec.path and spec.is_folder):
         member: dict[str, Any] = {
             "is_submission": entry.is_member,
@@ -267,7 +269,6 @@ def _from_spec(name: str, spec: AgentSpec) -> Entrant:
     own = [spec.path.expanduser().resolve()] if spec.path else []
     code = fingerprints.of_files([*own, *fingerprints.files_among(spec.options).values()])
     parts = fingerprints.of_package(entry.module) if entry else {}
-    parts |= fingerprints.of_models_beside(*own) if spec.is_user_code else {}
     compiled = not hosted and way_to_ask(make_agent(spec)) == "kernels"
     return Entrant(name, spec.text, code, hosted, compiled, parts, spec)
 

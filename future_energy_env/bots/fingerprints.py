@@ -28,8 +28,9 @@ from future_energy_env.io.installed import is_installed_class, library_folders
 _SET_BY_START = ("game", "player", "rng", "stream")
 _NO_BEHAVIOUR = ("__doc__", "__dict__", "__weakref__", "__firstlineno__", "__slotnames__")
 _SYSTEM_FOLDERS = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/share/", "/usr/lib/")
-# Their libraries open these in native code, which Python's audit hook does not see.
-_NATIVE_MODELS = (".onnx", ".h5", ".keras", ".tflite")
+# These libraries open a model in native code, which an audit hook does not see. For a bot that
+# imports one, every such model beside it counts as read.
+_NATIVE_READERS = {"onnxruntime": "*.onnx", "h5py": "*.h5", "tensorflow": "*.tflite"}
 
 
 def digest(content: bytes) -> str:
@@ -59,11 +60,6 @@ def files_among(values: Mapping[str, object]) -> dict[str, Path]:
     """Those of an agent's options or attributes that name a file."""
     paths = {key: Path(value) for key, value in values.items() if isinstance(value, str | Path)}
     return {key: path.expanduser().resolve() for key, path in paths.items() if is_file(path)}
-
-
-def of_models_beside(file: Path) -> dict[str, str]:
-    models = (path for path in sorted(file.parent.iterdir()) if path.suffix in _NATIVE_MODELS)
-    return {path.name: found for path in models if (found := of_file(path))}
 
 
 def of_package(module: str) -> dict[str, str]:
@@ -141,6 +137,8 @@ def log_opened_files(log: Path) -> None:
     output, seen = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND), set()
 
     def note(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "import" and arguments[0] in _NATIVE_READERS:
+            os.write(output, f"*{_NATIVE_READERS[arguments[0]]}\0".encode())
         if event != "open" or isinstance(arguments[0], int):
             return
         with contextlib.suppress(OSError, ValueError):
@@ -167,12 +165,17 @@ class OpenedFiles:
             file.seek(self._offset)
             *entries, _ = file.read().split(b"\0")
         self._offset += sum(len(entry) + 1 for entry in entries)
+        # Each is "r" or "w" and a path, or "*" and a pattern.
+        opened = [
+            (entry[0], path)
+            for entry in map(os.fsdecode, entries)
+            for path in (self._base.glob(entry[1:]) if entry[0] == "*" else [Path(entry[1:])])
+        ]
         found = {}
-        for entry in entries:
-            path = Path(os.fsdecode(entry[1:]))
+        for mode, path in opened:
             if path.parent.name == "__pycache__":  # it stands for its source
                 path = path.parent.with_name(f"{path.name.partition('.')[0]}.py")
-            if path not in self._seen and entry[:1] == b"r" and (content := of_file(path)):
+            if path not in self._seen and mode != "w" and (content := of_file(path)):
                 is_inside = path.is_relative_to(self._base)
                 found[(path.relative_to(self._base) if is_inside else path).as_posix()] = content
             self._seen.add(path)

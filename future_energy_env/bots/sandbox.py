@@ -73,7 +73,7 @@ class Sandbox:
         words += ["--disable-userns"] if "--disable-userns" in usage else []
         for scratch in ("/tmp", "/dev/shm"):
             words += [*(["--size", str(_SCRATCH)] if "--size" in usage else []), "--tmpfs", scratch]
-        mounts, covers = self._mounts
+        mounts, covers = self._mounts()
         words += [*mounts, "--ro-bind-try", str(cache_root()), CACHE_INSIDE]
         if folder:
             words += ["--bind" if builds else "--ro-bind", str(folder), str(folder)]
@@ -82,13 +82,21 @@ class Sandbox:
         return [*words, "--chdir", str(folder or "/tmp"), "--", *command]
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Sandbox, (self.hidden,)  # another machine works out its own mounts
+        return Sandbox, (self.hidden,)  # another machine works out its own layout
 
     @functools.cached_property
+    def _layout(self) -> tuple[list[Path], list[Path], list[Path]]:
+        """The paths that are shown, the hidden ones inside those, and the links that lead there."""
+        paths = _shown()
+        shown = [path.resolve() for path in paths]
+        inside = [path for path in self.hidden if any(map(path.is_relative_to, shown))]
+        return shown, inside, list(dict.fromkeys(link for p in paths for link in _links_to(p)))
+
     def _mounts(self) -> tuple[list[str], list[str]]:
         """Bubblewrap's arguments for what is shown and what is covered, and the covered folders."""
-        is_shown = dict.fromkeys((path for path in self.hidden if path.exists()), False)
-        is_shown |= dict.fromkeys((path.resolve() for path in _shown()), True)
+        shown, hidden, links = self._layout
+        # Asked each time, since the results folder is made only after the first sandbox.
+        is_shown = dict.fromkeys(filter(Path.exists, hidden), False) | dict.fromkeys(shown, True)
 
         def lies_in_view(path: Path) -> bool:
             return next((is_shown[up] for up in path.parents if up in is_shown), False)
@@ -100,7 +108,7 @@ class Sandbox:
             else:
                 words += ["--tmpfs", str(path)]
                 covers.append(str(path))
-        for link in dict.fromkeys(link for path in _shown() for link in _links_to(path)):
+        for link in links:
             if not lies_in_view(link):
                 words += ["--symlink", str(link.readlink()), str(link)]
         return words, covers

@@ -39,11 +39,11 @@ def check(
             sandbox=sandbox,
             progress=progress,
         )
-    common.report(found.to_dict(), _readable(found, move_time, memory), as_json)
+    common.report(found.to_dict(), _readable(found, move_time), as_json)
     raise typer.Exit(0 if found.passed else 1)
 
 
-def _readable(found: checking.Check, move_time: float, memory: int | None) -> str:
+def _readable(found: checking.Check, move_time: float) -> str:
     # A log could hold a terminal's control codes.
     log = "".join(c if c.isprintable() or c in "\n\t" else " " for c in found.log).rstrip()
     lines = [f"Its log:\n{log}\n"] if log else []
@@ -58,6 +58,7 @@ def _readable(found: checking.Check, move_time: float, memory: int | None) -> st
     if found.slowest_move:
         lines.append(f"Slowest move: {duration(found.slowest_move)}, of {move_time:g} s allowed.")
     if found.memory:
-        allowed = f", of {memory:,} MB allowed" if memory else ""
+        allowed = f", of {found.memory_limit:,} MB allowed" if found.memory_limit else ""
         lines.append(f"Memory: at most {found.memory:,.0f} MB{allowed}.")
+        lines.append(f"It played {'in' if found.confined else 'without'} the sandbox.")
     return "\n".join(lines)

@@ -115,6 +115,10 @@ def parse_agent(agent: str | Path | AgentSpec) -> AgentSpec:
     is_zip = text.lower().endswith(".zip") and (is_file(Path(text)) or not _OPTIONS.match(text))
     if is_zip or _is_folder(text) or (isinstance(agent, Path) and agent.is_dir()):
         return AgentSpec(label, text, "", Path(text), {}, is_folder=True)
+    if isinstance(agent, Path) and agent.suffix.lower() in (".py", ".onnx") and is_file(agent):
+        # Its name may be a stranger's choice, and so must not be read as options.
+        name = _POLICY_AGENT if agent.suffix.lower() == ".onnx" else ""
+        return AgentSpec(label, text, name, agent, {})
     match = _PATH.fullmatch(text.strip())
     path = Path(match["path"]) if match and "=" not in match["path"].partition(":")[2] else None
     rest = (match["rest"] or "") if match and path else text

@@ -3,6 +3,8 @@
 import copy
 import pickle
 import shutil
+import stat
+import struct
 import zipfile
 from pathlib import Path
 
@@ -13,6 +15,8 @@ import future_energy_env as fe
 from future_energy_env.arena import evaluate, run_tournament
 from future_energy_env.bots import unpacking
 from future_energy_env.bots.entrants import enter, enter_all
+from future_energy_env.bots.folders import BotFolder
+from future_energy_env.bots.sandbox import Sandbox
 from future_energy_env.core.specs import parse_agent
 from tests.arena.helpers import (
     STARTERS,
@@ -92,9 +96,20 @@ def test_a_program_plays_wherever_an_agent_goes(tmp_path, capfd):
         evaluate(GAME, write_program(tmp_path / "crashing", moving="1 / 0"), deals=1)
 
 
-def test_every_starter_enters_from_one_folder_and_forfeits_nothing(tmp_path):
-    need("node", "g++")
-    results = run_tournament(STARTERS, GAME, deals=1, seed=0, out=tmp_path, memory=1000)
+def test_every_starter_plays_a_default_tournament_confined_and_forfeits_nothing(
+    tmp_path, monkeypatch
+):
+    need("node", "g++", "bwrap")
+    folders, around = set(), Sandbox.around
+
+    def noting(self, command, folder, *builds):
+        folders.add(folder)
+        return around(self, command, folder, *builds)
+
+    monkeypatch.setattr(Sandbox, "around", noting)
+    results = run_tournament(STARTERS, GAME, deals=1, seed=0, out=tmp_path)
+    assert len(folders - {None}) == 4
+    assert results.stored.settings["submission_memory"] == 2048
     names = [entrant.name for entrant in results.stored.entrants]
     assert names == ["cpp", "javascript", "python", "python_class"]
     assert not results.standings.forfeits
@@ -217,6 +232,44 @@ def test_a_zip_of_countless_files_is_refused_unread(tmp_path, monkeypatch):
     monkeypatch.setattr(zipfile, "ZipFile", None)
     with pytest.raises(fe.AgentError, match="more than the limit of 20,000 files"):
         fe.make_agent(tmp_path / "bot.zip")
+
+
+def as_zip64(path):
+    """With nothing but markers in the ordinary end record."""
+    raw = path.read_bytes()
+    body, (count, size, offset) = raw[:-22], struct.unpack("<HII", raw[-12:-2])
+    record = struct.pack("<4sQHHIIQQQQ", b"PK\6\6", 44, 45, 45, 0, 0, count, count, size, offset)
+    locator = struct.pack("<4sIQI", b"PK\6\7", 0, len(body), 1)
+    path.write_bytes(body + record + locator + b"PK\5\6\0\0\0\0" + b"\xff" * 12 + b"\0\0")
+    return path
+
+
+def test_a_zip64_or_a_zip_in_a_zip_is_the_same_bot(tmp_path, monkeypatch):
+    inner = as_zip64(zipped(STARTERS / "python", write_folder(tmp_path / "a") / "ada.zip"))
+    forms = STARTERS / "python", inner, zipped(tmp_path / "a", tmp_path / "outer.zip")
+    assert len({BotFolder(form).digest for form in forms}) == 1
+    monkeypatch.setattr(unpacking, "_LONGEST_LIST", 50)
+    with pytest.raises(fe.AgentError, match="more than the limit of 20,000 files"):
+        BotFolder(inner)
+
+
+@pytest.mark.parametrize("target", ["../v2.py", "../../outside", "/outside", "link", "..", "none"])
+def test_a_link_in_a_zip_counts_as_it_does_in_the_folder(tmp_path, target):
+    folder = write_folder(tmp_path / "bot", bot_toml='run = ["true"]', v2_py="print(2)")
+    archive = zipped(folder, tmp_path / "bot.zip")
+    (tmp_path / "outside").touch()
+    (write_folder(folder / "lib") / "link").symlink_to(target)
+    link = zipfile.ZipInfo("lib/link")
+    link.external_attr = (stat.S_IFLNK | 0o777) << 16
+    with zipfile.ZipFile(archive, "a") as file:
+        file.writestr(link, target)
+    for form in (folder, archive):
+        if target == "../v2.py":
+            assert ((copied := BotFolder(form)).path / "lib/link").read_text() == "print(2)"
+            assert copied.digest == BotFolder(folder).digest
+        else:
+            with pytest.raises(fe.AgentError, match="'lib/link' is a link, and not to a file"):
+                BotFolder(form)
 
 
 def test_a_bot_is_built_once_and_writes_only_to_its_copy(tmp_path):

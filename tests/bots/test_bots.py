@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import os
 import sys
@@ -6,7 +7,7 @@ import pytest
 
 import future_energy_env as fe
 from future_energy_env.arena import run_tournament
-from future_energy_env.bots.entrants import enter
+from future_energy_env.bots.entrants import enter, enter_all
 from future_energy_env.bots.transfer import pack, unpack
 from future_energy_env.core.specs import parse_agent
 from tests.arena.helpers import EXAMPLE_BOT, logs_of, query, short_game, write_bot
@@ -174,22 +175,28 @@ def test_the_example_and_an_agent_object_play_as_they_would_in_this_process(tmp_
     assert (results.stored.field, results.standings.games) == ([1, 2], 2)
 
 
-def test_a_bot_is_shipped_with_what_it_imports_and_names_and_nothing_else(tmp_path):
+def test_a_bot_is_sent_with_its_modules_and_options_and_a_confined_one_without_modules(tmp_path):
     home = tmp_path / "home"
     (home / "brain").mkdir(parents=True)
-    bot = write_bot(home, "from brain import plan\nWEIGHTS = 'weights.npy'")
-    files = {"brain/__init__.py": "", "brain/plan.py": "from . import deep", "brain/deep.py": ""}
-    for name, text in {**files, "weights.npy": "w", "diary.txt": "", "other.py": ""}.items():
-        (home / name).write_text(text)
+    bot = write_bot(home, "from brain import plan\nNAMED = 'diary.txt'")
+    modules = {"brain/__init__.py", "brain/plan.py", "other.py"}
+    for name in (*modules, "diary.txt"):
+        (home / name).touch()
     (tmp_path / "book.txt").write_text("openings")
     entrants = enter([f"{bot}:Bot:depth=2,book={tmp_path / 'book.txt'}", "greedy"])
-    luggage = [pack(entrant) for entrant in entrants]
-    assert set(luggage[0].files) == {"bot.py", "weights.npy", ".options/0/book.txt", *files}
+    packed = [pack(entrant) for entrant in entrants]
+    declared = {"bot.py", ".options/0/book.txt"}
+    assert set(packed[0].files) == declared | modules
+    assert set(pack(dataclasses.replace(entrants[0], confined=True)).files) == declared
 
-    there = [unpack(entrants[n], luggage[n], tmp_path / "node" / str(n)) for n in range(2)]
-    spec = parse_agent(there[0].agent)
+    there = [unpack(entrants[n], packed[n], tmp_path / "node" / str(n)) for n in range(2)]
+    assert (spec := there[0].spec) == parse_agent(there[0].agent)
     assert (spec.path, spec.name) == (tmp_path / "node/0/bot.py", "Bot")
     assert spec.options == {"depth": 2, "book": str(tmp_path / "node/0/.options/0/book.txt")}
     assert there[1] == entrants[1]
-    (home / "brain/deep.py").write_text("CHANGED = True")
-    assert enter([entrants[0].agent])[0].fingerprint != entrants[0].fingerprint
+
+
+def test_the_name_of_a_submitted_file_is_not_read_as_options(tmp_path):
+    write_bot(tmp_path, "", "a.py:Bot:book=marks.txt,z=.py")
+    (entrant,), _ = enter_all([tmp_path])
+    assert entrant.spec.options == {} and entrant.source.is_file()

@@ -1,7 +1,12 @@
 """An entrant that has changed never inherits the old one's games."""
 
+import hashlib
+import importlib
+import inspect
+import pickle
 import shutil
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -11,7 +16,9 @@ from future_energy_agents.policy.shipped import WEIGHTS
 from future_energy_env.arena import run_tournament
 from future_energy_env.bots import fingerprints
 from future_energy_env.bots.entrants import enter
-from tests.arena.helpers import stored_games, write_bot
+from future_energy_env.migrations.entrants import prepared
+from tests.arena.helpers import stored_games, write_bot, write_folder
+from tests.bots.test_bots import Stubborn
 from tests.support import ROOT, run_python
 
 pytestmark = pytest.mark.slow
@@ -19,7 +26,6 @@ GAME = fe.load_game("power_grid", num_players=2, max_rounds=2)
 SCRIPT = """
 import future_energy_env as fe
 from future_energy_env.bots.entrants import enter
-import neighbour
 DEALS = 4
 LIMITS = {"first", "second", "third"}
 
@@ -28,12 +34,14 @@ def helper():
 
 class Base(fe.Agent):
     def act(self, view):
-        import later
-        return helper()[0] + neighbour.STEP + later.STEP + len(open("weights.txt").read())
+        return helper()[0]
 
 class Mine(Base):
     def __init__(self):
-        self.brain = Brain()
+        self.brain, self.book = Brain(), "book.txt"
+
+    def act(self, view):
+        return super().act(view)
 
 class Brain:
     @staticmethod
@@ -44,25 +52,116 @@ print(enter([Mine()])[0].fingerprint)
 """
 
 
-def test_an_objects_fingerprint_follows_all_that_it_reaches_and_nothing_else(tmp_path):
-    files = {
-        "main.py": SCRIPT,
-        "neighbour.py": "STEP = 0",
-        "later.py": "STEP = 0",
-        "weights.txt": "0",
-    }
+def test_an_objects_fingerprint_follows_its_pickle_and_nothing_else(tmp_path):
+    files = {"main.py": SCRIPT, "book.txt": "0"}
 
-    def fingerprint(file="main.py", old="", new=""):
+    def fingerprint(file="main.py", old="", new="", hash_seed="1"):
         for name, text in files.items():
             (tmp_path / name).write_text(text.replace(old, new) if name == file else text)
         code = "import runpy; runpy.run_path('main.py', run_name='__main__')"
-        return run_python(code, tmp_path, PYTHONDONTWRITEBYTECODE="1").stdout
+        return run_python(code, tmp_path, PYTHONHASHSEED=hash_seed).stdout
 
     first = fingerprint()
-    assert fingerprint("main.py", "DEALS = 4", "\nDEALS = 8") == first
+    assert fingerprint("main.py", "DEALS = 4", "\nDEALS = 8", hash_seed="2") == first
     edits = [("main.py", "[0 for", "[1 for"), ("main.py", "third", "last"), ("main.py", "1.5", "2")]
-    edits += [(file, "0", "1") for file in list(files)[1:]]
+    edits += [("book.txt", "0", "1")]
     assert len({first, *(fingerprint(*edit) for edit in edits)}) == 1 + len(edits)
+
+
+def test_an_object_that_holds_a_model_is_the_same_until_its_weights_change():
+    torch = pytest.importorskip("torch")
+
+    class Holder(fe.Agent):
+        def __init__(self, seed):
+            torch.manual_seed(seed)
+            self.model = torch.nn.Linear(2, 2)
+
+        def act(self, view):
+            return view.legal_actions[0]
+
+    played = Holder(0)
+    played.start(GAME, 1, 5)
+    first, same, other = (each.fingerprint for each in enter([Holder(0), played, Holder(1)]))
+    assert first == same != other
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", ["file", "object"])
+def test_whatever_a_bot_was_seen_to_read_counts_and_its_neighbours_do_not(
+    tmp_path, monkeypatch, kind
+):
+    source = """
+        import early
+        class Bot(fe.Agent):
+            def act(self, view):
+                import late
+                return view.legal_actions[len(open(__file__[:-8] + "weights" + str(1)).read()) * 0]
+    """
+    bot = write_bot(tmp_path, source, "mover.py")
+    write_folder(tmp_path, early_py="", late_py="", weights1="", rival_py="")
+    if kind == "object":
+        monkeypatch.syspath_prepend(tmp_path)
+        monkeypatch.chdir(tmp_path)
+        bot = importlib.import_module("mover").Bot()
+
+    def play():
+        return run_tournament({"Ada": bot}, GAME, deals=1, out=tmp_path / "run").stored
+
+    play()
+    (tmp_path / "rival.py").write_text("# edited")
+    assert play().field == [0]
+    (version,) = play().settings["entrants"].values()
+    (entrant,) = enter([bot])
+    for name in ("early.py", "late.py", "weights1"):
+        (tmp_path / name).write_text("# edited")
+        assert entrant.change_from(version) == f"{name} changed"
+        (tmp_path / name).write_text("")
+    for module in ("mover", "early"):
+        sys.modules.pop(module, None)
+
+
+def old_digest(*paths):
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:16]
+
+
+def test_a_file_of_an_earlier_release_is_recognised_with_its_modules_and_weights(tmp_path):
+    write_folder(
+        tmp_path, bot_py="import z", z_py="import a", a_py="A = 1", w_txt="1", b_py="B = 1"
+    )
+    bot, z, a, weights = (tmp_path / name for name in ("bot.py", "z.py", "a.py", "w.txt"))
+    old = {
+        "agent": str(bot),
+        "code": old_digest(bot, z, a),
+        "parts": {"w.txt": old_digest(weights)},
+    }
+    (entrant,) = enter([bot])
+    assert entrant.change_from(old) == ""
+    new = entrant.stored(old)
+    assert set(new["read"]) == {"z.py", "a.py", "w.txt"}
+    weights.write_text("2")
+    assert entrant.change_from(old) == entrant.change_from(new) == "w.txt changed"
+    a.write_text("A = 2")
+    assert entrant.change_from(old) == "its files have changed"
+    assert "a.py" in entrant.change_from(new)
+
+
+def test_an_object_of_release_0_2_is_recognised_unless_its_code_was_edited_since():
+    (entrant,) = enter([Stubborn(0)])
+    attributes = pickle.dumps(["choice"]) + pickle.dumps(0)
+    code = hashlib.sha256(inspect.getsource(Stubborn).encode() + attributes).hexdigest()[:16]
+    old = {"agent": "Stubborn", "code": code, "parts": {"what it holds and calls": "0" * 16}}
+    assert entrant.change_from(prepared(old, True, written=time.time())) == ""
+    assert entrant.change_from(prepared(old, True, written=0)) == "its files have changed"
+    assert enter([Stubborn(1)])[0].change_from(prepared(old, True, written=time.time()))
+
+
+@pytest.mark.parametrize(
+    ("agent", "today"),
+    [("greedy", "greedy"), ("ppo", "ppo_v1"), ("guided", "guided:policy=ppo_v1")],
+)
+def test_a_built_in_agent_of_release_0_2_goes_on_with_the_weights_it_had(agent, today):
+    old = {"agent": agent, "code": old_digest(), "parts": {"the package future_energy_agents": "0"}}
+    assert enter([today])[0].change_from(prepared(old, False, written=0)) == ""
 
 
 def test_a_built_in_agents_fingerprint_follows_its_package(tmp_path, monkeypatch):
@@ -109,8 +208,7 @@ def test_changed_weights_replace_an_entrant_and_the_bots_own_output_does_not(tmp
         return run_tournament([f"Ada={bot}"], GAME, deals=deals, out=tmp_path / "run", **flags)
 
     play(1)
-    with pytest.warns(UserWarning, match="No change to Ada was found"):
-        assert play(2).standings.games == 2
+    assert play(2).standings.games == 2
     weights.write_text("00")
     assert play(3, trust_unchanged=True).stored.played == [3]
     weights.write_text("000")
@@ -148,7 +246,7 @@ def test_a_bot_is_never_resumed_unasked_and_built_in_agents_are(tmp_path, monkey
 def test_a_run_of_the_first_release_goes_on_with_its_entrants():
     stored = fe.arena.open_results(ROOT / "tests/samples/format_1/tournament.sqlite").stored
     before = stored.settings["entrants"]
-    assert {e.name: e.stored(before[e.name]) for e in enter(list(before))} == before
+    assert [e.change_from(before[e.name]) for e in enter(list(before))] == [""] * len(before)
 
 
 SAMPLER = """

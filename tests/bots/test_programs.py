@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from collections import Counter
 
 import pytest
@@ -39,7 +40,8 @@ def test_a_program_is_told_what_its_seat_sees_and_each_event_once(tmp_path, name
     bot = write_folder(
         tmp_path / "bot", bot_toml=manifest, bot_py=RECORDER.format(diary=str(diary))
     )
-    results = run_tournament([bot, "random", "greedy"], game, deals=1, move_time=9, out=tmp_path)
+    settings = {"deals": 1, "move_time": 9, "out": tmp_path, "sandbox": False}
+    results = run_tournament([bot, "random", "greedy"], game, **settings)
     assert not results.standings.forfeits
     messages = iter(map(json.loads, diary.read_text().splitlines()[1:]))  # after the trial start
     for record in map(results.record, range(3)):
@@ -149,6 +151,16 @@ def test_the_memory_of_a_bots_children_counts_and_nodes_reservations_do_not(tmp_
     assert found.passed and 10 < found.memory < 200
 
 
+def test_pages_that_forks_share_count_once(tmp_path):
+    loading = """
+        weights = b"x" * 100_000_000
+        for _ in range(3):
+            os.fork() or time.sleep(600)
+    """
+    found = check_entrant(write_program(tmp_path, loading), GAME, deals=1, memory=200)
+    assert found.passed and 95 < found.memory < 140
+
+
 def test_check_says_what_would_forfeit_with_its_log_time_and_memory(tmp_path, capsys):
     short = ["--players", 2, "--set", "max_rounds=2", "--deals", 1]
     moving = "print('move', moves, '\\x1b[2J', file=sys.stderr); time.sleep(moves == 2)"
@@ -157,6 +169,7 @@ def test_check_says_what_would_forfeit_with_its_log_time_and_memory(tmp_path, ca
     found = json.loads(out)
     assert (code, found["passed"], found["games"]) == (0, True, 2)
     assert found["slowest_move"] >= 1 and 95 < found["memory"] < 140
+    assert (found["confined"], found["memory_limit"]) == (bool(shutil.which("bwrap")), 2048)
 
     code, out, _ = run_command(capsys, "check", bot, *short, "--move-time", 0.9, "--memory", 500)
     assert code == 1

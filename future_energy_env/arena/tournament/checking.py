@@ -10,7 +10,7 @@ from future_energy_env.arena.runs.run import as_game, open_run
 from future_energy_env.arena.runs.storage.reader import StoredFault, StoredRun
 from future_energy_env.arena.tournament.rounds import make_round
 from future_energy_env.bots.confinement import where_possible
-from future_energy_env.bots.entrants import EntrantsError, Failure, enter, enter_all
+from future_energy_env.bots.entrants import Entrant, EntrantsError, Failure, enter, enter_all
 from future_energy_env.bots.limits import MOVE_TIME, START_TIME
 from future_energy_env.core.game import Game
 from future_energy_env.core.specs import AgentLike
@@ -19,7 +19,7 @@ from future_energy_env.io.errors import OptionError
 
 DEALS = 2
 _MOST_DEALS = 10_000
-_RIVALS = ("greedy", "random")  # the second leads it into odd positions
+_RIVALS = ("greedy", "random")  # random play leads to unusual positions
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Check:
     """What `check_entrant` found. The two figures are None for an agent that runs unwatched."""
 
     name: str
-    """The entrant's."""
+    """The entrant's name."""
     games: int
     """How many it played."""
     problems: tuple[str, ...]
@@ -38,6 +38,10 @@ class Check:
     """The most resident megabytes."""
     log: str
     """What it printed in its first forfeit, or else in its first game that had a log."""
+    confined: bool = False
+    """Whether it played in the sandbox."""
+    memory_limit: int | None = None
+    """The megabytes that it was allowed."""
 
     @property
     def passed(self) -> bool:
@@ -63,7 +67,8 @@ def check_entrant(
 ) -> Check:
     """Build and load it, and play it in every seat of some deals, against `greedy` and `random`.
 
-    The arguments are those of `run_tournament`. Nothing is stored.
+    The arguments are those of `run_tournament`, but by default a folder or zip runs unconfined
+    where there is no sandbox. Nothing is stored.
     """
     game, deals = as_game(game), check_whole("deals", deals, 1, _MOST_DEALS)
     entered, failures = enter_all([entrant])
@@ -90,7 +95,7 @@ def check_entrant(
                 run.play([make_round(game, range(len(field)), range(deals))])
         except EntrantsError as error:
             return _not_loaded(error.failures[0])
-        return _judged(own.name, StoredRun(out), deals * game.num_players)
+        return _summary(run.entrants[0], StoredRun(out), deals * game.num_players)
 
 
 def _not_loaded(failure: Failure) -> Check:
@@ -98,20 +103,22 @@ def _not_loaded(failure: Failure) -> Check:
     return Check(failure.name, 0, (f"It cannot be loaded: {failure.cause}",), None, None, log)
 
 
-def _judged(name: str, run: StoredRun, games: int) -> Check:
+def _summary(entrant: Entrant, run: StoredRun, games: int) -> Check:
     faults = list(run.faults())
     slowest = max(games.slowest[games.entrant == 0].max() for games in run.chunks(0))
     logs = list(run.logs(0))
     shown = [log for log in logs if (log.game == faults[0].game if faults else log.output)]
     return Check(
-        name,
+        entrant.name,
         games,
-        tuple(map(_in_words, faults)),
+        tuple(map(_describe, faults)),
         float(slowest) if logs else None,
         max((log.memory for log in logs), default=None),
         shown[0].output.decode(errors="replace") if shown else "",
+        entrant.confined,
+        entrant.memory if entrant.hosted else None,
     )
 
 
-def _in_words(fault: StoredFault) -> str:
+def _describe(fault: StoredFault) -> str:
     return f"Game {fault.game}, seat {fault.seat}, move {fault.move}: {fault.text}"
