@@ -21,6 +21,7 @@ Version = dict[str, Any]
 # Its files have changed since, but its agents play the same moves, once named by their weights.
 _OUR_PACKAGE = "the package future_energy_agents"
 _OBJECT_PART = "what it holds and calls"
+_NEWEST_POLICY = re.compile(r"""(\bpolicy\s*=\s*["']?)ppo(?=["']?\s*(,|$))""", re.IGNORECASE)
 _MOST_TRIES = 100_000
 
 
@@ -35,13 +36,14 @@ def prepared(version: Version, is_hosted: bool, written: float) -> Version:
     version = {**version, "written": written}
     name, colon, options = version["agent"].strip().partition(":")
     name, is_first_release = name.strip().lower(), "parts" not in version
-    if is_hosted or re.search(r"\b(path|policy)\s*=", options):
+    named_policy = re.search(r"\b(path|policy)\s*=", options)
+    if is_hosted:
         return version
-    if name == "ppo":
+    if name == "ppo" and not named_policy:
         agent = ("ppo_v0" if is_first_release else "ppo_v1") + colon + options
-    elif name == "guided":
+    elif name == "guided" and not named_policy:
         agent = f"guided:{options}{',' * bool(options.strip())}policy=ppo_v1"
-    else:
+    elif (agent := _NEWEST_POLICY.sub(r"\1ppo_v1", version["agent"])) == version["agent"]:
         return version
     return {**version, "agent": agent, "was": version["agent"]}
 

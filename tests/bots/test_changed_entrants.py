@@ -157,7 +157,12 @@ def test_an_object_of_release_0_2_is_recognised_unless_its_code_was_edited_since
 
 @pytest.mark.parametrize(
     ("agent", "today"),
-    [("greedy", "greedy"), ("ppo", "ppo_v1"), ("guided", "guided:policy=ppo_v1")],
+    [
+        ("greedy", "greedy"),
+        ("ppo", "ppo_v1"),
+        ("guided", "guided:policy=ppo_v1"),
+        ("guided:policy=ppo", "guided:policy=ppo_v1"),
+    ],
 )
 def test_a_built_in_agent_of_release_0_2_goes_on_with_the_weights_it_had(agent, today):
     old = {"agent": agent, "code": old_digest(), "parts": {"the package future_energy_agents": "0"}}

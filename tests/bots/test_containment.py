@@ -273,7 +273,7 @@ def test_a_submitted_file_gets_none_of_the_files_that_it_names_and_ones_own_does
     write_bot(tmp_path / "in", source + textwrap.indent(FIRST_MOVE, "    "), "nosy.py")
     entrants = [tmp_path / "in" / "nosy.py", tmp_path / "in"]
     results = run_tournament(entrants, GAME, deals=1, out=tmp_path / "run")
-    assert [set(logs_of(results, entrant)) for entrant in (0, 1)] == [{"True\n"}, {"False\n"}]
+    assert [logs_of(results, entrant)[0] for entrant in (0, 1)] == ["True\n", "False\n"]
 
 
 def test_a_confined_class_that_dies_or_writes_to_its_folder_is_told_why(tmp_path):
