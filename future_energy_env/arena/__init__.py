@@ -1,4 +1,8 @@
-"""Matches, tournaments and balance experiments, for any game."""
+"""Matches, tournaments, balance experiments and datasets, for any game.
+
+Each has its own folder: `evaluation/`, `tournament/`, `balance/` and `datasets/`. They share code
+only through `runs/`.
+"""
 
 from future_energy_env.arena.balance.results import BalanceResults
 from future_energy_env.arena.balance.run import run_balance

@@ -83,7 +83,7 @@ Records = Annotated[
 
 
 class Outputs:
-    """Checked before any game is played, so that a slip does not show only hours later."""
+    """The files and printout asked for. Their flags are checked before any game is played."""
 
     def __init__(
         self, exports: Sequence[Path] | None, records: Sequence[str] | None, as_json: bool
@@ -113,7 +113,7 @@ class Outputs:
 
 
 def _folder_for(results: RunResults) -> Path:
-    """The run's own, or a temporary one if that is read-only."""
+    """The run's own folder, or a temporary one if that is read-only."""
     try:
         tempfile.TemporaryFile(dir=results.path.parent).close()
     except OSError:
@@ -138,7 +138,7 @@ def _readable(report: document.Report) -> RenderableType:
 
 
 def _fitted(block: document.DataTable) -> Table:
-    """A terminal would wrap the lines of a wide table, so there its last figures give way."""
+    """In a terminal, columns are dropped from the end until the table fits without wrapping."""
     for shown in range(len(block.headings), 0, -1):
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
         for column, heading in enumerate(block.headings[:shown]):

@@ -16,7 +16,7 @@ from future_energy_env.arena.runs.conditions import Condition, TallyBlock
 from future_energy_env.arena.runs.schedule import schedule_of
 from future_energy_env.arena.runs.storage.reader import Games, StoredEntrant
 from future_energy_env.arena.tournament.ratings import Ratings
-from future_energy_env.arena.tournament.rounds import lacking
+from future_energy_env.arena.tournament.rounds import missing_rounds
 from future_energy_env.arena.tournament.standings import standings
 
 _TITLES = {"exchange": "Tolls", "offered": "Offers", "accepted": "Offers"}
@@ -32,7 +32,7 @@ class MadeUpRun:
         self.conditions, self.deals_played, self.games = [], [], []
         for self.field in map(list, fields):
             earlier = list(zip(self.conditions, self.deals_played, strict=True))
-            for focus, count in lacking(earlier, self.field, seats, deals):
+            for focus, count in missing_rounds(earlier, self.field, seats, deals):
                 dealt = range(first := sum(self.deals_played), first + count)
                 details = {"focus": focus} if focus != self.field else {}
                 condition = Condition("", "", rules, tuple(self.field), dealt, blocks, details)

@@ -11,15 +11,15 @@ BASELINE = "unchanged"  # the label of the rules as given
 
 
 def digest_of(rules: Mapping[str, Any]) -> str:
-    """Of what `Game.describe` returns."""
+    """A short hash of rules from `Game.describe`."""
     return hashlib.sha256(json.dumps(rules).encode()).hexdigest()[:16]
 
 
 class TallyBlock(NamedTuple):
-    """A run of the numbers in a game's `tallies`. `tally_blocks` makes the sections."""
+    """Some consecutive counters among a game's tallies, one for each of `names`."""
 
-    section: str
-    title: str
+    section: str  # the kind of count, such as "exchange"
+    title: str  # what is counted, such as "Tolls paid"
     names: tuple[str, ...]
 
 
@@ -46,7 +46,7 @@ class Condition:
     lineup: tuple[int, ...]  # entrants' numbers
     deals: range
     tallies: tuple[TallyBlock, ...]
-    details: Mapping[str, Any] = field(default_factory=dict)
+    details: Mapping[str, Any] = field(default_factory=dict)  # JSON data for its analysis
 
     @property
     def seats(self) -> int:
@@ -62,6 +62,7 @@ class Condition:
 
     @property
     def is_partial(self) -> bool:
+        """Whether it plays only some games of each deal."""
         return "focus" in self.details
 
     @property

@@ -1,4 +1,4 @@
-"""A finished or interrupted run: its figures, its report, its games."""
+"""`RunResults`: what the results of a tournament and of a balance experiment have in common."""
 
 import dataclasses
 import math
@@ -18,6 +18,8 @@ SUMMARY_FORMAT = 1
 
 
 class RunResults(ABC):
+    """A finished or interrupted run: its figures, its report and its games."""
+
     def __init__(self, stored: StoredRun) -> None:
         self.stored = stored
         self.path = stored.path
@@ -42,7 +44,10 @@ class RunResults(ABC):
         return " ".join(self.report.answer)
 
     def to_dict(self) -> dict[str, Any]:
-        """The answer and all the figures as JSON data. What the games cannot tell is None."""
+        """The answer, all figures, and what is needed to repeat the run, as JSON data.
+
+        A secret seed is None, and so is any figure that the games cannot tell.
+        """
         stored = self.stored
         return {
             "kind": stored.kind,
@@ -69,6 +74,7 @@ class RunResults(ABC):
 
 
 def _plain(value: Any) -> Any:
+    """As JSON data."""
     if dataclasses.is_dataclass(value):
         value = vars(value)
     elif hasattr(value, "_asdict"):

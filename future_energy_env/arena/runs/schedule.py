@@ -1,8 +1,8 @@
 """Who sits where, and with which seeds. All of it follows from the run's seed and a deal's number.
 
-A deal has one game for each entrant. Its first game seats a pattern of entrants, and each further
-game moves every seat on to the next entrant, so that everyone plays every seat of every deal once.
-The patterns come in shuffled cycles, and a full cycle holds every possible seating equally often.
+A deal has one game for each entrant. Its first game has some pattern of entrants in the seats.
+Each further game gives every seat to the next entrant, so everyone plays every seat of every deal
+once. The patterns come in shuffled cycles, and a full cycle has every seating equally often.
 """
 
 import functools
@@ -19,9 +19,10 @@ from future_energy_env.core.seeds import child_seed, child_seeds
 Numbers = NDArray[np.int64]
 
 _LONGEST_CYCLE = 5040  # beyond this, each deal draws its pattern afresh
-_SOLO_COMPANY = 3  # others who play a newcomer's solo deal, to be compared with it
+_SOLO_COMPANY = 3  # other entrants that also play a newcomer's solo deal, for comparison
+# Indices of child seeds. Changing one changes every seeded run.
 _COMPANY_CHILD = 998  # of a deal's seed
-_SCHEDULE_CHILD = 2**62  # of the run's seed, whose low children are the deals
+_SCHEDULE_CHILD = 2**62  # of the run's seed, whose first children are the deals' seeds
 _FIRST_ROTATION_CHILD = 1000  # of a deal's seed, beyond those that the engine uses
 
 
@@ -39,6 +40,7 @@ class Schedule(NamedTuple):
 
 
 def schedule(seed: int, deals: Numbers, entrants: int, seats: int) -> Schedule:
+    """All games of these deals."""
     rotations = np.tile(np.arange(entrants), len(deals))
     patterns = _patterns(child_seed(seed, _SCHEDULE_CHILD), deals, entrants, seats)
     seating = (patterns.repeat(entrants, axis=0) + rotations[:, None]) % entrants
@@ -50,29 +52,31 @@ def schedule(seed: int, deals: Numbers, entrants: int, seats: int) -> Schedule:
 
 
 def schedule_of(condition: Condition, seed: int, deals: Numbers) -> Schedule:
+    """The games of these deals that the condition plays."""
     size = len(condition.lineup)
-    plan = schedule(seed, deals, size, condition.seats)
+    whole = schedule(seed, deals, size, condition.seats)
     if not condition.is_partial:
-        return plan
-    is_due = np.isin(condition.lineup, condition.focus)[plan.seating].sum(axis=1) > 0
+        return whole
+    is_played = np.isin(condition.lineup, condition.focus)[whole.seating].sum(axis=1) > 0
     if condition.seats == 1:
-        others = np.flatnonzero(~is_due).reshape(len(deals), -1)
-        drawn = _orders(child_seeds(plan.seeds[::size], _COMPANY_CHILD), others.shape[1])
-        is_due[np.take_along_axis(others, drawn[:, :_SOLO_COMPANY], axis=1)] = True
-    return plan.only(is_due)
+        others = np.flatnonzero(~is_played).reshape(len(deals), -1)
+        drawn = _permutations(child_seeds(whole.seeds[::size], _COMPANY_CHILD), others.shape[1])
+        is_played[np.take_along_axis(others, drawn[:, :_SOLO_COMPANY], axis=1)] = True
+    return whole.only(is_played)
 
 
 def _patterns(seed: int, deals: Numbers, entrants: int, seats: int) -> Numbers:
+    """Deals × seats: the seating of each deal's first game."""
     if math.perm(entrants - 1, seats - 1) > _LONGEST_CYCLE:
-        return _orders(child_seeds(seed, deals), entrants)[:, :seats]
+        return _permutations(child_seeds(seed, deals), entrants)[:, :seats]
     patterns = _all_patterns(entrants, seats)
     cycles, cycle_of = np.unique(deals // len(patterns), return_inverse=True)
-    orders = _orders(child_seeds(seed, cycles), len(patterns))
+    orders = _permutations(child_seeds(seed, cycles), len(patterns))
     chosen: Numbers = patterns[orders[cycle_of, deals % len(patterns)]]
     return chosen
 
 
-def _orders(seeds: Numbers, length: int) -> Numbers:
+def _permutations(seeds: Numbers, length: int) -> Numbers:
     """A random order of `range(length)` for each seed."""
     return np.argsort(child_seeds(seeds[:, None], np.arange(length)), axis=1, kind="stable")
 

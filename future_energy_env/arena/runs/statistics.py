@@ -8,29 +8,31 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-ALPHA = 0.05
-POWER = 0.8
-GROUPS = 100  # of deals, for resampling
+ALPHA = 0.05  # the significance level
+POWER = 0.8  # for estimates of how many deals are needed
+GROUPS = 100  # deals are pooled into so many groups for the bootstrap
 _RESAMPLES = 200
 _ROUNDING = 1e-12
-_NO_VARIANCE = 1e-20  # what rounding can leave of none
+_NO_VARIANCE = 1e-20  # a variance below this is only rounding error
 
 Reals = NDArray[np.float64]
 
 
 @functools.lru_cache(maxsize=4096)
 def critical_value(samples: int, alpha: float = ALPHA) -> float:
+    """Of the two-sided t test."""
     from scipy.special import stdtrit  # slow to import
 
     return float(stdtrit(samples - 1, 1 - alpha / 2)) if samples > 1 else math.inf
 
 
 def _least_p_value(deals: int) -> float:
+    """The sign test's p-value if all deals point the same way. No test may claim less."""
     return math.ldexp(1, 1 - deals)
 
 
 def is_too_few(deals: int, comparisons: int) -> bool:
-    """Whether no result of these deals could survive the correction."""
+    """Whether even a unanimous result of so few deals fails after correcting for `comparisons`."""
     return _least_p_value(deals) * comparisons >= ALPHA
 
 
@@ -45,6 +47,7 @@ class Estimate(NamedTuple):
 
     @classmethod
     def student(cls, mean: float, error: float, deals: int) -> "Estimate":
+        """With Student's t interval."""
         if deals < 2:
             return cls(mean, -math.inf, math.inf, math.inf, deals)
         half = critical_value(deals) * error
@@ -52,12 +55,12 @@ class Estimate(NamedTuple):
 
     @property
     def units(self) -> int:
-        """The independent observations."""
+        """The number of independent observations."""
         return self.deals
 
     @property
     def deviation(self) -> float:
-        """From one deal to the next."""
+        """The standard deviation of one deal."""
         return self.error * math.sqrt(self.deals)
 
     def as_share(self) -> "Estimate":
@@ -65,16 +68,16 @@ class Estimate(NamedTuple):
         mean = min(max(self.mean, 0.0), 1.0)
         if self.units < 2:
             return self._replace(low=0.0, high=1.0)
-        spread = mean * (1 - mean)
-        size = spread / self.error**2 if self.error and spread else self.deals
+        variance = mean * (1 - mean)
+        size = variance / self.error**2 if self.error and variance else self.deals
         margin = critical_value(self.units) ** 2 / size
         centre = (mean + margin / 2) / (1 + margin)
-        half = math.sqrt(margin * (spread + margin / 4)) / (1 + margin)
+        half = math.sqrt(margin * (variance + margin / 4)) / (1 + margin)
         low, high = max(0.0, min(mean, centre - half)), min(1.0, max(mean, centre + half))
         return self._replace(low=low, high=high)
 
     def p_value(self, null: float = 0.0) -> float:
-        """Two-sided, and never smaller than the chance that all deals point the same way."""
+        """Of the two-sided t test, but no smaller than the sign test allows."""
         from scipy.special import stdtr
 
         gap = abs(self.mean - null)
@@ -84,7 +87,7 @@ class Estimate(NamedTuple):
         return max(student, _least_p_value(self.deals))
 
     def share_p_value(self, null: float) -> float:
-        """The exact binomial test. Student's takes a few games without a win for proof."""
+        """Of the exact binomial test. A t test would take a few winless games for proof."""
         from scipy.special import betainc
 
         if not 0 < null < 1:
@@ -94,11 +97,11 @@ class Estimate(NamedTuple):
         return min(1.0, 2 * float(betainc(wins, self.deals - wins + 1, null)))
 
     def reach(self, comparisons: int) -> float:
-        """Half the width of an interval that holds at once with that many others."""
+        """The half-width of its interval, with Bonferroni's correction for that many."""
         return critical_value(self.units, ALPHA / comparisons) * self.error
 
     def deals_needed(self, effect: float, comparisons: int) -> int | None:
-        """How many deals in all would show an effect of this size four times in five."""
+        """The deals in all that would detect an effect of this size with `POWER`, rounded up."""
         from scipy.special import ndtri
 
         if self.units < 2 or not effect:
@@ -110,7 +113,10 @@ class Estimate(NamedTuple):
 
 
 class Sums:
-    """Running sums over deals, for many means or ratios at once."""
+    """Running sums over deals, for an array of means or ratios. Index it to get an `Estimate`.
+
+    A ratio's standard error comes from the delta method.
+    """
 
     def __init__(self) -> None:
         self._sums: Any = 0.0
@@ -135,7 +141,7 @@ class Sums:
         return int(self._sums[-1][index])
 
     def p_value(self, index: Any) -> float:
-        """That a paired difference is nothing. A deal in which there was none is no evidence."""
+        """Tests whether a paired difference is zero. Deals without one are no evidence."""
         return float(self.p_values()[index])
 
     def totals(self) -> tuple[Reals, Reals]:
@@ -150,7 +156,7 @@ class Sums:
         return p_values(y / x, np.sqrt(residual * deals / (deals - 1).clip(1)) / x, deals, nonzero)
 
     def excess_p_value(self, index: Any, usual: float) -> float:
-        """That the rate is only `usual`, if dealings come at random in lumps of the size seen."""
+        """Tests whether the rate is only `usual`, under an overdispersed Poisson model."""
         from scipy.special import gammainc
 
         _, y, x, yy, *_ = (float(term[index]) for term in self._sums)
@@ -179,9 +185,9 @@ def p_values(means: Reals, errors: Reals, deals: NDArray[Any], nonzero: NDArray[
 
 
 class Covariance:
-    """The covariance of many estimates, from how far each deal has moved each of them.
+    """The covariance of many estimates, from each deal's influence on each of them.
 
-    Rounds differ by design, so deals are compared only with those of their own round.
+    It is stratified by round, since the rounds of a tournament differ by design.
     """
 
     def __init__(self, size: int) -> None:
@@ -203,7 +209,7 @@ class Covariance:
         self._products, self._sum, self._deals = 0 * self._products, 0 * self._sum, 0
 
     def estimates(self, means: Reals, deals: NDArray[Any], more: Any = 0.0) -> list[Estimate]:
-        """`more` is further variance. If a short round has much weight, fewer `deals` count."""
+        """`more` is added to the variances. A short round of great weight widens the intervals."""
         variances = self._covariance.diagonal()
         varies = variances > _NO_VARIANCE * (1 + means**2)
         # Satterthwaite's degrees of freedom.
@@ -213,13 +219,14 @@ class Covariance:
         return list(map(Estimate.student, means.tolist(), errors.tolist(), counts.tolist()))
 
     def errors_of_gaps(self) -> Reals:
+        """The standard error of the difference between each two estimates."""
         own = self._covariance.diagonal()
         errors: Reals = np.sqrt((own[:, None] + own - 2 * self._covariance).clip(0))
         return errors
 
 
 class Grouped:
-    """Totals for each of a fixed number of groups of deals, which can then be resampled."""
+    """Totals by group of deals, so that a bootstrap needs little memory however long the run."""
 
     def __init__(self, shape: tuple[int, ...]) -> None:
         self._totals = np.zeros((GROUPS, *shape))
@@ -241,6 +248,7 @@ class Grouped:
         return np.tensordot(weights, self._totals[self._used], axes=1)
 
     def estimate(self, value: float, resampled: Reals) -> Estimate:
+        """A statistic with the error of its bootstrap replicates."""
         groups = int(self._used.sum())
         # These weights understate a mean's variance by this factor.
         correction = (groups + 1) / max(groups - 1, 1)
@@ -248,7 +256,7 @@ class Grouped:
 
 
 def holm(p_values: Sequence[float] | Reals) -> list[float]:
-    """Holm's correction: of the tests that end below 5%, any is false with at most that chance."""
+    """P-values adjusted by Holm's method (1979), which bounds the family-wise error rate."""
     order = np.argsort(p_values, kind="stable")
     stepped = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
     adjusted = np.empty(len(order))

@@ -1,4 +1,4 @@
-"""What is counted in each game, as its ruleset's `Study` asks."""
+"""Counts the events of finished games. The game's `BalanceHooks` say which events matter."""
 
 import functools
 import inspect
@@ -25,10 +25,10 @@ ACTIONS_TITLE = "Moves by kind"
 class Tallied(NamedTuple):
     """One row for each game."""
 
-    moves: NDArray[np.int32]  # a row's end is of no meaning
-    counts: NDArray[np.int32]
-    seat_moves: NDArray[np.int64]
-    notes: NDArray[np.int64]
+    moves: NDArray[np.int32]  # padded with meaningless values
+    counts: NDArray[np.int32]  # laid out as the condition's `tallies`
+    seat_moves: NDArray[np.int64]  # the decisions of each seat
+    notes: NDArray[np.int64]  # its columns are named in `tally_kernels`
 
 
 def exchange_blocks(game: Game) -> tuple[TallyBlock, ...]:
@@ -48,6 +48,8 @@ def bound_kernels(engine: Engine, template: str, rule: Callable[..., Any]) -> Un
 
 
 class Tallier:
+    """Counts what a condition's `tallies` ask for, by replaying the games in a kernel."""
+
     def __init__(self, game: Game, condition: Condition) -> None:
         study, blocks = game.ruleset.study(), condition.tallies
         self._game = game
@@ -82,7 +84,10 @@ class Tallier:
     def tally(
         self, runner: Runner, accepted: int = NONE, chosen_offers: NDArray[np.int64] | None = None
     ) -> Tallied:
-        """Count the events of finished games, and note one `accepted` event in each."""
+        """Count the events of finished games.
+
+        In each game, the event of kind `accepted` that `chosen_offers` numbers goes into `notes`.
+        """
         game, size = self._game, len(runner.states)
         tallied = Tallied(
             runner.moves[:, : max(1, runner.num_moves.max())].copy(),

@@ -1,4 +1,4 @@
-"""Template: plays finished games again from their moves, and counts what happened in them."""
+"""The kernel that replays finished games and counts their events. It is compiled for each game."""
 
 from typing import Any
 
@@ -15,11 +15,12 @@ from future_energy_env.compiled.signatures import (
 )
 
 game: Any
-heuristic: Any  # the study's `standing`
+heuristic: Any  # the game's `standing` hook: how well a seat is doing
 
-# What a watch counts. Its row is: event kind, one of these, first counter, first subject, subjects.
+# A row of `watches` is: event kind, mode, first counter, first subject, number of subjects. The
+# modes count events by subject, events by pair of seats, and amounts by pair of seats.
 SUBJECTS, PAIRS, PAIR_AMOUNTS = range(3)
-# A row of `notes`. The last three tell of one accepted offer: the move, and the two seats.
+# The columns of `notes`. The OFFER ones describe one accepted offer: its move and its two seats.
 LEAD_CHANGES, HALFWAY_PLACE, OFFER_MOVE, OFFER_TAKER, OFFER_MAKER, NUM_NOTES = range(6)
 
 
@@ -57,7 +58,7 @@ def sole_leader(rules: Any, state: Any) -> int:
 
 @rule
 def place_of_winner(rules: Any, state: Any, finished: Any) -> int:
-    """The best place that a seat which goes on to win holds now."""
+    """The present place of the eventual winner; of several winners, the best."""
     best: int = rules.num_players
     for seat in range(rules.num_players):
         if is_winner(rules, finished, seat):

@@ -1,1 +1,8 @@
-"""Tournament."""
+"""Tournaments: a fair ranking of agents and bots. Start with `run.py`.
+
+Playing:    `run`, `admission` (late entries, withdrawals), `rounds`, `checking` (one entrant).
+Figures:    `standings` computes them, with the help of `counted_games`, `ratings` and `dealings`.
+Pages:      `leaderboard` has the columns and tables that all of them show. `report` is for the
+            organiser, `site` for the public, `feedback` for each entrant; `publishing` serves both.
+`results.TournamentResults` offers all of this to the user.
+"""

@@ -1,4 +1,8 @@
-"""Bradley–Terry ratings from every pair's order of finish at every table, fitted by choix."""
+"""Bradley–Terry ratings on the Elo scale, from each pair's order of finish at every table.
+
+choix fits them by iterative Luce spectral ranking. Their errors come from influence functions (the
+sandwich estimator), since the results of one deal are not independent.
+"""
 
 import math
 
@@ -12,7 +16,7 @@ _PRIOR_LOSSES = 0.5  # and as many wins, for each entrant: an unbeaten one gets 
 
 
 class Ratings:
-    """`ahead[a, b]` counts how often a finished ahead of b, in games of the weight `unit`."""
+    """`ahead[a, b]` is how often a finished ahead of b. An average game adds `unit` to it."""
 
     def __init__(self, ahead: Reals, unit: float = 1.0) -> None:
         import choix  # slow to import
@@ -24,15 +28,17 @@ class Ratings:
         self.values: Reals = MEAN_RATING + _ELO_SCALE * strengths
         self._chances = 1 / (1 + np.exp(strengths - strengths[:, None]))
         information = (counts + counts.T) * self._chances * self._chances.T
-        curvature = np.diag(information.sum(axis=1)) - information
+        hessian = np.diag(information.sum(axis=1)) - information
         # The added constant pins the mean, along which the likelihood is flat.
-        self._response = _ELO_SCALE * np.linalg.inv(curvature + curvature.trace() / size**2)
-        # The prior's results are as uncertain as real ones, and all that an unbeaten entrant has.
-        doubt = prior**2 * (self._chances**2 + self._chances.T**2)
-        spread = np.diag(doubt.sum(axis=1)) - doubt
-        self.prior_variances: Reals = (self._response @ spread * self._response).sum(axis=1)
+        self._inverse_hessian = _ELO_SCALE * np.linalg.inv(hessian + hessian.trace() / size**2)
+        # Count the prior's results as uncertain too, or an unbeaten entrant would have no error.
+        variances = prior**2 * (self._chances**2 + self._chances.T**2)
+        covariance = np.diag(variances.sum(axis=1)) - variances
+        self.prior_variances: Reals = (
+            self._inverse_hessian @ covariance * self._inverse_hessian
+        ).sum(axis=1)
 
     def influences(self, ahead: Reals, meetings: Reals) -> Reals:
-        """From deals × entrants × entrants to how far each deal has moved each rating."""
-        moved: Reals = (ahead - meetings * self._chances).sum(axis=2) @ self._response
-        return moved
+        """Deals × entrants: each deal's influence on each rating, given its results by pair."""
+        influences: Reals = (ahead - meetings * self._chances).sum(axis=2) @ self._inverse_hessian
+        return influences

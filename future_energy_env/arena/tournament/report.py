@@ -1,4 +1,4 @@
-"""A tournament's report, for its organiser: it has the seed, the paths and the faults."""
+"""A tournament's report for its organiser. It is private: it has the seed, paths and errors."""
 
 from collections.abc import Callable
 
@@ -15,20 +15,19 @@ from future_energy_env.arena.runs.reports.document import (
 from future_energy_env.arena.runs.reports.words import cell, joined, number
 from future_energy_env.arena.runs.statistics import Estimate
 from future_energy_env.arena.runs.storage.reader import StoredRun
-from future_energy_env.arena.tournament import ranking
-from future_energy_env.arena.tournament.pairs import FAVOUR, FEWEST_ENTRANTS, PairTable
+from future_energy_env.arena.tournament import leaderboard
+from future_energy_env.arena.tournament.dealings import FAVOUR, FEWEST_ENTRANTS, PairTable
 from future_energy_env.arena.tournament.ratings import MEAN_RATING
-from future_energy_env.arena.tournament.standings import NEAREST, Standings
-from future_energy_env.arena.tournament.totals import MOST_PAIRED
+from future_energy_env.arena.tournament.standings import MOST_PAIRED, NEAREST, Standings
 
 
 def tournament_report(run: StoredRun, standings: Standings) -> Report:
     size = len(standings.entrants)
-    sections = [Section("Ranking", [*ranking.leaderboard(standings), _plot(standings)])]
+    sections = [Section("Ranking", [*leaderboard.ranking_table(standings), _plot(standings)])]
     if size > 1:
-        sections.append(Section("What separates neighbours", [ranking.neighbours(standings)]))
+        sections.append(Section("What separates neighbours", [leaderboard.neighbours(standings)]))
         most = size if size <= MOST_PAIRED else NEAREST
-        sections.append(Section("Head to head", ranking.head_to_head(standings, most)))
+        sections.append(Section("Head to head", leaderboard.head_to_head(standings, most)))
     sections.append(words.faults_section(standings.forfeits))
     if standings.pairs:
         sections.append(_pairs(standings))
@@ -37,10 +36,10 @@ def tournament_report(run: StoredRun, standings: Standings) -> Report:
         sections.append(Section("Dealings between entrants", [untested]))
     notes = (
         "To take out a game, such as game 0: future-energy tournament --open FOLDER --record 0",
-        "This page shows the secret seed. For pages to publish, add --site FOLDER",
+        "This page shows the seed. For pages to publish, add --site FOLDER",
     )
-    sections.append(words.settings_section(run, *ranking.method(standings), *notes))
-    answer = [*ranking.answer(standings), *_suspicions(standings)]
+    sections.append(words.settings_section(run, *leaderboard.method(standings), *notes))
+    answer = [*leaderboard.answer(standings), *_suspicions(standings)]
     answer += words.warnings(run, standings.forfeits)
     if run.left_out:
         answer.append(f"Left out, as not loading: {joined(each['name'] for each in run.left_out)}.")
@@ -111,6 +110,6 @@ def _pair_grid(standings: Standings) -> Callable[[PairTable], DataTable]:
             digits = 0 if table.is_acceptance else 2
             return cell(rate, table.is_acceptance, False, digits, -float(stands_out), stands_out)
 
-        return ranking.grid(standings, caption, table.rates, show)
+        return leaderboard.grid(standings, caption, table.rates, show)
 
     return grid

@@ -8,7 +8,7 @@ from future_energy_env.arena.runs.results import RunResults
 from future_energy_env.arena.runs.storage.export import GameWeights
 from future_energy_env.arena.runs.storage.schema import FILE_NAME
 from future_energy_env.arena.tournament import feedback, site
-from future_energy_env.arena.tournament.public import PublicRun
+from future_energy_env.arena.tournament.publishing import PublicRun
 from future_energy_env.arena.tournament.report import tournament_report
 from future_energy_env.arena.tournament.rounds import Weights
 from future_energy_env.arena.tournament.standings import Standings, standings
@@ -47,9 +47,7 @@ class TournamentResults(RunResults):
         return PublicRun(self.stored, self.standings)
 
     def _game_weights(self) -> GameWeights:
-        run = self.stored
-        rounds = zip(run.conditions, run.deals_played, strict=True)
-        return Weights(rounds, run.field, len(run.entrants)).of
+        return Weights(self.stored).of
 
     def _figures(self) -> Standings:
         return self.standings

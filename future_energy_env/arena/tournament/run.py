@@ -1,18 +1,15 @@
 """`run_tournament`: a fair ranking of any number of agents."""
 
-import dataclasses
 import functools
 from collections.abc import Iterable
 
-import numpy as np
-
-from future_energy_env.arena.runs.conditions import MAX_DEALS, Condition
+from future_energy_env.arena.runs.conditions import MAX_DEALS
 from future_energy_env.arena.runs.options import Progress, RunOptions
-from future_energy_env.arena.runs.run import ActiveRun, as_game, open_run
-from future_energy_env.arena.runs.schedule import schedule_of
+from future_energy_env.arena.runs.run import as_game, open_run
 from future_energy_env.arena.runs.storage.reader import StoredRun
-from future_energy_env.arena.tournament import admission, rounds
+from future_energy_env.arena.tournament import admission
 from future_energy_env.arena.tournament.results import TournamentResults
+from future_energy_env.arena.tournament.rounds import plan_rounds
 from future_energy_env.bots.entrants import Entrants, enter_all
 from future_energy_env.bots.limits import MOVE_TIME, START_TIME
 from future_energy_env.core.game import Game
@@ -20,7 +17,6 @@ from future_energy_env.io.checks import check_whole
 from future_energy_env.io.files import PathLike
 
 DEALS = 100
-_GAMES_AT_ONCE = 100_000
 
 
 def run_tournament(
@@ -84,33 +80,5 @@ def run_tournament(
     leaving = [withdraw] if isinstance(withdraw, str) else list(withdraw)
     admit = functools.partial(admission.admit, entered, failures, leaving)
     with open_run("tournament", game, entered, {"deals": deals}, options, admit=admit) as run:
-        run.play(_rounds(run, game, deals))
+        run.play(plan_rounds(run, game, deals))
     return TournamentResults(StoredRun(run.path))
-
-
-def _rounds(run: ActiveRun, game: Game, deals: int) -> list[Condition]:
-    """Those of the present field, with any that it still needs."""
-    field, stored = tuple(run.entrants), run.stored_conditions()
-    own = [each for each, _ in stored if each.lineup == field]
-    # An earlier field's round stays as far as it got.
-    counts = [(each, len(each.deals) if each.lineup == field else n) for each, n in stored]
-    last = stored[-1][0] if stored else None
-    for focus, count in rounds.lacking(counts, field, game.num_players, deals):
-        first = last.deals.stop if last else 0
-        added = rounds.make_round(game, field, range(first, first + count))
-        if len(focus) < len(field):
-            added = _partial(added, focus, run.seed)
-        elif last and last.lineup == field and not last.is_partial:
-            added = dataclasses.replace(own.pop(), deals=range(last.deals.start, added.deals.stop))
-        own.append(last := added)
-    return own
-
-
-def _partial(whole: Condition, focus: list[int], seed: int) -> Condition:
-    condition = dataclasses.replace(whole, details={"focus": focus})
-    step = max(1, _GAMES_AT_ONCE // len(whole.lineup))
-    parts = (
-        np.array(whole.deals[first : first + step]) for first in range(0, len(whole.deals), step)
-    )
-    games = sum(len(schedule_of(condition, seed, deals).games) for deals in parts)
-    return dataclasses.replace(whole, details={"focus": focus, "games": games})

@@ -8,11 +8,16 @@ from future_energy_env.arena.runs.reports import words
 from future_energy_env.arena.runs.reports.document import Block, Report, Section
 from future_energy_env.arena.runs.reports.html import to_html
 from future_energy_env.arena.runs.storage.schema import FILE_NAME
-from future_energy_env.arena.tournament import ranking
-from future_energy_env.arena.tournament.entrant_report import entrant_report
-from future_energy_env.arena.tournament.folder import OwnFolder, list_name
-from future_energy_env.arena.tournament.notable import Outing, outings
-from future_energy_env.arena.tournament.public import PublicRun, file_names
+from future_energy_env.arena.tournament import leaderboard
+from future_energy_env.arena.tournament.publishing import (
+    GeneratedFolder,
+    PublicRun,
+    SeatResult,
+    best_and_worst_games,
+    entrant_report,
+    file_list_name,
+    file_names,
+)
 from future_energy_env.io.checks import check_whole
 from future_energy_env.io.errors import OptionError
 from future_energy_env.io.files import PathLike, write_text
@@ -20,7 +25,7 @@ from future_energy_env.io.files import PathLike, write_text
 REPLAYS = 20
 MOST_REPLAYS = 10_000
 _MOST_IN_GRID = 30
-_GUESSABLE = 2**44  # seeds below this
+_GUESSABLE = 2**44  # a seed below this can be found by trying
 _PAGES = {"Leaderboard": "index.html", "Head to head": "head-to-head.html"}
 
 
@@ -28,7 +33,9 @@ def check_site(folder: PathLike, results: Path | None, replays: int) -> None:
     """Refuse a folder that would publish more than the site."""
     check_whole("replays", replays, 0, MOST_REPLAYS)
     site = Path(folder).expanduser().resolve()
-    private = itertools.chain(*(site.rglob(name) for name in (FILE_NAME, list_name("feedback"))))
+    private = itertools.chain(
+        *(site.rglob(name) for name in (FILE_NAME, file_list_name("feedback")))
+    )
     if (results and results.resolve().is_relative_to(site)) or any(private):
         raise OptionError(
             f"{folder} holds results or feedback, which are private; give the site its own folder"
@@ -37,14 +44,14 @@ def check_site(folder: PathLike, results: Path | None, replays: int) -> None:
 
 def write_site(public: PublicRun, path: PathLike, replays: int) -> Path:
     check_site(path, public.run.path, replays)
-    run, standings, folder = public.run, public.standings, OwnFolder(path, "site")
+    run, standings, folder = public.run, public.standings, GeneratedFolder(path, "site")
     if (seed := run.settings["seed"]) < _GUESSABLE:
         warnings.warn(
             f"Anyone can guess the seed {seed}, check it against the site, and so work out the "
             "deals to come. Begin a competition without --seed.",
             stacklevel=3,
         )
-    index = folder.claim("index.html")
+    index = folder.file("index.html")
     pages = {name: f"entrants/{file}.html" for name, file in file_names(public.numbers).items()}
     chosen = _chosen(public, replays)
     for place, entrant in enumerate(standings.entrants):
@@ -56,21 +63,21 @@ def write_site(public: PublicRun, path: PathLike, replays: int) -> Path:
         links = {name: f"../{page}" for name, page in pages.items()}
         report = entrant_report(run, standings, place, links, [games])
         menu = {title: f"../{page}" for title, page in _PAGES.items()}
-        write_text(folder.claim(pages[entrant.name]), to_html(report, menu))
+        write_text(folder.file(pages[entrant.name]), to_html(report, menu))
 
     title, scope = f"{run.title} tournament", words.scope(run, standings.games)
-    grid = ranking.head_to_head(standings, _MOST_IN_GRID, pages)
+    grid = leaderboard.head_to_head(standings, _MOST_IN_GRID, pages)
     report = Report(title, ["Head to head"], scope, [Section("", grid)])
-    write_text(folder.claim(_PAGES["Head to head"]), to_html(report, _PAGES))
-    sections = [Section("Leaderboard", ranking.leaderboard(standings, pages))]
+    write_text(folder.file(_PAGES["Head to head"]), to_html(report, _PAGES))
+    sections = [Section("Leaderboard", leaderboard.ranking_table(standings, pages))]
     if len(standings.entrants) > 1:
         sections.append(
-            Section("What separates neighbours", [ranking.neighbours(standings, pages)])
+            Section("What separates neighbours", [leaderboard.neighbours(standings, pages)])
         )
-    sections.append(Section("Method", [*ranking.method(standings), *_rules(public)]))
-    answer = [*ranking.answer(standings), *words.warnings(run, ())]
+    sections.append(Section("Method", [*leaderboard.method(standings), *_rules(public)]))
+    answer = [*leaderboard.answer(standings), *words.warnings(run, ())]
     write_text(index, to_html(Report(title, answer, scope, sections), _PAGES))
-    folder.remove_the_rest()
+    folder.remove_stale_files()
     return index
 
 
@@ -82,16 +89,16 @@ def _rules(public: PublicRun) -> list[Block]:
     return [f"A bot has {settings['move_time']:g} s for a move{memory}. {words.FORFEIT_RULE}"]
 
 
-def _chosen(public: PublicRun, replays: int) -> dict[str, list[Outing]]:
-    """Each one's best game from the top down, then each one's worst, and so on while they fit."""
+def _chosen(public: PublicRun, replays: int) -> dict[str, list[SeatResult]]:
+    """The games to show: each entrant's best, in ranking order, then its worst, and so on."""
     names = [entrant.name for entrant in public.standings.entrants]
-    found = outings(public.run, max(1, replays // len(names)))
-    chosen: dict[str, list[Outing]] = {name: [] for name in names}
+    found = best_and_worst_games(public.run, max(1, replays // len(names)))
+    chosen: dict[str, list[SeatResult]] = {name: [] for name in names}
     games: set[tuple[int, int]] = set()
     for turn in range(max(map(len, found.values()))):
         for name in (name for name in names if found[public.numbers[name]]):
-            outing = found[public.numbers[name]].pop(0 if turn % 2 else -1)
-            if len(games) < replays or (outing.condition, outing.game) in games:
-                games.add((outing.condition, outing.game))
-                chosen[name].append(outing)
+            result = found[public.numbers[name]].pop(0 if turn % 2 else -1)
+            if len(games) < replays or (result.condition, result.game) in games:
+                games.add((result.condition, result.game))
+                chosen[name].append(result)
     return {name: sorted(own, reverse=True) for name, own in chosen.items()}

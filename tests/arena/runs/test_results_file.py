@@ -1,6 +1,7 @@
 """A results file under signals, other readers, network file systems and read-only folders."""
 
 import contextlib
+import errno
 import json
 import os
 import shutil
@@ -115,6 +116,27 @@ def test_a_path_is_never_taken_for_a_uri(whole, tmp_path, monkeypatch):
     results = play("file:50%25 #1?mode=ro")
     assert results.standings.games == 60
     assert stored_games(tmp_path / results.path) == stored_games(whole)
+
+
+@posix_only
+@pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK])
+def test_a_file_system_without_locks_holds_a_run_too(whole, tmp_path, monkeypatch, code):
+    def unsupported(*_):
+        raise OSError(code, os.strerror(code))
+
+    def connect(name, real=sqlite3.connect, **options):
+        """SQLite's own locks cannot be made to fail from Python."""
+        assert str(tmp_path) not in str(name) or str(name).endswith("?nolock=1")
+        return real(name, **options)
+
+    with monkeypatch.context() as patch:
+        for target in ("fcntl.flock", "fcntl.lockf"):
+            patch.setattr(target, unsupported)
+        patch.setattr(sqlite3, "connect", connect)
+        play(tmp_path / "50% #1", deals=7)
+        results = play(tmp_path / "50% #1")
+        assert results.standings.games == 60
+    assert stored_games(results.path) == stored_games(whole)
 
 
 def as_killed(whole, folder, journal):

@@ -7,8 +7,8 @@ from future_energy_env.arena.balance.analysis.health import unfair_seats
 from future_energy_env.arena.balance.analysis.targets import verdict
 from future_energy_env.arena.evaluation.match import mean_interval, share_interval
 from future_energy_env.arena.runs.statistics import Covariance, Estimate, Sums, holm
-from future_energy_env.arena.tournament import ranking
-from future_energy_env.arena.tournament.pairs import PairSums
+from future_energy_env.arena.tournament import leaderboard
+from future_energy_env.arena.tournament.dealings import PairSums
 from future_energy_env.arena.tournament.ratings import Ratings
 from future_energy_env.arena.tournament.standings import standings
 from tests.arena import simulation
@@ -108,7 +108,7 @@ def by_fixed_scores(*scores):
 def test_one_that_always_finishes_ahead_is_clearly_ahead_though_neither_wins():
     found = by_fixed_scores(1, 2, 3)
     best, second, third = found.entrants
-    verdicts = [row[1].note for row in ranking.neighbours(found).rows]
+    verdicts = [row[1].note for row in leaderboard.neighbours(found).rows]
     assert verdicts == ["it wins more and finishes ahead", "it finishes ahead"]
     assert (second.name, second.win_share.mean, third.win_share.mean) == (1, 0, 0)
     assert second.lead.low < 0 < second.lead.high
@@ -121,7 +121,7 @@ def test_the_order_is_named_and_a_rating_that_disagrees_is_explained():
     assert [entrant.name for entrant in found.entrants][2:] == [2, 3]
     found.entrants[:] = [dataclasses.replace(e, name=f"e{e.name}") for e in found.entrants]
     assert found.ordered_by == "win_share"
-    assert ranking.leaderboard(found)[0].caption == (
+    assert leaderboard.ranking_table(found)[0].caption == (
         "Ordered by win share. The rating counts every order of finish instead, and would put "
         "e2 higher."
     )

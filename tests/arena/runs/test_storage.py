@@ -91,6 +91,12 @@ def test_another_release_reads_a_run_but_adds_no_games_to_it(copy):
     assert open_results(copy).standings.games == 60
 
 
+def test_a_later_release_goes_on_with_a_run_of_0_2(copy, monkeypatch):
+    edit(copy, """UPDATE run SET value = '"0.2.0"' WHERE key = 'release'""")
+    monkeypatch.setattr("future_energy_env.arena.runs.storage.writer.release", lambda: "9.9")
+    assert play(copy, deals=31).standings.games == 62
+
+
 def test_a_second_run_on_one_file_is_refused_even_through_a_link(whole, copy, tmp_path):
     (tmp_path / "link.sqlite").symlink_to(copy)
     with ResultsWriter(copy):

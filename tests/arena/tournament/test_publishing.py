@@ -1,13 +1,15 @@
 """The site, the feedback, and how both tell of forfeits."""
 
+import contextlib
 import re
+import sqlite3
 from pathlib import Path
 
 import pytest
 
 import future_energy_env as fe
-from future_energy_env.arena import run_tournament
-from future_energy_env.arena.tournament.public import file_names, without_paths
+from future_energy_env.arena import open_results, run_tournament
+from future_energy_env.arena.tournament.publishing import file_names, without_paths
 from future_energy_env.core.transcript import transcript
 from tests.arena.helpers import query, short_game, write_bot, write_folder, write_program
 from tests.support import run_command
@@ -131,6 +133,32 @@ def test_writing_again_removes_only_our_own_stale_pages(tmp_path):
         results.write_site(tmp_path)
     with pytest.raises(fe.OptionError, match="feedback is private"):
         results.write_feedback(site / "feedback")
+
+
+@pytest.mark.filterwarnings("ignore:The field has changed")
+def test_after_a_withdrawal_feedback_lists_as_many_faults_as_it_counts(tmp_path):
+    field = [write_program(tmp_path / "flaky", moving="1 / 0"), "a=random", "b=random"]
+    settings = {"deals": 2, "out": tmp_path, "sandbox": False}
+    run_tournament(field, game := short_game(num_players=2, max_rounds=1), **settings)
+    results = run_tournament(field, game, withdraw=["b"], **settings)
+    page = (results.write_feedback(replays=0) / "flaky/index.html").read_text("utf-8")
+    counted, _, uncounted = page.partition("no longer count")
+    assert counted.count("ZeroDivisionError") == results.standings.entrants[-1].forfeits
+    assert uncounted.count("ZeroDivisionError") == 2
+
+
+@pytest.mark.parametrize("is_from_0_2", [False, True])
+def test_a_move_that_ran_out_of_time_is_the_slowest(tmp_path, is_from_0_2):
+    bot = write_program(tmp_path / "slow", moving="moves == 2 and time.sleep(60)")
+    game = short_game(num_players=2, max_rounds=1)
+    path = run_tournament([bot], game, deals=1, move_time=0.5, out=tmp_path, sandbox=False).path
+    if is_from_0_2:
+        with contextlib.closing(sqlite3.connect(path)) as db, db:
+            db.execute("UPDATE games SET slowest_0 = 0.036, slowest_1 = 0.036")
+    results = open_results(path)
+    assert results.standings.entrants[0].slowest_move >= 0.5
+    note = results.report.sections[0].blocks[0].rows[0][-1].note
+    assert re.fullmatch(r"slowest .*s or more", note)
 
 
 def test_the_command_writes_both_and_warns_of_a_seed_that_can_be_guessed(tmp_path, capsys):

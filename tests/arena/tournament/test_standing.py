@@ -198,7 +198,7 @@ def test_after_any_changes_every_table_has_had_its_deals_and_weighs_the_same(see
     fields = [sorted(random.choice(9, random.integers(2, 9), replace=False)) for _ in range(4)]
     fields.append(field := sorted(random.choice(9, random.integers(3, 9), replace=False)))
     run = simulation.MadeUpRun(seed, fields, deals, seats, simulation.play_by_strength)
-    weights = Weights(zip(run.conditions, run.deals_played, strict=True), field, 9)
+    weights = Weights(run)
     tables = list(itertools.permutations(field, seats))
     expected, weighted = Counter(), Counter()
     for condition, count in zip(run.conditions, run.deals_played, strict=True):

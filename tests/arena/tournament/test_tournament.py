@@ -1,3 +1,4 @@
+import importlib.metadata
 import json
 
 import numpy as np
@@ -7,7 +8,7 @@ import future_energy_env as fe
 from future_energy_env.arena import run_tournament
 from future_energy_env.arena.runs.worker import rank
 from future_energy_env.bots.entrants import enter
-from tests.arena.helpers import query, short_game
+from tests.arena.helpers import query, short_game, stored_games
 
 
 @pytest.fixture(scope="module")
@@ -98,6 +99,38 @@ def test_without_a_seed_each_tournament_has_a_secret_one_that_a_resume_keeps(tmp
         for name, deals in [("a", 1), ("b", 1), ("a", 2)]
     ]
     assert seeds[0] == seeds[2] != seeds[1]
+
+
+@pytest.mark.parametrize("change", ["a price", "the order of cards"])
+def test_the_json_has_all_that_is_needed_to_repeat_the_run(tmp_path, change):
+    rules = {"overrides": {"prices.joint_build": 0}}
+    if change == "the order of cards":
+        cards = short_game().components
+        cards["numbering"]["contracts"].reverse()
+        rules = {"components": cards}
+    game = short_game(num_players=2, **rules)
+    first = run_tournament(["Ada=greedy", "random"], game, deals=2, seed=77, out=tmp_path / "a")
+    told = json.loads(json.dumps(first.to_dict()))
+    assert told["overrides"] == rules.get("overrides", {})
+    assert told["release"] == importlib.metadata.version("future-energy-env")
+    keys = {key: told[key] for key in ("components", "overrides")}
+    settings = {key: told["settings"][key] for key in ("deals", "move_time", "start_time")}
+    again = run_tournament(
+        told["settings"]["entrants"],
+        fe.load_game(told["game"], **keys, **told["options"]),
+        seed=told["seed"],
+        out=tmp_path / "b",
+        **settings,
+    )
+    assert again.stored.settings == first.stored.settings
+    assert stored_games(again.path) == stored_games(first.path)
+
+
+def test_the_json_keeps_a_secret_seed_secret(tmp_path):
+    for _ in range(2):  # begun, and resumed
+        results = run_tournament("random", short_game(), deals=1, out=tmp_path)
+        assert results.to_dict()["seed"] is None
+        assert str(results.stored.settings["seed"]) not in json.dumps(results.to_dict())
 
 
 def test_entrants_can_be_named_and_equal_names_are_numbered():

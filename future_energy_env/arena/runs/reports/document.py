@@ -1,4 +1,4 @@
-"""A report as plain data. All of its text is text: the page escapes it, whoever wrote it."""
+"""A report as plain data. It holds no markup: the page escapes all of its text."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -38,6 +38,8 @@ class Panel:
 
 @dataclass(frozen=True)
 class Histogram:
+    """For each series, how often each value occurred."""
+
     axis: str
     series: Mapping[str, Mapping[int, int]]
 
@@ -52,7 +54,7 @@ class Search:
 
 @dataclass(frozen=True)
 class Figure:
-    description: str
+    description: str  # for those who cannot see it
     panels: Sequence[Panel | Histogram | Search]
 
 
@@ -68,6 +70,6 @@ class Section:
 @dataclass(frozen=True)
 class Report:
     title: str
-    answer: Sequence[str]  # sentences, the weightiest first
+    answer: Sequence[str]  # sentences, the most important first
     scope: str  # what was played
     sections: Sequence[Section]

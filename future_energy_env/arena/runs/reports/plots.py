@@ -14,7 +14,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from future_energy_env.arena.runs.reports.document import Figure, Histogram, Panel, Search
 
-_COLOURS = ("#1f66a8", "#d9730d", "#30363c")  # told apart with any colour vision
+_COLOURS = ("#1f66a8", "#d9730d", "#30363c")  # distinct to colour-blind readers too
 _MARKERS = ("o", "D", "s")
 _WIDTH = 10.0  # inches
 _LABEL_WIDTH = 32  # characters

@@ -1,4 +1,4 @@
-"""Figures in words and in cells, and the parts that both reports share."""
+"""Formats numbers as text and as cells, and makes the sections that all reports share."""
 
 import json
 import math
@@ -13,7 +13,7 @@ _FAULTS = {
     "crash": "crashed",
     "timeout": "ran out of time",
     "exit": "exited",
-    "flood": "flooded its output",  # in results of the first release
+    "flood": "flooded its output",  # only in results of 0.1
     "memory": "ran out of memory",
     "protocol": "broke the protocol",
     "illegal": "played illegally",
@@ -73,6 +73,7 @@ def counted(count: int, thing: str) -> str:
 
 
 def joined(names: Iterable[str]) -> str:
+    """As in "a, b and c", cut short if there are many."""
     listed = list(names)
     if len(listed) > _MOST_JOINED:
         listed[_MOST_JOINED - 1 :] = [f"{len(listed) - _MOST_JOINED + 1} more"]
@@ -104,13 +105,14 @@ def fault(kind: str) -> str:
 
 
 def scope(run: StoredRun, games: int | None = None) -> str:
+    """One line on what was played."""
     seats = run.settings["options"]["num_players"]
     played = f"{run.title}, {'solo' if seats == 1 else f'{seats} players'}, "
     return f"{played}{counted(games or sum(run.played), 'game')}. Ranges are 95% intervals."
 
 
 def warnings(run: StoredRun, forfeits: Sequence[Forfeits]) -> list[str]:
-    """Sentences that belong with any answer."""
+    """Sentences on forfeits and on an unfinished run, to follow any answer."""
     totals: dict[str, int] = {}
     for found in forfeits:
         totals[found.entrant] = totals.get(found.entrant, 0) + found.count
@@ -138,6 +140,7 @@ def faults_section(forfeits: Sequence[Forfeits]) -> Section:
 
 
 def settings_section(run: StoredRun, *method: Block) -> Section:
+    """The section "Method". It is private, since it shows the seed."""
     settings = {**run.settings["options"], **run.settings, "release": run.release}
     rows = [
         [key, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)]

@@ -1,4 +1,4 @@
-"""What passes between each two entrants, and which pairs favour each other more than is usual."""
+"""Payments and offers between each two entrants, and a test for pairs that favour each other."""
 
 import itertools
 from dataclasses import dataclass
@@ -8,13 +8,15 @@ from numpy.typing import NDArray
 
 from future_energy_env.arena.runs.statistics import ALPHA, Estimate, Grouped, Reals, Sums, holm
 
-FAVOUR = 1.5  # times the usual rate
-FEWEST_ENTRANTS = 4  # with fewer, a favour cannot be told from one's style and the other's
+FAVOUR = 1.5  # a pair is pointed out above this many times its expected rate
+FEWEST_ENTRANTS = 4  # with fewer, a favour cannot be told from the two entrants' habits
 _ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
 class Favour:
+    """A pair whose `rate` is clearly above the `usual` one that their other dealings imply."""
+
     giver: str
     receiver: str
     rate: float
@@ -23,21 +25,17 @@ class Favour:
 
 @dataclass(frozen=True)
 class PairTable:
+    """One kind of dealing, such as tolls paid, between each two entrants."""
+
     title: str
     is_acceptance: bool  # a share of the receiver's offers, rather than an amount for each meeting
     rates: dict[str, dict[str, Estimate]]  # by giver, then receiver
     favours: list[Favour]
 
 
-def by_pair(values: Reals, deal: NDArray[np.int64], entrant: NDArray[np.int64], size: int) -> Reals:
-    """From games × seats × seats to deals × entrants × entrants, less an entrant with itself."""
-    deals = deal.max() + 1
-    cells = (deal[:, None, None] * size + entrant[:, :, None]) * size + entrant[:, None, :]
-    totals = np.bincount(cells.ravel(), values.ravel(), deals * size * size)
-    return totals.reshape(deals, size, size) * (1 - np.eye(size))
-
-
 class PairSums:
+    """Running sums of one kind of dealing, by giver and receiver."""
+
     def __init__(self, size: int) -> None:
         self.sums = Sums()
         self.totals, self.counts = Grouped((size, size)), Grouped((size, size))
@@ -60,8 +58,8 @@ class PairSums:
     def favours(self, names: list[str], tables: int) -> list[Favour]:
         """Pairs whose rate is clearly over `FAVOUR` times what their dealings with others imply.
 
-        One pair's favour makes the rest look partial to each other, so the rate must also be that
-        far over the giver's own rate with the others.
+        One pair's favour makes all other pairs look partial too, so the rate must also be that
+        far above the giver's rate with the others. `tables` is the number of kinds tested.
         """
         if len(names) < FEWEST_ENTRANTS:
             return []
@@ -76,7 +74,7 @@ class PairSums:
             if not (excess[a, b] > 0 and rate[a, b] > FAVOUR * to_others[a, b]):
                 return 1.0
             # In a large field two entrants seldom meet. Their few dealings may happen to be alike,
-            # and then their own spread says nothing of what chance can do.
+            # which makes the bootstrap's variance too small, so a parametric test must agree.
             found = self.totals.estimate(excess[a, b], resampled[:, a, b])
             found = found._replace(deals=min(found.deals, self.sums.nonzero_deals((a, b))))
             return max(found.p_value(), self.sums.excess_p_value((a, b), usual[a, b]))
@@ -101,13 +99,17 @@ def _rates(totals: Reals, counts: Reals) -> tuple[Reals, Reals, Reals]:
     rate[a, d] × rate[c, b]. Both sides are summed over all other entrants c and d, weighted by how
     often those three pairs met, so that a pair that never met does not pass for an unwilling one.
     """
-    return _ratio(totals, counts), _around(totals, counts), _around(counts, totals)
+    return (
+        _ratio(totals, counts),
+        _sum_over_other_pairs(totals, counts),
+        _sum_over_other_pairs(counts, totals),
+    )
 
 
-def _around(own: Reals, others: Reals) -> Reals:
+def _sum_over_other_pairs(own: Reals, others: Reals) -> Reals:
     """For each a and b, the sum of own[a, d] × others[c, d] × own[c, b] with c ≠ a and d ≠ b."""
     both = own * others
     through_the_pair = own * (both.sum(-1, keepdims=True) + both.sum(-2, keepdims=True) - both)
     total: Reals = own @ others.swapaxes(-1, -2) @ own - through_the_pair
-    # What is only rounding must not be taken for a few dealings.
+    # The subtraction leaves rounding errors, which must not pass for a few dealings.
     return np.where(total > _ROUNDING * through_the_pair, total, 0.0)

@@ -7,22 +7,21 @@ from numpy.typing import NDArray
 
 from future_energy_env.arena.runs.statistics import Reals
 from future_energy_env.arena.runs.storage.reader import Games, StoredRun
-from future_energy_env.arena.tournament.pairs import by_pair
 from future_energy_env.arena.tournament.rounds import Weights
 
 _MOST_CELLS = 2**20  # deals × entrants × entrants, at a time
 
 
-class Deals:
-    """Some deals of one round. Entrants go by their places in the field."""
+class DealChunk:
+    """Some deals of one round. Entrants are indexed by their position in the field."""
 
     def __init__(self, games: Games, places: NDArray[np.int64], weights: Reals, size: int) -> None:
         self.games, self.weights, self.size = games, weights, size
-        self.entrant = places.clip(0)  # a game of one who has left has no weight
+        self.entrant = places.clip(0)  # -1 has left the field, and its games weigh 0
         self.numbers, self._deal = np.unique(games.deal, return_inverse=True)
 
     def by_entrant(self, values: Reals | NDArray[np.bool_] | float, weighted: bool = True) -> Reals:
-        """From games × seats to deals × entrants."""
+        """Sum games × seats into deals × entrants."""
         weights = self.weights if weighted else self.weights > 0
         cells = self._deal[:, None] * self.size + self.entrant
         values = np.broadcast_to(values * weights[:, None], cells.shape)
@@ -30,17 +29,17 @@ class Deals:
         return totals.reshape(-1, self.size).astype(float)
 
     def by_pair(self, values: Reals) -> Reals:
-        """From games × seats × seats to deals × entrants × entrants."""
+        """Sum games × seats × seats into deals × entrants × entrants."""
         return by_pair(values * self.weights[:, None, None], self._deal, self.entrant, self.size)
 
     def presence(self) -> NDArray[np.bool_]:
-        """Games × seats: one seat of each entrant at the table."""
+        """Games × seats: true for just one seat of each entrant, even if it holds several."""
         is_same = self.entrant[:, :, None] == self.entrant[:, None, :]
         is_first: NDArray[np.bool_] = np.tril(is_same, -1).sum(axis=2) == 0
         return is_first
 
     def finishes(self) -> tuple[Reals, Reals]:
-        """By deal and pair: how often the one finished ahead, and how often they met."""
+        """Deals × entrants × entrants: how often a finished ahead of b, and how often they met."""
         if self.games.condition.seats > 1:
             place = self.games.place
             ahead = (1 + np.sign(place[:, None, :] - place[:, :, None])) / 2
@@ -51,23 +50,33 @@ class Deals:
         return meetings * (1 + np.sign(score[:, :, None] - score[:, None, :])) / 2, meetings
 
 
-class Counted:
+def by_pair(values: Reals, deal: NDArray[np.int64], entrant: NDArray[np.int64], size: int) -> Reals:
+    """From games × seats × seats to deals × entrants × entrants, with a zero diagonal."""
+    deals = deal.max() + 1
+    cells = (deal[:, None, None] * size + entrant[:, :, None]) * size + entrant[:, None, :]
+    totals = np.bincount(cells.ravel(), values.ravel(), deals * size * size)
+    return totals.reshape(deals, size, size) * (1 - np.eye(size))
+
+
+class CountedGames:
+    """Reads the games among the entrants of `field`, with their weights."""
+
     def __init__(self, run: StoredRun, field: Sequence[int]) -> None:
         self._run, self.size = run, len(field)
         self._places = np.full(len(run.entrants), -1)
         self._places[list(field)] = range(len(field))
-        rounds = zip(run.conditions, run.deals_played, strict=True)
-        self._weights = Weights(rounds, run.field, len(run.entrants))
+        self._weights = Weights(run)
 
     def counts(self, condition: int, table: Sequence[int]) -> bool:
-        """Whether a game between these entrants does."""
+        """Whether a game of that round counts, with these entrants in its seats."""
         return bool(self._weights.of(self._run.conditions[condition], np.array([table]))[0])
 
-    def rounds(self) -> Iterator[Iterator[Deals]]:
+    def rounds(self) -> Iterator[Iterator[DealChunk]]:
+        """Each round, as a series of chunks."""
         return map(self._deals, range(len(self._run.conditions)))
 
-    def _deals(self, number: int) -> Iterator[Deals]:
+    def _deals(self, number: int) -> Iterator[DealChunk]:
         for games in self._run.chunks(number, max(1, _MOST_CELLS // self.size**2)):
             seated = np.array(games.condition.lineup)[games.entrant]
             weights = self._weights.of(games.condition, seated)
-            yield Deals(games, self._places[seated], weights, self.size)
+            yield DealChunk(games, self._places[seated], weights, self.size)

@@ -1,11 +1,13 @@
-"""The ranking in words and tables, for the report and the site. None of it is private.
+"""The leaderboard and the other tables and sentences of a ranking. Nothing in them is private.
 
+`COLUMNS` is the leaderboard's columns in the terminal, the report, the site and the feedback.
 `links` are the addresses of the entrants' own pages, by name.
 """
 
 import dataclasses
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 from future_energy_env.arena.runs.conditions import MAX_DEALS
 from future_energy_env.arena.runs.reports import words
@@ -15,30 +17,69 @@ from future_energy_env.arena.runs.statistics import Estimate, is_too_few
 from future_energy_env.arena.tournament.ratings import MEAN_RATING
 from future_energy_env.arena.tournament.standings import Standing, Standings
 
-_MOST_NAMED_COLUMNS = 6
+_MOST_NAMED_COLUMNS = 6  # a wider grid has ranks for headings
+
+
+class Column(NamedTuple):
+    heading: str
+    cell: Callable[[Standing, Standings], Cell | str]
+    is_shown: Callable[[Standings], bool] = lambda standings: True
+
+
+def _time_cell(entrant: Standing, standings: Standings) -> Cell:
+    note = ""
+    if entrant.slowest_move:
+        slowest = words.duration(entrant.slowest_move)
+        kinds = {each.kind for each in standings.forfeits if each.entrant == entrant.name}
+        # A move that was cut off would have taken longer.
+        note = f"slowest {slowest} or more" if "timeout" in kinds else f"at most {slowest}"
+    return Cell(words.duration(entrant.seconds_per_move), note)
+
+
+# A narrow terminal drops columns from the end. The figures come from `standings.Standing`.
+COLUMNS = (
+    Column(
+        "Win share",
+        lambda entrant, _: cell(entrant.win_share, is_share=True, strong=True),
+        is_shown=lambda standings: standings.seats > 1 and len(standings.entrants) > 1,
+    ),
+    Column(
+        "Mean score",
+        lambda entrant, standings: cell(entrant.score, digits=1, strong=standings.seats == 1),
+    ),
+    Column(
+        "Rating",
+        lambda entrant, _: cell(entrant.rating, digits=0),
+        is_shown=lambda standings: len(standings.entrants) > 1,
+    ),
+    Column("Games", lambda entrant, _: f"{entrant.games:,}"),
+    Column("Forfeits", lambda entrant, _: f"{entrant.forfeits:,}"),
+    Column("Time a move", _time_cell),
+)
 
 
 def answer(standings: Standings) -> list[str]:
+    """Who has won, or why that cannot be said yet."""
     first, *others = standings.entrants
     if first.win_share is None or not others:
-        feat = f"scores {phrase(first.score, unit='points')} on average"
+        result = f"scores {phrase(first.score, unit='points')} on average"
     else:
         fair = number(standings.fair_share, is_share=True, digits=0)
         share = phrase(first.win_share, is_share=True)
-        feat = f"wins {share} of its games, where an equal entrant would win {fair}"
+        result = f"wins {share} of its games, where an equal entrant would win {fair}"
     if not others:
-        return [f"{first.name} {feat}.", "There is no other entrant to compare it with."]
+        return [f"{first.name} {result}.", "There is no other entrant to compare it with."]
     beaten = set(first.clearly_ahead_of)
-    steadier = [other.name for other in others if first.name in other.clearly_finishes_ahead_of]
-    level = [other.name for other in others if other.name not in beaten]
-    if not level:
-        return [f"{first.name} is the strongest entrant.", f"It {feat}."]
+    rivals_ahead = [other.name for other in others if first.name in other.clearly_finishes_ahead_of]
+    unbeaten = [other.name for other in others if other.name not in beaten]
+    if not unbeaten:
+        return [f"{first.name} is the strongest entrant.", f"It {result}."]
     if is_too_few(standings.deals, standings.comparisons):
         too_few = f"It takes more than {counted(standings.deals, 'deal')} to show any lead."
-        return [too_few, f"So far, {first.name} {feat}."]
-    doubt = f"clearly finishes behind {joined(steadier)}" if steadier else ""
-    doubt = doubt or f"cannot be told apart from {joined(level)}"
-    sentences = [f"There is no clear winner: {first.name} {doubt}.", f"{first.name} {feat}."]
+        return [too_few, f"So far, {first.name} {result}."]
+    doubt = f"clearly finishes behind {joined(rivals_ahead)}" if rivals_ahead else ""
+    doubt = doubt or f"cannot be told apart from {joined(unbeaten)}"
+    sentences = [f"There is no clear winner: {first.name} {doubt}.", f"{first.name} {result}."]
     if standings.deals_to_settle and standings.deals_to_settle <= MAX_DEALS:
         sentences.append(
             f"If its lead over {others[0].name} is real, about "
@@ -47,24 +88,9 @@ def answer(standings: Standings) -> list[str]:
     return sentences
 
 
-def columns(entrants: Sequence[Standing], standings: Standings) -> dict[str, list[Cell | str]]:
-    is_solo, is_alone = standings.seats == 1, len(standings.entrants) == 1
-    found: dict[str, list[Cell | str]] = {
-        "Win share": [cell(e.win_share, is_share=True, strong=True) for e in entrants],
-        "Mean score": [cell(e.score, digits=1, strong=is_solo) for e in entrants],
-        "Rating": [cell(e.rating, digits=0) for e in entrants],
-        "Games": [f"{e.games:,}" for e in entrants],
-        "Forfeits": [f"{e.forfeits:,}" for e in entrants],
-        "Time a move": [
-            Cell(
-                words.duration(e.seconds_per_move),
-                f"at most {words.duration(e.slowest_move)}" if e.slowest_move else "",
-            )
-            for e in entrants
-        ],
-    }
-    meaningless = {"Win share": is_solo or is_alone, "Rating": is_alone}
-    return {name: column for name, column in found.items() if not meaningless.get(name)}
+def columns(standings: Standings) -> list[Column]:
+    """Those of `COLUMNS` that mean something in this tournament."""
+    return [column for column in COLUMNS if column.is_shown(standings)]
 
 
 def _named(standings: Standings, links: Mapping[str, str]) -> list[Cell]:
@@ -78,26 +104,31 @@ def _is_rated_lower(upper: Standing, lower: Standing) -> bool:
     )
 
 
-def leaderboard(standings: Standings, links: Mapping[str, str] = {}) -> list[Block]:
-    entrants, figures = standings.entrants, columns(standings.entrants, standings)
-    rows = list(zip(_named(standings, links), *figures.values(), strict=True))
+def ranking_table(standings: Standings, links: Mapping[str, str] = {}) -> list[Block]:
+    entrants, shown = standings.entrants, columns(standings)
+    headings = ["Entrant", *(column.heading for column in shown)]
+    rows = [
+        [name, *(column.cell(entrant, standings) for column in shown)]
+        for name, entrant in zip(_named(standings, links), entrants, strict=True)
+    ]
     if len(entrants) == 1:
-        return [DataTable(["Entrant", *figures], rows, brief=True)]
+        return [DataTable(headings, rows, brief=True)]
     caption = "Ordered by mean score." if standings.seats == 1 else "Ordered by win share."
     pairs = itertools.pairwise(entrants)
-    if raised := [lower.name for upper, lower in pairs if _is_rated_lower(upper, lower)]:
+    if rated_higher := [lower.name for upper, lower in pairs if _is_rated_lower(upper, lower)]:
         caption += (
-            f" The rating counts every order of finish instead, and would put {joined(raised)} "
-            "higher."
+            " The rating counts every order of finish instead, and would put "
+            f"{joined(rated_higher)} higher."
         )
     return [
-        DataTable(["Entrant", *figures], rows, caption, brief=True),
+        DataTable(headings, rows, caption, brief=True),
         f"Ratings average {MEAN_RATING:,}, and a lead of 400 means finishing ahead ten times for "
         "every once. They break a tie in the order.",
     ]
 
 
 def neighbours(standings: Standings, links: Mapping[str, str] = {}) -> DataTable:
+    """For each entrant, whether it is clearly ahead of the next."""
     is_solo, named = standings.seats == 1, _named(standings, links)
     is_early = is_too_few(standings.deals, standings.comparisons)
     undecided = "Too few deals to tell" if is_early else "Not clear yet"
@@ -133,6 +164,7 @@ def grid(
     most: int | None = None,
     links: Mapping[str, str] = {},
 ) -> DataTable:
+    """A table of the first `most` entrants against each other. `show` makes a pair's cell."""
     names = [entrant.name for entrant in standings.entrants[:most]]
     ranked = _named(standings, links)[:most]
     is_wide = len(names) > _MOST_NAMED_COLUMNS
