@@ -1,9 +1,7 @@
 """Counts the events of finished games. The game's `BalanceHooks` say which events matter."""
 
 import functools
-import inspect
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,8 +12,10 @@ from future_energy_env.arena.runs.conditions import Condition, TallyBlock, tally
 from future_energy_env.arena.runs.schedule import Schedule
 from future_energy_env.arena.runs.tally_kernels import NUM_NOTES, PAIR_AMOUNTS, PAIRS, SUBJECTS
 from future_energy_env.compiled import NONE
+from future_energy_env.compiled.backend import compiled_backend
 from future_energy_env.compiled.engine import Engine
 from future_energy_env.compiled.jit.unit import Unit
+from future_energy_env.compiled.ruleset import open_points
 from future_energy_env.core.game import Game
 from future_energy_env.core.runner import Runner
 
@@ -43,8 +43,9 @@ def exchange_blocks(game: Game) -> tuple[TallyBlock, ...]:
 
 @functools.cache
 def bound_kernels(engine: Engine, template: str, rule: Callable[..., Any]) -> Unit:
+    """A template's kernels, compiled for this game with `rule` as their `heuristic`."""
     bindings = {"game": engine.decisions, "heuristic": rule}
-    return engine.unit(template, "tallies", [Path(inspect.getfile(rule))], bindings)
+    return engine.unit(template, "tallies", bindings=bindings)
 
 
 class Tallier:
@@ -52,10 +53,10 @@ class Tallier:
 
     def __init__(self, game: Game, condition: Condition) -> None:
         study, blocks = game.ruleset.study(), condition.tallies
-        self._game = game
-        self._kernel = bound_kernels(
-            game.engine, tally_kernels.__name__, study.standing
-        ).tally_games
+        self._game, self._backend = game, compiled_backend(game)
+        standing = study.standing or open_points
+        kernels = bound_kernels(self._backend.engine, tally_kernels.__name__, standing)
+        self._kernel = kernels.tally_games
         self._width = sum(len(block.names) for block in blocks)
 
         wanted = [("use", use.title, use.kind, SUBJECTS, use.first) for use in study.uses]
@@ -96,9 +97,9 @@ class Tallier:
             np.zeros((size, NUM_NOTES), np.int64),
         )
         self._kernel(
-            game.rules,
+            self._backend.rules,
             runner.states.positions,
-            np.zeros(1, game.engine.position_dtype),
+            np.zeros(1, self._backend.engine.position_dtype),
             runner.seeds,
             tallied.moves,
             self._watches,

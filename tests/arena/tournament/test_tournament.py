@@ -8,7 +8,7 @@ import future_energy_env as fe
 from future_energy_env.arena import run_tournament
 from future_energy_env.arena.runs.worker import rank
 from future_energy_env.bots.entrants import enter
-from tests.arena.helpers import query, short_game, stored_games
+from tests.arena.helpers import query, short_game, stored_games, write_program
 
 
 @pytest.fixture(scope="module")
@@ -73,6 +73,14 @@ def test_a_game_taken_out_saves_and_loads_as_a_record(results, tmp_path):
     assert fe.load_record(tmp_path / "game.json").replay().scores() == list(stored)
     with pytest.raises(fe.OptionError, match="no game 36; condition 0 has games 0 to 35"):
         results.record(36)
+
+
+def test_a_record_does_not_take_a_label_for_the_agent_of_that_name(results, tmp_path):
+    assert results.record(0).agents == ()
+    entrants = {"ppo": "greedy", "mcts": write_program(tmp_path / "bot")}
+    game = short_game(num_players=2, max_rounds=1)
+    record = run_tournament(entrants, game, deals=1, out=tmp_path, sandbox=False).record(0)
+    assert dict(zip(record.players, record.agents, strict=True)) == {"ppo": "greedy", "mcts": ""}
 
 
 def test_equal_entrants_beyond_the_seats_have_no_winner(tmp_path):

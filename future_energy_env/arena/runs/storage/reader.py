@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import shutil
 import sqlite3
 import tempfile
@@ -310,7 +311,8 @@ class StoredRun:
                 first, last = db.execute(query, (number,)).fetchone()
                 held = "no games" if first is None else f"games {first} to {last}"
                 raise OptionError(f"there is no game {game}; condition {number} has {held}")
-            players = [self.entrants[row[f"entrant_{seat}"]].name for seat in seats]
+            seated = [self.entrants[row[f"entrant_{seat}"]] for seat in seats]
+            players = [entrant.name for entrant in seated]
             result = {
                 "scores": [row[f"score_{seat}"] for seat in seats],
                 "winners": [seat for seat in seats if row[f"win_{seat}"]],
@@ -323,7 +325,18 @@ class StoredRun:
                 players[seat] += f" (forfeited at move {move})"
                 result["forfeiter"] = seat
             actions = tuple(map(rules.action_name, schema.unpack_actions(row["actions"])))
-        return Record(rules, row["seed"], actions, result, tuple(players), f"game {game}", forfeits)
+        source, agents = f"game {game}", _agents_behind_labels(seated)
+        return Record(rules, row["seed"], actions, result, tuple(players), source, forfeits, agents)
+
+
+def _agents_behind_labels(seated: Sequence[StoredEntrant]) -> tuple[str, ...]:
+    """For `Record.agents`. A record may be passed on, so only built-in agents are named."""
+    if all(re.sub(r" #\d+$", "", each.name) == each.agent for each in seated):
+        return ()
+    return tuple(
+        "" if each.hosted or re.search(r"[/\\]|\.onnx", each.agent, re.IGNORECASE) else each.agent
+        for each in seated
+    )
 
 
 def count_forfeits(
