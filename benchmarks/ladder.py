@@ -48,7 +48,7 @@ class Rung(NamedTuple):
         return any(name in self.agent + self.against for name in ("mcts", "guided"))
 
     def folder_name(self):
-        """Other weights begin another folder, so that two policies' games are never mixed."""
+        """It depends on the weights too, so that two policies' games are never mixed."""
         has_weights = any(a == "ppo" or a.startswith("guided") for a in (self.agent, self.against))
         weights = shipped_path("ppo", f"{self.game}_v0").read_bytes() if has_weights else b""
         return hashlib.sha256(repr(tuple(self)).encode() + weights).hexdigest()[:16]
@@ -68,7 +68,9 @@ LADDER = [
     Rung("future_energy", 4, MCTS, "mcts:simulations=100", 100),
     Rung("future_energy", 4, "ppo_v0", MCTS, 250),
     Rung("future_energy", 4, "ppo", MCTS, 100),
+    Rung("future_energy", 4, MCTS, "ppo", 100),
     Rung("future_energy", 4, "guided", "greedy", 100),
+    Rung("future_energy", 4, "guided:adapts=false", "greedy", 100),
     Rung("future_energy", 4, "guided:simulations=12", "ppo_v0", 100),
     Rung("future_energy", 4, "guided", "ppo_v0", 100),
     Rung("future_energy", 4, "guided:simulations=192", "ppo_v0", 100),
@@ -105,7 +107,7 @@ def play_part(match, seeds, path):
     write_json(path, [np.asarray(column).tolist() for column in columns])
 
 
-def climb(rung, folder):
+def play_rung(rung, folder):
     match = Match(rung.load(), rung.agent, rung.against)
     seeds = child_seeds(SEED, np.arange(rung.deals))
     step = 100 // rung.players if rung.is_slow else 250
@@ -145,7 +147,7 @@ def main():
     print("|---|---|---|--:|--:|--:|--:|--:|")
     for rung in LADDER:
         if any(text in f"{rung.game} {rung.agent} {rung.against};" for text in arguments.only):
-            print(table_row(rung, *climb(rung, arguments.out / rung.folder_name())), flush=True)
+            print(table_row(rung, *play_rung(rung, arguments.out / rung.folder_name())), flush=True)
 
 
 if __name__ == "__main__":

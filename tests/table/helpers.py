@@ -80,7 +80,7 @@ def first_with(game, is_wanted):
 
 
 def quick_review(record, **settings):
-    """With the weights that never change, so that neither does what the tests find."""
+    """With judges that never change: `ppo_v0` or, as in `SHORT`, which it never met, `mcts`."""
     with mock.patch("future_energy_agents.review._OUTLOOK_WORLDS", 16):
         return review_record(record, **{"simulations": 8, "policy": "ppo_v0", **settings})
 
