@@ -160,6 +160,22 @@ def test_holding_undo_loses_nothing_and_redo_brings_it_back(page, new_table):
             assert table.file.read_text() == saved
 
 
+def test_playing_a_finished_game_otherwise_says_where_both_are_kept(page, new_table):
+    table = new_table(future_energy(max_rounds=1))
+    play_on(table, 99)
+    line = table.state.moves()
+    with serving(table) as address:
+        sit_down(page, address)
+        page.click("#undo")
+        page.wait_for_selector("#redo:enabled")
+        repeated = line[len(table.state.moves())]
+        click_choice(page, table, next(c for c in table.choices() if c.action != repeated))
+        assert page.inner_text("#notice") == (
+            f"The finished game stays in {table.finished_file}. This one is in {table.file}."
+        )
+    assert fe.load_record(table.finished_file).replay().moves() == line
+
+
 def test_a_move_that_spends_substitutes_for_nothing_asks_first(page, tmp_path):
     state, choice = first_with(future_energy(), lambda choice: "substitute" in choice.warning)
     table = seated_at(state, tmp_path)
