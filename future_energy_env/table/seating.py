@@ -59,7 +59,8 @@ def labels_of(agents: dict[int, AgentLike], name: str, recorded: Sequence[str]) 
 
 def recorded_agent(record: Record, seat: int) -> str:
     """The agent that played that seat, or the default one in place of a person."""
-    label = record.players[seat] if record.players else DEFAULT_AGENT
+    # A tournament's entrant may be called "ppo" and be something else. Then `agents` says so.
+    label = (record.agents or record.players)[seat] if record.players else DEFAULT_AGENT
     label = DEFAULT_AGENT if person_in([label]) else _DUPLICATE_NUMBER.sub("", label)
     try:
         if not label:

@@ -83,7 +83,7 @@ class Table:
             if state.current_player == self.seat and index < len(record.actions):
                 self._own_moves.append(index)
         # What the file holds, and the same as action ids. After an undo it is ahead of the game.
-        self._saved = dataclasses.replace(record, players=self._labels)
+        self._saved = dataclasses.replace(record, players=self._labels, agents=())
         self._saved_moves = state.moves()
         self._redo_stops: set[int] = set()
         if undone := None if is_new else files.load_undo(home / file, record):

@@ -175,6 +175,15 @@ def test_a_tournaments_names_are_seated_if_they_are_agents(new_table):
         Table.resume(table.file, hint="random")
 
 
+def test_an_entrant_that_is_only_called_like_an_agent_is_not_taken_for_it(new_table):
+    record = dataclasses.replace(new_table().record(), players=("greedy", "ppo"))
+    dataclasses.replace(record, agents=("random", "")).save("entered.json")
+    with pytest.raises(fe.AgentError, match=r"cannot seat 'ppo' .that is only the name.*--against"):
+        Table.resume("entered.json", hint="random")
+    table = Table.resume("entered.json", seat=1, hint="random")
+    assert (table.agents, fe.load_record(table.file).agents) == ({0: "random"}, ())
+
+
 def test_a_hint_lists_the_rated_moves_best_first_and_changes_nothing(new_table):
     table = new_table(hint=Rater([0.2, 0, 0.8]))
     actions, version = table.view().legal_actions, table.version
