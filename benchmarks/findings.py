@@ -1,4 +1,4 @@
-"""The experiments behind docs/findings.md, over generated boards and with a strong player.
+"""The experiments behind docs/findings.md, over generated boards, with greedy and with ppo.
 
 It prints each answer, and leaves each report in a folder of its own. It can be stopped and resumed.
 """
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import future_energy_env as fe
 from future_energy_env.arena import run_balance
-from future_energy_env.arena.balance.analysis.measures import SMALL
+from future_energy_env.arena.balance.measures import NEGLIGIBLE_CHANGE
 
 GAME, MONEY = "future_energy", "supply.money"
 CHANGES = {
@@ -39,11 +39,11 @@ def main() -> None:
     health = {players: run(f"seats-{players}", players, **both) for players in (4, 3, 2)}
     run("rules", vary=CHANGES, separately=True, **both)
 
-    # One coin at a time goes to the seat that is worst off, so the first to be even has the fewest.
+    # Give one coin at a time to the seat that is worst off, until the seats are even.
     money = [fe.load_game(GAME).components["supply"]["money"]] * 4
     advantages = [seat.win_share.mean - 1 / 4 for seat in health[4].health[-1].seats]
     for coins in range(1, asked.most_coins + 1):
-        if max(map(abs, advantages)) <= SMALL:
+        if max(map(abs, advantages)) <= NEGLIGIBLE_CHANGE:
             break
         money[advantages.index(min(advantages))] += 1
         effects = run(f"coins-{coins}", vary={MONEY: [money]}, **alone).effects

@@ -21,7 +21,7 @@ import tomlkit
 import future_energy_env as fe
 from future_energy_agents import load_policy
 from future_energy_agents.ppo.settings import make_settings
-from future_energy_env.arena.balance.changes import check_choices, parse_choices, variants
+from future_energy_env.arena.balance.variants import check_choices, make_variants, parse_choices
 from future_energy_env.bots.folders import BotFolder
 from future_energy_env.bots.programs import ProgramAgent
 from future_energy_env.cli.common import make_game
@@ -186,7 +186,7 @@ def set_flag(folder, rng):
 
 def vary_flag(folder, rng):
     game = fe.load_game("future_energy")
-    for variant in variants(game, check_choices(parse_choices(_assignments(rng))), False):
+    for variant in make_variants(game, check_choices(parse_choices(_assignments(rng))), False):
         variant.game.new_state(0)
 
 

@@ -7,8 +7,8 @@ import typer
 
 from future_energy_env.arena import open_results, run_balance
 from future_energy_env.arena.balance import run as defaults
-from future_energy_env.arena.balance.changes import parse_choices
-from future_energy_env.arena.balance.strong import AUTO, POLICY_DEALS, SEARCH_DEALS
+from future_energy_env.arena.balance.players import AUTO, POLICY_DEALS, SEARCH_DEALS
+from future_energy_env.arena.balance.variants import parse_choices
 from future_energy_env.bots.limits import MOVE_TIME, START_TIME
 from future_energy_env.cli import common, runs
 from future_energy_env.cli.train import training_package
@@ -50,7 +50,7 @@ def balance(
     agent: Annotated[str, typer.Option(help="Plays every seat.")] = defaults.AGENT,
     deals: common.DealCount = defaults.DEALS,
     strong: Annotated[
-        str, typer.Option(help="A second agent; none; or auto, the best that is quick enough.")
+        str, typer.Option(help="A second agent; none; or auto, one that beats --agent in a match.")
     ] = AUTO,
     strong_deals: Annotated[
         int | None,

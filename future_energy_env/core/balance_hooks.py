@@ -1,16 +1,19 @@
-"""What tournaments and balance experiments should watch in a game. Every part is optional."""
+"""`BalanceHooks`: what a game tells tournaments and balance experiments about itself.
+
+Every part is optional. Without any, reports still have scores, seats and kinds of action.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from future_energy_env.compiled import NONE, BasePosition, BaseRules, rule
+from future_energy_env.core.backend import NONE
 from future_energy_env.io.errors import OptionError
 
 
 @dataclass(frozen=True)
-class Use:
-    """Counts one kind of event by its subject. With `DECISION`, the subject is the action."""
+class EventCount:
+    """Counts one kind of event by its subject. For `DECISION`, the subject is the action."""
 
     title: str  # such as "Tiles taken"
     kind: int
@@ -20,7 +23,7 @@ class Use:
 
 @dataclass(frozen=True)
 class Exchange:
-    """An event that passes from its `player` to its `other`, and so could serve collusion."""
+    """An event in which `player` passes something to `other`. Tournaments check for collusion."""
 
     title: str  # such as "Tolls paid"
     kind: int
@@ -29,29 +32,33 @@ class Exchange:
 
 @dataclass(frozen=True)
 class Offer:
-    """In `made`, `player` offers to `other`. In `accepted`, `player` accepts from `other`."""
+    """In a `made` event, `player` offers to `other`. In an `accepted` one, `player` accepts."""
 
     title: str  # such as "Joint builds"
     made: int
     accepted: int
-    # The action that is legal wherever a move causes `accepted`, and turns the offer down.
+    # The action that turns an offer down. With it, a health check measures who gains from offers.
     refusal: int | None = None
 
 
 @dataclass(frozen=True)
 class Intervention:
-    """Something that can be dealt to one seat, or taken from it, to measure its worth."""
+    """A gift or a handicap for one seat, whose worth `--worth` and `--cards` can measure."""
 
     group: str  # such as "starting contract"
     name: str
-    # The options, or components by dotted key, that do this to a seat.
+    # From a seat to the options, or dotted component keys, that give it to that seat.
     changes: Callable[[int], Mapping[str, Any]]
-    cost: int = 0  # a card is compared with those of its group that cost about as much
-    value: str = ""  # the dotted key of a number that makes it better as it rises
+    cost: int = 0  # cards of a group are compared at about equal cost; NONE for no comparison
+    value: str = ""  # the dotted key of a number that makes the card better as it rises
+
+    @property
+    def label(self) -> str:
+        return f"{self.group} {self.name}"
 
 
 def adding(option: str, given: Mapping[int, Any], thing: Any) -> Callable[[int], Mapping[str, Any]]:
-    """The `changes` for an option that gives each seat at most one thing."""
+    """An intervention's `changes`, for an option that gives each seat at most one thing."""
 
     def changes(seat: int) -> Mapping[str, Any]:
         if seat in given:
@@ -66,46 +73,39 @@ def adding(option: str, given: Mapping[int, Any], thing: Any) -> Callable[[int],
 
 @dataclass(frozen=True)
 class Deck:
-    """Cards or tiles of one kind. Each is also an intervention of this group."""
+    """Cards or tiles of one kind, for `--cards`. Each is also an intervention of this group."""
 
     group: str
     names: Sequence[str]  # of the subjects `first`, `first + 1`, ...; at most 63
     taken: int = NONE  # the kind of event in which a player takes one; NONE if they are dealt
     first: int = 0
-    paid: int = NONE  # the kind of event whose amount is its price, in the same decision
-    is_paid_on_the_way: bool = False  # or else at any time in that round
+    paid: int = NONE  # the kind of event, in the same decision, whose amount is the price
+    is_paid_on_the_way: bool = False  # the price is all such events of that round, such as tolls
     cost_unit: str = ""  # such as "spaces"
-    gift: str = ""  # how a seat is given one, as in "A seat is dealt it at set-up."
-
-
-@rule
-def open_points(rules: BaseRules, state: BasePosition, player: int) -> float:
-    return state.points[player]
-
-
-@rule
-def no_cards(rules: BaseRules, state: BasePosition, deck: int, player: int) -> int:
-    return 0
+    gift: str = ""  # for reports, how a seat gets one: "A seat is dealt it at set-up."
 
 
 @dataclass(frozen=True)
-class Study:
-    """Returned by `Ruleset.study`. Titles must differ, and so must the names under one title."""
+class BalanceHooks:
+    """Returned by `Ruleset.balance_hooks`. Titles must differ, as must the names under a title."""
 
-    uses: Sequence[Use] = ()
+    uses: Sequence[EventCount] = ()
     exchanges: Sequence[Exchange] = ()
     offers: Sequence[Offer] = ()
     interventions: Sequence[Intervention] = ()
-    # A `@rule` that says how well a seat stands as a round begins; it decides who leads. It may
-    # call the game's engine and what is in its own file.
-    standing: Callable[[Any, Any, int], float] = open_points
+    # A `@rule` (rules, state, seat) that rates a seat at the start of a round, to say who leads.
+    # By default its public points do.
+    standing: Callable[[Any, Any, int], float] | None = None
     decks: Sequence[Deck] = ()
-    # A `@rule` like `standing`: of the deck with that number, the set of cards that the player to
-    # move could take now or, if they are dealt, that a player holds at the start.
-    cards_for: Callable[[Any, Any, int, int], int] = no_cards
-    # By group or name, what could be dealt under other options, and why it cannot be now.
-    out_of_play: Mapping[str, str] = field(default_factory=dict)
-    # Whether the shipped policy plays at least as well as a small search.
-    has_strong_policy: bool = False
-    # A sentence for balance reports on the shipped components, such as that they are stand-ins.
+    # A `@rule` (rules, state, deck, seat): the set of that deck's cards which the seat could take
+    # now or, if they are dealt, which it holds at the start.
+    cards_for: Callable[[Any, Any, int, int], int] | None = None
+    # Which of several boards or maps these options play, as in "the small board".
+    setup: str = ""
+    # The options and dotted component keys that these options leave out of play, each with a
+    # setting that brings it in: {"maps.usa": "map=usa"}. A variant of only those is refused.
+    unused_keys: Mapping[str, str] = field(default_factory=dict)
+    # The same for interventions, by group or name.
+    unused_gifts: Mapping[str, str] = field(default_factory=dict)
+    # A sentence for reports on the shipped components, such as that they are stand-ins.
     caveat: str = ""

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from future_energy_env.core.backend import Backend, Position
 from future_energy_env.core.backend import RawEvent as RawEvent
-from future_energy_env.core.balance_hooks import Study
+from future_energy_env.core.balance_hooks import BalanceHooks
 from future_energy_env.core.layouts import ActionLayout, Board, ObservationLayout
 from future_energy_env.drawing import Canvas, Choice, Guide
 from future_energy_env.io.components import BaseComponents
@@ -155,9 +155,9 @@ class Ruleset(ABC):
         """What the table and replays explain: icons, the log, final scoring and tie-breaks."""
         return Guide()
 
-    def study(self) -> Study:
+    def balance_hooks(self) -> BalanceHooks:
         """What tournaments and balance experiments watch, beyond scores and kinds of action."""
-        return Study()
+        return BalanceHooks()
 
 
 def __getattr__(name: str) -> Any:  # TEMPORARY

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import future_energy_env as fe
-from future_energy_env.arena.balance.changes import apply_changes, parse_choices, variants
+from future_energy_env.arena.balance.variants import apply_changes, make_variants, parse_choices
 from future_energy_env.cli.common import make_game
 from future_energy_env.core.component_files import check_components, export_components
 from future_energy_env.io.schema import parse_value, show_value
@@ -46,7 +46,7 @@ def test_a_seat_builds_no_more_houses_than_it_has():
 
 def test_one_seats_amount_can_be_set_varied_and_exported(tmp_path):
     game = fe.load_game("future_energy")
-    found = variants(game, parse_choices(["supply.money.3=2..4"]), separately=False)
+    found = make_variants(game, parse_choices(["supply.money.3=2..4"]), separately=False)
     assert [v.game.components["supply"]["money"] for v in found] == [[2, 2, 2, 3], [2, 2, 2, 4]]
     (path := tmp_path / "box.toml").write_text(export_components(game.name, found[1].changes))
     assert fe.load_game(game.name, components=path).describe() == found[1].game.describe()

@@ -1,4 +1,4 @@
-"""Template: plays finished games again from their moves, and follows each card through them."""
+"""Kernel template: replays finished games, and counts when each card was available and taken."""
 
 from typing import Any
 
@@ -24,15 +24,15 @@ from future_energy_env.compiled.signatures import (
 )
 
 game: Any
-heuristic: Any  # the study's `cards_for`
+heuristic: Any  # `BalanceHooks.cards_for`
 
-# A row of `decks`: a `Deck`'s fields, and then where each of its four runs of counters begins.
+# A row of `decks`: a `Deck`'s fields, then the first column of each of its four blocks of counters.
 TAKEN, FIRST, SIZE, PAID, ON_THE_WAY, OFFERED_AT, ROUND_AT, PRICE_AT, HELD_AT = range(9)
 
 
 @rule
-def offer(deck: Any, cards: int, player: int, seen: Any, out: Any) -> None:
-    """A card counts once for each seat and round."""
+def count_available(deck: Any, cards: int, player: int, seen: Any, out: Any) -> None:
+    """A card counts once for each seat and round. `seen` holds those that have been counted."""
     for card in members(cards & ~seen[player]):
         if card < deck[SIZE]:
             out[deck[OFFERED_AT] + card] += 1
@@ -40,25 +40,27 @@ def offer(deck: Any, cards: int, player: int, seen: Any, out: Any) -> None:
 
 
 @rule
-def take(deck: Any, card: int, player: int, seats: int, when: int, price: int, out: Any) -> None:
+def count_taken(
+    deck: Any, card: int, player: int, seats: int, round_: int, price: int, out: Any
+) -> None:
     out[deck[HELD_AT] + card * seats + player] += 1
-    out[deck[ROUND_AT] + card] += when
+    out[deck[ROUND_AT] + card] += round_
     out[deck[PRICE_AT] + card] += price
 
 
 @rule
-def follow(rules: Any, state: Any, number: int, deck: Any, moves: Any, out: Any) -> None:
+def follow_deck(rules: Any, state: Any, number: int, deck: Any, moves: Any, out: Any) -> None:
     seats, seen, paid = rules.num_players, scratch(MAX_SEATS), scratch(MAX_SEATS)
-    played, when = 0, NONE
+    played, round_ = 0, NONE
     while state.player != NOBODY:
         for seat in range(seats):
-            seen[seat] = seen[seat] if state.round == when else 0
-            paid[seat] = paid[seat] if state.round == when and deck[ON_THE_WAY] else 0
-        mover, when, action = state.player, state.round, state.forced
+            seen[seat] = seen[seat] if state.round == round_ else 0
+            paid[seat] = paid[seat] if state.round == round_ and deck[ON_THE_WAY] else 0
+        mover, round_, action = state.player, state.round, state.forced
         if action == NONE:
             action = moves[played]
             played += 1
-        offer(deck, heuristic(rules, state, number, mover), mover, seen, out)
+        count_available(deck, heuristic(rules, state, number, mover), mover, seen, out)
         game.decide(rules, state, action)
         for index in range(state.num_events):
             if state.events[index, 0] == deck[PAID]:
@@ -70,8 +72,8 @@ def follow(rules: Any, state: Any, number: int, deck: Any, moves: Any, out: Any)
                 kind, player, subject = event[0], event[1], event[3]
             card = subject - deck[FIRST]
             if kind == deck[TAKEN] and 0 <= card < deck[SIZE]:
-                offer(deck, bit(card), player, seen, out)
-                take(deck, card, player, seats, when, paid[player], out)
+                count_available(deck, bit(card), player, seen, out)
+                count_taken(deck, card, player, seats, round_, paid[player], out)
 
 
 @kernel
@@ -83,7 +85,7 @@ def follow_cards(
     decks: NumberRows,
     counts: Int32Rows,
 ) -> None:
-    """Add to the zeroed counters."""
+    """Add each game's figures to its row of `counts`. Dealt cards need only the set-up."""
     state, seats, raw = spare[0], rules[0].num_players, spare.view(np.uint8)  # type: ignore[attr-defined]
     for row in range(len(seeds)):
         for number in range(len(decks)):
@@ -94,9 +96,9 @@ def follow_cards(
                 raw[index] = 0
             game.deal(rules[0], state, seeds[row])
             if deck[TAKEN] != NONE:
-                follow(rules[0], state, number, deck, moves[row], counts[row])
+                follow_deck(rules[0], state, number, deck, moves[row], counts[row])
                 continue
             for seat in range(seats):
                 for card in members(heuristic(rules[0], state, number, seat)):
                     if card < deck[SIZE]:
-                        take(deck, card, seat, seats, 0, 0, counts[row])
+                        count_taken(deck, card, seat, seats, 0, 0, counts[row])

@@ -17,48 +17,53 @@ from future_energy_env.arena.runs.tallies import (
     exchange_blocks,
 )
 from future_energy_env.arena.runs.tally_kernels import OFFER_MAKER, OFFER_MOVE, OFFER_TAKER
-from future_energy_env.compiled import NONE
 from future_energy_env.compiled.backend import compiled_backend
+from future_energy_env.compiled.ruleset import no_cards
+from future_energy_env.core.backend import NONE
 from future_energy_env.core.balance_hooks import Offer
 from future_energy_env.core.game import Game
 from future_energy_env.core.runner import Runner
 from future_energy_env.core.seeds import child_seeds
 
-REFUSAL_NAMES = ("taker", "maker", "accepted")
+_REFUSAL_NAMES = ("taker", "maker", "accepted")
 _CARD_SECTIONS = ("card offered", "card round", "card price", "card held")
-_CHOICE_CHILD = 999  # of a deal's seed
+_CHOICE_CHILD = 999  # the child of a deal's seed that picks the offer to refuse
 
 
 def make_condition(
     role: str, label: str, game: Game, lineup: Sequence[int], deals: range, **details: Any
 ) -> Condition:
+    """A condition whose games are tallied as its role needs."""
     blocks = exchange_blocks(game) + _role_blocks(game, role)
-    blocks += card_blocks(game) if details.get("cards") else ()
+    blocks += _card_blocks(game) if details.get("cards") else ()
     return Condition(role, label, game.describe(), tuple(lineup), deals, blocks, details)
 
 
 def refusable_offer(game: Game) -> Offer | None:
-    return next((offer for offer in game.ruleset.study().offers if offer.refusal is not None), None)
+    """The kind of offer whose gains a health check measures."""
+    return next(
+        (offer for offer in game.ruleset.balance_hooks().offers if offer.refusal is not None), None
+    )
 
 
 def _role_blocks(game: Game, role: str) -> tuple[TallyBlock, ...]:
-    study, seats = game.ruleset.study(), range(game.num_players)
+    hooks, seats = game.ruleset.balance_hooks(), range(game.num_players)
     blocks = []
     if role == "refusal" and (refused := refusable_offer(game)):
-        blocks.append(TallyBlock("refusal", refused.title, REFUSAL_NAMES))
+        blocks.append(TallyBlock("refusal", refused.title, _REFUSAL_NAMES))
     if role in ("baseline", "variant", "trial"):
         kinds = tuple(group.kind for group in game.action_layout.groups)
         blocks.append(TallyBlock("action", ACTIONS_TITLE, kinds))
-        blocks += [TallyBlock("use", use.title, tuple(use.names)) for use in study.uses]
+        blocks += [TallyBlock("use", use.title, tuple(use.names)) for use in hooks.uses]
         sources = game.new_state(0).score_items()[0]
         blocks += [TallyBlock("points", source, tuple(map(str, seats))) for source in sources]
     return tuple(blocks)
 
 
-def card_blocks(game: Game) -> tuple[TallyBlock, ...]:
-    """By card: its offers, the sums of the rounds and prices at which it went, and to whom."""
+def _card_blocks(game: Game) -> tuple[TallyBlock, ...]:
+    """For each card: how often it could be taken, in which rounds, at what prices and by whom."""
     blocks = []
-    for deck in (deck for deck in game.ruleset.study().decks if deck.names):
+    for deck in (deck for deck in game.ruleset.balance_hooks().decks if deck.names):
         held = [f"{name} by {seat}" for name in deck.names for seat in range(game.num_players)]
         for section, names in zip(_CARD_SECTIONS, [*[deck.names] * 3, held], strict=True):
             blocks.append(TallyBlock(section, deck.group, tuple(names)))
@@ -70,19 +75,19 @@ class BalanceTallier(Tallier):
 
     def __init__(self, game: Game, condition: Condition) -> None:
         super().__init__(game, condition)
-        study, blocks = game.ruleset.study(), condition.tallies
+        hooks, blocks = game.ruleset.balance_hooks(), condition.tallies
         self._condition, self._points = condition, tally_slices(blocks, "points")
         places = [tally_slices(blocks, section) for section in _CARD_SECTIONS]
         decks = [
             [deck.taken, deck.first, len(deck.names), deck.paid, deck.is_paid_on_the_way]
             + [place[deck.group].start if deck.names else 0 for place in places]
-            for deck in (study.decks if places[0] else ())
+            for deck in (hooks.decks if places[0] else ())
         ]
-        self._decks, self._cards_for = np.array(decks, np.int64), study.cards_for
+        self._decks, self._cards_for = np.array(decks, np.int64), hooks.cards_for or no_cards
 
     def finish(self, runner: Runner, schedule: Schedule) -> Tallied:
         if self._condition.role == "refusal":
-            return refuse_one_offer(runner, self, self._condition, schedule)
+            return _refuse_one_offer(runner, self, self._condition, schedule)
         return self.tally(runner)
 
     def tally(
@@ -106,27 +111,27 @@ class BalanceTallier(Tallier):
         return tallied
 
 
-def refuse_one_offer(
-    runner: Runner, tallier: Tallier, condition: Condition, plan: Schedule
+def _refuse_one_offer(
+    runner: Runner, tallier: Tallier, condition: Condition, schedule: Schedule
 ) -> Tallied:
-    """Take the finished games back to an accepted offer drawn at random, refuse it, and play on."""
+    """Replay each game up to a random one of its accepted offers, refuse that, and play on."""
     offer = refusable_offer(runner.game)
     assert offer is not None
     accepted = (
         tallier.tally(runner).counts[:, condition.slices("accepted")[offer.title]].sum(axis=1)
     )
-    chosen = child_seeds(plan.seeds, _CHOICE_CHILD) % accepted.clip(1)
+    chosen = child_seeds(schedule.seeds, _CHOICE_CHILD) % accepted.clip(1)
     original = tallier.tally(runner, offer.accepted, chosen)
-    rows, turning_points = np.flatnonzero(accepted), original.notes[:, OFFER_MOVE]
+    rows, offer_moves = np.flatnonzero(accepted), original.notes[:, OFFER_MOVE]
 
-    runner.deal(rows, plan.seeds[rows])
-    for move in range(turning_points.max()):
-        before = rows[move < turning_points[rows]]
+    runner.deal(rows, schedule.seeds[rows])
+    for move in range(offer_moves.max()):
+        before = rows[move < offer_moves[rows]]
         runner.apply(before, original.moves[before, move].astype(np.int64))
     refusals = np.full(len(rows), offer.refusal, np.int64)
     runner.states.refuse_illegal(rows, refusals)
     runner.apply(rows, refusals)
-    runner.play(rows, plan.seating[rows], plan.agent_seeds[rows])
+    runner.play(rows, schedule.seating[rows], schedule.agent_seeds[rows])
 
     tallied = tallier.tally(runner)
     noted = (original.notes[:, OFFER_TAKER], original.notes[:, OFFER_MAKER], accepted)

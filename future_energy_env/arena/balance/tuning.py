@@ -1,28 +1,66 @@
-"""Searching ranges of rule numbers for those that come nearest to a target, with Optuna."""
+"""`--tune`: a designer's targets, and the search for the rule numbers that come nearest to them.
+
+The search is Optuna's tree-structured Parzen estimator (Bergstra and others, 2011).
+"""
 
 import contextlib
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from future_energy_env.arena.balance.analysis.targets import EQUAL_SEATS
-from future_energy_env.arena.balance.changes import Variant, apply_changes, combinations
+from future_energy_env.arena.balance.measures import (
+    EQUAL_SEATS,
+    Measure,
+    measure_all,
+    measures_of,
+    negligible_change,
+)
+from future_energy_env.arena.balance.series import accumulate, batches, series, series_by_agent
+from future_energy_env.arena.balance.variants import RuleVariant, apply_changes, combinations
+from future_energy_env.arena.runs.conditions import Condition
+from future_energy_env.arena.runs.statistics import ALPHA, Estimate
+from future_energy_env.arena.runs.storage.reader import StoredRun
 from future_energy_env.core.game import Game
-from future_energy_env.io.errors import InputError, OptionError
+from future_energy_env.io.errors import InputError, OptionError, unknown
 from future_energy_env.io.schema import fold
 
 MAX_TRIALS = 1000
-_ASKS_PER_TRIAL = 10  # a sampler may suggest the same values again, or ones the game refuses
-_RANDOM_TRIALS = 10
+_ASKS_PER_TRIAL = 10  # the sampler may repeat itself, or suggest values that the game refuses
+_RANDOM_TRIALS = 10  # before the sampler starts to model the results
 
 TargetsLike = str | Iterable[str] | Mapping[str, float]
 
 
-def parse_targets(targets: TargetsLike) -> dict[str, float]:
-    """From "seats", "rounds=12" or "comebacks=40%"."""
+@dataclass(frozen=True)
+class TargetResult:
+    measure: Measure
+    target: float
+    tolerance: float
+    value: Estimate
+    verdict: str  # "met", "missed" or "inconclusive", corrected for the number of targets
+
+
+@dataclass(frozen=True)
+class Trial:
+    label: str
+    distance: float  # from the targets, in tolerances
+
+
+@dataclass(frozen=True)
+class Tuning:
+    trials: list[Trial]  # in the order of the search
+    best: str
+    # By agent, on deals that the search did not see:
+    before: dict[str, list[TargetResult]]
+    after: dict[str, list[TargetResult]]
+
+
+def parse_targets(targets: TargetsLike, condition: Condition) -> dict[str, float]:
+    """Read "seats", "rounds=12" or "comebacks=40%", for games like those of that condition."""
     if isinstance(targets, Mapping):
         targets = [f"{key}={value}" for key, value in targets.items()]
-    parsed = {}
+    known, parsed = {each.target_key: each for each in measures_of(condition)}, {}
     for text in [targets] if isinstance(targets, str) else targets:
         key, _, value = (fold(part) for part in text.partition("="))
         try:
@@ -33,10 +71,72 @@ def parse_targets(targets: TargetsLike) -> dict[str, float]:
             raise OptionError(
                 f"a target is {EQUAL_SEATS} or reads like rounds=12, not {text!r:.60}"
             )
+        if key not in known:
+            raise OptionError(unknown("target", key, known))
+        if key in parsed:
+            raise OptionError(f"target {key}: is given twice")
+        if key == EQUAL_SEATS and number:
+            raise OptionError(f"target {key}: it means equal win shares, and takes no number")
+        if value.endswith("%") and not known[key].is_share:
+            raise OptionError(f"target {key}: is no share, so give a plain number, not {value}")
         parsed[key] = number / 100 if value.endswith("%") else number
+        if known[key].is_proportion and not 0 <= parsed[key] <= 1:
+            raise OptionError(f"target {key}: is a share, such as 40% or 0.4, not {value}")
     if not parsed:
         raise OptionError(f"tuning needs a target, such as {EQUAL_SEATS} or rounds=12")
     return parsed
+
+
+def check_targets(run: StoredRun, numbers: Sequence[int]) -> list[TargetResult]:
+    """How near a series comes to each of the run's targets. Equal seats is one for each seat."""
+    condition = run.conditions[numbers[0]]
+    known, wanted = measures_of(condition), []
+    for key, target in run.settings["targets"].items():
+        if not (named := [each for each in known if key in (each.key, each.target_key)]):
+            raise OptionError(unknown("target", key, dict.fromkeys(m.target_key for m in known)))
+        wanted += [(measure, target) for measure in named]
+    sums = accumulate(batches(run, numbers), lambda games: measure_all(games).items())
+    found = []
+    for measure, target in wanted:
+        value, tolerance = sums[measure].one(), negligible_change(measure, target or 1.0)
+        # The binomial test needs a win share, which is the advantage plus the fair share.
+        fair = measure.is_advantage / condition.seats
+        shifted = value._replace(mean=value.mean + fair)
+        verdict = target_verdict(shifted, target + fair, tolerance, measure.is_share, len(wanted))
+        found.append(TargetResult(measure, target, tolerance, value, verdict))
+    return found
+
+
+def target_verdict(
+    value: Estimate, target: float, tolerance: float, is_share: bool, num_targets: int
+) -> str:
+    """Whether the value is clearly inside the tolerance, clearly outside it, or neither."""
+    test = value.share_p_value if is_share else value.p_value
+    if max(test(target - tolerance), test(target + tolerance)) >= ALPHA / num_targets:
+        return "inconclusive"
+    return "met" if abs(value.mean - target) <= tolerance else "missed"
+
+
+def distance_from_targets(run: StoredRun, numbers: Sequence[int]) -> float:
+    """The root mean square of the misses, each in multiples of its tolerance."""
+    found = check_targets(run, numbers)
+    misses = [((each.value.mean - each.target) / each.tolerance) ** 2 for each in found]
+    return math.sqrt(sum(misses) / len(misses))
+
+
+def tuning_results(run: StoredRun) -> Tuning:
+    trials = [
+        Trial(label, distance_from_targets(run, numbers))
+        for (label, _), numbers in series(run, "trial").items()
+    ]
+    before, after = (
+        {
+            agent: check_targets(run, numbers)
+            for agent, numbers in series_by_agent(run, role).items()
+        }
+        for role in ("baseline", "variant")
+    )
+    return Tuning(trials, min(trials, key=lambda trial: trial.distance).label, before, after)
 
 
 def search(
@@ -44,19 +144,19 @@ def search(
     ranges: Mapping[str, Sequence[Any]],
     trials: int,
     seed: int,
-    distance_of: Callable[[Variant], float],
-) -> Variant:
-    """The nearest of up to `trials` different variants. One seed always asks for the same ones."""
+    distance_of: Callable[[RuleVariant], float],
+) -> RuleVariant:
+    """The nearest of up to `trials` different variants. A seed always tries the same ones."""
     import optuna  # slow to import
 
     size = math.prod(len(values) for values in ranges.values())
-    tried: dict[str, tuple[float, Variant]] = {}
+    tried: dict[str, tuple[float, RuleVariant]] = {}
     refusals: list[InputError] = []
     with _quiet(optuna):
         first = min(_RANDOM_TRIALS, max(2, trials // 3))
         sampler = optuna.samplers.TPESampler(seed=seed % 2**32, n_startup_trials=first)
         study = optuna.create_study(sampler=sampler)
-        if size <= trials:
+        if size <= trials:  # then try them all
             for places in combinations({key: range(len(values)) for key, values in ranges.items()}):
                 study.enqueue_trial(places)
         for _ in range(size if size <= trials else _ASKS_PER_TRIAL * trials):

@@ -158,7 +158,7 @@ def open_run(
 
         writer = writer or exits.enter_context(ResultsWriter(path))
         about = {"kind": kind, "title": game.ruleset.title, "source": game.source}
-        about["caveat"] = game.ruleset.study().caveat
+        about["caveat"] = game.ruleset.balance_hooks().caveat
         seed, roster = writer.begin(about, settings, entrants, options.trust_unchanged, failures)
         numbered = dict(sorted(zip(roster.field, entrants, strict=True), key=lambda pair: pair[0]))
         if roster.changes:

@@ -33,10 +33,10 @@ class Tallied(NamedTuple):
 
 def exchange_blocks(game: Game) -> tuple[TallyBlock, ...]:
     """What passes between seats: payments, offers made and offers accepted. Every run counts it."""
-    study, seats = game.ruleset.study(), range(game.num_players)
+    hooks, seats = game.ruleset.balance_hooks(), range(game.num_players)
     pairs = tuple(f"{player} to {other}" for player in seats for other in seats)
-    blocks = [TallyBlock("exchange", exchange.title, pairs) for exchange in study.exchanges]
-    for offer in study.offers:
+    blocks = [TallyBlock("exchange", exchange.title, pairs) for exchange in hooks.exchanges]
+    for offer in hooks.offers:
         blocks += [TallyBlock(part, offer.title, pairs) for part in ("offered", "accepted")]
     return tuple(blocks)
 
@@ -52,18 +52,18 @@ class Tallier:
     """Counts what a condition's `tallies` ask for, by replaying the games in a kernel."""
 
     def __init__(self, game: Game, condition: Condition) -> None:
-        study, blocks = game.ruleset.study(), condition.tallies
+        hooks, blocks = game.ruleset.balance_hooks(), condition.tallies
         self._game, self._backend = game, compiled_backend(game)
-        standing = study.standing or open_points
+        standing = hooks.standing or open_points
         kernels = bound_kernels(self._backend.engine, tally_kernels.__name__, standing)
         self._kernel = kernels.tally_games
         self._width = sum(len(block.names) for block in blocks)
 
-        wanted = [("use", use.title, use.kind, SUBJECTS, use.first) for use in study.uses]
-        for exchange in study.exchanges:
+        wanted = [("use", use.title, use.kind, SUBJECTS, use.first) for use in hooks.uses]
+        for exchange in hooks.exchanges:
             mode = PAIR_AMOUNTS if exchange.by_amount else PAIRS
             wanted.append(("exchange", exchange.title, exchange.kind, mode, 0))
-        for offer in study.offers:
+        for offer in hooks.offers:
             wanted.append(("offered", offer.title, offer.made, PAIRS, 0))
             wanted.append(("accepted", offer.title, offer.accepted, PAIRS, 0))
         watches = [

@@ -11,7 +11,7 @@ import numpy as np
 from future_energy_env.compiled import members
 from future_energy_env.compiled.ruleset import CompiledRuleset, PositionArray, fields
 from future_energy_env.core.backend import RawEvent
-from future_energy_env.core.balance_hooks import Study
+from future_energy_env.core.balance_hooks import BalanceHooks
 from future_energy_env.core.layouts import Board
 from future_energy_env.drawing import Canvas, Choice, Guide
 from future_energy_env.games.future_energy import engine
@@ -32,11 +32,11 @@ from future_energy_env.games.future_energy.setup.options import Options
 from future_energy_env.games.future_energy.setup.rules_record import fill_rules
 from future_energy_env.games.future_energy.setup.variant import Variant
 from future_energy_env.games.future_energy.show import narration, words
+from future_energy_env.games.future_energy.show.balance_hooks import balance_hooks
 from future_energy_env.games.future_energy.show.drawing.choices import Chooser
 from future_energy_env.games.future_energy.show.drawing.scene import Scene
 from future_energy_env.games.future_energy.show.guide import FutureEnergyGuide
 from future_energy_env.games.future_energy.show.notation import action_names, reversed_link_actions
-from future_energy_env.games.future_energy.show.study import study
 from future_energy_env.games.future_energy.show.text import render_text
 from future_energy_env.io.per_seat import amounts
 
@@ -182,5 +182,5 @@ class FutureEnergy(CompiledRuleset):
     def guide(self) -> Guide:
         return FutureEnergyGuide(self.variant)
 
-    def study(self) -> Study:
-        return study(self.variant)
+    def balance_hooks(self) -> BalanceHooks:
+        return balance_hooks(self.variant)

@@ -11,7 +11,7 @@ import numpy as np
 from future_energy_env.compiled import count
 from future_energy_env.compiled.ruleset import CompiledRuleset, PositionArray, fields
 from future_energy_env.core.backend import RawEvent
-from future_energy_env.core.balance_hooks import Study
+from future_energy_env.core.balance_hooks import BalanceHooks
 from future_energy_env.core.layouts import Board
 from future_energy_env.drawing import Canvas, Choice, Guide
 from future_energy_env.games.power_grid import engine
@@ -35,11 +35,11 @@ from future_energy_env.games.power_grid.setup.options import DIFFERENCES, Option
 from future_energy_env.games.power_grid.setup.rules_record import fill_rules
 from future_energy_env.games.power_grid.setup.variant import Variant
 from future_energy_env.games.power_grid.show import narration, words
+from future_energy_env.games.power_grid.show.balance_hooks import balance_hooks
 from future_energy_env.games.power_grid.show.drawing.choices import describe_choice
 from future_energy_env.games.power_grid.show.drawing.scene import Scene
 from future_energy_env.games.power_grid.show.guide import PowerGridGuide
 from future_energy_env.games.power_grid.show.notation import action_names
-from future_energy_env.games.power_grid.show.study import study
 from future_energy_env.games.power_grid.show.text import render_text
 from future_energy_env.io.errors import OptionError
 from future_energy_env.io.per_seat import amounts
@@ -170,5 +170,5 @@ class PowerGrid(CompiledRuleset):
     def guide(self) -> Guide:
         return PowerGridGuide(self.variant)
 
-    def study(self) -> Study:
-        return study(self.variant)
+    def balance_hooks(self) -> BalanceHooks:
+        return balance_hooks(self.variant)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from future_energy_env.compiled.ruleset import CompiledRuleset, PositionArray, fields
 from future_energy_env.core.backend import RawEvent
-from future_energy_env.core.balance_hooks import Study
+from future_energy_env.core.balance_hooks import BalanceHooks
 from future_energy_env.core.layouts import Board
 from future_energy_env.core.seeds import child_seed
 from future_energy_env.drawing import Canvas, Choice, Guide
@@ -37,10 +37,10 @@ from future_energy_env.games.powerline.setup.options import TILE_DRAWS, Options
 from future_energy_env.games.powerline.setup.rules_record import fill_rules
 from future_energy_env.games.powerline.setup.variant import Variant
 from future_energy_env.games.powerline.show import narration, words
+from future_energy_env.games.powerline.show.balance_hooks import balance_hooks
 from future_energy_env.games.powerline.show.drawing.choices import describe_choice
 from future_energy_env.games.powerline.show.drawing.scene import Scene
 from future_energy_env.games.powerline.show.guide import PowerlineGuide
-from future_energy_env.games.powerline.show.study import study
 from future_energy_env.games.powerline.show.text import render_text
 from future_energy_env.io.per_seat import amounts
 
@@ -172,5 +172,5 @@ class Powerline(CompiledRuleset):
     def guide(self) -> Guide:
         return PowerlineGuide(self.variant)
 
-    def study(self) -> Study:
-        return study(self.variant)
+    def balance_hooks(self) -> BalanceHooks:
+        return balance_hooks(self.variant)

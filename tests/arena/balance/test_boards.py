@@ -7,11 +7,11 @@ import pytest
 
 import future_energy_env as fe
 from future_energy_env.arena import run_balance
-from future_energy_env.arena.balance.analysis.boards import pooled, robustness
-from future_energy_env.arena.balance.analysis.measures import SCORE
+from future_energy_env.arena.balance.boards import pool_boards, robustness
+from future_energy_env.arena.balance.measures import SCORE
 from future_energy_env.arena.runs.statistics import Sums
+from tests.arena.balance.trials import coverage
 from tests.arena.helpers import query, short_game
-from tests.arena.lab_trials import coverage
 
 
 @pytest.mark.parametrize(("boards", "spread", "is_share"), [(5, 0.2, False), (12, 0.1, True)])
@@ -25,7 +25,7 @@ def over(truths, noise):
     random, each = np.random.default_rng(0), [Sums() for _ in truths]
     for sums, truth in zip(each, truths, strict=True):
         sums.add(truth + noise * random.normal(size=400))
-    return robustness("change", "agent", SCORE, pooled(each, is_generated=True).one(), True)
+    return robustness("change", "agent", SCORE, pool_boards(each, is_generated=True).one(), True)
 
 
 def test_the_uncertainty_is_split_and_a_finding_holds_only_as_far_as_it_does():

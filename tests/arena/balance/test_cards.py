@@ -8,8 +8,8 @@ import pytest
 
 import future_energy_env as fe
 from future_energy_env.arena import run_balance
-from future_energy_env.arena.balance.analysis.outliers import compare_all
-from future_energy_env.arena.balance.changes import interventions, label_of
+from future_energy_env.arena.balance.outliers import find_outliers
+from future_energy_env.arena.balance.variants import find_gifts
 from tests.arena.helpers import stored_games
 
 DEALS = 40
@@ -85,13 +85,17 @@ def test_the_other_games_cards_are_followed_too(tmp_path, name, group, count):
     cards = results.findings.cards.cards
     assert [card.group for card in cards] == [group] * count
     assert sum(card.use["greedy"].taken.mean for card in cards) == 2
-    assert results.answer.startswith("No card or tile is clearly out of line.")
+    headline = {"plant": "No card or tile could be judged.", "board": "Too few games to tell wh"}
+    assert results.answer.startswith(headline[group])
+    unmeasured = {card.label for card in cards if card.verdict == "not measured"}
+    assert ("plant 50" in unmeasured) == (name == "power_grid")
+    assert not any(unmeasured.intersection(card.peers) for card in cards)
 
 
 def named(worths, costs, seed, deals=400):
     random = np.random.default_rng(seed)
     luck = 4 * random.normal(size=deals) + 7 * random.normal(size=(len(worths), deals))
-    return list(compare_all(np.c_[worths] + luck, ["card"] * len(costs), costs, 0.0)[1])
+    return list(find_outliers(np.c_[worths] + luck, ["card"] * len(costs), costs, 0.0)[1])
 
 
 def test_chance_alone_seldom_names_a_card_even_without_a_tolerance():
@@ -107,13 +111,22 @@ def test_a_card_is_judged_for_its_cost_and_a_second_one_hides_nothing():
     assert named(worths, costs, 0) == [1, 12, 4]
 
 
+@pytest.mark.parametrize(("deals", "is_settled"), [(30, False), (2000, True)])
+def test_cards_are_cleared_only_by_enough_games_and_a_planted_one_never(deals, is_settled):
+    random, worths = np.random.default_rng(1), np.array([3.0] + [0.0] * 9)
+    results = np.c_[worths] + 7 * random.normal(size=(10, deals))
+    compared, outliers = find_outliers(results, ["card"] * 10, [2] * 10, 1.3)
+    assert list(outliers) == [0] * is_settled
+    assert [each.is_cleared() for each in compared.values()] == [False] + [is_settled] * 9
+
+
 def test_worth_takes_any_card_or_tile_and_says_what_a_missing_one_needs():
     names = ["c05", "P07", "G5", "oil"]
-    found = interventions(fe.load_game("future_energy", modules="all"), names)
+    found = find_gifts(fe.load_game("future_energy", modules="all"), names)
     labels = ["tile oil", "contract C05", "public contract P07", "new ground G5"]
-    assert list(map(label_of, found)) == labels
-    found = interventions(fe.load_game("power_grid"), ["3", "plant 4", "50"])
+    assert [gift.label for gift in found] == labels
+    found = find_gifts(fe.load_game("power_grid"), ["3", "plant 4", "50"])
     assert [each.group[:5] for each in found] == ["place", "plant", "plant"]
     for name, module in ("P07", "public_contracts"), ("new grounds", "new_grounds"):
         with pytest.raises(fe.OptionError, match=f"not in play; add --set modules={module}"):
-            interventions(fe.load_game("future_energy"), [name])
+            find_gifts(fe.load_game("future_energy"), [name])

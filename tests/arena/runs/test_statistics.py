@@ -3,8 +3,6 @@ import dataclasses
 import numpy as np
 import pytest
 
-from future_energy_env.arena.balance.analysis.health import unfair_seats
-from future_energy_env.arena.balance.analysis.targets import verdict
 from future_energy_env.arena.evaluation.match import mean_interval, share_interval
 from future_energy_env.arena.runs.statistics import Covariance, Estimate, Sums, holm
 from future_energy_env.arena.tournament import leaderboard
@@ -141,33 +139,3 @@ def test_the_usual_rate_is_right_though_most_pairs_never_met():
 
 def test_deals_without_a_difference_are_no_evidence_of_one():
     assert summed([1.0] * 4 + [0.0] * 2).p_value(()) == 0.125
-
-
-@pytest.mark.parametrize("seats", [2, 4, 6])
-@pytest.mark.parametrize("deals", [8, 12, 30, 200])
-def test_a_fair_game_is_seldom_called_unfair(seats, deals):
-    winners = np.random.default_rng(6).integers(seats, size=(500, deals))
-    called = [any(unfair_seats(summed(np.eye(seats)[run]).all(), agents=1)) for run in winners]
-    assert np.mean(called) <= 0.055
-
-
-def test_an_unfair_seat_is_found_with_the_binomial_chance():
-    wins = summed(np.eye(4)[[0] * 20 + [1, 2, 3] * 5]).all()
-    assert unfair_seats(wins, agents=2) == [True, False, False, False]
-    assert summed(np.zeros(10)).one().share_p_value(0.25) == pytest.approx(2 * 0.75**10)
-
-
-@pytest.mark.parametrize(
-    ("values", "target", "is_share", "expected"),
-    [
-        ([12] * 2, 12, False, "inconclusive"),
-        ([12] * 2, 14, False, "inconclusive"),
-        ([12] * 20, 12, False, "met"),
-        ([0] * 10, 0.25, True, "inconclusive"),
-        ([0] * 30, 0.25, True, "missed"),
-        ([0] * 30, 0, True, "inconclusive"),
-        ([0] * 300, 0, True, "met"),
-    ],
-)
-def test_a_few_like_games_neither_meet_a_target_nor_miss_it(values, target, is_share, expected):
-    assert verdict(summed(values).one(), target, 0.02, is_share, aims=1) == expected

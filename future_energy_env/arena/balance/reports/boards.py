@@ -1,14 +1,18 @@
-"""Which findings hold whatever the board."""
+"""The report on `--boards`: which findings hold whatever the board."""
 
 from collections.abc import Sequence
 
-from future_energy_env.arena.balance.analysis.boards import Robustness
-from future_energy_env.arena.balance.analysis.findings import Findings
+from future_energy_env.arena.balance.boards import Robustness
+from future_energy_env.arena.balance.findings import Findings
 from future_energy_env.arena.runs.reports import words
 from future_energy_env.arena.runs.reports.document import Block, Cell, DataTable, Section
 from future_energy_env.arena.runs.reports.words import capital, cell, counted, joined, number, span
 from future_energy_env.arena.runs.storage.reader import StoredRun
 
+METHOD = (
+    "One agent plays every seat, and each board counts as one observation. Where more deals are "
+    "called for, the boards should grow in proportion."
+)
 _HOLDS = {
     "every board": "on every board",
     "any board": "likely on any board",
@@ -34,7 +38,8 @@ def boards_answer(findings: Findings) -> list[str]:
         if not (clear := [each for each in findings.boards if each.agent == agent and each.holds]):
             continue
         every, likely, average = (
-            [_name(each) for each in clear if each.holds == holds] for holds in list(_HOLDS)[:3]
+            [_name(each) for each in clear if each.holds == holds]
+            for holds in ("every board", "any board", "on average")
         )
         boards, parts = len(clear[0].each_board), []
         if every:

@@ -1,11 +1,12 @@
-"""The answer and the sections of a run on every card."""
+"""The report on `--cards`."""
 
 import math
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-from future_energy_env.arena.balance.analysis.cards import Card, Cards, Suggestion
-from future_energy_env.arena.balance.analysis.outliers import SPREADS
+from future_energy_env.arena.balance.cards import NO_PEERS, CardFindings, CardResult, Suggestion
+from future_energy_env.arena.balance.effects import NOT_MEASURED
+from future_energy_env.arena.balance.outliers import CLEARED_WITHIN, PEER_DEVIATIONS
 from future_energy_env.arena.runs.reports import words
 from future_energy_env.arena.runs.reports.document import (
     Block,
@@ -18,22 +19,20 @@ from future_energy_env.arena.runs.reports.document import (
 from future_energy_env.arena.runs.reports.words import capital, cell, counted, number, phrase
 from future_energy_env.core.balance_hooks import Deck
 
-_MOST_TOLD = 5
-_SURE = 0.84  # standard errors past the threshold, for four times in five
+_MOST_TOLD, _MOST_SUSPECTS = 5, 3
+_POWER_Z = 0.84  # standard errors beyond the threshold at which a test succeeds four times in five
 
 METHOD = (
     "A card's worth is what it adds to the lead of a seat that is given it: that seat's score "
-    "less its rivals' mean, or in solo play its score. The seats take turns, and every card has "
+    "minus its rivals' mean, or in solo play its score. The seats take turns, and every card has "
     "the same deals. Its peers are the cards of its kind and cost or, where those are few, a "
     "straight line through the nearest in cost. It is out of line if its excess over them clearly "
     "passes a tolerance, after Holm's correction over all the cards. The tolerance is a "
-    f"negligible change in the score, or {SPREADS:g} times the spread among the peers if that is "
-    "more. A card that is named is nobody's peer. Other values are played beside one peer."
+    f"negligible change in the score, or {PEER_DEVIATIONS:g} standard deviations of the peers if "
+    "that is more. It is in line if its estimate is within the tolerance and its interval within "
+    f"{CLEARED_WITHIN} times that. A card that is out of line, or that hardly ever alters a game, "
+    "is nobody's peer. Other values are played beside one peer."
 )
-
-
-def _strength(card: Card) -> str:
-    return "too strong" if card.excess and card.excess.mean > 0 else "too weak"
 
 
 def _advice(suggestion: Suggestion | None) -> str:
@@ -46,53 +45,101 @@ def _advice(suggestion: Suggestion | None) -> str:
     return f" No value tried brings it into line; {setting} still leaves {left}."
 
 
-def cards_answer(found: Cards) -> list[str]:
+def cards_answer(found: CardFindings) -> list[str]:
     by_label = {card.label: card for card in found.cards}
-    named = [by_label[label] for label in found.out_of_line]
-    judged = [card for card in found.cards if card.excess]
-    if named:
-        others = f", and {len(named) - 1} more out of line" * (len(named) > 1)
-        sentences = [f"The {named[0].label} is {_strength(named[0])}{others}."]
-    else:
-        sentences = ["No card or tile is clearly out of line."]
-    for card in named[:_MOST_TOLD]:
-        assert card.excess is not None
-        checks = "".join(
-            f" With {agent} it leads the {card.typical_peer}, a typical peer, by "
-            f"{phrase(lead, signed=True)}."
-            for agent, lead in card.over_typical_peer.items()
-        )
+    outliers = [by_label[label] for label in found.out_of_line]
+    suspects = [by_label[label] for label in found.suspects]
+    sentences = [_headline(found, outliers, suspects)]
+    sentences += (_outlier_sentence(found.agent, card) for card in outliers[:_MOST_TOLD])
+    if outliers and suspects:
         sentences.append(
-            f"With {found.agent}, the {card.label} is worth "
-            f"{phrase(card.excess, signed=True, unit='points')} against its peers."
-            f"{_advice(card.suggestion)}{checks}"
+            f"For {len(suspects)} more the games are too few to tell; {_likeliest(suspects)}."
         )
-    told = f"Each of the {len(found.cards)} was given to a seat in {counted(found.deals, 'deal')}"
-    reaches = [
-        card.tolerance + card.excess.reach(len(judged)) + _SURE * card.excess.error
-        for card in judged
-        if card.excess and card.tolerance is not None
-    ]
-    if reaches and math.isfinite(reach := statistics.median(reaches)):
-        told += f", which would usually show one that is {number(reach)} points from its peers"
-    groups = {card.group for card in judged}
-    alone = (
-        c.label if c.group in groups else f"the {c.group}s" for c in found.cards if not c.excess
+    sentences.append(_sensitivity(found))
+    if found.deals_needed:
+        sentences.append(
+            f"About {found.deals_needed:,} deals for each card would settle most of the suspects."
+        )
+    if unmeasured := [card for card in found.cards if card.verdict == NOT_MEASURED]:
+        sentences.append(
+            f"Not measured, since with {found.agent} the gift acted in at most "
+            f"{max(card.acted_in for card in unmeasured):,} of those games: "
+            f"{words.joined(card.label for card in unmeasured)}."
+        )
+    judged_groups = {card.group for card in found.cards if card.excess}
+    without_peers = (
+        card.label if card.group in judged_groups else f"the {card.group}s"
+        for card in found.cards
+        if card.verdict == NO_PEERS
     )
-    if listed := words.joined(dict.fromkeys(alone)):
-        told += f". For want of peers, there is no verdict on {listed}"
-    return [*sentences, f"{told}."]
+    if listed := words.joined(dict.fromkeys(without_peers)):
+        sentences.append(f"For want of peers, there is no verdict on {listed}.")
+    return sentences
 
 
-def _verdict(card: Card) -> Cell:
-    if card.p_value is None:
-        return Cell("" if card.excess else "no peers")
+def _headline(
+    found: CardFindings, outliers: Sequence[CardResult], suspects: Sequence[CardResult]
+) -> str:
+    if outliers:
+        others = f", and {len(outliers) - 1} more out of line" * (len(outliers) > 1)
+        return f"The {outliers[0].label} is {outliers[0].verdict}{others}."
+    if suspects:
+        return f"Too few games to tell whether a card is out of line; {_likeliest(suspects)}."
+    judged = sum(card.excess is not None for card in found.cards)
+    if not judged:
+        return "No card or tile could be judged."
+    if judged < len(found.cards):
+        return f"None of the {judged} cards that could be judged is out of line."
+    return "No card or tile is out of line."
+
+
+def _likeliest(suspects: Sequence[CardResult]) -> str:
+    told = [
+        f"the {card.label} ({number(card.excess.mean, signed=True)} points against its peers)"
+        if not rank
+        else f"the {card.label} ({number(card.excess.mean, signed=True)})"
+        for rank, card in enumerate(suspects[:_MOST_SUSPECTS])
+        if card.excess
+    ]
+    return f"the {'suspect is' if len(told) == 1 else 'chief suspects are'} {words.joined(told)}"
+
+
+def _outlier_sentence(agent: str, card: CardResult) -> str:
+    assert card.excess is not None
+    second_opinions = "".join(
+        f" With {other} it leads the {card.typical_peer}, a typical peer, by "
+        f"{phrase(lead, signed=True)}."
+        for other, lead in card.over_typical_peer.items()
+    )
+    return (
+        f"With {agent}, the {card.label} is worth "
+        f"{phrase(card.excess, signed=True, unit='points')} against its peers."
+        f"{_advice(card.suggestion)}{second_opinions}"
+    )
+
+
+def _sensitivity(found: CardFindings) -> str:
+    """How far from its peers a card would have to be for this run to name it."""
+    judged = [(card.excess, card.tolerance or 0.0) for card in found.cards if card.excess]
+    detectable = [
+        tolerance + excess.reach(len(judged)) + _POWER_Z * excess.error
+        for excess, tolerance in judged
+    ]
+    told = f"Each of the {len(found.cards)} was given to a seat in {counted(found.deals, 'deal')}"
+    if detectable and math.isfinite(typical := statistics.median(detectable)):
+        told += f", which would usually show one that is {number(typical)} points from its peers"
+    return f"{told}."
+
+
+def _verdict(card: CardResult) -> Cell:
+    if card.verdict == NOT_MEASURED:
+        return Cell(card.verdict, f"acted in {card.acted_in:,} of {card.worth.deals:,} deals")
     suggestion = card.suggestion
     note = f"try {suggestion.value}" if suggestion and suggestion.is_in_line else ""
-    return Cell(_strength(card), note, strong=True)
+    return Cell(card.verdict, note, strong=card.p_value is not None)
 
 
-def _worth_table(cards: Sequence[Card], unit: str, has_rivals: bool) -> DataTable:
+def _worth_table(cards: Sequence[CardResult], unit: str, has_rivals: bool) -> DataTable:
     rows = []
     for card in cards:
         is_named = card.p_value is not None
@@ -110,11 +157,15 @@ def _worth_table(cards: Sequence[Card], unit: str, has_rivals: bool) -> DataTabl
         )
     headings = ["Card", *[capital(unit)] * bool(unit), "Worth in points"]
     headings += [*["In win share"] * has_rivals, "Over its peers", "Tolerance", "Verdict"]
-    shown = len(headings) - 3 * (not any(card.excess for card in cards))
-    return DataTable(headings[:shown], [row[:shown] for row in rows], "Worth, when given to a seat")
+    if not any(card.excess for card in cards):  # then the two columns on peers would be empty
+        del headings[-3:-1]
+        rows = [row[:-3] + row[-1:] for row in rows]
+    return DataTable(headings, rows, "Worth, when given to a seat")
 
 
-def _use_table(cards: Sequence[Card], agent: str, has_rivals: bool, is_folded: bool) -> DataTable:
+def _use_table(
+    cards: Sequence[CardResult], agent: str, has_rivals: bool, is_folded: bool
+) -> DataTable:
     is_taken = any(card.use[agent].take_rate.deals for card in cards)
     headings = ["Card", "In a game", *["Taken when on offer", "In round", "Price"] * is_taken]
     headings += ["Holder's lead", "Holder wins"] if has_rivals else ["Holder's score"]
@@ -129,32 +180,34 @@ def _use_table(cards: Sequence[Card], agent: str, has_rivals: bool, is_folded: b
     return DataTable(headings, rows, f"In ordinary games of {agent}", folded=is_folded)
 
 
-def cards_sections(found: Cards, decks: Mapping[str, Deck], seats: int) -> list[Section]:
+def cards_sections(found: CardFindings, decks: Sequence[Deck], seats: int) -> list[Section]:
     sections, by_label = [], {card.label: card for card in found.cards}
-    tried: list[list[Cell | str]] = [
-        [capital(card.label), f"{s.key}={value}", cell(excess, signed=True, strong=is_best)]
-        for card in map(by_label.__getitem__, found.out_of_line)
-        if (s := card.suggestion) and card.excess
-        for value, excess in sorted({s.now: card.excess, **s.tried}.items())
-        for is_best in [s.is_in_line and value == s.value]
-    ]
+    tried: list[list[Cell | str]] = []
+    for card in (by_label[label] for label in found.out_of_line):
+        if (advice := card.suggestion) and card.excess:
+            for value, excess in sorted({advice.now: card.excess, **advice.tried}.items()):
+                is_best = advice.is_in_line and value == advice.value
+                shown = cell(excess, signed=True, strong=is_best)
+                tried.append([capital(card.label), f"{advice.key}={value}", shown])
     if tried:
         table = DataTable(["Card", "Setting", "Over its peers"], tried, labels=2, brief=True)
         sections.append(Section("The values tried", [table]))
     for group in dict.fromkeys(card.group for card in found.cards):
-        cards, deck = (
-            [c for c in found.cards if c.group == group],
-            decks.get(group, Deck(group, ())),
-        )
-        worth = {found.agent: {card.name: card.worth for card in cards}}
-        excess = {found.agent: {card.name: card.excess for card in cards if card.excess}}
-        panels = [Panel("Worth in points", worth, reference=0, is_change=True)]
-        panels += [Panel("Over its peers", excess, reference=0)] * bool(excess[found.agent])
+        cards = [card for card in found.cards if card.group == group]
+        deck = next((deck for deck in decks if deck.group == group), Deck(group, ()))
         blocks: list[Block] = [
             *[deck.gift] * bool(deck.gift),
-            Figure(f"The worth of each {group}", panels),
+            *_worth_charts(cards, found.agent),
             _worth_table(cards, deck.cost_unit, seats > 1),
-            *(_use_table(cards, by, seats > 1, by != found.agent) for by in cards[0].use),
+            *(_use_table(cards, agent, seats > 1, agent != found.agent) for agent in cards[0].use),
         ]
         sections.append(Section(capital(f"{group}s"), blocks))
     return sections
+
+
+def _worth_charts(cards: Sequence[CardResult], agent: str) -> list[Figure]:
+    worth = {card.name: card.worth for card in cards if card.verdict != NOT_MEASURED}
+    panels = [Panel("Worth in points", {agent: worth}, reference=0, is_change=True)]
+    if excess := {card.name: card.excess for card in cards if card.excess}:
+        panels.append(Panel("Over its peers", {agent: excess}, reference=0))
+    return [Figure(f"The worth of each {cards[0].group}", panels)] if worth else []

@@ -1,12 +1,19 @@
-"""The answer and the sections for variants, and for things dealt to a seat."""
+"""The report on `--vary`, with the tables and charts that it shares with `--worth`."""
 
 import itertools
-from collections.abc import Sequence
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
-from future_energy_env.arena.balance.analysis.effects import Effect
-from future_energy_env.arena.balance.analysis.findings import Findings
-from future_energy_env.arena.balance.analysis.measures import SMALL, Measure, ordinal
-from future_energy_env.arena.balance.reports.questions import Questions
+from future_energy_env.arena.balance.effects import CLEAR, INCONCLUSIVE, NOT_MEASURED, PairedEffect
+from future_energy_env.arena.balance.findings import Findings
+from future_energy_env.arena.balance.measures import (
+    NEGLIGIBLE_CHANGE,
+    NEGLIGIBLE_DEVIATIONS,
+    Measure,
+    ordinal,
+)
 from future_energy_env.arena.runs.reports import words
 from future_energy_env.arena.runs.reports.document import (
     Block,
@@ -25,217 +32,286 @@ from future_energy_env.arena.runs.reports.words import (
     phrase,
 )
 from future_energy_env.arena.runs.statistics import Estimate
+from future_energy_env.arena.runs.storage.reader import StoredRun
+from future_energy_env.core.game import Game
+from future_energy_env.io.per_seat import per_seat_keys
+from future_energy_env.io.schema import fold
 
-_MOST_TOLD = 4  # variants in the answer
+_MOST_VARIANTS_TOLD, _MOST_EFFECTS_TOLD, _MOST_SUSPECTS = 4, 3, 2
 _MOST_PLOTTED = 20
-_MOST_ABREAST = 2  # agents in a table; more would not fit the page
-_EFFECTS_TOLD = 3
+_MOST_ABREAST = 2  # agents side by side in a table; more would not fit the page
+_STEM_LETTERS = 5
 
 
-def level(measure: Measure, value: float) -> str:
+class Questions:
+    """Works out which measures each variant is about, so that its story can begin with them."""
+
+    def __init__(self, run: StoredRun, game: Game | None) -> None:
+        self._targets = run.settings.get("targets", {})
+        self._changes: dict[str, Mapping[str, Any]] = {
+            each.label: each.details["changes"] for each in run.conditions if each.role == "variant"
+        }
+        self._per_seat_keys: set[str] = set()
+        if game:
+            self._per_seat_keys.update(map(".".join, per_seat_keys(game.ruleset.components_schema)))
+            for gift in game.ruleset.balance_hooks().interventions:
+                self._per_seat_keys.update(gift.changes(0))
+
+    def varied_keys(self) -> list[str]:
+        return list(dict.fromkeys(key for changes in self._changes.values() for key in changes))
+
+    def asked(self, variant: str, measures: Iterable[Measure]) -> list[Measure]:
+        """The targets; else the seats, if it treats them differently; else a namesake of its key.
+
+        A namesake is a measure such as "tolls_paid" for the key "tolls.bank".
+        """
+        changes, measures = self._changes[variant], list(measures)
+        if "num_players" in map(fold, changes):  # its seats are not those of the unchanged game
+            measures = [each for each in measures if not each.is_advantage]
+        seats = [each for each in measures if each.is_advantage]
+        if self._targets:
+            targeted = [m for m in measures if {m.key, m.target_key} & self._targets.keys()]
+            # The seats' shares make sense only together.
+            return list(dict.fromkeys(targeted + seats * any(m.is_advantage for m in targeted)))
+        if seats and any(self._is_per_seat(fold(key), value) for key, value in changes.items()):
+            return seats
+        stems = _stems(" ".join(changes)) - _stems("points")
+        namesakes = [each for each in measures if stems & _stems(each.key)]
+        return sorted(namesakes, key=lambda each: -len(stems & _stems(each.key)))[:1]
+
+    def _is_per_seat(self, key: str, value: Any) -> bool:
+        """Whether it sets one seat's entry, or a value for each seat."""
+        is_entry = key.rpartition(".")[0] in self._per_seat_keys
+        return is_entry or (key in self._per_seat_keys and isinstance(value, list | dict))
+
+
+def _stems(text: str) -> set[str]:
+    return {word.removesuffix("s")[:_STEM_LETTERS] for word in re.findall("[a-z]{4,}", fold(text))}
+
+
+def measure_value(measure: Measure, value: float) -> str:
     return number(value, measure.is_share, measure.is_advantage, 1 if measure.is_share else 2)
 
 
-def _by_change(effects: Sequence[Effect]) -> dict[str, list[Effect]]:
-    grouped: dict[str, list[Effect]] = {}
+def _subject(measure: Measure) -> str:
+    """Turns "moves: line" into "line moves"."""
+    kind, colon, name = measure.label.partition(": ")
+    return f"{name} {kind}" if colon else measure.label
+
+
+def _by_change(effects: Iterable[PairedEffect]) -> dict[str, list[PairedEffect]]:
+    grouped: dict[str, list[PairedEffect]] = {}
     for effect in effects:
         grouped.setdefault(effect.change, []).append(effect)
     return grouped
 
 
+def _largest_first(effects: Iterable[PairedEffect], verdict: str) -> list[PairedEffect]:
+    return sorted((e for e in effects if e.verdict == verdict), key=lambda e: -abs(e.size))
+
+
+def _suspects(effects: Iterable[PairedEffect]) -> str:
+    """The unsettled measures that moved most, as a clause that ends a sentence."""
+    moved = [e for e in _largest_first(effects, INCONCLUSIVE) if e.effect.mean][:_MOST_SUSPECTS]
+    told = joined(
+        f"{_subject(e.measure)} ({measure_value(e.measure, e.before)} → "
+        f"{measure_value(e.measure, e.after)})"
+        for e in moved
+    )
+    return told and f"; the {'suspect is' if len(moved) == 1 else 'suspects are'} {told}"
+
+
 class _Story:
     """One variant as one agent played it, beginning with what was asked."""
 
-    def __init__(self, own: Sequence[Effect], questions: Questions) -> None:
-        self.change, self.agent = own[0].change, own[0].agent
-        asked = questions.asked(self.change, (e.measure for e in own))
-        self._main = [e for e in own if e.measure.is_main]
-        self._asked = [e for e in own if e.measure in asked]
+    def __init__(self, effects: Sequence[PairedEffect], questions: Questions, seats: int) -> None:
+        self.change, self._agent, self._num_seats = effects[0].change, effects[0].agent, seats
+        asked = questions.asked(self.change, (e.measure for e in effects))
+        self._main = [e for e in effects if e.measure.is_main]
+        self._asked = [e for e in effects if e.measure in asked]
         self._seats = [e for e in self._asked if e.measure.is_advantage]
-        self.clear = sorted(
-            (e for e in self._main if e.verdict == "clear"), key=lambda e: -abs(e.size)
-        )
+        self.clear = _largest_first(self._main, CLEAR)
+        self.is_measured = effects[0].verdict != NOT_MEASURED
+        self.is_unsettled = not self.clear and any(e.verdict == INCONCLUSIVE for e in self._main)
 
     def seat_gap(self, when: str) -> float:
-        """Between the best and the worst seat, if they are the question."""
-        shares = [getattr(effect, when) for effect in self._seats] or [float("inf"), 0.0]
-        return float(max(shares) - min(shares))
+        """Between the best and the worst seat, "before" or "after". Infinite if not asked about."""
+        shares = [getattr(effect, when) for effect in self._seats]
+        return float(max(shares) - min(shares)) if shares else math.inf
 
-    def _shares(self, when: str) -> list[str]:
-        return [number(getattr(e, when) + 1 / len(self._seats), is_share=True) for e in self._seats]
+    def _win_shares(self, when: str) -> list[str]:
+        return [number(getattr(e, when) + 1 / self._num_seats, is_share=True) for e in self._seats]
 
     def headline(self) -> str:
+        if not self.is_measured:
+            return f"{self.change} was not measured: it altered none of the games."
         if self._seats:
-            if not (clear := [e for e in self._seats if e.verdict == "clear"]):
-                return f"{self.change} has no clear effect on the seats."
-            seat = self._seats.index(max(clear, key=lambda e: abs(e.effect.mean)))
+            return self._seats_headline()
+        for e in [*(e for e in self._asked if e.verdict == CLEAR), *self.clear]:
+            verb = "raises" if e.effect.mean > 0 else "lowers"
+            before, after = (measure_value(e.measure, value) for value in (e.before, e.after))
+            return f"{self.change} {verb} {_subject(e.measure)} from {before} to {after}."
+        if self.is_unsettled:
+            return f"Too few games to tell what {self.change} does{_suspects(self._main)}."
+        return f"{self.change} makes no difference that matters."
+
+    def _seats_headline(self) -> str:
+        if clear := _largest_first(self._seats, CLEAR):
+            seat = self._seats.index(clear[0])
             widening = self.seat_gap("after") - self.seat_gap("before")
             verb = "moves the seats further apart" if widening > 0 else "brings the seats closer"
+            verb = verb if abs(widening) > NEGLIGIBLE_CHANGE else "shifts the seats"
             return (
-                f"{self.change} {verb if abs(widening) > SMALL else 'shifts the seats'}: the "
-                f"{ordinal(seat + 1)} wins {self._shares('after')[seat]} instead of "
-                f"{self._shares('before')[seat]}."
+                f"{self.change} {verb}: the {ordinal(seat + 1)} wins "
+                f"{self._win_shares('after')[seat]} instead of {self._win_shares('before')[seat]}."
             )
-        for e in [*(e for e in self._asked if e.verdict == "clear"), *self.clear]:
-            verb = "raises" if e.effect.mean > 0 else "lowers"
-            before, after = (level(e.measure, value) for value in (e.before, e.after))
-            return f"{self.change} {verb} {_subject(e.measure)} from {before} to {after}."
-        return f"{self.change} has no clear effect."
+        if any(e.verdict == INCONCLUSIVE for e in self._seats):
+            suspects = _suspects(self._seats)
+            return f"Too few games to tell what {self.change} does to the seats{suspects}."
+        return f"{self.change} makes no difference to the seats that matters."
 
     def sentence(self) -> str:
+        opening = f"{self.change}, played by {self._agent}"
+        if not self.is_measured:
+            games = counted(self._main[0].effect.deals, "game")
+            return f"{opening}: in {games} it never came into play, so nothing was measured."
         asked = [e for e in self._asked if e not in self._seats]
+        others = [e for e in self.clear if e not in self._asked][:_MOST_EFFECTS_TOLD]
         told = [
             f"{_subject(e.measure)} {phrase(e.effect, e.measure.is_share, signed=True)}"
-            + f", which is {e.verdict}" * (e.verdict != "clear")
-            for e in [*asked, *[e for e in self.clear if e not in self._asked][:_EFFECTS_TOLD]]
+            + f", which is {e.verdict}" * (e.verdict != CLEAR)
+            for e in asked + others
         ]
         if self._seats:
-            after, before = (", ".join(self._shares(when)) for when in ("after", "before"))
-            unsure = ", which is no clear change" * all(e.verdict != "clear" for e in self._seats)
+            after, before = (", ".join(self._win_shares(when)) for when in ("after", "before"))
+            verdicts = {e.verdict for e in self._seats}
+            verdict = INCONCLUSIVE if INCONCLUSIVE in verdicts else self._seats[0].verdict
+            unsure = f", which is {verdict}" * (CLEAR not in verdicts)
             told.insert(0, f"the seats win {after} instead of {before}{unsure}")
-        opening = f"{self.change}, played by {self.agent}"
         ending = "" if self.clear else self._without_a_clear_effect()
-        return (
-            f"{opening}: {'; '.join(told)}. {capital(ending)}".strip()
-            if told
-            else f"{opening}: {ending}"
-        )
+        if told:
+            return f"{opening}: {'; '.join(told)}. {capital(ending)}".strip()
+        return f"{opening}: {ending}"
 
     def _without_a_clear_effect(self) -> str:
+        if not self.is_unsettled:
+            return "it makes no difference that matters."
         if not (needed := [e.deals_needed for e in self._main if e.deals_needed]):
-            is_idle = all(e.verdict == "negligible" for e in self._main)
-            return "it makes no difference that matters." if is_idle else "it is inconclusive."
+            return "the games are too few to tell."
         first, last = min(needed), max(needed)
         settled = f"one measure, and {last:,} all" if first < last else "it"
-        return f"it is inconclusive; about {first:,} deals would settle {settled}."
-
-
-def _subject(measure: Measure) -> str:
-    kind, colon, _ = measure.label.partition(": ")
-    return f"{measure.label[len(kind) + 2 :]} {kind}" if colon else measure.label
+        return f"the games are too few to tell; about {first:,} deals would settle {settled}."
 
 
 def effects_answer(findings: Findings, questions: Questions) -> list[str]:
-    """The first sentence is a headline."""
-    weak, *others = (
-        [_Story(own, questions) for own in _by_change(effects).values()]
+    """A headline, then the main agent's stories, then the other agents' on the first variant."""
+    main, *others = (
+        [_Story(own, questions, findings.seats) for own in _by_change(effects).values()]
         for agent in findings.agents
         if (effects := [e for e in findings.effects if e.agent == agent])
     )
-    weak.sort(key=lambda s: (s.seat_gap("after"), -abs(s.clear[0].size) if s.clear else 0))
-    headline = weak[0].headline()
-    if len(weak) > 1:
-        changing = sum(bool(story.clear) for story in weak)
-        count = f"{changing} of {len(weak)} variants clearly change{'s' * (changing == 1)} the game"
-        headline = f"Varying {joined(questions.keys())}, {count}. {headline * bool(changing)}"
-    stories = weak[:_MOST_TOLD] + [s for each in others for s in each if s.change == weak[0].change]
-    return [headline.strip(), *(story.sentence() for story in stories)]
+    main.sort(key=lambda s: (s.seat_gap("after"), -abs(s.clear[0].size) if s.clear else 0))
+    headline = main[0].headline() if len(main) == 1 else _headline_of_several(main, questions)
+    seconds = [story for stories in others for story in stories if story.change == main[0].change]
+    return [headline, *(story.sentence() for story in main[:_MOST_VARIANTS_TOLD] + seconds)]
 
 
-def worth_answer(findings: Findings) -> list[str]:
-    worth, agent = findings.worth, findings.agents[0]
-    own = [e for e in worth if e.agent == agent and e.measure == worth[0].measure]
-    own.sort(key=lambda e: -e.effect.mean)
-    clear, sentences = [e for e in own if e.verdict == "clear"], []
-    if len(own) > 1 and clear and clear[0] is own[0]:
-        sentences.append(f"Of the {len(own)} things dealt, the {own[0].change} measured highest.")
-    elif len(own) > 1:
-        verb = "clearly changes" if len(clear) == 1 else "clearly change"
-        sentences.append(
-            f"{len(clear)} of {counted(len(own), 'thing')} dealt {verb} a seat's chances."
-        )
-    stronger = [
-        e
-        for e in worth
-        if own and e.agent != agent and (e.change, e.measure) == (own[0].change, own[0].measure)
-    ]
-    for e in own[:1] + own[1:][-1:] + stronger:
-        amount = phrase(e.effect, e.measure.is_share, signed=True, unit="points")
-        unsure = "" if e.verdict == "clear" else f", which is {e.verdict}"
-        sentences.append(
-            f"The {e.change} moves a seat's {e.measure.label} by {amount} with {e.agent}{unsure}."
-        )
-    return sentences
+def _headline_of_several(stories: Sequence[_Story], questions: Questions) -> str:
+    changing, total = sum(bool(story.clear) for story in stories), len(stories)
+    unsettled = [story for story in stories if story.is_unsettled]
+    unmeasured = [story.change for story in stories if not story.is_measured]
+    parts = [f"{changing} of {total} variants clearly change{'s' * (changing == 1)} the game"]
+    if not changing:
+        parts = [] if unsettled or unmeasured else ["no variant makes a difference that matters"]
+    if unsettled:
+        parts.append(f"the games are too few to judge {joined(s.change for s in unsettled)}")
+    if unmeasured:
+        parts.append(f"{joined(unmeasured)} never came into play")
+    leading = stories[:1] if changing else unsettled[:1]
+    count = f"Varying {joined(questions.varied_keys())}, {'; '.join(parts)}."
+    return " ".join([count, *(story.headline() for story in leading)])
 
 
-def _verdict(effect: Effect) -> Cell:
-    needed = f"needs {effect.deals_needed:,} deals" if effect.deals_needed else ""
-    return Cell(effect.verdict, needed, strong=effect.verdict == "clear")
+def effects_method(findings: Findings) -> str:
+    comparisons = sum(e.measure.is_main for e in findings.effects + findings.worth)
+    return (
+        "Every game is compared with the one on the same deal under the unchanged rules. An "
+        f"effect is clear if it survives Holm's correction over all {comparisons:,} main "
+        "comparisons. It is negligible if, after a like correction, it lies within "
+        f"{100 * NEGLIGIBLE_CHANGE:g} percentage points of a share, or for another measure within "
+        f"the larger of {NEGLIGIBLE_CHANGE:.0%} of its mean and {NEGLIGIBLE_DEVIATIONS:.0%} of its "
+        "standard deviation. Otherwise it is inconclusive, and the table says how many deals "
+        "would probably show an effect of the size seen, or one just beyond negligible."
+    )
 
 
-def _effect_cells(effect: Effect | None) -> list[Cell | str]:
+def _effect_cells(effect: PairedEffect | None) -> list[Cell | str]:
     if effect is None:
         return [words.NOTHING] * 3
-    what, is_clear = effect.measure, effect.verdict == "clear"
-    tint = (0.6 if effect.effect.mean > 0 else -0.6) * is_clear
+    if effect.verdict == NOT_MEASURED:
+        note = f"acted in {effect.acted_in:,} of {counted(effect.effect.deals, 'deal')}"
+        return [words.NOTHING, words.NOTHING, Cell(effect.verdict, note)]
+    measure, is_clear = effect.measure, effect.verdict == CLEAR
+    tint = math.copysign(0.6, effect.effect.mean) if is_clear else 0.0
+    needed = f"needs {effect.deals_needed:,} deals" if effect.deals_needed else ""
     return [
-        f"{level(what, effect.before)} → {level(what, effect.after)}",
-        cell(effect.effect, what.is_share, signed=True, tint=tint, strong=is_clear),
-        _verdict(effect),
+        f"{measure_value(measure, effect.before)} → {measure_value(measure, effect.after)}",
+        cell(effect.effect, measure.is_share, signed=True, tint=tint, strong=is_clear),
+        Cell(effect.verdict, needed, strong=is_clear),
     ]
 
 
-def _effect_table(
+def effect_table(
     heading: str,
-    labelled: Sequence[tuple[str, Effect]],
+    labelled: Sequence[tuple[str, PairedEffect]],
     agents: Sequence[str],
     caption: str,
     folded: bool = False,
 ) -> DataTable:
+    """A row for each label, with the agents side by side or, if there are many, stacked."""
     found = {(label, effect.agent): effect for label, effect in labelled}
+    labels = dict.fromkeys(label for label, _ in labelled)
     if len(agents) > _MOST_ABREAST:
         stacked: list[list[Cell | str]] = [
             [label * (agent == agents[0]), agent, *_effect_cells(found.get((label, agent)))]
-            for label in dict.fromkeys(label for label, _ in labelled)
+            for label in labels
             for agent in agents
         ]
-        return DataTable(
-            [heading, "Agent", "From, to", "Effect", "Verdict"], stacked, caption, 2, folded
-        )
+        headings = [heading, "Agent", "From, to", "Effect", "Verdict"]
+        return DataTable(headings, stacked, caption, 2, folded)
     rows = [
         [label, *itertools.chain(*(_effect_cells(found.get((label, agent))) for agent in agents))]
-        for label in dict.fromkeys(label for label, _ in labelled)
+        for label in labels
     ]
     headings = [heading, *itertools.chain(*([agent, "Effect", "Verdict"] for agent in agents))]
     return DataTable(headings, rows, caption, folded=folded)
 
 
-def _plot(effects: Sequence[Effect], description: str) -> list[Block]:
+def effect_charts(effects: Sequence[PairedEffect], description: str) -> list[Block]:
+    """One figure with a panel for each main measure, or none if nothing was measured."""
+    measured = [e for e in effects if e.measure.is_main and e.verdict != NOT_MEASURED]
+    plotted = list(_by_change(measured))[:_MOST_PLOTTED]
     series: dict[Measure, dict[str, dict[str, Estimate]]] = {}
-    plotted = list(_by_change(effects))[:_MOST_PLOTTED]
-    for e in effects:
-        if e.measure.is_main and e.change in plotted:
+    for e in measured:
+        if e.change in plotted:
             series.setdefault(e.measure, {}).setdefault(e.agent, {})[e.change] = e.effect
     panels = [
-        Panel(capital(what.label), by_agent, what.is_share, reference=0, is_change=True)
-        for what, by_agent in series.items()
+        Panel(capital(measure.label), by_agent, measure.is_share, reference=0, is_change=True)
+        for measure, by_agent in series.items()
     ]
-    return [Figure(description, panels)]
+    return [Figure(description, panels)] if panels else []
 
 
-def effects_section(effects: Sequence[Effect], agents: Sequence[str]) -> Section:
+def effects_sections(findings: Findings) -> list[Section]:
     blocks: list[Block] = [
-        "Each effect is the variant less the unchanged rules. Effects on shares, and a seat's "
+        "Each effect is the variant minus the unchanged rules. Effects on shares, and a seat's "
         "advantage over its fair share of wins, are in percentage points.",
-        *_plot(effects, "The effect of each variant on each measure"),
+        *effect_charts(findings.effects, "The effect of each variant on each measure"),
     ]
-    by_change = _by_change(effects)
+    by_change = _by_change(findings.effects)
     for change, own in by_change.items():
         for is_main, caption in (True, change), (False, f"{change}: points and moves in detail"):
             labelled = [(capital(e.measure.label), e) for e in own if e.measure.is_main == is_main]
-            folded = not is_main or len(by_change) > _MOST_TOLD
-            blocks.append(_effect_table("Measure", labelled, agents, caption, folded))
-    return Section("Effects", blocks)
-
-
-def worth_section(worth: Sequence[Effect], agents: Sequence[str]) -> Section:
-    blocks: list[Block] = [
-        "Each thing was dealt to one seat, each seat in turn. The effect is what that seat then "
-        "achieves, less what it achieves on the same deal as usually dealt.",
-        *_plot(worth, "The worth of each thing dealt"),
-    ]
-    for what in dict.fromkeys(effect.measure for effect in worth):
-        labelled = [(capital(e.change), e) for e in worth if e.measure == what]
-        caption = f"The seat's {what.label}" + ", in percentage points" * what.is_share
-        blocks.append(_effect_table("Dealt", labelled, agents, caption))
-    return Section("What things are worth", blocks)
+            folded = not is_main or len(by_change) > _MOST_VARIANTS_TOLD
+            blocks.append(effect_table("Measure", labelled, findings.agents, caption, folded))
+    return [Section("Effects", blocks)]

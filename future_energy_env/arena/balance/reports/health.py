@@ -1,14 +1,16 @@
-"""The health report's answer and sections."""
+"""The report on a health check."""
 
 from collections.abc import Sequence
 
-from future_energy_env.arena.balance.analysis.findings import Findings
-from future_energy_env.arena.balance.analysis.gains import OfferGains, Skill
-from future_energy_env.arena.balance.analysis.health import Health
-from future_energy_env.arena.balance.analysis.measures import (
+from future_energy_env.arena.balance.agents import HeadToHead
+from future_energy_env.arena.balance.findings import Findings
+from future_energy_env.arena.balance.health import EVEN, TOO_FEW_GAMES, UNEVEN, Health, OfferGains
+from future_energy_env.arena.balance.measures import (
     COMEBACKS,
-    LEAD_CHANGES,
+    FOR_ALL_GAMES,
+    FOR_GAMES_WITH_RIVALS,
     MARGIN,
+    NEGLIGIBLE_CHANGE,
     ROUNDS,
     SCORE,
     ordinal,
@@ -37,31 +39,30 @@ _PARTIES = {
     "maker": "The player who offers",
     "others": "Each other player",
 }
-_MOST_UNFOLDED = 8
-_EVEN = "no seat has a clear advantage"
+_MOST_UNFOLDED = 8  # rows
+_MOST_SUSPECTS = 2
+METHOD = (
+    "A seat is unfair if the exact binomial test shows its wins to be off the fair share, after "
+    "Holm's correction. The seats are even if every seat's interval lies within "
+    f"{100 * NEGLIGIBLE_CHANGE:g} percentage points of that share. Otherwise the games are too few."
+)
 
 
 def health_answer(findings: Findings) -> list[str]:
-    if not findings.health:
-        return []
-    first = findings.health[0]
-    rounds = number(first.means[ROUNDS.key].mean)
+    main = findings.health[0]
+    rounds = number(main.means[ROUNDS.key].mean)
     if findings.seats == 1:
-        score = phrase(first.means[SCORE.key], unit="points")
-        sentences = [f"{first.agent} scores {score} on average, in {rounds} rounds."]
+        score = phrase(main.means[SCORE.key], unit="points")
+        sentences = [f"{main.agent} scores {score} on average, in {rounds} rounds."]
     else:
-        sentences = [_seat_headline(findings.health), _seat_shares(first)]
-        for other in findings.health[1:]:
-            best = max(range(findings.seats), key=lambda seat: other.seats[seat].win_share.mean)
-            if any(seat.is_unfair for seat in other.seats):
-                share = phrase(other.seats[best].win_share, is_share=True)
-                sentences.append(f"With {other.agent} the {ordinal(best + 1)} seat wins {share}.")
-            else:
-                games = counted(other.games, "game")
-                sentences.append(f"With {other.agent}, no seat has a clear advantage in {games}.")
-        comebacks = number(first.means[COMEBACKS.key].mean, is_share=True, digits=0)
+        sentences = [_seats_headline(findings.health), _seat_shares(main)]
+        if main.fairness and (needed := main.fairness.deals_needed):
+            seat = ordinal(main.fairness.suspects[0] + 1)
+            sentences.append(f"About {needed:,} deals would show whether the {seat} seat is fair.")
+        sentences += map(_second_opinion, findings.health[1:])
+        comebacks = number(main.means[COMEBACKS.key].mean, is_share=True, digits=0)
         sentences.append(
-            f"A game lasts {rounds} rounds and is won by {number(first.means[MARGIN.key].mean)} "
+            f"A game lasts {rounds} rounds and is won by {number(main.means[MARGIN.key].mean)} "
             f"points, in {comebacks} of games by a player who was behind at halfway."
         )
     if findings.skill:
@@ -73,30 +74,52 @@ def health_answer(findings: Findings) -> list[str]:
     return sentences
 
 
-def _seat_headline(levels: Sequence[Health]) -> str:
-    """A few games that show nothing do not contradict a finding."""
-    verdicts = {health.agent: _seat_verdict(health) for health in levels}
-    first = verdicts[levels[0].agent]
-    told = {agent: each for agent, each in verdicts.items() if each not in (first, _EVEN)}
-    if not told:
-        return f"{capital(first)}."
-    told = {levels[0].agent: first} | told
-    return capital("; ".join(f"with {agent}, {each}" for agent, each in told.items())) + "."
+def _has_verdict(health: Health, *verdicts: str) -> bool:
+    return health.fairness is not None and health.fairness.verdict in verdicts
 
 
-def _seat_verdict(health: Health) -> str:
+def _seats_headline(health: Sequence[Health]) -> str:
+    """The main agent's verdict, and any that contradicts it. Too few games contradict nothing."""
+    main, verdict = health[0].agent, _seats_verdict(health[0])
+    others = {
+        one.agent: _seats_verdict(one)
+        for one in health[1:]
+        if _has_verdict(one, EVEN, UNEVEN) and _seats_verdict(one) != verdict
+    }
+    if not others:
+        return f"{capital(verdict)}."
+    verdicts = {main: verdict} | others
+    return capital("; ".join(f"with {agent}, {each}" for agent, each in verdicts.items())) + "."
+
+
+def _seats_verdict(health: Health) -> str:
+    assert health.fairness is not None
     shares = [seat.win_share.mean for seat in health.seats]
-    favoured = [
-        ordinal(seat + 1)
-        for seat, share in enumerate(shares)
-        if health.seats[seat].is_unfair and share > 1 / len(shares)
-    ]
+    if health.fairness.verdict == EVEN:
+        return "the seats are even"
+    if health.fairness.verdict == TOO_FEW_GAMES:
+        suspects = [
+            f"the {ordinal(seat + 1)} ({number(shares[seat], is_share=True, digits=0)})"
+            for seat in health.fairness.suspects[:_MOST_SUSPECTS]
+            if abs(shares[seat] - 1 / len(shares)) > NEGLIGIBLE_CHANGE / 2
+        ]
+        verb = "suspect is" if len(suspects) == 1 else "suspects are"
+        named = f": the {verb} {joined(suspects)}" * bool(suspects)
+        return f"too few games to tell whether the seats are even{named}"
+    unfair = [seat for seat, result in enumerate(health.seats) if result.is_unfair]
+    favoured = [seat for seat in unfair if shares[seat] > 1 / len(shares)]
+    seats = joined(ordinal(seat + 1) for seat in favoured or unfair)
     if favoured:
-        verb = "seat has" if len(favoured) == 1 else "seats have"
-        return f"the {joined(favoured)} {verb} an advantage"
-    if health.seats[worst := shares.index(min(shares))].is_unfair:
-        return f"the {ordinal(worst + 1)} seat is at a disadvantage"
-    return _EVEN
+        return f"the {seats} {'seat has' if len(favoured) == 1 else 'seats have'} an advantage"
+    return f"the {seats} {'seat is' if len(unfair) == 1 else 'seats are'} at a disadvantage"
+
+
+def _second_opinion(health: Health) -> str:
+    if not _has_verdict(health, UNEVEN):
+        return f"With {health.agent} ({counted(health.games, 'game')}), {_seats_verdict(health)}."
+    best = max(range(len(health.seats)), key=lambda seat: health.seats[seat].win_share.mean)
+    share = phrase(health.seats[best].win_share, is_share=True)
+    return f"With {health.agent} the {ordinal(best + 1)} seat wins {share}."
 
 
 def _seat_shares(health: Health) -> str:
@@ -112,8 +135,6 @@ def _seat_shares(health: Health) -> str:
 
 def health_sections(findings: Findings) -> list[Section]:
     health = findings.health
-    if not health:
-        return []
     sections = [_seats(health)] if findings.seats > 1 else []
     sections += [_course(health), _sources(health)]
     if health[0].flows:
@@ -142,10 +163,14 @@ def _seats(health: Sequence[Health]) -> Section:
 
 
 def _course(health: Sequence[Health]) -> Section:
+    """A row for each measure in the tables of `measures.py`, then the ways in which games end."""
     rows: list[list[Cell | str]] = [
-        [capital(what.label), *(cell(one.means[what.key], what.is_share) for one in health)]
-        for what in (ROUNDS, SCORE, MARGIN, LEAD_CHANGES, COMEBACKS)
-        if what.key in health[0].means
+        [
+            capital(measure.label),
+            *(cell(one.means[measure.key], measure.is_share) for one in health),
+        ]
+        for measure in FOR_ALL_GAMES | FOR_GAMES_WITH_RIVALS
+        if measure.key in health[0].means
     ]
     for cause in dict.fromkeys(cause for one in health for cause in one.end_causes):
         shares = [cell(one.end_causes.get(cause), is_share=True) for one in health]
@@ -225,7 +250,7 @@ def _offers(health: Sequence[Health], gains: Sequence[OfferGains]) -> Section:
     return Section("Between players", blocks)
 
 
-def _skill(matches: Sequence[Skill]) -> Section:
+def _skill(matches: Sequence[HeadToHead]) -> Section:
     rows: list[list[Cell | str]] = [
         [
             f"{match.stronger} against {match.weaker}",

@@ -1,6 +1,6 @@
-"""How often 95% intervals hold the truth, over whole runs in which the truth is known.
+"""How often 95% intervals hold the truth, over whole tournaments in which the truth is known.
 
-For more runs than the tests make: python -m tests.arena.calibration 1000
+For more runs than the tests make: python -m tests.arena.tournament.calibration 1000
 """
 
 import sys
@@ -9,9 +9,9 @@ from collections import defaultdict
 
 import numpy as np
 
-from future_energy_env.arena import run_balance, run_tournament
+from future_energy_env.arena import run_tournament
 from future_energy_env.arena.tournament.ratings import MEAN_RATING
-from tests.arena.helpers import reordered_contracts, short_game
+from tests.arena.helpers import short_game
 
 
 def _covers(estimate, truth):
@@ -36,20 +36,6 @@ def identical_agents(runs):
     return {name: float(np.mean(values)) for name, values in seen.items()}
 
 
-def identical_rules(runs):
-    """The share of effects' intervals that cover zero, and of runs that call an effect clear."""
-    game, seen = short_game(max_rounds=4), defaultdict(list)
-    settings = {"vary": {"contracts": [reordered_contracts(game)]}, "deals": 150, "strong": None}
-    for seed in range(runs):
-        with tempfile.TemporaryDirectory() as out:
-            effects = run_balance(game, seed=seed, out=out, **settings).findings.effects
-        # The number of rounds cannot vary here, and an interval of no width would flatter us.
-        main = [e for e in effects if e.measure.is_main and e.effect.error]
-        seen["effect"] += [_covers(e.effect, 0) for e in main]
-        seen["false effect"].append(any(e.verdict == "clear" for e in main))
-    return {name: float(np.mean(values)) for name, values in seen.items()}
-
-
 if __name__ == "__main__":
-    for name, share in (identical_agents(n := int(sys.argv[1])) | identical_rules(n)).items():
+    for name, share in identical_agents(int(sys.argv[1])).items():
         print(f"{name}: {share:.1%}")

@@ -5,7 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 from future_energy_env.compiled import bit, count, is_legal, members, only_if, rule
-from future_energy_env.core.balance_hooks import Deck, Intervention, Study, Use, adding
+from future_energy_env.core.balance_hooks import (
+    BalanceHooks,
+    Deck,
+    EventCount,
+    Intervention,
+    adding,
+)
 from future_energy_env.games.power_grid.engine.records import Position, Rules
 from future_energy_env.games.power_grid.engine.terms import Act, Event, Phase
 from future_energy_env.games.power_grid.setup.components import FUELS
@@ -28,7 +34,7 @@ def cards_for(rules: Rules, state: Position, deck: int, player: int) -> int:
     return plants
 
 
-def study(variant: Variant) -> Study:
+def balance_hooks(variant: Variant) -> BalanceHooks:
     plants = [f"plant {number}" for number in variant.numbers]
     seats = variant.num_players
     places = [
@@ -36,10 +42,10 @@ def study(variant: Variant) -> Study:
         for place in range(seats if variant.options.order is None else 0)
     ]
     uses = [
-        Use("Plants bought", Event.SALE, plants),
-        Use("Plants scrapped", Event.DECISION, plants, Act.SCRAP),
-        Use("Fuel bought", Event.FUEL_BOUGHT, FUELS),
-        Use("Cities built in", Event.CITY_BUILT, variant.cities),
+        EventCount("Plants bought", Event.SALE, plants),
+        EventCount("Plants scrapped", Event.DECISION, plants, Act.SCRAP),
+        EventCount("Fuel bought", Event.FUEL_BOUGHT, FUELS),
+        EventCount("Cities built in", Event.CITY_BUILT, variant.cities),
     ]
     deck = Deck(
         "plant",
@@ -56,14 +62,25 @@ def study(variant: Variant) -> Study:
         for n in variant.numbers
         if n not in reserved.values()
     ]
-    return Study(
+    return BalanceHooks(
         uses=uses,
         interventions=[*places, *reservations],
         standing=standing,
         decks=[deck],
         cards_for=cards_for,
-        has_strong_policy=True,
+        setup=f"the map {variant.map_name}",
+        unused_keys=_unused_keys(variant),
     )
+
+
+def _unused_keys(variant: Variant) -> dict[str, str]:
+    parts = variant.components
+    unused = {f"maps.{name}": f"map={name}" for name in parts.maps if name != variant.map_name}
+    unused |= {f"players.{count}": f"num_players={count}" for count in parts.players}
+    del unused[f"players.{variant.num_players}"]
+    if not variant.is_short:
+        unused["short_two_players"] = "num_players=2 and two_players=short"
+    return unused
 
 
 def _placing(seats: int, place: int) -> Callable[[int], dict[str, Any]]:

@@ -14,12 +14,12 @@ from future_energy_env.compiled import (
     shift_right,
 )
 from future_energy_env.core.balance_hooks import (
+    BalanceHooks,
     Deck,
+    EventCount,
     Exchange,
     Intervention,
     Offer,
-    Study,
-    Use,
     adding,
 )
 from future_energy_env.games.future_energy.engine.records import Position, Rules
@@ -33,6 +33,16 @@ from future_energy_env.games.future_energy.setup.variant import Variant
 from future_energy_env.io.schema import fold
 
 _STARTING, _TILES, _CONTRACTS, _PUBLIC, _GROUNDS = range(5)  # the decks
+_KEYS_OF_MODULES = {
+    "largest_grid": ["points.largest_grid"],
+    "public_contracts": [
+        "public_contracts",
+        "prices.public_contract",
+        "supply.wildcards",
+        "cards_before_purchase",
+    ],
+    "new_grounds": ["new_grounds", "limits.nuclear_board"],
+}
 _CAVEAT = (
     "The boards and cards that come with this package are stand-ins for the published ones. "
     "Results hold for the components that were played."
@@ -47,7 +57,7 @@ def standing(rules: Rules, state: Position, player: int) -> float:
 
 @rule
 def cards_for(rules: Rules, state: Position, deck: int, player: int) -> int:
-    """A tile is on offer if the crew can be moved to one."""
+    """A tile or a new ground can be taken if the crew can move to its site."""
     if deck == _STARTING:
         return shift_right(state.contracts[player], rules.num_contracts)
     found = 0
@@ -63,26 +73,26 @@ def cards_for(rules: Rules, state: Position, deck: int, player: int) -> int:
     return found
 
 
-def study(variant: Variant) -> Study:
+def balance_hooks(variant: Variant) -> BalanceHooks:
     components = variant.components
     uses = [
-        Use("Tiles taken", Event.TILE_TAKEN, Tile.labels()),
-        Use("Contracts taken", Event.DECISION, list(components.contracts), Act.CONTRACT),
-        Use("Contracts completed", Event.COMPLETION, variant.cards),
-        Use("Sites built on", Event.PLANT_BUILT, variant.spaces),
+        EventCount("Tiles taken", Event.TILE_TAKEN, Tile.labels()),
+        EventCount("Contracts taken", Event.DECISION, list(components.contracts), Act.CONTRACT),
+        EventCount("Contracts completed", Event.COMPLETION, variant.cards),
+        EventCount("Sites built on", Event.PLANT_BUILT, variant.spaces),
     ]
     if variant.has_public_contracts:
-        uses.append(Use("Public contracts used", Event.PUBLIC_USED, variant.publics))
+        uses.append(EventCount("Public contracts used", Event.PUBLIC_USED, variant.publics))
     if variant.has_new_grounds:
-        uses.append(Use("New grounds used", Event.NEW_GROUND, variant.grounds))
-    decks, out_of_play = _decks(variant), dict[str, str]()
+        uses.append(EventCount("New grounds used", Event.NEW_GROUND, variant.grounds))
+    decks, unused_gifts = _decks(variant), dict[str, str]()
     for deck, names, module in (
         (decks[_PUBLIC], variant.publics, "public_contracts"),
         (decks[_GROUNDS], variant.grounds, "new_grounds"),
     ):
         if not deck.names:
-            out_of_play |= dict.fromkeys([deck.group, *names], f"add --set modules={module}")
-    return Study(
+            unused_gifts |= dict.fromkeys([deck.group, *names], f"modules={module}")
+    return BalanceHooks(
         uses=uses,
         exchanges=[Exchange("Tolls paid", Event.TOLL, by_amount=True)],
         offers=[Offer("Joint builds", Event.OFFER, Event.JOINT_BUILD, Act.DECLINE)],
@@ -90,10 +100,33 @@ def study(variant: Variant) -> Study:
         standing=standing,
         decks=decks,
         cards_for=cards_for,
-        out_of_play=out_of_play,
-        has_strong_policy=True,
+        unused_gifts=unused_gifts,
+        setup=f"the {_board_name(variant, str(variant.num_players))} board",
+        unused_keys=_unused_keys(variant),
         caveat=_CAVEAT,
     )
+
+
+def _board_name(variant: Variant, count: str) -> str:
+    """As the table `boards` spells it."""
+    parts = variant.components
+    return next(name for name in parts.boards if fold(name) == fold(parts.players[count].board))
+
+
+def _unused_keys(variant: Variant) -> dict[str, str]:
+    parts, options, own = variant.components, variant.options, str(variant.num_players)
+    unused = {f"boards.{name}": f"players.{own}.board={name}" for name in parts.boards}
+    for count in (count for count in parts.players if count != own):
+        unused[f"players.{count}"] = f"num_players={count}"
+    for count in parts.players:
+        unused[f"boards.{_board_name(variant, count)}"] = f"num_players={count}"
+    del unused[f"boards.{_board_name(variant, own)}"]
+    for module, keys in _KEYS_OF_MODULES.items():
+        if module not in options.modules:
+            unused |= dict.fromkeys(keys, f"modules={module}")
+    if not options.joint_building:
+        unused["prices.joint_build"] = "joint_building=true"
+    return unused
 
 
 def _decks(variant: Variant) -> list[Deck]:
@@ -157,7 +190,7 @@ def _interventions(variant: Variant, decks: list[Deck]) -> Iterator[Intervention
         value = f"starting_contracts.{name}.points"
         yield from giving(_STARTING, "given_contracts", name, len(card.icons), value)
     for name in decks[_TILES].names:
-        # Each is a kind of its own, and the first turn suits some far better than others.
+        # Tiles are not compared with each other: some suit a first turn far better than others.
         yield from giving(_TILES, "given_tiles", name, NONE, "")
     for name, card in parts.contracts.items():
         value = f"contracts.{name}.points"

@@ -83,15 +83,6 @@ def test_every_game_gets_both_reports_at_its_extreme_player_counts(tmp_path, nam
     assert "greedy beats random" in health.answer
 
 
-def test_variants_and_things_dealt_are_corrected_together_as_the_report_says(tmp_path):
-    asked = {"vary": {"max_rounds": [3]}, "worth": "engineer", "deals": 12, "strong": None}
-    found = run_balance(short_game(), out=tmp_path, **asked).findings
-    main = [effect for effect in found.effects + found.worth if effect.measure.is_main]
-    (longer,) = (effect for effect in main if effect.measure.key == "rounds")
-    assert len(found.worth) == 2
-    assert longer.p_value == pytest.approx(len(main) * 2**-11)
-
-
 def test_the_commands_play_report_and_reopen(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     entry = ["tournament", "[/bold]=greedy", "random", "--deals", "8", "--players", "2"]

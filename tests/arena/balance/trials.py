@@ -1,8 +1,8 @@
 """Whether `--cards` and `--boards` find what is there, and only that.
 
-python -m tests.arena.lab_trials planted 20     one two-space contract has 5 points more
-python -m tests.arena.lab_trials alike 20       the cards of each size are the same
-python -m tests.arena.lab_trials boards 2000    made-up effects of known size
+python -m tests.arena.balance.trials planted 20     one two-space contract has 5 points more
+python -m tests.arena.balance.trials alike 20       the cards of each size are the same
+python -m tests.arena.balance.trials boards 2000    made-up effects of known size
 """
 
 import sys
@@ -13,7 +13,7 @@ import numpy as np
 
 import future_energy_env as fe
 from future_energy_env.arena import run_balance
-from future_energy_env.arena.balance.analysis.boards import pooled
+from future_energy_env.arena.balance.boards import pool_boards
 from future_energy_env.arena.balance.run import CARD_DEALS
 from future_energy_env.arena.runs.statistics import Sums
 
@@ -56,8 +56,8 @@ def coverage(runs, boards, deals, spread, is_share=False):
             sums.add(random.random((deals, runs)) < truth)
         else:
             sums.add(truth + random.exponential(size=(deals, runs)) - 1)
-    found = [e.as_share() if is_share else e for e in pooled(each, is_generated=True).all()]
-    lows, highs = np.transpose([estimate.on_another_board() for estimate in found])
+    found = [e.as_share() if is_share else e for e in pool_boards(each, is_generated=True).all()]
+    lows, highs = np.transpose([estimate.prediction_interval() for estimate in found])
     holds_mean = np.mean([estimate.low <= mean <= estimate.high for estimate in found])
     return float(holds_mean), float(np.mean((lows <= truths[-1]) & (truths[-1] <= highs)))
 

@@ -1,8 +1,8 @@
 import pytest
 
 from future_energy_env.arena import run_tournament
-from tests.arena import calibration
 from tests.arena.helpers import short_game, write_bot
+from tests.arena.tournament import calibration
 
 pytestmark = pytest.mark.slow
 
@@ -12,12 +12,6 @@ def test_intervals_cover_the_truth_among_identical_agents():
     for name in ("win share", "score", "rating", "head to head"):
         assert 0.9 < shares[name] < 0.985, shares
     assert max(shares["false lead"], shares["false favour"]) <= 0.12, shares
-
-
-def test_intervals_cover_zero_between_identical_rules():
-    shares = calibration.identical_rules(runs=60)
-    assert 0.915 < shares["effect"] < 0.98, shares
-    assert shares["false effect"] <= 0.12, shares
 
 
 @pytest.mark.parametrize("copies", [50, 100])

@@ -1,1 +1,0 @@
-"""From stored games to figures with intervals. Only `cards` needs more memory for more games."""

@@ -1,0 +1,108 @@
+"""`Findings`: every figure of a balance run, worked out from its stored games."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from future_energy_env.arena.balance import agents
+from future_energy_env.arena.balance.agents import AgentEstimate, AgentGap, Disagreement, HeadToHead
+from future_energy_env.arena.balance.boards import Robustness, robustness
+from future_energy_env.arena.balance.cards import CardFindings, judge_cards
+from future_energy_env.arena.balance.effects import (
+    CLEAR,
+    NOT_MEASURED,
+    PairedEffect,
+    effects_and_worth,
+)
+from future_energy_env.arena.balance.health import Health, OfferGains, check_health, offer_gains
+from future_energy_env.arena.balance.measures import Measure, seat_advantage
+from future_energy_env.arena.balance.series import series, series_by_agent
+from future_energy_env.arena.balance.tuning import Tuning, tuning_results
+from future_energy_env.arena.runs.statistics import ALPHA
+from future_energy_env.arena.runs.storage.reader import Forfeits, StoredRun, count_forfeits
+
+_TAKERS_GAIN = Measure("takers_gain", "the gain from accepting an offer")
+
+
+@dataclass(frozen=True)
+class Findings:
+    """A part is empty unless the run asked for it. The field names are the keys of the JSON."""
+
+    seats: int
+    games: int
+    agents: list[str]  # the main one first
+    health: list[Health]  # one for each agent
+    offer_gains: list[OfferGains]
+    skill: list[HeadToHead]
+    effects: list[PairedEffect]  # of the variants
+    worth: list[PairedEffect]  # of the gifts
+    disagreements: list[Disagreement]
+    tuning: Tuning | None
+    forfeits: list[Forfeits]
+    base: list[AgentEstimate]  # the main measures of the unchanged game
+    gaps: list[AgentGap]  # where agents differ, in those or in an effect
+    unsettled_gaps: list[AgentGap]  # where the games are too few to tell whether they do
+    cards: CardFindings | None
+    retrained: dict[str, HeadToHead]  # by variant: its policy against the one that it started from
+    boards: list[Robustness]
+
+
+def analyse(run: StoredRun) -> Findings:
+    baselines = series_by_agent(run, "baseline")
+    is_health_check = not any(
+        each.role in ("variant", "given", "trial", "card") for each in run.conditions
+    )
+    health = [
+        check_health(run, numbers, len(baselines))
+        for numbers in baselines.values()
+        if is_health_check
+    ]
+    refusals = series_by_agent(run, "refusal").values()
+    gains = [found for numbers in refusals if (found := offer_gains(run, numbers))]
+    of_variants, of_gifts = effects_and_worth(run)
+    effects, base = of_variants + of_gifts, agents.baseline_estimates(run)
+    gaps, unsettled = agents.compare_agents(base, effects)
+    return Findings(
+        seats=run.settings["options"]["num_players"],
+        games=sum(run.played),
+        agents=list(baselines) or [run.entrants[0].name],
+        health=health,
+        offer_gains=gains,
+        skill=[agents.head_to_head(run, numbers) for numbers in series(run, "skill").values()],
+        effects=of_variants,
+        worth=of_gifts,
+        disagreements=agents.disagreements(gaps, effects),
+        tuning=tuning_results(run) if run.find("trial") else None,
+        forfeits=count_forfeits(run),
+        base=base,
+        gaps=gaps,
+        unsettled_gaps=unsettled,
+        cards=judge_cards(run) if "card_deals" in run.settings else None,
+        retrained={
+            label: agents.head_to_head(run, numbers)
+            for (label, _), numbers in series(run, "retrained").items()
+        },
+        boards=list(_over_boards(base, health, gains, effects)) if "boards" in run.settings else [],
+    )
+
+
+def _over_boards(
+    base: Sequence[AgentEstimate],
+    health: Sequence[Health],
+    gains: Sequence[OfferGains],
+    effects: Sequence[PairedEffect],
+) -> Iterator[Robustness]:
+    unfair = {
+        (one.agent, seat_advantage(number))
+        for one in health
+        for number, seat in enumerate(one.seats)
+        if seat.is_unfair
+    }
+    for b in base:
+        yield robustness("", b.agent, b.measure, b.value, (b.agent, b.measure) in unfair)
+    for gain in gains:
+        if (value := gain.score["taker"]).deals:
+            is_clear = value.p_value() < ALPHA / len(gains)
+            yield robustness(gain.title, gain.agent, _TAKERS_GAIN, value, is_clear)
+    for e in effects:
+        if e.measure.is_main and e.verdict != NOT_MEASURED:
+            yield robustness(e.change, e.agent, e.measure, e.effect, e.verdict == CLEAR)
