@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from future_energy_env.cli import common, records
-from future_energy_env.core.transcript import transcript
+from future_energy_env.core.records import transcript
 from future_energy_env.io.errors import OptionError, require_extra
 from future_energy_env.io.files import write_text
 from future_energy_env.table import replay_page

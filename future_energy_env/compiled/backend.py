@@ -20,8 +20,6 @@ from future_energy_env.core.backend import (
     NOBODY,
     NONE,
     Backend,
-    Floats,
-    Masks,
     Positions,
     Results,
     Streams,
@@ -38,6 +36,7 @@ _LOGGED_DECISIONS = 4  # how many decisions' events one call of `apply_one` can 
 _EVENT_BYTES = 4 * EVENT_FIELDS
 _MOST_CACHED = 6 << 20  # bytes of observations that can be expected to stay in the CPU's cache
 _REWARD_CODES = {reward.label: int(reward) for reward in Reward}
+_FLOAT, _INT, _BOOL = np.dtype(np.float32), np.dtype(np.int32), np.dtype(bool)
 _FIRST_ROW, _NO_DRAFT = np.zeros(1, np.int64), np.empty(0, np.float32)
 
 
@@ -53,13 +52,25 @@ class _Buffers(threading.local):
     def __init__(self, position_dtype: np.dtype[Any], num_actions: int) -> None:
         rows = _LOGGED_DECISIONS * (1 + position_dtype["events"].shape[0])
         events = np.empty((rows, EVENT_FIELDS), np.int32)
-        self.events = events, events.data.cast("B")
+        raw = events.data.cast("B")
+        # With the bytes of the first n events ready for each n, since slicing takes time.
+        self.events = events, [raw[: n * _EVENT_BYTES] for n in range(rows + 1)]
         self.actions = np.empty(num_actions, np.int64)
 
 
-def _unchecked(name: str) -> Any:
-    """A kernel, loaded at first use, that skips Numba's check of its arguments' types."""
-    return functools.cached_property(lambda self: getattr(self.engine.kernels.unchecked, name))
+def _kernel(name: str, *, checked: bool = True, takes_rules: bool = True) -> Any:
+    """A kernel of `templates/kernels.py` as a method. It loads at first use, and costs no frame.
+
+    Numba's check of the arguments' types can take longer than the kernel. It is skipped only
+    where core has made all the arrays itself.
+    """
+
+    def load(backend: "CompiledBackend") -> Any:
+        unit = backend.engine.kernels
+        kernel = getattr(unit if checked else unit.unchecked, name)
+        return functools.partial(kernel, backend.rules) if takes_rules else kernel
+
+    return functools.cached_property(load)
 
 
 class CompiledBackend(Backend):
@@ -70,14 +81,24 @@ class CompiledBackend(Backend):
         rules: This variant's `Rules` record, in an array of one.
     """
 
-    _deal_one = _unchecked("deal_one")
-    _apply_one = _unchecked("apply_one")
-    _list_one = _unchecked("list_one")
-    _mask_one = _unchecked("mask_one")
-    _observe_one = _unchecked("observe_one")
-    _observe_with_mask = _unchecked("observe_with_mask")
-    _resample_one = _unchecked("resample_one")
-    _result_rows = _unchecked("result_rows")
+    observe = _kernel("observe_one", checked=False)
+    mask = _kernel("mask_one", checked=False, takes_rules=False)
+    observe_with_mask = _kernel("observe_with_mask", checked=False)
+    resample = _kernel("resample_one", checked=False)
+    observe_rows = _kernel("observe_rows")
+    mask_rows = _kernel("mask_rows", takes_rules=False)
+    first_illegal = _kernel("first_illegal", takes_rules=False)
+    deal_rows = _kernel("start_rows")
+    resample_rows = _kernel("resample_rows")
+    play_rows = _kernel("apply_rows")
+    play_and_record = _kernel("record_rows")
+    play_randomly = _kernel("play_randomly")
+    find_due = _kernel("find_due", takes_rules=False)
+    _deal_one = _kernel("deal_one", checked=False)
+    _apply_one = _kernel("apply_one", checked=False)
+    _list_one = _kernel("list_one", checked=False, takes_rules=False)
+    _refresh_one = _kernel("refresh_one", checked=False)
+    _result_rows = _kernel("result_rows", checked=False)
 
     def __init__(
         self,
@@ -97,8 +118,8 @@ class CompiledBackend(Backend):
         self._buffers = _Buffers(self._dtype, num_actions)
 
     def deal(self, seed: int, log: bytearray) -> PositionArray:
-        position, (events, raw) = np.zeros(1, self._dtype), self._buffers.events
-        log += raw[: self._deal_one(self.rules, position, seed, events) * _EVENT_BYTES]
+        position, (events, first) = np.zeros(1, self._dtype), self._buffers.events
+        log += first[self._deal_one(position, seed, events)]
         self.play_forced(position, log)
         return position
 
@@ -110,12 +131,12 @@ class CompiledBackend(Backend):
         return actions[: self._list_one(position, actions)].tolist()  # type: ignore[no-any-return]
 
     def play(self, position: PositionArray, action: int, log: bytearray) -> int:
-        events, raw = self._buffers.events
+        events, first = self._buffers.events
         while True:  # again only after more forced moves than the buffer has room for
-            logged, player, action = self._apply_one(self.rules, position, action, events)
+            logged, player, action = self._apply_one(position, action, events)
             if logged < 0:
                 return ILLEGAL
-            log += raw[: logged * _EVENT_BYTES]
+            log += first[logged]
             if action < 0:
                 return player  # type: ignore[no-any-return]
 
@@ -126,24 +147,10 @@ class CompiledBackend(Backend):
     def refresh(self, position: PositionArray, player: int = NOBODY) -> None:
         if player != NOBODY:
             position["player"] = player
-        self.engine.kernels.unchecked.refresh_one(self.rules, position)
-
-    def observe(self, position: PositionArray, seat: int, out: Floats) -> None:
-        self._observe_one(self.rules, position, seat, out)
-
-    def mask(self, position: PositionArray, seat: int, out: Masks) -> None:
-        self._mask_one(position, seat, out)
-
-    def observe_with_mask(
-        self, position: PositionArray, seat: int, out: Floats, mask: Masks
-    ) -> None:
-        self._observe_with_mask(self.rules, position, seat, out, mask)
-
-    def resample(self, position: PositionArray, seat: int, seed: int) -> None:
-        self._resample_one(self.rules, position, seat, seed)
+        self._refresh_one(position)
 
     def scores(self, position: PositionArray) -> list[int]:
-        scores: list[int] = position["points"][0, : self.num_players].tolist()
+        scores: list[int] = position["points"].tolist()[0][: self.num_players]
         return scores
 
     def tiebreaks(self, position: PositionArray) -> list[int]:
@@ -188,7 +195,7 @@ class CompiledBackend(Backend):
     # NumPy copies a record field by field, which is many times slower than copying its bytes.
 
     def copy(self, position: PositionArray) -> PositionArray:
-        return np.frombuffer(bytearray(position.data.cast("B")), self._dtype)
+        return np.frombuffer(bytearray(position.tobytes()), self._dtype)
 
     def to_bytes(self, position: PositionArray) -> bytes:
         return position.tobytes()
@@ -200,7 +207,7 @@ class CompiledBackend(Backend):
         return np.frombuffer(bytearray().join(each.tobytes() for each in positions), self._dtype)
 
     def take(self, positions: Positions, rows: Numbers) -> Positions:
-        return _bytes_of(positions).take(rows, axis=0).reshape(-1).view(self._dtype)
+        return np.frombuffer(_bytes_of(positions).take(rows, axis=0), self._dtype)
 
     def put(self, positions: Positions, rows: Numbers, others: Positions) -> None:
         _bytes_of(positions)[rows] = _bytes_of(others)
@@ -231,18 +238,6 @@ class CompiledBackend(Backend):
     def tiebreak_rows(self, positions: Positions) -> Numbers:
         return positions["tiebreak"][:, : self.num_players]
 
-    def observe_rows(
-        self, positions: Positions, rows: Numbers, seats: Numbers, out: Floats
-    ) -> None:
-        self.engine.kernels.observe_rows(self.rules, positions, rows, seats, out)
-
-    def mask_rows(self, positions: Positions, rows: Numbers, out: Masks) -> None:
-        self.engine.kernels.mask_rows(positions, rows, out)
-
-    def first_illegal(self, positions: Positions, rows: Numbers, actions: Numbers) -> int:
-        index: int = self.engine.kernels.first_illegal(positions, rows, actions)
-        return index
-
     def random_actions(self, positions: Positions, streams: Streams) -> Numbers:
         actions = np.empty(len(positions), np.int64)
         self.engine.kernels.sample_rows(positions, streams, actions)
@@ -250,31 +245,12 @@ class CompiledBackend(Backend):
 
     def results(self, positions: Positions, reward: str) -> Results:
         shape = (len(positions), self.num_players)
-        out = Results(np.empty(shape, np.float32), np.empty(shape, np.int32), np.empty(shape, bool))
-        self._result_rows(self.rules, positions, _REWARD_CODES[reward], self.max_score, *out)
+        out = Results(np.empty(shape, _FLOAT), np.empty(shape, _INT), np.empty(shape, _BOOL))
+        self._result_rows(positions, _REWARD_CODES[reward], self.max_score, *out)
         return out
-
-    def deal_rows(self, positions: Positions, rows: Numbers, seeds: Numbers) -> None:
-        self.engine.kernels.start_rows(self.rules, positions, rows, seeds)
-
-    def resample_rows(self, positions: Positions, seats: Numbers, seeds: Numbers) -> None:
-        self.engine.kernels.resample_rows(self.rules, positions, seats, seeds)
-
-    def play_rows(self, positions: Positions, rows: Numbers, actions: Numbers) -> None:
-        self.engine.kernels.apply_rows(self.rules, positions, rows, actions)
-
-    def play_and_record(self, *arrays: Any) -> None:  # type: ignore[override]
-        self.engine.kernels.record_rows(self.rules, *arrays)
-
-    def play_randomly(self, positions: Positions, streams: Streams) -> None:
-        self.engine.kernels.play_randomly(self.rules, positions, streams)
 
     def play_deals(self, *arrays: Any) -> None:  # type: ignore[override]
         self.engine.kernels.play_deals(self.rules, self.blank(1), *arrays)
-
-    def find_due(self, *arrays: Any) -> bool:  # type: ignore[override]
-        is_any_due: bool = self.engine.kernels.find_due(*arrays)
-        return is_any_due
 
     def step_batch(
         self, reward: str, batch_bytes: int, positions: Positions, *arrays: NDArray[Any]

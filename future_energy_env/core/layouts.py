@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 @dataclass(frozen=True)
 class Block:
-    """`count` rows of the same features, one row after another from `offset`.
+    """A part of the observation: `count` rows of the same features, starting at `offset`.
 
     A feature named in `references` points to row r of another block, as (r + 1) / that block's
     count. Zero points to nothing.
@@ -56,7 +56,7 @@ class ObservationLayout(Mapping[str, Block]):
 
 @dataclass(frozen=True)
 class ActionGroup:
-    """The actions of one kind: `variants` in a row for each row of the observation's `block`.
+    """The actions of one kind: `variants` consecutive ids for each row of the observed `block`.
 
     A kind that concerns no part of the table has no block, and `variants` actions in all.
     """

@@ -1,5 +1,8 @@
 """Finding a game by name, and making a variant of it."""
 
+import contextlib
+import functools
+import json
 import os
 import pkgutil
 from collections.abc import Mapping
@@ -68,13 +71,26 @@ def load_game(
         if key not in known:
             raise OptionError(unknown("option", key, known))
     checked = validate(ruleset.options_schema, options, OptionError)
-    parts = load_components(ruleset, components, overrides, checked.num_players)
+    own = None if _is_shipped(ruleset, components) else components
+    parts = load_components(ruleset, own, overrides, checked.num_players)
     game = Game(ruleset(checked, parts), reward, on_illegal, observe_rules)
     if components is not None:
         game.source = (
             Path(components).name if isinstance(components, str | os.PathLike) else "your own"
         )
     return game
+
+
+def _is_shipped(ruleset: type[Ruleset], components: ComponentSource) -> bool:
+    """Every pickle of a game holds its components, and checking them would double its load time."""
+    with contextlib.suppress(TypeError, ValueError, RecursionError):
+        return type(components) is dict and json.dumps(components) == _shipped_json(ruleset)
+    return False
+
+
+@functools.cache
+def _shipped_json(ruleset: type[Ruleset]) -> str:
+    return json.dumps(load_components(ruleset, None).model_dump(mode="json"))
 
 
 def generate_components(game: str, seed: int = 0) -> dict[str, Any]:

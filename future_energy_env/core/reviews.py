@@ -1,4 +1,4 @@
-"""What a review found. The agents' package makes one, and the table shows it."""
+"""The result of a review. It is in core because the agents make one, and the table shows it."""
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -20,9 +20,9 @@ class Verdict:
     best: str
     """The name of the action that the review's `judge` would play."""
     cost: float
-    """What it lost against that, in the review's `unit`; 0 if it did as well or better."""
+    """How much worse it is than `best`, in the review's `unit`; 0 if it did as well or better."""
     error: float
-    """The standard error of the cost. It is of the sampling alone."""
+    """The standard error of the cost. It covers only sampling noise."""
     worlds: int
     """In how many determinizations both moves were played out; 0 if they are the same move."""
     is_mistake: bool
@@ -36,13 +36,13 @@ class Review:
     record: Record
     """The game that was reviewed."""
     unit: str
-    """Of costs and outlooks: "win_chance", from 0 to 1, or in solo play "score"."""
+    """The unit of costs and outlooks: "win_chance", from 0 to 1, or in solo play "score"."""
     source: str
-    """Of the chances: "network", for a policy with `win_chances`, or else "playouts"."""
+    """What estimated the chances: "network", for a policy with `win_chances`, or "playouts"."""
     verdicts: tuple[Verdict, ...]
     """In the order of play. A substitute's moves after a forfeit have none."""
     outlook: dict[int, tuple[float, ...]]
-    """After so many moves, each seat's chance of winning, or the expected score."""
+    """By the number of moves played: each seat's chance of winning, or the expected score."""
     is_complete: bool
     """False if it was stopped, and so holds only some of the decisions."""
     judge: str
@@ -73,6 +73,8 @@ class Review:
 
 
 class Reviewer(Protocol):
+    """How the table asks for a review."""
+
     def __call__(
         self, record: Record, *, progress: Callable[[int, int], None], stop: Callable[[], bool]
     ) -> Review: ...

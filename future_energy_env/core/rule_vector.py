@@ -1,7 +1,8 @@
-"""A variant's rule numbers and options as one vector, with slots that its schemas lay down.
+"""`Game.rule_vector`: a variant's rule numbers and options, scaled for a network's input.
 
-What has no fixed slots is left out: named cards and boards, which the observation describes, and
-options that give a set-up, which would leak it.
+The game's schemas decide the entries, so all its variants have the same ones. Two things are left
+out: named cards and boards, which the observation describes, and options that fix the set-up,
+which would leak it.
 """
 
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from future_energy_env.io.shapes import Shape, shape_of
 
 
 def scaled_rules(ruleset: Ruleset) -> dict[str, float]:
-    """Each slot by name, in an order that is the same for all variants of the game."""
+    """Each entry by name, in an order that is the same for all variants of the game."""
     in_force: dict[str, Any] = getattr(ruleset, "options_in_force", dict)()
     options = ruleset.options.model_dump(mode="json") | in_force
     defaults = ruleset.options_schema.model_validate({}).model_dump(mode="json")
@@ -31,7 +32,7 @@ def scaled_rules(ruleset: Ruleset) -> dict[str, float]:
             yield from ((f"{name}={choice}", float(choice in chosen)) for choice in choices)
         elif shape.kind in (int, bool):
             yield name, _scaled(value, usual)
-        for key, part in _inner(shape):
+        for key, part in _children(shape):
             nearest = min(key, len(usual) - 1) if usual and isinstance(key, int) else key
             yield from slots(part, f"{name}.{key}", _entry(value, key), _entry(usual, nearest))
 
@@ -46,7 +47,8 @@ def scaled_rules(ruleset: Ruleset) -> dict[str, float]:
     }
 
 
-def _inner(shape: Shape) -> list[tuple[Any, Shape]]:
+def _children(shape: Shape) -> list[tuple[Any, Shape]]:
+    """The keys and shapes in a table, list or model, as far as the schema fixes them."""
     if shape.kind is dict:
         return [(key, shape.parts[1]) for key in shape.parts[0].choices]
     if shape.kind is list:
@@ -61,7 +63,7 @@ def _entry(container: Any, key: Any) -> Any:
 
 
 def _scaled(value: int | None, usual: int | None) -> float:
-    """The shipped number becomes one half, so changes near it show most. Only a gap becomes 0."""
+    """The shipped number maps to 0.5, where changes show most. Only a missing number maps to 0."""
     if value is None or isinstance(value, bool):
         return float(bool(value))
     return (value + 1) / (value + 1 + (usual or 0) + 1)

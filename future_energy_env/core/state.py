@@ -14,9 +14,9 @@ from future_energy_env.core.definition import AnyGame
 from future_energy_env.core.history import Event, chosen_moves, in_words
 from future_energy_env.core.pickling import public
 from future_energy_env.core.picture import paint
-from future_energy_env.core.prompt import prompt_text
 from future_energy_env.core.ruleset import seat_name
 from future_energy_env.core.seeds import check_seed
+from future_energy_env.core.text import prompt_text
 from future_energy_env.io.checks import check_action, check_whole
 from future_energy_env.io.errors import IllegalActionError, listing
 from future_energy_env.io.files import PathLike, write_json
@@ -165,7 +165,7 @@ class State:
 
     def payoffs(self) -> list[float]:
         """The sum of each seat's rewards so far, under the game's `reward`."""
-        payoffs: list[float] = self.results().payoffs[0].tolist()
+        payoffs: list[float] = self.results().payoffs.tolist()[0]
         return payoffs
 
     def results(self, reward: str | None = None) -> Results:

@@ -300,7 +300,7 @@ BAD = {
     "seed must .* not 0.5": lambda s: s.act("greedy", 0.5),
     r"out must .* not of shape \(2, ": lambda s: s.observation(out=WIDE[:2]),
     "out must .* type float64": lambda s: s.observation(out=WIDE.astype(float)),
-    "out must .* scattered": lambda s: s.observation(out=np.asfortranarray(WIDE)),
+    "out must .* non-contiguous": lambda s: s.observation(out=np.asfortranarray(WIDE)),
     "out must .* not a list": lambda s: s.action_mask(out=[]),
     "one for each of the 3 seats, not 2": lambda s: s.play_out(["greedy"] * 2),
     "unknown agent 'gready'": lambda s: s.play_out(["greedy", "greedy", "gready"]),

@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 
 import future_energy_env as fe
-from future_energy_env.core.transcript import transcript
+from future_energy_env.core.records import transcript
 from tests.support import walk
 
 FOLDER = Path(__file__).parent

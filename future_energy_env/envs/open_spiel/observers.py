@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from future_energy_env.core.game import Game
-from future_energy_env.core.prompt import table_text
 from future_energy_env.core.ruleset import seat_name
+from future_energy_env.core.text import table_text
 from future_energy_env.envs.open_spiel.state import SpielState
 
 

@@ -12,10 +12,10 @@ from typing import Any
 import pyspiel
 
 from future_energy_env.core.game import Game
-from future_energy_env.core.prompt import table_text
 from future_energy_env.core.ruleset import seat_name
 from future_energy_env.core.seeds import child_seed
 from future_energy_env.core.state import State, View
+from future_energy_env.core.text import table_text
 from future_energy_env.io.errors import IllegalActionError, InputError
 
 OUTCOMES = 256
