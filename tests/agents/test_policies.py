@@ -158,6 +158,18 @@ def test_a_policy_of_the_first_release_is_played_the_fast_way():
     assert PolicyFile(ROOT / "tests/samples/format_1/run/policy.onnx").network is not None
 
 
+def test_only_a_file_of_format_1_has_its_weights_looked_for_in_the_graph(tmp_path):
+    old = PolicyFile(shipped_path("ppo_v0", GAME.name)).network
+
+    def name_them(onnx, graph):
+        for name in {"weights", "embeddings"} - {tensor.name for tensor in graph.initializer}:
+            graph.initializer.append(onnx.numpy_helper.from_array(old.arrays[name], name))
+
+    assert PolicyFile(edited(tmp_path, format=2)).network is None
+    named = PolicyFile(edited(tmp_path, name_them, format=2)).network
+    assert all((named.arrays[name] == array).all() for name, array in old.arrays.items())
+
+
 def test_bad_input_is_named():
     policy = load_policy("PPO_v0", GAME)
     with pytest.raises(fe.OptionError, match="ppo_v0"):

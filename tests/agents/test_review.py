@@ -57,6 +57,13 @@ def test_the_seed_decides_the_review_and_threads_and_seats_do_not():
     assert quick_review(review.record, seats=[1], seed=1).verdicts != own
 
 
+def test_a_policys_review_is_the_same_on_any_number_of_threads():
+    record = played(fe.load_game("future_energy").new_state(0), 2, "random")
+    review = quick_review(record, policy="ppo_v1")
+    assert (review.judge, review.note, review.settings["policy"]) == ("guided", "", "ppo_v1")
+    assert quick_review(record, policy="ppo_v1", threads=3) == review
+
+
 @pytest.mark.parametrize(("money", "judge"), [(50, "guided"), (51, "mcts")])
 def test_a_planted_blunder_is_the_costliest_move(money, judge):
     game = fe.load_game("power_grid", num_players=2, order=[0, 1], overrides={MONEY: money})

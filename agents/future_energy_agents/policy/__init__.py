@@ -50,16 +50,14 @@ class PolicySource(SlowToLoad):
         return file
 
     def policy_for(self, game: Game) -> "Policy":
-        version = None if self._file else version_of(fold(self.name), game.name)
-        return Policy(self.file_for(game), game, version)
+        return Policy(self.file_for(game), game, is_shipped=self._file is None)
 
 
 @functools.cache
 def _shipped(name: str, game_id: str) -> PolicyFile:
-    version = version_of(name, game_id)
-    return (
-        PolicyFile(shipped_path(name, game_id)) if name == version else _shipped(version, game_id)
-    )
+    if (version := version_of(name, game_id)) != name:
+        return _shipped(version, game_id)
+    return PolicyFile(shipped_path(version, game_id))
 
 
 @dataclass(frozen=True)
@@ -82,38 +80,40 @@ class Policy:
     reward: str | None
     """The unit of values. None if the file does not state it: they are then its raw output."""
 
-    def __init__(self, file: PolicyFile, game: Game, version: str | None) -> None:
-        self.game, self._file, self._version = game, file, version
+    def __init__(self, file: PolicyFile, game: Game, is_shipped: bool) -> None:
+        self.game, self._file, self._is_shipped = game, file, is_shipped
         self.reward, self._scale = file.unit_of_values
 
     @property
     def name(self) -> str:
         """The version of the shipped weights, such as "ppo_v1", or else the file's name."""
-        return self._version or Path(self._file.path).name
+        path = Path(self._file.path)
+        return path.parent.name if self._is_shipped else path.name
 
     def untrained_for(self, game: Game) -> list[str]:
         """The options and component keys at which a variant is outside what it was trained for.
 
         Empty if there is none, or if the file does not record its training settings.
         """
-        return untrained_for(game, self._file.header.get("settings"), self._version is not None)
+        return untrained_for(game, self._file.header.get("settings"), self._is_shipped)
 
     def predict(self, states: States | State | View) -> Prediction:
         """The network's outputs, from what each row's mover may know. Any variant of the game."""
         states = as_states(states)
-        scores = self.score_legal(states, with_chances=True)
+        outputs = self.score_legal(states, with_chances=True)
         probabilities = np.zeros((len(states), states.game.num_actions), np.float32)
-        probabilities[scores.rows, scores.actions] = softmax(scores.rows, scores.logits)
-        scores.values[states.done] = np.nan
-        chances, seats = scores.win_chances, states.game.num_players
+        probabilities[outputs.rows, outputs.actions] = softmax(outputs.rows, outputs.logits)
+        outputs.values[states.done] = np.nan
+        chances, seats = outputs.win_chances, states.game.num_players
         if chances is not None:
             if chances.ndim != 2 or chances.shape[1] < seats:
                 raise DataError(f"{self._file.path}: win_chances needs a column for each seat")
+            # The file's columns begin with the mover's seat.
             places = (np.arange(seats) - np.maximum(states.player, 0)[:, None]) % seats
             chances = np.take_along_axis(chances, places, 1)
             with np.errstate(all="ignore"):  # renormalise over the seats that are taken
                 chances = self._file.finite("win_chances", chances / chances.sum(1, keepdims=True))
-        return Prediction(probabilities, scores.values, chances)
+        return Prediction(probabilities, outputs.values, chances)
 
     def score_legal(self, states: States, with_chances: bool = False) -> NetworkOutputs:
         game, file = states.game, self._file
@@ -124,13 +124,13 @@ class Policy:
             part = states if len(chunk) == len(states) else states.take(chunk)
             return part.observation(), part.action_mask()
 
-        scores = file.score_legal(game, len(states), observe, with_chances)
-        if scores.values is None or scores.values.size != len(states):
+        outputs = file.score_legal(game, len(states), observe, with_chances)
+        if outputs.values is None or outputs.values.size != len(states):
             raise DataError(f"{file.path}: needs an output value, with one number for each row")
-        values = file.finite("values", scores.values.reshape(-1)) / np.float32(self._scale)
+        values = file.finite("values", outputs.values.reshape(-1)) / np.float32(self._scale)
         if self.reward == "score":  # the network predicts only the points still to come
             values += states.scores()[states.rows, states.player]
-        return scores._replace(values=values)
+        return outputs._replace(values=values)
 
 
 def load_policy(name: PathLike, game: Game) -> Policy:
