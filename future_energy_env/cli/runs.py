@@ -15,7 +15,7 @@ from rich.text import Text
 
 from future_energy_env.arena.runs.reports import document
 from future_energy_env.arena.runs.results import RunResults
-from future_energy_env.arena.runs.storage.export import check_export
+from future_energy_env.arena.runs.storage.export import check_export, refuse_to_replace_other_data
 from future_energy_env.arena.runs.storage.schema import results_path
 from future_energy_env.bots.confinement import SUBMISSION_MEMORY
 from future_energy_env.cli import common
@@ -92,6 +92,7 @@ class Outputs:
         self._records = [_game_named(text) for text in records or ()]
         for path in self._exports:
             check_export(path)
+            refuse_to_replace_other_data(path.expanduser())
 
     def deliver(self, results: RunResults, out: Path | None = None) -> None:
         folder = results_path(out.expanduser()).parent if out else _folder_for(results)

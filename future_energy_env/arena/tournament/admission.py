@@ -33,9 +33,7 @@ def admit(
     named = [*names, *(failure.name for failure in failures)]
     for name in withdraw:
         if name not in known and name not in named:
-            raise OptionError(
-                f"--withdraw: {unknown('entrant', name, {**known, **dict.fromkeys(named)})}"
-            )
+            raise OptionError(f"--withdraw: {unknown('entrant', name, [*known, *named])}")
     if missing := [name for name, _ in present if name not in named and name not in withdraw]:
         raise OptionError(
             f"The tournament also has {listing(missing)}, and was left as it is. Name every "

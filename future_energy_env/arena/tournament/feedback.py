@@ -33,8 +33,9 @@ def write_feedback(public: PublicRun, path: PathLike, replays: int) -> Path:
     run, folder = public.run, GeneratedFolder(path, "feedback")
     left_out = {each["name"]: each for each in run.left_out}
     homes = file_names({**left_out, **public.numbers})
-    worst, faults = best_and_worst_games(run, replays), defaultdict(list)
-    counted, uncounted_faults = CountedGames(run, run.field), defaultdict(list)
+    worst, counted = best_and_worst_games(run, replays), CountedGames(run, run.field)
+    faults: dict[int, list[StoredFault]] = defaultdict(list)
+    uncounted_faults: dict[int, list[StoredFault]] = defaultdict(list)
     for fault in run.faults():
         counts = counted.counts(fault.condition, fault.table)
         (faults if counts else uncounted_faults)[fault.entrant].append(fault)

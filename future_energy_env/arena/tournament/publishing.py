@@ -111,7 +111,7 @@ class GeneratedFolder:
         write_text(self._list, "".join(f"{name}\n" for name in self._wanted))
 
 
-class SeatResult(NamedTuple):
+class SeatOutcome(NamedTuple):
     """How one seat did in one game. These sort from worst to best."""
 
     finished: int  # 0 if it forfeited
@@ -137,7 +137,7 @@ class PublicRun:
         self.numbers = dict(zip(names, run.field, strict=True))
 
     def replays(
-        self, folder: GeneratedFolder, within: str, chosen: Sequence[SeatResult], back: str
+        self, folder: GeneratedFolder, within: str, chosen: Sequence[SeatOutcome], back: str
     ) -> list[str]:
         """Write these games' pages, unless they are there already. Returns their files' names."""
         from future_energy_env.table.replay import replay_page  # slow to import
@@ -153,12 +153,12 @@ class PublicRun:
                 write_text(path, replay_page(record, names=names, back=back))
         return files
 
-    def _table(self, result: SeatResult) -> list[str]:
+    def _table(self, result: SeatOutcome) -> list[str]:
         seated = self.run.table(result.game, result.condition)
         return [self.run.entrants[number].name for number in seated]
 
     def games_table(
-        self, chosen: Sequence[SeatResult], links: Sequence[str], caption: str
+        self, chosen: Sequence[SeatOutcome], links: Sequence[str], caption: str
     ) -> DataTable:
         rows: list[list[Cell | str]] = [
             [
@@ -172,9 +172,9 @@ class PublicRun:
         return DataTable(["Replay", "At the table", "Place", "Score"], rows, caption, labels=2)
 
 
-def best_and_worst_games(run: StoredRun, most: int) -> dict[int, list[SeatResult]]:
+def best_and_worst_games(run: StoredRun, most: int) -> dict[int, list[SeatOutcome]]:
     """By entrant, its `most` worst and `most` best counted games, from worst to best."""
-    kept = np.empty((0, len(SeatResult._fields)), np.int64)
+    kept = np.empty((0, len(SeatOutcome._fields)), np.int64)
     for condition, chunks in enumerate(CountedGames(run, run.field).rounds()):
         for deals in chunks:
             kept = np.concatenate([kept, _seat_results(deals, condition)])
@@ -182,8 +182,8 @@ def best_and_worst_games(run: StoredRun, most: int) -> dict[int, list[SeatResult
             entrant, row = kept[:, -1], np.arange(len(kept))
             first, last = (np.searchsorted(entrant, entrant, side) for side in ("left", "right"))
             kept = kept[(row < first + most) | (row >= last - most)]
-    found: dict[int, list[SeatResult]] = {number: [] for number in run.field}
-    for result in map(SeatResult._make, kept.tolist()):
+    found: dict[int, list[SeatOutcome]] = {number: [] for number in run.field}
+    for result in map(SeatOutcome._make, kept.tolist()):
         found[result.entrant].append(result)
     return found
 

@@ -12,7 +12,7 @@ from future_energy_env.arena.tournament import leaderboard
 from future_energy_env.arena.tournament.publishing import (
     GeneratedFolder,
     PublicRun,
-    SeatResult,
+    SeatOutcome,
     best_and_worst_games,
     entrant_report,
     file_list_name,
@@ -89,11 +89,11 @@ def _rules(public: PublicRun) -> list[Block]:
     return [f"A bot has {settings['move_time']:g} s for a move{memory}. {words.FORFEIT_RULE}"]
 
 
-def _chosen(public: PublicRun, replays: int) -> dict[str, list[SeatResult]]:
+def _chosen(public: PublicRun, replays: int) -> dict[str, list[SeatOutcome]]:
     """The games to show: each entrant's best, in ranking order, then its worst, and so on."""
     names = [entrant.name for entrant in public.standings.entrants]
     found = best_and_worst_games(public.run, max(1, replays // len(names)))
-    chosen: dict[str, list[SeatResult]] = {name: [] for name in names}
+    chosen: dict[str, list[SeatOutcome]] = {name: [] for name in names}
     games: set[tuple[int, int]] = set()
     for turn in range(max(map(len, found.values()))):
         for name in (name for name in names if found[public.numbers[name]]):

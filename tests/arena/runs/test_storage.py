@@ -12,6 +12,7 @@ from future_energy_env.arena import open_results, run_balance, run_tournament
 from future_energy_env.arena.runs.storage import schema
 from future_energy_env.arena.runs.storage.writer import ResultsWriter
 from tests.arena.helpers import query, short_game, stored_games
+from tests.support import run_command
 
 SETTINGS = {"deals": 30, "seed": 5}
 
@@ -162,3 +163,18 @@ def test_csv_and_parquet_hold_the_same_row_for_each_game(whole, tmp_path):
     assert sum(row["exchange: Tolls paid: 1 to 0"] for row in typed) > 0
     with pytest.raises(fe.OptionError, match=r"must end in \.csv or \.parquet"):
         open_results(whole).export(tmp_path / "games.xlsx")
+
+
+@pytest.mark.parametrize("name", ["games.csv", "games.parquet"])
+def test_an_export_replaces_an_export_but_no_other_data(copy, tmp_path, capsys, name):
+    command = ["tournament", "--open", copy, "--export", path := tmp_path / name]
+    open_results(copy).export(path)
+    assert run_command(capsys, *command)[0] == 0
+    if name.endswith("csv"):
+        path.write_text("name,score\nAda,3\n")
+    else:
+        pyarrow.parquet.write_table(pyarrow.table({"observation": [1]}), path)
+    before = path.read_bytes()
+    code, _, errors = run_command(capsys, *command)
+    assert code == 2 and "other than an export" in " ".join(errors.split())
+    assert path.read_bytes() == before

@@ -2,6 +2,7 @@ import importlib.metadata
 import json
 
 import numpy as np
+import pyarrow.parquet
 import pytest
 
 import future_energy_env as fe
@@ -139,6 +140,9 @@ def test_the_json_keeps_a_secret_seed_secret(tmp_path):
         results = run_tournament("random", short_game(), deals=1, out=tmp_path)
         assert results.to_dict()["seed"] is None
         assert str(results.stored.settings["seed"]) not in json.dumps(results.to_dict())
+    results.export(tmp_path / "games.parquet")
+    metadata = pyarrow.parquet.read_schema(tmp_path / "games.parquet").metadata
+    assert json.loads(metadata[b"future_energy_env"])["settings"]["seed"] is None
 
 
 def test_entrants_can_be_named_and_equal_names_are_numbered():

@@ -28,6 +28,26 @@ def check_export(path: PathLike) -> None:
         raise OptionError(f"{path}: an export's name must end in .csv or .parquet")
 
 
+def refuse_to_replace_other_data(path: Path) -> None:
+    """An export may replace an earlier one, but not a dataset or the user's own spreadsheet."""
+    if not path.is_file() or not path.stat().st_size:
+        return
+    try:
+        if path.suffix.lower() == ".csv":
+            with path.open(encoding="utf-8-sig") as file:
+                columns = file.readline(1000).split(",")
+        else:
+            import pyarrow.parquet
+
+            columns = pyarrow.parquet.read_schema(path).names
+    except (OSError, ValueError):
+        columns = []
+    if columns[:3] != ["role", "label", "condition"]:
+        raise OptionError(
+            f"--export {path}: that holds something other than an export; name another file"
+        )
+
+
 def export(run: StoredRun, path: PathLike, weights: GameWeights | None = None) -> None:
     check_export(path)
     columns = _columns(run) | ({"weight": float} if weights else {})
@@ -36,7 +56,9 @@ def export(run: StoredRun, path: PathLike, weights: GameWeights | None = None) -
         if Path(path).suffix.lower() == ".csv":
             _write_csv(temporary, columns, chunks)
         else:
-            about = {"format": run.format, "kind": run.kind, "settings": run.settings}
+            settings = run.settings | ({"seed": None} if run.seed_is_secret else {})
+            about = {"format": run.format, "kind": run.kind, "release": run.release}
+            about["settings"] = settings
             _write_parquet(temporary, columns, chunks, about)
 
 

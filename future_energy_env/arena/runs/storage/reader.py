@@ -191,7 +191,8 @@ class StoredRun:
     def provenance(self) -> dict[str, Any]:
         """All that is needed to repeat the run, as JSON data, but for a secret seed."""
         seed = None if self.seed_is_secret else self.settings["seed"]
-        common = provenance(self.settings, seed, self.release)
+        rules = migrations.rules_as_played(self.settings, self.format)
+        common = provenance(rules, seed, self.release)
         settings = {key: value for key, value in self.settings.items() if key not in common}
         settings["entrants"] = {self.entrants[n].name: self.entrants[n].agent for n in self.field}
         return {**common, "settings": settings}

@@ -115,11 +115,9 @@ class ResultsWriter:
                 for number, (name, version) in enumerate(run["versions"])
             ]
             if self._format == 1:
-                run["settings"] |= _rules_of_format_1(run["settings"])
-                variants = run["settings"].get("variants", {})
-                for each in read_conditions(self._db):
-                    if each.role == "variant" and each.label in variants:
-                        variants[each.label] = digest_of(_rules_of_format_1(each.rules))
+                run["settings"] = migrations.settings_from_format_1(
+                    self._db, run["settings"], _rules_of_format_1, digest_of
+                )
             return run
 
     def note_files(self, read: Mapping[int, Mapping[str, str]]) -> None:
@@ -130,14 +128,6 @@ class ResultsWriter:
             for number, files in read.items():
                 known[number][1]["read"] = {**files, **known[number][1]["read"]}
             self._db.execute("UPDATE run SET value = ? WHERE key = 'versions'", (_json(known),))
-
-    def _upgrade_format_1(self) -> None:
-        """The new format number keeps 0.1 from taking a tournament's first round for all of it."""
-        update = "UPDATE conditions SET options = ?, components = ? WHERE condition = ?"
-        for number, condition in enumerate(read_conditions(self._db)):
-            rules = _rules_of_format_1(condition.rules)
-            self._db.execute(update, (_json(rules["options"]), _json(rules["components"]), number))
-        self._db.execute(f"PRAGMA user_version = {schema.RESULTS_FORMAT}")
 
     def begin(
         self,
@@ -162,7 +152,7 @@ class ResultsWriter:
             if before.versions and about["kind"] != "tournament" and now.field != before.field:
                 raise self._refusal(now.changes or ["its agents were in another order"])
             if self._format == 1:
-                self._upgrade_format_1()
+                migrations.upgrade_format_1(self._db, _rules_of_format_1)
             self._db.executemany(
                 "INSERT OR REPLACE INTO entrants VALUES (?, ?, ?, ?, ?)",
                 [
