@@ -1,13 +1,12 @@
 """Our agents as OpenSpiel's bots, and its bots as our agents."""
 
-import weakref
 from collections.abc import Callable
 from typing import Any
 
 import pyspiel
 
 from future_energy_env.core.agent import Agent, rates_its_moves, require_decision
-from future_energy_env.core.copies import copy_agent
+from future_energy_env.core.copies import Claim, copy_agent
 from future_energy_env.core.game import Game
 from future_energy_env.core.seeds import check_seed, child_seed
 from future_energy_env.core.specs import AgentLike, make_agent
@@ -17,7 +16,6 @@ from future_energy_env.envs.open_spiel.state import SpielState
 from future_energy_env.io.errors import AgentError, OptionError
 
 _BOT_SEEDS = 2**31  # OpenSpiel's are C ints
-_bots: weakref.WeakValueDictionary[int, "AgentBot"] = weakref.WeakValueDictionary()  # by agent id
 
 
 def guard_native_searches() -> None:
@@ -58,8 +56,8 @@ class AgentBot(pyspiel.Bot):  # type: ignore[misc]
     def __init__(self, agent: AgentLike, seed: int | None = 0) -> None:
         super().__init__()
         made = make_agent(agent)
-        self.agent = copy_agent(made) if id(made) in _bots else made
-        _bots[id(self.agent)] = self
+        self.agent = copy_agent(made) if isinstance(Claim.holder_of(made), AgentBot) else made
+        self._claim = Claim(self.agent, self)
         self._seed, self._games = check_seed(seed), 0
         self._started: tuple[Game, int] | None = None
 
