@@ -8,6 +8,7 @@ import queue
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
@@ -20,6 +21,7 @@ from future_energy_env.bots.processes import one_thread_variables
 
 LONGEST_LINE = 64 * 1024
 _EXIT_SECONDS = 0.5
+_QUICK_SECONDS = 0.002
 
 
 def _supervised(command: Sequence[str], folder: Path | None) -> list[str]:
@@ -97,12 +99,14 @@ class BotProcess:
 
     def _await_line(self, request: bytes, seconds: float, doing: str) -> bytes:
         self._requests.put((request, False))
+        began = time.perf_counter()
         try:
             line = self._replies.get(timeout=min(seconds, threading.TIMEOUT_MAX))
         except queue.Empty:
             line = None
         is_idle = line is None and self._speaks_protocol and self.memory.is_idle()
-        if self._limits.memory:
+        # A very quick move is left to the watching thread: a sample would cost more than the move.
+        if self._limits.memory and time.perf_counter() - began > _QUICK_SECONDS:
             self.memory.sample(search=doing != "a move")
         self._check_memory()
         if line is None:
