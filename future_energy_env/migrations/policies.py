@@ -74,7 +74,7 @@ def _head_tensor_names(graph: Any) -> list[str]:
     A head is recognised as `relu(take(rows @ weights + shift) + embeddings) @ query`.
     """
     producers = {output: node for node in graph.node for output in node.output}
-    names = []
+    names: list[str] = []
     for node in graph.node:
         chain = [node]
         while chain[-1].input and (producer := producers.get(chain[-1].input[0])):
