@@ -62,7 +62,7 @@ def keep_untidily(book):
             untidy.append([None, "checked" if number else "Remarks", *texts[::-1]])
             untidy.append([" "] if number % 3 else [None, None, *headings[::-1]])
         untidy.append([None, None, *["=SUM(C4:C99)"] * (len(headings) - 1), "Total"])
-        untidy.append([None, None, "(points)"])
+        untidy.append([None, None, "(points)", "€"])
     book.create_sheet("Sums", 0)["A1"] = "=SUM(B1:B9)"
 
 
@@ -227,6 +227,7 @@ def test_the_export_has_notes_and_drop_down_lists():
         ("sites", "B3", "Hamburg", "occurs twice"),
         ("sites", "A3", "lage", "did you mean 'large'"),
         ("links", "C9", "Atlantis", "unknown site 'Atlantis'"),
+        ("links", "C9", "Zu\u0308ri", "unknown site 'Züri'"),
         ("numbers", "A6", "supply.plant", "did you mean 'supply.plants'"),
         ("numbers", "A6", "supply.money", "occurs twice"),
         ("numbers", "C6", 1, "must be from 2 to 100"),

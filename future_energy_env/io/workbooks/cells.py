@@ -77,7 +77,7 @@ def tidy(value: Any) -> Any:
         return int(value) if value.is_integer() else value
     if isinstance(value, str):
         visible = "".join(sign for sign in value if unicodedata.category(sign) != "Cf")
-        return " ".join(visible.split()) or None
+        return " ".join(unicodedata.normalize("NFC", visible).split()) or None
     return value
 
 

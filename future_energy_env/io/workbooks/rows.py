@@ -24,7 +24,7 @@ _SWITCHES = {
 }
 _MISSPELT = 0.8  # the similarity from which a text is taken for a misspelt heading
 _TOTALS = ({"total"}, {"total:"}, {"totals"}, {"sum"})
-_UNIT = re.compile(r"[-–—]|[(\[].*[)\]]")
+_UNIT = re.compile(r"[-–—$€£%]|[(\[].*[)\]]")
 _ENTRY = ""  # a row's key for its entry; having no words, it adds nothing to the headings
 
 # A row's cells, each under the path of its value within the entry.
@@ -92,7 +92,7 @@ def read_rows(
 
 
 def _is_units_or_total(filled: Row) -> bool:
-    """Whether it has nothing but dashes and units in brackets, or its only word is "Total"."""
+    """Whether it has nothing but dashes and units, or its only word is "Total"."""
     values = [cell.value for cell in filled.values()]
     is_total = {fold(value) for value in values if isinstance(value, str)} in _TOTALS
     return is_total or all(_UNIT.fullmatch(str(value)) for value in values)
