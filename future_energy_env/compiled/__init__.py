@@ -1,4 +1,9 @@
-"""What a game is written against. This file gathers the vocabulary of compiled code."""
+"""The Numba backend, and the functions that compiled rules and agents are written with.
+
+To write rules, start at `position.py`; this file exports all that they need. To see how `core/`
+runs them, start at `backend.py`, which calls the kernels in `templates/`. `jit/` compiles and
+caches.
+"""
 
 from future_energy_env.compiled.jit.bits import (
     EVERYTHING,

@@ -7,6 +7,8 @@ from future_energy_env.compiled.position import NOBODY, BasePosition, BaseRules
 
 
 class Reward(Code):
+    """The reward modes."""
+
     WIN = auto()
     RANK = auto()
     MARGIN = auto()
@@ -15,6 +17,7 @@ class Reward(Code):
 
 @rule
 def is_ahead(state: BasePosition, player: int, rival: int) -> bool:
+    """Whether the player ranks above the rival: by points, then tie-break. A forfeit ranks last."""
     if state.forfeiter in (player, rival):
         return player != state.forfeiter
     if state.points[player] != state.points[rival]:
@@ -32,6 +35,7 @@ def is_winner(rules: BaseRules, state: BasePosition, player: int) -> bool:
 
 @rule
 def win_share(rules: BaseRules, state: BasePosition, player: int) -> float:
+    """1 for a sole winner, an equal share for tied winners, and 0 for the rest."""
     if not is_winner(rules, state, player):
         return 0.0
     winners = 0

@@ -21,12 +21,12 @@ _SQUASHED = np.fromfunction(lambda half, n: n / np.maximum(n + half, 1), (9, _TA
 
 
 def legal_words(num_actions: int) -> int:
-    """The length of `legal`; a spare word lets `allow_set` spill over without a test."""
+    """The length of a position's `legal` array, with a spare word that saves `allow_set` a test."""
     return num_actions // 64 + 2
 
 
 class BaseRules:
-    """Components and rule numbers: read-only during play.
+    """The base of a game's `Rules` record: components and numbers that never change during play.
 
     A field that is a class of its own is filled from the component file's table of that name, so
     `prices.one_line` in the file is `rules.prices.one_line` in a rule.
@@ -36,7 +36,10 @@ class BaseRules:
 
 
 class BasePosition:
-    """All that changes in a game. A game declares `legal` and `events` again, with its sizes."""
+    """The base of a game's `Position` record: all that changes during play.
+
+    A game declares `legal` and `events` again, with its own sizes.
+    """
 
     # Kept by the game.
     player: Annotated[int, "i8"]  # who decides now; NOBODY once the game is over
@@ -56,6 +59,7 @@ class BasePosition:
 
 @rule
 def allow(state: BasePosition, action: int) -> None:
+    """Mark the action as legal."""
     state.legal[action >> 6] |= bit(action & 63)
 
 
@@ -69,7 +73,7 @@ def allow_set(state: BasePosition, first_action: int, parts: int) -> None:
 
 @rule
 def is_legal(state: BasePosition, action: int) -> bool:
-    """Safe for any number."""
+    """Whether the action is legal. It may be any number, even one out of range."""
     return 0 <= action < 64 * len(state.legal) and has(state.legal[action >> 6], action & 63)
 
 
@@ -98,7 +102,7 @@ def list_actions(state: BasePosition, actions: Ints) -> int:
 def note(
     state: BasePosition, kind: int, player: int, other: int, subject: int, amount: int
 ) -> None:
-    """Tell the history what happened. `events` must have room for all that one decision causes."""
+    """Add an event to the history. `events` must have room for all that one decision causes."""
     row = state.num_events
     state.events[row, 0] = kind
     state.events[row, 1] = player
@@ -110,19 +114,19 @@ def note(
 
 @rule
 def next_seat(rules: BaseRules, player: int) -> int:
-    """Clockwise."""
+    """The player to the left, that is, the next one clockwise."""
     return player + 1 if player + 1 < rules.num_players else 0
 
 
 @rule
 def seat_from(rules: BaseRules, observer: int, player: int) -> int:
-    """The player's place when seats are listed from the observer onward."""
+    """The player's place when seats are counted clockwise from the observer, who is 0."""
     return player - observer + (rules.num_players if player < observer else 0)
 
 
 @rule
 def player_at(rules: BaseRules, observer: int, seat: int) -> int:
-    """The reverse of `seat_from`. A seat that nobody has keeps its number."""
+    """The inverse of `seat_from`. An empty seat keeps its number."""
     player = observer + seat
     if seat >= rules.num_players:
         return seat
@@ -131,13 +135,13 @@ def player_at(rules: BaseRules, observer: int, seat: int) -> int:
 
 @rule
 def squash(amount: Column, half: float) -> Column:
-    """Scale an unbounded amount, or a column of them, into [0, 1), with `half` at one half."""
+    """Map an unbounded amount, or a column of them, into [0, 1). An amount of `half` gives 0.5."""
     return amount / (amount + half)
 
 
 @rule
 def squash_count(amount: int, half: int) -> float:
-    """As `squash`, for a `half` up to 8, and in single precision. It is looked up, not divided."""
+    """`squash` in single precision, for a `half` of at most 8. Small amounts come from a table."""
     is_tabled = 0 <= amount < _TABLED
     value: Any = _SQUASHED[half, amount] if is_tabled else np.float32(squash(amount, half))
     return value  # type: ignore[no-any-return]
@@ -145,5 +149,5 @@ def squash_count(amount: int, half: int) -> float:
 
 @rule
 def centred(amount: float, half: float) -> float:
-    """Scale a signed amount into (0, 1), with zero at one half."""
+    """Map a signed amount into (0, 1). Zero gives 0.5."""
     return 0.5 + 0.5 * amount / (abs(amount) + half)

@@ -1,6 +1,7 @@
-"""Annotations for a kernel's arguments, from which `Unit` derives its one signature.
+"""Annotations for a kernel's arguments, from which `Unit` derives its Numba signature.
 
-A name in quotes is a record of the unit; a number is an array's dimensions.
+Each gives a dtype, or "rules" or "position" for the game's records, and an array's number of
+dimensions.
 """
 
 from typing import Annotated, Any

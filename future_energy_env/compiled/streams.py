@@ -1,4 +1,4 @@
-"""Random streams: SplitMix64 counters, kept in `uint64` arrays so that they copy with a state."""
+"""Random numbers for compiled code. A stream is a SplitMix64 counter, stored in the position."""
 
 from typing import Any
 
@@ -30,7 +30,7 @@ def below(streams: Any, stream: int, limit: int) -> int:
 
 @rule
 def shuffle(streams: Any, stream: int, items: Ints, start: int, stop: int) -> None:
-    """Shuffle `items[start:stop]` in place."""
+    """Shuffle `items[start:stop]` in place (Fisher-Yates)."""
     for last in range(stop - 1, start, -1):
         other = start + below(streams, stream, last - start + 1)
         items[last], items[other] = items[other], items[last]
@@ -38,7 +38,7 @@ def shuffle(streams: Any, stream: int, items: Ints, start: int, stop: int) -> No
 
 @rule
 def sort_part(items: Ints, start: int, stop: int) -> None:
-    """Sort `items[start:stop]`, so that a shuffle after it forgets the order they had."""
+    """Sort `items[start:stop]`, so that a later shuffle cannot depend on their hidden order."""
     for placed in range(start + 1, stop):
         item = items[placed]
         hole = placed

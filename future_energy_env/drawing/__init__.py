@@ -1,16 +1,21 @@
-"""What every game draws with. One SVG serves videos, notebooks, replays and the browser table."""
+"""What every game draws with. One SVG serves videos, notebooks, replays and the browser table.
+
+Start at `canvas.py`. `guide.py` has what a game tells the browser table besides its picture,
+`maps.py` lays out regions and labels, and `raster.py` turns an SVG into pixels.
+"""
 
 from future_energy_env.drawing.canvas import HEIGHT, TOP, WIDTH, Canvas
-from future_energy_env.drawing.choices import Choice
 from future_energy_env.drawing.fonts import text_width, wrap
 from future_energy_env.drawing.geometry import Box, Point, between, fit_points, flow
-from future_energy_env.drawing.guide import Guide, Icon, Line, Told
+from future_energy_env.drawing.guide import Choice, Guide, LegendEntry, LoggedEvent, ScoreLine
 from future_energy_env.drawing.maps import Territory, place_labels, territories
 from future_energy_env.drawing.palette import (
+    BOLT,
     CARD,
     FAINT,
     GOLD,
     INK,
+    LEAF,
     LINK,
     MUTED,
     PAPER,
@@ -18,9 +23,9 @@ from future_energy_env.drawing.palette import (
     SEA,
     SEATS,
     WHITE,
+    disc,
     mix,
 )
-from future_energy_env.drawing.shapes import BOLT, LEAF, disc
 
 __all__ = [
     "BOLT",
@@ -43,11 +48,11 @@ __all__ = [
     "Canvas",
     "Choice",
     "Guide",
-    "Icon",
-    "Line",
+    "LegendEntry",
+    "LoggedEvent",
     "Point",
+    "ScoreLine",
     "Territory",
-    "Told",
     "between",
     "disc",
     "fit_points",

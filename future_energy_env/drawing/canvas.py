@@ -29,7 +29,7 @@ def _escaped(text: str) -> str:
 
 
 def _value(value: str | float) -> str:
-    # Adding zero turns -0 into 0, which the cache below takes for the same.
+    # Adding zero turns -0 into 0, since the cache of `_formatted` treats them as one key.
     return _escaped(value) if isinstance(value, str) else f"{round(value, 2) + 0.0:g}"
 
 
@@ -55,7 +55,7 @@ class Canvas:
         names: What to call each seat.
         status: What the header says after the name of the seat to move. A game may set it.
         notice: A few words that a game may put in the header, as "Last round".
-        caption: The header in short, for a page that shows only some of the picture.
+        caption: A short form of the header, for a page that is zoomed in on one area.
     """
 
     def __init__(self, names: Sequence[str]) -> None:
@@ -121,7 +121,7 @@ class Canvas:
     def pill(
         self, x: float, y: float, text: object, fill: str, ink: str = WHITE, size: float = 13
     ) -> Box:
-        """A word or number on a rounded ground, centred on the point. Returns the ground."""
+        """A word or number on a rounded background, centred on the point. Returns its box."""
         height = size + 7
         width = max(height, text_width(str(text), size, True) + 12)
         ground = Box(x - width / 2, y - height / 2, width, height)
@@ -140,7 +140,7 @@ class Canvas:
         self.rect(box, CARD, 10, stroke=FAINT)
 
     def seat_panel(self, box: Box, seat: int, active: bool, name_width: float) -> Box:
-        """A panel with the seat's marker and name in a band 32 high. Returns the rest of it."""
+        """A panel headed by the seat's marker and name. Returns the box below that header."""
         colour = SEATS[seat].colour
         self.panel(box)
         self.area(f"seat-{seat}", box)
@@ -154,7 +154,7 @@ class Canvas:
 
     @contextlib.contextmanager
     def moved(self, x: float, y: float, scale: float = 1) -> Iterator[None]:
-        """Draw, and declare parts, with the origin at that point."""
+        """Within the block, draw with the origin moved to that point, and scaled."""
         outer, start = self._frame, len(self._elements)
         self._frame = (*self._placed((x, y)), outer[2] * scale)
         yield
@@ -164,10 +164,10 @@ class Canvas:
         self._elements[start:] = [_tag("g", {"transform": place}, content)]
 
     def box_part(self, name: str, box: Box, tip: str = "") -> None:
-        """Declare a part: an unseen outline that a page can light up, and a person can click.
+        """Declare a part: an invisible outline that the page can highlight and a person can click.
 
-        Later parts lie above earlier ones. `tip` is shown on hovering or tapping. A part's name
-        must mean the same thing after a move as before it, since the page marks what moves touch.
+        Later parts lie above earlier ones, and `tip` is the tooltip. A part's name must mean the
+        same thing after a move as before it, since the page highlights what the last move touched.
         """
         scale = self._frame[2]
         placed = Box(*self._placed((box.x, box.y)), box.width * scale, box.height * scale)
@@ -180,7 +180,7 @@ class Canvas:
     def line_part(
         self, name: str, start: Point, end: Point, tip: str = "", trim: float = 0, width: float = 18
     ) -> None:
-        """A band between two points, `trim` short of each."""
+        """A part along the line between two points, ending `trim` short of each."""
         cut = min(0.4, trim / (math.dist(start, end) or 1))
         sides = ((cut, 1), (1 - cut, 1), (1 - cut, -1), (cut, -1))
         corners = (self._placed(between(start, end, at, side * width / 2)) for at, side in sides)
@@ -188,7 +188,7 @@ class Canvas:
         self._part("polygon", name, outline, tip)
 
     def area(self, name: str, box: Box) -> None:
-        """Name what a small screen can go to. It opens on the first. Seats' panels have one."""
+        """Name a box that a small screen can zoom to. The page opens on the first one."""
         self._areas.append(_tag("rect", {"data_area": name, **box._asdict()}))
 
     @property
@@ -196,7 +196,7 @@ class Canvas:
         return tuple(self._parts)
 
     def svg(self, frame: Box = _WHOLE) -> str:
-        """The document, with one shape or group to a line, so that pictures can share lines."""
+        """The SVG document, with one shape or group to a line, so replays can share lines."""
         root = (
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{" ".join(map(_value, frame))}" '
             f'font-family="{FONT_FAMILY}" fill-rule="evenodd" stroke-linecap="round" '

@@ -32,7 +32,7 @@ def text_width(text: str, size: float, bold: bool = False) -> float:
 
 
 def squeeze(text: str, size: float, bold: bool, width: float) -> tuple[str, float]:
-    """The text and a size at which it fits: a little smaller, and then cut short."""
+    """The text and font size that fit the width: shrunk by up to a fifth, and then cut short."""
     needed = text_width(text, size, bold)
     if needed <= width:
         return text, size
@@ -46,7 +46,7 @@ def squeeze(text: str, size: float, bold: bool, width: float) -> tuple[str, floa
 
 
 def wrap(text: str, size: float, width: float, most: int) -> list[str]:
-    """At most `most` lines; the last takes whatever is left."""
+    """Break text into at most `most` lines. The last takes whatever is left, however long."""
     lines: list[str] = []
     for word in text.split():
         if lines and (len(lines) == most or text_width(f"{lines[-1]} {word}", size) <= width):

@@ -64,7 +64,7 @@ def fit_points(points: Sequence[Point], box: Box) -> list[Point]:
 def flow(
     widths: Sequence[float], height: float, box: Box, gap: float = 6, largest: float = 1
 ) -> tuple[list[Point], float]:
-    """Rows of cards, shrunk until they fit the box. Returns their corners, and their scale."""
+    """Lay cards out in rows, shrunk until they fit the box. Returns their corners and scale."""
     scale = largest
     while True:
         corners, x, y = [], box.x, box.y

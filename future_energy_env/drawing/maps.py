@@ -1,4 +1,4 @@
-"""Land around a map's sites, and free places for their names. Both are slow: keep the results."""
+"""Laying out a map's regions and labels. Both are slow, so callers keep the results."""
 
 import math
 from collections.abc import Sequence
@@ -73,7 +73,7 @@ def place_labels(
         points: The sites, each drawn within `radius` of its point.
         sizes: The width and height of each site's label.
         links: Pairs of sites. Their middles, where pieces lie, are avoided most.
-        spare: More labels, each as its size and the centres it may take. Theirs come last.
+        spare: Further labels, each as its size and its candidate centres. They are returned last.
     """
     turns = np.linspace(0, 2 * math.pi, _LABEL_DIRECTIONS, endpoint=False) + math.pi / 2
     around = np.column_stack([np.cos(turns), np.sin(turns)])

@@ -1,4 +1,4 @@
-"""Colours, and the shape that tells each seat apart without them."""
+"""Colours and shared icons. Each seat has a shape too, for people who cannot tell its colour."""
 
 from typing import NamedTuple
 
@@ -35,3 +35,11 @@ def mix(colour: str, other: str, share: float) -> str:
     """`colour`, moved that share of the way to `other`."""
     pairs = zip(bytes.fromhex(colour[1:]), bytes.fromhex(other[1:]), strict=True)
     return "#" + bytes(round(mine + (theirs - mine) * share) for mine, theirs in pairs).hex()
+
+
+BOLT = "M3-12L-8 2H-1.5L-3 12L8-3H1.5Z"
+LEAF = "M10-10C11 3 5 10-5 8L3-3L-7 6C-11-4-3-10 10-10ZM-7 6L-5 8L-9 11.5L-10.5 10Z"
+
+
+def disc(x: float, y: float, r: float) -> str:
+    return f"M{x - r:g} {y:g}a{r:g} {r:g} 0 1 0 {2 * r:g} 0a{r:g} {r:g} 0 1 0 {-2 * r:g} 0Z"

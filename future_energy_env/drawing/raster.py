@@ -1,4 +1,4 @@
-"""A drawing as pixels."""
+"""Turning an SVG drawing into pixels."""
 
 import io
 
@@ -18,7 +18,7 @@ def to_png(svg: str, width: int = WIDTH) -> bytes:
 
 
 def to_rgb(svg: str, width: int = WIDTH) -> NDArray[np.uint8]:
-    """Height × width × 3."""
+    """The drawing as an array of height × width × 3."""
     from PIL import Image
 
     with Image.open(io.BytesIO(to_png(svg, width))) as image:

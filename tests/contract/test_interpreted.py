@@ -7,7 +7,7 @@ import pytest
 
 import future_energy_env as fe
 from future_energy_env.arena import evaluate
-from future_energy_env.compiled.jit.interpreted import Array, Record
+from future_energy_env.compiled.jit.interpreted import InterpretedArray, InterpretedRecord
 from tests.golden.digests import digest, rounded
 from tests.golden.playthroughs import CASES, FOLDER
 from tests.support import run_python
@@ -90,12 +90,12 @@ pdb.Pdb(stdin=commands, stdout=__import__("sys").stdout).run("game.new_state(0)"
 
 
 def test_numbers_are_read_wide_and_stored_narrow():
-    record = Record(np.zeros(1, [("small", "i1", (2,)), ("word", "i8")])[0])
+    record = InterpretedRecord(np.zeros(1, [("small", "i1", (2,)), ("word", "i8")])[0])
     record.small[0] = 100
     assert record.small[0] * 3 == 300
     record.small[1], record.word = 200, 1 << 63
     assert (record.small[1], record.word) == (-56, -(1 << 63))
-    flags = Array(np.ones(2, bool))
+    flags = InterpretedArray(np.ones(2, bool))
     assert flags[0] + flags[1] == 2
     with pytest.raises(IndexError):
         record.small[2]

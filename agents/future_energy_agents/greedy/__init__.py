@@ -1,19 +1,18 @@
-"""`greedy`: plays the action that a game's heuristic rates best, looking no further.
+"""`greedy`: plays the action that a game's heuristic rates best, with no lookahead.
 
 Each game has a module or package here under its own name, with:
 
 - `rate(rules, state, actions, num_actions, ratings)`: a rating for each listed action, made from
   only what the player to move may know;
 - `evaluate(rules, state, values)`: each seat's expected final score;
-- `TEMPERATURE`: the gap in ratings that makes an action e times likelier as a prior;
-- `SPREAD`: the lead in values that makes a win e times likelier;
+- `TEMPERATURE`: the temperature of the softmax that turns ratings into a prior for search;
+- `SPREAD`: the temperature of the softmax that turns values into chances of winning;
 - `ROLLOUT` and `SIMULATIONS`, optionally: the defaults of mcts in this game.
 """
 
 import functools
 import importlib
 import importlib.util
-from pathlib import Path
 from types import ModuleType
 
 import numpy as np
@@ -40,7 +39,6 @@ class Heuristic:
         self.engine = engine
         bindings = {"heuristic": module}
         entry_points = engine.unit(f"{__name__}.entry_points", "greedy", bindings=bindings)
-        self.sources: list[Path] = []
         self.linked = entry_points.linked()
         bindings_of_policy = {"heuristic": self.linked, "NUM_ACTIONS": num_actions}
         self.policy = engine.unit(policy.__name__, "greedy", bindings=bindings_of_policy)
@@ -52,6 +50,7 @@ class Heuristic:
 
 @functools.cache
 def heuristic_for(ruleset: type[Ruleset]) -> Heuristic:
+    """The game's compiled heuristic. Raises `AgentError` for a game that has none."""
     name = f"{__name__}.{ruleset.name}"
     if not issubclass(ruleset, CompiledRuleset) or importlib.util.find_spec(name) is None:
         raise AgentError(f"greedy and mcts have no heuristic for {ruleset.game_id()}")
@@ -60,6 +59,8 @@ def heuristic_for(ruleset: type[Ruleset]) -> Heuristic:
 
 
 class GreedyAgent(CompiledAgent):
+    """Plays the best-rated legal action, with ties broken at random."""
+
     def kernels(self, game: Game) -> Unit:
         return heuristic_for(type(game.ruleset)).kernels
 

@@ -1,4 +1,4 @@
-"""Template: a game's heuristic, compiled once and linked into greedy and search."""
+"""Kernel template: a game's heuristic, compiled once and linked into both greedy and mcts."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Template: playing the best-rated action, with ties broken at random."""
+"""Kernel template: play the best-rated action, with ties broken at random."""
 
 from typing import Any
 

@@ -1,6 +1,7 @@
-"""Sets held in 64-bit integers.
+"""Sets of the numbers 0 to 63, as bit masks in 64-bit integers.
 
-The basic helpers are plain Python with a twin of a few machine instructions for compiled code.
+The basic functions are plain Python when Python calls them, and a few machine instructions in
+compiled code.
 """
 
 import itertools
@@ -22,7 +23,7 @@ _ZERO, _ONE = ir.IntType(64)(0), ir.IntType(64)(1)
 
 
 def _compiled_as(emit: Callable[..., Any], returns: Any) -> Callable[[Function], Function]:
-    """Give a function of integers its compiled twin: `emit(builder, *arguments)`."""
+    """Make compiled code use `emit(builder, *arguments)` in place of this function of integers."""
 
     def register(function: Function) -> Function:
         arity = function.__code__.co_argcount
@@ -84,7 +85,7 @@ def highest(mask: int) -> int:
 
 @_compiled_as(lambda builder, mask, places: builder.lshr(mask, places), types.int64)
 def shift_right(mask: int, places: int) -> int:
-    """Shift in zeros, where `>>` would copy member 63."""
+    """A logical shift: it shifts in zeros, where `>>` would copy member 63."""
     return (int(mask) & _WORD) >> int(places) if places else int(mask)
 
 
@@ -95,13 +96,13 @@ def _emit_only_if(builder: Any, condition: Any, mask: Any) -> Any:
 
 @_compiled_as(_emit_only_if, types.int64)
 def only_if(condition: int, mask: int) -> int:
-    """The set if the condition holds, else the empty one. It costs no branch."""
+    """The set if the condition holds, and else the empty set, computed without a branch."""
     return int(mask) if condition else 0
 
 
 @_compiled_as(lambda builder, limit: builder.sub(builder.shl(_ONE, limit), _ONE), types.int64)
 def all_below(limit: int) -> int:
-    """The set of the numbers from 0 up to, but without, a limit of at most 63."""
+    """The set of the numbers from 0 to `limit - 1`, for a limit of at most 63."""
     return (1 << int(limit)) - 1
 
 
@@ -141,7 +142,7 @@ _NTH_IN_BYTE = np.argsort(_IS_ABSENT, kind="stable").astype(np.int8)
 
 @rule
 def nth_member(mask: int, n: int) -> int:
-    """The member with `n` smaller ones."""
+    """The set's nth smallest member, counting from 0."""
     start = 0
     for end in range(8, 64, 8):
         start += 8 * (count(mask & all_below(end)) <= n)
@@ -161,5 +162,5 @@ def is_subset(part: int, whole: int) -> bool:
 
 @rule
 def next_subset(subset: int, whole: int) -> int:
-    """Repeated from `whole` itself, this gives each of its subsets once, and the empty one last."""
+    """The next smaller subset. From `whole`, it visits each subset once, the empty one last."""
     return (subset - 1) & whole

@@ -1,9 +1,9 @@
-"""Columns: a number for each possible member of a set, worked on all at once.
+"""Columns: SIMD vectors with one number for each possible member of a set.
 
-A loop over a set ends at a point that the processor cannot guess, which costs more than its work.
-A column needs no loop. It holds whole numbers or single-precision floats, and has `+`, `/`, `&` and
-`>>`, with a number or a column of its length. Whole numbers become floats exactly up to 2**24.
-Compiled, it is a vector, which LLVM fits to the processor; interpreted, it is a NumPy array.
+A loop over a set's members has a length that the processor cannot predict, which costs more than
+its work. A column needs no loop. It holds integers or single-precision floats, and supports `+`,
+`/`, `&` and `>>` with a number or a column of its length. Integers convert to floats exactly up to
+2**24. Under `NUMBA_DISABLE_JIT=1` a column is a NumPy array.
 """
 
 import functools
@@ -52,7 +52,7 @@ def _joint(*kinds: Any, is_float: bool = False) -> ColumnType:
 
 
 class Call:
-    """What Numba hands to the code that emits one call. Arguments are known by their number."""
+    """Helpers for emitting the LLVM IR of one call. Its arguments are referred to by position."""
 
     def __init__(self, context: Any, builder: Any, signature: Any, values: Any) -> None:
         self.context, self.builder, self.values = context, builder, values
@@ -65,7 +65,7 @@ class Call:
         return self.context.cast(self.builder, self.values[argument], self.kinds[argument], kind)
 
     def column(self, argument: int, kind: ColumnType) -> Any:
-        """The argument as a column of that type. A number stands in every lane."""
+        """The argument as a column of that type. A number is broadcast to every lane."""
         builder, value, given = self.builder, self.values[argument], self.kinds[argument]
         if not isinstance(given, ColumnType):
             number = self.number(argument, kind.item)
@@ -78,7 +78,7 @@ class Call:
         return builder.sitofp(narrow, ir.VectorType(ir.FloatType(), given.lanes))
 
     def pick(self, vector: Any, lanes: Iterable[int], second: Any = None) -> Any:
-        """Those lanes of the vector, after whose end come the second's, or else zeros."""
+        """Shuffle lanes. Indexes past the vector's end pick from `second`, or zeros without one."""
         order = ir.Constant(ir.VectorType(_INDEX, len(picked := list(lanes))), picked)
         return self.builder.shuffle_vector(vector, second or vector.type(None), order)
 
@@ -107,7 +107,11 @@ class Call:
 def emitted_by(
     emit: Callable[[Call], Any], returns: Callable[..., Any], constants: int = 0
 ) -> Callable[[Function], Function]:
-    """`returns` gives the result's type from the arguments', of which the last are `constants`."""
+    """Declare an intrinsic: compiled code gets `emit`, and the decorated function is interpreted.
+
+    `returns` gives the result's type from the arguments' types. The last `constants` arguments must
+    be integer literals.
+    """
 
     def declare(function: Function) -> Function:
         @functools.wraps(function)
@@ -163,7 +167,7 @@ def _emit_column(call: Call) -> Any:
 
 @emitted_by(_emit_column, _column_of, constants=1)
 def column(array: Any, start: int, length: int) -> Column:
-    """A constant number of an array's signed integers or single-precision floats, then zeros."""
+    """Load `length` signed integers or float32s, padded with zeros. `length` must be a constant."""
     items = getattr(array, "raw", array)[start + np.arange(length)]
     found = np.zeros(lanes_for(length), np.float32 if items.dtype.kind == "f" else np.int64)
     found[:length] = items
@@ -180,7 +184,7 @@ def _emit_put(call: Call) -> None:
 
 @emitted_by(_emit_put, lambda *kinds: types.void, constants=1)
 def put_column(array: Any, start: int, values: Column, length: int) -> None:
-    """The reverse of `column`."""
+    """Store a column's first `length` values in an array. `length` must be a constant."""
     array.raw[start + np.arange(length)] = values[:length] if np.ndim(values) else values
 
 
@@ -221,13 +225,13 @@ def _emit_nonzero(call: Call) -> Any:
 
 @emitted_by(_emit_nonzero, lambda values: types.int64)
 def nonzero(values: Column) -> int:
-    """The set of the places whose whole number is not zero."""
+    """The set of the lanes whose integer is not zero."""
     return int(((values != 0) << np.arange(len(values))).sum())
 
 
 @emitted_by(lambda call: call.llvm("ctpop", *call.values), _joint)
 def counts(sets: Column) -> Column:
-    """The size of each set."""
+    """For a column of sets, the size of each."""
     return np.array([(each % (1 << 64)).bit_count() for each in sets.tolist()])
 
 
@@ -237,7 +241,7 @@ def _emit_smaller(call: Call) -> Any:
 
 @emitted_by(_emit_smaller, _joint)
 def smaller(first: Column, second: Column) -> Column:
-    """For whole numbers."""
+    """The lane-wise minimum of two columns of integers."""
     return np.minimum(first, second)
 
 
@@ -248,5 +252,5 @@ def _emit_largest(call: Call) -> Any:
 
 @emitted_by(_emit_largest, lambda values: types.float32)
 def largest(values: Column) -> float:
-    """Of a column of floats."""
+    """The maximum of a column of floats."""
     return float(np.float32(values.max()))

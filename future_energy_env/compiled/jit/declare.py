@@ -15,7 +15,8 @@ Row = TypeVar("Row", covariant=True)
 
 INTERPRETED = bool(config.DISABLE_JIT)
 
-# Without reference counting nothing can allocate, and array fields cost nothing to read.
+# `_nrt` is a private option. Without reference counting nothing can allocate, and reading a
+# record's array fields is free.
 COMPILE_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 RULE_OPTIONS = {**COMPILE_OPTIONS, "forceinline": True, "pipeline_class": RulePipeline}
 
@@ -71,17 +72,18 @@ class Rows(Protocol[Row]):
 
 
 def rule(function: Function) -> Function:
-    """Let compiled code call this function. Python reaches it only through a kernel.
+    """Let compiled code call this function. Python's own calls run it uncompiled.
 
-    It is always inlined. That is faster, and safe: Numba names a record type by a counter, so two
-    games compiled in separate processes could otherwise call each other's copy of a shared rule.
+    A rule is always inlined. That is faster, and safe: Numba names a record type by a counter, so
+    two games compiled in separate processes could otherwise call each other's copy of a shared
+    rule.
     """
     register_jitable(**RULE_OPTIONS)(function)
     return function
 
 
 def vectorised(function: Function) -> Function:
-    """A rule whose loops may do several steps at once, with floats added in any order."""
+    """A `rule` with fast-math, so that LLVM may vectorise its loops and reorder its float sums."""
     function.is_vectorised = True  # type: ignore[attr-defined]
     register_jitable(fastmath=True, **RULE_OPTIONS)(function)
     return function
@@ -90,7 +92,7 @@ def vectorised(function: Function) -> Function:
 def compiled_by(
     definition: Callable[..., Any], *, prefer_literal: bool = False
 ) -> Callable[[Function], Function]:
-    """Compiled code gets this Numba intrinsic; the decorated function serves when interpreting."""
+    """Make compiled code use this Numba intrinsic. The decorated function is for Python."""
     compile_as = intrinsic(prefer_literal=prefer_literal)
     return lambda function: function if INTERPRETED else compile_as(definition)
 

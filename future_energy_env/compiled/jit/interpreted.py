@@ -1,8 +1,9 @@
 """Running kernels as plain Python, under `NUMBA_DISABLE_JIT=1`.
 
-Compiled code widens each number that it reads to 64 bits, and cuts what it stores to the field's
-width. NumPy would do the arithmetic in the narrow type, so kernels get these two stand-ins.
-Where compiled code would go on with junk, as after a division by zero, Python raises.
+Compiled code widens each number that it reads to 64 bits, and truncates what it stores to the
+field's width. NumPy would do the arithmetic in the narrow type, so arrays and records are wrapped
+here. Where compiled code would go on with a wrong value, as after a division by zero, Python
+raises.
 """
 
 import functools
@@ -14,16 +15,16 @@ import numpy as np
 
 def _read(value: Any) -> Any:
     if isinstance(value, np.ndarray):
-        return Array(value)
+        return InterpretedArray(value)
     if isinstance(value, np.void):
-        return Record(value)
+        return InterpretedRecord(value)
     # Random streams count on `uint64` wrapping round.
     is_plain = isinstance(value, np.generic) and not isinstance(value, np.uint64)
     return value.item() if is_plain else value
 
 
 def _stored(value: Any, dtype: np.dtype[Any]) -> Any:
-    if isinstance(value, Array | Record):
+    if isinstance(value, InterpretedArray | InterpretedRecord):
         return value.raw
     if dtype.kind not in "iu":
         return value
@@ -39,8 +40,8 @@ def _checked(index: Any) -> Any:
     return index
 
 
-class Array:
-    """Unlike compiled code, it checks bounds. As there, no index counts from the end."""
+class InterpretedArray:
+    """An array that behaves as in compiled code, but checks bounds and refuses negative indexes."""
 
     def __init__(self, raw: Any) -> None:
         self.raw = raw
@@ -65,7 +66,9 @@ class Array:
         return repr(self.raw)
 
 
-class Record:
+class InterpretedRecord:
+    """A record whose fields behave as in compiled code."""
+
     raw: Any
 
     def __init__(self, raw: np.void) -> None:
@@ -75,7 +78,7 @@ class Record:
         if name not in self.raw.dtype.fields:
             raise AttributeError(name)
         value = _read(self.raw[name])
-        if isinstance(value, Array | Record):
+        if isinstance(value, InterpretedArray | InterpretedRecord):
             vars(self)[name] = value
         return value
 
@@ -95,7 +98,7 @@ def _returned(value: Any) -> Any:
 
 
 def interpret(function: Callable[..., Any], hints: list[Any]) -> Callable[..., Any]:
-    """The kernel, taking and returning what its compiled form does."""
+    """Wrap a kernel so that it takes and returns the same types as its compiled form."""
     readers = [hint if hint in (int, float, bool) else _read for hint in hints]
 
     @functools.wraps(function)

@@ -10,7 +10,7 @@ from numba.np.arrayobj import populate_array
 
 from future_energy_env.compiled.jit.columns import LANES
 from future_energy_env.compiled.jit.declare import Floats, Ints, compiled_by
-from future_energy_env.compiled.jit.interpreted import Array
+from future_energy_env.compiled.jit.interpreted import InterpretedArray
 
 CACHE_LINE = 64
 _FLOATS_A_LINE = CACHE_LINE // 4
@@ -49,12 +49,12 @@ def _stack_array(item: Any) -> Any:
 @compiled_by(_stack_array(types.int64), prefer_literal=True)
 def scratch(size: int) -> Ints:
     """An uninitialised array of a constant size that lives until the calling function returns."""
-    return Array(np.full(size, _JUNK, np.int64))
+    return InterpretedArray(np.full(size, _JUNK, np.int64))
 
 
 @compiled_by(_stack_array(types.float64), prefer_literal=True)
 def scratch_floats(size: int) -> Floats:
-    return Array(np.full(size, np.nan))
+    return InterpretedArray(np.full(size, np.nan))
 
 
 def _arrays(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
@@ -130,7 +130,7 @@ def copy_array(target: Any, source: Any) -> None:
 
 @compiled_by(_stream_floats)
 def stream_floats(target: Any, source: Any) -> None:
-    """As `copy_array`, but past the cache, so that memory is not read just to be overwritten."""
+    """`copy_array` with non-temporal stores, which bypass the cache and skip reading the target."""
     target[: len(source)] = source
 
 

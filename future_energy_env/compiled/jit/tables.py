@@ -1,4 +1,4 @@
-"""Tables: a block of an observation, filled column by column and then written row by row."""
+"""Scratch tables: an observation block is filled a column at a time, then transposed into rows."""
 
 import itertools
 import operator
@@ -29,8 +29,8 @@ class _TableModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, fe_type, ir.FloatType().as_pointer())
 
 
-class _Table:
-    """What stands in when interpreting."""
+class _InterpretedTable:
+    """The table under `NUMBA_DISABLE_JIT=1`."""
 
     def __init__(self, rows: int, width: int) -> None:
         self.cells = np.full((rows, width), np.nan, np.float32)
@@ -48,8 +48,8 @@ def _emit_table(call: Call) -> Any:
 
 @emitted_by(_emit_table, lambda *sizes: _TableType(*(n.literal_value for n in sizes)), constants=2)
 def scratch_table(rows: int, width: int) -> Any:
-    """As `scratch`. Set each `table[index]` to a column or a number, and then `put_rows`."""
-    return _Table(rows, width)
+    """A table on the stack. Set each `table[index]` to a column or number, then `put_rows`."""
+    return _InterpretedTable(rows, width)
 
 
 @infer_global(operator.setitem)
@@ -70,7 +70,7 @@ lower_builtin(operator.setitem, _TableType, types.Integer, types.Any)(_emit_set)
 
 
 def _by_fours(call: Call, columns: list[Any]) -> list[Any]:
-    """Turn four columns over in squares of 4 × 4, for which every processor has instructions."""
+    """Transpose four columns in blocks of 4 × 4, for which every processor has instructions."""
     other = columns[0].type.count
 
     def zipped(pair: Any, *order: int) -> list[Any]:
@@ -84,7 +84,7 @@ def _by_fours(call: Call, columns: list[Any]) -> list[Any]:
 
 
 def _by_eights(call: Call, columns: list[Any]) -> list[Any]:
-    """The rows of eight columns."""
+    """Transpose eight columns into rows."""
     rows = columns[0].type.count
     found: list[Any] = [None] * rows
     halves = zip(_by_fours(call, columns[:4]), _by_fours(call, columns[4:]), strict=True)

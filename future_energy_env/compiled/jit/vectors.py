@@ -1,4 +1,4 @@
-"""Loops over short vectors of floats, which Numba would not keep in registers."""
+"""SIMD loops for the policy network, over short vectors that Numba would not keep in registers."""
 
 from types import ModuleType
 from typing import Any
@@ -39,7 +39,7 @@ class _Lanes:
 
 
 def for_width(width: int) -> ModuleType:
-    """Two functions over vectors of that width, as a module, which compiled code can look into."""
+    """`add_scaled` and `add_product` for that width, as a module that a template can bind."""
 
     def scaled(typing_context: Any, target: Any, source: Any, factor: Any) -> Any:
         def emit(*call: Any) -> None:

@@ -1,4 +1,4 @@
-"""Template: one game from decision to decision. Kernels, policies and search link to these."""
+"""Kernel template: advancing one game by a decision. Other kernels and agents link to these."""
 
 from typing import Any
 

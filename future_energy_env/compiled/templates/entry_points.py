@@ -1,6 +1,7 @@
-"""Template: the five functions of a game's engine, compiled once and linked into all kernels.
+"""Kernel template: the five functions of a game's engine, compiled once and linked into the rest.
 
-Two processes compile them, one from each end, so those that share rules stand together.
+On a first start two processes compile this list from opposite ends, so functions that share rules
+are listed next to each other.
 """
 
 from typing import Any

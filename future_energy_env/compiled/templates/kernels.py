@@ -1,4 +1,4 @@
-"""Template: what states, batches and the runner call. Nothing here checks a row or a seat."""
+"""Kernel template: what states, batches and the runner call. The caller checks rows and seats."""
 
 from typing import Any
 
@@ -75,7 +75,7 @@ def give_up(rules: Any, state: BasePosition) -> None:
 
 @rule
 def prefetch_third(states: Any, row: int, third: int) -> None:
-    """A processor drops requests when too many wait, so a position is best fetched in parts."""
+    """Prefetch a third of a position. A processor drops prefetches when too many are pending."""
     start = row * states.itemsize + third * states.itemsize // 3
     for byte in range(start, start + states.itemsize // 3, CACHE_LINE):
         prefetch(states, byte)
@@ -318,7 +318,8 @@ def step_batch(
 ) -> None:
     """Step every game, restart those that end, and observe for whoever decides next.
 
-    Unless `draft` is empty, each observation is made there and then streamed to its row.
+    If `draft` is not empty, each observation is written there first and then streamed to its row,
+    past the processor's cache.
     """
     for row in range(len(states)):
         state = states[row]
@@ -335,7 +336,7 @@ def step_batch(
         if done[row]:
             seeds[row] = derive(seeds[row], np.uint64(NEXT_DEAL_CHILD))
             start(rules[0], states, row, np.int64(seeds[row]))  # type: ignore[arg-type]
-        # Only odd components end a game before its first decision; seat 0 then sees it out.
+        # With odd components a new game may be over at once. Seat 0 is then the one to observe.
         players[row] = max(state.player, 0)
         prefetch_third(states, row + 1, 1)
         engine.observe(rules[0], state, players[row], draft if len(draft) else observations[row])
@@ -347,7 +348,7 @@ def step_batch(
 
 @rule
 def play_to_the_end(rules: Any, state: BasePosition, streams: Any, stream: int) -> int:
-    """At random. Returns the number of decisions."""
+    """Play uniformly random moves until the game ends. Returns the number of decisions."""
     decisions = 0
     while state.player != NOBODY:
         game.advance(rules, state, nth_legal(state, below(streams, stream, state.num_legal)))
@@ -371,7 +372,7 @@ def play_deals(
     winners: FlagRows,
     decisions: Numbers,
 ) -> None:
-    """Play each seed's game at random, all in the same position, which so stays in the cache."""
+    """Play a random game for each seed, reusing one position so that it stays in the cache."""
     for row in range(len(seeds)):
         start(rules[0], room, 0, seeds[row])
         decisions[row] = play_to_the_end(rules[0], room[0], streams, row)

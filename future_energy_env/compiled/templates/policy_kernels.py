@@ -1,4 +1,4 @@
-"""Template: running a compiled policy, whose `choose` is linked in as `policy.choose`."""
+"""Kernel template: running a compiled agent, whose `choose` is linked in as `policy.choose`."""
 
 from typing import Any
 
@@ -47,7 +47,7 @@ def play_seats(
     spare: Positions,
     workspace: Reals,
 ) -> int:
-    """Decide for the agent's seats until others are to move, or `budget` or `moves` is used up."""
+    """Play the agent's seats until another agent is to move, or `budget` or `moves` is used up."""
     made = 0
     for row in rows:
         state = states[row]

@@ -20,8 +20,8 @@ from future_energy_env.games.future_energy.engine.terms import (
     ACTION_LAYOUT,
     CONTRACT_SPACES,
     MAX_PLAYERS,
-    End,
-    Event,
+    EndCause,
+    EventKind,
     Phase,
 )
 from future_energy_env.games.future_energy.saved.loading import load_position
@@ -31,12 +31,13 @@ from future_energy_env.games.future_energy.setup.generator import draw_stand_ins
 from future_energy_env.games.future_energy.setup.options import Options
 from future_energy_env.games.future_energy.setup.rules_record import fill_rules
 from future_energy_env.games.future_energy.setup.variant import Variant
-from future_energy_env.games.future_energy.show import narration, words
+from future_energy_env.games.future_energy.show import narration
 from future_energy_env.games.future_energy.show.balance_hooks import balance_hooks
-from future_energy_env.games.future_energy.show.drawing.choices import Chooser
+from future_energy_env.games.future_energy.show.drawing.choices import ChoiceDescriber
 from future_energy_env.games.future_energy.show.drawing.scene import Scene
 from future_energy_env.games.future_energy.show.guide import FutureEnergyGuide
-from future_energy_env.games.future_energy.show.notation import action_names, reversed_link_actions
+from future_energy_env.games.future_energy.show.narration import action_names, reversed_link_actions
+from future_energy_env.games.future_energy.show.rules_text import rules_text, table_notes
 from future_energy_env.games.future_energy.show.text import render_text
 from future_energy_env.io.per_seat import amounts
 
@@ -54,9 +55,14 @@ class FutureEnergy(CompiledRuleset):
     engine_package: ClassVar[ModuleType] = engine
     observation_layout = OBSERVATION_LAYOUT
     action_layout = ACTION_LAYOUT
-    event_kinds = Event
+    event_kinds = EventKind
     chance_events = frozenset(
-        [Event.CONTRACT_SHOWN, Event.PUBLIC_SHOWN, Event.PUBLIC_DRAWN, Event.CERTIFICATE]
+        [
+            EventKind.CONTRACT_SHOWN,
+            EventKind.PUBLIC_SHOWN,
+            EventKind.PUBLIC_DRAWN,
+            EventKind.CERTIFICATE,
+        ]
     )
     draw_stand_ins = staticmethod(draw_stand_ins)
 
@@ -105,10 +111,10 @@ class FutureEnergy(CompiledRuleset):
         state.certificate_stack[: len(stack)] = np.random.default_rng(seed).permutation(stack)
 
     def rules_text(self) -> str:
-        return words.rules_text(self.variant)
+        return rules_text(self.variant)
 
     def table_notes(self, position: PositionArray, viewer: int | None) -> list[str]:
-        return words.table_notes(self.variant, self.visible_position(position, viewer))
+        return table_notes(self.variant, self.visible_position(position, viewer))
 
     def prompt(self, position: PositionArray) -> str:
         return narration.prompt(self.variant, fields(position))
@@ -120,14 +126,14 @@ class FutureEnergy(CompiledRuleset):
         )
 
     def describe_event(self, event: RawEvent) -> str:
-        if event.kind == Event.DECISION:
+        if event.kind == EventKind.DECISION:
             return narration.describe_decision(event, self._action_names[event.subject])
         return narration.describe_event(self.variant, event)
 
     def visible_events(
         self, events: Sequence[RawEvent], position: PositionArray, viewer: int | None
     ) -> Sequence[RawEvent]:
-        certificate = int(Event.CERTIFICATE)
+        certificate = int(EventKind.CERTIFICATE)
         return [
             event._replace(amount=narration.SECRET)
             if event.kind == certificate and event.player != viewer
@@ -157,8 +163,8 @@ class FutureEnergy(CompiledRuleset):
         self._scene.draw(canvas, position, viewer)
 
     def choices(self, position: PositionArray, actions: Sequence[int]) -> list[Choice]:
-        chooser = Chooser(self.variant, self.engine(), self.rules, position, self.foresee)
-        return [chooser.describe(action) for action in actions]
+        describer = ChoiceDescriber(self.variant, self.engine(), self.rules, position, self.foresee)
+        return [describer.describe(action) for action in actions]
 
     def score_items(self, position: PositionArray) -> list[dict[str, int]]:
         state, items = fields(position), []
@@ -177,7 +183,7 @@ class FutureEnergy(CompiledRuleset):
         return items
 
     def end_cause(self, position: PositionArray) -> str:
-        return End(fields(position).end_cause).label
+        return EndCause(fields(position).end_cause).label
 
     def guide(self) -> Guide:
         return FutureEnergyGuide(self.variant)

@@ -21,12 +21,12 @@ from future_energy_env.games.power_grid.engine.terms import (
     ACTION_LAYOUT,
     MAX_PLAYERS,
     Act,
-    End,
-    Event,
+    EndCause,
+    EventKind,
 )
 from future_energy_env.games.power_grid.saved.loading import check_position, load_position
 from future_energy_env.games.power_grid.saved.saving import (
-    Standing,
+    DerivedFacts,
     save_position,
     visible_position,
 )
@@ -34,12 +34,13 @@ from future_energy_env.games.power_grid.setup.components import Components
 from future_energy_env.games.power_grid.setup.options import DIFFERENCES, Options
 from future_energy_env.games.power_grid.setup.rules_record import fill_rules
 from future_energy_env.games.power_grid.setup.variant import Variant
-from future_energy_env.games.power_grid.show import narration, words
+from future_energy_env.games.power_grid.show import narration
 from future_energy_env.games.power_grid.show.balance_hooks import balance_hooks
 from future_energy_env.games.power_grid.show.drawing.choices import describe_choice
 from future_energy_env.games.power_grid.show.drawing.scene import Scene
 from future_energy_env.games.power_grid.show.guide import PowerGridGuide
-from future_energy_env.games.power_grid.show.notation import action_names
+from future_energy_env.games.power_grid.show.narration import action_names
+from future_energy_env.games.power_grid.show.rules_text import rules_text, table_notes
 from future_energy_env.games.power_grid.show.text import render_text
 from future_energy_env.io.errors import OptionError
 from future_energy_env.io.per_seat import amounts
@@ -56,8 +57,8 @@ class PowerGrid(CompiledRuleset):
     engine_package: ClassVar[ModuleType] = engine
     observation_layout = OBSERVATION_LAYOUT
     action_layout = ACTION_LAYOUT
-    event_kinds = Event
-    chance_events = frozenset([Event.PLANT_DRAWN, Event.PLANT_REMOVED])
+    event_kinds = EventKind
+    chance_events = frozenset([EventKind.PLANT_DRAWN, EventKind.PLANT_REMOVED])
 
     def __init__(self, options: Options, components: Components) -> None:
         super().__init__(options, components)
@@ -95,31 +96,31 @@ class PowerGrid(CompiledRuleset):
         self.engine().kernels.resample_one(self.rules, position, 0, seed)  # no seat has secrets
 
     def rules_text(self) -> str:
-        return words.rules_text(self.variant)
+        return rules_text(self.variant)
 
     def table_notes(self, position: PositionArray, viewer: int | None) -> list[str]:
-        return words.table_notes(self.visible_position(position, viewer))
+        return table_notes(self.visible_position(position, viewer))
 
-    def _standing(self, position: PositionArray) -> Standing:
+    def _derived_facts(self, position: PositionArray) -> DerivedFacts:
         powerable = np.empty(self.variant.num_players, np.int64)
         prices = np.empty(len(self.variant.cities), np.int64)
-        current = self.engine().queries.standing(self.rules, position, powerable, prices)
+        current = self.engine().queries.derived_facts(self.rules, position, powerable, prices)
         rules, state = fields(self.rules), fields(position)
         fuel_prices = [
             int(token_price(rules, state, fuel)) if tokens else None
             for fuel, tokens in enumerate(state.fuel_market)
         ]
-        return Standing(current, powerable.tolist(), prices.tolist(), fuel_prices)
+        return DerivedFacts(current, powerable.tolist(), prices.tolist(), fuel_prices)
 
     def prompt(self, position: PositionArray) -> str:
         return narration.prompt(self.variant, fields(position))
 
     def why_illegal(self, position: PositionArray, action: int) -> str:
-        standing, name = self._standing(position), self._action_names[action]
-        return narration.why_illegal(self.variant, fields(position), standing, action, name)
+        derived, name = self._derived_facts(position), self._action_names[action]
+        return narration.why_illegal(self.variant, fields(position), derived, action, name)
 
     def describe_event(self, event: RawEvent) -> str:
-        if event.kind == Event.DECISION:
+        if event.kind == EventKind.DECISION:
             return narration.describe_decision(event, self._action_names[event.subject])
         return narration.describe_event(self.variant, event)
 
@@ -137,7 +138,7 @@ class PowerGrid(CompiledRuleset):
         check_position(self.variant, fields(position), next_in_order)
 
     def visible_position(self, position: PositionArray, viewer: int | None) -> dict[str, Any]:
-        return visible_position(self.variant, fields(position), self._standing(position))
+        return visible_position(self.variant, fields(position), self._derived_facts(position))
 
     def render_text(self, position: PositionArray, viewer: int | None) -> str:
         seen = self.visible_position(position, viewer)
@@ -152,7 +153,7 @@ class PowerGrid(CompiledRuleset):
         self._scene.draw(canvas, self.visible_position(position, viewer))
 
     def choices(self, position: PositionArray, actions: Sequence[int]) -> list[Choice]:
-        facts = self.variant, fields(self.rules), fields(position), self._standing(position)
+        facts = self.variant, fields(self.rules), fields(position), self._derived_facts(position)
         foresee = functools.partial(self.foresee, position)
         return [describe_choice(*facts, foresee, action) for action in actions]
 
@@ -165,7 +166,7 @@ class PowerGrid(CompiledRuleset):
         ]
 
     def end_cause(self, position: PositionArray) -> str:
-        return End(fields(position).end_cause).label
+        return EndCause(fields(position).end_cause).label
 
     def guide(self) -> Guide:
         return PowerGridGuide(self.variant)

@@ -20,8 +20,8 @@ from future_energy_env.games.powerline.engine.terms import (
     NUM_WORKERS,
     TILE_LETTERS,
     TILES_IN_PLAY,
-    Event,
-    Source,
+    EventKind,
+    ScoreSource,
     Stream,
     Tile,
 )
@@ -36,11 +36,12 @@ from future_energy_env.games.powerline.setup.generator import draw_stand_ins
 from future_energy_env.games.powerline.setup.options import TILE_DRAWS, Options
 from future_energy_env.games.powerline.setup.rules_record import fill_rules
 from future_energy_env.games.powerline.setup.variant import Variant
-from future_energy_env.games.powerline.show import narration, words
+from future_energy_env.games.powerline.show import narration
 from future_energy_env.games.powerline.show.balance_hooks import balance_hooks
 from future_energy_env.games.powerline.show.drawing.choices import describe_choice
 from future_energy_env.games.powerline.show.drawing.scene import Scene
 from future_energy_env.games.powerline.show.guide import PowerlineGuide
+from future_energy_env.games.powerline.show.rules_text import rules_text
 from future_energy_env.games.powerline.show.text import render_text
 from future_energy_env.io.per_seat import amounts
 
@@ -55,8 +56,8 @@ class Powerline(CompiledRuleset):
     engine_package: ClassVar[ModuleType] = engine
     observation_layout = OBSERVATION_LAYOUT
     action_layout = ACTION_LAYOUT
-    event_kinds = Event
-    chance_events = frozenset([Event.DICE])
+    event_kinds = EventKind
+    chance_events = frozenset([EventKind.DICE])
     draw_stand_ins = staticmethod(draw_stand_ins)
     simultaneous = True
 
@@ -107,7 +108,7 @@ class Powerline(CompiledRuleset):
         fields(position).streams[Stream.DICE] = child_seed(seed, Stream.DICE)
 
     def rules_text(self) -> str:
-        return words.rules_text(self.variant)
+        return rules_text(self.variant)
 
     def solo_rating(self, score: float) -> str:
         return self.variant.solo_rating(score)
@@ -126,7 +127,7 @@ class Powerline(CompiledRuleset):
     ) -> Sequence[RawEvent]:
         """Planning causes no events, so the decisions at the log's end are the open round's."""
         revealed = len(events)
-        while revealed and events[revealed - 1].kind == Event.DECISION:
+        while revealed and events[revealed - 1].kind == EventKind.DECISION:
             revealed -= 1
         own = [
             event for event in events[revealed:] if sees_plan(self.variant, viewer, event.player)
@@ -162,7 +163,7 @@ class Powerline(CompiledRuleset):
     def score_items(self, position: PositionArray) -> list[dict[str, int]]:
         state, items = fields(position), []
         for seat in range(self.variant.num_players):
-            earned = dict(zip(Source.labels(), state.earned[seat].tolist(), strict=True))
+            earned = dict(zip(ScoreSource.labels(), state.earned[seat].tolist(), strict=True))
             items.append({"start": int(state.points[seat]) - sum(earned.values()), **earned})
         return items
 

@@ -22,7 +22,7 @@ from future_energy_env.compiled.signatures import (
     RulesArray,
     Streams,
 )
-from future_energy_env.games.future_energy.engine.terms import Event
+from future_energy_env.games.future_energy.engine.terms import EventKind
 
 game: Any
 engine: Any
@@ -97,11 +97,11 @@ def check_money(rules, state, ledger):
     for row in range(state.num_events):
         event = state.events[row]
         kind, player, other, amount = event[0], event[1], event[2], event[4]
-        if kind == Event.REVENUE or kind == Event.INCOME:
+        if kind == EventKind.REVENUE or kind == EventKind.INCOME:
             ledger[player] += amount
-        elif kind == Event.COMPLETION:
+        elif kind == EventKind.COMPLETION:
             ledger[player] += rules.payouts.completion
-        elif kind == Event.PURCHASE or kind == Event.TOLL or kind == Event.JOINT_BUILD:
+        elif kind == EventKind.PURCHASE or kind == EventKind.TOLL or kind == EventKind.JOINT_BUILD:
             ledger[player] -= amount
             if other != NOBODY:
                 ledger[other] += amount

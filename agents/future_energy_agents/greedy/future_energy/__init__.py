@@ -1,4 +1,7 @@
-"""Greedy for Future Energy. Ratings and values are in points."""
+"""Greedy's heuristic for Future Energy. Ratings and values are in points.
+
+`rating.py` rates actions and `evaluation.py` positions. Both build on `worth.py` and `lines.py`.
+"""
 
 from future_energy_agents.greedy.future_energy.evaluation import evaluate
 from future_energy_agents.greedy.future_energy.rating import rate

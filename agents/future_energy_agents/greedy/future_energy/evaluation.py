@@ -27,7 +27,7 @@ _TURN_POINTS = 6.0
 
 @rule
 def prospects(rules: Rules, state: Position, outlook: Outlook) -> float:
-    """What the player's money, board and cards promise beyond the points in hand."""
+    """The points that the player's money, tiles and cards are expected to bring later."""
     player, turns = outlook.player, outlook.turns
     worth = state.money[player] * outlook.coin
     worth += state.investors[player] * investor_worth(rules, outlook)

@@ -14,7 +14,7 @@ from future_energy_env.games.future_energy.engine.scoring import points_for_regi
 
 @rule
 def grid_worth(rules: Rules, state: Position, spaces: int, outlook: Outlook) -> float:
-    """A grid's points, and part of those for the next region if that is near."""
+    """A grid's points now, plus part of the next region's, the more the nearer that region is."""
     regions = regions_of(rules, spaces)
     reached = count(regions)
     worth = float(points_for_regions(rules, reached))
@@ -52,7 +52,10 @@ def rate_joining(rules: Rules, state: Position, outlook: Outlook, gains: Floats)
 def line_gain(
     rules: Rules, state: Position, link: int, outlook: Outlook, joining: Floats, route: int
 ) -> float:
-    """`joining` comes from `rate_joining`; `route` is the set of spaces of the intended move."""
+    """What a line on the link is worth.
+
+    `joining` comes from `rate_joining`, and `route` is the set of spaces of the intended move.
+    """
     first, second = rules.link_ends[link, 0], rules.link_ends[link, 1]
     ends, grid = ends_of(rules, link), state.widest_grid[outlook.player]
     gain = 0.0

@@ -36,13 +36,13 @@ from future_energy_env.games.future_energy.engine.planning import is_purchase, p
 from future_energy_env.games.future_energy.engine.public_contracts import points_for_paying
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.route_search import (
-    FOUND_SIZE,
+    DISTANCES_SIZE,
     UNLIMITED,
     least_price,
     search_from_crew,
 )
 from future_energy_env.games.future_energy.engine.routes import passes_of
-from future_energy_env.games.future_energy.engine.scoring import open_standing
+from future_energy_env.games.future_energy.engine.scoring import public_score
 from future_energy_env.games.future_energy.engine.terms import (
     CONTRACT_SPACES,
     MAX_SPACES,
@@ -59,19 +59,21 @@ from future_energy_env.games.future_energy.engine.terms import (
 from future_energy_env.games.future_energy.engine.tolls import price_of, toll
 from future_energy_env.games.future_energy.engine.turns import icons_to_join_with
 
-WALKING = -6.0  # beside a destination; the cheapest route is nearly always the one to take
+SINGLE_STEP = (
+    -6.0
+)  # a single step, against the best whole move, whose cheapest route is nearly always right
 _JOINING_CHANCE = 0.7
 
 
 @rule
 def rate_destinations(
-    rules: Rules, state: Position, outlook: Outlook, gains: Floats, found: Ints
+    rules: Rules, state: Position, outlook: Outlook, gains: Floats, distances: Ints
 ) -> int:
     """Write what building on each site in reach would gain, before tolls. Returns those sites."""
     player = outlook.player
     matching, passes = matching_sites(state, player), passes_of(state, player)
     budget = state.money[player] + rules.tolls.bank
-    sites = search_from_crew(rules, state, player, found, matching, budget, passes)
+    sites = search_from_crew(rules, state, player, distances, matching, budget, passes)
     joiners = 0
     for rival in range(rules.num_players):
         joiners |= only_if(rival != player, icons_to_join_with(rules, state, rival))
@@ -99,12 +101,12 @@ def rate_destinations(
 
 @rule
 def best_destination(
-    state: Position, outlook: Outlook, sites: int, gains: Floats, found: Ints, money: int
+    state: Position, outlook: Outlook, sites: int, gains: Floats, distances: Ints, money: int
 ) -> tuple[int, float]:
     """The best site that this much money reaches, and its gain after tolls."""
     best, best_gain = NONE, 0.0
     for site in members(sites):
-        paid = least_price(found, state.nuclear_board[outlook.player], site)
+        paid = least_price(distances, state.nuclear_board[outlook.player], site)
         gain = gains[site] - paid * outlook.coin
         if paid <= money and gain > best_gain:
             best, best_gain = site, gain
@@ -112,24 +114,24 @@ def best_destination(
 
 
 @rule
-def last_leg(rules: Rules, state: Position, site: int, found: Ints) -> int:
-    """The two ends of the last link on a cheapest way to the site, if it costs something."""
+def last_leg(rules: Rules, state: Position, site: int, distances: Ints) -> int:
+    """The two ends of the last link on a cheapest route to the site, if that link has a toll."""
     if site == NONE:
         return 0
     player = state.player
     for before in members(rules.neighbours[site] & ~state.tiled):
         price = price_of(toll(rules, state, player, before, site))
-        if price and least_price(found, 0, before) + price == least_price(found, 0, site):
+        if price and least_price(distances, 0, before) + price == least_price(distances, 0, site):
             return bit(before) | bit(site)
     return 0
 
 
 @rule
 def ending_gain(rules: Rules, state: Position, player: int) -> float:
-    """For triggering the end: good only in the lead."""
+    """What triggering the end of the game is worth: positive only for the leader."""
     best_rival = own = 0
     for seat in range(rules.num_players):
-        standing = open_standing(rules, state, seat)
+        standing = public_score(rules, state, seat)
         own = standing if seat == player else own
         best_rival = best_rival if seat == player else max(best_rival, standing)
     return 0.0 if state.end_cause != NONE else max(-3.0, min(3.0, 0.3 * (own - best_rival)))
@@ -137,7 +139,7 @@ def ending_gain(rules: Rules, state: Position, player: int) -> float:
 
 @rule
 def rate_card(rules: Rules, state: Position, action: int, outlook: Outlook) -> float:
-    """For buying, using or paying for a public contract."""
+    """Rate buying, using or paying for a public contract."""
     player, kind = outlook.player, kind_of(action)
     if kind == Act.PUBLIC_STACK:
         return 0.8 * min(1.0, outlook.turns / 6) / (1 + count(state.public_hand[player]))
@@ -174,7 +176,7 @@ def rate_plant(rules: Rules, state: Position, slot: int, outlook: Outlook) -> fl
 
 @rule
 def rate_site(rules: Rules, state: Position, site: int, outlook: Outlook) -> float:
-    """For the target of an effect."""
+    """Rate a site as the target of an effect."""
     if state.effect == Effect.JOINT_PLANTS or state.effect == Effect.EXTRA_PLANT:
         return site_gain(rules, state, site, outlook)
     matching = matching_sites(state, outlook.player)
@@ -193,7 +195,7 @@ def rate_site(rules: Rules, state: Position, site: int, outlook: Outlook) -> flo
 
 @rule
 def rate_lifting(rules: Rules, state: Position, link: int, outlook: Outlook) -> float:
-    """Losing the end of a branch costs the least."""
+    """Rate picking up a line to move it. One at the end of a branch costs the least."""
     player, grid, tips = outlook.player, state.widest_grid[outlook.player], 0
     for end in members(ends_of(rules, link)):
         tips |= only_if(count(state.wired[player, end]) == 1, bit(end))
@@ -203,7 +205,7 @@ def rate_lifting(rules: Rules, state: Position, link: int, outlook: Outlook) -> 
 
 @rule
 def rate_choice(rules: Rules, state: Position, action: int, outlook: Outlook) -> float:
-    """For any action but a line or a move of the crew."""
+    """Rate any action other than laying a line or moving the crew."""
     kind = kind_of(action)
     if kind == Act.LIFT:
         return rate_lifting(rules, state, action - Act.LIFT, outlook)
@@ -234,18 +236,18 @@ def rate_moves(
     rules: Rules, state: Position, actions: Ints, num_actions: int, ratings: Floats
 ) -> None:
     outlook = outlook_of(rules, state, state.player)
-    gains, found = scratch_floats(MAX_SPACES), scratch(FOUND_SIZE)
-    rate_destinations(rules, state, outlook, gains, found)
+    gains, distances = scratch_floats(MAX_SPACES), scratch(DISTANCES_SIZE)
+    rate_destinations(rules, state, outlook, gains, distances)
     best = -float(UNLIMITED)
     # Destinations come before single links in the list.
     for index in range(num_actions):
         site = actions[index] - Act.MOVE
         if kind_of(actions[index]) == Act.MOVE:
-            paid = least_price(found, state.passes, site)
+            paid = least_price(distances, state.passes, site)
             ratings[index] = gains[site] - paid * (1.15 * outlook.coin)
             best = max(best, ratings[index])
         else:
-            ratings[index] = best + WALKING
+            ratings[index] = best + SINGLE_STEP
 
 
 @rule
@@ -254,17 +256,19 @@ def rate(rules: Rules, state: Position, actions: Ints, num_actions: int, ratings
         rate_moves(rules, state, actions, num_actions, ratings)
         return
     player, outlook = state.player, outlook_of(rules, state, state.player)
-    gains, found, joining = (
+    gains, distances, joining = (
         scratch_floats(MAX_SPACES),
-        scratch(FOUND_SIZE),
+        scratch(DISTANCES_SIZE),
         scratch_floats(MAX_SPACES),
     )
     sites = route = 0
     best_move = for_last_line = 0.0
     if state.window == Phase.PLAN:
-        sites = rate_destinations(rules, state, outlook, gains, found)
-        site, best_move = best_destination(state, outlook, sites, gains, found, state.money[player])
-        route = last_leg(rules, state, site, found)
+        sites = rate_destinations(rules, state, outlook, gains, distances)
+        site, best_move = best_destination(
+            state, outlook, sites, gains, distances, state.money[player]
+        )
+        route = last_leg(rules, state, site, distances)
     if kind_of(actions[0]) == Act.LINE:
         rate_joining(rules, state, outlook, joining)
         if state.line_supply[player] == 1 and state.picked == NONE:
@@ -287,6 +291,6 @@ def rate(rules: Rules, state: Position, actions: Ints, num_actions: int, ratings
             if price != last_price:
                 # Spending may also put the best move out of reach.
                 left = state.money[player] - price
-                move = best_destination(state, outlook, sites, gains, found, left)[1]
+                move = best_destination(state, outlook, sites, gains, distances, left)[1]
                 last_price, cost = price, price * outlook.coin + 0.8 * (best_move - move)
             ratings[index] -= cost

@@ -27,13 +27,16 @@ COIN_POINTS = 0.55
 
 
 class Outlook(NamedTuple):
+    """What every estimate for one player depends on."""
+
     player: int
-    turns: float  # how many more the player can expect, after any that is under way
-    coin: float  # points for one unit of money
+    turns: float  # how many more turns the player can expect, not counting the current one
+    coin: float  # what one euro is worth, in points
 
 
 @rule
 def rounds_after_this(rules: Rules, state: Position) -> float:
+    """The expected number of rounds after this one, at the usual pace."""
     if state.end_cause != NONE:
         return 0.0
     fewest_lines = state.line_supply[0]
@@ -56,6 +59,7 @@ def outlook_of(rules: Rules, state: Position, player: int) -> Outlook:
 
 @rule
 def plants_waiting(state: Position, player: int) -> int:
+    """How many spaces of the player's contracts still hold a plant."""
     waiting = 0
     for card in members(state.contracts[player]):
         waiting += count(state.filled[card])
@@ -71,6 +75,7 @@ def finishing_bonus(rules: Rules, card: int, outlook: Outlook) -> float:
 
 @rule
 def finishing_chance(plants: int, turns: float) -> float:
+    """The estimated chance of building that many plants in that many turns."""
     if plants == 0:
         return 1.0
     return 0.95 * turns * turns / (turns * turns + 0.7 * plants * plants)
@@ -78,7 +83,7 @@ def finishing_chance(plants: int, turns: float) -> float:
 
 @rule
 def plant_gain(rules: Rules, state: Position, slot: int, outlook: Outlook) -> float:
-    """For taking this plant off its contract. Icons with few tiles left should go first."""
+    """The gain from taking this plant off its contract. Icons with few tiles left go first."""
     card, space = divmod(slot, CONTRACT_SPACES)
     left = count(state.filled[card])
     progress = finishing_chance(left - 1, outlook.turns) - finishing_chance(left, outlook.turns)
@@ -94,7 +99,7 @@ def plant_gain(rules: Rules, state: Position, slot: int, outlook: Outlook) -> fl
 
 @rule
 def best_plant_gain(rules: Rules, state: Position, icon: int, outlook: Outlook) -> float:
-    """Among the plants that a tile of this kind can take."""
+    """The highest `plant_gain` among the plants that a tile of this kind can take."""
     best = 0.0
     for card in members(state.contracts[outlook.player]):
         for space in members(plants_under(rules, state, card, icon)):
@@ -104,7 +109,7 @@ def best_plant_gain(rules: Rules, state: Position, icon: int, outlook: Outlook) 
 
 @rule
 def site_gain(rules: Rules, state: Position, site: int, outlook: Outlook) -> float:
-    """For one more plant on this site: majorities, and the largest grid."""
+    """The gain in majorities and the largest grid from one more plant on this site."""
     if site == START:
         return 0.0
     player, region = outlook.player, rules.region_of[site]
@@ -124,7 +129,7 @@ def site_gain(rules: Rules, state: Position, site: int, outlook: Outlook) -> flo
 
 @rule
 def contract_gain(rules: Rules, state: Position, card: int, outlook: Outlook) -> float:
-    """For taking this contract now rather than later."""
+    """The gain from taking this contract now rather than later."""
     player, size = outlook.player, rules.contract_size[card]
     waiting = plants_waiting(state, player)
     buildable = PLANTS_A_ROUND * outlook.turns + 1
@@ -183,7 +188,7 @@ def public_worth(rules: Rules, state: Position, card: int, outlook: Outlook) -> 
 
 @rule
 def collecting_gain(rules: Rules, state: Position, fuel: int, outlook: Outlook) -> float:
-    """For keeping a fuel tile towards a public contract."""
+    """The gain from keeping a fuel tile towards a public contract."""
     player, gain = outlook.player, 0.15 * rules.public_contracts
     if state.collection[player, fuel] == 0:
         for card in members(state.public_hand[player]):
@@ -205,13 +210,13 @@ def investor_worth(rules: Rules, outlook: Outlook) -> float:
 
 @rule
 def engineer_worth(engineers: int, outlook: Outlook) -> float:
-    """For the engineer after that many."""
+    """What one more engineer is worth to a player who has that many."""
     return outlook.turns * (0.3 if engineers == 1 else 0.04)
 
 
 @rule
 def tile_gain(rules: Rules, state: Position, tile: int, outlook: Outlook) -> float:
-    """For a tile's action; a new ground's is rated by its effect instead."""
+    """The gain from a tile's action. A new ground is rated by `effect_worth` instead."""
     player = outlook.player
     gain = collecting_gain(rules, state, tile, outlook) if is_fuel(tile) else 0.0
     if tile == Tile.COAL:

@@ -1,4 +1,7 @@
-"""Greedy for Power Grid. Ratings are in Elektro, and values in cities powered at the end."""
+"""Greedy's heuristic for Power Grid. Ratings are in Elektro, values in cities powered at the end.
+
+`rating.py` rates actions and `evaluation.py` positions. `plants.py` has the auction.
+"""
 
 from future_energy_agents.greedy.power_grid.evaluation import evaluate
 from future_energy_agents.greedy.power_grid.rating import rate

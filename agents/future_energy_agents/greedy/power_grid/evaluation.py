@@ -4,7 +4,7 @@ In the model cities and capacity come in fractions, and every round each player 
 money on powering as many cities as they can.
 """
 
-from future_energy_agents.greedy.power_grid.outlook import LOOKAHEAD, building_costs, is_done_with
+from future_energy_agents.greedy.power_grid.estimates import LOOKAHEAD, building_costs, is_done_with
 from future_energy_agents.greedy.power_grid.plants import city_income, next_scrapped
 from future_energy_env.compiled import (
     NOBODY,
@@ -19,10 +19,7 @@ from future_energy_env.compiled import (
     squash,
 )
 from future_energy_env.games.power_grid.engine.fuel import running_cost, token_price
-from future_energy_env.games.power_grid.engine.power import (
-    fuelled,
-    yet_to_run,
-)
+from future_energy_env.games.power_grid.engine.power import fuelled_output, remaining_output
 from future_energy_env.games.power_grid.engine.records import Position, Rules
 from future_energy_env.games.power_grid.engine.terms import (
     MAX_CITIES,
@@ -104,9 +101,9 @@ def evaluate(rules: Rules, state: Position, values: Floats) -> None:
         may_build = not is_done_with(state, player, Phase.BUILD)
         limit = float(output)
         if phase == Phase.POWER:
-            limit = yet_to_run(rules, state, player) if waits else 0
+            limit = remaining_output(rules, state, player) if waits else 0
         elif has_fuelled:
-            limit = fuelled(rules, state, player)
+            limit = fuelled_output(rules, state, player)
         ran = state.supplied if player == state.player else 0
         powered = min(limit + ran, connected + may_build * cash / nearby)
         if not has_fuelled:

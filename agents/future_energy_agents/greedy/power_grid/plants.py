@@ -12,18 +12,19 @@ from future_energy_env.games.power_grid.engine.terms import MAX_RAISE, Act, Phas
 
 _ANY_PLANT = 0.25
 _NEEDED_SOON = 1.0  # for each city of capacity that the next build would use
-_NEEDED_LATER = 0.85  # and that the end of the game will
-_NEEDED_LATE = 1.7  # more for that, as the end comes near
-_THRIFT = 3.5  # runs over which dearer fuel counts, early in the game
-_GROWTH = 0.6  # cities that the next build adds whatever the money
-_CITY_COST = 10.0  # money that adds one more
-_ALTERNATIVE = 0.8  # how surely another plant can be had at face value
-_SCRAP_THRIFT = 1.0
+_NEEDED_LATER = 0.85  # for each that the end of the game will need
+_NEEDED_LATE = 1.7  # added to `_NEEDED_LATER` in step with the game's progress
+_FUEL_RUNS = 3.5  # how many runs of a plant's fuel cost count, early in the game
+_GROWTH = 0.6  # cities that the next build is expected to add, at the least
+_CITY_COST = 10.0  # the money that adds one more
+_ALTERNATIVE = 0.8  # the chance of getting another plant at face value
+_SCRAP_FUEL_RUNS = 1.0
 _JUMP = 8.0  # a raise above the least is rated down by this for each Elektro
 
 
 @rule
 def city_income(rules: Rules) -> float:
+    """The mean income that one more powered city brings."""
     return max(
         1.0, (rules.prices.payout[rules.end_cities] - rules.prices.payout[0]) / rules.end_cities
     )
@@ -31,21 +32,20 @@ def city_income(rules: Rules) -> float:
 
 @rule
 def progress(rules: Rules, state: Position) -> float:
+    """How far the game has come, from 0 to 1."""
     by_cities = state.largest_network / rules.end_cities
     return min(1.0, max(by_cities, state.round / rules.max_rounds))
 
 
 @rule
 def keeping_worth(rules: Rules, state: Position, plant: int) -> float:
-    thrift = _SCRAP_THRIFT * (1.1 - progress(rules, state))
-    return rules.plant_cities[plant] * city_income(rules) - thrift * running_cost(
-        rules, state, plant
-    )
+    runs = _SCRAP_FUEL_RUNS * (1.1 - progress(rules, state))
+    return rules.plant_cities[plant] * city_income(rules) - runs * running_cost(rules, state, plant)
 
 
 @rule
 def next_scrapped(rules: Rules, state: Position, player: int) -> int:
-    """The plant that a purchase would push out, or NONE."""
+    """The plant that the player would scrap after buying another, or NONE."""
     weakest, least = NONE, 0.0
     if count(state.plants[player]) >= rules.max_plants:
         for plant in members(state.plants[player]):
@@ -57,7 +57,7 @@ def next_scrapped(rules: Rules, state: Position, player: int) -> int:
 
 @rule
 def plant_worth(rules: Rules, state: Position, plant: int, scrapped: int) -> float:
-    """The most that the player to move would pay."""
+    """The most that the player to move would pay for the plant, if it replaces `scrapped`."""
     player, unit, late = state.player, city_income(rules), progress(rules, state)
     gain, dearer = rules.plant_cities[plant], running_cost(rules, state, plant)
     if scrapped != NONE:
@@ -68,14 +68,14 @@ def plant_worth(rules: Rules, state: Position, plant: int, scrapped: int) -> flo
     soon = min(gain, max(0.0, count(state.network[player]) + growth - capacity))
     later = min(gain, max(0, max(rules.end_cities, state.largest_network) + 2 - capacity))
     worth = _ANY_PLANT + _NEEDED_SOON * soon + (_NEEDED_LATER + _NEEDED_LATE * late) * later
-    return unit * worth - _THRIFT * (1.1 - late) * dearer
+    return unit * worth - _FUEL_RUNS * (1.1 - late) * dearer
 
 
 @rule
 def rate_auction(
     rules: Rules, state: Position, actions: Ints, num_actions: int, ratings: Floats
 ) -> None:
-    """Passing and dropping out are rated zero."""
+    """Rate a bid by the plant's worth less its price. Passing and dropping out are zero."""
     scrapped, limit = next_scrapped(rules, state, state.player), 0.0
     if state.phase != Phase.OFFER:
         # For one who must buy, the alternative may be a loss.

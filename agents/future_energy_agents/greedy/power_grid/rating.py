@@ -1,12 +1,12 @@
-"""Rating each action. Ending a phase is rated zero."""
+"""Rating each legal action. Ending a phase is always rated zero."""
 
-from future_energy_agents.greedy.power_grid.outlook import (
+from future_energy_agents.greedy.power_grid.estimates import (
     LOOKAHEAD,
     affordable,
     building_costs,
+    fuel_to_buy,
     may_end_now,
     reachable_cities,
-    shopping,
 )
 from future_energy_agents.greedy.power_grid.plants import (
     city_income,
@@ -31,7 +31,7 @@ from future_energy_env.games.power_grid.engine.power import (
     cities_powered,
     covers,
     demand_and_output,
-    fuelled,
+    fuelled_output,
     stock_of,
 )
 from future_energy_env.games.power_grid.engine.records import Position, Rules
@@ -46,12 +46,12 @@ from future_energy_env.games.power_grid.engine.terms import (
     suits_hybrids,
 )
 
-_SURE = 20.0  # a gap in ratings that search need not question
+_DECISIVE = 20.0  # a gap in ratings so large that search hardly tries the other move
 _STOCKPILE = 0.4  # how many rounds of rising prices buying ahead is worth
 _STOCKPILE_MARGIN = 1.0
-_RESERVE = 12.0  # cities' income kept for the auction before building what cannot be powered
-_ROOM = 1.75  # for each open city near a new one
-_CROWDING = 0.1  # and against each rival's
+_RESERVE = 12.0  # money, in cities' income, to keep before building a city that has no power
+_ROOM = 1.75  # the bonus for each open city near a new one
+_CROWDING = 0.1  # the penalty for each rival's city near it
 
 
 @rule
@@ -66,16 +66,19 @@ def rate_fuel(
     is_last = may_end_now(rules, state)
     best, best_profit, best_powered, chosen = 0, rules.prices.payout[0], 0, plants
     while chosen:
-        cost, output = shopping(rules, state, chosen, tokens), demand_and_output(rules, chosen)[1]
+        cost, output = (
+            fuel_to_buy(rules, state, chosen, tokens),
+            demand_and_output(rules, chosen)[1],
+        )
         powered = min(output, cities + affordable(costs, money - cost))
         profit = rules.prices.payout[powered] - cost + is_last * powered * money
         if cost <= money and profit > best_profit:
             best, best_profit, best_powered = chosen, profit, powered
         chosen = next_subset(chosen, plants)
-    spare = money - shopping(rules, state, best, tokens)
+    spare = money - fuel_to_buy(rules, state, best, tokens)
     spare -= costs[best_powered - cities - 1] if best_powered > cities else 0
 
-    needed = _SURE
+    needed = _DECISIVE
     for index in range(num_actions - 1):
         fuel = actions[index] - Act.BUY
         price, drain = token_price(rules, state, fuel), -rules.resupply[state.step - 1, fuel]
@@ -85,12 +88,12 @@ def rate_fuel(
             )
         later = price_after(rules, state, fuel, max(0, drain))
         if tokens[fuel] > 0:
-            ratings[index], needed = needed + _SURE, 0.0
+            ratings[index], needed = needed + _DECISIVE, 0.0
         elif is_last or price > spare:
-            ratings[index] = -_SURE
+            ratings[index] = -_DECISIVE
         else:
             ratings[index] = 4 * (_STOCKPILE * (later - price) - _STOCKPILE_MARGIN)
-            ratings[index] = min(ratings[index] - 2, _SURE / 2)
+            ratings[index] = min(ratings[index] - 2, _DECISIVE / 2)
     ratings[num_actions - 1] = 0
 
 
@@ -98,41 +101,41 @@ def rate_fuel(
 def would_win_now(rules: Rules, state: Position, cities: int) -> bool:
     """Whether the player to move would lead with that many cities, once the rest have built."""
     player = state.player
-    own = cities if rules.winner_connected else min(cities, fuelled(rules, state, player))
+    own = cities if rules.winner_connected else min(cities, fuelled_output(rules, state, player))
     for rival in range(rules.num_players):
         if rival != player:
             theirs = reachable_cities(rules, state, rival)
             if not rules.winner_connected:
-                theirs = min(theirs, fuelled(rules, state, rival))
+                theirs = min(theirs, fuelled_output(rules, state, rival))
             if theirs > own:
                 return False
     return True
 
 
 @rule
-def urge_to_build(rules: Rules, state: Position, price: int) -> float:
-    """The rating of the best city."""
+def best_city_rating(rules: Rules, state: Position, price: int) -> float:
+    """The rating of building in the best city, against zero for stopping."""
     player, cities = state.player, count(state.network[state.player])
-    scores = rules.winner_connected or cities < fuelled(rules, state, player)
+    scores = rules.winner_connected or cities < fuelled_output(rules, state, player)
     if is_last_round(rules, state):
-        return _SURE if scores else -_SURE
+        return _DECISIVE if scores else -_DECISIVE
     if cities + LOOKAHEAD >= rules.end_cities:
         reachable = reachable_cities(rules, state, player)
         if reachable >= rules.end_cities and would_win_now(rules, state, reachable):
-            return _SURE / 2
+            return _DECISIVE / 2
         if cities + 1 >= rules.end_cities:
-            return -_SURE / 4
-    if cities < fuelled(rules, state, player):
-        return _SURE / 2
+            return -_DECISIVE / 4
+    if cities < fuelled_output(rules, state, player):
+        return _DECISIVE / 2
     reserve = _RESERVE * city_income(rules) * (1 + cities - min(cities, state.capacity[player]))
-    return max(-_SURE / 2, min(_SURE / 4, (state.money[player] - price - reserve) / 4))
+    return max(-_DECISIVE / 2, min(_DECISIVE / 4, (state.money[player] - price - reserve) / 4))
 
 
 @rule
 def rate_building(
     rules: Rules, state: Position, actions: Ints, num_actions: int, ratings: Floats
 ) -> None:
-    """Cheap cities, and early in the game those with room to grow."""
+    """Prefer cheap cities and, early in the game, those with room to grow."""
     player, rivals = state.player, 0
     for seat in range(rules.num_players):
         rivals |= state.network[seat] if seat != player else 0
@@ -147,7 +150,7 @@ def rate_building(
         best = index if ratings[index] > ratings[best] else best
     if num_actions > 1:
         price = city_price(rules, state, player, actions[best] - Act.BUILD)
-        urge, top = urge_to_build(rules, state, price), ratings[best]
+        urge, top = best_city_rating(rules, state, price), ratings[best]
         for index in range(num_actions - 1):
             ratings[index] = urge + 2 * (ratings[index] - top)
     ratings[num_actions - 1] = 0
@@ -175,11 +178,11 @@ def rate_powering(
     first = 0
     for index in range(num_actions - 1):
         plant, oil = plant_and_oil(actions[index])
-        ratings[index] = _SURE if has(best, plant) else -_SURE
+        ratings[index] = _DECISIVE if has(best, plant) else -_DECISIVE
         if rules.plant_fuel[plant] == Fuel.HYBRID:
             ratings[index] += (oil if prefers_oil else -oil) - 2 * MIXES
         first = index if ratings[index] > ratings[first] else first
-    ratings[first] += 2 * _SURE * (best != 0)  # one order is as good as another
+    ratings[first] += 2 * _DECISIVE * (best != 0)  # one order is as good as another
     ratings[num_actions - 1] = 0
 
 

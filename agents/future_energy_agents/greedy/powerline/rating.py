@@ -5,7 +5,7 @@ The weights are in points, and were tuned for the mean solo score.
 
 import math
 
-from future_energy_agents.greedy.powerline.chances import chance, share_until, stake
+from future_energy_agents.greedy.powerline.chances import points_at_stake, share_until, sigmoid
 from future_energy_env.compiled import (
     Floats,
     Ints,
@@ -18,7 +18,7 @@ from future_energy_env.compiled import (
     scratch,
     scratch_floats,
 )
-from future_energy_env.games.powerline.engine.outlook import planned_cities, workers_to_come
+from future_energy_env.games.powerline.engine.estimates import planned_cities, workers_to_come
 from future_energy_env.games.powerline.engine.planning import (
     both_ends,
     chart_allows,
@@ -53,12 +53,13 @@ from future_energy_env.games.powerline.engine.terms import (
     is_start_action,
 )
 
-# A line gets this far, in sections, for each worker to come and each joker.
+# How many sections a line is expected to advance, for each worker to come and each joker.
 PACE = 0.171
 JOKER_PACE = 0.231
 HEAD_START = 0.32
-DOUBT = 0.63  # the spread of that, for each square root of the workers to come
+UNCERTAINTY = 0.63  # the uncertainty of that, which grows with the square root of the workers
 
+# What a worker on a section is worth, and what opening a new line costs.
 SECTION = 1.3
 PROGRESS = 0.7
 STATIONS = 1.91
@@ -67,6 +68,7 @@ TILES = 1.81
 OPENING = -0.62
 OPENING_RISK = 4.36
 CROWDING = 0.241
+# What using the island, a joker or the vacation tile costs.
 ISLAND = 2.1
 JOKER = 1.54
 JOKER_EARLY = 4.92
@@ -123,21 +125,23 @@ def time_left(rules: Rules, state: Position) -> float:
 
 @rule
 def value_lines(rules: Rules, state: Position, seat: int, section: Floats, opening: Floats) -> None:
-    """What a worker on each line is worth, and what beginning the line costs."""
+    """Write what a worker on each line is worth, and what beginning that line costs."""
     complete, workers = planned_cities(rules, state, seat), workers_to_come(state, seat)
     jokers = jokers_left(state, seat)
     reach = PACE * workers + JOKER_PACE * jokers + HEAD_START
-    sharpness = 1 / (DOUBT * math.sqrt(workers + 1))
+    sharpness = 1 / (UNCERTAINTY * math.sqrt(workers + 1))
     soon = share_until(rules, state, state.scorings_done)
     chances = scratch_floats(MAX_LINES)
     for line in members(rules.lines):
         left = sections_left(rules, state, seat, line)
-        chances[line] = chance((reach - left) * sharpness) if left else 1.0
+        chances[line] = sigmoid((reach - left) * sharpness) if left else 1.0
     stations = connected_stations(rules, complete)
     for line in members(rules.lines & ~complete):
         left = sections_left(rules, state, seat, line)
-        worth = rules.line_points[line] + CITY_EXTRA + STATIONS * stake(rules, line, chances)
-        nearer = chance((reach + 1 - left) * sharpness) if left > 1 else 1.0
+        worth = (
+            rules.line_points[line] + CITY_EXTRA + STATIONS * points_at_stake(rules, line, chances)
+        )
+        nearer = sigmoid((reach + 1 - left) * sharpness) if left > 1 else 1.0
         section[line] = SECTION + PROGRESS * worth * (nearer - chances[line])
         if left <= reach * soon + 2:
             section[line] += TILES * tile_gain(rules, state, complete, stations, line) / (left + 1)
@@ -151,8 +155,8 @@ def value_lines(rules: Rules, state: Position, seat: int, section: Floats, openi
 
 
 @rule
-def value_crews(rules: Rules, state: Position, seat: int, crew: Floats) -> None:
-    """What using up a tile of each column is worth."""
+def value_plan_sizes(rules: Rules, state: Position, seat: int, crew: Floats) -> None:
+    """Write what using up the worker tile for each size of plan is worth."""
     par = PAR + PAR_EARLY * time_left(rules, state)
     for workers in range(1, _COLUMNS):
         scarcity = PAR_SCARCITY / max(state.chart[seat, workers], 1)
@@ -174,7 +178,7 @@ def best_plan(
     crew: Floats,
     island_extra: float,
 ) -> float:
-    """The worth of sending the next worker to `first`, going on, and stopping where best."""
+    """The worth of sending this worker to `first`, the rest greedily, and stopping where best."""
     seat = state.player
     board, offers, heading = state.board[seat], state.offers[seat], state.heading[seat]
     used, untouched, placed = state.plan_lines[seat], state.untouched[seat], state.placed[seat]
@@ -221,7 +225,7 @@ def rate(rules: Rules, state: Position, actions: Ints, num_actions: int, ratings
     section, opening = scratch_floats(MAX_LINES), scratch_floats(MAX_LINES)
     crew = scratch_floats(_COLUMNS)
     value_lines(rules, state, seat, section, opening)
-    value_crews(rules, state, seat, crew)
+    value_plan_sizes(rules, state, seat, crew)
     early = time_left(rules, state)
     joker = JOKER * (early > 0) + JOKER_EARLY * early
     joker += JOKER_TILE * tile_step(rules, state, Tile.JOKERS, 0, 1)

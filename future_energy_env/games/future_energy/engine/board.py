@@ -16,7 +16,7 @@ from future_energy_env.games.future_energy.engine.terms import (
     MAX_PLAYERS,
     NUM_ICONS,
     START,
-    Room,
+    Placement,
     Tile,
     bit_of,
     word_of,
@@ -41,7 +41,10 @@ def remove_tile(state: Position, site: int) -> None:
 
 @rule
 def matching_sites(state: Position, player: int) -> int:
-    """A tile matches a plant under its icon on the player's contracts; a ground matches any."""
+    """The sites that the player can build on.
+
+    A tile needs a plant under its icon on one of the player's contracts. A ground takes any plant.
+    """
     icons = state.icons[player]
     sites = only_if(icons != 0, state.sites_with[Tile.GROUND])
     for icon in range(NUM_ICONS):
@@ -51,19 +54,24 @@ def matching_sites(state: Position, player: int) -> int:
 
 @rule
 def links_with_room(rules: Rules, state: Position, player: int, word: int, room: int) -> int:
-    """One word of that set of links. A link takes at most two lines, of different players."""
-    if room == Room.EMPTY_LINK:
+    """The links where the player may lay a line, among the 64 of one word of a set of links.
+
+    A link takes at most two lines, of different players.
+    """
+    if room == Placement.EMPTY_LINK:
         return rules.open_links[word] & ~state.lined[word]
     return rules.open_links[word] & ~state.doubled[word] & ~state.lines[player, word]
 
 
 @rule
 def ends_of(rules: Rules, link: int) -> int:
+    """The set of the link's two spaces."""
     return bit(rules.link_ends[link, 0]) | bit(rules.link_ends[link, 1])
 
 
 @rule
 def add_line(rules: Rules, state: Position, player: int, link: int) -> None:
+    """Put a line on the link. Unlike `put_line`, this does not update the best grids."""
     word, member = word_of(link), bit_of(link)
     state.lines[player, word] |= member
     state.doubled[word] |= state.lined[word] & member
@@ -93,7 +101,7 @@ def remove_line(rules: Rules, state: Position, player: int, link: int) -> None:
 
 @rule
 def grid_at(state: Position, player: int, space: int) -> int:
-    """The spaces that the player's lines join to this one, itself included."""
+    """The player's grid through this space: all spaces that their lines connect to it."""
     grid = waiting = bit(space)
     while waiting:
         here = lowest(waiting)
@@ -105,6 +113,7 @@ def grid_at(state: Position, player: int, space: int) -> int:
 
 @rule
 def regions_of(rules: Rules, spaces: int) -> int:
+    """The set of regions that contain any of these spaces."""
     regions = 0
     for region in range(len(rules.region_spaces)):
         regions |= only_if(spaces & rules.region_spaces[region], bit(region))
@@ -120,8 +129,8 @@ def plants_in(state: Position, player: int, spaces: int) -> int:
 
 
 @rule
-def count_grid(rules: Rules, state: Position, player: int, grid: int) -> None:
-    """Let a grid that has grown replace the player's best ones."""
+def update_best_grids(rules: Rules, state: Position, player: int, grid: int) -> None:
+    """Record a grid as the player's best for plants, or for regions, if it beats the old one."""
     state.grid_plants[player] = max(state.grid_plants[player], plants_in(state, player, grid))
     spaces = state.touched[player] if rules.all_lines else grid
     regions = regions_of(rules, spaces)
@@ -134,23 +143,27 @@ def count_grid(rules: Rules, state: Position, player: int, grid: int) -> None:
 
 @rule
 def recount_grids(rules: Rules, state: Position, player: int) -> None:
+    """Find the player's best grids from scratch, as is needed once a line has been removed."""
     state.grid_plants[player] = state.grid_regions[player] = state.widest_grid[player] = 0
     rest = state.touched[player]
     while rest:
         grid = grid_at(state, player, lowest(rest))
-        count_grid(rules, state, player, grid)
+        update_best_grids(rules, state, player, grid)
         rest &= ~grid
 
 
 @rule
 def put_line(rules: Rules, state: Position, player: int, link: int) -> None:
     add_line(rules, state, player, link)
-    count_grid(rules, state, player, grid_at(state, player, rules.link_ends[link, 0]))
+    update_best_grids(rules, state, player, grid_at(state, player, rules.link_ends[link, 0]))
 
 
 @rule
 def majority_with(rules: Rules, state: Position, player: int, region: int, more: int) -> int:
-    """The region's points with `more` plants. A majority needs at least one."""
+    """The player's majority points in the region if they had `more` extra plants there.
+
+    A player with no plant in the region scores nothing.
+    """
     plants = state.region_plants[player, region] + more
     ahead = tied = 0
     for rival in range(MAX_PLAYERS):
@@ -175,13 +188,13 @@ def put_plants(rules: Rules, state: Position, player: int, space: int, plants: i
 
 @rule
 def room_on_site(rules: Rules, state: Position, player: int, site: int) -> int:
-    """How many more of the player's plants it can take."""
+    """How many more of the player's plants the site can take."""
     return rules.limits.plants_per_site - state.plants[player, site]
 
 
 @rule
 def sites_with_room(rules: Rules, state: Position, player: int, spaces: int) -> int:
-    """Those of the spaces that can take another of the player's plants. The start cannot."""
+    """Those of the spaces that can take another of the player's plants; never the start."""
     sites = spaces & ~bit(START)
     for site in members(sites & state.built_on[player]):
         if room_on_site(rules, state, player, site) <= 0:

@@ -20,20 +20,22 @@ from future_energy_env.games.future_energy.engine.terms import (
     ANY_ICON,
     CONTRACT_SPACES,
     Act,
-    End,
-    Event,
+    EndCause,
+    EventKind,
 )
 
 
 @rule
 def trigger_end(state: Position, cause: int) -> None:
+    """Make this round the last. The first cause is the one that is reported."""
     if state.end_cause == NONE:
         state.end_cause = cause
-        note(state, Event.END_TRIGGERED, NOBODY, NOBODY, cause, 0)
+        note(state, EventKind.END_TRIGGERED, NOBODY, NOBODY, cause, 0)
 
 
 @rule
-def find_icons(rules: Rules, state: Position, player: int) -> None:
+def update_icons(rules: Rules, state: Position, player: int) -> None:
+    """Recompute the set of icons that have a plant under them on the player's contracts."""
     icons = 0
     for card in members(state.contracts[player]):
         for space in range(CONTRACT_SPACES):
@@ -51,6 +53,7 @@ def add_to_slot(state: Position, slot: int, plants: int) -> None:
 
 @rule
 def fill_contract(rules: Rules, state: Position, player: int, card: int) -> None:
+    """Give the player the contract, with a plant from their supply on each of its spaces."""
     state.contracts[player] |= bit(card)
     state.plant_supply[player] -= rules.contract_size[card]
     state.filled[card] = all_below(rules.contract_size[card])
@@ -74,7 +77,10 @@ def display_place(state: Position, card: int) -> int:
 
 @rule
 def take_from_display(rules: Rules, state: Position, player: int, card: int) -> None:
-    """The rest slide left, and the stack refills the display."""
+    """Take a displayed contract. The others slide left, and the stack refills the display.
+
+    Showing the stack's last contract triggers the end.
+    """
     fill_contract(rules, state, player, card)
     last = state.display_size - 1
     for place in range(display_place(state, card), last):
@@ -86,14 +92,14 @@ def take_from_display(rules: Rules, state: Position, player: int, card: int) -> 
     state.stack_top -= 1
     state.display[last] = state.stack[state.stack_top]
     state.stack[state.stack_top] = 0
-    note(state, Event.CONTRACT_SHOWN, NOBODY, NOBODY, state.display[last], 0)
+    note(state, EventKind.CONTRACT_SHOWN, NOBODY, NOBODY, state.display[last], 0)
     if stack_size(rules, state) == 0:
-        trigger_end(state, End.LAST_CONTRACT)
+        trigger_end(state, EndCause.LAST_CONTRACT)
 
 
 @rule
 def fits_supply(rules: Rules, state: Position, player: int, card: int) -> bool:
-    """Taking a contract takes a plant for each of its spaces."""
+    """Whether the player has a plant in supply for each of the contract's spaces."""
     return rules.contract_size[card] <= state.plant_supply[player]
 
 
@@ -108,7 +114,7 @@ def contracts_that_fit(rules: Rules, state: Position, player: int) -> int:
 
 @rule
 def contracts_for_sale(rules: Rules, state: Position, player: int) -> int:
-    """The displayed contracts that fit the player's supply and money."""
+    """The displayed contracts that the player can pay for and fill with plants."""
     cards = 0
     for place in range(state.display_size):
         card, can_pay = state.display[place], rules.prices.display[place] <= state.money[player]
@@ -118,7 +124,7 @@ def contracts_for_sale(rules: Rules, state: Position, player: int) -> int:
 
 @rule
 def take_plants(rules: Rules, state: Position, player: int, slot: int, plants: int) -> None:
-    """A contract completes the moment that it is empty."""
+    """Take plants off a contract's space. A contract is completed as soon as it is empty."""
     add_to_slot(state, slot, -plants)
     card = slot // CONTRACT_SPACES
     if state.filled[card] == 0:
@@ -126,8 +132,8 @@ def take_plants(rules: Rules, state: Position, player: int, slot: int, plants: i
         state.completed[player] |= bit(card)
         state.points[player] += rules.contract_points[card]
         state.money[player] += rules.payouts.completion
-        note(state, Event.COMPLETION, player, NOBODY, card, rules.contract_points[card])
-    find_icons(rules, state, player)
+        note(state, EventKind.COMPLETION, player, NOBODY, card, rules.contract_points[card])
+    update_icons(rules, state, player)
 
 
 @rule

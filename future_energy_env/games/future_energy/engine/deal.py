@@ -1,4 +1,4 @@
-"""Setting the game up, and dealing its hidden parts again."""
+"""Setting up a game, and resampling what a player cannot see."""
 
 from future_energy_env.compiled import (
     NONE,
@@ -45,6 +45,7 @@ _EXCHANGED = 2
 
 @rule
 def places_of(bag: Ints, near: int, tile: int) -> int:
+    """The set of places, among the bag's first `near`, that hold this kind of tile."""
     places = 0
     for place in range(near):
         places |= only_if(bag[place] == tile, bit(place))
@@ -52,8 +53,8 @@ def places_of(bag: Ints, near: int, tile: int) -> int:
 
 
 @rule
-def crowding_tile(rules: Rules, bag: Ints, near: int) -> int:
-    """A kind of which too many lie next to the start, or NONE."""
+def too_common_tile(rules: Rules, bag: Ints, near: int) -> int:
+    """A kind of tile that lies next to the start more often than the rules allow, or NONE."""
     for tile in range(NUM_TILES):
         if count(places_of(bag, near, tile)) > rules.limits.alike_at_start:
             return tile
@@ -62,7 +63,7 @@ def crowding_tile(rules: Rules, bag: Ints, near: int) -> int:
 
 @rule
 def exchange_tiles(state: Position, bag: Ints, near: int, sites: int, size: int, tile: int) -> bool:
-    """Exchange two of that kind for unused tiles, which already lie in random order."""
+    """Swap two such tiles next to the start for unused ones. Returns whether two were found."""
     exchanged = 0
     for unused in range(sites, size):
         if bag[unused] != tile and exchanged < _EXCHANGED:
@@ -74,8 +75,11 @@ def exchange_tiles(state: Position, bag: Ints, near: int, sites: int, size: int,
 
 
 @rule
-def uncrowd(rules: Rules, bag: Ints, near: int, size: int) -> None:
-    """For edited components under which dealing again would go on for too long."""
+def force_legal_start(rules: Rules, bag: Ints, near: int, size: int) -> None:
+    """Rearrange the bag so that the start is legal.
+
+    This is the last resort for edited components with which reshuffling hardly ever succeeds.
+    """
     for place in range(near):
         for other in range(place, size):
             if count(places_of(bag, place, bag[other])) < rules.limits.alike_at_start:
@@ -85,6 +89,7 @@ def uncrowd(rules: Rules, bag: Ints, near: int, size: int) -> None:
 
 @rule
 def deal_tiles(rules: Rules, state: Position) -> None:
+    """Put a random tile on every open site, with not too many of one kind next to the start."""
     bag, size = scratch(_BAG_SIZE), 0
     for tile in range(NUM_TILES):
         for _ in range(rules.tiles[tile]):
@@ -96,11 +101,11 @@ def deal_tiles(rules: Rules, state: Position) -> None:
     for attempt in range(_MOST_DEALS + 1):
         shuffle(state.streams, Stream.TILES, bag, 0, size)
         if attempt == _MOST_DEALS:
-            uncrowd(rules, bag, near, size)
-        tile = crowding_tile(rules, bag, near)
+            force_legal_start(rules, bag, near, size)
+        tile = too_common_tile(rules, bag, near)
         if tile == NONE or (
             exchange_tiles(state, bag, near, sites, size, tile)
-            and crowding_tile(rules, bag, near) == NONE
+            and too_common_tile(rules, bag, near) == NONE
         ):
             break
 
@@ -120,8 +125,8 @@ def deal_tiles(rules: Rules, state: Position) -> None:
 
 
 @rule
-def draw_out(stack: Ints, size: int, card: int) -> None:
-    """The others keep their order, so a deal stays as like itself as it can."""
+def remove_card(stack: Ints, size: int, card: int) -> None:
+    """Take one card out of a stack. The rest keep their order, so the deal changes little."""
     kept = 0
     for place in range(size):
         stack[kept] = stack[place]
@@ -131,13 +136,14 @@ def draw_out(stack: Ints, size: int, card: int) -> None:
 
 @rule
 def deal_contracts(rules: Rules, state: Position) -> None:
+    """Shuffle the stack, fill the display, and give each player a starting contract."""
     for card in range(rules.num_contracts):
         state.stack[card] = card
     shuffle(state.streams, Stream.CONTRACTS, state.stack, 0, rules.num_contracts)
     state.stack_top = rules.num_contracts
     for player in range(rules.num_players):
         if rules.extra_contracts[player] != NONE:
-            draw_out(state.stack, state.stack_top, rules.extra_contracts[player])
+            remove_card(state.stack, state.stack_top, rules.extra_contracts[player])
             state.stack_top -= 1
             fill_contract(rules, state, player, rules.extra_contracts[player])
     state.display_size = DISPLAY_SIZE
@@ -167,7 +173,7 @@ def deal_public_contracts(rules: Rules, state: Position) -> None:
     for player in range(rules.num_players):
         card = rules.extra_public_contracts[player]
         if card != NONE:
-            draw_out(state.public_stack, state.public_stack_size, card)
+            remove_card(state.public_stack, state.public_stack_size, card)
             state.public_stack_size -= 1
             state.public_hand[player] |= bit(card)
     for _ in range(min(DISPLAY_SIZE, state.public_stack_size)):
@@ -177,7 +183,7 @@ def deal_public_contracts(rules: Rules, state: Position) -> None:
 
 @rule
 def deal_certificates(rules: Rules, state: Position, viewer: int) -> None:
-    """Shuffle all that are neither sold nor the viewer's, and give rivals as many as they had."""
+    """Shuffle the certificates unseen by the viewer, and give each rival as many as before."""
     unseen, size = scratch(MAX_CERTIFICATES), 0
     for value in range(CERTIFICATE_VALUES):
         seen = state.sold_certificates[value] + state.certificates[viewer, value]
@@ -218,6 +224,7 @@ def set_up(rules: Rules, state: Position) -> None:
 
 @rule
 def resample(rules: Rules, state: Position, player: int) -> None:
+    """Shuffle the stacks and the rivals' certificates. Sorting first erases their true order."""
     sort_part(state.stack, 0, state.stack_top)
     shuffle(state.streams, Stream.CONTRACTS, state.stack, 0, state.stack_top)
     sort_part(state.public_stack, 0, state.public_stack_size)

@@ -4,10 +4,7 @@ Where nothing can be done, `decline` is the one legal action, which the engine p
 """
 
 from future_energy_env.compiled import NOBODY, NONE, allow, allow_set, has, note, rule
-from future_energy_env.games.future_energy.engine.contracts import (
-    allow_plants,
-    contracts_for_sale,
-)
+from future_energy_env.games.future_energy.engine.contracts import allow_plants, contracts_for_sale
 from future_energy_env.games.future_energy.engine.effects import (
     allow_effect,
     apply_effect,
@@ -32,7 +29,7 @@ from future_energy_env.games.future_energy.engine.terms import (
     CONTRACT_SPACES,
     Act,
     Effect,
-    Event,
+    EventKind,
     Phase,
     fuels_paid,
     kind_of,
@@ -55,6 +52,7 @@ from future_energy_env.games.future_energy.engine.turns import (
 
 @rule
 def list_legal(rules: Rules, state: Position) -> bool:
+    """Allow the legal actions. Returns whether to ask the player even if there is only one."""
     player, phase = state.player, state.phase
     if phase == Phase.PLAN:
         allow_purchases(rules, state, open_plans(state))
@@ -87,7 +85,7 @@ def list_legal(rules: Rules, state: Position) -> bool:
 
 @rule
 def play_effect(rules: Rules, state: Position, action: int) -> bool:
-    """Returns whether the effect needs more decisions."""
+    """One decision within an effect. Returns whether the effect needs more."""
     if action == Act.DECLINE:
         return False
     picked = first_choice(state, action)
@@ -100,6 +98,7 @@ def play_effect(rules: Rules, state: Position, action: int) -> bool:
 
 @rule
 def play_payment(rules: Rules, state: Position, fuels: int) -> bool:
+    """Pay for the chosen public contract. Returns whether its effect needs decisions."""
     card = state.picked
     state.picked = NONE
     pay_for_public(rules, state, card, fuels)
@@ -111,6 +110,7 @@ def play_payment(rules: Rules, state: Position, fuels: int) -> bool:
 
 @rule
 def play_build(rules: Rules, state: Position, slot: int) -> bool:
+    """Build the chosen plant and use the tile. Returns whether the tile needs decisions."""
     state.built_from = slot // CONTRACT_SPACES
     state.built_icon = rules.contract_icons[state.built_from, slot % CONTRACT_SPACES]
     build_at_crew(rules, state, state.turn, slot)
@@ -119,7 +119,7 @@ def play_build(rules: Rules, state: Position, slot: int) -> bool:
 
 @rule
 def finish_action(rules: Rules, state: Position) -> None:
-    """Go back to where the purchase or effect began or, after building, on to the offer."""
+    """Go on to building, to the joint-build offer, or back to the phase that was interrupted."""
     state.effect, state.amount, state.optional = NONE, 0, False
     if has(state.tiled, state.crew):
         arrive(state)
@@ -143,7 +143,7 @@ def play(rules: Rules, state: Position, action: int) -> None:
         move_crew(rules, state, action)
         goes_on = not has(state.tiled, state.crew)
     elif phase == Phase.MOVE:
-        note(state, Event.CREW_STAYS, state.turn, NOBODY, state.crew, 1)
+        note(state, EventKind.CREW_STAYS, state.turn, NOBODY, state.crew, 1)
         close_turn(rules, state)
     elif phase == Phase.BUILD:
         goes_on = play_build(rules, state, action - Act.PLANT)

@@ -1,18 +1,10 @@
-"""Effects that need decisions: what each allows, and what each does.
+"""The effects of tiles and public contracts that need decisions: what each allows and does.
 
-An effect of two choices keeps the first in `state.picked`, and changes nothing until the second.
+Each `allow_*` function returns whether it found any legal action. An effect with two choices keeps
+the first in `state.picked`, and changes nothing until the second.
 """
 
-from future_energy_env.compiled import (
-    NONE,
-    allow,
-    allow_set,
-    bit,
-    has,
-    members,
-    only_if,
-    rule,
-)
+from future_energy_env.compiled import NONE, allow, allow_set, bit, has, members, only_if, rule
 from future_energy_env.games.future_energy.engine.board import (
     add_line,
     matching_sites,
@@ -27,9 +19,9 @@ from future_energy_env.games.future_energy.engine.contracts import (
     add_to_slot,
     allow_plants,
     contracts_that_fit,
-    find_icons,
     take_from_display,
     take_plants,
+    update_icons,
 )
 from future_energy_env.games.future_energy.engine.planning import (
     allow_lines,
@@ -52,7 +44,7 @@ from future_energy_env.games.future_energy.engine.terms import (
     Act,
     Effect,
     Phase,
-    Room,
+    Placement,
     Tile,
     link_at,
 )
@@ -61,7 +53,11 @@ from future_energy_env.games.future_energy.engine.tiles import build, build_at_c
 
 @rule
 def allow_moving_line(rules: Rules, state: Position) -> bool:
-    room = Room.BESIDE_A_RIVAL if state.effect == Effect.MOVE_LINE_ANYWHERE else Room.EMPTY_LINK
+    room = (
+        Placement.BESIDE_A_RIVAL
+        if state.effect == Effect.MOVE_LINE_ANYWHERE
+        else Placement.EMPTY_LINK
+    )
     if state.picked != NONE:
         return allow_lines(rules, state, room)
     if state.touched[state.turn] == 0 or count_links_with_room(rules, state, room) == 0:
@@ -111,7 +107,7 @@ def allow_shifting(rules: Rules, state: Position) -> bool:
 
 @rule
 def allow_free_step(rules: Rules, state: Position) -> bool:
-    """To a space with no tile or, if planning may end now, onto a matching one."""
+    """The crew may step to a space with no tile or, if planning may end now, to a matching tile."""
     enterable = ~state.tiled
     if state.window == Phase.PLAN and not is_purchase_due(rules, state):
         enterable |= matching_sites(state, state.turn)
@@ -122,7 +118,7 @@ def allow_free_step(rules: Rules, state: Position) -> bool:
 
 @rule
 def placing_sites(rules: Rules, state: Position) -> int:
-    """An extra plant joins the player's own; a joint plant joins a rival's."""
+    """An extra plant goes on a site with one of the player's own; a joint plant, with a rival's."""
     spaces = 0
     for owner in range(rules.num_players):
         is_own = owner == state.turn
@@ -142,7 +138,7 @@ def allow_placing(rules: Rules, state: Position) -> bool:
 
 @rule
 def allow_swapping(state: Position) -> bool:
-    """Two fuel tiles of different kinds."""
+    """Two fuel tiles of different kinds may trade places."""
     sites = kinds = 0
     for fuel in range(NUM_FUELS):
         if state.picked == NONE or fuel != state.tile[state.picked]:
@@ -155,7 +151,7 @@ def allow_swapping(state: Position) -> bool:
 
 @rule
 def allow_doubling(rules: Rules, state: Position) -> bool:
-    """A plant from the supply joins a single one under an oil icon."""
+    """A plant from the supply may be added to a single plant under an oil icon."""
     if state.plant_supply[state.turn] == 0:
         return False
     found = False
@@ -169,10 +165,10 @@ def allow_doubling(rules: Rules, state: Position) -> bool:
 
 @rule
 def allow_effect(rules: Rules, state: Position) -> bool:
-    """Returns whether the effect can do anything."""
+    """Allow the choices of the effect in progress. Returns whether there are any."""
     player, effect = state.turn, state.effect
     if effect == Effect.LINES or effect == Effect.BOUGHT_LINES:
-        room = Room.BESIDE_A_RIVAL if effect == Effect.LINES else Room.EMPTY_LINK
+        room = Placement.BESIDE_A_RIVAL if effect == Effect.LINES else Placement.EMPTY_LINK
         return state.line_supply[player] > 0 and allow_lines(rules, state, room)
     if effect == Effect.RETURN_PLANT:
         return allow_plants(rules, state, state.contracts[player], ANY_ICON)
@@ -208,7 +204,7 @@ def allow_effect(rules: Rules, state: Position) -> bool:
 
 @rule
 def first_choice(state: Position, action: int) -> int:
-    """The link, slot or site that this action picks, if the effect has a second choice."""
+    """The link, slot or site that the action picks as the first of two choices, or else NONE."""
     effect = state.effect
     if state.picked != NONE:
         return NONE
@@ -234,7 +230,7 @@ def swap_tiles(state: Position, site: int, other: int) -> None:
 
 @rule
 def apply_effect(rules: Rules, state: Position, action: int) -> None:
-    """Carry the effect out once. A repeated planning action is a purchase instead."""
+    """Apply the effect once. REPEAT_ACTION never gets here: it is played as a purchase."""
     player, effect, picked = state.turn, state.effect, state.picked
     if effect == Effect.LINES or effect == Effect.BOUGHT_LINES:
         lay_line(rules, state, action - Act.LINE)
@@ -254,7 +250,7 @@ def apply_effect(rules: Rules, state: Position, action: int) -> None:
     elif effect == Effect.SHIFT_PLANT:
         add_to_slot(state, picked, -1)
         add_to_slot(state, shifted_slot(picked, action), 1)
-        find_icons(rules, state, player)
+        update_icons(rules, state, player)
     elif effect == Effect.FREE_STEP:
         state.crew = action - Act.SITE
     elif effect == Effect.JOINT_PLANTS or effect == Effect.EXTRA_PLANT:

@@ -7,7 +7,7 @@ from future_energy_env.core.layouts import Block, ObservationLayout
 from future_energy_env.games.future_energy.engine import terms
 
 
-class Site(Code):
+class SiteFeature(Code):
     REGION = auto()
     COAL = auto()
     GAS = auto()
@@ -32,7 +32,7 @@ class Site(Code):
     NEXT_MATCHES_NEAR = auto()
 
 
-class Link(Code):
+class LinkFeature(Code):
     END_A = auto()
     END_B = auto()
     LINE_0 = auto()
@@ -41,7 +41,7 @@ class Link(Code):
     LINE_3 = auto()
 
 
-class Card(Code):
+class CardFeature(Code):
     ICON_1 = auto()
     ICON_2 = auto()
     ICON_3 = auto()
@@ -63,7 +63,7 @@ class Card(Code):
     FINISH = auto()
 
 
-class Public(Code):
+class PublicFeature(Code):
     COAL = auto()
     GAS = auto()
     NUCLEAR = auto()
@@ -79,7 +79,7 @@ class Public(Code):
     MARKED = auto()
 
 
-class Ground(Code):
+class GroundFeature(Code):
     MONEY = auto()
     POINTS = auto()
     LINES = auto()
@@ -87,7 +87,7 @@ class Ground(Code):
     EXTRA_PLANT = auto()
 
 
-class Icon(Code):
+class IconFeature(Code):
     PLANTS_0 = auto()
     PLANTS_1 = auto()
     PLANTS_2 = auto()
@@ -103,7 +103,7 @@ class Icon(Code):
     JOINERS = auto()
 
 
-class Region(Code):
+class RegionFeature(Code):
     PLANTS_0 = auto()
     PLANTS_1 = auto()
     PLANTS_2 = auto()
@@ -115,7 +115,7 @@ class Region(Code):
     CREW = auto()
 
 
-class Player(Code):
+class PlayerFeature(Code):
     SEATED = auto()
     HAS_TURN = auto()
     TO_MOVE = auto()
@@ -144,7 +144,7 @@ class Player(Code):
     SUBSTITUTES = auto()
 
 
-class Global(Code):
+class GlobalFeature(Code):
     """Followed by a column for each phase, effect and certificate value."""
 
     ROUND = auto()
@@ -177,7 +177,7 @@ class Global(Code):
 
 _VALUES = range(terms.CERTIFICATE_VALUES)
 _GLOBALS = (
-    *Global.labels(),
+    *GlobalFeature.labels(),
     *(f"phase_{phase}" for phase in terms.Phase.labels()),
     *(f"effect_{effect}" for effect in terms.Effect.labels()),
     *(f"own_certificates_{value}" for value in _VALUES),
@@ -187,14 +187,14 @@ _OF_SITE = {"region": "region", "new_ground": "ground", "icon": "icon"}
 _ICONS = {f"icon_{space + 1}": "icon" for space in range(terms.CONTRACT_SPACES)}
 
 OBSERVATION_LAYOUT = ObservationLayout(
-    Block("site", terms.MAX_SPACES, Site.labels(), _OF_SITE),
-    Block("link", terms.MAX_LINKS, Link.labels(), {"end_a": "site", "end_b": "site"}),
-    Block("card", terms.MAX_CONTRACTS, Card.labels(), _ICONS),
-    Block("public", terms.MAX_PUBLIC, Public.labels(), {"holder": "player"}),
-    Block("ground", terms.MAX_GROUNDS, Ground.labels()),
-    Block("icon", terms.NUM_ICONS, Icon.labels()),
-    Block("region", terms.MAX_REGIONS, Region.labels()),
-    Block("player", terms.MAX_PLAYERS, Player.labels()),
+    Block("site", terms.MAX_SPACES, SiteFeature.labels(), _OF_SITE),
+    Block("link", terms.MAX_LINKS, LinkFeature.labels(), {"end_a": "site", "end_b": "site"}),
+    Block("card", terms.MAX_CONTRACTS, CardFeature.labels(), _ICONS),
+    Block("public", terms.MAX_PUBLIC, PublicFeature.labels(), {"holder": "player"}),
+    Block("ground", terms.MAX_GROUNDS, GroundFeature.labels()),
+    Block("icon", terms.NUM_ICONS, IconFeature.labels()),
+    Block("region", terms.MAX_REGIONS, RegionFeature.labels()),
+    Block("player", terms.MAX_PLAYERS, PlayerFeature.labels()),
     Block("global", 1, _GLOBALS),
 )
 OBSERVATION_SIZE = OBSERVATION_LAYOUT.size
@@ -202,9 +202,14 @@ OBSERVATION_SIZE = OBSERVATION_LAYOUT.size
 SITES, LINKS, CARDS, PUBLICS, GROUNDS, ICONS, REGIONS, PLAYERS, GLOBALS = (
     block.offset for block in OBSERVATION_LAYOUT.values()
 )
-SITE_WIDTH, LINK_WIDTH, CARD_WIDTH, PUBLIC_WIDTH = len(Site), len(Link), len(Card), len(Public)
-ICON_WIDTH, REGION_WIDTH, PLAYER_WIDTH = len(Icon), len(Region), len(Player)
-PHASES = GLOBALS + len(Global)
+SITE_WIDTH, LINK_WIDTH, CARD_WIDTH, PUBLIC_WIDTH = (
+    len(SiteFeature),
+    len(LinkFeature),
+    len(CardFeature),
+    len(PublicFeature),
+)
+ICON_WIDTH, REGION_WIDTH, PLAYER_WIDTH = len(IconFeature), len(RegionFeature), len(PlayerFeature)
+PHASES = GLOBALS + len(GlobalFeature)
 EFFECTS = PHASES + len(terms.Phase)
 OWN_CERTIFICATES = EFFECTS + len(terms.Effect)
 SOLD_CERTIFICATES = OWN_CERTIFICATES + terms.CERTIFICATE_VALUES

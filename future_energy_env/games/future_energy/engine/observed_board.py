@@ -33,14 +33,14 @@ from future_energy_env.games.future_energy.engine.features import (
     LINK_WIDTH,
     REGION_WIDTH,
     SITE_WIDTH,
-    Global,
-    Link,
-    Region,
-    Site,
+    GlobalFeature,
+    LinkFeature,
+    RegionFeature,
+    SiteFeature,
 )
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.route_search import (
-    FOUND_SIZE,
+    DISTANCES_SIZE,
     UNLIMITED,
     least_prices,
     search_from_crew,
@@ -63,10 +63,10 @@ from future_energy_env.games.future_energy.engine.terms import (
 
 @rule
 def cheapness_of_spaces(rules: Rules, state: Position, observer: int) -> Column:
-    """How cheaply the observer could move the crew to each."""
-    passes, found = passes_of(state, observer), scratch(FOUND_SIZE)
-    reached = search_from_crew(rules, state, observer, found, EVERYTHING, UNLIMITED, passes)
-    return where(reached & ~state.visited, 2 / (2 + least_prices(found, passes)), 0.0)
+    """For each space, 2 / (2 + the observer's toll to move the crew there); 0 if out of reach."""
+    passes, distances = passes_of(state, observer), scratch(DISTANCES_SIZE)
+    reached = search_from_crew(rules, state, observer, distances, EVERYTHING, UNLIMITED, passes)
+    return where(reached & ~state.visited, 2 / (2 + least_prices(distances, passes)), 0.0)
 
 
 @rule
@@ -76,7 +76,7 @@ def nearness_to_new_region(rules: Rules, state: Position, player: int) -> Column
 
 @rule
 def picked_sites(rules: Rules, state: Position) -> int:
-    """Those that the first of two choices has marked."""
+    """The sites that were picked as the first of two choices."""
     if state.picked == NONE or state.phase == Phase.PAY:
         return 0
     if state.effect == Effect.MOVE_LINE or state.effect == Effect.MOVE_LINE_ANYWHERE:
@@ -89,30 +89,30 @@ def observe_sites(
     rules: Rules, state: Position, observer: int, cheapness: Column, out: Floats
 ) -> None:
     sites = scratch_table(MAX_SPACES, SITE_WIDTH)
-    sites[Site.REGION] = column(rules.region_features, 0, MAX_SPACES)
+    sites[SiteFeature.REGION] = column(rules.region_features, 0, MAX_SPACES)
     # While a player builds, the tile is in their hand, and its action is still to come.
     in_hand = only_if(state.phase == Phase.BUILD, bit(state.crew))
     for tile in range(NUM_TILES):
         held = only_if(state.built_tile == tile, in_hand)
-        sites[Site.COAL + tile] = marks(state.sites_with[tile] | held)
+        sites[SiteFeature.COAL + tile] = marks(state.sites_with[tile] | held)
     grounds = where(in_hand, state.built_ground, column(state.ground, 0, MAX_SPACES))
-    sites[Site.NEW_GROUND] = (grounds + 1) / MAX_GROUNDS
+    sites[SiteFeature.NEW_GROUND] = (grounds + 1) / MAX_GROUNDS
     for seat in range(MAX_PLAYERS):
         plants = column(state.plants[player_at(rules, observer, seat)], 0, MAX_SPACES)
-        sites[Site.PLANTS_0 + seat] = squash(plants, 1)
-    sites[Site.CREW] = marks(bit(state.crew))
-    sites[Site.MARKED] = marks(state.visited | picked_sites(rules, state))
-    sites[Site.CHEAPNESS] = cheapness
-    sites[Site.MATCHING] = marks(matching_sites(state, observer))
+        sites[SiteFeature.PLANTS_0 + seat] = squash(plants, 1)
+    sites[SiteFeature.CREW] = marks(bit(state.crew))
+    sites[SiteFeature.MARKED] = marks(state.visited | picked_sites(rules, state))
+    sites[SiteFeature.CHEAPNESS] = cheapness
+    sites[SiteFeature.MATCHING] = marks(matching_sites(state, observer))
     touched = where(state.touched[observer], 0.5, 0.0)
-    sites[Site.OWN_GRID] = where(state.widest_grid[observer], 1.0, touched)
-    sites[Site.NEAR_NEW_REGION] = nearness_to_new_region(rules, state, observer)
+    sites[SiteFeature.OWN_GRID] = where(state.widest_grid[observer], 1.0, touched)
+    sites[SiteFeature.NEAR_NEW_REGION] = nearness_to_new_region(rules, state, observer)
     icons = (column(state.tile, 0, MAX_SPACES) + 1) / NUM_ICONS
-    sites[Site.ICON] = where(state.sites_with[Tile.GROUND], 0.0, icons)
+    sites[SiteFeature.ICON] = where(state.sites_with[Tile.GROUND], 0.0, icons)
     near = column(rules.neighbours, 0, MAX_SPACES)
     next_matches = matching_sites(state, next_seat(rules, observer))
-    sites[Site.TILES_NEAR] = squash(counts(near & state.tiled), 2)
-    sites[Site.NEXT_MATCHES_NEAR] = squash(counts(near & next_matches), 2)
+    sites[SiteFeature.TILES_NEAR] = squash(counts(near & state.tiled), 2)
+    sites[SiteFeature.NEXT_MATCHES_NEAR] = squash(counts(near & next_matches), 2)
     put_rows(out, at.SITES, sites)
 
 
@@ -122,9 +122,11 @@ def observe_links(rules: Rules, state: Position, observer: int, out: Floats) -> 
     for word in range(LINK_WORDS):
         first = link_at(word, 0)
         for end in range(2):
-            links[Link.END_A + end] = column(rules.link_end_features[end], first, LANES)
+            links[LinkFeature.END_A + end] = column(rules.link_end_features[end], first, LANES)
         for seat in range(MAX_PLAYERS):
-            links[Link.LINE_0 + seat] = marks(state.lines[player_at(rules, observer, seat), word])
+            links[LinkFeature.LINE_0 + seat] = marks(
+                state.lines[player_at(rules, observer, seat), word]
+            )
         put_rows(out, at.LINKS + first * LINK_WIDTH, links)
 
 
@@ -133,17 +135,17 @@ def observe_regions(rules: Rules, state: Position, observer: int, out: Floats) -
     regions = scratch_table(MAX_REGIONS, REGION_WIDTH)
     for seat in range(MAX_PLAYERS):
         plants = state.region_plants[player_at(rules, observer, seat)]
-        regions[Region.PLANTS_0 + seat] = squash(column(plants, 0, MAX_REGIONS), 2)
+        regions[RegionFeature.PLANTS_0 + seat] = squash(column(plants, 0, MAX_REGIONS), 2)
     gains = zeros(MAX_REGIONS)
     for region in range(rules.num_regions):
         gain = majority_with(rules, state, observer, region, 1) - state.majority[observer, region]
         gains = where(bit(region), max(gain, 0), gains)
     spaces = column(rules.region_spaces, 0, MAX_REGIONS)
     with_crew = nonzero(spaces & bit(state.crew))
-    regions[Region.MAJORITY] = squash(column(state.majority[observer], 0, MAX_REGIONS), 3)
-    regions[Region.MAJORITY_GAIN] = squash(gains, 3)
-    regions[Region.IN_OWN_GRID] = marks(state.grid_regions[observer])
-    regions[Region.TILES_LEFT] = squash(counts(spaces & state.tiled), 4)
-    regions[Region.CREW] = marks(with_crew)
+    regions[RegionFeature.MAJORITY] = squash(column(state.majority[observer], 0, MAX_REGIONS), 3)
+    regions[RegionFeature.MAJORITY_GAIN] = squash(gains, 3)
+    regions[RegionFeature.IN_OWN_GRID] = marks(state.grid_regions[observer])
+    regions[RegionFeature.TILES_LEFT] = squash(counts(spaces & state.tiled), 4)
+    regions[RegionFeature.CREW] = marks(with_crew)
     put_rows(out, at.REGIONS, regions)
-    out[at.GLOBALS + Global.MAJORITY_GAIN] = largest(where(with_crew, squash(gains, 3), 0.0))
+    out[at.GLOBALS + GlobalFeature.MAJORITY_GAIN] = largest(where(with_crew, squash(gains, 3), 0.0))

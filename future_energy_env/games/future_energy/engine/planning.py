@@ -24,16 +24,16 @@ from future_energy_env.games.future_energy.engine.terms import (
     LINK_WORDS,
     Act,
     Effect,
-    End,
-    Event,
+    EndCause,
+    EventKind,
     Phase,
-    Plan,
-    Room,
+    Placement,
+    PlanningAction,
     kind_of,
     link_at,
 )
 
-ALL_PLANS = all_below(len(Plan))
+ALL_PLANS = all_below(len(PlanningAction))
 
 
 @rule
@@ -60,7 +60,7 @@ def lay_line(rules: Rules, state: Position, link: int) -> None:
     put_line(rules, state, state.turn, link)
     state.line_supply[state.turn] -= 1
     if state.line_supply[state.turn] == 0:
-        trigger_end(state, End.LAST_LINE)
+        trigger_end(state, EndCause.LAST_LINE)
 
 
 @rule
@@ -70,13 +70,13 @@ def idle_engineers(state: Position) -> int:
 
 @rule
 def open_plans(state: Position) -> int:
-    """Each engineer takes a different planning action."""
+    """The planning actions still available: each engineer takes one, and none is taken twice."""
     return ALL_PLANS & ~state.plans_taken if idle_engineers(state) > 0 else 0
 
 
 @rule
 def can_buy_owed_contract(rules: Rules, state: Position) -> bool:
-    """An owed contract needs an idle engineer, and must be affordable and fit the supply."""
+    """Whether the player owes a contract and has the engineer, money and plants to buy one."""
     if not state.owes_contract or idle_engineers(state) <= 0:
         return False
     return contracts_for_sale(rules, state, state.turn) != 0
@@ -84,9 +84,9 @@ def can_buy_owed_contract(rules: Rules, state: Position) -> bool:
 
 @rule
 def is_purchase_due(rules: Rules, state: Position) -> bool:
-    """Whether, after a public contract, the owed contract must be bought before planning goes on.
+    """Whether the owed contract must be bought now, after a public contract has made it possible.
 
-    Without `cards_before_purchase` that is decided once, when the turn begins.
+    Without the option `cards_before_purchase`, that is decided only once, as the turn begins.
     """
     is_planning = rules.cards_before_purchase and state.window == Phase.PLAN
     return is_planning and can_buy_owed_contract(rules, state)
@@ -94,7 +94,7 @@ def is_purchase_due(rules: Rules, state: Position) -> bool:
 
 @rule
 def is_lines_only(state: Position) -> bool:
-    """But for the owed contract itself, a player who owes one may buy only lines."""
+    """A player who owes a contract but cannot buy one may buy only lines."""
     return state.owes_contract and state.phase != Phase.MUST_BUY
 
 
@@ -104,16 +104,16 @@ def allow_purchases(rules: Rules, state: Position, plans: int) -> bool:
     player = state.turn
     money, lines = state.money[player], state.line_supply[player]
     found = False
-    if has(plans, Plan.ONE_LINE) and money >= rules.prices.one_line and lines >= 1:
-        found = allow_lines(rules, state, Room.EMPTY_LINK)
+    if has(plans, PlanningAction.ONE_LINE) and money >= rules.prices.one_line and lines >= 1:
+        found = allow_lines(rules, state, Placement.EMPTY_LINK)
     if (
-        has(plans, Plan.TWO_LINES)
+        has(plans, PlanningAction.TWO_LINES)
         and money >= rules.prices.two_lines
-        and min(lines, count_links_with_room(rules, state, Room.EMPTY_LINK)) >= 2
+        and min(lines, count_links_with_room(rules, state, Placement.EMPTY_LINK)) >= 2
     ):
         allow(state, Act.TWO_LINES)
         found = True
-    if has(plans, Plan.CONTRACT) and not state.owes_contract:
+    if has(plans, PlanningAction.CONTRACT) and not state.owes_contract:
         cards = contracts_for_sale(rules, state, player)
         allow_set(state, Act.CONTRACT, cards)
         found |= cards != 0
@@ -128,7 +128,7 @@ def allow_purchases(rules: Rules, state: Position, plans: int) -> bool:
 
 @rule
 def is_purchase(state: Position, action: int) -> bool:
-    """Whether the action is paid for now: not given by an effect, nor one of two bought lines."""
+    """Whether the action is a purchase, as opposed to a free effect or a line already paid for."""
     if state.phase == Phase.EFFECT and state.effect != Effect.REPEAT_ACTION:
         return False
     kind = kind_of(action)
@@ -141,8 +141,8 @@ def plan_of(action: int) -> int:
     """The planning action that a purchase takes."""
     kind = kind_of(action)
     if kind == Act.LINE:
-        return Plan.ONE_LINE
-    return Plan.TWO_LINES if kind == Act.TWO_LINES else Plan.CONTRACT
+        return PlanningAction.ONE_LINE
+    return PlanningAction.TWO_LINES if kind == Act.TWO_LINES else PlanningAction.CONTRACT
 
 
 @rule
@@ -159,12 +159,12 @@ def purchase_price(rules: Rules, state: Position, action: int) -> int:
 
 @rule
 def purchase(rules: Rules, state: Position, action: int) -> None:
-    """Pay for a planning action and carry it out; the caller then has two lines laid."""
+    """Pay for a planning action and carry it out. Two lines are laid afterwards, as an effect."""
     player, kind = state.turn, kind_of(action)
     plan, price = plan_of(action), purchase_price(rules, state, action)
     state.plans_taken |= bit(plan)
     state.money[player] -= price
-    note(state, Event.PURCHASE, player, NOBODY, plan, price)
+    note(state, EventKind.PURCHASE, player, NOBODY, plan, price)
     if kind == Act.LINE:
         lay_line(rules, state, action - Act.LINE)
     elif kind == Act.CONTRACT:

@@ -16,7 +16,7 @@ from future_energy_env.games.future_energy.engine.terms import (
     FUEL_SETS,
     NUM_FUELS,
     Act,
-    Event,
+    EventKind,
     fuels_paid,
 )
 
@@ -35,18 +35,19 @@ def take_public(state: Position, action: int) -> None:
     if action == Act.PUBLIC_STACK:
         card = draw_public(state)
         state.public_hand[player] |= bit(card)
-        note(state, Event.PUBLIC_DRAWN, player, NOBODY, card, 0)
+        note(state, EventKind.PUBLIC_DRAWN, player, NOBODY, card, 0)
         return
     state.public_hand[player] |= bit(action - Act.PUBLIC)
     state.public_display &= ~bit(action - Act.PUBLIC)
     if state.public_stack_size:
         card = draw_public(state)
         state.public_display |= bit(card)
-        note(state, Event.PUBLIC_SHOWN, NOBODY, NOBODY, card, 0)
+        note(state, EventKind.PUBLIC_SHOWN, NOBODY, NOBODY, card, 0)
 
 
 @rule
 def fuels_held(state: Position, player: int) -> int:
+    """The set of fuels of which the player has collected a tile."""
     fuels = 0
     for fuel in range(NUM_FUELS):
         fuels |= only_if(state.collection[player, fuel] > 0, bit(fuel))
@@ -55,12 +56,13 @@ def fuels_held(state: Position, player: int) -> int:
 
 @rule
 def substitutes_needed(rules: Rules, card: int, fuels: int) -> int:
+    """How many of the card's tiles are missing from the set of fuels that is handed in."""
     return count(rules.public_contract_tiles[card] & ~fuels)
 
 
 @rule
 def can_pay_with(rules: Rules, state: Position, player: int, card: int, fuels: int) -> bool:
-    """At least one shown tile is paid, and substitutes stand in for the others."""
+    """At least one of the card's tiles must be handed in. Substitutes may replace the others."""
     payable = rules.public_contract_tiles[card] & fuels_held(state, player)
     has_tiles = fuels != 0 and is_subset(fuels, payable)
     return has_tiles and substitutes_needed(rules, card, fuels) <= state.substitutes[player]
@@ -68,7 +70,7 @@ def can_pay_with(rules: Rules, state: Position, player: int, card: int, fuels: i
 
 @rule
 def points_for_paying(rules: Rules, card: int, fuels: int) -> int:
-    """Any substitute forfeits the card's points."""
+    """The card's points, or none if any substitute is used."""
     return 0 if substitutes_needed(rules, card, fuels) else rules.public_contract_points[card]
 
 
@@ -97,4 +99,4 @@ def pay_for_public(rules: Rules, state: Position, card: int, fuels: int) -> None
     state.public_hand[player] &= ~bit(card)
     points = points_for_paying(rules, card, fuels)
     state.points[player] += points
-    note(state, Event.PUBLIC_USED, player, NOBODY, card, points)
+    note(state, EventKind.PUBLIC_USED, player, NOBODY, card, points)

@@ -1,4 +1,4 @@
-"""Template: what the Python side of the game asks of the rules."""
+"""Kernels through which the game's Python code asks the compiled rules."""
 
 from future_energy_env.compiled import NONE, kernel, members, scratch
 from future_energy_env.compiled.signatures import Numbers, Positions, RulesArray
@@ -33,11 +33,11 @@ def final_points(rules: RulesArray, states: Positions, player: int) -> tuple[int
 
 
 @kernel
-def outlook(rules: RulesArray, states: Positions, player: int) -> tuple[int, int]:
+def forecast(rules: RulesArray, states: Positions, player: int) -> tuple[int, int]:
     """The player's revenue, and what final scoring would add now without the certificates."""
     return (
         turns.revenue(rules[0], states[0], player),
-        scoring.open_final_points(rules[0], states[0], player),
+        scoring.public_final_points(rules[0], states[0], player),
     )
 
 
@@ -45,7 +45,7 @@ def outlook(rules: RulesArray, states: Positions, player: int) -> tuple[int, int
 def route_of(
     rules: RulesArray, states: Positions, action: int, route: Numbers, owed: Numbers
 ) -> tuple[int, int]:
-    """For a legal move, step or pass: `routes.plan_route` and `routes.tolls_along`."""
+    """Write a legal crew move's route and the tolls for it. Returns what `plan_route` does."""
     length, by_pass = routes.plan_route(rules[0], states[0], action, route)
     routes.tolls_along(rules[0], states[0], route, length, by_pass, owed)
     return length, by_pass
@@ -53,7 +53,7 @@ def route_of(
 
 @kernel
 def derive_fields(rules: RulesArray, states: Positions) -> None:
-    """Fill in the derived fields of a loaded position, where they are still zero."""
+    """Compute the derived fields of a position that has just been loaded, where they are zero."""
     state = states[0]
     for space in range(MAX_SPACES):
         if state.tile[space] != NONE:
@@ -73,6 +73,6 @@ def derive_fields(rules: RulesArray, states: Positions) -> None:
         for card in members(state.contracts[player]):
             for space in range(CONTRACT_SPACES):
                 contracts.add_to_slot(state, card * CONTRACT_SPACES + space, 0)
-        contracts.find_icons(rules[0], state, player)
+        contracts.update_icons(rules[0], state, player)
     if rules[0].cards_before_purchase and state.phase in (Phase.MUST_BUY, Phase.PLAN):
         state.phase = Phase.MUST_BUY if planning.is_purchase_due(rules[0], state) else Phase.PLAN

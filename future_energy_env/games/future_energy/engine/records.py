@@ -1,4 +1,7 @@
-"""The two records. A set has a bit for each space, card or other member."""
+"""The game's data: `Rules` is fixed for a variant, and `Position` changes during play.
+
+A set is a bit mask, with a bit for each space, card or other member.
+"""
 
 from typing import Annotated
 
@@ -115,7 +118,7 @@ class Rules(BaseRules):
     # Majority points, by the number of rivals ahead and of rivals tied.
     majority: Annotated[IntTable, "i8", (MAX_PLAYERS, MAX_PLAYERS)]
 
-    # The board, less what is closed
+    # The board, without closed sites
     open_spaces: Set
     open_links: Annotated[Ints, "i8", (LINK_WORDS,)]
     neighbours: PerSpace  # sets
@@ -128,7 +131,7 @@ class Rules(BaseRules):
     nearness_to_new_region: Annotated[FloatTable, "f4", (1 << MAX_REGIONS, MAX_SPACES)]
 
     # Tiles and cards
-    tiles: Annotated[Ints, "i8", (NUM_TILES,)]  # less those removed
+    tiles: Annotated[Ints, "i8", (NUM_TILES,)]  # how many of each kind are in play
     num_new_grounds: Number
     new_ground_effect: PerGround
     new_ground_amount: PerGround
@@ -144,7 +147,7 @@ class Rules(BaseRules):
     public_contract_effect: PerPublic
     public_contract_amount: PerPublic
     public_contract_points: PerPublic
-    # A certificate is known by the rank of its value.
+    # Certificates are indexed by value, from the lowest.
     certificate_points: Annotated[Ints, "i8", (CERTIFICATE_VALUES,)]
     certificate_counts: Annotated[Ints, "i8", (CERTIFICATE_VALUES,)]
 
@@ -159,17 +162,17 @@ class Position(BasePosition):
     events: Annotated[IntTable, "i4", (12, EVENT_FIELDS)]
 
     # The turn in progress
-    turn: Number
+    turn: Number  # whose turn it is; during an offer, `player` is the rival who answers
     phase: Number
-    window: Number  # where an effect returns to: PLAN, BUILD (on to the offer) or CLOSE
+    window: Number  # the phase that an effect interrupts: PLAN, BUILD or CLOSE
     plans_taken: Set
     owes_contract: Flag
-    passes: Number
-    visited: Set
+    passes: Number  # nuclear passes left for this move
+    visited: Set  # the spaces that the crew has left during this move
     built_tile: Number
     built_ground: Number
     built_icon: Number
-    built_from: Number  # the contract
+    built_from: Number  # the contract that the built plant came from
     effect: Number
     amount: Number  # how often the effect still applies; for a certificate, the bonus
     optional: Flag
@@ -213,19 +216,19 @@ class Position(BasePosition):
     substitutes: PerPlayer
 
     # Derived from the above by the functions in `board.py` and `contracts.py`
-    tiled: Set
+    tiled: Set  # the sites that still have a tile
     sites_with: Annotated[Ints, "i8", (NUM_TILES,)]  # sets
     filled: Annotated[Ints, "i1", (MAX_CONTRACTS,)]  # sets of spaces that hold a plant
     icons: PerPlayer  # sets of icons with a plant under them
     lined: Annotated[Ints, "i8", (LINK_WORDS,)]  # the set of links with a line
     doubled: Annotated[Ints, "i8", (LINK_WORDS,)]  # and with two
-    wired: Annotated[IntTable, "i8", (MAX_PLAYERS, MAX_SPACES)]  # neighbours over own lines
-    wired_once: PerSpace  # neighbours over anyone's line
-    wired_twice: PerSpace
+    wired: Annotated[IntTable, "i8", (MAX_PLAYERS, MAX_SPACES)]  # neighbours along own lines
+    wired_once: PerSpace  # neighbours along a link with at least one line
+    wired_twice: PerSpace  # and with two
     touched: PerPlayer  # sets of spaces at the ends of own lines
     built_on: PerPlayer  # sets of spaces with own plants
     region_plants: Annotated[IntTable, "i1", (MAX_PLAYERS, MAX_REGIONS)]
     majority: Annotated[IntTable, "i4", (MAX_PLAYERS, MAX_REGIONS)]  # points, as things stand
     widest_grid: PerPlayer  # sets of spaces: the grid that counts for regions
     grid_regions: PerPlayer  # sets
-    grid_plants: PerPlayer  # in the grid with the most
+    grid_plants: PerPlayer  # the most plants in any one of the player's grids

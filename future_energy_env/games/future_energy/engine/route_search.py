@@ -1,7 +1,8 @@
-"""Finding the cheapest ways over the board, by Dijkstra's method on whole sets of spaces.
+"""The cheapest routes for the crew, by Dijkstra's algorithm on whole sets of spaces at a time.
 
-A way's `cost` is one number that ranks it: by what is paid, then by what of that goes to rivals,
-then by nuclear passes spent, then by links. Each weight exceeds all that the later ones add up to.
+A route's `cost` packs four criteria into one integer, most important first: euros paid, euros paid
+to rivals, nuclear passes spent, and links crossed. Each weight exceeds the largest possible sum of
+the later ones.
 """
 
 from enum import auto
@@ -27,26 +28,28 @@ from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.terms import MAX_PASSES, MAX_SPACES
 from future_energy_env.games.future_energy.engine.tolls import (
     Toll,
+    exits_from,
     price_of,
     toll_without_own_line,
-    ways_from,
 )
 
-_PRICE_PLACE, _PASS_PLACE = 28, 6  # where those parts begin among a cost's bits
+_PRICE_PLACE, _PASS_PLACE = 28, 6  # the bits of a cost where those two criteria begin
 PER_EURO, PER_EURO_TO_RIVALS, PER_PASS, PER_LINK = 1 << _PRICE_PLACE, 1 << 8, 1 << _PASS_PLACE, 1
 UNLIMITED = 1 << 32  # more euros than anyone has
 UNREACHED = UNLIMITED * PER_EURO
 
-# A search writes each space's cost to an array `found`, with a row for each number of passes spent.
+# A search writes each space's cost to `distances`, which has a row for each number of passes spent.
 _ROWS = MAX_PASSES + 1
-FOUND_SIZE = _ROWS * LANES
+DISTANCES_SIZE = _ROWS * LANES
 _QUEUE_SIZE = 5 * _ROWS * MAX_SPACES + 1
 
 
 class Ranking(Code):
-    REACH = auto()  # by price and passes, with no cost noted for the tiles where ways end
-    PRICE = auto()  # by price and passes
-    FULL = auto()  # with costs noted as for REACH, and for the goals
+    """How much a search works out. The fewer criteria and costs it needs, the faster it is."""
+
+    REACH = auto()  # ranks by price and passes; writes costs only for spaces that can be crossed
+    PRICE = auto()  # ranks by price and passes; writes costs for all spaces
+    FULL = auto()  # ranks by all four criteria; writes costs as REACH does, and for the goals
 
 
 @rule
@@ -66,26 +69,26 @@ def passes_in(cost: int) -> int:
 
 
 @rule
-def cost_with(found: Ints, passes: int, space: int) -> int:
-    """UNREACHED, unless spending exactly that many passes is cheaper than spending fewer."""
-    return found[passes * LANES + space]
+def cost_with(distances: Ints, passes: int, space: int) -> int:
+    """The cost of the space with exactly that many passes; UNREACHED if fewer do as well."""
+    return distances[passes * LANES + space]
 
 
 @rule
-def least_price(found: Ints, passes: int, space: int) -> int:
-    """What the way to the space costs in euros with at most that many passes, or UNLIMITED."""
-    least = cost_with(found, 0, space)
+def least_price(distances: Ints, passes: int, space: int) -> int:
+    """The cheapest toll to the space in euros, with at most that many passes, or UNLIMITED."""
+    least = cost_with(distances, 0, space)
     for spent in range(1, _ROWS):
-        least = min(least, cost_with(found, min(spent, passes), space))
+        least = min(least, cost_with(distances, min(spent, passes), space))
     return least >> _PRICE_PLACE
 
 
 @rule
-def least_prices(found: Ints, passes: int) -> Column:
+def least_prices(distances: Ints, passes: int) -> Column:
     """`least_price` for every space."""
-    least = column(found, 0, LANES)
+    least = column(distances, 0, LANES)
     for spent in range(1, passes + 1):
-        least = smaller(least, column(found, spent * LANES, LANES))
+        least = smaller(least, column(distances, spent * LANES, LANES))
     return least >> _PRICE_PLACE
 
 
@@ -97,7 +100,10 @@ def crossable_spaces(rules: Rules, state: Position) -> int:
 
 @rule
 def _enqueue(costs: Ints, groups: Ints, size: int, cost: int, spaces: int, too_dear: int) -> int:
-    """The queue has one group of spaces for each cost, the cheapest last. Returns its new size."""
+    """Add spaces to the priority queue, and return its new size.
+
+    The queue has one set of spaces for each cost, sorted with the cheapest last.
+    """
     if spaces == 0 or cost >= too_dear:
         return size
     place = size
@@ -117,24 +123,25 @@ def _search(
     rules: Rules,
     state: Position,
     player: int,
-    found: Ints,
+    distances: Ints,
     sources: int,
     goals: int,
     money: int,
     passes: int,
     ranking: int,
 ) -> int:
-    """The spaces that the money and passes reach from the sources. It stops once all goals are.
+    """The spaces that can be reached from the sources with that money and those passes.
 
-    A way costs the same in both directions, so the sources may as well be where it ends.
+    It stops once all goals are reached. A route costs the same in both directions, so the sources
+    may also be destinations.
     """
     over_own_line = cost_of_paying(Toll(0, 0, 0), ranking)
     over_no_line = cost_of_paying(toll_without_own_line(rules, 0), ranking)
     over_one_rival = cost_of_paying(toll_without_own_line(rules, 1), ranking)
     over_two_rivals = cost_of_paying(toll_without_own_line(rules, 2), ranking)
-    settled = scratch(_ROWS)  # with at most that many passes
+    settled = scratch(_ROWS)  # for each number of passes, the spaces whose cost is final
     for spent in range(passes + 1):
-        put_column(found, spent * LANES, UNREACHED, LANES)
+        put_column(distances, spent * LANES, UNREACHED, LANES)
         settled[spent] = 0
     crossable = crossable_spaces(rules, state) | sources | only_if(ranking == Ranking.FULL, goals)
     of_interest = ~state.tiled | goals | sources
@@ -153,25 +160,25 @@ def _search(
         while waiting:
             for space in members(waiting):
                 if ranking != Ranking.PRICE:
-                    found[row + space] = cost
-                ways = ways_from(rules, state, player, space, EVERYTHING)
-                own_line |= ways.own_line
-                no_line |= ways.no_line
-                one_rival |= ways.one_rival
-                two_rivals |= ways.two_rivals
+                    distances[row + space] = cost
+                exits = exits_from(rules, state, player, space, EVERYTHING)
+                own_line |= exits.own_line
+                no_line |= exits.no_line
+                one_rival |= exits.one_rival
+                two_rivals |= exits.two_rivals
             # What own lines reach at no further cost need not go through the queue.
             joined = only_if(over_own_line == 0, own_line & rest & ~spaces)
             spaces |= joined
             waiting = joined & crossable
         if ranking == Ranking.PRICE:
-            put_column(found, row, where(spaces, cost, column(found, row, LANES)), LANES)
+            put_column(distances, row, where(spaces, cost, column(distances, row, LANES)), LANES)
         for allowed in range(passes + 1):
             settled[allowed] |= only_if(allowed >= spent, spaces)
         if is_subset(goals, settled[passes]):
             break
 
         rest &= ~spaces
-        if over_one_rival == over_no_line:  # as by the printed tolls; one entry then does for both
+        if over_one_rival == over_no_line:  # true of the printed tolls; one queue entry serves both
             no_line, one_rival = no_line | one_rival, 0
         size = _enqueue(costs, groups, size, cost + over_two_rivals, two_rivals & rest, too_dear)
         size = _enqueue(costs, groups, size, cost + over_one_rival, one_rival & rest, too_dear)
@@ -184,35 +191,42 @@ def _search(
     return settled[passes]
 
 
-# Each of these compiles the usual case, without passes, apart: that makes it much quicker.
+# Each of these calls `_search` twice, so that the usual case, no passes, gets its own faster code.
 
 
 @rule
-def search_reach(rules: Rules, state: Position, found: Ints, sources: int, goals: int) -> int:
-    """For the player to move. `least_price` then knows the sources and the crossable spaces."""
+def search_reach(rules: Rules, state: Position, distances: Ints, sources: int, goals: int) -> int:
+    """Search with the money and passes of the player whose turn it is.
+
+    Afterwards `least_price` is valid for the sources and the crossable spaces.
+    """
     player, money, passes = state.turn, state.money[state.turn], state.passes
     if passes == 0:
-        return _search(rules, state, player, found, sources, goals, money, 0, Ranking.REACH)
-    return _search(rules, state, player, found, sources, goals, money, passes, Ranking.REACH)
+        return _search(rules, state, player, distances, sources, goals, money, 0, Ranking.REACH)
+    return _search(rules, state, player, distances, sources, goals, money, passes, Ranking.REACH)
 
 
 @rule
-def search_best_routes(rules: Rules, state: Position, found: Ints, destination: int) -> None:
-    """Backwards, so that each space's cost is that of the best route on from there."""
+def search_best_routes(rules: Rules, state: Position, distances: Ints, destination: int) -> None:
+    """Search back from the destination, so a space's cost is that of the rest of the route."""
     player, end, crew = state.turn, bit(destination), bit(state.crew)
     money = state.money[player]
     if state.passes == 0:
-        _search(rules, state, player, found, end, crew, money, 0, Ranking.FULL)
+        _search(rules, state, player, distances, end, crew, money, 0, Ranking.FULL)
     else:
-        _search(rules, state, player, found, end, crew, money, state.passes, Ranking.FULL)
+        _search(rules, state, player, distances, end, crew, money, state.passes, Ranking.FULL)
 
 
 @rule
 def search_from_crew(
-    rules: Rules, state: Position, player: int, found: Ints, goals: int, money: int, passes: int
+    rules: Rules, state: Position, player: int, distances: Ints, goals: int, money: int, passes: int
 ) -> int:
-    """The goals that the player could move the crew to, and for `least_price` at what price."""
+    """The goals that the player could move the crew to. `least_price` then gives their tolls."""
     crew = bit(state.crew)
     if passes == 0:
-        return goals & _search(rules, state, player, found, crew, goals, money, 0, Ranking.PRICE)
-    return goals & _search(rules, state, player, found, crew, goals, money, passes, Ranking.PRICE)
+        return goals & _search(
+            rules, state, player, distances, crew, goals, money, 0, Ranking.PRICE
+        )
+    return goals & _search(
+        rules, state, player, distances, crew, goals, money, passes, Ranking.PRICE
+    )

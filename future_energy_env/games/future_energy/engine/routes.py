@@ -16,7 +16,7 @@ from future_energy_env.compiled import (
 from future_energy_env.games.future_energy.engine.board import matching_sites
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.route_search import (
-    FOUND_SIZE,
+    DISTANCES_SIZE,
     UNREACHED,
     Ranking,
     cost_of_a_pass,
@@ -31,35 +31,35 @@ from future_energy_env.games.future_energy.engine.terms import (
     MAX_PLAYERS,
     MAX_SPACES,
     Act,
-    Event,
+    EventKind,
     Phase,
     kind_of,
 )
 from future_energy_env.games.future_energy.engine.tolls import price_of, toll
 
-BANK = MAX_PLAYERS  # among the payees, it comes after the seats
+BANK = MAX_PLAYERS  # the bank's index among the payees, after the seats
 PAYEES = MAX_PLAYERS + 1
 
 
 @rule
 def passes_of(state: Position, player: int) -> int:
-    """The nuclear passes left for the move under way, or else those for the player's next."""
+    """The player's nuclear passes: those left in the current move, or else those for their next."""
     is_moving = state.phase == Phase.MOVE and state.turn == player
     return state.passes if is_moving else state.nuclear_board[player]
 
 
 @rule
-def allow_steps(rules: Rules, state: Position, destinations: int, found: Ints) -> None:
-    """A link, paid for or by pass, is allowed if a destination is still within reach after it."""
+def allow_steps(rules: Rules, state: Position, destinations: int, distances: Ints) -> None:
+    """Allow crossing one link, by toll or by pass, if a destination stays affordable."""
     player, money, passes = state.turn, state.money[state.turn], state.passes
     steps = rules.neighbours[state.crew] & (crossable_spaces(rules, state) | destinations)
-    # With passes a step also needs the dearer ways on that spend fewer, so search to the end.
-    search_reach(rules, state, found, destinations, EVERYTHING if passes else steps)
+    # With passes, dearer routes that spend fewer of them matter too, so the search must not stop.
+    search_reach(rules, state, distances, destinations, EVERYTHING if passes else steps)
     by_paying = by_pass = 0
     for space in members(steps):
         price = price_of(toll(rules, state, player, state.crew, space))
-        by_paying |= only_if(price + least_price(found, passes, space) <= money, bit(space))
-        if passes and price and least_price(found, passes - 1, space) <= money:
+        by_paying |= only_if(price + least_price(distances, passes, space) <= money, bit(space))
+        if passes and price and least_price(distances, passes - 1, space) <= money:
             by_pass |= bit(space)
     allow_set(state, Act.STEP, by_paying)
     allow_set(state, Act.PASS, by_pass)
@@ -67,12 +67,12 @@ def allow_steps(rules: Rules, state: Position, destinations: int, found: Ints) -
 
 @rule
 def allow_moves(rules: Rules, state: Position) -> bool:
-    """The crew goes to a matching tile that the player can pay to reach. False if there is none."""
-    matching, found = matching_sites(state, state.turn), scratch(FOUND_SIZE)
-    destinations = matching & search_reach(rules, state, found, bit(state.crew), matching)
+    """Allow each matching tile that the player can afford to reach. False if there is none."""
+    matching, distances = matching_sites(state, state.turn), scratch(DISTANCES_SIZE)
+    destinations = matching & search_reach(rules, state, distances, bit(state.crew), matching)
     allow_set(state, Act.MOVE, destinations)
     if destinations and rules.free_routes:
-        allow_steps(rules, state, destinations, found)
+        allow_steps(rules, state, destinations, distances)
     return destinations != 0
 
 
@@ -82,23 +82,26 @@ def cost_of_link(rules: Rules, state: Position, here: int, there: int) -> int:
 
 
 @rule
-def passes_needed_after(found: Ints, here: int, there: int, link_cost: int, needed: int) -> int:
-    """For a link on a best route, the set of numbers of passes that the rest may need; else empty.
+def passes_needed_after(distances: Ints, here: int, there: int, link_cost: int, needed: int) -> int:
+    """How many passes the rest of a best route may spend after this link, as a set of numbers.
 
-    Equally good routes may spend their passes in different places, so `needed` is such a set too.
+    It is empty if the link is on no best route. Equally good routes may spend their passes on
+    different links, which is why `needed`, the passes before the link, is a set too.
     """
     onward = 0
     for before in members(needed):
         for after in range(max(before - 1, 0), before + 1):
             step = link_cost if after == before else cost_of_a_pass(Ranking.FULL)
-            is_best = step + cost_with(found, after, there) == cost_with(found, before, here)
+            is_best = step + cost_with(distances, after, there) == cost_with(
+                distances, before, here
+            )
             onward |= only_if(is_best, bit(after))
     return onward
 
 
 @rule
 def dearest_links(rules: Rules, state: Position, route: Ints, length: int, links: int) -> int:
-    """The set of that many places in the route that save most by a pass; of equals, the first."""
+    """Where to spend passes: the set of the route's dearest steps, the earliest on ties."""
     chosen = 0
     for _ in range(links):
         dearest, most, here = 0, 0, state.crew
@@ -113,14 +116,16 @@ def dearest_links(rules: Rules, state: Position, route: Ints, length: int, links
 
 @rule
 def cheapest_route(rules: Rules, state: Position, destination: int, route: Ints) -> tuple[int, int]:
-    """Write the spaces after the crew's. Returns their number, and the set of places with a pass.
+    """Write the route's spaces, without the crew's.
 
-    Of routes that rank the same, it is the one that turns to the lower-numbered space first.
+    Returns its length and the steps that use a pass.
+
+    Of equally good routes, it takes the one that turns to the lower-numbered space first.
     """
-    here, found = state.crew, scratch(FOUND_SIZE)
-    search_best_routes(rules, state, found, destination)
+    here, distances = state.crew, scratch(DISTANCES_SIZE)
+    search_best_routes(rules, state, distances, destination)
     passes = 0
-    while cost_with(found, passes, here) == UNREACHED:
+    while cost_with(distances, passes, here) == UNREACHED:
         passes += 1
 
     enterable = crossable_spaces(rules, state) | bit(destination)
@@ -128,7 +133,7 @@ def cheapest_route(rules: Rules, state: Position, destination: int, route: Ints)
     while here != destination:
         for there in members(rules.neighbours[here] & enterable):
             link_cost = cost_of_link(rules, state, here, there)
-            onward = passes_needed_after(found, here, there, link_cost, needed)
+            onward = passes_needed_after(distances, here, there, link_cost, needed)
             if onward:
                 route[length], here, needed = there, there, onward
                 length += 1
@@ -166,6 +171,7 @@ def tolls_along(
 
 @rule
 def move_crew(rules: Rules, state: Position, action: int) -> None:
+    """Move the crew along the action's route, paying tolls and spending passes."""
     route, owed = scratch(MAX_SPACES), scratch(PAYEES)
     length, by_pass = plan_route(rules, state, action, route)
     tolls_along(rules, state, route, length, by_pass, owed)
@@ -175,9 +181,9 @@ def move_crew(rules: Rules, state: Position, action: int) -> None:
             state.money[player] -= owed[payee]
             if payee != BANK:
                 state.money[payee] += owed[payee]
-            note(state, Event.TOLL, player, NOBODY if payee == BANK else payee, 0, owed[payee])
+            note(state, EventKind.TOLL, player, NOBODY if payee == BANK else payee, 0, owed[payee])
     for place in members(by_pass):
         state.passes -= 1
-        note(state, Event.PASS_SPENT, player, NOBODY, route[place], 1)
+        note(state, EventKind.PASS_SPENT, player, NOBODY, route[place], 1)
     state.visited |= bit(state.crew)
     state.crew = route[length - 1]

@@ -11,7 +11,7 @@ from future_energy_env.games.future_energy.engine.terms import (
 
 @rule
 def empty_space_points(rules: Rules, state: Position, player: int) -> int:
-    """Only unfinished contracts count."""
+    """Points for the emptied spaces of unfinished contracts."""
     empty = 0
     for card in members(state.contracts[player]):
         empty += rules.contract_size[card] - count(state.filled[card])
@@ -49,6 +49,7 @@ def points_for_regions(rules: Rules, regions: int) -> int:
 
 @rule
 def region_points(rules: Rules, state: Position, player: int) -> int:
+    """Points for the number of regions that the player's widest grid reaches."""
     return points_for_regions(rules, count(state.grid_regions[player]))
 
 
@@ -58,8 +59,8 @@ def largest_grid_points(rules: Rules, state: Position, player: int) -> int:
 
 
 @rule
-def open_final_points(rules: Rules, state: Position, player: int) -> int:
-    """What final scoring would add now, but for the certificates, which are secret."""
+def public_final_points(rules: Rules, state: Position, player: int) -> int:
+    """What final scoring would add now, without the certificates, which are secret."""
     return (
         empty_space_points(rules, state, player)
         + majority_points(rules, state, player)
@@ -69,16 +70,17 @@ def open_final_points(rules: Rules, state: Position, player: int) -> int:
 
 
 @rule
-def open_standing(rules: Rules, state: Position, player: int) -> int:
-    """The score if the game ended now, as far as all can see it."""
-    to_come = 0 if state.phase == Phase.OVER else open_final_points(rules, state, player)
+def public_score(rules: Rules, state: Position, player: int) -> int:
+    """The player's score if the game ended now, without their secret certificates."""
+    to_come = 0 if state.phase == Phase.OVER else public_final_points(rules, state, player)
     return state.points[player] + to_come
 
 
 @rule
 def finish_game(rules: Rules, state: Position) -> None:
+    """Final scoring. Money breaks ties."""
     for player in range(rules.num_players):
-        state.points[player] += open_final_points(rules, state, player)
+        state.points[player] += public_final_points(rules, state, player)
         state.points[player] += certificate_points(rules, state, player)
         state.tiebreak[player] = state.money[player]
     state.phase = Phase.OVER

@@ -1,4 +1,4 @@
-"""The game's words as enums, and the capacities that fix the action and observation layouts."""
+"""The game's enums, its action ids, and the capacities that fix the size of every array."""
 
 from enum import auto
 
@@ -37,7 +37,7 @@ class Tile(Code):
 NUM_FUELS = 4  # the first four tiles
 NUM_ICONS = 6  # all tiles but the ground
 NUM_TILES = len(Tile)
-ANY_ICON = Tile.GROUND  # a ground takes a plant from under any
+ANY_ICON = Tile.GROUND  # a ground takes a plant from under any icon
 FUEL_SETS = 1 << NUM_FUELS
 
 
@@ -47,18 +47,20 @@ def is_fuel(tile: int) -> bool:
 
 
 class Phase(Code):
-    MUST_BUY = auto()
+    """What is being decided. A turn runs from top to bottom, and skips what does not apply."""
+
+    MUST_BUY = auto()  # the owed construction contract
     PLAN = auto()
-    PAY = auto()
+    PAY = auto()  # the tiles for a public contract
     MOVE = auto()
     BUILD = auto()
     EFFECT = auto()
-    OFFER = auto()
-    CLOSE = auto()
+    OFFER = auto()  # a rival may join the build
+    CLOSE = auto()  # the last chance to use public contracts
     OVER = auto()
 
 
-class Plan(Code):
+class PlanningAction(Code):
     """The three planning actions."""
 
     ONE_LINE = auto()
@@ -66,7 +68,7 @@ class Plan(Code):
     CONTRACT = auto()
 
 
-class Room(Code):
+class Placement(Code):
     """Where a line may be laid."""
 
     EMPTY_LINK = auto()
@@ -96,7 +98,7 @@ class Effect(Code):
     STORE_NUCLEAR = auto()
 
 
-class End(Code):
+class EndCause(Code):
     LAST_LINE = auto()
     LAST_CONTRACT = auto()
     ROUND_LIMIT = auto()
@@ -109,7 +111,7 @@ class Stream(Code):
     PUBLIC = auto()
 
 
-class Event(Code):
+class EventKind(Code):
     DECISION = auto()
     ROUND = auto()
     REVENUE = auto()
@@ -134,7 +136,7 @@ class Event(Code):
 
 
 class Act(Code):
-    """The first action of each kind."""
+    """The first action id of each kind. Add a link, site or card to get the action for it."""
 
     LINE = 0
     LIFT = LINE + MAX_LINKS

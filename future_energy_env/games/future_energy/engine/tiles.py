@@ -7,7 +7,7 @@ from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.terms import (
     CONTRACT_SPACES,
     Effect,
-    Event,
+    EventKind,
     Phase,
     Tile,
     is_fuel,
@@ -16,25 +16,25 @@ from future_energy_env.games.future_energy.engine.terms import (
 
 @rule
 def arrive(state: Position) -> None:
-    """The crew has reached a tile, which the player takes."""
+    """The crew has reached a tile: the player takes it, and must now build there."""
     state.built_tile = state.tile[state.crew]
     state.built_ground = state.ground[state.crew]
     remove_tile(state, state.crew)
     state.visited = state.passes = 0
     state.phase = state.window = Phase.BUILD
-    note(state, Event.TILE_TAKEN, state.turn, NOBODY, state.built_tile, 1)
+    note(state, EventKind.TILE_TAKEN, state.turn, NOBODY, state.built_tile, 1)
 
 
 @rule
 def build(rules: Rules, state: Position, player: int, slot: int, site: int, plants: int) -> None:
     put_plants(rules, state, player, site, plants)
-    note(state, Event.PLANT_BUILT, player, NOBODY, site, plants)
+    note(state, EventKind.PLANT_BUILT, player, NOBODY, site, plants)
     take_plants(rules, state, player, slot, plants)
 
 
 @rule
 def plants_given(rules: Rules, state: Position, player: int, slot: int) -> int:
-    """On an oil site a doubled space gives both its plants, if both fit."""
+    """A contract's space gives one plant. A doubled one gives an oil site both, if they fit."""
     if state.built_tile != Tile.OIL:
         return 1
     room = room_on_site(rules, state, player, state.crew)
@@ -49,19 +49,19 @@ def build_at_crew(rules: Rules, state: Position, player: int, slot: int) -> None
 @rule
 def gain_money(state: Position, amount: int) -> None:
     state.money[state.turn] += amount
-    note(state, Event.INCOME, state.turn, NOBODY, 0, amount)
+    note(state, EventKind.INCOME, state.turn, NOBODY, 0, amount)
 
 
 @rule
 def begin_effect(state: Position, effect: int, amount: int) -> bool:
-    """Returns whether the effect needs decisions; if not, it has happened."""
+    """Start an effect. Returns whether it needs decisions; if not, it is already done."""
     if effect == Effect.MONEY:
         gain_money(state, amount)
         return False
     if effect == Effect.POINTS:
         state.points[state.turn] += amount
         state.ground_points[state.turn] += amount
-        note(state, Event.GROUND_POINTS, state.turn, NOBODY, 0, amount)
+        note(state, EventKind.GROUND_POINTS, state.turn, NOBODY, 0, amount)
         return False
     state.phase = Phase.EFFECT
     state.effect, state.amount, state.optional = effect, amount, False
@@ -82,12 +82,12 @@ def draw_certificate(rules: Rules, state: Position) -> None:
         value = state.certificate_stack[state.certificate_stack_size]
         state.certificate_stack[state.certificate_stack_size] = 0
         state.certificates[state.turn, value] += 1
-        note(state, Event.CERTIFICATE, state.turn, NOBODY, 0, rules.certificate_points[value])
+        note(state, EventKind.CERTIFICATE, state.turn, NOBODY, 0, rules.certificate_points[value])
 
 
 @rule
 def has_room_on_board(rules: Rules, state: Position, player: int, tile: int) -> bool:
-    """For an investor, an engineer or, with the nuclear board, a nuclear tile."""
+    """Whether the player's board has room for another investor, engineer or nuclear tile."""
     if tile == Tile.INVESTOR:
         return state.investors[player] < rules.limits.investors
     if tile == Tile.ENGINEER:
@@ -97,7 +97,7 @@ def has_room_on_board(rules: Rules, state: Position, player: int, tile: int) -> 
 
 @rule
 def collect_tile(rules: Rules, state: Position, tile: int) -> None:
-    """Tiles are kept only to pay for public contracts: fuels as such, the rest as substitutes."""
+    """Keep a tile to pay for public contracts: a fuel as itself, any other as a substitute."""
     if rules.public_contracts and is_fuel(tile):
         state.collection[state.turn, tile] += 1
     elif rules.public_contracts:
@@ -106,7 +106,7 @@ def collect_tile(rules: Rules, state: Position, tile: int) -> None:
 
 @rule
 def store_nuclear(rules: Rules, state: Position) -> bool:
-    """With the nuclear board. Returns whether the player must choose where the tile goes."""
+    """With new grounds, a nuclear tile is kept. Returns whether the player chooses where."""
     if not has_room_on_board(rules, state, state.turn, Tile.NUCLEAR):
         collect_tile(rules, state, Tile.NUCLEAR)
         return False
@@ -141,20 +141,23 @@ def use_tile(rules: Rules, state: Position, tile: int, ground: int) -> bool:
     elif tile == Tile.GROUND and ground == NONE:
         gain_money(state, rules.payouts.ground)
     elif tile == Tile.GROUND:
-        note(state, Event.NEW_GROUND, player, NOBODY, ground, 1)
+        note(state, EventKind.NEW_GROUND, player, NOBODY, ground, 1)
         return offer_effect(state, rules.new_ground_effect[ground], rules.new_ground_amount[ground])
     return False
 
 
 @rule
 def needs_a_build(rules: Rules, player: int) -> bool:
-    """Whether the tile that the player is given acts on what they have built."""
+    """Whether the player's tile from `given_tiles` can act only after they have built."""
     return rules.given_tiles[player] == Tile.OIL or rules.given_grounds[player] != NONE
 
 
 @rule
 def use_given_tile(rules: Rules, state: Position) -> bool:
-    """After the first build, as if it had lain there too. Returns whether that needs decisions."""
+    """Use the tile from `given_tiles` after the first build, as if it had lain on that site too.
+
+    Returns whether it needs decisions.
+    """
     tile, ground = rules.given_tiles[state.turn], rules.given_grounds[state.turn]
     has_acted = state.built_tile == tile and state.built_ground == ground
     if state.round > 1 or has_acted or not needs_a_build(rules, state.turn):

@@ -6,10 +6,10 @@ from future_energy_env.compiled import bit, only_if, rule
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 
 
-class Ways(NamedTuple):
-    """A space's neighbours as four sets, by whose lines lie on the link to them."""
+class Exits(NamedTuple):
+    """A space's neighbours as four sets, by whose lines lie on the link to each."""
 
-    own_line: int  # whoever else has one there
+    own_line: int  # with or without a rival's beside it
     no_line: int
     one_rival: int
     two_rivals: int
@@ -22,11 +22,11 @@ class Toll(NamedTuple):
 
 
 @rule
-def ways_from(rules: Rules, state: Position, player: int, space: int, towards: int) -> Ways:
-    """Only the neighbours that are in `towards`."""
+def exits_from(rules: Rules, state: Position, player: int, space: int, towards: int) -> Exits:
+    """Sort the space's neighbours that are in `towards` by the toll that the player would owe."""
     own, once, twice = state.wired[player, space], state.wired_once[space], state.wired_twice[space]
     tolled = towards & ~own
-    return Ways(
+    return Exits(
         towards & own,
         tolled & rules.neighbours[space] & ~once,
         tolled & once & ~twice,
@@ -42,10 +42,10 @@ def toll_without_own_line(rules: Rules, rival_lines: int) -> Toll:
 
 @rule
 def toll(rules: Rules, state: Position, player: int, here: int, there: int) -> Toll:
-    """For the link between two neighbours. One's own line makes it free."""
-    ways = ways_from(rules, state, player, here, bit(there))
-    due = toll_without_own_line(rules, (ways.one_rival != 0) + 2 * (ways.two_rivals != 0))
-    is_due = ways.own_line == 0
+    """The toll for the link between two neighbours. The player's own line makes it free."""
+    exits = exits_from(rules, state, player, here, bit(there))
+    due = toll_without_own_line(rules, (exits.one_rival != 0) + 2 * (exits.two_rivals != 0))
+    is_due = exits.own_line == 0
     return Toll(only_if(is_due, due.to_bank), only_if(is_due, due.to_each_rival), due.rivals)
 
 

@@ -5,7 +5,7 @@ from future_energy_env.games.future_energy.engine.contracts import trigger_end
 from future_energy_env.games.future_energy.engine.planning import can_buy_owed_contract
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.scoring import finish_game
-from future_energy_env.games.future_energy.engine.terms import End, Event, Phase
+from future_energy_env.games.future_energy.engine.terms import EndCause, EventKind, Phase
 from future_energy_env.games.future_energy.engine.tiles import (
     build_at_crew,
     needs_a_build,
@@ -20,17 +20,17 @@ def revenue(rules: Rules, state: Position, player: int) -> int:
 
 @rule
 def begin_turn(rules: Rules, state: Position, player: int) -> None:
-    """A player with no plant on a contract owes the purchase of one."""
+    """Collect revenue. A player with no plant on a contract must then buy one if they can."""
     state.turn = state.player = player
     state.phase = state.window = Phase.PLAN
     if player == 0:
         state.round += 1
-        note(state, Event.ROUND, NOBODY, NOBODY, state.round, 0)
+        note(state, EventKind.ROUND, NOBODY, NOBODY, state.round, 0)
     if state.round == 1 and rules.given_tiles[player] != NONE and not needs_a_build(rules, player):
         use_tile(rules, state, rules.given_tiles[player], NONE)
     income = revenue(rules, state, player)
     state.money[player] += income
-    note(state, Event.REVENUE, player, NOBODY, 0, income)
+    note(state, EventKind.REVENUE, player, NOBODY, 0, income)
     if state.contracts[player] == 0 and state.phase == Phase.PLAN:
         state.owes_contract = True
         if can_buy_owed_contract(rules, state):
@@ -39,12 +39,12 @@ def begin_turn(rules: Rules, state: Position, player: int) -> None:
 
 @rule
 def end_turn(rules: Rules, state: Position) -> None:
-    """A triggered end waits for the round's last turn."""
+    """Pass to the next player. Once the end is triggered, the round is still played out."""
     state.plans_taken = 0
     state.owes_contract = False
     following = next_seat(rules, state.turn)
     if following == 0 and state.round >= rules.max_rounds:
-        trigger_end(state, End.ROUND_LIMIT)
+        trigger_end(state, EndCause.ROUND_LIMIT)
     if following == 0 and state.end_cause != NONE:
         finish_game(rules, state)
     else:
@@ -53,7 +53,7 @@ def end_turn(rules: Rules, state: Position) -> None:
 
 @rule
 def close_turn(rules: Rules, state: Position) -> None:
-    """The last chance to use public contracts, for a player who holds any."""
+    """After building, a player who holds public contracts gets a last chance to use them."""
     state.player = state.turn
     state.phase = state.window = Phase.CLOSE
     state.built_tile = state.built_ground = state.built_icon = state.built_from = NONE
@@ -64,7 +64,7 @@ def close_turn(rules: Rules, state: Position) -> None:
 
 @rule
 def icons_to_join_with(rules: Rules, state: Position, player: int) -> int:
-    """Joining a build takes the price, and a plant under the icon just built."""
+    """The icons for which the player could join a build: it takes the fee and such a plant."""
     can_pay = state.money[player] >= rules.prices.joint_build
     return only_if(rules.joint_building & can_pay, state.icons[player])
 
@@ -77,13 +77,13 @@ def can_join(rules: Rules, state: Position, player: int) -> bool:
 
 @rule
 def offer_to_next(rules: Rules, state: Position) -> None:
-    """Ask clockwise from the player who decided last."""
+    """Offer the joint build to the next rival clockwise who could join, or else close the turn."""
     asked = next_seat(rules, state.player)
     while asked != state.turn:
         if can_join(rules, state, asked):
             state.player = asked
             state.phase = Phase.OFFER
-            note(state, Event.OFFER, state.turn, asked, state.built_icon, 1)
+            note(state, EventKind.OFFER, state.turn, asked, state.built_icon, 1)
             return
         asked = next_seat(rules, asked)
     close_turn(rules, state)
@@ -91,10 +91,11 @@ def offer_to_next(rules: Rules, state: Position) -> None:
 
 @rule
 def join(rules: Rules, state: Position, slot: int) -> None:
+    """Accept a joint build: pay the builder, build on that site, and take a wildcard."""
     joiner = state.player
     state.money[joiner] -= rules.prices.joint_build
     state.money[state.turn] += rules.prices.joint_build
-    note(state, Event.JOINT_BUILD, joiner, state.turn, state.crew, rules.prices.joint_build)
+    note(state, EventKind.JOINT_BUILD, joiner, state.turn, state.crew, rules.prices.joint_build)
     build_at_crew(rules, state, joiner, slot)
     if state.wildcards:
         state.wildcards -= 1

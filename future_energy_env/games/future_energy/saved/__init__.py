@@ -1,1 +1,1 @@
-"""Positions to and from names."""
+"""Positions as JSON that names sites and cards: `saving.py` writes it, `loading.py` checks it."""

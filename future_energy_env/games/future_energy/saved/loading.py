@@ -1,4 +1,4 @@
-"""Reading a saved position, and refusing any that the compiled rules could trip on."""
+"""Reading a saved position. Compiled rules check no bounds, so a bad one is refused here."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -10,7 +10,13 @@ from future_energy_env.compiled import NOBODY, NONE, members
 from future_energy_env.compiled.ruleset import set_of
 from future_energy_env.games.future_energy.engine import terms
 from future_energy_env.games.future_energy.engine.records import Position
-from future_energy_env.games.future_energy.engine.terms import Effect, End, Phase, Plan, Tile
+from future_energy_env.games.future_energy.engine.terms import (
+    Effect,
+    EndCause,
+    Phase,
+    PlanningAction,
+    Tile,
+)
 from future_energy_env.games.future_energy.saved.saving import MOVING_LINES, PICKING_PLANTS
 from future_energy_env.games.future_energy.setup.components import FUELS, ICONS, Amount, Pieces
 from future_energy_env.games.future_energy.setup.options import MAX_ROUNDS, Seat
@@ -37,7 +43,7 @@ class SavedPlayer(Schema):
     plants: Pieces
     lines: Pieces
     investors: Pieces
-    engineers: Annotated[Whole, within(1, len(Plan))]
+    engineers: Annotated[Whole, within(1, len(PlanningAction))]
     nuclear_board: Pieces
     contracts: dict[Name, list[Annotated[Whole, within(0, 2)]]]
     completed: list[Name]
@@ -50,7 +56,7 @@ class SavedPlayer(Schema):
 class Pending(Schema):
     phase: Annotated[str, one_of("phase", Phase.labels())]
     window: Annotated[str, one_of("window", ["plan", "build", "close"])]
-    plans_taken: list[Annotated[str, one_of("planning action", Plan.labels())]]
+    plans_taken: list[Annotated[str, one_of("planning action", PlanningAction.labels())]]
     lines_only: StrictBool
     passes: Pieces
     visited: list[Name]
@@ -68,7 +74,7 @@ class SavedPosition(Schema):
     round: Annotated[Whole, within(1, MAX_ROUNDS)]
     turn: Seat
     to_move: Seat | None
-    end_cause: Annotated[str, one_of("end cause", End.labels())] | None
+    end_cause: Annotated[str, one_of("end cause", EndCause.labels())] | None
     crew: Name
     tiles: dict[Name, Name]
     plants: dict[Name, list[Pieces]]
@@ -102,7 +108,7 @@ def load_position(variant: Variant, data: Any, state: Position) -> None:
     require(saved.round <= variant.options.max_rounds, "round", "is beyond max_rounds")
     state.round, state.turn = saved.round, saved.turn
     state.player = NOBODY if saved.to_move is None else saved.to_move
-    state.end_cause = NONE if saved.end_cause is None else End[saved.end_cause.upper()]
+    state.end_cause = NONE if saved.end_cause is None else EndCause[saved.end_cause.upper()]
     _load_board(variant, saved, state)
     _load_contracts(variant, saved, state)
     _load_public_contracts(variant, saved, state)
@@ -243,7 +249,7 @@ def _load_player(variant: Variant, saved: SavedPosition, seat: int, state: Posit
 def _load_pending(variant: Variant, saved: SavedPosition, state: Position) -> None:
     pending = saved.pending
     state.phase, state.window = Phase[pending.phase.upper()], Phase[pending.window.upper()]
-    state.plans_taken = set_of(Plan[plan.upper()] for plan in pending.plans_taken)
+    state.plans_taken = set_of(PlanningAction[plan.upper()] for plan in pending.plans_taken)
     state.owes_contract = pending.lines_only or state.phase == Phase.MUST_BUY
     state.passes, state.amount, state.optional = pending.passes, pending.amount, pending.optional
     state.visited = set_of(_open_space(variant, n, "pending.visited") for n in pending.visited)
@@ -303,7 +309,7 @@ def _check_turn(saved: SavedPosition, state: Position) -> None:
 
 
 def _picked(variant: Variant, saved: SavedPosition, state: Position) -> int:
-    """The first choice must be among those that the player could have made."""
+    """The first of two choices, which must be one that the player could have made."""
     player = saved.players[state.turn]
     choices: list[tuple[str, int]] = []
     aliases: list[tuple[str, int]] = []

@@ -1,4 +1,4 @@
-"""A position as JSON data in names: all of it, or what one viewer may see."""
+"""A position as JSON data: all of it, or what one viewer may see."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,9 +8,9 @@ from future_energy_env.games.future_energy.engine.planning import is_lines_only
 from future_energy_env.games.future_energy.engine.records import Position
 from future_energy_env.games.future_energy.engine.terms import (
     Effect,
-    End,
+    EndCause,
     Phase,
-    Plan,
+    PlanningAction,
     Tile,
     link_at,
 )
@@ -50,7 +50,7 @@ def save_position(variant: Variant, state: Any) -> dict[str, Any]:
         "round": state.round,
         "turn": state.turn,
         "to_move": None if state.player == NOBODY else state.player,
-        "end_cause": _label(End, state.end_cause),
+        "end_cause": _label(EndCause, state.end_cause),
         "crew": variant.spaces[state.crew],
         "tiles": {name: variant.tile_name(t, ground) for name, t, ground in tiles if t != NONE},
         "plants": {name: counts for name, counts in plants if any(counts)},
@@ -96,7 +96,7 @@ def _save_pending(variant: Variant, state: Position) -> dict[str, Any]:
     return {
         "phase": Phase(state.phase).label,
         "window": Phase(state.window).label,
-        "plans_taken": [Plan(plan).label for plan in members(state.plans_taken)],
+        "plans_taken": [PlanningAction(plan).label for plan in members(state.plans_taken)],
         "lines_only": is_lines_only(state),
         "passes": state.passes,
         "visited": _named(variant.spaces, state.visited),

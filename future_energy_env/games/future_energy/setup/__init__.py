@@ -1,1 +1,5 @@
-"""From options and components to the rules record."""
+"""From what a user gives to what the engine reads.
+
+`options.py` and `components.py` are the schemas, `variant.py` combines the two, and
+`rules_record.py` fills the engine's `Rules` record. The generators draw other stand-in components.
+"""

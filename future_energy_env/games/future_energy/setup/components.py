@@ -45,7 +45,7 @@ class Supply(Schema):
     money: PerSeat[Amount]
     plants: PerSeat[Annotated[Whole, within(2, MAX_PIECES)]]
     lines: PerSeat[Annotated[Whole, within(1, MAX_PIECES)]]
-    engineers: PerSeat[Annotated[Whole, within(1, len(terms.Plan))]]
+    engineers: PerSeat[Annotated[Whole, within(1, len(terms.PlanningAction))]]
     wildcards: Pieces
 
 
@@ -74,7 +74,7 @@ class Payouts(Schema):
 
 class Limits(Schema):
     investors: Annotated[Whole, within(0, 10)]
-    engineers: Annotated[Whole, within(1, len(terms.Plan))]
+    engineers: Annotated[Whole, within(1, len(terms.PlanningAction))]
     plants_per_site: Annotated[Whole, within(1, 10)]
     oil_extras: Annotated[Whole, within(0, 10)]
     nuclear_board: Annotated[Whole, within(0, terms.MAX_PASSES)]
@@ -182,7 +182,7 @@ class BoardSide(Schema):
         return {space for space, is_closed in enumerate(closed) if not is_closed}
 
     def neighbours(self, close_sites: bool) -> dict[int, set[int]]:
-        """For each open space, the open spaces next to it."""
+        """For each open space, the set of open spaces next to it."""
         return neighbours_among(self.open_spaces(close_sites), self.link_ends())
 
     @model_validator(mode="after")
@@ -227,7 +227,7 @@ class Components(BaseComponents):
         return list(self.boards.values())[board]
 
     def tiles_for(self, count: str) -> list[int]:
-        """How many tiles of each kind are dealt from."""
+        """How many tiles of each kind are in play with that number of players."""
         removed = self.players[count].tiles_removed
         return [max(0, getattr(self.tiles, tile) - removed) for tile in Tile.labels()]
 

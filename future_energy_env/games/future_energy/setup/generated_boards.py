@@ -1,4 +1,7 @@
-"""Drawing a stand-in board: places, then links, regions, closed sites and names."""
+"""Generating a random stand-in board: positions, then links, regions, closed sites and names.
+
+A position is a complex number, x + yj.
+"""
 
 import cmath
 import math
@@ -32,46 +35,46 @@ _DIVIDING_TRIES = 30
 _NAME_ROWS = 6
 
 
-def draw_board(shipped: dict[str, Any], chance: StableRandom) -> dict[str, Any]:
+def draw_board(shipped: dict[str, Any], rng: StableRandom) -> dict[str, Any]:
     """A board with as many sites, regions and closed sites as the shipped one."""
     count, num_regions = len(shipped["sites"]), len(shipped["regions"])
     closed_each = sum(site["closed"] for site in shipped["sites"]) // num_regions
     while True:
-        if not (places := _scatter(count, chance)):
+        if not (places := _scatter(count, rng)):
             continue
-        links = _all_links(places, chance)
+        links = _all_links(places, rng)
         for _ in range(_DIVIDING_TRIES):
-            regions = _divide(places, links, num_regions, chance)
-            closed = _close(places, links, regions, closed_each, chance) if regions else set()
+            regions = _divide(places, links, num_regions, rng)
+            closed = _close(places, links, regions, closed_each, rng) if regions else set()
             if regions and len(closed) == closed_each * num_regions:
-                wanted = round(count * chance.between(*_LINKS_A_SITE))
-                if kept := _thin(links, regions, closed, wanted, chance):
+                wanted = round(count * rng.between(*_LINKS_A_SITE))
+                if kept := _thin(links, regions, closed, wanted, rng):
                     return _named(shipped, places, kept, regions, closed)
                 break
 
 
-def _scatter(count: int, chance: StableRandom) -> list[complex] | None:
-    """The start, the ring around it, and sites that spread from there around a few seas."""
+def _scatter(count: int, rng: StableRandom) -> list[complex] | None:
+    """Place the start, a ring of sites around it, and the rest between a few seas; or None."""
     low, high = _CORNERS
 
     def anywhere() -> complex:
-        return complex(chance.between(low.real, high.real), chance.between(low.imag, high.imag))
+        return complex(rng.between(low.real, high.real), rng.between(low.imag, high.imag))
 
     def beside(place: complex, least: float, most: float, turn: float) -> complex:
-        spot = place + cmath.rect(chance.between(least, most), math.tau * turn)
+        spot = place + cmath.rect(rng.between(least, most), math.tau * turn)
         return complex(round(spot.real), round(spot.imag))
 
-    start, turn = beside((low + high) / 2, 0, 110, chance.between(0, 1)), chance.between(0, 1)
+    start, turn = beside((low + high) / 2, 0, 110, rng.between(0, 1)), rng.between(0, 1)
     ring = [
-        beside(start, 130, 160, turn + (spoke + chance.between(-0.1, 0.1)) / _START_LINKS)
+        beside(start, 130, 160, turn + (spoke + rng.between(-0.1, 0.1)) / _START_LINKS)
         for spoke in range(_START_LINKS)
     ]
     if any(abs(a - b) < _CLOSEST_SITES for a, b in combinations(ring, 2)):
         return None
-    seas = [(anywhere(), chance.between(70, 150)) for _ in range(chance.whole(1, 4))]
+    seas = [(anywhere(), rng.between(70, 150)) for _ in range(rng.whole(1, 4))]
     places = [start, *ring]
     for _ in range(_PLACING_TRIES):
-        spot = beside(chance.one_of(places), _CLOSEST_SITES, 135, chance.between(0, 1))
+        spot = beside(rng.one_of(places), _CLOSEST_SITES, 135, rng.between(0, 1))
         if (
             low.real <= spot.real <= high.real
             and low.imag <= spot.imag <= high.imag
@@ -85,10 +88,10 @@ def _scatter(count: int, chance: StableRandom) -> list[complex] | None:
     return None
 
 
-def _all_links(places: Sequence[complex], chance: StableRandom) -> list[Link]:
-    """As many as fit, the start's first and then roughly by length."""
+def _all_links(places: Sequence[complex], rng: StableRandom) -> list[Link]:
+    """As many links as fit without crossing: the start's first, then the shortest, roughly."""
     lengths = {
-        (first, second): abs(places[first] - places[second]) * chance.between(1, 1.3)
+        (first, second): abs(places[first] - places[second]) * rng.between(1, 1.3)
         for first, second in combinations(range(1, len(places)), 2)
         if abs(places[first] - places[second]) <= _LONGEST_LINK
     }
@@ -97,13 +100,13 @@ def _all_links(places: Sequence[complex], chance: StableRandom) -> list[Link]:
 
 
 def _divide(
-    places: Sequence[complex], links: list[Link], count: int, chance: StableRandom
+    places: Sequence[complex], links: list[Link], count: int, rng: StableRandom
 ) -> list[list[int]] | None:
-    """Equal, connected regions, each grown inward from the edge of what is left."""
+    """Split the sites into equal, connected regions, each grown from the edge of what is left."""
     left = list(range(1, len(places)))
     around, size, regions = neighbours_among(left, links), len(left) // count, []
     while left:
-        heading = cmath.rect(1, chance.between(0, math.tau))
+        heading = cmath.rect(1, rng.between(0, math.tau))
         region = [max(left, key=lambda site: (places[site] * heading).real)]
         left.remove(region[0])
         while len(region) < size:
@@ -121,9 +124,9 @@ def _close(
     links: list[Link],
     regions: list[list[int]],
     each: int,
-    chance: StableRandom,
+    rng: StableRandom,
 ) -> set[int]:
-    """Up to so many sites on each region's rim, which the rest can do without."""
+    """Choose up to `each` sites on each region's rim whose closing leaves the board playable."""
 
     def is_on_rim(site: int) -> bool:
         outside = places[site] + 9 * (places[site] - places[START])
@@ -131,12 +134,12 @@ def _close(
 
     closed: set[int] = set()
     for number, region in enumerate(regions, 1):
-        for site in chance.shuffled(region):
+        for site in rng.shuffled(region):
             if (
                 len(closed) < each * number
                 and site > _START_LINKS
                 and is_on_rim(site)
-                and _is_sound(links, regions, closed | {site})
+                and _is_well_connected(links, regions, closed | {site})
             ):
                 closed.add(site)
         if len(closed) < each * number:
@@ -144,8 +147,8 @@ def _close(
     return closed
 
 
-def _is_sound(links: list[Link], regions: list[list[int]], closed: set[int]) -> bool:
-    """Whether the open board and each of its regions hang together, with no dead end."""
+def _is_well_connected(links: list[Link], regions: list[list[int]], closed: set[int]) -> bool:
+    """Whether the open board and each of its regions are connected, with no dead end."""
     parts = [[site for site in region if site not in closed] for region in regions]
     sites = [START, *(site for part in parts for site in part)]
     ends = Counter(end for link in links if closed.isdisjoint(link) for end in link)
@@ -155,16 +158,18 @@ def _is_sound(links: list[Link], regions: list[list[int]], closed: set[int]) -> 
 
 
 def _thin(
-    links: list[Link], regions: list[list[int]], closed: set[int], wanted: int, chance: StableRandom
+    links: list[Link], regions: list[list[int]], closed: set[int], wanted: int, rng: StableRandom
 ) -> list[Link] | None:
-    """Take links out at random until so many are left."""
+    """Remove random links until `wanted` are left. None if the board would become unplayable."""
 
     def is_playable(kept: list[Link]) -> bool:
-        return _is_sound(kept, regions, set()) and (not closed or _is_sound(kept, regions, closed))
+        return _is_well_connected(kept, regions, set()) and (
+            not closed or _is_well_connected(kept, regions, closed)
+        )
 
     if not is_playable(links):
         return None
-    for spare in chance.shuffled(link for link in links if START not in link):
+    for spare in rng.shuffled(link for link in links if START not in link):
         if len(links) > wanted and is_playable(rest := [link for link in links if link != spare]):
             links = rest
     return links if len(links) == wanted else None
@@ -177,7 +182,11 @@ def _named(
     regions: list[list[int]],
     closed: set[int],
 ) -> dict[str, Any]:
-    """Sites take the shipped names of about their place on the sheet, and regions their bearing."""
+    """The board as component data.
+
+    Each site gets the name of the shipped site in about the same place, and each region is named
+    for its compass direction.
+    """
     known = _reading_order([complex(site["x"], site["y"]) for site in shipped["sites"]])
     names = {START: shipped["start"]["name"]}
     for site, namesake in zip(_reading_order(places[1:]), known, strict=True):

@@ -32,7 +32,7 @@ class Options(BaseOptions):
 
     @field_validator("given_tiles")
     @classmethod
-    def _spell_alike(cls, tiles: dict[int, str]) -> dict[int, str]:
+    def _normalise_names(cls, tiles: dict[int, str]) -> dict[int, str]:
         return {seat: fold(t) if fold(t) in Tile.labels() else t for seat, t in tiles.items()}
 
     @field_validator("modules", mode="before")

@@ -11,10 +11,10 @@ from future_energy_env.core.boards import distances
 from future_energy_env.games.future_energy.engine import features, terms
 from future_energy_env.games.future_energy.engine.features import (
     OBSERVATION_LAYOUT,
-    Card,
-    Global,
-    Ground,
-    Public,
+    CardFeature,
+    GlobalFeature,
+    GroundFeature,
+    PublicFeature,
 )
 from future_energy_env.games.future_energy.engine.records import Rules
 from future_energy_env.games.future_energy.engine.terms import Effect, Tile
@@ -77,12 +77,12 @@ def _fill_gifts(variant: Variant, rules: Rules) -> None:
 
 
 def _given(variant: Variant, option: str, what: str, names: Iterable[str]) -> dict[int, int]:
-    """By seat, the number of what that option gives it."""
+    """What the option gives each seat, as its index among `names`."""
     given: dict[int, str] = getattr(variant.options, option)
     if max(given, default=0) >= variant.num_players:
         raise OptionError(f"{option}: {variant.num_players} players have no seat {max(given)}")
     try:
-        if what != "tile":  # of which there are several alike
+        if what != "tile":  # cards are unique, but two seats may get the same kind of tile
             numbered(what, given.values())
         return {seat: numbered(what, names)(name) for seat, name in given.items()}
     except DataError as error:
@@ -90,7 +90,7 @@ def _given(variant: Variant, option: str, what: str, names: Iterable[str]) -> di
 
 
 def _fill_majority(variant: Variant, rules: Rules) -> None:
-    """Tied players share their places, rounded down."""
+    """Tied players share the points of the places that they cover, rounded down."""
     for ahead, tied in np.ndindex(terms.MAX_PLAYERS, terms.MAX_PLAYERS):
         places = variant.setup.majority[ahead : ahead + tied + 1]
         rules.majority[ahead, tied] = sum(places) // (tied + 1)
@@ -164,15 +164,19 @@ def _fill_blank_observation(variant: Variant, rules: Rules) -> None:
             rules.link_end_features[end, link] = (space + 1) / terms.MAX_SPACES
     for card, contract in enumerate(variant.contracts):
         for space, icon in enumerate(map(variant.tile_number, contract.icons)):
-            rows["card"][card, Card.ICON_1 + space] = (icon + 1) / terms.NUM_ICONS
-        rows["card"][card, Card.POINTS] = squash(contract.points, 7)
-        rows["card"][card, Card.UNSEEN] = card < rules.num_contracts
+            rows["card"][card, CardFeature.ICON_1 + space] = (icon + 1) / terms.NUM_ICONS
+        rows["card"][card, CardFeature.POINTS] = squash(contract.points, 7)
+        rows["card"][card, CardFeature.UNSEEN] = card < rules.num_contracts
     for card, public in enumerate(variant.public_contracts[: rules.num_public_contracts]):
-        rows["public"][card, [Public.COAL + variant.tile_number(t) for t in public.tiles]] = 1
-        rows["public"][card, Public.EFFECT] = (rules.public_contract_effect[card] + 1) / len(Effect)
-        rows["public"][card, Public.AMOUNT] = squash(public.amount, 4)
-        rows["public"][card, Public.POINTS] = squash(public.points, 4)
+        rows["public"][
+            card, [PublicFeature.COAL + variant.tile_number(t) for t in public.tiles]
+        ] = 1
+        rows["public"][card, PublicFeature.EFFECT] = (rules.public_contract_effect[card] + 1) / len(
+            Effect
+        )
+        rows["public"][card, PublicFeature.AMOUNT] = squash(public.amount, 4)
+        rows["public"][card, PublicFeature.POINTS] = squash(public.points, 4)
     for number, ground in enumerate(variant.new_grounds if rules.new_grounds else ()):
-        rows["ground"][number, Ground[ground.effect.upper()]] = squash(ground.amount, 2)
-    for option in list(Global)[Global.LARGEST_GRID :]:
+        rows["ground"][number, GroundFeature[ground.effect.upper()]] = squash(ground.amount, 2)
+    for option in list(GlobalFeature)[GlobalFeature.LARGEST_GRID :]:
         rules.blank_observation[features.GLOBALS + option] = getattr(rules, option.label)

@@ -1,4 +1,4 @@
-"""The components in play for one set of options, with their names and numbers side by side."""
+"""The components in play under one set of options, with look-ups between names and numbers."""
 
 from collections import Counter
 
@@ -54,7 +54,7 @@ class Variant:
         self.value_number = numbered("certificate", map(str, self.certificate_values))
 
     def _reversed_links(self) -> dict[str, int]:
-        """Each link by its ends swapped, unless hyphens in sites' names make that ambiguous."""
+        """Each link's name with its ends swapped, unless hyphens in names make that ambiguous."""
         names = [f"{self.spaces[second]}-{self.spaces[first]}" for first, second in self.link_ends]
         uses = Counter(map(fold, [*names, *self.links]))
         return {name: link for link, name in enumerate(names) if uses[fold(name)] == 1}

@@ -23,11 +23,8 @@ from future_energy_env.core.balance_hooks import (
     adding,
 )
 from future_energy_env.games.future_energy.engine.records import Position, Rules
-from future_energy_env.games.future_energy.engine.scoring import (
-    certificate_points,
-    open_standing,
-)
-from future_energy_env.games.future_energy.engine.terms import MAX_CONTRACTS, Act, Event, Tile
+from future_energy_env.games.future_energy.engine.scoring import certificate_points, public_score
+from future_energy_env.games.future_energy.engine.terms import MAX_CONTRACTS, Act, EventKind, Tile
 from future_energy_env.games.future_energy.setup.components import SIZED_EFFECTS
 from future_energy_env.games.future_energy.setup.variant import Variant
 from future_energy_env.io.schema import fold
@@ -52,12 +49,12 @@ _CAVEAT = (
 @rule
 def standing(rules: Rules, state: Position, player: int) -> float:
     """The player's score if the game ended now."""
-    return open_standing(rules, state, player) + certificate_points(rules, state, player)
+    return public_score(rules, state, player) + certificate_points(rules, state, player)
 
 
 @rule
 def cards_for(rules: Rules, state: Position, deck: int, player: int) -> int:
-    """A tile or a new ground can be taken if the crew can move to its site."""
+    """The deck's cards that are on offer to the player. A tile is if the crew can move to one."""
     if deck == _STARTING:
         return shift_right(state.contracts[player], rules.num_contracts)
     found = 0
@@ -76,15 +73,15 @@ def cards_for(rules: Rules, state: Position, deck: int, player: int) -> int:
 def balance_hooks(variant: Variant) -> BalanceHooks:
     components = variant.components
     uses = [
-        EventCount("Tiles taken", Event.TILE_TAKEN, Tile.labels()),
-        EventCount("Contracts taken", Event.DECISION, list(components.contracts), Act.CONTRACT),
-        EventCount("Contracts completed", Event.COMPLETION, variant.cards),
-        EventCount("Sites built on", Event.PLANT_BUILT, variant.spaces),
+        EventCount("Tiles taken", EventKind.TILE_TAKEN, Tile.labels()),
+        EventCount("Contracts taken", EventKind.DECISION, list(components.contracts), Act.CONTRACT),
+        EventCount("Contracts completed", EventKind.COMPLETION, variant.cards),
+        EventCount("Sites built on", EventKind.PLANT_BUILT, variant.spaces),
     ]
     if variant.has_public_contracts:
-        uses.append(EventCount("Public contracts used", Event.PUBLIC_USED, variant.publics))
+        uses.append(EventCount("Public contracts used", EventKind.PUBLIC_USED, variant.publics))
     if variant.has_new_grounds:
-        uses.append(EventCount("New grounds used", Event.NEW_GROUND, variant.grounds))
+        uses.append(EventCount("New grounds used", EventKind.NEW_GROUND, variant.grounds))
     decks, unused_gifts = _decks(variant), dict[str, str]()
     for deck, names, module in (
         (decks[_PUBLIC], variant.publics, "public_contracts"),
@@ -94,8 +91,8 @@ def balance_hooks(variant: Variant) -> BalanceHooks:
             unused_gifts |= dict.fromkeys([deck.group, *names], f"modules={module}")
     return BalanceHooks(
         uses=uses,
-        exchanges=[Exchange("Tolls paid", Event.TOLL, by_amount=True)],
-        offers=[Offer("Joint builds", Event.OFFER, Event.JOINT_BUILD, Act.DECLINE)],
+        exchanges=[Exchange("Tolls paid", EventKind.TOLL, by_amount=True)],
+        offers=[Offer("Joint builds", EventKind.OFFER, EventKind.JOINT_BUILD, Act.DECLINE)],
         interventions=list(_interventions(variant, decks)),
         standing=standing,
         decks=decks,
@@ -131,7 +128,7 @@ def _unused_keys(variant: Variant) -> dict[str, str]:
 
 def _decks(variant: Variant) -> list[Deck]:
     parts, extra = variant.components, "A seat starts with it as an extra card, for nothing."
-    by_toll: dict[str, Any] = {"paid": Event.TOLL, "is_paid_on_the_way": True}
+    by_toll: dict[str, Any] = {"paid": EventKind.TOLL, "is_paid_on_the_way": True}
     return [
         Deck(
             "starting contract",
@@ -142,7 +139,7 @@ def _decks(variant: Variant) -> list[Deck]:
         Deck(
             "tile",
             Tile.labels(),
-            Event.TILE_TAKEN,
+            EventKind.TILE_TAKEN,
             gift="Its action opens a seat's first turn; oil's follows the first build.",
             **by_toll,
         ),
@@ -151,7 +148,7 @@ def _decks(variant: Variant) -> list[Deck]:
             list(parts.contracts),
             DECISION,
             Act.CONTRACT,
-            Event.PURCHASE,
+            EventKind.PURCHASE,
             cost_unit="spaces",
             gift=extra,
         ),
@@ -160,14 +157,14 @@ def _decks(variant: Variant) -> list[Deck]:
             variant.publics if variant.has_public_contracts else (),
             DECISION,
             Act.PUBLIC,
-            Event.PURCHASE,
+            EventKind.PURCHASE,
             cost_unit="tiles",
             gift=extra,
         ),
         Deck(
             "new ground",
             variant.grounds if variant.has_new_grounds else (),
-            Event.NEW_GROUND,
+            EventKind.NEW_GROUND,
             gift="Its action follows a seat's first build.",
             **by_toll,
         ),

@@ -1,4 +1,4 @@
-"""What the table explains: the icons, the log with its cards spelt out, and the scoring."""
+"""Help for the browser table: the legend, a log that describes each card, and the score sheet."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from future_energy_env.compiled import has
 from future_energy_env.compiled.ruleset import fields
 from future_energy_env.core.ruleset import seat_name
-from future_energy_env.drawing import Guide, Icon, Line, Told
+from future_energy_env.drawing import Guide, LegendEntry, LoggedEvent, ScoreLine
 from future_energy_env.games.future_energy.engine.terms import (
     ACTION_LAYOUT,
     Phase,
@@ -15,7 +15,7 @@ from future_energy_env.games.future_energy.engine.terms import (
 )
 from future_energy_env.games.future_energy.setup.components import FUELS
 from future_energy_env.games.future_energy.setup.variant import Variant
-from future_energy_env.games.future_energy.show.drawing.key import icons
+from future_energy_env.games.future_energy.show.drawing.legend import legend
 from future_energy_env.games.future_energy.show.narration import (
     describe_contract,
     describe_effect,
@@ -44,10 +44,10 @@ class FutureEnergyGuide(Guide):
     def __init__(self, variant: Variant) -> None:
         self._variant = variant
 
-    def key(self) -> list[Icon]:
-        return icons(self._variant)
+    def key(self) -> list[LegendEntry]:
+        return legend(self._variant)
 
-    def retell(self, events: Sequence[Told]) -> list[str]:
+    def retell(self, events: Sequence[LoggedEvent]) -> list[str]:
         variant, lines = self._variant, []
         effect, card = ("", 0), 0  # the effect in progress, and the public contract last used
         for place, event in enumerate(events):
@@ -66,7 +66,7 @@ class FutureEnergyGuide(Guide):
             lines.append(line)
         return lines
 
-    def _effect_after(self, event: Told, before: tuple[str, int]) -> tuple[str, int]:
+    def _effect_after(self, event: LoggedEvent, before: tuple[str, int]) -> tuple[str, int]:
         variant = self._variant
         match event.kind:
             case "public_used":
@@ -85,7 +85,7 @@ class FutureEnergyGuide(Guide):
                 return "", 0
         return before
 
-    def _decision(self, event: Told, effect: tuple[str, int], card: int) -> str:
+    def _decision(self, event: LoggedEvent, effect: tuple[str, int], card: int) -> str:
         variant, who = self._variant, seat_name(event.player or 0)
         kind, _, part, which = ACTION_LAYOUT[event.subject]
         match kind:
@@ -115,7 +115,7 @@ class FutureEnergyGuide(Guide):
         state = fields(position)
         return f"€{state.money[state.player]}"
 
-    def score_sheet(self, position: Any, items: dict[str, list[int]]) -> list[Line]:
+    def score_sheet(self, position: Any, items: dict[str, list[int]]) -> list[ScoreLine]:
         variant, state = self._variant, fields(position)
         # A game that is given up has no final scoring.
         majority = state.majority[: variant.num_players] * (state.phase == Phase.OVER)
@@ -133,5 +133,5 @@ class FutureEnergyGuide(Guide):
                 lines.append((_SCORING[key], points))
         return lines
 
-    def tie_breaks(self, position: Any) -> list[Line]:
+    def tie_breaks(self, position: Any) -> list[ScoreLine]:
         return [("Money", fields(position).money[: self._variant.num_players].tolist())]

@@ -1,6 +1,6 @@
-"""The game in words: what happened, what is asked, and why a move is refused."""
+"""The game in words: action names, what happened, what is asked, and why a move is refused."""
 
-from future_energy_env.compiled import NOBODY, NONE, has
+from future_energy_env.compiled import NOBODY, NONE, has, members
 from future_energy_env.core.backend import RawEvent
 from future_energy_env.core.ruleset import seat_name
 from future_energy_env.games.future_energy.engine.board import matching_sites
@@ -13,14 +13,17 @@ from future_energy_env.games.future_energy.engine.planning import (
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.terms import (
     ACTION_LAYOUT,
+    CONTRACT_SPACES,
+    FUEL_SETS,
     Act,
     Effect,
-    End,
-    Event,
+    EndCause,
+    EventKind,
     Phase,
-    Plan,
+    PlanningAction,
     Tile,
 )
+from future_energy_env.games.future_energy.setup.components import FUELS
 from future_energy_env.games.future_energy.setup.variant import Variant
 
 SECRET = -1  # in place of a certificate's value
@@ -75,9 +78,9 @@ _DECISIONS = {
     "end_turn": "ends the turn",
 }
 _END_CAUSES = {
-    End.LAST_LINE: "a player's last line is laid",
-    End.LAST_CONTRACT: "the last contract is on display",
-    End.ROUND_LIMIT: "the round limit is reached",
+    EndCause.LAST_LINE: "a player's last line is laid",
+    EndCause.LAST_CONTRACT: "the last contract is on display",
+    EndCause.ROUND_LIMIT: "the round limit is reached",
 }
 
 
@@ -107,50 +110,50 @@ def describe_event(variant: Variant, event: RawEvent) -> str:
     who, subject, amount = seat_name(event.player), event.subject, event.amount
     whom = "the bank" if event.other == NOBODY else seat_name(event.other)
     match event.kind:
-        case Event.ROUND:
+        case EventKind.ROUND:
             return f"Round {subject}"
-        case Event.REVENUE:
+        case EventKind.REVENUE:
             return f"{who} collects €{amount} revenue"
-        case Event.PURCHASE:
+        case EventKind.PURCHASE:
             return f"{who} pays €{amount} to the bank"
-        case Event.CONTRACT_SHOWN:
+        case EventKind.CONTRACT_SHOWN:
             return f"The contract {variant.cards[subject]} enters the display"
-        case Event.PUBLIC_SHOWN:
+        case EventKind.PUBLIC_SHOWN:
             return f"The public contract {variant.publics[subject]} enters the display"
-        case Event.PUBLIC_DRAWN:
+        case EventKind.PUBLIC_DRAWN:
             return f"{who} draws {variant.publics[subject]}"
-        case Event.PUBLIC_USED:
+        case EventKind.PUBLIC_USED:
             public = variant.public_contracts[subject]
             return f"{who} scores {amount} points: {describe_effect(public.effect, public.amount)}"
-        case Event.TOLL:
+        case EventKind.TOLL:
             return f"{who} pays €{amount} in tolls to {whom}"
-        case Event.PASS_SPENT:
+        case EventKind.PASS_SPENT:
             return f"{who} spends a nuclear pass to reach {variant.spaces[subject]}"
-        case Event.CREW_STAYS:
+        case EventKind.CREW_STAYS:
             return f"{who} can reach no matching tile; the crew stays in {variant.spaces[subject]}"
-        case Event.TILE_TAKEN:
+        case EventKind.TILE_TAKEN:
             return f"{who} takes the {Tile(subject).label} tile"
-        case Event.NEW_GROUND:
+        case EventKind.NEW_GROUND:
             ground = variant.new_grounds[subject]
             effect = describe_effect(ground.effect, ground.amount)
             return f"{who} uses the ground {variant.grounds[subject]}: {effect}"
-        case Event.PLANT_BUILT:
+        case EventKind.PLANT_BUILT:
             plants = "a plant" if amount == 1 else f"{amount} plants"
             return f"{who} builds {plants} in {variant.spaces[subject]}"
-        case Event.CERTIFICATE:
+        case EventKind.CERTIFICATE:
             return f"{who} draws a certificate" + ("" if amount == SECRET else f" worth {amount}")
-        case Event.INCOME:
+        case EventKind.INCOME:
             return f"{who} gains €{amount}"
-        case Event.GROUND_POINTS:
+        case EventKind.GROUND_POINTS:
             return f"{who} scores {amount} points"
-        case Event.COMPLETION:
+        case EventKind.COMPLETION:
             payout = variant.components.payouts.completion
             return f"{who} completes {variant.cards[subject]} for {amount} points and €{payout}"
-        case Event.OFFER:
+        case EventKind.OFFER:
             return f"{who} offers {whom} a joint build ({Tile(subject).label})"
-        case Event.JOINT_BUILD:
+        case EventKind.JOINT_BUILD:
             return f"{who} accepts, and pays €{amount} to {whom}"
-    return f"This round is the last: {_END_CAUSES[End(subject)]}"
+    return f"This round is the last: {_END_CAUSES[EndCause(subject)]}"
 
 
 def prompt(variant: Variant, state: Position) -> str:
@@ -185,7 +188,7 @@ def prompt(variant: Variant, state: Position) -> str:
 
 
 def why_illegal(variant: Variant, rules: Rules, state: Position, action: int, name: str) -> str:
-    """The likeliest reason in plain words. The mask alone decides what is legal."""
+    """The likeliest reason why the action is illegal. It only explains: the mask decides."""
     if name.startswith("unused"):
         return "these components do not use that action"
     kind, _, part, _ = ACTION_LAYOUT[action]
@@ -213,7 +216,7 @@ def _why_not_planned(rules: Rules, state: Position, action: int) -> str | None:
         return "that planning action has been taken this turn"
     if idle_engineers(state) <= 0:
         return "every engineer is busy"
-    if plan == Plan.CONTRACT and state.owes_contract:
+    if plan == PlanningAction.CONTRACT and state.owes_contract:
         return "only lines may be bought, since the owed construction contract could not be"
     display = list(state.display)[: state.display_size]
     if kind == "contract" and part not in display:
@@ -223,9 +226,9 @@ def _why_not_planned(rules: Rules, state: Position, action: int) -> str | None:
         return f"it costs €{price}, and the player has €{state.money[player]}"
     if kind == "contract":
         return "the supply has too few plants to fill it"
-    if plan == Plan.CONTRACT:
+    if plan == PlanningAction.CONTRACT:
         return "that public contract is not there to take"
-    if state.line_supply[player] < (2 if plan == Plan.TWO_LINES else 1):
+    if state.line_supply[player] < (2 if plan == PlanningAction.TWO_LINES else 1):
         return "the supply has too few lines"
     return "that link is taken or closed" if kind == "line" else "fewer than two links are empty"
 
@@ -245,3 +248,43 @@ def _why_not_moved(variant: Variant, state: Position, kind: str, space: int) -> 
     if kind == "pass" and not state.passes:
         return "the player has no nuclear pass left"
     return f"no route that way can be completed with €{state.money[state.player]}"
+
+
+def action_names(variant: Variant) -> list[str]:
+    """Each action's name in records and `parse_action`; "unused 97" if the components lack it."""
+    slots = [
+        variant.slot_name(card * CONTRACT_SPACES + space) if space < len(contract.icons) else None
+        for card, contract in enumerate(variant.contracts)
+        for space in range(CONTRACT_SPACES)
+    ]
+    subjects = {
+        "link": variant.links,
+        "site": variant.spaces,
+        "card": variant.cards,
+        "public": variant.publics,
+    }
+    by_kind = {
+        "plant": slots,
+        "pay": ["+".join(FUELS[fuel] for fuel in members(paid)) for paid in range(1, FUEL_SETS)],
+        "sell": [str(value) for value in variant.certificate_values],
+        "shift": ["left", "right"],
+        "nuclear": ["board", "collection"],
+    }
+    names = [f"unused {action}" for action in range(len(ACTION_LAYOUT))]
+    for group in ACTION_LAYOUT.groups:
+        if group.count == 1:
+            names[group.first] = group.kind.replace("_", " ")
+            continue
+        listed = by_kind[group.kind] if group.kind in by_kind else subjects[str(group.block)]
+        for offset, subject in enumerate(listed):  # type: ignore[arg-type, var-annotated]
+            if subject is not None:
+                names[group.first + offset] = f"{group.kind} {subject}"
+    return names
+
+
+def reversed_link_actions(variant: Variant) -> dict[str, int]:
+    return {
+        f"{kind.label} {name}": kind + link
+        for kind in (Act.LINE, Act.LIFT)
+        for name, link in variant.reversed_links.items()
+    }

@@ -1,4 +1,4 @@
-"""The table as text, made from what a viewer may see."""
+"""A position as text, made only from what a viewer may see."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from future_energy_env.games.future_energy.show.narration import describe_effect
 
 
 def render_text(variant: Variant, seen: dict[str, Any], prompt: str) -> str:
-    """`seen` is a visible position."""
+    """`seen` comes from `visible_position`."""
     status = "game over" if seen["to_move"] is None else f"{seat_name(seen['to_move'])}: {prompt}"
     last = " (the last)" if seen["end_cause"] else ""
     lines = [f"Future Energy, round {seen['round']}{last}. {status}", f"Crew: {seen['crew']}"]

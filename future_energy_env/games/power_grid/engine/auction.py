@@ -1,6 +1,6 @@
-"""Phase 2: choosing a plant, bidding for it and scrapping another.
+"""Phase 2: choosing a plant, bidding for it, and scrapping an old one.
 
-Each play returns whether the same auction needs more decisions.
+Each `play_*` function returns whether the same auction needs more decisions.
 """
 
 from future_energy_env.compiled import (
@@ -29,7 +29,7 @@ from future_energy_env.games.power_grid.engine.records import Position, Rules
 from future_energy_env.games.power_grid.engine.terms import (
     MAX_RAISE,
     Act,
-    Event,
+    EventKind,
     Fuel,
     Phase,
     kind_of,
@@ -39,20 +39,20 @@ from future_energy_env.games.power_grid.engine.terms import (
 
 @rule
 def next_clockwise(players: int, seat: int) -> int:
-    """The first of the players who sits after the seat."""
+    """The first player in the set who sits after the seat, clockwise."""
     later = players & ~all_below(seat + 1)
     return lowest(later if later else players)
 
 
 @rule
 def must_buy(rules: Rules, state: Position) -> bool:
-    """Everyone buys a plant in the first round, but for the summary's rule."""
+    """Everyone must buy a plant in the first round, unless `first_round="may_pass"`."""
     return state.round == 1 and not rules.first_round_may_pass
 
 
 @rule
 def allow_offers(rules: Rules, state: Position) -> None:
-    """Even one who must buy may pass if no plant is within their means."""
+    """Allow each affordable plant for sale. A player who can afford none may always pass."""
     money, may_pass = state.money[state.player], True
     for plant in members(current_market(rules, state) & ~rules.barred_plants[state.player]):
         if rules.plant_number[plant] <= money:
@@ -76,16 +76,16 @@ def allow_raises(state: Position) -> None:
 
 @rule
 def scrappable(rules: Rules, state: Position) -> int:
-    """Never the plant just bought, but for the summary's rule."""
+    """The plants that may be scrapped: not the one just bought, unless `scrapping="any"`."""
     plants = state.plants[state.player]
     return plants if rules.scrapping_any else plants & ~bit(state.lot)
 
 
 @rule
 def sell_lot(rules: Rules, state: Position) -> bool:
-    """To the highest bidder. Returns whether they now have a plant too many."""
+    """Sell the plant to the highest bidder. Returns whether they now own one too many."""
     buyer = state.leader
-    note(state, Event.SALE, buyer, NOBODY, state.lot, state.price)
+    note(state, EventKind.SALE, buyer, NOBODY, state.lot, state.price)
     state.money[buyer] -= state.price
     state.market &= ~bit(state.lot)
     gain_plant(rules, state, buyer, state.lot)
@@ -99,7 +99,7 @@ def sell_lot(rules: Rules, state: Position) -> bool:
 
 @rule
 def play_bid(rules: Rules, state: Position, action: int) -> bool:
-    """An offer, a raise, or dropping out. Bids go clockwise, and the last bidder left buys."""
+    """Open an auction, raise, or drop out. Bids go clockwise, and the last bidder left buys."""
     player, kind = state.player, kind_of(action)
     if kind == Act.OFFER or kind == Act.OFFER_HIGHER:
         state.lot = action - kind
@@ -116,7 +116,7 @@ def play_bid(rules: Rules, state: Position, action: int) -> bool:
         state.bidders &= ~bit(player)
     else:
         state.leader = player
-        note(state, Event.BID, player, NOBODY, state.lot, state.price)
+        note(state, EventKind.BID, player, NOBODY, state.lot, state.price)
     if count(state.bidders) <= 1:
         return sell_lot(rules, state)
     state.phase, state.player = Phase.BID, next_clockwise(state.bidders, player)
@@ -125,7 +125,7 @@ def play_bid(rules: Rules, state: Position, action: int) -> bool:
 
 @rule
 def play_scrap(rules: Rules, state: Position, action: int) -> bool:
-    """Scrapping, or giving up a token where the hybrids have room for coal or oil but not both."""
+    """Scrap a plant, or discard a token when the hybrids cannot hold all the coal and oil."""
     player = state.player
     if state.phase == Phase.SCRAP:
         lose_plant(rules, state, player, action - Act.SCRAP)

@@ -1,4 +1,4 @@
-"""Setting a game up, and dealing again what nobody has seen."""
+"""Setting up a game, and resampling the order of the deck."""
 
 from future_energy_env.compiled import (
     NOBODY,
@@ -19,7 +19,10 @@ from future_energy_env.games.power_grid.engine.terms import NUM_FUELS, Phase, St
 
 @rule
 def shuffle_unseen(rules: Rules, state: Position) -> None:
-    """The removed plants are known by elimination once the step 3 card has been drawn."""
+    """Shuffle the deck together with the plants that were removed unseen at set-up.
+
+    Once the step 3 card is drawn, the removed plants are known by elimination and stay as they are.
+    """
     start = 0 if state.step_card == StepCard.DECK else rules.plants_removed
     stop = state.pile_size
     if state.step_card == StepCard.DECK and stop and state.pile[stop - 1] == rules.top_of_deck:
@@ -31,6 +34,7 @@ def shuffle_unseen(rules: Rules, state: Position) -> None:
 
 @rule
 def stack_deck(rules: Rules, state: Position) -> None:
+    """Build the deck, in the order that the option `deck` gives or else shuffled."""
     loose = all_below(rules.num_plants) & ~rules.start_market
     for place in range(rules.given_deck_size):
         loose &= ~bit(rules.given_deck[place])
@@ -68,6 +72,6 @@ def set_up(rules: Rules, state: Position) -> None:
 
 @rule
 def resample(rules: Rules, state: Position, player: int) -> None:
-    """No player knows more than another."""
+    """Only the deck is hidden, and it is hidden from all players alike."""
     state.follows_given_shuffle = False
     shuffle_unseen(rules, state)

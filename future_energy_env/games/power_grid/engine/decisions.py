@@ -33,6 +33,7 @@ from future_energy_env.games.power_grid.engine.terms import (
 
 @rule
 def list_legal(rules: Rules, state: Position) -> bool:
+    """Allow the legal actions. Returns whether to ask the player even if there is only one."""
     player, phase = state.player, state.phase
     if phase == Phase.FUEL:
         allow_set(state, Act.BUY, buyable_fuels(rules, state, player))

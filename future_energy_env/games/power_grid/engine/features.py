@@ -7,7 +7,7 @@ from future_energy_env.core.layouts import Block, ObservationLayout
 from future_energy_env.games.power_grid.engine import terms
 
 
-class Site(Code):
+class SiteFeature(Code):
     HOUSE_0 = auto()
     HOUSE_1 = auto()
     HOUSE_2 = auto()
@@ -22,7 +22,7 @@ class Site(Code):
     RIVALS_AROUND = auto()
 
 
-class Plant(Code):
+class PlantFeature(Code):
     NUMBER = auto()
     COAL = auto()
     OIL = auto()
@@ -41,7 +41,7 @@ class Plant(Code):
     PRICE_SHARE = auto()
 
 
-class Token(Code):
+class FuelFeature(Code):
     HELD_0 = auto()
     HELD_1 = auto()
     HELD_2 = auto()
@@ -59,7 +59,7 @@ class Token(Code):
     CHEAPER = auto()
 
 
-class Player(Code):
+class PlayerFeature(Code):
     SEATED = auto()
     TO_MOVE = auto()
     TURN_ORDER = auto()
@@ -76,7 +76,7 @@ class Player(Code):
     CITIES_TO_END = auto()
 
 
-class Global(Code):
+class GlobalFeature(Code):
     """Followed by a column for each phase."""
 
     ROUND = auto()
@@ -124,17 +124,22 @@ class Global(Code):
     SUMMARY_SCRAPPING = auto()
 
 
-_GLOBALS = (*Global.labels(), *(f"phase_{phase}" for phase in terms.Phase.labels()))
+_GLOBALS = (*GlobalFeature.labels(), *(f"phase_{phase}" for phase in terms.Phase.labels()))
 
 OBSERVATION_LAYOUT = ObservationLayout(
-    Block("site", terms.MAX_CITIES, Site.labels()),
-    Block("plant", terms.MAX_PLANTS, Plant.labels(), {"holder": "player"}),
-    Block("fuel", terms.NUM_FUELS, Token.labels()),
-    Block("player", terms.MAX_PLAYERS, Player.labels()),
+    Block("site", terms.MAX_CITIES, SiteFeature.labels()),
+    Block("plant", terms.MAX_PLANTS, PlantFeature.labels(), {"holder": "player"}),
+    Block("fuel", terms.NUM_FUELS, FuelFeature.labels()),
+    Block("player", terms.MAX_PLAYERS, PlayerFeature.labels()),
     Block("global", 1, _GLOBALS),
 )
 OBSERVATION_SIZE = OBSERVATION_LAYOUT.size
 
 SITES, PLANTS, FUELS, PLAYERS, GLOBALS = (block.offset for block in OBSERVATION_LAYOUT.values())
-SITE_WIDTH, PLANT_WIDTH, FUEL_WIDTH, PLAYER_WIDTH = len(Site), len(Plant), len(Token), len(Player)
-PHASES = GLOBALS + len(Global)
+SITE_WIDTH, PLANT_WIDTH, FUEL_WIDTH, PLAYER_WIDTH = (
+    len(SiteFeature),
+    len(PlantFeature),
+    len(FuelFeature),
+    len(PlayerFeature),
+)
+PHASES = GLOBALS + len(GlobalFeature)

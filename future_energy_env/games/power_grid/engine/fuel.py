@@ -4,7 +4,7 @@ from future_energy_env.compiled import NOBODY, bit, note, only_if, rule
 from future_energy_env.games.power_grid.engine.records import Position, Rules
 from future_energy_env.games.power_grid.engine.terms import (
     NUM_FUELS,
-    Event,
+    EventKind,
     Fuel,
     other_hybrid_fuel,
     suits_hybrids,
@@ -27,7 +27,10 @@ def lose_plant(rules: Rules, state: Position, player: int, plant: int) -> None:
 
 @rule
 def room_for(state: Position, player: int, fuel: int, runs: int) -> int:
-    """How many more tokens fit if each plant holds `runs` runs' worth. Hybrids take what spills."""
+    """How many more tokens of the fuel fit, if each plant stores enough for `runs` runs.
+
+    Hybrids hold the coal and oil that the other plants have no room for.
+    """
     room = runs * state.burn[player, fuel] - state.fuel[player, fuel]
     if not suits_hybrids(fuel):
         return room
@@ -38,6 +41,7 @@ def room_for(state: Position, player: int, fuel: int, runs: int) -> int:
 
 @rule
 def token_price(rules: Rules, state: Position, fuel: int) -> int:
+    """The price of the cheapest token of that fuel on the market."""
     return rules.fuel_price[fuel, state.fuel_market[fuel]]
 
 
@@ -63,21 +67,21 @@ def buy_token(rules: Rules, state: Position, player: int, fuel: int) -> None:
     state.money[player] -= price
     state.fuel_market[fuel] -= 1
     state.fuel[player, fuel] += 1
-    note(state, Event.FUEL_BOUGHT, player, NOBODY, fuel, price)
+    note(state, EventKind.FUEL_BOUGHT, player, NOBODY, fuel, price)
 
 
 @rule
 def discard(rules: Rules, state: Position, player: int, fuel: int, tokens: int) -> None:
-    """Give up fuel after scrapping: to the supply or, by the summary's rule, for good."""
+    """Return fuel to the supply after scrapping. With `scrapping="any"` it leaves the game."""
     state.fuel[player, fuel] -= tokens
     if not rules.scrapping_any:
         state.fuel_supply[fuel] += tokens
-    note(state, Event.FUEL_LOST, player, NOBODY, fuel, tokens)
+    note(state, EventKind.FUEL_LOST, player, NOBODY, fuel, tokens)
 
 
 @rule
 def discard_overflow(rules: Rules, state: Position, player: int) -> None:
-    """Give up what could not be kept however the hybrids were filled."""
+    """Discard the fuel that has no room even if the hybrids held nothing else."""
     for fuel in range(NUM_FUELS):
         hybrids = state.burn[player, Fuel.HYBRID] if suits_hybrids(fuel) else 0
         overflow = state.fuel[player, fuel] - rules.market.storage * (
@@ -89,13 +93,14 @@ def discard_overflow(rules: Rules, state: Position, player: int) -> None:
 
 @rule
 def resupply(rules: Rules, state: Position) -> None:
+    """Refill the market from the supply, by the table for this step."""
     for fuel in range(NUM_FUELS):
         spaces = rules.fuel_spaces[fuel] - state.fuel_market[fuel]
         tokens = min(rules.resupply[state.step - 1, fuel], state.fuel_supply[fuel], spaces)
         if tokens:
             state.fuel_supply[fuel] -= tokens
             state.fuel_market[fuel] += tokens
-            note(state, Event.RESUPPLY, NOBODY, NOBODY, fuel, tokens)
+            note(state, EventKind.RESUPPLY, NOBODY, NOBODY, fuel, tokens)
 
 
 @rule

@@ -1,4 +1,4 @@
-"""The plant market and its deck, and the changes of step that they bring."""
+"""The plant market and its deck, including the step 3 card."""
 
 from future_energy_env.compiled import (
     NOBODY,
@@ -13,12 +13,12 @@ from future_energy_env.compiled import (
     without_lowest,
 )
 from future_energy_env.games.power_grid.engine.records import Position, Rules
-from future_energy_env.games.power_grid.engine.terms import Event, Removal, StepCard, Stream
+from future_energy_env.games.power_grid.engine.terms import EventKind, Removal, StepCard, Stream
 
 
 @rule
 def current_market(rules: Rules, state: Position) -> int:
-    """The plants for sale: the lowest few, and all once the step 3 card has left."""
+    """The plants for sale: the market's lowest few, or all of it once the step 3 card has left."""
     if state.step_card == StepCard.GONE:
         return state.market
     future = state.market
@@ -29,6 +29,7 @@ def current_market(rules: Rules, state: Position) -> int:
 
 @rule
 def is_obsolete(rules: Rules, state: Position, plant: int) -> bool:
+    """A plant leaves the market once the largest network has caught up with its number."""
     if rules.obsolete_below_network:
         return rules.plant_number[plant] < state.largest_network
     return rules.plant_number[plant] <= state.largest_network
@@ -47,7 +48,7 @@ def put_on_deck(state: Position, plant: int) -> None:
 
 @rule
 def shuffle_buried(rules: Rules, state: Position) -> None:
-    """The buried plants become the deck. Those of a given order lie on top, in that order."""
+    """Shuffle the plants under the step 3 card into a new deck, topped by `deck_after_step3`."""
     given = rules.given_after_step3_size if state.follows_given_shuffle else 0
     ordered = 0
     for place in range(given):
@@ -70,12 +71,12 @@ def draw(rules: Rules, state: Position) -> None:
         state.pile[state.pile_size] = 0
         if not is_obsolete(rules, state, plant):
             state.market |= bit(plant)
-            note(state, Event.PLANT_DRAWN, NOBODY, NOBODY, plant, 0)
+            note(state, EventKind.PLANT_DRAWN, NOBODY, NOBODY, plant, 0)
             return
-        note(state, Event.PLANT_REMOVED, NOBODY, NOBODY, plant, Removal.OBSOLETE)
+        note(state, EventKind.PLANT_REMOVED, NOBODY, NOBODY, plant, Removal.OBSOLETE)
     if state.step_card == StepCard.DECK:
         state.step_card = StepCard.MARKET
-        note(state, Event.STEP_CARD, NOBODY, NOBODY, 0, 0)
+        note(state, EventKind.STEP_CARD, NOBODY, NOBODY, 0, 0)
         shuffle_buried(rules, state)
 
 
@@ -84,7 +85,7 @@ def remove_lowest(state: Position, why: int) -> None:
     if state.market:
         plant = lowest(state.market)
         state.market &= ~bit(plant)
-        note(state, Event.PLANT_REMOVED, NOBODY, NOBODY, plant, why)
+        note(state, EventKind.PLANT_REMOVED, NOBODY, NOBODY, plant, why)
 
 
 @rule
@@ -95,16 +96,20 @@ def replace_lowest(rules: Rules, state: Position, why: int) -> None:
 
 @rule
 def bury_highest(state: Position) -> None:
+    """Put the market's highest plant under the deck."""
     if state.market:
         plant = highest(state.market)
         state.market &= ~bit(plant)
         state.buried |= bit(plant)
-        note(state, Event.PLANT_BURIED, NOBODY, NOBODY, plant, 0)
+        note(state, EventKind.PLANT_BURIED, NOBODY, NOBODY, plant, 0)
 
 
 @rule
 def resolve_step_card(rules: Rules, state: Position) -> None:
-    """A step 3 card in the market leaves with the lowest plant, after any step 2 that it skips."""
+    """If the step 3 card is in the market, remove it with the lowest plant.
+
+    If step 2 has not begun yet, its own removal of the lowest plant comes first.
+    """
     if state.step_card == StepCard.MARKET:
         state.step_card = StepCard.GONE
         if state.step == 1:

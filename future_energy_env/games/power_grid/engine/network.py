@@ -7,7 +7,7 @@ from future_energy_env.games.power_grid.engine.terms import MAX_CITIES, UNREACHA
 
 @rule
 def first_cities(rules: Rules, state: Position, with_slot: int) -> int:
-    """A network begins in an empty city or, once none is left, in any with a free slot."""
+    """Where a network may begin. By default that is an empty city, as long as one is left."""
     empty = with_slot & ~state.full[1]
     if rules.first_city == FirstCity.EMPTY_IF_ANY:
         return empty if empty else with_slot
@@ -27,7 +27,7 @@ def open_cities(rules: Rules, state: Position, player: int) -> int:
 
 @rule
 def city_price(rules: Rules, state: Position, player: int, city: int) -> int:
-    """The slot and the connections of an open city; at least UNREACHABLE if no path is allowed."""
+    """The price of a city's next slot plus the cheapest path to it; UNREACHABLE or more if none."""
     return rules.prices.slots[state.houses[city]] + state.path_cost[player, city]
 
 
@@ -56,7 +56,7 @@ def put_house(rules: Rules, state: Position, player: int, city: int) -> None:
 
 @rule
 def find_paths(rules: Rules, state: Position) -> None:
-    """By the summary's rule, paths lead only through cities that are full or one's own."""
+    """Path costs for `building="through_full"`, where only full or own cities are crossed."""
     in_play = rules.area_cities[state.area]
     for player in range(rules.num_players):
         improved = state.network[player]

@@ -1,34 +1,39 @@
-"""Running plants: one at a time, and the best choice of them."""
+"""Phase 5: running plants one at a time, and the most cities that a player could power."""
 
 from future_energy_env.compiled import allow, bit, count, members, next_subset, rule
 from future_energy_env.games.power_grid.engine.records import Position, Rules
 from future_energy_env.games.power_grid.engine.terms import Fuel, run_action
 
-# Each byte's top bit, which a subtraction clears exactly when that byte falls short.
+# The top bit of each byte. Subtracting packed amounts clears it in any byte that falls short.
 _SPARE_BITS = 0x80_80_80_80_80
 
 
 @rule
-def tally(coal: int, oil: int, garbage: int, uranium: int, hybrid: int) -> int:
-    """Amounts of fuel as one number that can be added: a byte each, and one for coal or oil."""
+def pack_fuel(coal: int, oil: int, garbage: int, uranium: int, hybrid: int) -> int:
+    """Amounts of fuel packed into one integer, so that they can be added and compared at once.
+
+    Each fuel has a byte. A fifth byte holds coal plus oil plus what hybrids burn of either.
+    """
     return coal | oil << 8 | garbage << 16 | uranium << 24 | (coal + oil + hybrid) << 32
 
 
 @rule
 def covers(stock: int, demand: int) -> bool:
-    """Whether no byte of one tally is less than that of the other."""
+    """Whether a packed stock holds at least the packed demand of every fuel."""
     return ((stock | _SPARE_BITS) - demand) & _SPARE_BITS == _SPARE_BITS
 
 
 @rule
 def stock_of(state: Position, player: int) -> int:
     coal, oil = state.fuel[player, Fuel.COAL], state.fuel[player, Fuel.OIL]
-    return tally(coal, oil, state.fuel[player, Fuel.GARBAGE], state.fuel[player, Fuel.URANIUM], 0)
+    return pack_fuel(
+        coal, oil, state.fuel[player, Fuel.GARBAGE], state.fuel[player, Fuel.URANIUM], 0
+    )
 
 
 @rule
 def demand_and_output(rules: Rules, plants: int) -> tuple[int, int]:
-    """The tally of fuel that runs all these plants, and the cities that they then power."""
+    """The packed fuel needed to run all these plants, and the cities that they then power."""
     demand = output = 0
     for plant in members(plants):
         demand += rules.plant_demand[plant]
@@ -56,32 +61,32 @@ def best_output(rules: Rules, plants: int, stock: int) -> int:
 
 
 @rule
-def fuelled(rules: Rules, state: Position, player: int) -> int:
+def fuelled_output(rules: Rules, state: Position, player: int) -> int:
     """The most cities that the player's plants could power with the fuel in hand."""
     return best_output(rules, state.plants[player], stock_of(state, player))
 
 
 @rule
-def yet_to_run(rules: Rules, state: Position, player: int) -> int:
-    """As `fuelled`, without the plants that have run this round."""
+def remaining_output(rules: Rules, state: Position, player: int) -> int:
+    """The most cities that the fuel in hand could power in the plants that have not run yet."""
     return best_output(rules, state.plants[player] & ~state.running, stock_of(state, player))
 
 
 @rule
 def cities_powered(state: Position, player: int) -> int:
-    """By the plants run so far. Power beyond the player's cities is lost."""
+    """The player's cities that the plants run so far have powered. Any surplus is lost."""
     return min(state.supplied, count(state.network[player]))
 
 
 @rule
 def powerable(rules: Rules, state: Position, player: int) -> int:
     """The most cities of their own that the player could power now."""
-    return min(fuelled(rules, state, player), count(state.network[player]))
+    return min(fuelled_output(rules, state, player), count(state.network[player]))
 
 
 @rule
 def storage_left(rules: Rules, state: Position, kind: int) -> int:
-    """On the mover's plants of that kind, less the places of the tokens that they have burnt."""
+    """Storage on the mover's plants of that kind, less the spaces of the tokens burnt this turn."""
     places = rules.market.storage * state.burn[state.player, kind]
     for plant in members(state.running):
         places -= rules.plant_amount[plant] if rules.plant_fuel[plant] == kind else 0
@@ -90,9 +95,9 @@ def storage_left(rules: Rules, state: Position, kind: int) -> int:
 
 @rule
 def could_lie_on_hybrid(rules: Rules, state: Position, coal: int, oil: int) -> bool:
-    """For `strict_storage`: whether, with this mix on a hybrid, all other fuel had a place too.
+    """For `strict_storage`: whether this mix could lie on a hybrid, with room for all other fuel.
 
-    Only hybrids need the test, and some mix always passes it, so it never lowers the best output.
+    Only hybrids need the test. Some mix always passes it, so it never lowers the best output.
     """
     held, on_hybrids = state.fuel, coal + oil
     for fuel, burnt in ((Fuel.COAL, coal), (Fuel.OIL, oil)):

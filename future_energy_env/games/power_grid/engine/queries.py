@@ -1,4 +1,4 @@
-"""Template: what the Python side of the game asks of the rules."""
+"""Kernels through which the game's Python code asks the compiled rules."""
 
 from future_energy_env.compiled import NOBODY, NONE, has, kernel, members
 from future_energy_env.compiled.signatures import Numbers, Positions, RulesArray
@@ -7,7 +7,7 @@ from future_energy_env.games.power_grid.engine.terms import MAX_CITIES, UNREACHA
 
 
 @kernel
-def standing(rules: RulesArray, states: Positions, powerable: Numbers, prices: Numbers) -> int:
+def derived_facts(rules: RulesArray, states: Positions, powerable: Numbers, prices: Numbers) -> int:
     """Write what each player could power, and what each city costs the mover or else NONE.
 
     Returns the current market.
@@ -24,9 +24,9 @@ def standing(rules: RulesArray, states: Positions, powerable: Numbers, prices: N
 
 @kernel
 def derive_fields(rules: RulesArray, states: Positions) -> int:
-    """Fill in the derived fields of a loaded position, whose `houses` and `plants` are set.
+    """Compute the derived fields of a loaded position, whose `houses` and `plants` are set.
 
-    Returns the player whom the turn order makes next.
+    Returns the player who is next by the turn order.
     """
     state = states[0]
     for city in range(MAX_CITIES):

@@ -1,4 +1,7 @@
-"""The two records. Plants are indexed in rising order of their numbers."""
+"""The game's data: `Rules` is fixed for a variant, and `Position` changes during play.
+
+A set is a bit mask. Plants are indexed in rising order of their numbers.
+"""
 
 from typing import Annotated
 
@@ -72,7 +75,7 @@ class Rules(BaseRules):
     given_deck_size: Number
     given_deck_after_step3: PerPlant  # top first
     given_after_step3_size: Number
-    barred_plants: PerPlayer  # sets of those reserved for others
+    barred_plants: PerPlayer  # sets: the plants that are reserved for other seats
     reserved_plants: Set
 
     # The component file's tables, and its numbers for this many players
@@ -89,7 +92,7 @@ class Rules(BaseRules):
     plant_fuel: PerPlant  # a `Fuel`
     plant_amount: PerPlant
     plant_cities: PerPlant
-    plant_demand: PerPlant  # see `power.tally`
+    plant_demand: PerPlant  # see `power.pack_fuel`
     start_market: Set
     current_size: Number
     top_of_deck: Number  # or NONE
@@ -99,7 +102,7 @@ class Rules(BaseRules):
     fuel_total: PerFuel
     fuel_start: PerFuel
     fuel_spaces: PerFuel
-    # By the tokens on the market, the cheapest one's price. For none, more than the dearest.
+    # The next token's price, by the number on the market. With none, it exceeds every real price.
     fuel_price: Annotated[IntTable, "i8", (NUM_FUELS, MAX_TOKENS + 1)]
     resupply: Annotated[IntTable, "i8", (NUM_STEPS, NUM_FUELS)]
 
@@ -109,7 +112,7 @@ class Rules(BaseRules):
     num_areas: Number
     area_cities: Annotated[Ints, "i8", (MAX_AREAS,)]  # sets
     distance: Annotated[IntTable, "i2", (MAX_AREAS, MAX_CITIES, MAX_CITIES)]
-    # The other cities within one, and within two, connections of middling cost.
+    # The other cities within one, and within two, connections of median cost.
     near: Annotated[IntTable, "i8", (MAX_AREAS, MAX_CITIES, 2)]  # sets
 
     blank_observation: Annotated[Floats, "f4", (OBSERVATION_SIZE,)]  # the parts that never change

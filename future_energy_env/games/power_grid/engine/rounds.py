@@ -1,15 +1,6 @@
 """The order of play: turn order, phases, steps, and the end of the game."""
 
-from future_energy_env.compiled import (
-    NOBODY,
-    NONE,
-    all_below,
-    count,
-    has,
-    lowest,
-    note,
-    rule,
-)
+from future_energy_env.compiled import NOBODY, NONE, all_below, count, has, lowest, note, rule
 from future_energy_env.games.power_grid.engine.auction import next_clockwise
 from future_energy_env.games.power_grid.engine.fuel import resupply
 from future_energy_env.games.power_grid.engine.market import (
@@ -25,8 +16,8 @@ from future_energy_env.games.power_grid.engine.power import cities_powered, powe
 from future_energy_env.games.power_grid.engine.records import Position, Rules
 from future_energy_env.games.power_grid.engine.terms import (
     MAX_CITIES,
-    End,
-    Event,
+    EndCause,
+    EventKind,
     Phase,
     Removal,
     StepCard,
@@ -35,12 +26,16 @@ from future_energy_env.games.power_grid.engine.terms import (
 
 @rule
 def rank(state: Position, player: int) -> tuple[int, int]:
-    """Cities, then the highest plant: of two sets of plants, the one that has it is larger."""
+    """The key for turn order: most cities, then the highest plant.
+
+    Plants are indexed by rising number, so the set with the highest plant is the larger integer.
+    """
     return count(state.network[player]), state.plants[player]
 
 
 @rule
 def determine_order(rules: Rules, state: Position) -> None:
+    """Phase 1: sort the players by `rank`, highest first."""
     for placed in range(1, rules.num_players):
         player, hole = state.order[placed], placed
         while hole > 0 and rank(state, state.order[hole - 1]) < rank(state, player):
@@ -51,7 +46,7 @@ def determine_order(rules: Rules, state: Position) -> None:
 
 @rule
 def next_waiting(rules: Rules, state: Position) -> int:
-    """Who acts now: fuel is bought and cities are built in reverse turn order."""
+    """The next player in this phase. Fuel is bought and cities are built in reverse turn order."""
     is_reversed = state.phase == Phase.FUEL or state.phase == Phase.BUILD
     for place in range(rules.num_players):
         player = state.order[rules.num_players - 1 - place if is_reversed else place]
@@ -63,7 +58,7 @@ def next_waiting(rules: Rules, state: Position) -> int:
 @rule
 def begin_step(rules: Rules, state: Position, step: int) -> None:
     state.step = step
-    note(state, Event.STEP, NOBODY, NOBODY, step, 0)
+    note(state, EventKind.STEP, NOBODY, NOBODY, step, 0)
     if rules.building_through_full:
         find_paths(rules, state)
 
@@ -74,7 +69,7 @@ def begin_phase(rules: Rules, state: Position, phase: int) -> None:
         begin_step(rules, state, 3)
     if phase == Phase.OFFER:
         state.round += 1
-        note(state, Event.ROUND, NOBODY, NOBODY, state.round, 0)
+        note(state, EventKind.ROUND, NOBODY, NOBODY, state.round, 0)
     state.phase, state.waiting = phase, all_below(rules.num_players)
     state.player = next_waiting(rules, state)
     state.chooser = state.player if phase == Phase.OFFER else NOBODY
@@ -82,7 +77,7 @@ def begin_phase(rules: Rules, state: Position, phase: int) -> None:
 
 @rule
 def next_auction(rules: Rules, state: Position) -> None:
-    """After a sale or a pass. A chooser who was outbid chooses again."""
+    """After a sale or a pass, find who chooses next. A chooser who was outbid chooses again."""
     state.phase, state.lot = Phase.OFFER, NONE
     if state.waiting == 0:
         if not state.has_sold and not rules.no_sale_nothing:
@@ -108,10 +103,11 @@ def is_step2_due(rules: Rules, state: Position) -> bool:
 
 @rule
 def build(rules: Rules, state: Position, city: int) -> None:
+    """Build in the city, and replace the market's plants that this makes obsolete."""
     player = state.player
     price = city_price(rules, state, player, city)
     state.money[player] -= price
-    note(state, Event.CITY_BUILT, player, NOBODY, city, price)
+    note(state, EventKind.CITY_BUILT, player, NOBODY, city, price)
     put_house(rules, state, player, city)
     state.points[player] += 1
     if rules.step2_at_once and is_step2_due(rules, state):
@@ -127,7 +123,10 @@ def build(rules: Rules, state: Position, city: int) -> None:
 
 @rule
 def score(rules: Rules, state: Position) -> None:
-    """Points are cities connected until the game is over. Then they are what the winner needs."""
+    """Points are the cities connected during play, and by default the cities powered at the end.
+
+    Money breaks ties, and then cities connected.
+    """
     is_over = state.phase == Phase.OVER
     for player in range(rules.num_players):
         cities = count(state.network[player])
@@ -150,13 +149,14 @@ def is_last_round(rules: Rules, state: Position) -> bool:
 
 @rule
 def end_building(rules: Rules, state: Position) -> None:
+    """After phase 4: check for the end of the game and the start of step 2."""
     if is_last_round(rules, state):
         has_cities = state.largest_network >= rules.end_cities
-        state.end_cause = End.CITIES if has_cities else End.ROUND_LIMIT
-        note(state, Event.END_TRIGGERED, NOBODY, NOBODY, state.end_cause, 0)
+        state.end_cause = EndCause.CITIES if has_cities else EndCause.ROUND_LIMIT
+        note(state, EventKind.END_TRIGGERED, NOBODY, NOBODY, state.end_cause, 0)
         for player in range(rules.num_players):
             state.final_power[player] = powerable(rules, state, player)
-            note(state, Event.FINAL_POWER, player, NOBODY, 0, state.final_power[player])
+            note(state, EventKind.FINAL_POWER, player, NOBODY, 0, state.final_power[player])
         if not rules.end_after_round:
             finish_game(rules, state)
             return
@@ -174,12 +174,13 @@ def collect_income(rules: Rules, state: Position) -> None:
     player = state.player
     cities = cities_powered(state, player)
     state.money[player] += rules.prices.payout[cities]
-    note(state, Event.INCOME, player, NOBODY, cities, rules.prices.payout[cities])
+    note(state, EventKind.INCOME, player, NOBODY, cities, rules.prices.payout[cities])
     state.running, state.supplied = 0, 0
 
 
 @rule
 def end_round(rules: Rules, state: Position) -> None:
+    """The end of phase 5: resupply the fuel market and update the plant market."""
     resupply(rules, state)
     if state.step < 3:
         bury_highest(state)

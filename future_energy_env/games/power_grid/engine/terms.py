@@ -1,4 +1,4 @@
-"""The game's words as enums, and the capacities that fix the action and observation layouts."""
+"""The game's enums, its action ids, and the capacities that fix the size of every array."""
 
 from enum import auto
 
@@ -22,7 +22,7 @@ UNREACHABLE = 30_000  # dearer than any path
 
 
 class Fuel(Code):
-    """The four fuels, and the two other things that a plant may run on."""
+    """The four fuels. A plant may also be a hybrid, which burns coal or oil, or need no fuel."""
 
     COAL = auto()
     OIL = auto()
@@ -62,7 +62,7 @@ class Phase(Code):
 
 @rule
 def is_auction(phase: int) -> bool:
-    """Whether it is part of the rulebook's phase 2."""
+    """Whether the phase is part of the rulebook's phase 2."""
     return phase < Phase.FUEL
 
 
@@ -91,7 +91,7 @@ class Removal(Code):
     STEP_3 = auto()
 
 
-class End(Code):
+class EndCause(Code):
     CITIES = auto()
     ROUND_LIMIT = auto()
 
@@ -103,7 +103,7 @@ class Stream(Code):
     STEP_3 = auto()
 
 
-class Event(Code):
+class EventKind(Code):
     DECISION = auto()
     ROUND = auto()
     BID = auto()  # subject: the plant; amount: the whole bid
@@ -123,7 +123,7 @@ class Event(Code):
 
 
 class Act(Code):
-    """The first action of each kind."""
+    """The first action id of each kind. Add a plant, fuel or city to get the action for it."""
 
     OFFER = 0  # at face value
     OFFER_HIGHER = OFFER + MAX_PLANTS  # a raise follows

@@ -1,1 +1,1 @@
-"""Positions to and from names."""
+"""Positions as JSON that names cities and plants: `saving.py` writes it, `loading.py` checks it."""

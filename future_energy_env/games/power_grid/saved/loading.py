@@ -1,4 +1,4 @@
-"""Reading a saved position, and refusing any that the compiled rules could trip on."""
+"""Reading a saved position. Compiled rules check no bounds, so a bad one is refused here."""
 
 from collections import Counter
 from typing import Annotated, Any
@@ -9,20 +9,12 @@ from future_energy_env.compiled import NOBODY, NONE, count, has
 from future_energy_env.compiled.ruleset import set_of
 from future_energy_env.games.power_grid.engine import terms
 from future_energy_env.games.power_grid.engine.fuel import room_for
-from future_energy_env.games.power_grid.engine.terms import End, Fuel, Phase, StepCard
+from future_energy_env.games.power_grid.engine.terms import EndCause, Fuel, Phase, StepCard
 from future_energy_env.games.power_grid.setup.components import FUELS, Tokens
 from future_energy_env.games.power_grid.setup.options import MAX_ROUNDS, Seat
 from future_energy_env.games.power_grid.setup.variant import Variant
 from future_energy_env.io.per_seat import of_seat
-from future_energy_env.io.schema import (
-    Name,
-    Schema,
-    Whole,
-    one_of,
-    require,
-    validate,
-    within,
-)
+from future_energy_env.io.schema import Name, Schema, Whole, one_of, require, validate, within
 
 Money = Annotated[Whole, within(0, 100_000_000)]
 
@@ -60,7 +52,7 @@ class SavedPosition(Schema):
     to_move: Seat | None
     order: list[Seat]
     waiting: list[Seat]
-    end_cause: Annotated[str, one_of("end cause", End.labels())] | None
+    end_cause: Annotated[str, one_of("end cause", EndCause.labels())] | None
     regions: list[Name]
     houses: dict[Name, list[Seat]]
     market: list[Whole]
@@ -99,7 +91,7 @@ def load_position(variant: Variant, data: Any, state: Any) -> None:
     state.round, state.step, state.phase = saved.round, saved.step, Phase[saved.phase.upper()]
     state.player, state.waiting = _or_nobody(saved.to_move), set_of(saved.waiting)
     state.order[:seats] = saved.order
-    state.end_cause = NONE if saved.end_cause is None else End[saved.end_cause.upper()]
+    state.end_cause = NONE if saved.end_cause is None else EndCause[saved.end_cause.upper()]
     state.has_sold, state.chooser = auction.has_sold, _or_nobody(auction.chooser)
     state.price, state.leader = auction.price, _or_nobody(auction.leader)
     state.bidders = set_of(auction.bidders)
@@ -126,7 +118,7 @@ def _load_houses(variant: Variant, saved: SavedPosition, state: Any) -> None:
 
 
 def _load_plants(variant: Variant, saved: SavedPosition, state: Any) -> None:
-    """A plant that is nowhere has left the game."""
+    """A plant that the file does not list anywhere has left the game."""
     places = {key: getattr(saved, key) for key in ("market", "deck", "removed", "buried")}
     places |= {f"players.{seat}.plants": player.plants for seat, player in enumerate(saved.players)}
     found = {place: [variant.plant_index(n, place) for n in places[place]] for place in places}

@@ -1,14 +1,14 @@
-"""A position as JSON data in names: all of it, or what the table shows."""
+"""A position as JSON data: all of it, or what the players may see."""
 
 from typing import Any, NamedTuple
 
 from future_energy_env.compiled import NONE, members
-from future_energy_env.games.power_grid.engine.terms import End, Phase, StepCard
+from future_energy_env.games.power_grid.engine.terms import EndCause, Phase, StepCard
 from future_energy_env.games.power_grid.setup.components import FUELS
 from future_energy_env.games.power_grid.setup.variant import Variant
 
 
-class Standing(NamedTuple):
+class DerivedFacts(NamedTuple):
     """What the compiled rules work out from a position."""
 
     current: int  # the set of plants for sale
@@ -41,7 +41,7 @@ def save_position(variant: Variant, state: Any) -> dict[str, Any]:
         "to_move": _seat(state.player),
         "order": state.order[: variant.num_players].tolist(),
         "waiting": list(members(state.waiting)),
-        "end_cause": End(state.end_cause).label if has_ended else None,
+        "end_cause": EndCause(state.end_cause).label if has_ended else None,
         "regions": [variant.map.regions[region] for region in list(variant.areas)[state.area]],
         "houses": {city: owners[:houses] for city, owners, houses in cities if houses},
         "market": _numbers(variant, state.market),
@@ -73,8 +73,8 @@ def save_position(variant: Variant, state: Any) -> dict[str, Any]:
     }
 
 
-def visible_position(variant: Variant, state: Any, standing: Standing) -> dict[str, Any]:
-    """The same for every viewer: the deck loses its order, and prices and totals are added."""
+def visible_position(variant: Variant, state: Any, derived: DerivedFacts) -> dict[str, Any]:
+    """What every viewer sees: the saved form without the deck's order, plus prices and totals."""
     seen = save_position(variant, state)
     deck, removed = seen.pop("deck"), seen.pop("removed")
     del seen["follows_given_shuffle"], seen["market"]
@@ -82,13 +82,13 @@ def visible_position(variant: Variant, state: Any, standing: Standing) -> dict[s
     seen["unseen_plants"] = sorted(deck + removed if has_card else deck)
     seen["deck_size"] = len(deck) + has_card + len(seen["buried"])
     seen["step3_depth"] = len(deck) if has_card else None
-    seen["current"] = _numbers(variant, standing.current)
-    seen["future"] = _numbers(variant, state.market & ~standing.current)
-    seen["fuel_prices"] = dict(zip(FUELS, standing.fuel_prices, strict=True))
-    prices = zip(variant.cities, standing.city_prices, strict=True)
+    seen["current"] = _numbers(variant, derived.current)
+    seen["future"] = _numbers(variant, state.market & ~derived.current)
+    seen["fuel_prices"] = dict(zip(FUELS, derived.fuel_prices, strict=True))
+    prices = zip(variant.cities, derived.city_prices, strict=True)
     seen["city_prices"] = {city: price for city, price in prices if price != NONE}
     for seat, player in enumerate(seen["players"]):
         player["cities"] = [variant.cities[city] for city in members(state.network[seat])]
         player["capacity"] = int(state.capacity[seat])
-        player["powerable"] = standing.powerable[seat]
+        player["powerable"] = derived.powerable[seat]
     return seen

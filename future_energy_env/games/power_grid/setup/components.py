@@ -140,7 +140,7 @@ class Map(Schema):
         ]
 
     def areas(self, size: int) -> dict[tuple[int, ...], list[int]]:
-        """Each set of that many regions whose cities are all joined within it, with the cities."""
+        """Each set of `size` regions whose cities are connected within it, with those cities."""
         regions, ends = self.city_regions(), [link[:2] for link in self.links()]
         areas = {}
         for area in itertools.combinations(range(len(self.regions)), size):

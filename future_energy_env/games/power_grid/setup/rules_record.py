@@ -11,11 +11,11 @@ from future_energy_env.compiled.ruleset import set_of
 from future_energy_env.games.power_grid.engine import terms
 from future_energy_env.games.power_grid.engine.features import (
     OBSERVATION_LAYOUT,
-    Global,
-    Plant,
-    Token,
+    FuelFeature,
+    GlobalFeature,
+    PlantFeature,
 )
-from future_energy_env.games.power_grid.engine.power import tally
+from future_energy_env.games.power_grid.engine.power import pack_fuel
 from future_energy_env.games.power_grid.engine.terms import UNREACHABLE, FirstCity, Fuel
 from future_energy_env.games.power_grid.setup.options import DIFFERENCES
 from future_energy_env.games.power_grid.setup.variant import Variant
@@ -24,7 +24,7 @@ from future_energy_env.io.errors import DataError, OptionError
 
 def fill_rules(variant: Variant, rules: Any) -> None:
     for option, (_, summary) in DIFFERENCES.items():
-        if option not in ("two_players", "first_city"):  # one changes numbers, one is no flag
+        if option not in ("two_players", "first_city"):  # these two are not flags of `Rules`
             setattr(rules, f"{option}_{summary}", variant.options.follows_summary(option))
     rules.first_city = FirstCity[variant.options.in_force("first_city").upper()]
     rules.strict_storage = variant.options.strict_storage
@@ -60,7 +60,7 @@ def _fill_plants(variant: Variant, rules: Any) -> None:
         rules.plant_number[index] = variant.numbers[index]
         rules.plant_fuel[index] = burns = Fuel[plant.fuel.upper()]
         rules.plant_amount[index], rules.plant_cities[index] = plant.amount, plant.cities
-        rules.plant_demand[index] = tally(
+        rules.plant_demand[index] = pack_fuel(
             *(plant.amount * (kind == burns) for kind in range(Fuel.NONE))
         )
     rules.start_market = set_of(map(variant.plant_index, market.current + market.future))
@@ -85,7 +85,7 @@ def _fill_map(variant: Variant, rules: Any) -> None:
     for area, cities in enumerate(variant.areas.values()):
         inside = np.ix_(cities, cities)
         paths = direct[inside]
-        for via in range(len(cities)):  # Floyd and Warshall's method
+        for via in range(len(cities)):  # the Floyd-Warshall algorithm
             np.minimum(paths, paths[:, via, None] + paths[via], out=paths)
         rules.area_cities[area] = set_of(cities)
         rules.distance[area][inside] = paths
@@ -142,13 +142,13 @@ def _fill_blank_observation(variant: Variant, rules: Any) -> None:
     for row, number, plant in zip(blocks["plant"], variant.numbers, variant.plants, strict=False):
         burns = Fuel[plant.fuel.upper()]
         for fuel in {Fuel.HYBRID: (Fuel.COAL, Fuel.OIL), Fuel.NONE: ()}.get(burns, (burns,)):
-            row[Plant.COAL + fuel] = 1
-        row[Plant.NUMBER] = squash(number, 25)
-        row[Plant.AMOUNT] = plant.amount / terms.MAX_BURN
-        row[Plant.OUTPUT] = squash(plant.cities, 4)
-    blocks["fuel"][:, Token.KIND] = np.linspace(0, 1, terms.NUM_FUELS)
-    blocks["global"][0, Global.MAP] = squash(variant.map_index, 1)
-    for column in Global:
+            row[PlantFeature.COAL + fuel] = 1
+        row[PlantFeature.NUMBER] = squash(number, 25)
+        row[PlantFeature.AMOUNT] = plant.amount / terms.MAX_BURN
+        row[PlantFeature.OUTPUT] = squash(plant.cities, 4)
+    blocks["fuel"][:, FuelFeature.KIND] = np.linspace(0, 1, terms.NUM_FUELS)
+    blocks["global"][0, GlobalFeature.MAP] = squash(variant.map_index, 1)
+    for column in GlobalFeature:
         if column.label.startswith("summary_"):
             option = column.label.removeprefix("summary_")
             blocks["global"][0, column] = variant.options.follows_summary(option)

@@ -1,4 +1,4 @@
-"""The components in play for one set of options, with their names and numbers side by side."""
+"""The components in play under one set of options, with look-ups between names and numbers."""
 
 from future_energy_env.games.power_grid.setup.components import (
     FUELS,

@@ -13,7 +13,7 @@ from future_energy_env.core.balance_hooks import (
     adding,
 )
 from future_energy_env.games.power_grid.engine.records import Position, Rules
-from future_energy_env.games.power_grid.engine.terms import Act, Event, Phase
+from future_energy_env.games.power_grid.engine.terms import Act, EventKind, Phase
 from future_energy_env.games.power_grid.setup.components import FUELS
 from future_energy_env.games.power_grid.setup.variant import Variant
 
@@ -42,16 +42,16 @@ def balance_hooks(variant: Variant) -> BalanceHooks:
         for place in range(seats if variant.options.order is None else 0)
     ]
     uses = [
-        EventCount("Plants bought", Event.SALE, plants),
-        EventCount("Plants scrapped", Event.DECISION, plants, Act.SCRAP),
-        EventCount("Fuel bought", Event.FUEL_BOUGHT, FUELS),
-        EventCount("Cities built in", Event.CITY_BUILT, variant.cities),
+        EventCount("Plants bought", EventKind.SALE, plants),
+        EventCount("Plants scrapped", EventKind.DECISION, plants, Act.SCRAP),
+        EventCount("Fuel bought", EventKind.FUEL_BOUGHT, FUELS),
+        EventCount("Cities built in", EventKind.CITY_BUILT, variant.cities),
     ]
     deck = Deck(
         "plant",
         list(map(str, variant.numbers)),
-        Event.SALE,
-        paid=Event.SALE,
+        EventKind.SALE,
+        paid=EventKind.SALE,
         cost_unit="Elektro",
         gift="It is reserved for a seat, which alone may buy it, at its number.",
     )
@@ -84,5 +84,5 @@ def _unused_keys(variant: Variant) -> dict[str, str]:
 
 
 def _placing(seats: int, place: int) -> Callable[[int], dict[str, Any]]:
-    """The order runs clockwise, with the seat in that place."""
+    """The options that put a seat at that place in the first turn order, which runs clockwise."""
     return lambda seat: {"order": [(seat - place + n) % seats for n in range(seats)]}

@@ -1,4 +1,4 @@
-"""What the table explains: the icons, the plants in the log, high bids, and the scoring."""
+"""Help for the browser table: the legend, a detailed log, high bids, and the score sheet."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,7 +6,7 @@ from typing import Any
 
 from future_energy_env.compiled import count
 from future_energy_env.compiled.ruleset import fields
-from future_energy_env.drawing import BOLT, Choice, Guide, Icon, Line, Told
+from future_energy_env.drawing import BOLT, Choice, Guide, LegendEntry, LoggedEvent, ScoreLine
 from future_energy_env.games.power_grid.engine.terms import ACTION_LAYOUT, MAX_RAISE, Act, Phase
 from future_energy_env.games.power_grid.setup.components import FUELS
 from future_energy_env.games.power_grid.setup.variant import Variant
@@ -24,22 +24,22 @@ class PowerGridGuide(Guide):
     def __init__(self, variant: Variant) -> None:
         self._variant = variant
 
-    def key(self) -> list[Icon]:
+    def key(self) -> list[LegendEntry]:
         token = partial(draw_token, x=0, y=0, radius=11)
         return [
-            *(Icon(label, partial(token, fuel=fuel)) for fuel, label in _TOKENS.items()),
-            Icon(
+            *(LegendEntry(label, partial(token, fuel=fuel)) for fuel, label in _TOKENS.items()),
+            LegendEntry(
                 "Cities: that a plant powers, or that a player has connected",
                 lambda canvas: canvas.glyph(HOUSE, 0, 0, 11),
             ),
-            Icon(
+            LegendEntry(
                 "Cities that the fuel in hand powers, of what the plants could",
                 lambda canvas: canvas.glyph(BOLT, 0, 0, 11),
             ),
-            Icon("What a connection costs", partial(draw_link_cost, x=0, y=0, cost=7)),
+            LegendEntry("What a connection costs", partial(draw_link_cost, x=0, y=0, cost=7)),
         ]
 
-    def retell(self, events: Sequence[Told]) -> list[str]:
+    def retell(self, events: Sequence[LoggedEvent]) -> list[str]:
         lines = []
         for event in events:
             plant = event.subject if event.kind in ("sale", "plant_drawn") else None
@@ -54,7 +54,7 @@ class PowerGridGuide(Guide):
         return f"{state.money[state.player]} Elektro"
 
     def shortcuts(self, position: Any) -> list[Choice]:
-        """Every bid that takes more than one raise."""
+        """Each bid that is too high for one `raise` action, as a sequence of them."""
         state, bids = fields(position), []
         if state.phase in (Phase.BID, Phase.RAISE):
             for bid in range(state.price + MAX_RAISE + 1, state.money[state.player] + 1):
@@ -63,10 +63,10 @@ class PowerGridGuide(Guide):
                 bids.append(bidding(self._variant, state, first, bid)._replace(then=tuple(then)))
         return bids
 
-    def score_sheet(self, position: Any, items: dict[str, list[int]]) -> list[Line]:
+    def score_sheet(self, position: Any, items: dict[str, list[int]]) -> list[ScoreLine]:
         return [("Cities connected", items["connected"]), ("Not powered", items["unpowered"])]
 
-    def tie_breaks(self, position: Any) -> list[Line]:
+    def tie_breaks(self, position: Any) -> list[ScoreLine]:
         state, seats = fields(position), self._variant.num_players
         cities = [int(count(network)) for network in state.network[:seats]]
         return [("Elektro", state.money[:seats].tolist()), ("Cities connected", cities)]

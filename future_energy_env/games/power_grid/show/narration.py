@@ -1,4 +1,4 @@
-"""The game in words: what happened, what is asked, and why a move is refused."""
+"""The game in words: action names, what happened, what is asked, and why a move is refused."""
 
 from collections import Counter
 from typing import Any
@@ -10,14 +10,17 @@ from future_energy_env.games.power_grid.engine.power import cities_powered
 from future_energy_env.games.power_grid.engine.terms import (
     ACTION_LAYOUT,
     MAX_RAISE,
+    MIXES,
+    NUM_ACTIONS,
     Act,
-    End,
-    Event,
+    EndCause,
+    EventKind,
+    Fuel,
     Phase,
     Removal,
     raised_by,
 )
-from future_energy_env.games.power_grid.saved.saving import Standing
+from future_energy_env.games.power_grid.saved.saving import DerivedFacts
 from future_energy_env.games.power_grid.setup.components import FUELS
 from future_energy_env.games.power_grid.setup.variant import Variant
 from future_energy_env.io.per_seat import of_seat
@@ -56,8 +59,8 @@ _REMOVALS = {
     Removal.STEP_3: "it is the lowest, and this is step 3's removal",
 }
 _END_CAUSES = {
-    End.CITIES: "a network is large enough",
-    End.ROUND_LIMIT: "the round limit is reached",
+    EndCause.CITIES: "a network is large enough",
+    EndCause.ROUND_LIMIT: "the round limit is reached",
 }
 
 
@@ -83,35 +86,35 @@ def describe_decision(event: RawEvent, name: str) -> str:
 def describe_event(variant: Variant, event: RawEvent) -> str:
     who, subject, amount = seat_name(event.player), event.subject, event.amount
     match event.kind:
-        case Event.ROUND:
+        case EventKind.ROUND:
             return f"Round {subject}"
-        case Event.BID:
+        case EventKind.BID:
             return f"{who} bids {amount} for plant {variant.numbers[subject]}"
-        case Event.SALE:
+        case EventKind.SALE:
             return f"{who} buys plant {variant.numbers[subject]} for {amount}"
-        case Event.PLANT_DRAWN:
+        case EventKind.PLANT_DRAWN:
             return f"Plant {variant.numbers[subject]} enters the market"
-        case Event.PLANT_REMOVED:
+        case EventKind.PLANT_REMOVED:
             return f"Plant {variant.numbers[subject]} leaves the game: {_REMOVALS[Removal(amount)]}"
-        case Event.PLANT_BURIED:
+        case EventKind.PLANT_BURIED:
             return f"Plant {variant.numbers[subject]} goes under the deck"
-        case Event.STEP_CARD:
+        case EventKind.STEP_CARD:
             return "The step 3 card is drawn, and the deck is shuffled"
-        case Event.STEP:
+        case EventKind.STEP:
             return f"Step {subject} begins"
-        case Event.FUEL_LOST:
+        case EventKind.FUEL_LOST:
             return f"{who} has no room for {amount} {FUELS[subject]}"
-        case Event.FUEL_BOUGHT:
+        case EventKind.FUEL_BOUGHT:
             return f"{who} pays {amount} for {FUELS[subject]}"
-        case Event.CITY_BUILT:
+        case EventKind.CITY_BUILT:
             return f"{who} pays {amount} for {variant.cities[subject]}"
-        case Event.INCOME:
+        case EventKind.INCOME:
             return f"{who} powers {cities_text(subject)} and earns {amount}"
-        case Event.RESUPPLY:
+        case EventKind.RESUPPLY:
             return f"The market receives {amount} {FUELS[subject]}"
-        case Event.FINAL_POWER:
+        case EventKind.FINAL_POWER:
             return f"{who} can power {cities_text(amount)}"
-    return f"This round is the last: {_END_CAUSES[End(subject)]}"
+    return f"This round is the last: {_END_CAUSES[EndCause(subject)]}"
 
 
 def prompt(variant: Variant, state: Any) -> str:
@@ -140,8 +143,8 @@ def prompt(variant: Variant, state: Any) -> str:
     return "the game is over"
 
 
-def why_illegal(variant: Variant, state: Any, standing: Standing, action: int, name: str) -> str:
-    """The likeliest reason in plain words. The mask alone decides what is legal."""
+def why_illegal(variant: Variant, state: Any, derived: DerivedFacts, action: int, name: str) -> str:
+    """The likeliest reason why the action is illegal. It only explains: the mask decides."""
     kind, _, part, _ = ACTION_LAYOUT[action]
     if name.startswith("unused"):
         return "these components do not use that action"
@@ -155,7 +158,7 @@ def why_illegal(variant: Variant, state: Any, standing: Standing, action: int, n
     if kind == "pass":
         return "everyone must buy a plant in the first round"
     if kind in ("offer", "offer_higher"):
-        if not has(standing.current, part):
+        if not has(derived.current, part):
             return "that plant is not in the current market"
         for seat, plant in variant.options.reserved_plants.items():
             if plant == variant.numbers[part] and seat != player:
@@ -164,12 +167,12 @@ def why_illegal(variant: Variant, state: Any, standing: Standing, action: int, n
     if kind in ("raise", "raise_more"):
         return too_dear(state.price + raised_by(action) + (kind == "raise_more"))
     if kind == "buy":
-        price = standing.fuel_prices[part]
+        price = derived.fuel_prices[part]
         if price is None:
             return f"the market has no {FUELS[part]}"
         return too_dear(price) if price > state.money[player] else "no plant has room for it"
     if kind == "build":
-        price = standing.city_prices[part]
+        price = derived.city_prices[part]
         return _why_not_built(variant, state, part) if price == NONE else too_dear(price)
     if not has(state.plants[player], part):
         return "the player does not own that plant"
@@ -197,3 +200,28 @@ def _why_not_built(variant: Variant, state: Any, city: int) -> str:
     if not network:
         return "a first house must go in an empty city"
     return "every path to it leads through a city where the player could build"
+
+
+_PLAIN = (Act.PASS, Act.DROP, Act.END_BUYING, Act.END_BUILDING, Act.END_POWERING)
+
+
+def action_names(variant: Variant) -> list[str]:
+    """Each action's name in records and `parse_action`; "unused 97" if the components lack it."""
+    names = {int(action): action.label.replace("_", " ") for action in _PLAIN}
+    for index, (number, plant) in enumerate(zip(variant.numbers, variant.plants, strict=True)):
+        names[Act.OFFER + index] = f"offer {number}"
+        names[Act.OFFER_HIGHER + index] = f"offer {number} and raise"
+        names[Act.SCRAP + index] = f"scrap {number}"
+        names[Act.RUN + index * MIXES] = f"run {number}"
+        for oil in range(plant.amount + 1 if plant.fuel == Fuel.HYBRID.label else 0):
+            mix = "+".join(["coal"] * (plant.amount - oil) + ["oil"] * oil)
+            names[Act.RUN + index * MIXES + oil] = f"run {number} on {mix}"
+    for amount in range(1, MAX_RAISE + 1):
+        names[Act.RAISE + amount - 1] = f"raise {amount}"
+    names[Act.RAISE_MORE] = f"raise {MAX_RAISE} and more"
+    for index, fuel in enumerate(FUELS):
+        names[Act.DISCARD + index] = f"discard {fuel}"
+        names[Act.BUY + index] = f"buy {fuel}"
+    for index, city in enumerate(variant.cities):
+        names[Act.BUILD + index] = f"build {city}"
+    return [names.get(action, f"unused {action}") for action in range(NUM_ACTIONS)]

@@ -1,4 +1,4 @@
-"""The table as text, made from what a viewer may see."""
+"""A position as text, made only from what a viewer may see."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ def is_last_round(variant: Variant, seen: dict[str, Any]) -> bool:
 
 
 def render_text(variant: Variant, seen: dict[str, Any], prompt: str) -> str:
-    """`seen` is a visible position."""
+    """`seen` comes from `visible_position`."""
     status = "game over" if seen["to_move"] is None else f"{seat_name(seen['to_move'])}: {prompt}"
     last = " (the last)" if is_last_round(variant, seen) else ""
     future = [_plant(variant, number) for number in seen["future"]]
@@ -55,7 +55,7 @@ def _plant(variant: Variant, number: int) -> str:
 
 
 def _city(city: str, seen: dict[str, Any]) -> str:
-    """Its owners' seats in brackets and, while someone builds, its price."""
+    """A city's name, its owners' seats in brackets and, in the building phase, its price."""
     owners = "".join(map(str, seen["houses"].get(city, [])))
     price = seen["city_prices"].get(city) if seen["phase"] == "build" else None
     return city + (f"({owners})" if owners else "") + ("" if price is None else f" {price}")

@@ -1,4 +1,4 @@
-"""Setting a game up, and drawing afresh what a seat cannot know."""
+"""Setting up a game, and resampling the plans that a seat cannot see."""
 
 from future_energy_env.compiled import NONE, all_below, below, bit, count, has, nth_member, rule
 from future_energy_env.games.powerline.engine.planning import clear_plan, extend_plan, legal_moves
@@ -9,6 +9,7 @@ from future_energy_env.games.powerline.engine.terms import NUM_WORKERS, TILES_IN
 
 @rule
 def draw_from(state: Position, stream: int, choices: int) -> int:
+    """A random member of the set."""
     return nth_member(choices, below(state.streams, stream, count(choices)))
 
 
@@ -37,7 +38,7 @@ def set_up(rules: Rules, state: Position) -> None:
 
 @rule
 def resample(rules: Rules, state: Position, player: int) -> None:
-    """A rival who is ready gets a random plan; one who is still planning begins again."""
+    """Give each rival who has finished planning a random plan. Any other rival starts over."""
     for rival in range(rules.num_players):
         if rival == player:
             continue

@@ -1,4 +1,4 @@
-"""Whose decision it is. Seats plan in order, though the rules would bear any order."""
+"""Listing and playing actions. Plans are secret, so seats can simply plan one after another."""
 
 from future_energy_env.compiled import all_below, allow_set, has, lowest, rule
 from future_energy_env.games.powerline.engine.planning import extend_plan, legal_moves

@@ -7,8 +7,12 @@ from future_energy_env.core.layouts import Block, ObservationLayout
 from future_energy_env.games.powerline.engine import terms
 
 
-class Outlook(Code):
-    """How the remaining dice fit the lines under way after a move. Several blocks end with this."""
+class DiceFitFeature(Code):
+    """How well the remaining dice fit the lines under way after a move.
+
+    A `crew` is the number of workers in a plan, and a `miss` is a worker with no matching section.
+    Several blocks end with these columns.
+    """
 
     CLEAN_CREW = auto()
     ONE_MISS_CREW = auto()
@@ -17,7 +21,7 @@ class Outlook(Code):
     RUN = auto()
 
 
-class End(Code):
+class EndFeature(Code):
     LINE = auto()
     OPEN = auto()
     MATCHES = auto()
@@ -27,7 +31,7 @@ class End(Code):
     ADDS_FACE = auto()
 
 
-class Line(Code):
+class LineFeature(Code):
     STATION_A = auto()
     STATION_B = auto()
     LENGTH = auto()
@@ -46,7 +50,7 @@ class Line(Code):
     SPARE_WORKERS = auto()
 
 
-class Station(Code):
+class StationFeature(Code):
     WIND = auto()
     HYDRO = auto()
     SOLAR = auto()
@@ -56,7 +60,7 @@ class Station(Code):
     SECTIONS_LEFT = auto()
 
 
-class Opening(Code):
+class StartFeature(Code):
     BEST_END = auto()
     FITS_UNDER_WAY = auto()
     FITS_UNTOUCHED = auto()
@@ -64,20 +68,20 @@ class Opening(Code):
     BEST_CLEAN_CREW = auto()
 
 
-class Die(Code):
+class DieFeature(Code):
     FACE = auto()
     NEXT = auto()
     TARGET = auto()
     ON_ISLAND = auto()
 
 
-class Scoring(Code):
+class TileFeature(Code):
     COUNT = auto()
     POINTS = auto()
     POINTS_WITH_ONE_MORE = auto()
 
 
-class Player(Code):
+class PlayerFeature(Code):
     PRESENT = auto()
     POINTS = auto()
     BOARD = auto()
@@ -89,7 +93,7 @@ class Player(Code):
     UNFINISHED = auto()
 
 
-class Global(Code):
+class GlobalFeature(Code):
     ROUND = auto()
     ROUNDS_TO_SCORING = auto()
     CHOOSING_START = auto()
@@ -121,27 +125,34 @@ def _numbered(name: str, last: int, first: int = 1) -> tuple[str, ...]:
     return tuple(f"{name}_{number}" for number in range(first, last + 1))
 
 
-_LINE = (*Line.labels(), *_numbered("face", terms.MAX_SECTIONS))
-_SCORING = (*Scoring.labels(), *(f"tile_{letter.lower()}" for letter in terms.TILE_LETTERS))
+_LINE = (*LineFeature.labels(), *_numbered("face", terms.MAX_SECTIONS))
+_SCORING = (*TileFeature.labels(), *(f"tile_{letter.lower()}" for letter in terms.TILE_LETTERS))
 _PLAYER = (
-    *Player.labels(),
+    *PlayerFeature.labels(),
     *_numbered("chart", terms.NUM_WORKERS),
     *_numbered("island", terms.NUM_FACES),
     *_numbered("tokens", terms.NUM_ENDS - 1, 0),
 )
 _GLOBAL = (
-    *Global.labels(),
+    *GlobalFeature.labels(),
     *_numbered("scoring", terms.NUM_SCORINGS),
     *_numbered("placed", terms.NUM_WORKERS, 0),
-    *(f"island_{name}" for name in Outlook.labels()),
+    *(f"island_{name}" for name in DiceFitFeature.labels()),
 )
 
 OBSERVATION_LAYOUT = ObservationLayout(
-    Block("end", terms.NUM_ENDS, (*End.labels(), *Outlook.labels()), {"line": "line"}),
+    Block(
+        "end", terms.NUM_ENDS, (*EndFeature.labels(), *DiceFitFeature.labels()), {"line": "line"}
+    ),
     Block("line", terms.MAX_LINES, _LINE, {"station_a": "station", "station_b": "station"}),
-    Block("station", terms.MAX_STATIONS, Station.labels()),
-    Block("start", len(terms.Start), (*Opening.labels(), *Outlook.labels()), {"best_end": "end"}),
-    Block("die", terms.NUM_WORKERS, Die.labels(), {"target": "end"}),
+    Block("station", terms.MAX_STATIONS, StationFeature.labels()),
+    Block(
+        "start",
+        len(terms.Start),
+        (*StartFeature.labels(), *DiceFitFeature.labels()),
+        {"best_end": "end"},
+    ),
+    Block("die", terms.NUM_WORKERS, DieFeature.labels(), {"target": "end"}),
     Block("tile", terms.TILES_IN_PLAY, _SCORING),
     Block("player", terms.MAX_PLAYERS, _PLAYER),
     Block("global", 1, _GLOBAL),
@@ -155,14 +166,14 @@ END_WIDTH, LINE_WIDTH, STATION_WIDTH, START_WIDTH, DIE_WIDTH, TILE_WIDTH, PLAYER
     block.width for block in OBSERVATION_LAYOUT.values()
 )
 
-# Where the numbered columns and outlooks begin within a row.
-END_OUTLOOK = len(End)
-LINE_FACES = len(Line)
-START_OUTLOOK = len(Opening)
-TILE_LETTER = len(Scoring)
-PLAYER_CHART = len(Player)
+# Where the numbered columns and the `DiceFitFeature` columns begin within a row.
+END_FIT = len(EndFeature)
+LINE_FACES = len(LineFeature)
+START_FIT = len(StartFeature)
+TILE_LETTER = len(TileFeature)
+PLAYER_CHART = len(PlayerFeature)
 PLAYER_ISLAND = PLAYER_CHART + terms.NUM_WORKERS
 PLAYER_TOKENS = PLAYER_ISLAND + terms.NUM_FACES
-NEXT_SCORING = len(Global)
+NEXT_SCORING = len(GlobalFeature)
 PLACED = NEXT_SCORING + terms.NUM_SCORINGS
-ISLAND_OUTLOOK = PLACED + terms.NUM_WORKERS + 1
+ISLAND_FIT = PLACED + terms.NUM_WORKERS + 1

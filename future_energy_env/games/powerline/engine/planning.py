@@ -1,4 +1,7 @@
-"""Placing workers: where the next one may go, and when a plan may stop."""
+"""Placing workers: where the next one may go, and when a plan may stop.
+
+A line can be built from either station, so an action names an `end`: a line and a direction.
+"""
 
 from future_energy_env.compiled import NONE, bit, count, has, members, only_if, rule
 from future_energy_env.games.powerline.engine.records import Position, Rules
@@ -25,7 +28,7 @@ def far_end(line: int) -> int:
 
 @rule
 def end_of(line: int, backward: int) -> int:
-    """The end from which the line was begun, given the set of those begun at the far one."""
+    """The end at which the line was begun. `backward` is the set of lines begun at the far end."""
     return line + only_if(has(backward, line), MAX_LINES)
 
 
@@ -42,13 +45,13 @@ def both_ends(lines: int) -> int:
 
 @rule
 def lines_offering(offers: int, face: int) -> int:
-    """Of the lines under way, those whose next section shows this face."""
+    """The lines under way whose next section shows this face. See `Position.offers`."""
     return offers >> (MAX_LINES * face) & ALL_LINES
 
 
 @rule
 def offers_after(rules: Rules, offers: int, board: int, end: int, section: int) -> int:
-    """Once that section, counted from that end, is covered, its line offers the next one's face."""
+    """`offers` once that section, counted from that end, is covered and the next one is exposed."""
     return offers & ~rules.offer[board, end, section] | rules.offer[board, end, section + 1]
 
 
@@ -66,7 +69,7 @@ def die_of(state: Position, start: int, worker: int) -> int:
 
 @rule
 def sections_left(rules: Rules, state: Position, seat: int, line: int) -> int:
-    """Once the plan so far is built."""
+    """The line's sections that are still empty once the plan so far is built."""
     return rules.line_sections[line] - state.covered[seat, line]
 
 
@@ -96,7 +99,7 @@ def matching_ends(rules: Rules, state: Position, seat: int, face: int) -> int:
 
 @rule
 def most_lines(rules: Rules, state: Position, seat: int, workers: int) -> int:
-    """How many lines a plan of at least so many workers may use, or NONE if no tile is left."""
+    """The most lines that a plan of at least so many workers may use; NONE if no tile is left."""
     most = NONE
     for column in range(workers, NUM_WORKERS + 1):
         if state.chart[seat, column] > 0:
@@ -106,7 +109,7 @@ def most_lines(rules: Rules, state: Position, seat: int, workers: int) -> int:
 
 @rule
 def chart_allows(rules: Rules, state: Position, seat: int, workers: int, lines: int) -> bool:
-    """A plan needs a tile left in its number of workers' column, which also limits its lines."""
+    """Whether the worker chart has a tile for that many workers, and allows that many lines."""
     return state.chart[seat, workers] > 0 and count(lines) <= rules.chart_lines[seat, workers]
 
 
@@ -117,9 +120,9 @@ def can_finish(rules: Rules, state: Position, seat: int) -> bool:
 
 @rule
 def legal_moves(rules: Rules, state: Position, seat: int) -> int:
-    """The actions, as a set, that leave a plan which can be finished.
+    """The set of actions after which the plan can still be finished.
 
-    The island takes any worker, so only the worker chart and the limit on lines can stop one.
+    The island takes any worker, so only the worker chart and its limit on lines can stop a plan.
     """
     if state.start[seat] == NONE:
         return bit(Act.START + Start.RED) | bit(Act.START + Start.BLACK)
@@ -143,6 +146,7 @@ def legal_moves(rules: Rules, state: Position, seat: int) -> int:
 
 @rule
 def cover_section(rules: Rules, state: Position, seat: int, end: int, face: int) -> None:
+    """Put a worker on the next section from that end, with a joker if the die does not match."""
     line, board = line_of(end), state.board[seat]
     section = state.covered[seat, line]
     state.plan_jokers[seat] += needs_joker(rules, state, seat, end, face)

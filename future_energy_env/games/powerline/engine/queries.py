@@ -1,4 +1,4 @@
-"""Template: what the Python side of the game asks of the rules."""
+"""Kernels through which the game's Python code asks the compiled rules."""
 
 from future_energy_env.compiled import bit, has, kernel, members
 from future_energy_env.compiled.signatures import Positions, RulesArray
@@ -8,7 +8,7 @@ from future_energy_env.games.powerline.engine.terms import NUM_SCORINGS
 
 @kernel
 def derive_fields(rules: RulesArray, states: Positions) -> None:
-    """Fill in the derived fields of a loaded position, with every plan empty."""
+    """Compute the derived fields of a position that has just been loaded, with every plan empty."""
     state = states[0]
     for seat in range(rules[0].num_players):
         for line in members(rules[0].lines):

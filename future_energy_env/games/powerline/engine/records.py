@@ -1,4 +1,7 @@
-"""The two records. Sets of lines, ends, stations and seats are bit masks."""
+"""The game's data: `Rules` is fixed for a variant, and `Position` changes during play.
+
+Sets of lines, ends, stations and seats are bit masks.
+"""
 
 from typing import Annotated
 
@@ -28,7 +31,7 @@ from future_energy_env.games.powerline.engine.terms import (
     NUM_WORKERS,
     TILES_IN_PLAY,
     Energy,
-    Source,
+    ScoreSource,
 )
 
 _COLUMNS = NUM_WORKERS + 1  # indexed by the number of workers; there is no column 0
@@ -53,7 +56,7 @@ class Rules(BaseRules):
     adventure_island: Annotated[bool, "?"]
     vacation: Annotated[bool, "?"]
     english_edition: Annotated[bool, "?"]
-    blue_side: Annotated[int, "i8"]  # the seats
+    blue_side: Annotated[int, "i8"]  # the set of seats that play the blue side
     given_boards: Annotated[Ints, "i8", (MAX_PLAYERS,)]  # NONE where the boards are drawn
     tile_piles: Annotated[Ints, "i8", (TILES_IN_PLAY,)]  # the set from which each tile is drawn
 
@@ -73,7 +76,9 @@ class Rules(BaseRules):
     # The player boards. Counted from an end, the section after the last has the face NONE.
     num_boards: Annotated[int, "i8"]
     face: Annotated[IntTable, "i1", (MAX_BOARDS, NUM_ENDS, MAX_SECTIONS + 1)]
-    offer: Annotated[IntTable, "i8", (MAX_BOARDS, NUM_ENDS, MAX_SECTIONS + 1)]  # see `offers`
+    offer: Annotated[
+        IntTable, "i8", (MAX_BOARDS, NUM_ENDS, MAX_SECTIONS + 1)
+    ]  # its bit in `offers`
     ends_showing: Annotated[IntTable, "i8", (MAX_BOARDS, NUM_FACES)]
     chart_tiles: Annotated[IntTable, "i8", (MAX_PLAYERS, _COLUMNS)]
     chart_lines: Annotated[IntTable, "i8", (MAX_PLAYERS, _COLUMNS)]
@@ -95,7 +100,7 @@ class Position(BasePosition):
     legal: Annotated[Ints, "i8", (legal_words(NUM_ACTIONS),)]
     events: Annotated[IntTable, "i4", (MAX_EVENTS, EVENT_FIELDS)]
 
-    # On the table. None of this changes until all plans are revealed.
+    # Public. None of this changes until all plans are revealed.
     scorings_done: Annotated[int, "i8"]
     dice: Annotated[Ints, "i8", (NUM_WORKERS,)]
     tiles: Annotated[Ints, "i8", (TILES_IN_PLAY,)]
@@ -106,7 +111,7 @@ class Position(BasePosition):
     jokers: Annotated[Ints, "i4", (MAX_PLAYERS,)]
     has_vacation: Annotated[Ints, "i1", (MAX_PLAYERS,)]
     island: Annotated[IntTable, "i4", (MAX_PLAYERS, NUM_FACES)]  # tokens by their die's face
-    earned: Annotated[IntTable, "i4", (MAX_PLAYERS, len(Source))]
+    earned: Annotated[IntTable, "i4", (MAX_PLAYERS, len(ScoreSource))]
     # Derived from the tokens.
     cities: Annotated[Ints, "i8", (MAX_PLAYERS,)]
     stations: Annotated[Ints, "i8", (MAX_PLAYERS,)]
@@ -120,7 +125,7 @@ class Position(BasePosition):
     takes_vacation: Annotated[Ints, "i1", (MAX_PLAYERS,)]
     # Derived from the tokens and the plan, workers counting as tokens.
     covered: Annotated[IntTable, "i1", (MAX_PLAYERS, MAX_LINES)]
-    heading: Annotated[Ints, "i8", (MAX_PLAYERS,)]  # as `backward`
+    heading: Annotated[Ints, "i8", (MAX_PLAYERS,)]  # `backward`, including the plan's lines
     untouched: Annotated[Ints, "i8", (MAX_PLAYERS,)]
     under_way: Annotated[Ints, "i8", (MAX_PLAYERS,)]
     # For each face in turn, MAX_LINES bits: the lines under way whose next section shows it.

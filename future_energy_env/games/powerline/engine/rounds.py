@@ -16,8 +16,8 @@ from future_energy_env.games.powerline.engine.terms import (
     NUM_SCORINGS,
     NUM_WORKERS,
     Act,
-    Event,
-    Source,
+    EventKind,
+    ScoreSource,
     Stream,
 )
 
@@ -30,31 +30,34 @@ def begin_round(state: Position) -> None:
     for colour in range(NUM_WORKERS):
         state.dice[colour] = below(state.streams, Stream.DICE, NUM_FACES)
         digits = 10 * digits + state.dice[colour] + 1
-    note(state, Event.DICE, NOBODY, NOBODY, digits, state.round)
+    note(state, EventKind.DICE, NOBODY, NOBODY, digits, state.round)
 
 
 @rule
 def take_worker_tile(rules: Rules, state: Position, seat: int) -> None:
-    """Also settles jokers: one that a lone worker earns comes too late for this plan."""
+    """Use up the plan's worker tile and jokers. A lone worker earns a joker, for later plans."""
     workers = state.placed[seat]
     state.chart[seat, workers] -= 1
-    note(state, Event.WORKER_TILE, seat, NOBODY, workers, 0)
+    note(state, EventKind.WORKER_TILE, seat, NOBODY, workers, 0)
     if state.plan_jokers[seat]:
         state.jokers[seat] -= state.plan_jokers[seat]
-        note(state, Event.JOKERS_SPENT, seat, NOBODY, 0, state.plan_jokers[seat])
+        note(state, EventKind.JOKERS_SPENT, seat, NOBODY, 0, state.plan_jokers[seat])
     if workers == 1 and rules.jokers.lone_worker:
         state.jokers[seat] += rules.jokers.lone_worker
-        note(state, Event.JOKERS_GAINED, seat, NOBODY, 0, rules.jokers.lone_worker)
+        note(state, EventKind.JOKERS_GAINED, seat, NOBODY, 0, rules.jokers.lone_worker)
 
 
 @rule
 def leave_island(rules: Rules, state: Position, seat: int) -> None:
-    """Tokens are counted on the plain island too, for scoring tile L."""
+    """Pay for the workers on the island, unless the vacation tile is used.
+
+    Their tokens are counted on the plain island too, because scoring tile L needs them.
+    """
     if state.takes_vacation[seat]:
         state.has_vacation[seat] = False
         return
-    lost = -gain(state, seat, Source.ISLAND, -island_bill(rules, state, seat))
-    note(state, Event.ISLAND, seat, NOBODY, state.plan_island[seat], lost)
+    lost = -gain(state, seat, ScoreSource.ISLAND, -island_bill(rules, state, seat))
+    note(state, EventKind.ISLAND, seat, NOBODY, state.plan_island[seat], lost)
     for worker in range(state.placed[seat]):
         if state.targets[seat, worker] == Act.ISLAND:
             state.island[seat, die_of(state, state.start[seat], worker)] += 1
@@ -62,6 +65,7 @@ def leave_island(rules: Rules, state: Position, seat: int) -> None:
 
 @rule
 def build_lines(rules: Rules, state: Position, seat: int) -> None:
+    """Turn the plan's workers into tokens, and score the cities and stations that they complete."""
     for line in range(MAX_LINES):
         state.tokens[seat, line] = state.covered[seat, line]
     state.backward[seat] = state.heading[seat]
@@ -71,17 +75,18 @@ def build_lines(rules: Rules, state: Position, seat: int) -> None:
         return
     state.cities[seat] |= completed
     for line in members(completed):
-        gain(state, seat, Source.CITIES, rules.line_points[line])
-        note(state, Event.CITY, seat, NOBODY, line, rules.line_points[line])
+        gain(state, seat, ScoreSource.CITIES, rules.line_points[line])
+        note(state, EventKind.CITY, seat, NOBODY, line, rules.line_points[line])
     connected = connected_stations(rules, state.cities[seat])
     for station in members(connected & ~state.stations[seat]):
-        gain(state, seat, Source.STATIONS, rules.station_points[station])
-        note(state, Event.STATION, seat, NOBODY, station, rules.station_points[station])
+        gain(state, seat, ScoreSource.STATIONS, rules.station_points[station])
+        note(state, EventKind.STATION, seat, NOBODY, station, rules.station_points[station])
     state.stations[seat] = connected
 
 
 @rule
 def end_round(rules: Rules, state: Position) -> None:
+    """Build all plans, score the tiles if this is a scoring round, and go on or end the game."""
     for seat in range(rules.num_players):
         take_worker_tile(rules, state, seat)
         if state.plan_island[seat]:

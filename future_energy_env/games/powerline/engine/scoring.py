@@ -1,18 +1,7 @@
 """Points: the island, stations, the scoring tiles and the end of the game."""
 
-from future_energy_env.compiled import (
-    NOBODY,
-    bit,
-    count,
-    has,
-    is_subset,
-    members,
-    note,
-    rule,
-)
-from future_energy_env.games.powerline.engine.planning import (
-    die_of,
-)
+from future_energy_env.compiled import NOBODY, bit, count, has, is_subset, members, note, rule
+from future_energy_env.games.powerline.engine.planning import die_of
 from future_energy_env.games.powerline.engine.records import Position, Rules
 from future_energy_env.games.powerline.engine.terms import (
     MAX_COUNT,
@@ -21,8 +10,8 @@ from future_energy_env.games.powerline.engine.terms import (
     TILES_IN_PLAY,
     Act,
     Energy,
-    Event,
-    Source,
+    EventKind,
+    ScoreSource,
     Tile,
 )
 
@@ -38,6 +27,7 @@ def gain(state: Position, seat: int, source: int, points: int) -> int:
 
 @rule
 def is_connected(rules: Rules, station: int, complete_lines: int) -> bool:
+    """A station is connected once all of its lines are complete."""
     return is_subset(rules.station_lines[station], complete_lines)
 
 
@@ -83,7 +73,7 @@ def island_tokens(state: Position, seat: int) -> int:
 
 @rule
 def network_count(rules: Rules, tile: int, cities: int, stations: int) -> int:
-    """What a tile counts among these cities and stations; 0 if it concerns neither."""
+    """What a scoring tile counts among these cities and stations; 0 if it counts something else."""
     if tile == Tile.CITIES:
         return count(cities)
     if tile == Tile.OPERAS:
@@ -105,6 +95,7 @@ def network_count(rules: Rules, tile: int, cities: int, stations: int) -> int:
 
 @rule
 def tile_count(rules: Rules, state: Position, seat: int, tile: int) -> int:
+    """How many the seat has of what the scoring tile counts."""
     if tile == Tile.JOKERS:
         return state.jokers[seat]
     if tile == Tile.BIG_CREWS:
@@ -120,27 +111,28 @@ def tile_count(rules: Rules, state: Position, seat: int, tile: int) -> int:
 
 @rule
 def tile_points(rules: Rules, tile: int, scoring: int, counted: int) -> int:
+    """The scoring tile's points for that count, at the first, second or third scoring."""
     points = rules.tile_points[tile, scoring, min(counted, MAX_COUNT)]
     return points * counted if has(rules.tile_pays_each, tile) else points
 
 
 @rule
 def score_tiles(rules: Rules, state: Position, seat: int) -> None:
-    """One of the three scorings, and then the jokers from the round track."""
+    """Score the three tiles, and then hand out this scoring's jokers from the round track."""
     for place in range(TILES_IN_PLAY):
         tile = state.tiles[place]
         points = tile_points(rules, tile, state.scorings_done, tile_count(rules, state, seat, tile))
-        gain(state, seat, Source.SCORING_TILES, points)
-        note(state, Event.SCORING_TILE, seat, NOBODY, tile, points)
+        gain(state, seat, ScoreSource.SCORING_TILES, points)
+        note(state, EventKind.SCORING_TILE, seat, NOBODY, tile, points)
     jokers = rules.scoring_jokers[state.scorings_done]
     if jokers:
         state.jokers[seat] += jokers
-        note(state, Event.JOKERS_GAINED, seat, NOBODY, 0, jokers)
+        note(state, EventKind.JOKERS_GAINED, seat, NOBODY, 0, jokers)
 
 
 @rule
 def tiebreak(rules: Rules, state: Position, seat: int) -> int:
-    """Tokens on lines or, in the English edition, stations."""
+    """Ties go to the most tokens on lines or, in the English edition, the most stations."""
     if rules.english_edition:
         return count(state.stations[seat])
     tokens = 0
@@ -151,8 +143,9 @@ def tiebreak(rules: Rules, state: Position, seat: int) -> int:
 
 @rule
 def score_end(rules: Rules, state: Position, seat: int) -> None:
+    """Subtract the penalty for unfinished lines."""
     lines = count(state.unfinished[seat])
     if lines:
-        lost = -gain(state, seat, Source.UNFINISHED_LINES, -rules.penalty[lines])
-        note(state, Event.UNFINISHED_LINES, seat, NOBODY, lines, lost)
+        lost = -gain(state, seat, ScoreSource.UNFINISHED_LINES, -rules.penalty[lines])
+        note(state, EventKind.UNFINISHED_LINES, seat, NOBODY, lines, lost)
     state.tiebreak[seat] = tiebreak(rules, state, seat)

@@ -1,4 +1,4 @@
-"""Capacities, enums and action ids."""
+"""The game's enums, its action ids, and the capacities that fix the size of every array."""
 
 from enum import auto
 
@@ -69,8 +69,8 @@ NUM_TILES = len(Tile)
 TILE_LETTERS = tuple("ABCDEFGHIJKL")
 
 
-class Source(Code):
-    """Where points come from, or go."""
+class ScoreSource(Code):
+    """Where points are won or lost."""
 
     CITIES = auto()
     STATIONS = auto()
@@ -86,7 +86,7 @@ class Stream(Code):
     REDRAWN_PLANS = auto()
 
 
-class Event(Code):
+class EventKind(Code):
     DECISION = auto()
     DICE = auto()  # subject: the faces as six decimal digits; amount: the round
     JOKERS_SPENT = auto()
@@ -116,7 +116,7 @@ class Act(Code):
 
 @rule
 def is_build_action(action: int) -> bool:
-    """Its id is the end that the worker goes to."""
+    """Whether the action puts a worker on a line. Its id is then that of the line's end."""
     return action < Act.ISLAND
 
 

@@ -1,4 +1,4 @@
-"""Reading a saved position, and refusing any that the compiled rules could trip on."""
+"""Reading a saved position. Compiled rules check no bounds, so a bad one is refused here."""
 
 import bisect
 from typing import Annotated, Any
@@ -10,7 +10,7 @@ from future_energy_env.compiled import NOBODY, has
 from future_energy_env.compiled.jit.unit import Unit
 from future_energy_env.compiled.ruleset import PositionArray, fields
 from future_energy_env.games.powerline.engine import terms
-from future_energy_env.games.powerline.engine.terms import TILE_LETTERS, Colour, Source
+from future_energy_env.games.powerline.engine.terms import TILE_LETTERS, Colour, ScoreSource
 from future_energy_env.games.powerline.setup.components import MAX_ROUNDS, Columns, Face, Letter
 from future_energy_env.games.powerline.setup.options import Seat
 from future_energy_env.games.powerline.setup.variant import Variant
@@ -40,7 +40,7 @@ class SavedPlayer(Schema):
     board: Name
     points: Annotated[Whole, within(0, _MOST_POINTS)]
     earned: dict[
-        Annotated[str, one_of("source", Source.labels())],
+        Annotated[str, one_of("source", ScoreSource.labels())],
         Annotated[Whole, within(-_MOST_POINTS, _MOST_POINTS)],
     ]
     jokers: Pile
@@ -63,7 +63,7 @@ class SavedPosition(Schema):
 def load_position(
     variant: Variant, data: Any, position: PositionArray, rules: NDArray[Any], queries: Unit
 ) -> None:
-    """Plans are played in move by move, so the rules themselves check them."""
+    """Plans are replayed move by move, so that the rules themselves check them."""
     saved, state = validate(SavedPosition, data), fields(position)
     _load_table(variant, saved, state)
     for seat in range(variant.num_players):
@@ -123,7 +123,7 @@ def _load_player(variant: Variant, saved: SavedPosition, seat: int, state: Any) 
     )
     state.board[seat] = numbered("board", variant.boards)(player.board, f"{place}.board")
     state.points[seat], state.jokers[seat] = player.points, player.jokers
-    state.earned[seat] = [player.earned.get(source, 0) for source in Source.labels()]
+    state.earned[seat] = [player.earned.get(source, 0) for source in ScoreSource.labels()]
     state.has_vacation[seat] = player.vacation
     state.chart[seat, 1:] = player.worker_tiles
     state.island[seat] = player.island

@@ -1,4 +1,4 @@
-"""A position as JSON data in names: all of it, or what one viewer may see."""
+"""A position as JSON data: all of it, or what one viewer may see."""
 
 from typing import Any
 
@@ -12,13 +12,13 @@ from future_energy_env.games.powerline.engine.terms import (
     TILE_LETTERS,
     Act,
     Colour,
-    Source,
+    ScoreSource,
 )
 from future_energy_env.games.powerline.setup.variant import Variant
 
 
 def sees_plan(variant: Variant, viewer: int | None, seat: int) -> bool:
-    """A solo player has nobody to keep a plan from."""
+    """Whether the viewer may see the seat's plan. In a solo game, anyone may."""
     return viewer == seat or variant.num_players == 1
 
 
@@ -48,7 +48,7 @@ def _save_player(variant: Variant, state: Position, seat: int) -> dict[str, Any]
     return {
         "board": variant.boards[state.board[seat]],
         "points": int(state.points[seat]),
-        "earned": {source.label: int(state.earned[seat, source]) for source in Source},
+        "earned": {source.label: int(state.earned[seat, source]) for source in ScoreSource},
         "jokers": int(state.jokers[seat]),
         "vacation": bool(state.has_vacation[seat]),
         "worker_tiles": [int(state.chart[seat, column + 1]) for column in range(NUM_WORKERS)],
@@ -65,7 +65,7 @@ def _save_player(variant: Variant, state: Position, seat: int) -> dict[str, Any]
 
 
 def visible_position(variant: Variant, state: Position, viewer: int | None) -> dict[str, Any]:
-    """The saved form with rivals' plans as None, and with what the tokens have achieved."""
+    """The saved form with rivals' plans as None, plus each player's cities and stations."""
     seen = save_position(variant, state)
     for seat, player in enumerate(seen["players"]):
         player["cities"] = [variant.lines[line] for line in members(state.cities[seat])]

@@ -1,4 +1,7 @@
-"""Drawing other stand-ins for the network and faces. A seed must keep giving the same ones."""
+"""Generating other stand-in networks and die faces. A seed must always give the same ones.
+
+A position is a complex number, x + yj.
+"""
 
 import cmath
 import math
@@ -32,25 +35,25 @@ _CITY_POINTS_MAY_DIFFER = 5
 _STATION_POINTS_A_SECTION = 0.36
 
 
-def draw_stand_ins(shipped: Mapping[str, Any], chance: StableRandom) -> dict[str, Any]:
-    """As overrides of the shipped components. Stations and lines keep their names."""
+def draw_stand_ins(shipped: Mapping[str, Any], rng: StableRandom) -> dict[str, Any]:
+    """Random stand-ins, as overrides of the shipped components. Names stay the same."""
     lines = list(shipped["lines"].values())
     lengths = sorted(line["sections"] for line in lines)
-    places, links, printed = _network(len(shipped["stations"]), lengths, chance)
-    names = _station_names(shipped["stations"], places, printed, chance)
+    places, links, printed = _network(len(shipped["stations"]), lengths, rng)
+    names = _station_names(shipped["stations"], places, printed, rng)
     overrides: dict[str, Any] = {}
     for station, name in names.items():
         sections = sum(n for n, link in zip(lengths, links, strict=True) if station in link)
-        points = round(_STATION_POINTS_A_SECTION * sections + chance.between(-1.5, 1.5))
+        points = round(_STATION_POINTS_A_SECTION * sections + rng.between(-1.5, 1.5))
         overrides |= {
             f"stations.{name}.points": _PRINTED_STATION[1] if station == printed else points,
             f"stations.{name}.x": round(places[station].real, 1),
             f"stations.{name}.y": round(places[station].imag, 1),
         }
 
-    cities = chance.shuffled(shipped["lines"])
-    worth = _city_points([line["points"] for line in lines], chance)
-    buildings = chance.shuffled(line["building"] for line in lines)
+    cities = rng.shuffled(shipped["lines"])
+    worth = _city_points([line["points"] for line in lines], rng)
+    buildings = rng.shuffled(line["building"] for line in lines)
     for rank, city in enumerate(cities):
         overrides[f"lines.{city}"] = {
             "between": [names[station] for station in links[rank]],
@@ -58,20 +61,20 @@ def draw_stand_ins(shipped: Mapping[str, Any], chance: StableRandom) -> dict[str
             "points": worth[rank],
         } | ({} if buildings[rank] == "none" else {"building": buildings[rank]})
     for board in shipped["boards"]:
-        for city, faces in zip(cities, _faces(lengths, chance), strict=True):
+        for city, faces in zip(cities, _faces(lengths, rng), strict=True):
             overrides[f"boards.{board}.{city}"] = faces
     return overrides
 
 
 def _network(
-    count: int, lengths: Sequence[int], chance: StableRandom
+    count: int, lengths: Sequence[int], rng: StableRandom
 ) -> tuple[list[complex], list[Link], int]:
-    """The stations' places, the lines from shortest to longest, and the printed station."""
+    """The stations' positions, the lines from the shortest, and which is `_PRINTED_STATION`."""
     while True:
-        places = _scatter(count, lengths[0] + _STATIONS_TAKE, chance)
+        places = _scatter(count, lengths[0] + _STATIONS_TAKE, rng)
         longest = _MOST_STRETCH * (lengths[-1] + _STATIONS_TAKE)
         spans = {(a, b): abs(places[a] - places[b]) for a, b in combinations(range(count), 2)}
-        wanted = chance.shuffled(link for link, span in spans.items() if span <= longest)
+        wanted = rng.shuffled(link for link, span in spans.items() if span <= longest)
         links = clear_links(places, wanted, _CLEARANCE)
         for _ in range(len(links) - len(lengths)):
             ends = Counter(end for link in links for end in link)
@@ -90,18 +93,18 @@ def _network(
             and is_connected(range(count), links)
             and all(_crowding(places, links, link) <= 1 for link in links)
         ):
-            return places, links, chance.one_of(printed)
+            return places, links, rng.one_of(printed)
 
 
-def _scatter(count: int, closest: float, chance: StableRandom) -> list[complex]:
-    """Half of the draws fall beyond an edge of the board, and so put a station on it."""
+def _scatter(count: int, closest: float, rng: StableRandom) -> list[complex]:
+    """Random positions, at least `closest` apart. About half lie on an edge of the board."""
     places: list[complex] = []
     while len(places) < count:
-        x, y = (min(max(chance.between(-0.2, 1.2), 0), 1) for _ in range(2))
+        x, y = (min(max(rng.between(-0.2, 1.2), 0), 1) for _ in range(2))
         spot = complex(round(x * _WIDTH, 1), round(y * _HEIGHT, 1))
         if all(abs(spot - place) >= closest for place in places):
             places.append(spot)
-        elif chance.between(0, 1) < 0.01:  # there may be no room left
+        elif rng.between(0, 1) < 0.01:  # there may be no room left
             places.clear()
     return places
 
@@ -124,12 +127,12 @@ def _crowding(places: Sequence[complex], links: Sequence[Link], link: Link) -> f
 
 
 def _station_names(
-    stations: Mapping[str, Any], places: Sequence[complex], printed: int, chance: StableRandom
+    stations: Mapping[str, Any], places: Sequence[complex], printed: int, rng: StableRandom
 ) -> dict[int, str]:
     """Each energy goes to two stations, whose names tell which lies further west or north."""
     energies = sorted({station["energy"] for station in stations.values()})
     energies.sort(key=lambda energy: energy != _PRINTED_STATION[0])
-    order = [printed, *chance.shuffled(s for s in range(len(places)) if s != printed)]
+    order = [printed, *rng.shuffled(s for s in range(len(places)) if s != printed)]
     names: dict[int, str] = {}
     for number, energy in enumerate(energies):
         pair = [name for name, station in stations.items() if station["energy"] == energy]
@@ -139,19 +142,19 @@ def _station_names(
     return names
 
 
-def _city_points(shipped: Sequence[int], chance: StableRandom) -> list[int]:
-    """Rising from the lowest printed value to the highest."""
+def _city_points(shipped: Sequence[int], rng: StableRandom) -> list[int]:
+    """Rising city values from the lowest printed one to the highest, with about the same total."""
     least, most = min(shipped), max(shipped)
     while True:
-        inner = sorted(chance.shuffled(range(least + 1, most))[: len(shipped) - 2])
+        inner = sorted(rng.shuffled(range(least + 1, most))[: len(shipped) - 2])
         if abs(least + sum(inner) + most - sum(shipped)) <= _CITY_POINTS_MAY_DIFFER:
             return [least, *inner, most]
 
 
-def _faces(lengths: Sequence[int], chance: StableRandom) -> list[list[int]]:
-    """Spread evenly to within one, over the board and over the lines' ends."""
-    order = chance.shuffled(range(1, NUM_FACES + 1))
+def _faces(lengths: Sequence[int], rng: StableRandom) -> list[list[int]]:
+    """Die faces for each line, equally common to within one, overall and at the lines' ends."""
+    order = rng.shuffled(range(1, NUM_FACES + 1))
     faces = [order[section % NUM_FACES] for section in range(sum(lengths))]
-    ends = chance.shuffled(faces[: 2 * len(lengths)])
-    inner = chance.shuffled(faces[2 * len(lengths) :])
+    ends = rng.shuffled(faces[: 2 * len(lengths)])
+    inner = rng.shuffled(faces[2 * len(lengths) :])
     return [[ends.pop(), *(inner.pop() for _ in range(n - 2)), ends.pop()] for n in lengths]

@@ -1,11 +1,17 @@
-"""Turning a variant into the `Rules` record."""
+"""Filling the `Rules` record from a variant."""
 
 from typing import Any
 
 from future_energy_env.compiled import NONE, bit, only_if, squash
 from future_energy_env.compiled.ruleset import set_of
 from future_energy_env.games.powerline.engine import features, terms
-from future_energy_env.games.powerline.engine.features import End, Global, Line, Player, Station
+from future_energy_env.games.powerline.engine.features import (
+    EndFeature,
+    GlobalFeature,
+    LineFeature,
+    PlayerFeature,
+    StationFeature,
+)
 from future_energy_env.games.powerline.engine.terms import MAX_LINES, TILE_LETTERS, Energy
 from future_energy_env.games.powerline.setup.variant import Variant
 
@@ -74,25 +80,25 @@ def _fill_points(variant: Variant, rules: Any) -> None:
 
 
 def _fill_blank_observation(variant: Variant, rules: Any) -> None:
-    """For each board, the features that never change. The blocks are views, with boards first."""
+    """Write the features that never change, for each board. A block's first index is the board."""
     blocks = {
         name: block.of(rules.blank_observation)
         for name, block in features.OBSERVATION_LAYOUT.items()
     }
     for number, line in enumerate(variant.components.lines.values()):
-        blocks["end"][:, [number, number + MAX_LINES], End.LINE] = (number + 1) / MAX_LINES
+        blocks["end"][:, [number, number + MAX_LINES], EndFeature.LINE] = (number + 1) / MAX_LINES
         row = blocks["line"][:, number]
-        for column, station in enumerate(variant.line_ends[number], Line.STATION_A):
+        for column, station in enumerate(variant.line_ends[number], LineFeature.STATION_A):
             row[:, column] = (station + 1) / terms.MAX_STATIONS
-        row[:, Line.LENGTH] = line.sections / terms.MAX_SECTIONS
-        row[:, Line.CITY_POINTS] = squash(line.points, 10)
-        row[:, Line.OPERA] = line.building == "opera"
-        row[:, Line.CHURCH] = line.building == "church"
+        row[:, LineFeature.LENGTH] = line.sections / terms.MAX_SECTIONS
+        row[:, LineFeature.CITY_POINTS] = squash(line.points, 10)
+        row[:, LineFeature.OPERA] = line.building == "opera"
+        row[:, LineFeature.CHURCH] = line.building == "church"
         row[:, features.LINE_FACES :] = (rules.face[:, number, :-1] + 1) / terms.NUM_FACES
     for number, printed in enumerate(variant.components.stations.values()):
-        blocks["station"][:, number, Station[printed.energy.upper()]] = 1
-        blocks["station"][:, number, Station.POINTS] = squash(printed.points, 7)
-    blocks["player"][:, : variant.num_players, Player.PRESENT] = 1
-    blocks["global"][..., Global.ADVENTURE_ISLAND] = variant.options.adventure_island
-    blocks["global"][..., Global.SIDE_B] = variant.options.uses_side_b
-    blocks["global"][..., Global.ENGLISH] = variant.options.edition == "english"
+        blocks["station"][:, number, StationFeature[printed.energy.upper()]] = 1
+        blocks["station"][:, number, StationFeature.POINTS] = squash(printed.points, 7)
+    blocks["player"][:, : variant.num_players, PlayerFeature.PRESENT] = 1
+    blocks["global"][..., GlobalFeature.ADVENTURE_ISLAND] = variant.options.adventure_island
+    blocks["global"][..., GlobalFeature.SIDE_B] = variant.options.uses_side_b
+    blocks["global"][..., GlobalFeature.ENGLISH] = variant.options.edition == "english"

@@ -1,4 +1,4 @@
-"""Options and components together, numbered as the engine numbers them."""
+"""The components in play under one set of options, numbered as the engine numbers them."""
 
 import bisect
 import itertools

@@ -6,7 +6,7 @@ from typing import Any
 from future_energy_env.compiled import NONE, bit, members, rule
 from future_energy_env.core.balance_hooks import BalanceHooks, Deck, EventCount, Intervention
 from future_energy_env.games.powerline.engine.records import Position, Rules
-from future_energy_env.games.powerline.engine.terms import NUM_WORKERS, Event
+from future_energy_env.games.powerline.engine.terms import NUM_WORKERS, EventKind
 from future_energy_env.games.powerline.setup.options import ANY_BOARD
 from future_energy_env.games.powerline.setup.variant import Variant
 
@@ -18,7 +18,7 @@ _CAVEAT = (
 
 @rule
 def standing(rules: Rules, state: Position, player: int) -> float:
-    """The player's points, plus each unfinished line's points in proportion to its progress."""
+    """The player's points, plus unfinished lines' city points in proportion to what is built."""
     points = float(state.points[player])
     for line in members(state.unfinished[player]):
         points += rules.line_points[line] * state.tokens[player, line] / rules.line_sections[line]
@@ -32,10 +32,10 @@ def cards_for(rules: Rules, state: Position, deck: int, player: int) -> int:
 
 def balance_hooks(variant: Variant) -> BalanceHooks:
     uses = [
-        EventCount("Cities supplied", Event.CITY, variant.lines),
-        EventCount("Stations connected", Event.STATION, variant.stations),
+        EventCount("Cities supplied", EventKind.CITY, variant.lines),
+        EventCount("Stations connected", EventKind.STATION, variant.stations),
         EventCount(
-            "Workers in a round", Event.WORKER_TILE, [str(n + 1) for n in range(NUM_WORKERS)], 1
+            "Workers in a round", EventKind.WORKER_TILE, [str(n + 1) for n in range(NUM_WORKERS)], 1
         ),
     ]
     blue, piles = variant.options.blue_seats, variant.options.tile_piles
@@ -80,6 +80,6 @@ def _unused_keys(variant: Variant) -> dict[str, str]:
 
 
 def _giving(variant: Variant, board: str) -> Callable[[int], dict[str, Any]]:
-    """The other seats' boards are drawn as before, from those that are left."""
+    """The options that deal this board to a seat. The other seats draw from the rest as usual."""
     seats = range(variant.num_players)
     return lambda seat: {"boards": [board if other == seat else ANY_BOARD for other in seats]}

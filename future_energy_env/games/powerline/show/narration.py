@@ -15,7 +15,7 @@ from future_energy_env.games.powerline.engine.terms import (
     TILE_LETTERS,
     Act,
     Colour,
-    Event,
+    EventKind,
     Start,
     is_build_action,
     is_finish_action,
@@ -54,25 +54,25 @@ def _describe_decision(variant: Variant, action: int) -> str:
 
 
 def describe_event(variant: Variant, event: RawEvent) -> str:
-    kind, subject, points = Event(event.kind), event.subject, counted(event.amount, "point")
-    if kind == Event.DICE:
+    kind, subject, points = EventKind(event.kind), event.subject, counted(event.amount, "point")
+    if kind == EventKind.DICE:
         faces = zip(Colour.labels(), str(subject), strict=True)
         return f"Round {event.amount}: " + ", ".join(f"{colour} {face}" for colour, face in faces)
-    if kind == Event.DECISION:
+    if kind == EventKind.DECISION:
         deed = _describe_decision(variant, subject)
-    elif kind == Event.WORKER_TILE:
+    elif kind == EventKind.WORKER_TILE:
         deed = f"uses a tile for {counted(subject, 'worker')}"
-    elif kind == Event.JOKERS_SPENT:
+    elif kind == EventKind.JOKERS_SPENT:
         deed = f"spends {counted(event.amount, 'joker')}"
-    elif kind == Event.JOKERS_GAINED:
+    elif kind == EventKind.JOKERS_GAINED:
         deed = f"gains {counted(event.amount, 'joker')}"
-    elif kind == Event.ISLAND:
+    elif kind == EventKind.ISLAND:
         deed = f"loses {points} for {counted(subject, 'worker')} on the island"
-    elif kind == Event.CITY:
+    elif kind == EventKind.CITY:
         deed = f"supplies {variant.lines[subject]} for {points}"
-    elif kind == Event.STATION:
+    elif kind == EventKind.STATION:
         deed = f"connects {variant.stations[subject]} for {points}"
-    elif kind == Event.SCORING_TILE:
+    elif kind == EventKind.SCORING_TILE:
         letter = TILE_LETTERS[subject]
         deed = f"scores {points} on tile {letter} ({TILE_SUBJECTS[letter]})"
     else:

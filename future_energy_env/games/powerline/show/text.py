@@ -1,4 +1,4 @@
-"""The table as text, from what one viewer may see."""
+"""A position as text, made only from what a viewer may see."""
 
 from typing import Any
 

@@ -26,9 +26,14 @@ from future_energy_env.drawing import (
 )
 from future_energy_env.games.future_energy.engine.terms import START
 from future_energy_env.games.future_energy.setup.variant import Variant
-from future_energy_env.games.future_energy.show.drawing.icons import OCTAGON, draw_helmet, draw_tile
-from future_energy_env.games.future_energy.show.drawing.key import tile_action
-from future_energy_env.games.future_energy.show.drawing.parts import link_part, site_part
+from future_energy_env.games.future_energy.show.drawing.legend import tile_action
+from future_energy_env.games.future_energy.show.drawing.pieces import (
+    OCTAGON,
+    draw_helmet,
+    draw_tile,
+    link_part,
+    site_part,
+)
 from future_energy_env.games.future_energy.show.narration import describe_effect
 
 _RADIUS = 21
@@ -44,8 +49,8 @@ _GROUND_TAGS = {
 }
 
 
-class Map:
-    """Where everything lies is worked out once for each variant."""
+class MapDrawing:
+    """Draws the board. Its layout is slow to work out, so that is done once for each variant."""
 
     def __init__(self, variant: Variant, box: Box) -> None:
         self._variant, self._box = variant, box
@@ -74,7 +79,7 @@ class Map:
         self._corners = [self._free_corner(space) for space in range(len(self._points))]
 
     def _free_corner(self, space: int) -> Point:
-        """Where the helmet hides least of the names and the links."""
+        """The spot beside a space where the crew's helmet hides the fewest names and links."""
         x, y = here = self._points[space]
         around = [self._points[near] for near in self._variant.neighbours.get(space, ())]
         taken = [*self._labels, *(between(here, near, 0.4) for near in around)]
@@ -150,7 +155,7 @@ class Map:
         canvas.disc_part(site_part(space), x, y, _RADIUS + 3.5, tip)
 
     def _draw_tile(self, canvas: Canvas, tile: str, x: float, y: float) -> str:
-        """Returns what it is, in words."""
+        """Draw the tile, and return its description for the tooltip."""
         if tile not in self._variant.grounds:
             draw_tile(canvas, tile, x, y, 38)
             return f"{tile}, {tile_action(self._variant, tile)}"
@@ -184,7 +189,7 @@ class Map:
 
 
 def _draw_plants(canvas: Canvas, plants: list[int], x: float, y: float) -> str:
-    """One marker for each owner, with a number on it for several plants. Returns them in words."""
+    """Draw a marker for each owner, numbered if they have several plants. Returns the tooltip."""
     owners = [seat for seat, count in enumerate(plants) if count]
     alone = len(owners) == 1
     for place, seat in enumerate(owners):
@@ -197,7 +202,7 @@ def _draw_plants(canvas: Canvas, plants: list[int], x: float, y: float) -> str:
 
 
 def draw_standings(canvas: Canvas, variant: Variant, state: Any, box: Box) -> None:
-    """Each region's plants by owner, which decide the majorities."""
+    """Draw each player's plants in each region, which decide the majorities."""
     regions = variant.board.regions
     for region, cell in enumerate(box.columns(len(regions), 6)):
         colour = REGION_COLOURS[region]

@@ -2,9 +2,9 @@
 
 from future_energy_env.drawing import INK, MUTED, WHITE, Box, Canvas
 from future_energy_env.games.future_energy.setup.variant import Variant
-from future_energy_env.games.future_energy.show.drawing.icons import draw_tile
-from future_energy_env.games.future_energy.show.drawing.parts import (
+from future_energy_env.games.future_energy.show.drawing.pieces import (
     card_part,
+    draw_tile,
     public_part,
     slot_part,
 )
@@ -43,7 +43,7 @@ def draw_contract(
     plants: list[int] | None = None,
     picked: str | None = None,
 ) -> None:
-    """A held card has `plants`; a space without one is faded, and each is a part of its own."""
+    """A held card is given `plants`: its spaces are then clickable, and faded if empty."""
     contract, name = variant.contracts[card], variant.cards[card]
     box = Box(0, 0, contract_width(variant, card), CARD_HEIGHT)
     canvas.rect(box, WHITE, 6, stroke=_EDGE)

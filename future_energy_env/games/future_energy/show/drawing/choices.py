@@ -21,15 +21,15 @@ from future_energy_env.games.future_energy.engine.terms import (
     MAX_SPACES,
     Act,
     Effect,
-    Event,
+    EventKind,
     Phase,
     Tile,
     fuels_paid,
 )
 from future_energy_env.games.future_energy.setup.components import FUELS
 from future_energy_env.games.future_energy.setup.variant import Variant
-from future_energy_env.games.future_energy.show.drawing import parts
-from future_energy_env.games.future_energy.show.drawing.key import tile_action
+from future_energy_env.games.future_energy.show.drawing import pieces
+from future_energy_env.games.future_energy.show.drawing.legend import tile_action
 from future_energy_env.games.future_energy.show.narration import describe_contract, describe_effect
 
 _PLANT_VERBS = {
@@ -40,7 +40,7 @@ _PLANT_VERBS = {
 _SITE_VERBS = {Effect.FREE_STEP: "Move the crew to", Effect.SWAP_TILES: "Swap the tile in"}
 
 
-class Chooser:
+class ChoiceDescriber:
     """Describes the legal actions of one position."""
 
     def __init__(
@@ -62,25 +62,25 @@ class Chooser:
         match kind:
             case "line":
                 label = f"Lay a line on {variant.links[part]}"
-                return choice(label, parts.link_part(part), self._price(action))
+                return choice(label, pieces.link_part(part), self._price(action))
             case "lift":
-                return choice(f"Pick up the line on {variant.links[part]}", parts.link_part(part))
+                return choice(f"Pick up the line on {variant.links[part]}", pieces.link_part(part))
             case "move" | "step" | "pass":
                 return self._crew_move(action, kind, part)
             case "site":
                 verb = _SITE_VERBS.get(state.effect, "Build in")
-                return choice(f"{verb} {variant.spaces[part]}", parts.site_part(part))
+                return choice(f"{verb} {variant.spaces[part]}", pieces.site_part(part))
             case "contract":
                 label = f"Take the contract {variant.cards[part]}"
                 detail = describe_contract(variant, part)
-                return choice(label, parts.card_part(part), self._price(action), detail=detail)
+                return choice(label, pieces.card_part(part), self._price(action), detail=detail)
             case "plant":
                 return self._plant(action, part, which)
             case "public" | "use":
                 return self._public(action, kind, part)
             case "public_stack":
                 return choice(
-                    "Buy the top public contract", parts.PUBLIC_STACK, self._price(action)
+                    "Buy the top public contract", pieces.PUBLIC_STACK, self._price(action)
                 )
             case "end_planning":
                 return choice("End planning", warning=self._warning_of_staying(action))
@@ -99,20 +99,20 @@ class Chooser:
         return choice(kind.replace("_", " ").capitalize())
 
     def _price(self, action: int) -> str:
-        """Nothing where an effect gives the thing, or it has been paid for."""
+        """The action's price, which is €0 if an effect gives it or it is already paid for."""
         if not is_purchase(self._state, action):
             return "€0"
         return f"€{purchase_price(fields(self._rules), self._state, action)}"
 
     def _crew_move(self, action: int, kind: str, space: int) -> Choice:
-        """A destination belongs to its site, and a single step to its link."""
+        """A whole move is offered on its destination, and a single step on its link."""
         route, owed = np.zeros(MAX_SPACES, np.int64), np.zeros(PAYEES, np.int64)
         length, by_pass = self._engine.queries.route_of(
             self._rules, self._position, action, route, owed
         )
         stops = route[:length].tolist()
         links = tuple(
-            parts.link_part(self._variant.link_between[frozenset((here, there))])
+            pieces.link_part(self._variant.link_between[frozenset((here, there))])
             for here, there in zip([self._state.crew, *stops], stops, strict=False)
         )
         payees = [*map(seat_name, range(PAYEES - 1)), "the bank"]
@@ -120,7 +120,7 @@ class Chooser:
         if passes := count(by_pass):
             terms.append("a nuclear pass" if passes == 1 else f"{passes} nuclear passes")
         details = f"{self._variant.spaces[space]}: {', '.join(terms) or 'no toll'}"
-        cost, site, tile = f"€{owed.sum()}", parts.site_part(space), self._tile_on(space)
+        cost, site, tile = f"€{owed.sum()}", pieces.site_part(space), self._tile_on(space)
         if kind == "move":
             return Choice(action, f"Move to {details}", site, cost, links, detail=tile)
         return Choice(action, f"Walk one link to {details}", links[0], cost, (site,), detail=tile)
@@ -137,11 +137,11 @@ class Chooser:
 
     def _warning_of_staying(self, action: int) -> str:
         kinds = [event.kind for event in self._foresee(action)]
-        is_stuck = kinds[:3] == [Event.DECISION, Event.DECISION, Event.CREW_STAYS]
+        is_stuck = kinds[:3] == [EventKind.DECISION, EventKind.DECISION, EventKind.CREW_STAYS]
         return "The crew can reach no matching tile, so you will build nothing." * is_stuck
 
     def _public(self, action: int, kind: str, card: int) -> Choice:
-        public, part = self._variant.public_contracts[card], parts.public_part(card)
+        public, part = self._variant.public_contracts[card], pieces.public_part(card)
         label = f"{self._variant.publics[card]}: {describe_effect(public.effect, public.amount)}"
         detail = f"for {', '.join(public.tiles)}; {public.points} points"
         if kind == "public":
@@ -153,8 +153,8 @@ class Chooser:
                 f"This spends {spent}, for {' and '.join(lacking)}, and scores nothing."
             )
         if any(
-            used.kind == Event.PUBLIC_USED
-            and (then.kind, then.subject) == (Event.DECISION, Act.DECLINE)
+            used.kind == EventKind.PUBLIC_USED
+            and (then.kind, then.subject) == (EventKind.DECISION, Act.DECLINE)
             for used, then in pairwise(self._foresee(action)[:4])
         ):
             warnings.append("Its effect can do nothing now.")
@@ -167,7 +167,7 @@ class Chooser:
     def _plant(self, action: int, card: int, space: int) -> Choice:
         variant, state = self._variant, self._state
         plant = f"the {variant.contracts[card].icons[space]} plant of {variant.cards[card]}"
-        part, site = parts.slot_part(card, space), (parts.site_part(state.crew),)
+        part, site = pieces.slot_part(card, space), (pieces.site_part(state.crew),)
         if state.phase == Phase.OFFER:
             fee = f"€{variant.components.prices.joint_build}"
             return Choice(action, f"Join with {plant}", part, fee, site)
@@ -179,4 +179,4 @@ class Chooser:
         label = f"Hand in {', '.join(FUELS[fuel] for fuel in members(fuels))}"
         if replaced := self._replaced(self._state.picked, fuels):
             label += f", with a substitute for {' and '.join(replaced)} and no points"
-        return Choice(action, label, trail=(parts.public_part(self._state.picked),))
+        return Choice(action, label, trail=(pieces.public_part(self._state.picked),))

@@ -2,17 +2,7 @@
 
 from typing import Any
 
-from future_energy_env.drawing import (
-    GOLD,
-    INK,
-    LEAF,
-    MUTED,
-    WHITE,
-    Box,
-    Canvas,
-    flow,
-    mix,
-)
+from future_energy_env.drawing import GOLD, INK, LEAF, MUTED, WHITE, Box, Canvas, flow, mix
 from future_energy_env.games.future_energy.engine.terms import DISPLAY_SIZE
 from future_energy_env.games.future_energy.setup.variant import Variant
 from future_energy_env.games.future_energy.show.drawing.cards import (
@@ -22,8 +12,11 @@ from future_energy_env.games.future_energy.show.drawing.cards import (
     draw_contract,
     draw_public,
 )
-from future_energy_env.games.future_energy.show.drawing.icons import GREEN, draw_holding
-from future_energy_env.games.future_energy.show.drawing.parts import PUBLIC_STACK
+from future_energy_env.games.future_energy.show.drawing.pieces import (
+    GREEN,
+    PUBLIC_STACK,
+    draw_holding,
+)
 
 DISPLAY_HEIGHT, PUBLIC_HEIGHT = 112, 98
 _COIN = mix(GOLD, WHITE, 0.55)
@@ -65,11 +58,11 @@ def draw_player(
     variant: Variant,
     seen: dict[str, Any],
     seat: int,
-    outlook: tuple[int, int],
+    forecast: tuple[int, int],
     box: Box,
 ) -> None:
-    """`outlook` is the seat's revenue, and the points that final scoring would add."""
-    player, (revenue, prospect) = seen["players"][seat], outlook
+    """`forecast` is the seat's revenue, and the points that final scoring would add."""
+    player, (revenue, prospect) = seen["players"][seat], forecast
     body = canvas.seat_panel(box, seat, seen["to_move"] == seat, name_width=190)
     y = box.y + 16
     x = box.x + 244
@@ -96,7 +89,7 @@ def _draw_holdings(
 ) -> None:
     values = player["certificates"]
     secret = not values or None in values
-    # An icon's name, its count, and what hovering says.
+    # An icon's name, its count, and its tooltip.
     items: list[tuple[str, object, str]] = [
         ("plant", player["plants"], "Plants in the supply"),
         ("line", player["lines"], "Lines in the supply"),

@@ -9,11 +9,11 @@ from future_energy_env.games.future_energy.saved.saving import visible_position
 from future_energy_env.games.future_energy.setup.variant import Variant
 from future_energy_env.games.future_energy.show import narration
 from future_energy_env.games.future_energy.show.drawing import panels
-from future_energy_env.games.future_energy.show.drawing.board import Map, draw_standings
-from future_energy_env.games.future_energy.show.drawing.key import KEY_HEIGHT, draw_key
+from future_energy_env.games.future_energy.show.drawing.board import MapDrawing, draw_standings
+from future_energy_env.games.future_energy.show.drawing.legend import LEGEND_HEIGHT, draw_legend
 
 _GAP = 8
-_ROOMY_PANEL = 170  # where each player has this much, there is room for the key
+_ROOMY_PANEL = 170  # the legend is drawn only if it leaves each player's panel this high
 _STANDINGS = Box(10, HEIGHT - 58, 872, 48)
 _MAP = Box(10, TOP, _STANDINGS.width, _STANDINGS.y - _GAP - TOP)
 _SIDE = Box(_MAP.right + _GAP, TOP, WIDTH - 10 - _GAP - _MAP.right, HEIGHT - 10 - TOP)
@@ -23,7 +23,7 @@ class Scene:
     def __init__(self, variant: Variant, engine: Engine, rules: Any) -> None:
         self._variant, self._rules = variant, rules
         self._queries = engine.queries
-        self._map = Map(variant, _MAP)
+        self._map = MapDrawing(variant, _MAP)
 
     def draw(self, canvas: Canvas, position: PositionArray, viewer: int | None) -> None:
         variant, state = self._variant, fields(position)
@@ -46,11 +46,13 @@ class Scene:
             below = market._replace(y=market.y + panels.DISPLAY_HEIGHT)
             panels.draw_public_display(canvas, variant, seen, below)
         seats = _SIDE._replace(y=market.bottom + _GAP, height=_SIDE.height - height - _GAP)
-        if (seats.height - KEY_HEIGHT) / variant.num_players >= _ROOMY_PANEL:
-            draw_key(
-                canvas, variant, seats._replace(y=seats.bottom - KEY_HEIGHT, height=KEY_HEIGHT)
+        if (seats.height - LEGEND_HEIGHT) / variant.num_players >= _ROOMY_PANEL:
+            draw_legend(
+                canvas,
+                variant,
+                seats._replace(y=seats.bottom - LEGEND_HEIGHT, height=LEGEND_HEIGHT),
             )
-            seats = seats._replace(height=seats.height - KEY_HEIGHT - _GAP)
+            seats = seats._replace(height=seats.height - LEGEND_HEIGHT - _GAP)
         for seat, box in enumerate(seats.rows(variant.num_players, _GAP)):
-            outlook = self._queries.outlook(self._rules, position, seat)
-            panels.draw_player(canvas, variant, seen, seat, outlook, box)
+            forecast = self._queries.forecast(self._rules, position, seat)
+            panels.draw_player(canvas, variant, seen, seat, forecast, box)

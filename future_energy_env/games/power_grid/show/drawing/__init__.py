@@ -1,1 +1,1 @@
-"""The table as a picture, and the moves as a person is offered them."""
+"""The game as a picture. `scene.py` lays it out, and `choices.py` ties each action to a part."""

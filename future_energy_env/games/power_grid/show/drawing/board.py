@@ -32,8 +32,8 @@ _SLOTS = {
 }
 
 
-class Map:
-    """Where everything lies is worked out once for each set of regions."""
+class MapDrawing:
+    """Draws the map. The layout is slow, so it is worked out once for each set of regions."""
 
     def __init__(self, variant: Variant, cities: list[int], box: Box) -> None:
         self._variant, self._cities, self._box = variant, cities, box
@@ -71,7 +71,7 @@ class Map:
             draw_link_cost(canvas, *between(self._points[first], self._points[second]), cost)
 
     def _draw_city(self, canvas: Canvas, place: int, seen: dict[str, Any]) -> None:
-        """Each slot of this step shows its owner, or else its price."""
+        """A taken slot shows its owner, and the next free one its price."""
         variant, (x, y) = self._variant, self._points[place]
         name = variant.cities[self._cities[place]]
         owners, (slots, size) = seen["houses"].get(name, []), _SLOTS[seen["step"]]

@@ -1,14 +1,14 @@
-"""Legal actions as a person is offered them."""
+"""Each legal action in words, with its cost and the part of the picture that it belongs to."""
 
 from collections.abc import Callable
 
 from future_energy_env.compiled import count
 from future_energy_env.core.backend import RawEvent
 from future_energy_env.drawing import Choice
-from future_energy_env.games.power_grid.engine.power import cities_powered, yet_to_run
+from future_energy_env.games.power_grid.engine.power import cities_powered, remaining_output
 from future_energy_env.games.power_grid.engine.records import Position, Rules
-from future_energy_env.games.power_grid.engine.terms import ACTION_LAYOUT, Event, raised_by
-from future_energy_env.games.power_grid.saved.saving import Standing
+from future_energy_env.games.power_grid.engine.terms import ACTION_LAYOUT, EventKind, raised_by
+from future_energy_env.games.power_grid.saved.saving import DerivedFacts
 from future_energy_env.games.power_grid.setup.components import FUELS
 from future_energy_env.games.power_grid.setup.variant import Variant
 from future_energy_env.games.power_grid.show.drawing.pieces import city_part, fuel_part, plant_part
@@ -26,7 +26,7 @@ def describe_choice(
     variant: Variant,
     rules: Rules,
     state: Position,
-    standing: Standing,
+    derived: DerivedFacts,
     foresee: Callable[[int], list[RawEvent]],
     action: int,
 ) -> Choice:
@@ -35,7 +35,7 @@ def describe_choice(
     if block == "plant":
         warning = ""
         if kind == "scrap":
-            lost = [each for each in foresee(action) if each.kind == Event.FUEL_LOST]
+            lost = [each for each in foresee(action) if each.kind == EventKind.FUEL_LOST]
             tokens = " and ".join(f"{each.amount} {FUELS[each.subject]}" for each in lost)
             warning = f"You will have no room for {tokens}." if lost else ""
         elif kind == "run" and variant.plants[part].amount and not unpowered:
@@ -50,17 +50,17 @@ def describe_choice(
         case "discard":
             return Choice(action, f"Give up one {FUELS[part]}")
         case "buy":
-            fuel, cost = FUELS[part], str(standing.fuel_prices[part])
+            fuel, cost = FUELS[part], str(derived.fuel_prices[part])
             held = f"you have {state.fuel[state.player, part]}"
             return Choice(action, f"Buy {fuel}", fuel_part(fuel), cost, detail=held, repeats=True)
         case "build":
             city = variant.cities[part]
-            cost = str(standing.city_prices[part])
+            cost = str(derived.city_prices[part])
             return Choice(action, f"Build in {city}", city_part(part), cost)
         case "end_powering":
             cities = cities_powered(state, state.player)
             label = f"Collect {rules.prices.payout[cities]} for {cities_text(cities)}"
-            more = min(unpowered, yet_to_run(rules, state, state.player))
+            more = min(unpowered, remaining_output(rules, state, state.player))
             warning = f"Your fuel could power {cities_text(more)} more." if more else ""
             return Choice(action, label, warning=warning)
     return Choice(action, _BUTTONS[kind])

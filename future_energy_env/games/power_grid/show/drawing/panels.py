@@ -60,7 +60,7 @@ def draw_market(canvas: Canvas, variant: Variant, seen: dict[str, Any], box: Box
 
 
 def _draw_status(canvas: Canvas, variant: Variant, seen: dict[str, Any], box: Box) -> None:
-    """The auction in progress, or else what the next change waits for."""
+    """Draw the auction in progress, or else how many cities start step 2 and end the game."""
     auction, y = seen["auction"], box.centre[1]
     if not auction["bidders"]:
         text = f"The game ends at {cities_text(variant.length.end_cities)}"

@@ -16,18 +16,18 @@ _BIN = "M-3-11H3V-9H10V-5.5H-10V-9H-3ZM-8.5-4H8.5L6.5 11H-6.5Z"
 _ROD = "M0-11.5L10-5.8V5.8L0 11.5L-10 5.8V-5.8ZM-3.4 0a3.4 3.4 0 1 0 6.8 0a3.4 3.4 0 1 0-6.8 0Z"
 
 
-class Look(NamedTuple):
+class IconStyle(NamedTuple):
     colour: str
     outline: str
 
 
 LOOKS = {
-    "coal": Look("#7d4f2a", _LUMP),
-    "oil": Look("#23272d", _DROP),
-    "garbage": Look("#c79a00", _BIN),
-    "uranium": Look("#c92f3c", _ROD),
-    "hybrid": Look("#5a4a52", _LUMP),
-    "none": Look("#2f8f46", LEAF),
+    "coal": IconStyle("#7d4f2a", _LUMP),
+    "oil": IconStyle("#23272d", _DROP),
+    "garbage": IconStyle("#c79a00", _BIN),
+    "uranium": IconStyle("#c92f3c", _ROD),
+    "hybrid": IconStyle("#5a4a52", _LUMP),
+    "none": IconStyle("#2f8f46", LEAF),
 }
 
 

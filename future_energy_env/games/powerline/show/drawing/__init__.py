@@ -1,1 +1,1 @@
-"""The game as a picture, and the part of that picture to which each action belongs."""
+"""The game as a picture. `scene.py` lays it out, and `choices.py` ties each action to a part."""

@@ -18,7 +18,7 @@ def island_part(seat: int) -> str:
 
 
 def draw_summary(canvas: Canvas, box: Box, player: dict[str, Any], is_blue: bool) -> None:
-    """All of it in one line, for a small panel."""
+    """Draw the holdings as one line of text, for a small panel."""
     words = [
         f"{'Blue tiles' if is_blue else 'Tiles'} {' '.join(map(str, player['worker_tiles']))}",
         counted(player["jokers"], "joker"),
@@ -95,5 +95,5 @@ def _draw_island(canvas: Canvas, box: Box, variant: Variant, player: dict[str, A
         canvas.text(box.x + 12, box.y + 58, words, 14, MUTED, width=box.width - 24)
         return
     for face, stack in enumerate(box.inset(8, 0).columns(NUM_FACES)):
-        icons.draw_die(canvas, stack.x + 11, box.y + 58, 18, face + 1, icons.Look(WHITE, INK))
+        icons.draw_die(canvas, stack.x + 11, box.y + 58, 18, face + 1, icons.IconStyle(WHITE, INK))
         canvas.text(stack.x + 23, box.y + 58, player["island"][face], 14, width=stack.width - 23)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from future_energy_env.drawing import INK, WHITE, Box, Canvas, disc
 
 
-class Look(NamedTuple):
+class IconStyle(NamedTuple):
     ground: str
     ink: str
     outline: str = ""
@@ -13,12 +13,12 @@ class Look(NamedTuple):
 
 # In the order of `Colour`.
 COLOURS = (
-    Look("#cf3a30", WHITE),
-    Look("#f6cf3c", INK),
-    Look("#2b6fc4", WHITE),
-    Look("#2e8b4f", WHITE),
-    Look(WHITE, INK),
-    Look("#23272b", WHITE),
+    IconStyle("#cf3a30", WHITE),
+    IconStyle("#f6cf3c", INK),
+    IconStyle("#2b6fc4", WHITE),
+    IconStyle("#2e8b4f", WHITE),
+    IconStyle(WHITE, INK),
+    IconStyle("#23272b", WHITE),
 )
 
 SUN = disc(0, 0, 5.5) + "".join(
@@ -37,12 +37,14 @@ SUN = disc(0, 0, 5.5) + "".join(
 )
 JOKER_INK = "#c98a06"
 ENERGIES = {
-    "wind": Look(
+    "wind": IconStyle(
         "#d9edf7", "#1c5873", "M0-3L-2-12H1.5ZM0-3L10 1L8 4ZM0-3L-8 4L-10 1ZM0-2L2 12H-2Z"
     ),
-    "hydro": Look("#bfd8f5", "#174a8c", "M0-12C3-6 8-1 8 4A8 8 0 0 1-8 4C-8-1-3-6 0-12Z"),
-    "solar": Look("#fdeab0", "#96620a", SUN),
-    "biogas": Look("#d3e8c2", "#2f6322", "M0-12C10-4 9 6 1 8V12H-1V8C-9 6-10-4 0-12ZM0-4L1 6H-1Z"),
+    "hydro": IconStyle("#bfd8f5", "#174a8c", "M0-12C3-6 8-1 8 4A8 8 0 0 1-8 4C-8-1-3-6 0-12Z"),
+    "solar": IconStyle("#fdeab0", "#96620a", SUN),
+    "biogas": IconStyle(
+        "#d3e8c2", "#2f6322", "M0-12C10-4 9 6 1 8V12H-1V8C-9 6-10-4 0-12ZM0-4L1 6H-1Z"
+    ),
 }
 BUILDINGS = {
     "none": "M-11 10V-2L-5-8L1-2V10ZM2.5 10V-5H11V10Z",
@@ -60,12 +62,14 @@ _PIPS = {
 }
 
 
-def draw_square(canvas: Canvas, x: float, y: float, size: float, look: Look, edge: str) -> None:
+def draw_square(
+    canvas: Canvas, x: float, y: float, size: float, look: IconStyle, edge: str
+) -> None:
     canvas.rect(square(x, y, size), look.ground, size / 5, stroke=edge)
     canvas.glyph(look.outline, x, y, size * 0.48, look.ink)
 
 
-def draw_die(canvas: Canvas, x: float, y: float, size: float, face: int, look: Look) -> None:
+def draw_die(canvas: Canvas, x: float, y: float, size: float, face: int, look: IconStyle) -> None:
     draw_square(canvas, x, y, size, look._replace(outline=_PIPS[face]), "#8b959d")
 
 

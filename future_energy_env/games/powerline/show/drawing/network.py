@@ -13,11 +13,11 @@ from future_energy_env.games.powerline.show.drawing.geometry import (
     NAME_SIZE,
     Geometry,
 )
-from future_energy_env.games.powerline.show.drawing.icons import Look
+from future_energy_env.games.powerline.show.drawing.icons import IconStyle
 from future_energy_env.games.powerline.show.narration import counted
 
-_EMPTY = Look(WHITE, MUTED)
-_NEXT = Look("#fff6d8", INK)
+_EMPTY = IconStyle(WHITE, MUTED)
+_NEXT = IconStyle("#fff6d8", INK)
 
 
 def section_part(seat: int, line: int, section: int) -> str:
@@ -39,7 +39,7 @@ def placed_workers(variant: Variant, player: dict[str, Any]) -> list[tuple[int, 
     ]
 
 
-class Network:
+class BoardDrawing:
     """Draws one seat's board from its entry in the visible position."""
 
     def __init__(
@@ -70,11 +70,11 @@ class Network:
 
     def _draw_sections(self, canvas: Canvas, line: int, is_clickable: bool) -> None:
         faces, points, size = self._faces[line], self._at.sections[line], self._at.square_size(line)
-        covers: dict[int, Look] = {}
+        covers: dict[int, IconStyle] = {}
         heads: dict[int, int] = {}
         for end in (line, line + MAX_LINES):
             order = list(range(len(faces)))[:: 1 if end == line else -1]
-            looks = [Look(self._colour, WHITE, BOLT)] * self._tokens[end] + [
+            looks = [IconStyle(self._colour, WHITE, BOLT)] * self._tokens[end] + [
                 icons.COLOURS[colour]._replace(outline=icons.WORKER)
                 for target, colour in self._workers
                 if target == end

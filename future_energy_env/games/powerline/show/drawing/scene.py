@@ -20,7 +20,7 @@ from future_energy_env.games.powerline.setup.variant import Variant
 from future_energy_env.games.powerline.show.drawing import icons
 from future_energy_env.games.powerline.show.drawing.geometry import Geometry
 from future_energy_env.games.powerline.show.drawing.holdings import draw_holdings, draw_summary
-from future_energy_env.games.powerline.show.drawing.network import Network, placed_workers
+from future_energy_env.games.powerline.show.drawing.network import BoardDrawing, placed_workers
 from future_energy_env.games.powerline.show.narration import TILE_SUBJECTS, counted
 
 _GAP = 10
@@ -81,7 +81,7 @@ class Scene:
         for colour, place in zip(Colour, box.inset(42, 0).columns(NUM_WORKERS), strict=True):
             x, look, face = place.centre[0], icons.COLOURS[colour], seen["dice"][colour.label]
             if any(placed == colour for _, placed in workers):
-                look = icons.Look(mix(look.ground, WHITE, 0.7), MUTED)
+                look = icons.IconStyle(mix(look.ground, WHITE, 0.7), MUTED)
             icons.draw_die(canvas, x, y, 52, face, look)
             tip = f"The {colour.label} die shows {face}"
             canvas.box_part(die_part(colour), icons.square(x, y, 58), tip)
@@ -130,7 +130,7 @@ class Scene:
         area = inner._replace(height=foot.y - inner.y)
         if area not in self._geometries:
             self._geometries[area] = Geometry(variant, area)
-        Network(variant, self._geometries[area], seat, player).draw(canvas, is_focus)
+        BoardDrawing(variant, self._geometries[area], seat, player).draw(canvas, is_focus)
         if is_large:
             draw_holdings(canvas, foot, variant, seat, player, is_focus)
         else:

@@ -5,17 +5,9 @@ The weights were fitted by least squares to greedy's final scores in solo games.
 
 import math
 
-from future_energy_agents.greedy.powerline.chances import all_finished, chance, share_until
-from future_energy_env.compiled import (
-    NOBODY,
-    Floats,
-    bit,
-    has,
-    members,
-    rule,
-    scratch_floats,
-)
-from future_energy_env.games.powerline.engine.outlook import planned_cities, workers_to_come
+from future_energy_agents.greedy.powerline.chances import all_finished, share_until, sigmoid
+from future_energy_env.compiled import NOBODY, Floats, bit, has, members, rule, scratch_floats
+from future_energy_env.games.powerline.engine.estimates import planned_cities, workers_to_come
 from future_energy_env.games.powerline.engine.planning import jokers_left, sections_left
 from future_energy_env.games.powerline.engine.records import Position, Rules
 from future_energy_env.games.powerline.engine.scoring import (
@@ -33,13 +25,14 @@ from future_energy_env.games.powerline.engine.terms import (
     Tile,
 )
 
-# A line gets this far, in sections, for each worker to come and each joker.
+# How many sections a line is expected to advance, for each worker to come and each joker.
 PACE = 0.146
 JOKER_PACE = 0.08
 HEAD_START = 0.69
-DOUBT = 0.74
+UNCERTAINTY = 0.74
 UNTOUCHED_DELAY = 1.8
 
+# The weight of each term in the expected score.
 CITY = 1.54
 CITY_EXTRA = -3.14
 STATION = 1.53
@@ -58,18 +51,19 @@ _ISLAND_SHARE = 0.1  # of the workers to come
 
 @rule
 def line_chances(rules: Rules, state: Position, seat: int, workers: float, chances: Floats) -> None:
+    """Write each line's chance of being finished with that many more workers."""
     jokers = jokers_left(state, seat)
     reach = PACE * workers + JOKER_PACE * jokers + HEAD_START
-    sharpness = 1 / (DOUBT * math.sqrt(workers + 0.5))
+    sharpness = 1 / (UNCERTAINTY * math.sqrt(workers + 0.5))
     for line in members(rules.lines):
         left = sections_left(rules, state, seat, line)
         lead = reach - left - UNTOUCHED_DELAY * has(state.untouched[seat], line)
-        chances[line] = 1.0 if left == 0 else chance(lead * sharpness) * (left <= workers)
+        chances[line] = 1.0 if left == 0 else sigmoid(lead * sharpness) * (left <= workers)
 
 
 @rule
 def planned_count(rules: Rules, state: Position, seat: int, tile: int, workers: float) -> float:
-    """The expected count, so many workers from now, of a tile that counts no city or station."""
+    """The expected count after that many more workers, for a tile not about the network."""
     counted = tile_count(rules, state, seat, tile)
     if tile == Tile.JOKERS:
         lone = state.chart[seat, 1] * rules.jokers.lone_worker

@@ -1,4 +1,4 @@
-"""For a reader with no box: the rules with this variant's numbers, and the table's small print."""
+"""The rules in prose with this variant's numbers, as a language model's prompt needs them."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from future_energy_env.games.power_grid.setup.components import FUELS
 from future_energy_env.games.power_grid.setup.variant import Variant
 from future_energy_env.io.per_seat import amounts
 
-# By the value in force of each option on which the rule sets differ.
+# The wording for each value of the options on which the two rule sets differ.
 _READINGS = {
     "winner": {
         "powered": "Whoever can then power most cities wins, then most money, then most cities.",
@@ -140,7 +140,7 @@ def _lists(variant: Variant) -> str:
 
 
 def table_notes(seen: dict[str, Any]) -> list[str]:
-    """`seen` is a visible position."""
+    """Facts that the position's text leaves out. `seen` comes from `visible_position`."""
     auction, depth = seen["auction"], seen["step3_depth"]
     is_auction = seen["phase"] in ("offer", "bid", "raise", "scrap", "discard")
     facts = {

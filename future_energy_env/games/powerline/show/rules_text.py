@@ -1,4 +1,4 @@
-"""For a reader with no box: the rules with this variant's numbers."""
+"""The rules in prose with this variant's numbers, as a language model's prompt needs them."""
 
 from future_energy_env.core.text import commas
 from future_energy_env.games.powerline.engine.terms import Colour

@@ -1,4 +1,4 @@
-"""For a reader with no box: the rules with this variant's numbers, and the table's small print."""
+"""The rules in prose with this variant's numbers, as a language model's prompt needs them."""
 
 from typing import Any
 
@@ -153,7 +153,7 @@ def _cards(variant: Variant) -> str:
 
 
 def table_notes(variant: Variant, seen: dict[str, Any]) -> list[str]:
-    """`seen` is a visible position."""
+    """Facts that the position's text leaves out. `seen` comes from `visible_position`."""
     pending = seen["pending"]
     turn = {
         "planning actions taken": commas(pending["plans_taken"]),

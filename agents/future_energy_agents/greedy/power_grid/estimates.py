@@ -13,14 +13,14 @@ from future_energy_env.games.power_grid.engine.terms import (
     Phase,
 )
 
-LOOKAHEAD = 8  # cities
+LOOKAHEAD = 8  # the most cities that a player is expected to build in one round
 IMPOSSIBLE = 1 << 40
-_CHAINING = 0.2  # of a connection's cost, saved by the cities built before it
+_CHAINING = 0.2  # the share of a connection's cost that the cities built before it save
 
 
 @rule
 def is_done_with(state: Position, player: int, phase: int) -> bool:
-    """In this round."""
+    """Whether the player has finished that phase of this round."""
     return state.phase > phase or (state.phase == phase and not has(state.waiting, player))
 
 
@@ -66,8 +66,8 @@ def reachable_cities(rules: Rules, state: Position, player: int) -> int:
 
 
 @rule
-def shopping(rules: Rules, state: Position, plants: int, tokens: Ints) -> int:
-    """Write what the player to move must buy to run the plants. Returns its cost."""
+def fuel_to_buy(rules: Rules, state: Position, plants: int, tokens: Ints) -> int:
+    """Write the tokens that the player to move must buy to run these plants. Returns their cost."""
     for kind in range(PLANT_KINDS):
         tokens[kind] = -state.fuel[state.player, kind] if kind < NUM_FUELS else 0
     for plant in members(plants):

@@ -1,6 +1,6 @@
-"""What a player works out at a glance: how the dice fit, and what each line would bring.
+"""Quick estimates of how the dice fit and what each line would bring.
 
-No rule depends on this file. It serves observations and agents.
+Observations and agents use them. No rule depends on this file.
 """
 
 import numpy as np
@@ -24,12 +24,13 @@ _TALLY_BITS = 4
 
 @rule
 def one_on(line: int) -> int:
-    """A tally holds a small count for each line in one number, so it needs no array."""
+    """A count of one for this line. Counts for all lines are packed in one integer, 4 bits each."""
     return bit(_TALLY_BITS * line)
 
 
 @rule
 def counted_on(tally: int, line: int) -> int:
+    """The line's count in such an integer."""
     return tally >> (_TALLY_BITS * line) & all_below(_TALLY_BITS)
 
 
@@ -50,7 +51,10 @@ def workers_to_come(state: Position, seat: int) -> int:
 
 @rule
 def station_prospects(rules: Rules, line: int, complete: int) -> tuple[int, float]:
-    """The station points that completing the line wins at once, and its fair share of them all."""
+    """The station points that completing the line wins at once, and its share of both stations'.
+
+    A station's points are shared equally among its incomplete lines.
+    """
     at_once, share = 0, 0.0
     for end in (line, far_end(line)):
         station = rules.station_at[end]
@@ -61,11 +65,14 @@ def station_prospects(rules: Rules, line: int, complete: int) -> tuple[int, floa
 
 
 @rule
-def misfits(rules: Rules, state: Position, seat: int, start: int, first: int, limit: int) -> int:
-    """The workers, as a set of places in the plan, for which no line under way has a section.
+def unmatched_workers(
+    rules: Rules, state: Position, seat: int, start: int, first: int, limit: int
+) -> int:
+    """The set of later workers, by place in the plan, that no line under way has a section for.
 
     The next worker goes to `first`: an end, the island, or NONE for wherever it fits. Each later
-    one takes a matching section, by choice on a line that the plan uses, within `limit` lines.
+    one takes a matching section, preferably on a line that the plan already uses, up to `limit`
+    lines.
     """
     board, offers, heading = state.board[seat], state.offers[seat], state.heading[seat]
     used, worker = state.plan_lines[seat], state.placed[seat]
@@ -95,8 +102,8 @@ def misfits(rules: Rules, state: Position, seat: int, start: int, first: int, li
 
 
 @rule
-def crew_sizes(state: Position, seat: int) -> int:
-    """The set of columns with a tile left that more workers would reach."""
+def plan_sizes(state: Position, seat: int) -> int:
+    """The set of plan sizes, above the workers placed so far, that still have a worker tile."""
     columns = 0
     for column in range(1, NUM_WORKERS + 1):
         columns |= only_if(state.chart[seat, column] > 0, bit(column))
@@ -104,7 +111,7 @@ def crew_sizes(state: Position, seat: int) -> int:
 
 
 @rule
-def largest_crew(columns: int, missed: int) -> int:
-    """The highest of these columns that is reached before any of the missed workers, or 0."""
+def largest_plan(columns: int, missed: int) -> int:
+    """The largest of these plan sizes that includes none of the missed workers, or 0."""
     first_miss = lowest(missed | bit(NUM_WORKERS))
     return int(_HIGHEST[columns & all_below(first_miss + 1)])

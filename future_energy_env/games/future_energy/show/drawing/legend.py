@@ -1,10 +1,10 @@
-"""What each icon means, in a few words."""
+"""The legend: what each icon means, in a few words."""
 
 from functools import partial
 
-from future_energy_env.drawing import CARD, MUTED, Box, Canvas, Icon
+from future_energy_env.drawing import CARD, MUTED, Box, Canvas, LegendEntry
 from future_energy_env.games.future_energy.setup.variant import Variant
-from future_energy_env.games.future_energy.show.drawing.icons import (
+from future_energy_env.games.future_energy.show.drawing.pieces import (
     OCTAGON,
     TILES,
     draw_helmet,
@@ -12,7 +12,7 @@ from future_energy_env.games.future_energy.show.drawing.icons import (
     draw_tile,
 )
 
-KEY_HEIGHT = 124
+LEGEND_HEIGHT = 124
 _ROWS = 4
 
 
@@ -29,7 +29,7 @@ def tile_action(variant: Variant, tile: str) -> str:
     }[tile]
 
 
-def icons(variant: Variant) -> list[Icon]:
+def legend(variant: Variant) -> list[LegendEntry]:
     holdings = {
         "line": "Lines in the supply",
         "certificate": "CO₂ certificates, and their worth if you may know it",
@@ -42,17 +42,24 @@ def icons(variant: Variant) -> list[Icon]:
     tile = partial(draw_tile, x=0, y=0, side=26)
     return [
         *(
-            Icon(f"{t.capitalize()}: {tile_action(variant, t)}", partial(tile, tile=t))
+            LegendEntry(f"{t.capitalize()}: {tile_action(variant, t)}", partial(tile, tile=t))
             for t in TILES
         ),
-        Icon("Faded on a contract: no plant waits there", partial(tile, tile="gas", faded=True)),
-        Icon("The crew", partial(draw_helmet, x=0, y=0)),
-        Icon("The start", lambda canvas: canvas.glyph(OCTAGON, 0, 0, 13, CARD, stroke=MUTED)),
-        *(Icon(label, partial(draw_holding, icon=i, x=0, y=0)) for i, label in holdings.items()),
+        LegendEntry(
+            "Faded on a contract: no plant waits there", partial(tile, tile="gas", faded=True)
+        ),
+        LegendEntry("The crew", partial(draw_helmet, x=0, y=0)),
+        LegendEntry(
+            "The start", lambda canvas: canvas.glyph(OCTAGON, 0, 0, 13, CARD, stroke=MUTED)
+        ),
+        *(
+            LegendEntry(label, partial(draw_holding, icon=i, x=0, y=0))
+            for i, label in holdings.items()
+        ),
     ]
 
 
-def draw_key(canvas: Canvas, variant: Variant, box: Box) -> None:
+def draw_legend(canvas: Canvas, variant: Variant, box: Box) -> None:
     canvas.panel(box)
     cells = [cell for column in box.inset(10, 6).columns(2, 8) for cell in column.rows(_ROWS)]
     for tile, cell in zip(TILES, cells, strict=False):
