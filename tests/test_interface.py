@@ -39,7 +39,7 @@ INTERNAL = set(
     append_rules each_stage preload reward_unit rules_read score_legal variant_options
     kinds_since moves_since observation_with_mask remember sample_with_history seen_events
     as_states collect end_causes from_message repeated tiebreaks to_message with_player
-    Game.engine Game.rules States.forfeiter States.score_items
+    States.forfeiter States.score_items
     """.split()  # noqa: SIM905
 )
 

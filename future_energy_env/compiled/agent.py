@@ -20,7 +20,7 @@ from future_energy_env.core.threads import Pace
 from future_energy_env.io.checks import Numbers
 
 
-def link_policy(engine: Engine, name: str, policy: Unit, sources: object = ()) -> Unit:
+def link_policy(engine: Engine, name: str, policy: Unit) -> Unit:
     """The kernels that run a unit's `choose`."""
     bindings = {"game": engine.decisions, "policy": policy.linked()}
     return engine.unit(f"{TEMPLATES}.policy_kernels", name, bindings=bindings)

@@ -124,7 +124,7 @@ class CompiledBackend(Backend):
         return position
 
     def player(self, position: PositionArray) -> int:
-        return position["player"].item()
+        return int(position["player"].item())
 
     def legal(self, position: PositionArray) -> list[int]:
         actions = self._buffers.actions
@@ -158,7 +158,7 @@ class CompiledBackend(Backend):
         return tiebreaks
 
     def round(self, position: PositionArray) -> int:
-        return position["round"].item()
+        return int(position["round"].item())
 
     def forfeit(self, position: PositionArray) -> None:
         self.play_rows(position, _FIRST_ROW, np.full(1, NONE))
@@ -169,7 +169,7 @@ class CompiledBackend(Backend):
         position["forfeiter"] = seats[0]
 
     def forfeiter(self, position: PositionArray) -> int:
-        return position["forfeiter"].item()
+        return int(position["forfeiter"].item())
 
     def save(self, position: PositionArray) -> dict[str, Any]:
         forfeiter = self.forfeiter(position)
@@ -249,7 +249,7 @@ class CompiledBackend(Backend):
         self._result_rows(positions, _REWARD_CODES[reward], self.max_score, *out)
         return out
 
-    def play_deals(self, *arrays: Any) -> None:  # type: ignore[override]
+    def play_deals(self, *arrays: Any) -> None:
         self.engine.kernels.play_deals(self.rules, self.blank(1), *arrays)
 
     def step_batch(

@@ -2,20 +2,13 @@
 
 import functools
 import importlib
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 from types import ModuleType
 
 from future_energy_env.compiled import record_dtype
 from future_energy_env.compiled.jit.unit import Unit
 
 TEMPLATES = f"{__package__}.templates"
-
-
-def source_of(module: ModuleType) -> Path:
-    """A module's file, or a package's folder."""
-    path = Path(module.__file__ or "")
-    return path.parent if path.name == "__init__.py" else path
 
 
 class Engine:
@@ -31,7 +24,6 @@ class Engine:
         self,
         template: str,
         policy: str | None = None,
-        sources: Iterable[Path] = (),
         bindings: Mapping[str, object] | None = None,
     ) -> Unit:
         """Kernels over this game's records; see `Unit`."""

@@ -103,9 +103,3 @@ class SlowToLoad(ABC):
     @abstractmethod
     def preload(self, game: Any) -> None:
         """May raise `InputError` for a game that it does not suit."""
-
-
-def __getattr__(name: str) -> Any:  # TEMPORARY
-    if name not in ("CompiledAgent", "link_policy"):
-        raise AttributeError(name)
-    return getattr(__import__("future_energy_env.compiled.agent", fromlist=[name]), name)

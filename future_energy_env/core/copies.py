@@ -1,9 +1,12 @@
 """One agent object in several seats: who has the object itself, and how the others get copies."""
 
+import contextlib
 import copy
+import functools
 import sys
 import types
 import weakref
+from collections import OrderedDict
 from collections.abc import Collection, Iterator
 from typing import Any, Self
 
@@ -25,7 +28,7 @@ _SHARED = {
 _NETWORK, _TENSOR = ("torch", "Module"), ("torch", "Tensor")
 _TRAINER = ("stable_baselines3", "BaseAlgorithm")
 _PLAIN = (str, bytes, int, float, types.NoneType, np.ndarray, np.generic, np.random.Generator)
-_CODE = (type, types.FunctionType, types.BuiltinFunctionType)
+_CODE = (type, types.BuiltinFunctionType)
 
 
 class Claim(weakref.ref[Agent]):
@@ -65,7 +68,39 @@ def copy_agent(agent: Agent) -> Agent:
     memo: dict[int, Any] = {}
     seen: dict[int, Any] = {}  # keeps what `memo` names alive, or another object could take its id
     _fill_memo(agent, memo, seen)
-    return copy.deepcopy(agent, memo)
+    closures = [each for each in seen.values() if isinstance(each, types.FunctionType)]
+    cells = [pair for function in closures for pair in _copy_closure(function, memo)]
+    copied = copy.deepcopy(agent, memo)
+    for old, new in cells:
+        new.cell_contents = copy.deepcopy(old.cell_contents, memo)
+    return copied
+
+
+def _captured(function: types.FunctionType) -> Iterator[tuple[types.CellType, Any]]:
+    """The variables of a closure that hold an agent or a network."""
+    for cell in function.__closure__ or ():
+        with contextlib.suppress(ValueError):  # the variable is not set
+            value = cell.cell_contents
+            if isinstance(value, Agent) or not _classes_of(value).isdisjoint([_NETWORK, _TRAINER]):
+                yield cell, value
+
+
+def _copy_closure(
+    function: types.FunctionType, memo: dict[int, Any]
+) -> list[tuple[types.CellType, types.CellType]]:
+    """`deepcopy` shares functions, so `lambda x: net(x)` would play with another seat's network.
+
+    Returns each captured variable with its replacement, which is still to be filled.
+    """
+    pairs = [(cell, types.CellType()) for cell, _ in _captured(function)]
+    new = {id(old): cell for old, cell in pairs}
+    closure = tuple(new.get(id(cell), cell) for cell in function.__closure__ or ())
+    twin = types.FunctionType(
+        function.__code__, function.__globals__, None, function.__defaults__, closure
+    )
+    twin.__kwdefaults__ = function.__kwdefaults__
+    memo[id(function)] = functools.update_wrapper(twin, function)
+    return pairs
 
 
 def parts_of(thing: Any) -> list[Any]:
@@ -91,6 +126,13 @@ def _fill_memo(thing: Any, memo: dict[int, Any], seen: dict[int, Any]) -> bool:
     Returns whether the thing holds something that cannot be copied.
     """
     if isinstance(thing, _PLAIN + _CODE) or id(thing) in seen:
+        return False
+    if isinstance(thing, types.FunctionType):
+        for _, value in _captured(thing):
+            seen[id(thing)] = thing
+            _fill_memo(value, memo, seen)
+        return False
+    if type(thing) in (dict, OrderedDict, set) and not thing:  # each layer of a network has many
         return False
     seen[id(thing)] = thing
     classes = set() if isinstance(thing, Agent) else _classes_of(thing)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from future_energy_env.core.backend import Results
 from future_energy_env.core.state import State
 
 FORFEITED_STATE_FORMAT = 3  # adds the key "disqualified". Other states are still saved as 2.
@@ -32,8 +33,12 @@ class Adjudged(State):
     def end_cause(self) -> str | None:
         return self._played.end_cause
 
-    def winners(self) -> list[int]:
-        return [seat for seat in super().winners() if seat not in self._forfeiters]
+    def results(self, reward: str | None = None) -> Results:
+        results = super().results(reward)
+        results.winners[:, self._forfeiters] = False
+        if not results.winners.any():  # everybody forfeited
+            results.payoffs[:] = 0
+        return results
 
     def score_items(self) -> list[dict[str, int]]:
         seats = zip(self._played.score_items(), self.scores(), self._played.scores(), strict=True)

@@ -69,14 +69,6 @@ class Game(GameDefinition):
     ) -> NDArray[np.int32]:
         return play_states(states, agent, seeds, decisions)
 
-    @functools.cached_property
-    def engine(self) -> Any:  # TEMPORARY
-        return self.backend.engine  # type: ignore[attr-defined]
-
-    @functools.cached_property
-    def rules(self) -> Any:  # TEMPORARY
-        return self.backend.rules  # type: ignore[attr-defined]
-
     def __reduce__(self) -> tuple[Any, ...]:
         ruleset = self.ruleset
         if not type(ruleset).__module__.startswith(BUILT_IN_GAMES):  # so it has no name to load by

@@ -158,9 +158,3 @@ class Ruleset(ABC):
     def balance_hooks(self) -> BalanceHooks:
         """What tournaments and balance experiments watch, beyond scores and kinds of action."""
         return BalanceHooks()
-
-
-def __getattr__(name: str) -> Any:  # TEMPORARY
-    if name not in ("fields", "set_of", "PositionArray"):
-        raise AttributeError(name)
-    return getattr(__import__("future_energy_env.compiled.ruleset", fromlist=[name]), name)

@@ -26,10 +26,6 @@ _EVENT_BYTES = 4 * len(RawEvent._fields)
 _FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.int8)
 
 
-def results_of(game: Any, positions: Any, reward: str | None = None) -> Results:  # TEMPORARY
-    return game.backend.results(positions, reward or game.reward)  # type: ignore[no-any-return]
-
-
 class State:
     """Made by `Game.new_state`. It knows everything, so give an agent `view(player)` instead.
 
@@ -50,7 +46,7 @@ class State:
         self.position = position  # only the game's backend and ruleset can read it
         self._backend: Backend = game.backend
         self._num_actions: int = game.num_actions
-        self._player = self._backend.player(position)
+        self._player: int = self._backend.player(position)
         self._events = bytearray(events)  # packed
         self._parsed: list[RawEvent] = []  # the first of them, unpacked when they were needed
 

@@ -188,6 +188,6 @@ class AecEnv(AECEnv):  # type: ignore[misc]
         return fields
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
-        vars(self).update(fields, _renderer=Renderer(fields["render_mode"]))
-        for agent in vars(self).pop("_quiet", ()):
+        self.__dict__.update(fields, _renderer=Renderer(fields["render_mode"]))
+        for agent in self.__dict__.pop("_quiet", ()):
             self.infos[agent] = _QuietInfo(self.infos[agent])

@@ -167,6 +167,18 @@ def test_each_seat_has_a_recurrent_network_of_its_own():
     assert len({id(seated.net[0].weight_hh) for seated, _ in STARTS}) == 1
 
 
+def test_a_network_in_a_closure_is_each_seats_own():
+    import torch
+
+    agent, net, log = Keeper(), torch.nn.Linear(1, 1), []
+    agent.parts = lambda: (agent, net, log)
+    twin = copy_agent(agent)
+    its_agent, its_net, its_log = twin.parts()
+    assert its_agent is twin and its_log is log
+    assert its_net is not net and its_net.weight is net.weight
+    assert agent.parts()[:2] == (agent, net)
+
+
 def test_a_copied_environment_gives_each_game_an_agent_of_its_own():
     envs = SeatVectorEnv(fe.load_game("power_grid", num_players=2, max_rounds=2), 2, Keeper())
     envs.reset(seed=0)

@@ -117,6 +117,7 @@ def test_the_end_of_a_record_with_forfeits_keeps_them(name, seats, tmp_path):
     ended.save(tmp_path / "state.json")
     loaded = fe.load_state(tmp_path / "state.json")
     assert facts(loaded) == facts(ended)
+    assert all(loaded.payoffs()[seat] <= 0 for seat in seats)
     assert loaded.end_cause == state.end_cause and not set(loaded.winners()) & set(seats)
 
 

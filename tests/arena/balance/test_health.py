@@ -50,9 +50,9 @@ def test_the_health_figures_are_those_of_the_replayed_records(health):
 
 
 def scores_if_it_ended(state):
-    final = state.game.engine.queries.final_points
+    final = state.game.backend.engine.queries.final_points
     return [
-        points + sum(final(state.game.rules, state.position, seat))
+        points + sum(final(state.game.backend.rules, state.position, seat))
         for seat, points in enumerate(state.scores())
     ]
 
