@@ -15,6 +15,8 @@ Redescribe = Callable[[Mapping[str, Any]], dict[str, Any]]
 
 # This release plays the same games from the same seeds as these did, so it may add to their runs.
 _RELEASES_WITH_THE_SAME_GAMES = ("0.2.0",)
+# Earlier releases did not note whether a seed was given. One that they drew has 63 random bits.
+_LEAST_DRAWN = 2**32
 
 
 def completed_run(run: Mapping[str, Any]) -> dict[str, Any]:
@@ -25,7 +27,7 @@ def completed_run(run: Mapping[str, Any]) -> dict[str, Any]:
         "left_out": [],
         "field": list(range(len(entrants))),
         "versions": list(entrants.items()),
-        "seed_is_secret": run["kind"] == "tournament",  # it may be, so it is kept so
+        "seed_is_secret": run["kind"] == "tournament" and run["settings"]["seed"] >= _LEAST_DRAWN,
     }
     return {**defaults, **run}
 

@@ -68,7 +68,7 @@ def _faults(counted: Sequence[StoredFault], uncounted: Sequence[StoredFault]) ->
     """The first list adds up to the figure "Forfeits". The other may still help to mend the bot."""
     sections = [Section("Each fault", [_fault_table(counted)])] if counted else []
     if uncounted:
-        why = "A rival in these games was withdrawn or replaced, so they are in no figure."
+        why = "The field has changed since these games, so they are in no figure."
         sections.append(
             Section("Faults in games that no longer count", [why, _fault_table(uncounted)])
         )

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from future_energy_env.arena.runs.reports import words
 from future_energy_env.arena.runs.reports.document import Cell, DataTable, Report, Section
-from future_energy_env.arena.runs.reports.words import cell, game_number
+from future_energy_env.arena.runs.reports.words import cell, counted, game_number, joined
 from future_energy_env.arena.runs.storage.reader import StoredEntrant, StoredRun
 from future_energy_env.arena.tournament import leaderboard
 from future_energy_env.arena.tournament.counted_games import CountedGames, DealChunk
@@ -214,13 +214,17 @@ def entrant_report(
         own.name,
         f"Place {place + 1} of {len(field):,}, by {words.spaced(standings.ordered_by)}.",
     ]
-    if len(field) > 1:
-        answer.append(
-            f"It is clearly ahead of {len(ahead_of):,}, and clearly behind {len(behind):,}."
-        )
+    forfeits = [found for found in standings.forfeits if found.entrant == own.name]
+    if forfeits:
+        causes = (f"{words.fault(each.kind)} {counted(each.count, 'time')}" for each in forfeits)
+        answer.append(f"It {joined(causes)} in {counted(own.games, 'game')}.")
+    answer += [f"It is clearly stronger than {joined(ahead_of)}."] if ahead_of else []
+    answer += [f"It is clearly weaker than {joined(behind)}."] if behind else []
+    if len(field) > 1 and not (ahead_of or behind):
+        answer.append("These games do not show it to be stronger or weaker than any rival.")
     figures = [[each.heading, each.cell(own, standings)] for each in leaderboard.columns(standings)]
     sections = [Section("Figures", [DataTable([], figures)])]
-    if forfeits := [found for found in standings.forfeits if found.entrant == own.name]:
+    if forfeits:
         rows = [[words.capital(words.fault(each.kind)), f"{each.count:,}"] for each in forfeits]
         sections.append(Section("Forfeits", [words.FORFEIT_RULE, DataTable([], rows)]))
     verdicts = dict.fromkeys(ahead_of, "clearly weaker") | dict.fromkeys(behind, "clearly stronger")
@@ -237,6 +241,6 @@ def entrant_report(
         for rank, other in enumerate(field, 1)
         if (share := shares.get(other.name))
     ]
-    table = DataTable(["Rival", "Finished ahead of it"], rivals)
+    table = DataTable(["Rival", "How often it finished ahead of that rival"], rivals)
     sections += [*more, *([Section("Head to head", [table])] if rivals else [])]
     return Report(f"{run.title} tournament", answer, words.scope(run, standings.games), sections)

@@ -110,6 +110,7 @@ def test_feedback_has_an_entrants_own_faults_logs_and_games_and_nobody_elses(res
     chatty, seed = text_in(folder / "chatty"), str(results.stored.settings["seed"])
     assert quitter.count("quitter's diary") == 6 and "RuntimeError: quitter's secret" in quitter
     assert chatty.count("chatty's diary") == 6 and "Place " in chatty
+    assert "It crashed 6 times in 6 games." in quitter
     assert "chatty's" not in quitter and not re.search("quitter|organiser|Assertion", chatty)
     assert seed not in text_in(folder)
     (replay,) = folder.glob("flaky/game-*.html")
