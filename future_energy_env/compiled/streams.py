@@ -8,7 +8,6 @@ from future_energy_env.compiled.jit.declare import Ints, rule
 from future_energy_env.core import splitmix
 from future_energy_env.core.splitmix import STRIDE
 
-NEXT_DEAL_CHILD = splitmix.NEXT_DEAL_CHILD
 mix, derive, fraction = rule(splitmix.mix), rule(splitmix.derive), rule(splitmix.fraction)
 
 

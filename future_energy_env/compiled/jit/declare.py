@@ -15,8 +15,8 @@ Row = TypeVar("Row", covariant=True)
 
 INTERPRETED = bool(config.DISABLE_JIT)
 
-# `_nrt` is a private option. Without reference counting nothing can allocate, and reading a
-# record's array fields is free.
+# `_nrt` is a private option. Without reference counting nothing can allocate, so a start need not
+# build Numba's memory manager (see `cache._load`), and reading a record's array fields is free.
 COMPILE_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 RULE_OPTIONS = {**COMPILE_OPTIONS, "forceinline": True, "pipeline_class": RulePipeline}
 

@@ -1,4 +1,4 @@
-"""Compiling a template's kernels for one game or policy, under names of their own."""
+"""Compiling a template's kernels for one game or agent, and linking them to other such units."""
 
 import contextlib
 import functools
@@ -7,8 +7,7 @@ import os
 import subprocess
 import sys
 import types
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from pathlib import Path
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, get_args, get_type_hints
 
 import llvmlite.binding
@@ -32,7 +31,7 @@ class Unit:
     """A fresh copy of a template module. Each `@kernel` is an attribute, compiled at first use.
 
     Args:
-        owner: The game, or game and policy, as `future_energy_v0.greedy`.
+        owner: The game, or game and agent, as `future_energy_v0.greedy`.
         template: The name of the module to copy.
         records: The dtypes that the kernels' annotations name.
         bindings: Globals of the copy: modules of rules, or other units' `linked()`.
@@ -43,7 +42,6 @@ class Unit:
         owner: str,
         template: str,
         records: Mapping[str, np.dtype[Any]],
-        sources: Iterable[Path] = (),
         bindings: Mapping[str, object] | None = None,
     ) -> None:
         spec = importlib.util.find_spec(template)
@@ -90,9 +88,10 @@ class Unit:
 
     @functools.cached_property
     def unchecked(self) -> Any:
-        """The kernels without Numba's look at their arguments, which can take longer than they do.
+        """The kernels without Numba's dispatch on the types of their arguments.
 
-        Only for arrays that the caller has made itself: a wrong one would be read as it lies.
+        Only for arrays that the caller has made itself: one of the wrong type would be misread.
+        With the dispatch, an AEC loop takes 15% longer and a `State` loop 23%.
         """
         return self if INTERPRETED else _Unchecked(self)
 
@@ -101,9 +100,9 @@ class Unit:
 
     @contextlib.contextmanager
     def helped_by(self, code: str) -> Iterator[None]:
-        """If nothing of it is cached, run Python code that compiles some of it on another core.
+        """If none of this unit is cached, run `code` in a second process to compile part of it.
 
-        Nothing depends on that process: what it leaves undone is compiled here.
+        That only saves time: whatever the process leaves undone is compiled here.
         """
         cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
         with contextlib.ExitStack() as stack:
@@ -121,9 +120,10 @@ class Unit:
             yield
 
     def linked(self) -> types.ModuleType:
-        """All the kernels, for other units to call by symbol.
+        """A module of all the kernels, which other units' compiled code can call by symbol.
 
-        A direct call would have Numba optimise the whole game again inside every caller.
+        Calling them as Numba does would copy the game into every caller, and would need the LLVM IR
+        that the cache leaves out.
         """
         if self._linked is None:
             linked = types.ModuleType(f"{self._module.__name__}_linked")
@@ -145,6 +145,7 @@ class _Unchecked:
 
 
 def _link(dispatcher: Any, symbol: str) -> Callable[..., Any]:
+    """A function that compiled code calls as the kernel's machine code, without inlining it."""
     (result,) = dispatcher.overloads.values()
     address = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
     llvmlite.binding.add_symbol(symbol, address)

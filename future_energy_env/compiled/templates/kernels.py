@@ -46,7 +46,8 @@ from future_energy_env.compiled.signatures import (
     RulesArray,
     Streams,
 )
-from future_energy_env.compiled.streams import NEXT_DEAL_CHILD, derive
+from future_energy_env.compiled.streams import derive
+from future_energy_env.core.splitmix import NEXT_DEAL_CHILD
 
 engine: Any
 game: Any
