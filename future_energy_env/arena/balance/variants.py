@@ -131,7 +131,8 @@ def refuse_if_unused(
     game: Game, key: str, values: Sequence[Any], others: Mapping[str, Sequence[Any]]
 ) -> None:
     """Refuse values that touch only what is out of play, whichever of `others` they go with."""
-    refusal = None
+    # The unchanged game may lack what another file adds, so there --set would not do.
+    refusal, flag = None, "--vary" if fold(key) == COMPONENTS else "--set"
     for context in itertools.islice(combinations(others), MAX_VARIANTS):
         for value in values:
             try:
@@ -144,7 +145,7 @@ def refuse_if_unused(
             for unused, setting in unused_changes(before, after).items():
                 refusal = OptionError(
                     f"{key}={show_value(value):.80} changes nothing in play: {unused} is used only "
-                    f"with {setting}. Add that to --vary, or to --set"
+                    f"with {setting}. Add that with {flag}"
                 )
     if refusal:
         raise refusal

@@ -12,7 +12,7 @@ from tests.arena.helpers import query, short_game
 
 @pytest.fixture(scope="module")
 def varied(tmp_path_factory):
-    vary = {"given_tiles": [{"3": "investor"}], "max_rounds": [4, 5], "points.regions.4": [16]}
+    vary = {"given_tiles": [{"3": "investor"}], "max_rounds": [4, 5], "limits.oil_extras": [3]}
     return run_balance(
         short_game(max_rounds=4),
         vary=vary | {"prices.one_line": [4]},
@@ -41,7 +41,8 @@ def test_a_planted_advantage_and_a_longer_game_are_found(varied):
 
 def test_a_change_that_does_little_is_negligible_and_an_open_question_says_what_it_needs(varied):
     effects = varied.findings.effects
-    assert {e.verdict for e in effects if e.change == "points.regions.4=16"} == {"negligible"}
+    little = [e for e in effects if (e.change, e.agent) == ("limits.oil_extras=3", "greedy")]
+    assert {e.verdict for e in little} == {"negligible"}
     unsettled = [e for e in effects if e.verdict == "inconclusive"]
     assert unsettled
     assert all(e.deals_needed > e.effect.deals for e in unsettled)

@@ -13,7 +13,7 @@ from tests.arena.helpers import short_game, stored_games
 
 
 def test_agents_that_agree_on_an_effect_but_not_on_the_game_are_not_said_to_agree(tmp_path):
-    asked = {"vary": {"points.regions.4": [16]}, "strong": "random", "deals": 60}
+    asked = {"vary": {"limits.oil_extras": [3]}, "strong": "random", "deals": 60}
     results = run_balance(short_game(), out=tmp_path, **asked)
     assert results.findings.disagreements == []
     assert "In the unchanged game, random differs from greedy in " in results.answer

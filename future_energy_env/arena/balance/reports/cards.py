@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Sequence
 
 from future_energy_env.arena.balance.cards import NO_PEERS, CardFindings, CardResult, Suggestion
-from future_energy_env.arena.balance.effects import NOT_MEASURED
+from future_energy_env.arena.balance.effects import LEAST_SHARE_ACTED, NOT_MEASURED
 from future_energy_env.arena.balance.outliers import CLEARED_WITHIN, PEER_DEVIATIONS
 from future_energy_env.arena.runs.reports import words
 from future_energy_env.arena.runs.reports.document import (
@@ -62,8 +62,8 @@ def cards_answer(found: CardFindings) -> list[str]:
         )
     if unmeasured := [card for card in found.cards if card.verdict == NOT_MEASURED]:
         sentences.append(
-            f"Not measured, since with {found.agent} the gift acted in at most "
-            f"{max(card.acted_in for card in unmeasured):,} of those games: "
+            f"Not measured, since with {found.agent} the gift acted in under "
+            f"{LEAST_SHARE_ACTED:.0%} of those games: "
             f"{words.joined(card.label for card in unmeasured)}."
         )
     judged_groups = {card.group for card in found.cards if card.excess}

@@ -174,7 +174,7 @@ class _Story:
         opening = f"{self.change}, played by {self._agent}"
         if not self.is_measured:
             games = counted(self._main[0].effect.deals, "game")
-            return f"{opening}: in {games} it never came into play, so nothing was measured."
+            return f"{opening}: all {games} went as they do without it, so nothing was measured."
         asked = [e for e in self._asked if e not in self._seats]
         others = [e for e in self.clear if e not in self._asked][:_MOST_EFFECTS_TOLD]
         told = [
