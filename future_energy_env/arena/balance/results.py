@@ -35,7 +35,8 @@ class BalanceResults(RunResults):
                 if COMPONENTS in map(fold, changes):  # the file may be edited or lost
                     rules = provenance(condition.rules, None)
                     variants[condition.label] |= {k: rules[k] for k in (COMPONENTS, "overrides")}
-        return super().to_dict() | {"variants": variants}
+        # Unlike a tournament's, a seed that was drawn at random is no secret here.
+        return super().to_dict() | {"seed": self.stored.settings["seed"], "variants": variants}
 
     def _figures(self) -> Findings:
         return self.findings

@@ -86,7 +86,7 @@ def test_a_report_names_the_board_that_was_played_and_the_changes_that_were_not(
 def test_the_json_is_enough_to_repeat_a_run_whose_file_is_gone(tmp_path):
     write_components(box := tmp_path / "dear.toml", "future_energy", {"prices.one_line": 3})
     game, asked = short_game(overrides={"tolls.bank": 2}), {"deals": 3, "strong": None}
-    first = run_balance(game, vary={"components": box}, seed=7, out=tmp_path / "a", **asked)
+    first = run_balance(game, vary={"components": box}, seed=None, out=tmp_path / "a", **asked)
     box.unlink()
     told = json.loads(json.dumps(first.to_dict()))
     assert (told["release"], told["overrides"]) == (first.stored.release, {"tolls.bank": 2})

@@ -17,7 +17,7 @@ def worth_answer(findings: Findings) -> list[str]:
     own = [e for e in effects if e.agent == findings.agents[0]]
     unmeasured = [e for e in own if e.verdict == NOT_MEASURED]
     ranked = sorted((e for e in own if e not in unmeasured), key=lambda e: -e.effect.mean)
-    sentences = [_headline(ranked)] if ranked else []
+    sentences = [_headline(ranked, len(own))] if ranked else []
     first = [e.change for e in (ranked or own)[:1]]
     seconds = [e for e in effects if e not in own and e.change in first]
     sentences += map(_sentence, ranked[:1] + ranked[1:][-1:])
@@ -31,13 +31,13 @@ def worth_answer(findings: Findings) -> list[str]:
     return [sentence for sentence in sentences if sentence]
 
 
-def _headline(ranked: Sequence[PairedEffect]) -> str:
+def _headline(ranked: Sequence[PairedEffect], dealt: int) -> str:
     """Empty where the sentence on the one gift says it all."""
     clear = [e for e in ranked if e.verdict == CLEAR]
     unsettled = sorted((e for e in ranked if e.verdict == INCONCLUSIVE), key=lambda e: -abs(e.size))
     if len(ranked) == 1:
         return f"Too few games to tell what the {ranked[0].change} is worth." * bool(unsettled)
-    things = counted(len(ranked), "thing")
+    things = counted(dealt, "thing")
     if clear and clear[0] is ranked[0]:
         return f"Of the {things} dealt, the {ranked[0].change} measured highest."
     suspects = joined(f"the {e.change}" for e in unsettled[:_MOST_SUSPECTS])
@@ -47,7 +47,7 @@ def _headline(ranked: Sequence[PairedEffect]) -> str:
         return f"{len(clear)} of {things} dealt {verb} a seat's chances{rest * bool(unsettled)}."
     if unsettled:
         return f"Too few games to tell what the {things} dealt are worth; watch {suspects}."
-    return f"None of the {things} dealt changes a seat's chances by an amount that matters."
+    return f"None of the {len(ranked)} things measured changes a seat's chances by an amount that matters."
 
 
 def _sentence(e: PairedEffect) -> str:
