@@ -5,6 +5,7 @@ import importlib.util
 import json
 import os
 import queue
+import secrets
 import subprocess
 import sys
 import threading
@@ -16,12 +17,56 @@ from typing import IO, Any
 from future_energy_env.bots import diagnosis, supervisor
 from future_energy_env.bots.limits import Fault, Limits, Traces
 from future_energy_env.bots.memory import MemoryWatch
-from future_energy_env.bots.output import Output
-from future_energy_env.bots.processes import one_thread_variables
 
 LONGEST_LINE = 64 * 1024
+MAX_OUTPUT = 32 * 1024  # bytes of log kept of one game
+_HALF = MAX_OUTPUT // 2
+_CHUNK = 64 * 1024
 _EXIT_SECONDS = 0.5
 _QUICK_SECONDS = 0.002
+
+
+class Output:
+    """A pipe for a bot's log. It is always read, so it never blocks; the two ends are kept."""
+
+    def __init__(self) -> None:
+        reader, self.pipe = os.pipe()
+        # A marker that we write to the pipe: once it arrives, all earlier output has been read.
+        self._mark = secrets.token_bytes(16)
+        self._parts: queue.SimpleQueue[tuple[bytes, int]] = queue.SimpleQueue()
+        self._kept, self._cut = b"", 0
+        threading.Thread(target=self._read, args=[reader], daemon=True).start()
+
+    def _read(self, reader: int) -> None:
+        kept, cut = b"", 0
+        while chunk := os.read(reader, _CHUNK):
+            kept += chunk
+            while self._mark in kept:
+                part, _, kept = kept.partition(self._mark)
+                self._parts.put((part, cut))
+                cut = 0
+            kept, cut = _shortened(kept, cut, spare=len(self._mark))
+        os.close(reader)
+
+    def peek(self) -> bytes:
+        """What has been printed since the last `take`."""
+        os.write(self.pipe, self._mark)
+        part, cut = self._parts.get()
+        self._kept, self._cut = _shortened(self._kept + part, self._cut + cut)
+        notice = f"\n[{self._cut:,} bytes are cut here]\n".encode() if self._cut else b""
+        return self._kept[:_HALF] + notice + self._kept[_HALF:]
+
+    def take(self) -> bytes:
+        printed, self._kept, self._cut = self.peek(), b"", 0
+        return printed
+
+    def close(self) -> None:
+        os.close(self.pipe)
+
+
+def _shortened(kept: bytes, cut: int, spare: int = 0) -> tuple[bytes, int]:
+    excess = max(0, len(kept) - MAX_OUTPUT - spare)
+    return kept[:_HALF] + kept[_HALF + excess :], cut + excess
 
 
 def _supervised(command: Sequence[str], folder: Path | None) -> list[str]:
@@ -53,7 +98,7 @@ class BotProcess:
         if sandbox := limits.sandbox:
             command, environment = sandbox.around(command, folder, builds), sandbox.variables()
         else:
-            environment = {**(os.environ if inherits else {}), **one_thread_variables()}
+            environment = {**(os.environ if inherits else {}), **supervisor.one_thread_variables()}
         is_supervised = os.name == "posix"
         self._limits, self._folder, self._owner = limits, folder, os.getpid()
         self._speaks_protocol = speaks_protocol  # its author wrote the loop that reads and answers

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from future_energy_env.bots.processes import one_thread_variables
+from future_energy_env.bots.supervisor import one_thread_variables
 from future_energy_env.compiled.jit.cache import CACHE_VARIABLE, cache_root
 from future_energy_env.io.errors import MissingExtraError, OptionError
 from future_energy_env.io.files import MEGABYTE

@@ -10,17 +10,36 @@ import os
 import signal
 import sys
 
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 _LARGEST_FILE = 1 << 30
 _WATCH_SECONDS = 0.2
 
 
-def adopt_orphans() -> None:
-    """On Linux, a descendant that loses its parent becomes our child, so that we can find it."""
+def one_thread_variables() -> dict[str, str]:
+    """Environment variables that keep a child process's numerical libraries to one core."""
+    return {name: os.environ.get(name, "1") for name in _THREAD_VARIABLES}
+
+
+def _prctl(option: int, value: int) -> None:
     if sys.platform == "linux":
         import ctypes
 
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        ctypes.CDLL(None).prctl(option, value, 0, 0, 0)
+
+
+def die_with_parent(parent: int) -> None:
+    """On Linux, end this process when its parent does, even by `kill -9`."""
+    if sys.platform == "linux":
+        _prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL))
+        if os.getppid() != parent:
+            os._exit(1)
+
+
+def adopt_orphans() -> None:
+    """On Linux, a descendant that loses its parent becomes our child, so that we can find it."""
+    _prctl(_PR_SET_CHILD_SUBREAPER, 1)
 
 
 def end_descendants() -> None:

@@ -16,7 +16,7 @@ from future_energy_env.io.installed import OUR_PACKAGES
 _OPTIONS_FOLDER = ".options"
 
 
-class Luggage(NamedTuple):
+class BotFiles(NamedTuple):
     """One entrant's files, by their paths in its new folder."""
 
     files: dict[str, bytes | None]  # None for a folder
@@ -24,13 +24,13 @@ class Luggage(NamedTuple):
     options: dict[str, str] = {}  # noqa: RUF012 (those that name a file)
 
 
-def pack(entrant: Entrant) -> Luggage:
+def pack(entrant: Entrant) -> BotFiles:
     """A confined bot gets its own file or folder and the files in its options, and no others."""
     if entrant.spec is None:
-        return Luggage({})
+        return BotFiles({})
     if folder := entrant.folder:
         inside = {path.relative_to(folder.path).as_posix(): path for path in folder.path.rglob("*")}
-        return Luggage({n: None if p.is_dir() else p.read_bytes() for n, p in inside.items()})
+        return BotFiles({n: None if p.is_dir() else p.read_bytes() for n, p in inside.items()})
     paths, main, options = {}, None, {}
     if entrant.source:
         file = entrant.source.expanduser().resolve()
@@ -45,7 +45,7 @@ def pack(entrant: Entrant) -> Luggage:
             f"{entrant.name}: its files are larger than the {MAX_SIZE // MEGABYTE} MB "
             "that can be sent to a cluster or a sandbox"
         )
-    return Luggage({name: read_bytes(p, MAX_SIZE) for name, p in paths.items()}, main, options)
+    return BotFiles({name: read_bytes(p, MAX_SIZE) for name, p in paths.items()}, main, options)
 
 
 def _modules_in(folder: Path) -> Iterator[Path]:
@@ -58,13 +58,13 @@ def _modules_in(folder: Path) -> Iterator[Path]:
 
 
 def unpack_all(
-    entrants: Iterable[Entrant], luggage: Iterator[Luggage], folder: Path
+    entrants: Iterable[Entrant], packed: Iterator[BotFiles], folder: Path
 ) -> list[Entrant]:
-    pairs = enumerate(zip(entrants, luggage, strict=True))
+    pairs = enumerate(zip(entrants, packed, strict=True))
     return [unpack(entrant, files, folder / str(number)) for number, (entrant, files) in pairs]
 
 
-def unpack(entrant: Entrant, packed: Luggage, folder: Path) -> Entrant:
+def unpack(entrant: Entrant, packed: BotFiles, folder: Path) -> Entrant:
     """Write the files to the folder, and return the entrant pointed at them."""
     files, main, options = packed
     for name, content in files.items():

@@ -95,6 +95,7 @@ def test_whatever_a_bot_was_seen_to_read_counts_and_its_neighbours_do_not(
         class Bot(fe.Agent):
             def act(self, view):
                 import late
+                assert early
                 return view.legal_actions[len(open(__file__[:-8] + "weights" + str(1)).read()) * 0]
     """
     bot = write_bot(tmp_path, source, "mover.py")

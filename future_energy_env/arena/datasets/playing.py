@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from future_energy_env.arena.runs.pool import Worker, WorkerPool
 from future_energy_env.bots.entrants import Entrant, enter
-from future_energy_env.bots.transfer import Luggage, pack, unpack_all
+from future_energy_env.bots.transfer import BotFiles, pack, unpack_all
 from future_energy_env.core.agent import Agent, rates_its_moves
 from future_energy_env.core.deciders import ActDecider, decider_for
 from future_energy_env.core.game import Game
@@ -91,12 +91,12 @@ class _DatasetWorker(Worker):
         """Put the agents in a form that can be sent to other processes."""
         self._agents = self._entrants = enter(self._agents)  # type: ignore[arg-type]
 
-    def files_to_send(self) -> Iterator[Luggage]:
+    def files_to_send(self) -> Iterator[BotFiles]:
         return map(pack, self._entrants)
 
-    def receive_files(self, luggage: Iterator[Luggage]) -> None:
+    def receive_files(self, packed: Iterator[BotFiles]) -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="future-energy-")
-        self._agents = unpack_all(self._entrants, luggage, Path(self._scratch.name))
+        self._agents = unpack_all(self._entrants, packed, Path(self._scratch.name))
 
     @functools.cached_property
     def _runner(self) -> Runner:
@@ -141,7 +141,7 @@ def _unpacked(agent: AgentLike | Entrant) -> Any:
         return agent
     if agent.pickled:
         return pickle.loads(agent.pickled)
-    return agent.folder.path if agent.folder else agent.agent
+    return agent.folder.path if agent.folder else agent.spec
 
 
 def play_games(

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import cloudpickle
 
 from future_energy_env.arena.runs.provenance import release
-from future_energy_env.bots.processes import die_with_parent, one_thread_variables
+from future_energy_env.bots.supervisor import die_with_parent, one_thread_variables
 from future_energy_env.io.checks import check_whole
 from future_energy_env.io.errors import InputError, OptionError, require_extra
 

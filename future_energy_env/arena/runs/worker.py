@@ -25,7 +25,7 @@ from future_energy_env.arena.runs.tallies import Tallied, Tallier
 from future_energy_env.arena.runs.tally_kernels import HALFWAY_PLACE, LEAD_CHANGES
 from future_energy_env.bots.decider import ProcessDecider, SeatLog
 from future_energy_env.bots.entrants import Failure
-from future_energy_env.bots.transfer import Luggage, pack, unpack_all
+from future_energy_env.bots.transfer import BotFiles, pack, unpack_all
 from future_energy_env.core.game import Game
 from future_energy_env.core.registry import game_from_description
 from future_energy_env.core.runner import Decider, Runner
@@ -75,15 +75,15 @@ class GameWorker(Worker):
     def _players(self) -> Players:
         return self._exits.enter_context(contextlib.closing(Players(self._job)))
 
-    def files_to_send(self) -> Iterator[Luggage]:
+    def files_to_send(self) -> Iterator[BotFiles]:
         return map(pack, self._job.entrants.values())
 
-    def receive_files(self, luggage: Iterator[Luggage]) -> None:
+    def receive_files(self, packed: Iterator[BotFiles]) -> None:
         if self._job.limits.sandbox:
             self._job.limits.sandbox.check()
         folder = tempfile.TemporaryDirectory(prefix="future-energy-")
         scratch = Path(self._exits.enter_context(folder))
-        entrants = {e.name: e for e in unpack_all(self._job.entrants.values(), luggage, scratch)}
+        entrants = {e.name: e for e in unpack_all(self._job.entrants.values(), packed, scratch)}
         self._job = dataclasses.replace(self._job, entrants=entrants, scratch=scratch)
         self._unloaded = set(entrants)
 
