@@ -1,6 +1,7 @@
 """Nothing that a table, a replay or a review does may lose a saved game."""
 
 import dataclasses
+import io
 import sys
 
 import pytest
@@ -207,3 +208,18 @@ def test_a_report_replaces_a_report_and_anything_by_force(tmp_path, capsys):
     code, _, errors = run_command(capsys, "evaluate", "random", "--deals", 2, "--out", file)
     assert code == 2 and "holds a saved game" in errors
     assert fe.load_record(file).to_dict() == record.to_dict()
+
+
+def test_the_terminal_resumes_an_undone_ending_and_names_both_files(new_table, capsys, monkeypatch):
+    with new_table(future_energy(max_rounds=1)) as table:
+        play_on(table, 99)
+        line = table.state.moves()
+        table.undo()
+    repeated = line[len(table.state.moves())]
+    other = next(c.action for c in table.choices() if c.action != repeated and not c.warning)
+    monkeypatch.setattr(sys, "stdin", io.StringIO(f"{table.game.action_name(other)}\n"))
+    arguments = "play", "--resume", "game-0.json", "--terminal", "--hint", "random"
+    code, output, _ = run_command(capsys, *arguments)
+    assert code == 0
+    assert "The finished game stays in game-0.json. This one is in game-0-branch.json." in output
+    assert fe.load_record("game-0.json").replay().moves() == line
