@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 
 import future_energy_env as fe
-from future_energy_agents.ppo.settings import make_settings
 from future_energy_env.arena import evaluate
+from future_energy_training.settings import make_settings
 
 RECIPE = Path(__file__).parent.parent / "training" / "recipes" / "future_energy.toml"
 SEED, DEALS = 27_182, 250

@@ -15,11 +15,11 @@ import future_energy_env as fe
 from future_energy_agents.policy.network import CompiledNetwork
 from future_energy_env.core.runner import Runner
 from future_energy_training import make_settings, train
-from future_energy_training.learner import Learner
+from future_energy_training.self_play.learner import Learner
 
 STEPS, POSITIONS = 250_000, 256
 PARTS = {
-    "updating the network": [(Learner, "_step_ppo"), (Learner, "_learn_win_chances")],
+    "updating the network": [(Learner, "_update_by_ppo"), (Learner, "_learn_win_chances")],
     "running the network": [(CompiledNetwork, "score_legal")],
     "observations and masks": [
         (Runner, "observe"),

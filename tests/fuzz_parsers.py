@@ -20,7 +20,6 @@ import tomlkit
 
 import future_energy_env as fe
 from future_energy_agents import load_policy
-from future_energy_agents.ppo.settings import make_settings
 from future_energy_env.arena.balance.variants import check_choices, make_variants, parse_choices
 from future_energy_env.bots.folders import BotFolder
 from future_energy_env.bots.programs import ProgramAgent
@@ -28,6 +27,7 @@ from future_energy_env.cli.common import make_game
 from future_energy_env.core.component_files import write_components
 from future_energy_env.core.registry import find_ruleset
 from future_energy_env.envs.open_spiel.parameters import default_parameters, game_of, parameters_of
+from future_energy_training.settings import make_settings
 from tests.core.fuzz import Tally, damage, play_on, scratched
 from tests.support import ROOT
 

@@ -11,19 +11,19 @@ from typing import Annotated, Any
 
 import typer
 
-from future_energy_agents.ppo.settings import TrainingSettings, make_settings
+import future_energy_training
 from future_energy_env.cli import common, runs
 from future_energy_env.io.errors import OptionError, require_extra
 from future_energy_env.io.files import read_json
+from future_energy_training.settings import TrainingSettings, make_settings
 
 _IN_FILES_ONLY = ("format", "game_options", "variants", "ranges", "stages", "evaluate_against")
 _NOT_FLAGS = (*_IN_FILES_ONLY, "game", "opponents", "seed")
 
 
 def training_package() -> ModuleType:
+    """The trainer, or an error with the install line if its extra is missing."""
     require_extra("train", "Training", "torch", "sb3_contrib", "tensorboard", "onnxscript")
-    import future_energy_training
-
     return future_energy_training
 
 

@@ -8,8 +8,8 @@ from future_energy_agents.policy import shipped
 from future_energy_agents.policy.checksum import with_checksum
 from future_energy_agents.policy.file import PolicyFile
 from future_energy_agents.policy.shipped import shipped_path
-from future_energy_agents.ppo.settings import make_settings
 from future_energy_env.arena import evaluate
+from future_energy_training.settings import make_settings
 from tests.support import ROOT, run_python
 
 GAME = fe.load_game("future_energy")

@@ -9,9 +9,9 @@ import pydantic
 import pytest
 
 import future_energy_env as fe
-from future_energy_agents.ppo.settings import TrainingSettings, make_settings
 from future_energy_env.io.files import MEGABYTE, read_bytes, read_json, read_text, read_toml
 from future_energy_env.io.schema import parse_value
+from future_energy_training.settings import TrainingSettings, make_settings
 from tests.support import ROOT, run_python
 
 RECORD = json.loads((ROOT / "tests/samples/format_1/future_energy.record.json").read_text("utf-8"))

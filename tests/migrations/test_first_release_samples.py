@@ -9,8 +9,8 @@ import lzma
 import pytest
 
 import future_energy_env as fe
-from future_energy_agents.ppo.settings import make_settings
 from future_energy_env.arena import open_results, run_tournament
+from future_energy_training.settings import make_settings
 from tests.support import ROOT
 
 SAMPLES = ROOT / "tests" / "samples" / "first_release"

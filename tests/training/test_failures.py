@@ -10,7 +10,7 @@ import pytest
 import future_energy_env as fe
 from future_energy_agents.policy.file import PolicyFile
 from future_energy_training import make_settings, resume, train
-from future_energy_training.log import ScalarLog
+from future_energy_training.runs.folder import ScalarLog
 
 pytestmark = pytest.mark.slow
 TINY = {"game": "powerline", "game_options": {"num_players": 2}, "steps": 32, "num_envs": 4}

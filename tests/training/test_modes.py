@@ -11,8 +11,15 @@ import future_energy_env as fe
 from future_energy_agents import load_policy
 from future_energy_agents.policy.file import PolicyFile
 from future_energy_env.arena import evaluate
-from future_energy_training import make_settings, resume, train
-from future_energy_training.curve import mean_curve
+from future_energy_training import (
+    LayoutPolicy,
+    SelfPlayVecEnv,
+    export_policy,
+    make_settings,
+    resume,
+    train,
+)
+from future_energy_training.runs.curve import mean_curve
 from tests.support import run_command
 
 pytestmark = pytest.mark.slow
@@ -177,3 +184,51 @@ def test_a_policy_file_tells_only_what_its_outputs_have_been_taught(tmp_path):
     assert told(resume(tmp_path / "won", steps=384)) == (("margin", 0.05), True)
     imitated = train(make_settings(**TINY | {"steps": 0}, imitation_steps=64), tmp_path / "new")
     assert told(imitated) == (("margin", 0.05), False)
+
+
+def test_values_of_another_reward_are_refitted_before_they_are_relabelled(tmp_path):
+    changes = {"init": "ppo_v1", "reward": "win", "steps": 128, "learning_rate": 1e-9}
+    path = train(make_settings(**TINY | changes | {"trunk_width": 256, "head_width": 64}), tmp_path)
+    states = GAME.states(64, seed=0)
+    states.play_out("random", decisions=40)
+    old, new = (load_policy(each, GAME) for each in ("ppo_v1", path))
+    before, after = old.predict(states), new.predict(states)
+    assert (old.reward, new.reward) == ("margin", "win")
+    assert after.probabilities == pytest.approx(before.probabilities, abs=1e-3)
+    assert after.value.mean() == pytest.approx(0.5, abs=0.2)
+    assert make_settings(tmp_path / "settings.toml").init == "ppo_v1"
+
+
+def test_values_that_cannot_be_refitted_get_no_unit(tmp_path):
+    (tmp_path / "mine.py").write_text(NETWORK)  # every weight serves the logits too
+    path = train(make_settings(**TINY, network=f"{tmp_path}/mine.py:Mine"), tmp_path / "run")
+    assert load_policy(path, GAME).reward == "margin"
+    assert load_policy(resume(path.parent, steps=384, reward="win"), GAME).reward is None
+
+
+class Mixing(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layer, self.gate = torch.nn.Linear(951, 27), torch.nn.Parameter(torch.zeros(()))
+
+    def forward(self, observation):
+        outputs = self.layer(observation + self.gate * observation.mean(0))
+        return outputs[:, 1:], outputs[:, 0]
+
+
+def test_a_network_that_mixes_rows_is_neither_trained_nor_exported(tmp_path):
+    with pytest.raises(fe.OptionError, match="other rows of the batch"):
+        train(make_settings(**TINY), tmp_path / "run", network=Mixing())
+    torch.nn.init.ones_((network := Mixing()).gate)
+    model = MaskablePPO(LayoutPolicy, SelfPlayVecEnv(GAME, 1), policy_kwargs={"network": network})
+    with pytest.raises(fe.OptionError, match="other rows of the batch"):
+        export_policy(model, tmp_path / "mine.onnx")
+    assert not list(tmp_path.iterdir())
+
+
+def test_cores_change_no_bit_of_the_weights(tmp_path):
+    larger = {"num_envs": 512, "batch_size": 1024, "steps": 12_288, "checkpoint_every": 12_288}
+    for workers in 1, 2:
+        settings = make_settings(**TINY | larger, overlap=True)
+        train(settings, tmp_path / str(workers), workers=workers)
+    assert weights(tmp_path / "1").equal(weights(tmp_path / "2"))

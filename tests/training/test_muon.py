@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from future_energy_training.muon import MuonWithAdam, orthogonalised
+from future_energy_training.network.muon import MuonWithAdam, orthogonalised
 
 
 @pytest.mark.parametrize("shape", [(16, 40), (40, 16)])

@@ -1,11 +1,17 @@
 """The compiled scoring of legal actions says what the plain torch network says."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 
-from future_energy_training.network import LayoutNetwork
-from future_energy_training.policy import distribution_of
+from future_energy_agents.policy import PolicySource
+from future_energy_training.network.distribution import distribution_of
+from future_energy_training.network.layout import LayoutNetwork
+from future_energy_training.network.parallel import in_shards
+from future_energy_training.network.warm_start import warm_start
 from tests.contract.variants import every_game, load
 from tests.support import one_of_each_decision
 
@@ -23,10 +29,11 @@ def network_and_positions(variant):
 
 
 @every_game
-def test_logits_values_and_gradients_agree(variant):
+@pytest.mark.parametrize("as_on_a_gpu", [False, True])
+def test_logits_values_and_gradients_agree(variant, as_on_a_gpu):
     network, observations, masks = network_and_positions(variant)
     logits, values = network(observations)
-    scores, compiled_values = network.score_legal(observations, masks)
+    scores, compiled_values = network.score_legal(observations.requires_grad_(as_on_a_gpu), masks)
     weights, found = torch.randn(len(scores.logits)), []
     for each, value in (logits[masks], values), (scores.logits, compiled_values):
         gradients = torch.autograd.grad(each @ weights + value.sum(), list(network.parameters()))
@@ -43,6 +50,45 @@ def test_the_distribution_is_a_softmax_over_the_mask(variant):
     assert masks[range(len(masks)), actions].all()
     torch.testing.assert_close(ours.log_prob(actions), plain.log_prob(actions), rtol=0, atol=1e-3)
     torch.testing.assert_close(ours.entropy(), plain.entropy(), rtol=0, atol=1e-3)
+
+
+def test_shards_give_the_whole_batchs_gradients_and_threads_change_no_bit():
+    network, observations, masks = network_and_positions("powerline-3")
+    rows, weights = torch.arange(1600) % len(masks), list(network.parameters())
+    arguments, factors = (observations[rows], masks[rows]), torch.randn(len(rows))
+
+    def outputs(observations, masks):
+        distribution, values = distribution_of(network, observations, masks)
+        return distribution.entropy(), values[:, 0]
+
+    def gradients(entropy, values):
+        return torch.autograd.grad((entropy * factors + values).mean(), weights)
+
+    whole = gradients(*outputs(*arguments))
+    with ThreadPoolExecutor(3) as threads:
+        found = [
+            gradients(*in_shards(outputs, arguments, weights, run)) for run in (map, threads.map)
+        ]
+    torch.testing.assert_close(*found, rtol=0, atol=0)
+    torch.testing.assert_close(found[0], whole, rtol=1e-3, atol=1e-5)
+
+
+def test_a_warm_start_writes_no_cpu_values_into_another_devices_tensors():
+    game, mixed = load("powerline-3"), []
+    file = PolicySource("ppo").file_for(game)
+    layouts = game.ruleset.observation_layout, game.action_layout
+    network = LayoutNetwork(*layouts, 256, 64, file.rules, max(game.ruleset.player_counts))
+
+    class Watch(TorchDispatchMode):  # CUDA refuses such a write, which the meta device allows
+        def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+            if function is torch.ops.aten.index_put_.default:
+                mixed.append(args[2].dim() > 0 and args[0].device != args[2].device)
+            return function(*args, **(kwargs or {}))
+
+    network.to("meta")
+    with Watch():
+        warm_start(network, file, "ppo")
+    assert mixed and not any(mixed)
 
 
 def test_an_empty_mask_is_an_error_and_not_a_uniform_policy():

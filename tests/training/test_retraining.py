@@ -8,9 +8,9 @@ import pytest
 import future_energy_env as fe
 from future_energy_agents.policy import PolicySource
 from future_energy_agents.policy.file import PolicyFile
-from future_energy_agents.ppo.settings import make_settings
 from future_energy_env.arena import open_results, run_balance
 from future_energy_training import Retraining
+from future_energy_training.settings import make_settings
 from tests.support import run_command
 
 
@@ -37,6 +37,21 @@ def test_each_variant_is_judged_by_its_own_policy_which_a_rerun_keeps(tmp_path, 
     assert {policy: policy.read_bytes() for policy in policies} == policies
     assert "other settings" in run_command(capsys, *command, 6, "--retrain", 128)[2]
     assert len(list((tmp_path / "results-policies").iterdir())) == 2
+
+
+@pytest.mark.slow
+def test_a_second_retraining_is_refused_and_deletes_nothing(tmp_path):
+    games, refusals = [fe.load_game("powerline", num_players=2)], []
+
+    def intrude(done, total):
+        before = set(tmp_path.rglob("*"))
+        with pytest.raises(fe.DataError, match="another process is training") as refusal:
+            Retraining(16).policies(games, tmp_path / "policies", seed=0, boards=0)
+        assert set(tmp_path.rglob("*")) == before
+        refusals.append(refusal)
+
+    (policy,) = Retraining(16, progress=intrude).policies(games, tmp_path / "policies", 0, 0)
+    assert refusals and policy.exists()
 
 
 def test_what_cannot_be_retrained_is_refused(tmp_path):

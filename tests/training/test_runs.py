@@ -15,7 +15,7 @@ import future_energy_env as fe
 from future_energy_agents.policy.file import PolicyFile
 from future_energy_env.arena import evaluate
 from future_energy_training import make_settings, resume, train
-from future_energy_training.folder import RunFolder
+from future_energy_training.runs.folder import RunFolder
 from tests.support import COMMAND, run_command, start, walk
 
 pytestmark = pytest.mark.slow

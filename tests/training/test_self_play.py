@@ -1,5 +1,6 @@
 """What the learner is given: whose decisions and returns, against whom, under which rules."""
 
+import copy
 from collections import Counter
 
 import numpy as np
@@ -8,27 +9,49 @@ import torch
 
 import future_energy_env as fe
 from future_energy_training import make_settings
-from future_energy_training.frozen import Frozen
-from future_energy_training.league import League, cross_table
-from future_energy_training.network import LayoutNetwork
-from future_energy_training.samples import Samples
-from future_energy_training.tables import Method, Table, play
-from future_energy_training.variants import Variants
+from future_energy_training.network.layout import LayoutNetwork
+from future_energy_training.self_play import collector
+from future_energy_training.self_play.games import Job, Matchup, Room, Targets, play
+from future_energy_training.self_play.league import League, cross_table
+from future_energy_training.self_play.snapshot import Snapshot
+from future_energy_training.self_play.variants import Variants
+from future_energy_training.self_play.workers import Workers
 
 
 def untrained(game, rules=()):
     torch.manual_seed(0)
     layouts = game.ruleset.observation_layout, game.action_layout
-    return Frozen(LayoutNetwork(*layouts, 8, 64, rules), rules)
+    return Snapshot(LayoutNetwork(*layouts, 8, 64, rules), rules)
 
 
 def played(game, is_learner, rival=None, gamma=1.0, gae_lambda=1.0, simulations=0):
-    """The samples, the tally, and the seeds of the games."""
+    """The steps, the job's whole result, and the seeds of the games."""
     is_learner = np.array(is_learner, bool)
-    table = Table(game, rival, 10 + np.arange(len(is_learner)), is_learner)
-    method = Method(game.reward, 0.05, gamma, gae_lambda, simulations)
-    (tally,) = play([table], untrained(game), method, samples := Samples(), {})
-    return samples.first(), tally, table.seeds
+    matchup = Matchup(game, rival, 10 + np.arange(len(is_learner)), is_learner)
+    targets = Targets(game.reward, 0.05, gamma, gae_lambda, simulations)
+    room = Room(None, 0, 5, game.observation_size, game.num_actions)  # which it outgrows
+    result = play(Job([matchup], untrained(game), targets, room, ""))
+    return result.columns | {"seat": result.seats}, result, matchup.seeds
+
+
+@pytest.mark.parametrize("overlap", [False, True])
+def test_rollouts_are_the_same_however_the_games_are_shared_out(monkeypatch, overlap):
+    monkeypatch.setattr(collector, "_LEAST_STEPS_PER_JOB", 16)
+    monkeypatch.setattr(collector, "_STEPS_PER_MATCHUP", 128)
+    options = {"num_players": 3, "max_rounds": 4}
+    settings = make_settings(game_options=options, num_envs=32, overlap=overlap)
+    variants, found = Variants(settings), []
+    snapshot = untrained(variants.base)
+    for cores in 1, 5:
+        league = League(settings.opponents, {"earlier": snapshot}, {})
+        workers, cpu = Workers(cores=cores), torch.device("cpu")
+        each = collector.Collector(settings, variants, league, 0, workers, cpu)
+        rollouts = [copy.deepcopy(each.collect(snapshot, last)) for last in (False, False, True)]
+        found.append((rollouts, league.results))
+    torch.testing.assert_close(found[0][0], found[1][0], rtol=0, atol=0)
+    assert found[0][1] == found[1][1] and found[0][1].keys() == {"greedy", "earlier"}
+    assert [len(rollout["inputs"]) for rollout in rollouts] == [512] * 3
+    assert not rollouts[0]["inputs"].equal(rollouts[1]["inputs"])
 
 
 def test_every_seats_decisions_are_learnt_from_with_its_own_result():
@@ -51,19 +74,23 @@ def test_every_seats_decisions_are_learnt_from_with_its_own_result():
 
 def test_a_transition_runs_to_the_same_seats_next_decision():
     game = fe.load_game("future_energy", reward="margin", max_rounds=4)
-    columns, tally, _ = played(game, [[1, 0, 1, 0]], "greedy", gamma=0.9, gae_lambda=0.0)
+    columns, result, _ = played(game, [[1, 0, 1, 0]], "greedy", gamma=0.9, gae_lambda=0.0)
     assert set(columns["seat"]) == {0, 2} and not columns["is_self_play"].any()
-    for seat, payoff in zip((0, 2), tally.payoffs, strict=True):
+    for seat, payoff in zip((0, 2), result.payoffs, strict=True):
         values, returns = (columns[name][columns["seat"] == seat] for name in ("values", "returns"))
         assert returns == pytest.approx([*0.9 * values[1:], 0.05 * payoff], abs=1e-6)
-    assert tally.rival_ahead == 1
+    assert result.rival_ahead.tolist() == [1]
 
 
 def test_under_the_reward_score_a_return_is_what_is_still_to_come():
     game = fe.load_game("powerline", num_players=1)
-    columns, tally, _ = played(game, [[1]])
-    assert len(set(columns["paid"])) > 1
-    assert columns["returns"] == pytest.approx(0.05 * (tally.payoffs - columns["paid"]), abs=1e-4)
+    columns, result, _ = played(game, [[1]])
+    state, earned = game.new_state(10), []
+    for action in columns["actions"].tolist():
+        earned.append(state.scores()[0])
+        state.apply(action)
+    assert len(set(earned)) > 1
+    assert columns["returns"] == pytest.approx(0.05 * (result.payoffs - earned), abs=1e-4)
 
 
 def test_a_search_gives_its_shares_and_plays_the_best():
@@ -94,6 +121,15 @@ def test_games_are_drawn_from_the_whole_of_each_range_and_no_further():
     drawn = [variants.draw(rng).components for _ in range(40)]
     assert {each["prices"]["one_line"] for each in drawn} == {0, 1, 2, 3}
     assert {each["tolls"]["bank"] for each in drawn} == {1, 2}
+
+
+def test_rules_that_differ_only_among_the_variants_are_read():
+    def read(**options):
+        return Variants(make_settings(variants=[{"options": options}])).rules_to_read()
+
+    assert read(overrides={"prices.one_line": 4}) == {"prices.one_line"}
+    assert read(joint_building=False) == {"joint_building"}
+    assert read(num_players=2) == set()
 
 
 def test_some_boards_are_never_trained_on():

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 import future_energy_env as fe
-from future_energy_agents.ppo.settings import make_settings
+from future_energy_agents.policy.shipped import version_of
+from future_energy_training.settings import make_settings
+from tests.support import run_python
 
 BASE = {"num_players": 2, "overrides": {"supply.money": 70, "prices.payout.0": 11}}
 
@@ -56,6 +58,20 @@ def test_the_first_formats_variants_keep_the_rules_that_they_were_trained_under(
     old = make_settings(tmp_path / "old.toml", steps=5)
     for each in (old, stored_and_read(old, tmp_path)):
         assert list(map(money_and_payout, each.make_variants())) == [(50, 11), (80, 10), (50, 11)]
+
+
+def test_a_run_stores_the_version_that_ppo_stands_for(tmp_path):
+    names = {"init": "ppo", "opponents": {"ppo:temperature=1": 1, "ppo_v0": 2}}
+    settings = make_settings(**names, stages=[{"evaluate_against": ["greedy", "ppo"]}])
+    (stage,) = stored_and_read(settings, tmp_path).each_stage()
+    newest = version_of("ppo", settings.game)
+    assert (stage.init, stage.evaluate_against) == (newest, ["greedy", newest])
+    assert stage.opponents == {f"{newest}:temperature=1": 1, "ppo_v0": 2}
+
+
+def test_the_settings_import_no_torch():
+    code = "import sys, future_energy_env.cli.train; print('torch' in sys.modules)"
+    assert run_python(code).stdout.strip() == "False"
 
 
 def test_a_variants_component_file_is_stored(tmp_path):

@@ -1,12 +1,23 @@
-"""Training MaskablePPO by self-play. Needs the `train` extra."""
+"""Training policies by self-play. All but the settings needs the `train` extra.
 
-from future_energy_agents.ppo.settings import TrainingSettings, make_settings
-from future_energy_training.exploiting import Exploitation, exploit
-from future_energy_training.export import export_policy
-from future_energy_training.policy import LayoutPolicy
-from future_energy_training.retraining import Retraining
-from future_energy_training.series import resume, train
-from future_energy_training.vec_env import SelfPlayVecEnv
+Start at `runs/train.py`. `settings.py` says what a run can be told, `runs/` manages runs and their
+folders, `self_play/` collects games and learns from them, `network/` is the torch network, and
+`sb3/` is what meets Stable-Baselines3.
+"""
+
+import pkgutil
+from typing import TYPE_CHECKING, Any
+
+from future_energy_env.migrations import training as _old_runs
+from future_energy_training.settings import TrainingSettings, make_settings
+
+if TYPE_CHECKING:
+    from future_energy_training.runs.exploit import Exploitation, exploit
+    from future_energy_training.runs.retraining import Retraining
+    from future_energy_training.runs.train import resume, train
+    from future_energy_training.sb3.export import export_policy
+    from future_energy_training.sb3.policy import LayoutPolicy
+    from future_energy_training.sb3.vec_env import SelfPlayVecEnv
 
 __all__ = [
     "Exploitation",
@@ -20,3 +31,27 @@ __all__ = [
     "resume",
     "train",
 ]
+
+# Imported on first use, so that the command's `--help` can list the settings without torch.
+_MODULE_OF = {
+    "Exploitation": "runs.exploit",
+    "LayoutPolicy": "sb3.policy",
+    "Retraining": "runs.retraining",
+    "SelfPlayVecEnv": "sb3.vec_env",
+    "exploit": "runs.exploit",
+    "export_policy": "sb3.export",
+    "resume": "runs.train",
+    "train": "runs.train",
+}
+
+_old_runs.install_old_modules()
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return pkgutil.resolve_name(f"{__name__}.{_MODULE_OF[name]}:{name}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -113,10 +113,22 @@ class WorkerPool:
         calls = (functools.partial(function, each) for each in inputs)
         return (result for _, result in self.results(calls, in_order=True))
 
+    def start(
+        self, function: Callable[[_Input], _Output], inputs: Iterable[_Input]
+    ) -> Iterator[_Output]:
+        """As `map`, but all are handed out at once, so the caller can do other work meanwhile."""
+        calls = [functools.partial(function, each) for each in inputs]
+        running = [_Attempt(call, self._executor.submit(call)) for call in calls]
+        return (result for _, result in self._results(iter(()), running, True))
+
     def results(self, tasks: Iterable[Any], *, in_order: bool) -> Iterator[tuple[Any, Any]]:
         """Each task with its result, exactly once. `tasks` is consumed as workers come free."""
-        tasks, executor = iter(tasks), self._executor
-        running: list[_Attempt] = []
+        return self._results(iter(tasks), [], in_order)
+
+    def _results(
+        self, tasks: Iterator[Any], running: list[_Attempt], in_order: bool
+    ) -> Iterator[tuple[Any, Any]]:
+        executor = self._executor
         while True:
             while (
                 len(running) < executor.capacity and (task := next(tasks, _NO_MORE)) is not _NO_MORE

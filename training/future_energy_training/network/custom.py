@@ -1,0 +1,64 @@
+"""A user's own network: loading its class from a file, and checking that it can be a policy."""
+
+import copy
+import importlib.util
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+
+from future_energy_agents.policy.file import agree, probes_for
+from future_energy_env import OptionError
+from future_energy_training.settings import LAYOUT, MLP
+
+
+def load_class(network: str) -> Any:
+    """From "FILE.py:Class". The module is not registered, so the class is pickled by value."""
+    path, _, name = network.rpartition(":")
+    spec = importlib.util.spec_from_file_location("your_network", Path(path).expanduser())
+    if spec is None or spec.loader is None:
+        raise OptionError(
+            f"network: expected {LAYOUT}, {MLP} or FILE.py:Class, not {network!r:.80}; "
+            "a module that was given as an object must be given again"
+        )
+    try:
+        spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+        return getattr(module, name)
+    except Exception as error:
+        raise OptionError(f"network: {network}: {type(error).__name__}: {error}") from error
+
+
+def checked_copy(network: Any, inputs: int, actions: int, rules: int) -> nn.Module:
+    """A copy on the CPU. The last `rules` of the `inputs` are rule numbers."""
+    if not isinstance(network, nn.Module) or not any(p.requires_grad for p in network.parameters()):
+        raise OptionError(f"network: expected a torch module with weights, not {network!r:.60}")
+    network = copy.deepcopy(network).cpu().eval()
+    wanted = f"must map rows of {inputs} inputs to {actions} logits and one value each"
+    if rules:
+        wanted += f" (the observation is followed by {rules} rules that the run's games differ in)"
+    try:
+        shapes = [tuple(each.shape) for each in network(torch.zeros(2, inputs))]
+    except Exception as error:
+        raise OptionError(f"network: it {wanted}, but: {error}") from error
+    if shapes not in ([(2, actions), (2,)], [(2, actions), (2, 1)]):
+        raise OptionError(f"network: it {wanted}, but for two rows it gives {shapes}")
+    # With noise on the weights, since a layer that starts at zero would hide the fault.
+    noisy, generator = copy.deepcopy(network).requires_grad_(False), torch.Generator()
+    for weight in noisy.parameters():
+        weight += 0.1 * torch.randn(weight.shape, generator=generator)
+    require_independent_rows(noisy, inputs)
+    return network
+
+
+@torch.no_grad()
+def require_independent_rows(network: nn.Module, inputs: int) -> None:
+    """Refuse a network whose output for one position depends on the others in its batch."""
+    probes = torch.from_numpy(probes_for(inputs))
+    for among, apart in zip(network(probes), network(probes[[2, 2]]), strict=True):
+        if among.isfinite().all() and not agree(apart[0].numpy(), among[2].numpy()):
+            raise OptionError(
+                "network: its output for one position changes with the other rows of the batch, "
+                "which are other games. Give attention and recurrent layers batch_first=True, "
+                "take no mean or softmax over dimension 0, and draw no random numbers in eval mode"
+            )
