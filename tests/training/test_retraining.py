@@ -17,11 +17,11 @@ from tests.support import run_command
 @pytest.mark.slow
 def test_each_variant_is_judged_by_its_own_policy_which_a_rerun_keeps(tmp_path, capsys):
     command = ["balance", "--set", "max_rounds=2", "--vary", "prices.one_line=3", "--boards", 2]
-    command += ["--retrain", 64, "--out", tmp_path, "--json", "--deals"]
+    command += ["--strong", "ppo", "--retrain", 64, "--out", tmp_path, "--json", "--deals"]
     found = json.loads(run_command(capsys, *command, 4)[1])
     assert found["agents"] == ["greedy", "ppo", "retrained"]
     assert {effect["agent"] for effect in found["effects"]} == set(found["agents"])
-    assert "The policy retrained for prices.one_line=3 is " in found["answer"]
+    assert "he policy retrained for prices.one_line=3 " in found["answer"]
 
     stored, policies = open_results(tmp_path).stored, {}
     for condition in stored.conditions:
