@@ -101,7 +101,8 @@ class _StablePickler(cloudpickle.Pickler):  # type: ignore[misc]
             return thing.encode(errors="surrogatepass")
         if isinstance(thing, set | frozenset):
             # An object in a set may lead back to the set, so it counts by its text or its type.
-            names = (type(x) if type(x).__repr__ is object.__repr__ else x for x in thing)
+            plain: object = object.__repr__
+            names = (type(x) if type(x).__repr__ is plain else x for x in thing)
             return sorted(map(repr, names))
         if isinstance(thing, CodeType):
             return [thing.co_code, thing.co_names, thing.co_consts]

@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import functools
 import hashlib
+import io
 import os
 import posixpath
 import shutil
@@ -137,7 +138,7 @@ def _in_folder(folder: Path, root: Path, above: tuple[str, ...] = ()) -> Iterato
             yield _Entry(parts, 0, None)
             yield from _in_folder(path, root, parts)
         elif path.is_file():
-            yield _Entry(parts, path.stat().st_size, functools.partial(path.open, "rb"))
+            yield _Entry(parts, path.stat().st_size, functools.partial(io.FileIO, path))
 
 
 def _limited(entries: Iterator[_Entry]) -> list[_Entry]:

@@ -80,7 +80,8 @@ def _score_leads(games: Games) -> Reals:
 def match_wins(games: Games) -> Reals:
     """For each deal of a match, the share of the wins that went to the first entrant."""
     if games.condition.seats == 1:
-        return (1 + np.sign(_score_leads(games))) / 2
+        ahead: Reals = np.sign(_score_leads(games))
+        return (1 + ahead) / 2
     return _totals_by_side(games, games.win)[:, 0] / 2
 
 

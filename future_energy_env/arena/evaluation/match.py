@@ -186,5 +186,5 @@ def evaluate(
         step = min(_DEALS_AT_ONCE, 2 * step) if time.perf_counter() - began < 1 else step
         if progress:
             progress(done)
-    setup = provenance(game.describe(), None) | {"reward": game.reward, "seed": seed}
+    setup = provenance(game.describe(), seed) | {"reward": game.reward}
     return replace(match.summarise(parts), setup=setup)

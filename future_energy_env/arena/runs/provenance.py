@@ -16,7 +16,7 @@ def release() -> str:
 
 
 def provenance(
-    rules: Mapping[str, Any], seed: int | None, played_with: str | None = None
+    rules: Mapping[str, Any], seed: int | str | None, played_with: str | None = None
 ) -> dict[str, Any]:
     """The keys that every result has in its JSON.
 

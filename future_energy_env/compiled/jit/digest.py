@@ -64,7 +64,8 @@ def _describe_object(value: Any, names: tuple[str, ...], seen: dict[Any, int]) -
         if value.__name__.partition(".")[0] not in _COVERED:
             yield from _describe_named(vars(value), names, seen)
     elif isinstance(value, enum.EnumType):
-        yield repr([(name, member.value) for name, member in value.__members__.items()])
+        members: dict[str, enum.Enum] = dict(value.__members__)
+        yield repr([(name, member.value) for name, member in members.items()])
     elif isinstance(value, CodeType):
         yield f"{value.co_code.hex()} {value.co_names} {value.co_varnames} {value.co_argcount}"
         yield from _describe(value.co_consts, names, seen)

@@ -33,22 +33,22 @@ def checked_copy(network: Any, inputs: int, actions: int, rules: int) -> nn.Modu
     """A copy on the CPU. The last `rules` of the `inputs` are rule numbers."""
     if not isinstance(network, nn.Module) or not any(p.requires_grad for p in network.parameters()):
         raise OptionError(f"network: expected a torch module with weights, not {network!r:.60}")
-    network = copy.deepcopy(network).cpu().eval()
+    module: nn.Module = copy.deepcopy(network).cpu().eval()
     wanted = f"must map rows of {inputs} inputs to {actions} logits and one value each"
     if rules:
         wanted += f" (the observation is followed by {rules} rules that the run's games differ in)"
     try:
-        shapes = [tuple(each.shape) for each in network(torch.zeros(2, inputs))]
+        shapes = [tuple(each.shape) for each in module(torch.zeros(2, inputs))]
     except Exception as error:
         raise OptionError(f"network: it {wanted}, but: {error}") from error
     if shapes not in ([(2, actions), (2,)], [(2, actions), (2, 1)]):
         raise OptionError(f"network: it {wanted}, but for two rows it gives {shapes}")
     # With noise on the weights, since a layer that starts at zero would hide the fault.
-    noisy, generator = copy.deepcopy(network).requires_grad_(False), torch.Generator()
+    noisy, generator = copy.deepcopy(module).requires_grad_(False), torch.Generator()
     for weight in noisy.parameters():
         weight += 0.1 * torch.randn(weight.shape, generator=generator)
     require_independent_rows(noisy, inputs)
-    return network
+    return module
 
 
 @torch.no_grad()

@@ -21,7 +21,7 @@ class _Sharded(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, function: Any, shards: Any, run: Map, *weights: Tensor) -> Any:
         def forward_one(shard: Sequence[Tensor]) -> Any:
-            with torch.enable_grad():  # type: ignore[no-untyped-call]
+            with torch.enable_grad():
                 return function(*shard)
 
         ctx.outputs, ctx.run, ctx.weights = list(run(forward_one, shards)), run, weights

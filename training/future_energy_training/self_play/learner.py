@@ -117,6 +117,7 @@ class Learner:
         for group in model.policy.optimizer.param_groups:
             group["lr"] = model.lr_schedule(1)
         names = "inputs", "masks", "shares", "returns"
+        assert model.batch_size is not None
         for _ in range(model.n_epochs):
             for inputs, masks, shares, returns in _minibatches(rollout, names, model.batch_size):
                 distribution, values = distribution_of(self.network, inputs, masks)

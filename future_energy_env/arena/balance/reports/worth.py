@@ -47,7 +47,7 @@ def _headline(ranked: Sequence[PairedEffect], dealt: int) -> str:
         return f"{len(clear)} of {things} dealt {verb} a seat's chances{rest * bool(unsettled)}."
     if unsettled:
         return f"Too few games to tell what the {things} dealt are worth; watch {suspects}."
-    return f"None of the {len(ranked)} things measured changes a seat's chances by an amount that matters."
+    return f"None of the {len(ranked)} things measured changes a seat's chances enough to matter."
 
 
 def _sentence(e: PairedEffect) -> str:
