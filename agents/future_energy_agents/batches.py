@@ -61,21 +61,23 @@ def as_states(states: States | State | View) -> States:
 class BatchAgent(Agent):
     """An agent that writes only `act_batch`. `act` asks it about a batch of one row."""
 
+    _is_first = True  # whether `act` has not been asked since `start`
+
     def __init__(self) -> None:
         self._stream = np.zeros(1, np.uint64)
 
     def start(self, game: Game, player: int, seed: int) -> None:
         super().start(game, player, seed := check_seed(seed))
-        self._stream = np.array([seed], np.uint64)
+        self._stream, self._is_first = np.array([seed], np.uint64), True
 
     @abstractmethod
     def act_batch(self, views: ViewBatch) -> Numbers:
         """One action for each row."""
 
     def act(self, view: View) -> int:
-        return int(self.act_batch(self._alone(view, self._stream))[0])
+        views, self._is_first = self._alone(view, self._stream), False
+        return int(self.act_batch(views)[0])
 
-    @staticmethod
-    def _alone(view: View, stream: NDArray[np.uint64]) -> ViewBatch:
+    def _alone(self, view: View, stream: NDArray[np.uint64]) -> ViewBatch:
         require_decision(view)
-        return ViewBatch.for_view(view, draw_uniform(stream, slice(None)))
+        return ViewBatch.for_view(view, draw_uniform(stream, slice(None)), self._is_first)

@@ -12,6 +12,7 @@ Where forking is unsafe or impossible, a host plays one game itself and ends.
 
 import contextlib
 import gc
+import itertools
 import json
 import os
 import pickle
@@ -129,11 +130,12 @@ def seed_torch(seed: int) -> bool:
     return torch is not None
 
 
-def ask(agent: Any, view: View, stream: Any) -> Any:
+def ask(agent: Any, view: View, stream: Any, is_first: bool) -> Any:
     """Ask for a move as a runner in the user's own process would, so that it plays the same."""
     if way_to_ask(agent) != "act_batch":
         return agent.act(view)
-    (answer,) = agent.act_batch(ViewBatch.for_view(view, draw_uniform(stream, slice(None))))
+    uniform = draw_uniform(stream, slice(None))
+    (answer,) = agent.act_batch(ViewBatch.for_view(view, uniform, is_first))
     return answer
 
 
@@ -147,11 +149,12 @@ def play(channel: Channel, agent: Agent, game: Game, player: int, seed: int) -> 
         channel.reply()
     except BaseException as error:
         channel.report(error)
+    decisions = itertools.count()
     while (request := channel.receive())[0] == "act":
         try:
             has_torch = has_torch or seed_torch(seed)
             view = View.from_message(game, player, request[1])
-            answer = ask(agent, view, stream)
+            answer = ask(agent, view, stream, is_first=next(decisions) == 0)
             action = as_whole(answer)
             if action is not None and 0 <= action < game.num_actions:
                 channel.reply(action=action)

@@ -20,9 +20,10 @@ _WAYS = "kernels", "act_batch", "act"
 class Agent(ABC):
     """Subclass this and write `act`.
 
-    An agent that keeps nothing between decisions may also write `act_batch(views: ViewBatch)`,
-    returning one action for each row. Vector environments and matches then start it once and ask
-    it for many games at a time.
+    It may also write `act_batch(views: ViewBatch)`, returning one action for each row. Vector
+    environments and matches then start it once and ask it for many games at a time. To remember
+    anything, it keeps a memory for each `views.game_index` and `views.player`, and resets that at
+    `views.episode_start`.
     """
 
     game: AnyGame

@@ -60,6 +60,27 @@ class Claim(weakref.ref[Agent]):
         return types.NoneType, ()  # a copy of the holder has not claimed anything
 
 
+class GameIndices(weakref.ref[Agent]):
+    """The lowest `size` values of `ViewBatch.game_index` that no other holder uses for an agent.
+
+    Without it, two environments that share an object would mix up its memories of their games.
+    Like a `Claim`, it is found from the agent, and ends when its holder drops it.
+    """
+
+    def __new__(cls, agent: Agent, size: int, first: int | None = None) -> Self:
+        return super().__new__(cls, agent)
+
+    def __init__(self, agent: Agent, size: int, first: int | None = None) -> None:
+        self.size, self.first = size, first or 0
+        if first is None:
+            found = (each for each in weakref.getweakrefs(agent) if isinstance(each, GameIndices))
+            for start, stop in sorted((e.first, e.first + e.size) for e in found if e is not self):
+                self.first = max(self.first, stop) if start < self.first + size else self.first
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return GameIndices, (self(), self.size, self.first)
+
+
 def copy_agent(agent: Agent) -> Agent:
     """A deep copy that shares only weights, and what cannot be copied.
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from future_energy_env.core.agent import Agent, ExternalAgent, way_to_ask
-from future_energy_env.core.copies import Claim, copy_agent
+from future_energy_env.core.copies import Claim, GameIndices, copy_agent
 from future_energy_env.core.definition import GameDefinition
 from future_energy_env.core.runner import Decider, Runner
 from future_energy_env.core.seeds import MAX_SEED, agent_seeds, draw_uniform
@@ -24,7 +24,7 @@ from future_energy_env.io.errors import AgentError, IllegalActionError
 
 
 class StatelessDecider(Decider):
-    """For an agent that keeps nothing between decisions. It is started once, for all games."""
+    """For an agent that plays many games at once. It is started once, for all of them."""
 
     def __init__(self, agent: Any, game: Any, seed: int = 0) -> None:
         self.agent, self.game, self._seed = agent, game, seed
@@ -60,10 +60,16 @@ class _PythonDecider(Decider):
 class BatchDecider(_PythonDecider, StatelessDecider):
     """Asks `act_batch` for all the rows at once."""
 
+    _indices: GameIndices | None = None
+
     def choose(self, runner: Runner, rows: Numbers, seats: Numbers) -> Numbers:
         self.start_once()
         uniform = draw_uniform(runner.streams, (rows, seats))
-        views = ViewBatch(self.game, seats.copy(), *runner.observe(rows, seats), uniform)
+        if self._indices is None or self._indices.size < len(runner.states):
+            self._indices = GameIndices(self.agent, len(runner.states))
+        episodes = self._indices.first + rows, runner.is_new[rows, seats]
+        runner.is_new[rows, seats] = False
+        views = ViewBatch(self.game, seats.copy(), *runner.observe(rows, seats), uniform, *episodes)
         with views.sampling(lambda: runner.states.take(rows)):
             return check_actions(self.agent.act_batch(views), len(rows))
 

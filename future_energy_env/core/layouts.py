@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from future_energy_env.io.errors import OptionError
+
 
 @dataclass(frozen=True)
 class Block:
@@ -25,6 +27,11 @@ class Block:
         return len(self.features)
 
     @property
+    def feature_names(self) -> tuple[str, ...]:
+        """The features that are no references: the columns of `Entities.features`."""
+        return tuple(name for name in self.features if name not in self.references)
+
+    @property
     def stop(self) -> int:
         return self.offset + self.count * self.width
 
@@ -32,6 +39,17 @@ class Block:
         """The block's part of one or many observations, as (..., count, width)."""
         part = observation[..., self.offset : self.stop]
         return part.reshape(*part.shape[:-1], self.count, self.width)
+
+
+class Entities(NamedTuple):
+    """One block as arrays, of the observations' own kind: NumPy, torch or JAX."""
+
+    features: Any
+    """Floats, (..., rows, len(feature_names)): the block's columns, without its references."""
+    references: dict[str, Any]
+    """By column: integers, (..., rows). Each is a row of the block referred to, or -1 for none."""
+    exists: Any
+    """Booleans, (..., rows). False for padding, such as an empty seat or an unused link."""
 
 
 class ObservationLayout(Mapping[str, Block]):
@@ -52,6 +70,26 @@ class ObservationLayout(Mapping[str, Block]):
 
     def __len__(self) -> int:
         return len(self._blocks)
+
+    def entities(self, observations: Any) -> dict[str, Entities]:
+        """Each block of one or many observations, with its references decoded to row numbers.
+
+        It takes NumPy, torch and JAX arrays, and works under `jax.jit` and in an ONNX export.
+        """
+        if (shape := getattr(observations, "shape", ())) == () or shape[-1] != self.size:
+            given = tuple(shape) or type(observations).__name__
+            raise OptionError(f"observations: expected an array (..., {self.size}), not {given}")
+        return {name: self._decode(block, block.of(observations)) for name, block in self.items()}
+
+    def _decode(self, block: Block, rows: Any) -> Entities:
+        references = {}
+        for name, target in block.references.items():
+            number = (rows[..., block.features.index(name)] * self[target].count).round() - 1
+            references[name] = number.long() if hasattr(number, "long") else number.astype(int)
+        columns = [block.features.index(name) for name in block.feature_names]
+        # Padding is all zero. A block of one row has none.
+        exists = rows.sum(-1) > (0 if block.count > 1 else -1)
+        return Entities(rows[..., columns] if references else rows, references, exists)
 
 
 @dataclass(frozen=True)

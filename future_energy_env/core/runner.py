@@ -46,6 +46,7 @@ class Runner:
         size, seats = len(states), states.game.num_players
         self.seating = np.full((size, seats), CALLER)  # deciders' numbers
         self.streams = np.zeros((size, seats), np.uint64)  # each seat's random numbers
+        self.is_new = np.ones((size, seats), bool)  # set by `seat`; a decider may clear it
         self.seeds = np.full(size, NONE)  # the deals', where known
         self.moves = np.zeros((size, 1), np.int32)
         self.num_moves = np.zeros(size, np.int64)
@@ -70,7 +71,7 @@ class Runner:
     def seat(self, rows: Numbers, seating: ArrayLike, streams: ArrayLike) -> None:
         """Start the deciders. Both arrays are rows × seats: their numbers, and their seeds."""
         self._release(rows)
-        self.seating[rows], self.streams[rows] = seating, streams
+        self.seating[rows], self.streams[rows], self.is_new[rows] = seating, streams, True
         for number, decider in enumerate(self.deciders):
             places = np.argwhere(self.seating[rows] == number).tolist() if decider.remembers else ()
             for index, seat in places:

@@ -22,6 +22,7 @@ from future_energy_env.io.errors import IllegalActionError, InputError, OptionEr
 
 _MULTIPLIER = 6364136223846793005  # Knuth's, for MMIX
 _BRANCH = 0x5851F42D4C957F2D >> 1  # any pattern of bits: it sets a copy's seed apart
+_UNSET: Any = None
 
 
 class States:
@@ -273,16 +274,31 @@ class ViewBatch:
     """Rows × actions; 1 for each legal action."""
     uniform: NDArray[np.float64]
     """A draw in [0, 1) from each seat's own stream. Sample by it, and no row affects another."""
+    game_index: NDArray[np.int64] = _UNSET
+    """Which game each row belongs to. With `player`, it is the key for a seat's memory.
+
+    No two games that an agent object has under way share a number. Later games reuse it.
+    """
+    episode_start: NDArray[np.bool_] = _UNSET
+    """Whether this is the seat's first decision in its game, so that its memory must be reset."""
     _sampler: _Sampler = field(default_factory=_Sampler, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        """Unless it is told otherwise, each row begins a game of its own."""
+        if self.game_index is _UNSET:
+            object.__setattr__(self, "game_index", np.arange(len(self)))
+        if self.episode_start is _UNSET:
+            object.__setattr__(self, "episode_start", np.ones(len(self), bool))
 
     def __len__(self) -> int:
         return len(self.player)
 
     @classmethod
-    def for_view(cls, view: View, uniform: NDArray[np.float64]) -> ViewBatch:
+    def for_view(cls, view: View, uniform: NDArray[np.float64], is_first: bool = True) -> ViewBatch:
         seen = view.observation[None], view.action_mask[None]
+        episode = np.zeros(1, np.int64), np.array([is_first])
         sampler = _Sampler(view.as_states)
-        return cls(view.game, np.array([view.player]), *seen, uniform, sampler)
+        return cls(view.game, np.array([view.player]), *seen, uniform, *episode, sampler)
 
     @contextlib.contextmanager
     def sampling(self, source: Callable[[], States]) -> Iterator[None]:
@@ -309,4 +325,4 @@ class ViewBatch:
 
     def __reduce__(self) -> tuple[Any, ...]:
         arrays = self.player, self.observation, self.action_mask, self.uniform
-        return public("ViewBatch"), (self.game, *arrays)
+        return public("ViewBatch"), (self.game, *arrays, self.game_index, self.episode_start)
