@@ -19,6 +19,7 @@ from future_energy_env.io.errors import (
     InputError,
     MissingExtraError,
     OptionError,
+    RuleError,
 )
 from future_energy_env.migrations import pickles as _old_pickles
 
@@ -37,6 +38,7 @@ __all__ = [
     "OptionError",
     "Playouts",
     "Record",
+    "RuleError",
     "State",
     "States",
     "Step",

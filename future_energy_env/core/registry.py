@@ -144,10 +144,11 @@ def _sections_with(ruleset: type[Ruleset], key: str) -> list[str]:
 
 
 def game_from_description(
-    data: Mapping[str, Any], *, first_release: bool = False, **settings: Any
+    data: Mapping[str, Any], named: Any = None, *, first_release: bool = False, **settings: Any
 ) -> Game:
     """The game that `Game.describe` described, as embedded in states, records and results.
 
+    It runs a user's code only if that is installed, or `named` by the user: see `stored_code`.
     With `first_release` the description is of format 1, and keeps 0.1's reading of the rules.
     """
     for key, kind in (("game", str), ("options", Mapping), ("components", Mapping)):

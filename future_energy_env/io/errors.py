@@ -27,6 +27,10 @@ class AgentError(InputError):
     """An agent cannot be found or made, or cannot play this game."""
 
 
+class RuleError(InputError):
+    """Your own game or house rule raised an exception, or broke one of its promises."""
+
+
 class MissingExtraError(InputError, ImportError):
     """A feature needs an optional dependency."""
 

@@ -1,0 +1,337 @@
+"""`RuleCode`: a user's class of rules, with its options, its digest and a way to other processes.
+
+Code runs only if the user names it, to `load_code`. A game's description refers to its code by a
+`CodeText`. That keeps the code while it is copied or sent to a worker, and is mere text once it has
+been in a file. So `stored_code` can tell what the user named from what a file names.
+"""
+
+import contextlib
+import functools
+import inspect
+import io
+import os
+import pickle
+import pkgutil
+import re
+import sys
+import threading
+import traceback
+import typing
+import weakref
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any, ClassVar, Self
+
+import pydantic
+
+from future_energy_env.core.user_rules.digest import Reach, package_digest
+from future_energy_env.io.errors import (
+    DataError,
+    OptionError,
+    RuleError,
+    listing,
+    printable,
+    unknown,
+)
+from future_energy_env.io.installed import is_installed, is_installed_class, is_library_path
+from future_energy_env.io.schema import Schema, Whole, fold
+
+# `load_game` and the environments take these for themselves.
+_RESERVED = ("components", "overrides", "reward", "on_illegal", "observe_rules", "house_rule")
+_FILE = re.compile(r"(?P<file>.+\.py)(?::(?P<name>\w*))?", re.IGNORECASE | re.DOTALL)
+_IMPORTED = re.compile(r"[\w.]+:\w+")
+_CACHED_FUNCTION = type(functools.cache(print))
+_IMPORTING = threading.RLock()  # the process has only one `sys.modules`
+
+
+class UserRules:
+    """The base of `GameRules` and `HouseRule`. A subclass's annotated fields are its options."""
+
+
+class RuleCode:
+    """Made by `load_code`. Its pickle holds the class itself, unless that is installed.
+
+    Attributes:
+        kind: The class.
+        digest: Changes with any edit to the user's files that the class reaches.
+        title: For messages, as "nim.py:Nim".
+        fields: The type and default of each option.
+        classes: The user's own classes by name, which a saved value may hold instances of.
+    """
+
+    # So that a process has one copy of each class, however often it receives it.
+    _copies: ClassVar[weakref.WeakValueDictionary[Any, "RuleCode"]] = weakref.WeakValueDictionary()
+
+    def __init__(self, kind: type) -> None:
+        self.kind, self.title = kind, _title(kind)
+        self.fields: dict[str, tuple[Any, Any]] = {}
+        self.classes: dict[str, type] = {}
+        self._files: set[str] = set()
+        self._pickled = b""
+        if not issubclass(kind, UserRules):  # a `Ruleset`, which travels by its module's name
+            self.digest = package_digest(kind.__module__)
+            return
+        reach = Reach(kind)
+        self.digest, self.classes, self._files = reach.digest, reach.classes, set(reach.sources)
+        self.fields = _option_fields(kind, self.title)
+        if not is_installed_class(kind):
+            self._pickled = _pickle_by_value(vars(self), reach.modules, self.title)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if not self._pickled:
+            return RuleCode, (self.kind,)
+        self._copies[self._pickled] = self
+        return RuleCode._unpickle, (self._pickled,)
+
+    @staticmethod
+    def _unpickle(pickled: bytes) -> "RuleCode":
+        if (code := RuleCode._copies.get(pickled)) is None:
+            RuleCode._copies[pickled] = code = object.__new__(RuleCode)
+            vars(code).update(pickle.loads(pickled), _pickled=pickled)
+        return code
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self
+
+    @property
+    def stamp(self) -> "CodeText":
+        """How a stored file names it, as "Nim@3fa9c2d41b07e6a8"."""
+        return CodeText(f"{self.kind.__name__}@{self.digest}", self)
+
+    def options_schema(self, base: type[Schema] = Schema, **more: tuple[Any, Any]) -> Any:
+        """A subclass of `base` with the options, and `more`, each as (type, default)."""
+        for name in self.fields.keys() & {*_RESERVED, *base.model_fields, *more}:
+            raise RuleError(f"{self.title}: an option cannot be called {name!r}; rename it")
+        fields: dict[str, Any] = more | {
+            name: (Whole if kind is int else kind, pydantic.Field(default, validate_default=True))
+            for name, (kind, default) in self.fields.items()
+        }
+        try:
+            schema = pydantic.create_model("Options", __base__=base, **fields)
+            schema.model_json_schema()
+        except (TypeError, NameError, ValueError, pydantic.PydanticUserError) as error:
+            raise RuleError(
+                f"{self.title}: an option must be a number, a text, true or false, or a list or "
+                f"table of those. Remove the annotation from any other field ({error!s:.100})"
+            ) from None
+        return schema
+
+    def instance(self, options: Mapping[str, Any]) -> Any:
+        """An object of the class. The options are its attributes before its `__init__` runs."""
+        rules: Any = object.__new__(self.kind)
+        vars(rules).update(options)
+        try:
+            rules.__init__()
+        except Exception as error:
+            raise self.error(error, "while it was being set up") from error
+        return rules
+
+    def error(self, error: Exception, when: str) -> RuleError:
+        """For an exception in the user's code: its file and line, and `when`, as "at move 7"."""
+        if isinstance(error, RuleError):
+            return error
+        return RuleError(f"{_explained(error, self._files, self.title)} ({when})")
+
+    def __repr__(self) -> str:
+        return f"<RuleCode {self.title}, {self.digest}>"
+
+
+class CodeText(str):
+    """Text that stands for a `RuleCode`, and carries it as `code` until it is stored as JSON."""
+
+    code: RuleCode
+
+    def __new__(cls, text: str, code: RuleCode) -> Self:
+        made = super().__new__(cls, text)
+        made.code = code
+        return made
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return CodeText, (str(self), self.code)
+
+
+def names_code(given: object) -> bool:
+    """Whether `load_code` would take this, rather than look it up among the games' names."""
+    if type(given) is str:
+        return bool(_FILE.fullmatch(given.strip()) or _IMPORTED.fullmatch(given.strip()))
+    return isinstance(given, type | RuleCode | CodeText | os.PathLike)
+
+
+def load_code(given: Any, base: type | tuple[type, ...] = UserRules) -> RuleCode:
+    """The code that the user names. Never pass it text from a stored file: see `stored_code`.
+
+    Args:
+        given: A class, "file.py:Class", "file.py" if that has one such class, or "module:Class".
+            A `RuleCode` or a `CodeText` stands for itself.
+        base: What it must be a subclass of.
+    """
+    expected = (base if isinstance(base, tuple) else (base,))[0].__name__
+    expected = expected.replace(UserRules.__name__, "GameRules or HouseRule")
+    if isinstance(given, CodeText):
+        given = given.code
+    elif isinstance(given, str | os.PathLike):
+        text = os.fspath(given).strip()
+        if match := _FILE.fullmatch(text):
+            return _from_file(Path(match["file"]), match["name"], base, expected)
+        if _IMPORTED.fullmatch(text):
+            try:
+                given = pkgutil.resolve_name(text)
+            except Exception as error:
+                raise OptionError(f"{text} cannot be imported: {error}") from error
+    kind = given.kind if isinstance(given, RuleCode) else given
+    if not (isinstance(kind, type) and issubclass(kind, base)):
+        raise OptionError(f"expected a subclass of {expected}, or FILE.py:Class, not {kind!r:.80}")
+    return given if isinstance(given, RuleCode) else RuleCode(kind)
+
+
+def stored_code(stamp: object, named: Any, how: str) -> RuleCode:
+    """The code that a description stands for. This runs nothing but what the user has `named`.
+
+    Args:
+        stamp: From a description: a `RuleCode.stamp`, or whatever a stored file has in its place.
+        named: What `load_code` takes, a `Game` with such code, or None.
+        how: Tells the user how to name it, as "--game FILE.py:Class".
+    """
+    if isinstance(stamp, CodeText) and named is None:
+        return stamp.code
+    name, _, digest = printable(str(stamp), 100).partition("@")
+    if hasattr(named, "ruleset"):
+        named = named.ruleset.code
+    if named is None:
+        raise DataError(
+            f"it was played by the rules {name}, which are not installed. A stored file never "
+            f"runs code by itself, so name them: {how}"
+        )
+    if (code := load_code(named)).digest != digest:
+        raise DataError(
+            f"it was played by the rules {name} with the digest {digest or 'missing'}, but "
+            f"{code.title} has {code.digest}. Those rules have been edited, or are others"
+        )
+    return code
+
+
+def _title(kind: type) -> str:
+    file = getattr(sys.modules.get(kind.__module__), "__file__", None)
+    return f"{Path(file).name}:{kind.__name__}" if file else kind.__name__
+
+
+def _explained(error: BaseException, files: Iterable[str], title: str) -> str:
+    """The error, after the innermost line of these files that led to it."""
+    own = [each for each in traceback.extract_tb(error.__traceback__) if each.filename in files]
+    place = f"{Path(own[-1].filename).name}, line {own[-1].lineno}" if own else title
+    text = str(error)
+    if isinstance(error, SyntaxError) and error.filename:
+        place, text = f"{Path(error.filename).name}, line {error.lineno}", error.msg
+    return f"{place}: {type(error).__name__}: {printable(text, 1000)}".removesuffix(": ")
+
+
+def _option_fields(kind: type, title: str) -> dict[str, tuple[Any, Any]]:
+    own = [each for each in kind.__mro__ if not each.__module__.startswith("future_energy_env.")]
+    ours = {name for each in set(kind.__mro__) - set(own) for name in inspect.get_annotations(each)}
+    fields = {}
+    for each in reversed(own):
+        try:
+            hints = inspect.get_annotations(each, eval_str=True)
+        except Exception as error:
+            raise RuleError(f"{title}: an annotation cannot be read: {error}") from None
+        for name, hint in hints.items():
+            if name in ours or name[0] == "_" or ClassVar in (hint, typing.get_origin(hint)):
+                continue
+            if not hasattr(kind, name):
+                raise RuleError(f"{title}: the option {name} needs a default, as in {name} = 3")
+            if fold(name) != name:
+                raise RuleError(f"{title}: write the option {name} in lower case")
+            fields[name] = hint, getattr(kind, name)
+    return fields
+
+
+def _cached_again(function: Any, parameters: Mapping[str, Any]) -> Any:
+    return functools.lru_cache(**parameters)(function)
+
+
+def _pickle_by_value(value: Any, modules: Iterable[str], title: str) -> bytes:
+    """A pickle that needs none of these modules. Workers and sandboxes cannot import them."""
+    import cloudpickle
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, thing: Any) -> Any:
+            if isinstance(thing, _CACHED_FUNCTION) and not is_installed_class(thing):
+                return _cached_again, (thing.__wrapped__, thing.cache_parameters())
+            if isinstance(thing, functools.cached_property):  # it holds a lock in Python 3.11
+                return functools.cached_property, (thing.func,), {"attrname": thing.attrname}
+            return super().reducer_override(thing)
+
+    with _IMPORTING, contextlib.ExitStack() as exits:
+        for name in (sys.modules.keys() & modules) - cloudpickle.list_registry_pickle_by_value():
+            cloudpickle.register_pickle_by_value(sys.modules[name])
+            exits.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
+        try:
+            Pickler(pickled := io.BytesIO()).dump(value)
+        except Exception as error:
+            raise RuleError(
+                f"{title} refers to something that cannot be sent to another process: {error}"
+            ) from error
+    return pickled.getvalue()
+
+
+def _from_file(path: Path, name: str | None, base: Any, expected: str) -> RuleCode:
+    try:
+        file = path.expanduser().resolve()
+        source = file.read_bytes()
+    except (OSError, RuntimeError, ValueError) as error:
+        raise OptionError(f"{path}: cannot be read: {getattr(error, 'strerror', error)}") from None
+    with _IMPORTING, _run(file, source) as module:
+        classes = {
+            key: value
+            for key, value in vars(module).items()
+            if isinstance(value, type) and issubclass(value, base)
+            if not value.__module__.startswith("future_energy_env.")
+        }
+        own = [key for key, value in classes.items() if value.__module__ == module.__name__]
+        if not name and len(own) != 1:
+            raise OptionError(
+                f"{path}: name a subclass of {expected}, as {path}:Class; "
+                f"it has: {listing(own) or 'none'}"
+            )
+        if (chosen := name or own[0]) not in classes:
+            raise OptionError(f"{path}: {unknown(f'subclass of {expected}', name, classes)}")
+        code = RuleCode(classes[chosen])
+    return RuleCode._copies.setdefault((file, code.digest), code)
+
+
+@contextlib.contextmanager
+def _run(file: Path, source: bytes) -> Iterator[ModuleType]:
+    """Run the file, and import its neighbours afresh. Afterwards Python knows none of them."""
+    name = "rules_in_" + re.sub(r"\W", "_", file.stem)
+    if getattr(sys.modules.get(name), "__file__", None) == str(file):  # it names itself
+        yield sys.modules[name]
+        return
+    neighbours = {name, *(entry.stem for entry in file.parent.iterdir())} - {"__main__"}
+
+    def take_out() -> dict[str, ModuleType]:
+        tops = {
+            top for top in neighbours & sys.modules.keys() if not is_installed(sys.modules[top])
+        }
+        return {n: sys.modules.pop(n) for n in list(sys.modules) if n.partition(".")[0] in tops}
+
+    hidden, outside = take_out(), (sys.path, sys.dont_write_bytecode)
+    sys.modules[name] = module = ModuleType(name)
+    module.__file__ = str(file)
+    # A neighbour never hides a library. Cached bytecode would miss an edit within the same second.
+    sys.path = [*filter(is_library_path, sys.path), str(file.parent), *sys.path]
+    sys.dont_write_bytecode = True
+    sys.path_importer_cache.pop(str(file.parent), None)
+    try:
+        try:
+            exec(compile(source, file, "exec", dont_inherit=True), vars(module))
+        except Exception as error:
+            files = [each.filename for each in traceback.extract_tb(error.__traceback__)]
+            own = [each for each in files if each.startswith(str(file.parent))]
+            own = [each for each in own if each != __file__ and not is_library_path(each)]
+            raise RuleError(f"{_explained(error, own, file.name)} (while loading)") from error
+        yield module
+    finally:
+        sys.path, sys.dont_write_bytecode = outside
+        take_out()
+        sys.modules.update(hidden)
