@@ -7,6 +7,20 @@ from future_energy_env.core.backend import Results
 from future_energy_env.core.state import State
 
 FORFEITED_STATE_FORMAT = 3  # adds the key "disqualified". Other states are still saved as 2.
+_FAULTS = {
+    "crash": "crashed",
+    "timeout": "ran out of time",
+    "exit": "crashed or quit",
+    "flood": "flooded its output",  # only in results of 0.1
+    "memory": "ran out of memory",
+    "protocol": "broke the protocol",
+    "illegal": "played illegally",
+}
+
+
+def fault_in_words(kind: str) -> str:
+    """What a bot did that had this kind of fault, as in "ran out of time"."""
+    return _FAULTS.get(kind, kind)
 
 
 class Forfeit(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Annotated, Any
 
-from future_energy_env.core.forfeits import Adjudged, Forfeit
+from future_energy_env.core.forfeits import Adjudged, Forfeit, fault_in_words
 from future_energy_env.core.game import Game
 from future_energy_env.core.pickling import public
 from future_energy_env.core.registry import game_from_description
@@ -206,7 +206,7 @@ def transcript(record: Record) -> Iterator[str]:
         events = state.full_history(told)
         told = state.num_events
         for seat, _, kind in (each for each in record.forfeits if each.move == number):
-            yield f"      {seat_name(seat)} forfeits ({kind}); a substitute plays on"
+            yield f"      {seat_name(seat)} {fault_in_words(kind)}; a substitute plays on"
         for place, event in enumerate(events):
             is_move = number > 0 and place == 0 and event.kind == "decision"
             yield f"{number:4d}. {event}" if is_move else f"      {event}"

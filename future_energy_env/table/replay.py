@@ -2,9 +2,10 @@
 
 import re
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+from future_energy_env.core.forfeits import fault_in_words
 from future_energy_env.core.records import Record
 from future_energy_env.core.reviews import Review, Verdict
 from future_energy_env.core.ruleset import seat_name
@@ -57,18 +58,19 @@ def replay_page(
     progress: Callable[[int], None] | None = None,
     *,
     names: Sequence[str] | None = None,
-    back: str = "",
+    back: str | Mapping[str, str] = "",
     review: Review | None = None,
     file: str = "",
 ) -> str:
     """HTML for the record. Each position is drawn as the seat that has just moved saw it.
 
-    A record that stops replaying is shown up to there, with the reason.
+    It opens at the first forfeit, if there is one. A record that stops replaying is shown up to
+    there, with the reason.
 
     Args:
         progress: Called with the number of moves drawn.
         names: Replace the record's.
-        back: An address to link to.
+        back: An address to link to, or several by their labels.
         review: Of this record, from `review_record`.
         file: The record's name, for the command that plays on from a position.
     """
@@ -77,7 +79,9 @@ def replay_page(
     ):
         raise OptionError("review: expected what review_record returns for this record")
     shown = review and review_data(review, names)
-    extras = {"back": back, "file": file and shlex.quote(file), "review": shown}
+    links = {"Back to the results": back} if isinstance(back, str) else back
+    ways_back = [(label, address) for label, address in links.items() if address]
+    extras = {"back": ways_back, "file": file and shlex.quote(file), "review": shown}
     return build_replay_page(record, extras, names, progress)
 
 
@@ -128,7 +132,9 @@ def build_replay_page(
         "frames": frames,
         "result": result,
         "problem": problem,
-        "forfeits": [each._asdict() for each in record.forfeits],
+        "forfeits": [
+            {**each._asdict(), "deed": fault_in_words(each.kind)} for each in record.forfeits
+        ],
     }
     return render_page("replay", f"{game.ruleset.title}: replay", game, {**data, **extras})
 

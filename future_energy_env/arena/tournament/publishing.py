@@ -21,6 +21,7 @@ from future_energy_env.arena.runs.storage.reader import StoredEntrant, StoredRun
 from future_energy_env.arena.tournament import leaderboard
 from future_energy_env.arena.tournament.counted_games import CountedGames, DealChunk
 from future_energy_env.arena.tournament.standings import Standings, standings
+from future_energy_env.core.forfeits import fault_in_words
 from future_energy_env.io.errors import DataError, OptionError, printable
 from future_energy_env.io.files import PathLike, write_text
 
@@ -216,7 +217,7 @@ def entrant_report(
     ]
     forfeits = [found for found in standings.forfeits if found.entrant == own.name]
     if forfeits:
-        causes = (f"{words.fault(each.kind)} {counted(each.count, 'time')}" for each in forfeits)
+        causes = (f"{fault_in_words(each.kind)} {counted(each.count, 'time')}" for each in forfeits)
         answer.append(f"It {joined(causes)} in {counted(own.games, 'game')}.")
     answer += [f"It is clearly stronger than {joined(ahead_of)}."] if ahead_of else []
     answer += [f"It is clearly weaker than {joined(behind)}."] if behind else []
@@ -225,7 +226,7 @@ def entrant_report(
     figures = [[each.heading, each.cell(own, standings)] for each in leaderboard.columns(standings)]
     sections = [Section("Figures", [DataTable([], figures)])]
     if forfeits:
-        rows = [[words.capital(words.fault(each.kind)), f"{each.count:,}"] for each in forfeits]
+        rows = [[words.capital(fault_in_words(each.kind)), f"{each.count:,}"] for each in forfeits]
         sections.append(Section("Forfeits", [words.FORFEIT_RULE, DataTable([], rows)]))
     verdicts = dict.fromkeys(ahead_of, "clearly weaker") | dict.fromkeys(behind, "clearly stronger")
     shares = standings.finished_ahead[own.name]

@@ -11,9 +11,12 @@ const logLines = gameFrames.map(({ log }, frame) =>
   log.map((entry) => decorate(logLine(entry), { onclick: () => goTo(frame) })),
 );
 
+// A forfeit's move is the first that the bot did not make, so the frame before shows what it faced.
+const forfeitsAfter = (frame) => data.forfeits.filter(({ move }) => move === frame + 1);
+
 function showFrame(frame, verdict = null) {
   for (const line of logLines[shownFrame]) line.classList.remove("now");
-  if (comparison) notify(data.problem);
+  if (comparison || forfeitsAfter(shownFrame).length) notify(data.problem);
   [shownFrame, comparison] = [clamped(frame, 0, LAST_FRAME), verdict];
   const { picture: runs, marks, scores, toMove } = gameFrames[shownFrame];
   if (comparison) showComparison(comparison);
@@ -21,6 +24,8 @@ function showFrame(frame, verdict = null) {
     showPicture(pictureFrom(data.lines, runs), marks, scores);
     reveal(boxesOf(marks[0]?.parts.slice(0, 1) ?? []));
   }
+  const news = forfeitsAfter(shownFrame).map(({ seat, deed }) => `${seats[seat].name} ${deed} here, and forfeits.`);
+  if (news.length && !comparison) notify(news.join(" "));
   $("slider").value = shownFrame;
   $("place").textContent = comparison ? `Before move ${comparison.move}` : `Move ${shownFrame}/${LAST_FRAME}`;
   $("result").hidden = shownFrame < LAST_FRAME || !data.result;
@@ -106,13 +111,14 @@ for (const lines of logLines) $("log").append(...lines);
 if (data.result) $("result").append(...resultNodes(data.result));
 notify(data.problem);
 $("forfeits").hidden = !data.forfeits.length;
-for (const { seat, move, kind } of data.forfeits) {
-  const text = ` forfeited at move ${move} (${kind}), and comes last. A substitute played its seat.`;
+for (const { seat, move, deed } of data.forfeits) {
+  const text = ` forfeited at move ${move}: it ${deed}, and comes last. A substitute played its seat.`;
   $("forfeits").append(html("p", {}, seatChip(seat), text));
 }
 const scoresByMove = gameFrames.map(({ scores }, frame) => [frame, scores]);
 $("scores").append(lineChart("chart", "Points by move", scoresByMove, { isStepped: true }));
-showFrame(Number.parseInt(location.hash.slice(1), 10) || 0);
+const askedFrame = Number.parseInt(location.hash.slice(1), 10);
+showFrame(Number.isNaN(askedFrame) ? (data.forfeits[0]?.move ?? 1) - 1 : askedFrame);
 const isReviewAsked = new URLSearchParams(location.search).has("review");
 // The address names the game, so that a reload shows it even once another is being played.
 if (data.replayId) history.replaceState(null, "", `?game=${data.replayId}${location.hash}`);

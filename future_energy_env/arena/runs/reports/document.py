@@ -23,6 +23,7 @@ class DataTable:
     labels: int = 1  # how many columns hold words rather than numbers
     folded: bool = False  # shown only when its caption is clicked
     brief: bool = False  # also printed in a terminal
+    minor: Sequence[int] = ()  # the columns that a phone leaves out
 
 
 @dataclass(frozen=True)

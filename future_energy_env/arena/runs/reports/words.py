@@ -7,17 +7,9 @@ from collections.abc import Iterable, Sequence
 from future_energy_env.arena.runs.reports.document import Block, Cell, DataTable, Section
 from future_energy_env.arena.runs.statistics import Estimate
 from future_energy_env.arena.runs.storage.reader import Forfeits, StoredRun
+from future_energy_env.core.forfeits import fault_in_words
 
 NOTHING = "–"
-_FAULTS = {
-    "crash": "crashed",
-    "timeout": "ran out of time",
-    "exit": "exited",
-    "flood": "flooded its output",  # only in results of 0.1
-    "memory": "ran out of memory",
-    "protocol": "broke the protocol",
-    "illegal": "played illegally",
-}
 FORFEIT_RULE = (
     "A bot that faults takes last place in that game, with no share of the win and no points. "
     "A built-in agent plays its seat to the end, and the others are ranked as they finish."
@@ -100,10 +92,6 @@ def game_number(condition: int, game: int) -> str:
     return f"{condition}:{game}" if condition else str(game)
 
 
-def fault(kind: str) -> str:
-    return _FAULTS.get(kind, kind)
-
-
 def scope(run: StoredRun, games: int | None = None) -> str:
     """One line on what was played."""
     seats = run.settings["options"]["num_players"]
@@ -129,7 +117,7 @@ def faults_section(forfeits: Sequence[Forfeits]) -> Section:
     rows = [
         [
             found.entrant,
-            fault(found.kind),
+            fault_in_words(found.kind),
             f"Game {game_number(found.condition, found.game)}, move {found.move}: {found.text}",
             f"{found.count:,}",
         ]
