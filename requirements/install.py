@@ -19,10 +19,10 @@ def refusal(version):
         return None
     cause = "too old" if version < OLDEST else "too new for PettingZoo and onnxruntime"
     this, oldest, newest = (".".join(map(str, each)) for each in (version, OLDEST, NEWEST))
-    return (
-        f"Python {this} is {cause}. This needs Python {oldest} to {newest}; "
-        f"name one, as in: make demo PYTHON=python{newest}"
-    )
+    remedy = f"name one, as in: make demo PYTHON=python{newest}"
+    if sys.platform == "win32":
+        remedy = "set the environment variable PYTHON to the path of one"
+    return f"Python {this} is {cause}. This needs Python {oldest} to {newest}; {remedy}"
 
 
 def succeeds(*command):
@@ -49,7 +49,8 @@ def install_cpu_torch(python, version):
 
 
 def install(folder, extras, lowest=False):
-    python = folder / "bin" / "python"
+    is_windows = sys.platform == "win32"
+    python = folder / ("Scripts/python.exe" if is_windows else "bin/python")
     if not succeeds(python, "-m", "pip", "--version"):
         problem = refusal(sys.version_info[:2])
         if problem:
@@ -73,7 +74,9 @@ def install(folder, extras, lowest=False):
     if lowest:  # uv keeps a torch that is there
         installer = [sys.executable, "-m", "uv", "pip", "install", "--python", python]
         installer += ["--resolution", "lowest-direct"]
-    command = [*installer, "--quiet", "--editable", f".[{extras}]"]
+    # An editable install keeps its path in a UTF-8 file, which Python 3.11 misreads on Windows.
+    editable = [] if is_windows and not str(ROOT).isascii() else ["--editable"]
+    command = [*installer, "--quiet", *editable, f".[{extras}]"]
     return subprocess.call(list(map(str, command)), cwd=ROOT)
 
 
