@@ -30,7 +30,7 @@ test-lowest: .venv-lowest/installed
 test-without-torch:
 	$(PYTHON) -m venv --clear .venv-without-torch
 	.venv-without-torch/bin/pip install --quiet uv
-	.venv-without-torch/bin/python -m uv pip install --quiet --editable ".[table,chat]" $(TEST_TOOLS)
+	.venv-without-torch/bin/python -m uv pip install --quiet --editable ".[table,chat,parquet,tune]" $(TEST_TOOLS)
 	OMP_NUM_THREADS=1 .venv-without-torch/bin/python -m pytest $(QUICK)
 
 # Of the rules, run as plain Python by the tests that are quick enough for that.
@@ -73,12 +73,12 @@ lint: .venv/installed
 	@touch $@
 
 .venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) requirements/install.py .venv train,table,cluster,minari,openspiel,chat,dev
+	@$(PYTHON) requirements/install.py .venv train,table,cluster,minari,openspiel,chat,parquet,tune,dev
 	@touch $@ .venv/installed-for-demo
 
 .venv-lowest/installed: .venv/installed
 	rm -rf .venv-lowest
-	$(BIN)/python requirements/install.py .venv-lowest train,table,cluster,minari,openspiel,chat --lowest
+	$(BIN)/python requirements/install.py .venv-lowest train,table,cluster,minari,openspiel,chat,parquet,tune --lowest
 	.venv-lowest/bin/pip install --quiet $(TEST_TOOLS)
 	touch $@
 

@@ -37,7 +37,7 @@ from future_energy_env.bots.limits import MOVE_TIME, START_TIME
 from future_energy_env.core.game import Game
 from future_energy_env.core.specs import AgentLike
 from future_energy_env.io.checks import check_whole
-from future_energy_env.io.errors import OptionError
+from future_energy_env.io.errors import OptionError, require_extra
 from future_energy_env.io.files import PathLike
 
 AGENT, DEALS = "greedy", 10_000
@@ -227,6 +227,7 @@ def _tuning_settings(
     trials: int,
     deals: int,
 ) -> dict[str, Any]:
+    require_extra("tune", "tuning", "optuna")
     deals = check_whole("trial_deals", deals, 2, MAX_DEALS)
     samples = sample_ranges(ranges)
     for key, values in samples.items():

@@ -147,7 +147,7 @@ def search(
     distance_of: Callable[[RuleVariant], float],
 ) -> RuleVariant:
     """The nearest of up to `trials` different variants. A seed always tries the same ones."""
-    import optuna  # slow to import
+    import optuna
 
     size = math.prod(len(values) for values in ranges.values())
     tried: dict[str, tuple[float, RuleVariant]] = {}

@@ -17,7 +17,7 @@ from future_energy_env.arena.runs.storage.schema import PARQUET_KEY
 from future_energy_env.core.game import Game
 from future_energy_env.core.seeds import check_seed
 from future_energy_env.core.specs import AgentLike, agent_label
-from future_energy_env.io.errors import OptionError, unknown
+from future_energy_env.io.errors import OptionError, require_extra, unknown
 from future_energy_env.io.files import PathLike, replacing
 from future_energy_env.io.schema import fold
 
@@ -91,7 +91,8 @@ def _in_groups(
 
 @contextlib.contextmanager
 def _parquet_writer(path: PathLike, header: dict[str, Any]) -> Iterator[Callable[..., None]]:
-    import pyarrow as pa  # slow to import
+    require_extra("parquet", "a dataset", "pyarrow")
+    import pyarrow as pa
     import pyarrow.parquet as pq
 
     metadata = {PARQUET_KEY: json.dumps(header)}

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from future_energy_env.arena.runs.conditions import Condition
 from future_energy_env.arena.runs.storage import schema
 from future_energy_env.arena.runs.storage.reader import StoredRun
-from future_energy_env.io.errors import OptionError
+from future_energy_env.io.errors import OptionError, require_extra
 from future_energy_env.io.files import PathLike, replacing
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
@@ -26,6 +26,8 @@ GameWeights = Callable[[Condition, NDArray[np.int64]], NDArray[np.float64]]
 def check_export(path: PathLike) -> None:
     if Path(path).suffix.lower() not in (".csv", ".parquet"):
         raise OptionError(f"{path}: an export's name must end in .csv or .parquet")
+    if Path(path).suffix.lower() == ".parquet":
+        require_extra("parquet", "an export to Parquet", "pyarrow")
 
 
 def refuse_to_replace_other_data(path: Path) -> None:
