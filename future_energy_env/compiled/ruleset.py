@@ -17,6 +17,8 @@ from future_energy_env.core.backend import RawEvent
 from future_energy_env.core.ruleset import Ruleset
 from future_energy_env.io.per_seat import for_each_seat, per_seat_keys
 
+MAX_TOTAL = 100_000_000  # of a seat's money or points in a saved position
+
 
 class _Fields:
     def __init__(self, array: PositionArray) -> None:
@@ -65,6 +67,9 @@ class CompiledRuleset(Ruleset):
 
     # Holds all compiled sources: `Rules`, `Position` and what `templates/entry_points.py` calls.
     engine_package: ClassVar[ModuleType]
+    # If `Position` has a field `phase`, the name of each of its values. With a `currency`, it has
+    # a field `money`.
+    phases: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     def engine(cls) -> Engine:
@@ -104,6 +109,27 @@ class CompiledRuleset(Ruleset):
     @abstractmethod
     def load_position(self, data: Any, position: PositionArray) -> None:
         """Fill in a zeroed record, or raise `DataError` for anything the engine could trip on."""
+
+    def phase(self, position: PositionArray) -> str:
+        return self.phases[position["phase"].item()] if self.phases else super().phase(position)
+
+    def money(self, position: PositionArray) -> list[int]:
+        if not self.currency:
+            return super().money(position)
+        money: list[int] = position["money"].tolist()[0][: self.options.num_players]
+        return money
+
+    def adjust(self, position: PositionArray, seat: int, money: int, points: int) -> None:
+        position["points"][0, seat] += points
+        if money:
+            position["money"][0, seat] += money
+
+    def with_adjusted_points(self, data: dict[str, Any], position: PositionArray) -> dict[str, Any]:
+        """A position as JSON data, with "adjusted_points" for each of its players who has any."""
+        for seat, player in enumerate(data["players"]):
+            if points := self.adjusted_points(position, seat):
+                player["adjusted_points"] = points
+        return data
 
     def foresee(self, position: PositionArray, action: int) -> list[RawEvent]:
         """The first events that a legal action would cause, secret ones too. Nothing changes."""

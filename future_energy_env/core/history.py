@@ -8,14 +8,43 @@ from typing import Any, NamedTuple
 
 from future_energy_env.core.backend import DECISION, NOBODY, RawEvent
 from future_energy_env.core.pickling import public
-from future_energy_env.core.ruleset import Ruleset
+from future_energy_env.core.ruleset import Ruleset, seat_name
+
+
+class SharedEvent(IntEnum):
+    """The kinds of event that any game can have, numbered above its own."""
+
+    MONEY_ADJUSTED = 1000
+    POINTS_ADJUSTED = 1001
+    RESEATED = 1002  # subject: the seat that the player takes
+    ROLL = 1003  # subject: the die's sides; amount: its face
+
+
+_FIRST_SHARED = int(min(SharedEvent))
+
+
+def sentence(ruleset: Ruleset, event: RawEvent) -> str:
+    """The event in words, or "" if the history leaves it out."""
+    kind, player, _, subject, amount = event
+    if kind < _FIRST_SHARED:
+        return ruleset.describe_event(event)
+    if kind == SharedEvent.ROLL:
+        return f"A die with {subject} sides shows {amount}"
+    if kind == SharedEvent.RESEATED:
+        return f"{seat_name(player)} takes place {subject + 1} at the table"
+    if kind == SharedEvent.MONEY_ADJUSTED:
+        what = ruleset.currency.format(abs(amount))
+    else:
+        what = f"{abs(amount)} point{'s' * (abs(amount) != 1)}"
+    return f"{seat_name(player)} {'gains' if amount > 0 else 'loses'} {what} by a house rule"
 
 
 class Event(NamedTuple):
     """A move, or something that a move caused."""
 
     kind: str
-    """Either "decision", or one of the game's own kinds."""
+    """Either "decision", one of the game's own kinds, or one of a house rule's:
+    "money_adjusted", "points_adjusted", "reseated" and "roll"."""
     player: int | None
     """The seat that it happened to, if any."""
     other: int | None
@@ -40,8 +69,8 @@ def chosen_moves(events: Iterable[RawEvent]) -> list[tuple[int, int]]:
 
 
 @functools.cache
-def _labels(kinds: type[IntEnum]) -> tuple[str, ...]:
-    return tuple(kind.name.lower() for kind in kinds)
+def _labels(kinds: type[IntEnum]) -> dict[int, str]:
+    return {kind.value: kind.name.lower() for kind in (*kinds, *SharedEvent)}
 
 
 def in_words(ruleset: Ruleset, events: Sequence[RawEvent]) -> tuple[Event, ...]:
@@ -56,7 +85,7 @@ def in_words(ruleset: Ruleset, events: Sequence[RawEvent]) -> tuple[Event, ...]:
             text,
         )
         for event in events
-        if (text := ruleset.describe_event(event))
+        if (text := sentence(ruleset, event))
     )
 
 

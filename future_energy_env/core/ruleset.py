@@ -12,6 +12,7 @@ from future_energy_env.core.balance_hooks import BalanceHooks
 from future_energy_env.core.layouts import ActionLayout, Board, ObservationLayout
 from future_energy_env.drawing import Canvas, Choice, Guide
 from future_energy_env.io.components import BaseComponents
+from future_energy_env.io.errors import OptionError
 from future_energy_env.io.schema import Schema, Whole
 
 
@@ -53,6 +54,7 @@ class Ruleset(ABC):
     chance_events: ClassVar[frozenset[int]]  # the kinds that may show a card or a die
     # True gives the game a `parallel_env`; `envs/parallel.py` lists what the game then promises.
     simultaneous: ClassVar[bool] = False
+    currency: ClassVar[str] = ""  # how a sum of money is written, as "€{}", if the game has any
 
     def __init__(self, options: BaseOptions, components: BaseComponents) -> None:
         self.options = options
@@ -146,6 +148,29 @@ class Ruleset(ABC):
     @abstractmethod
     def end_cause(self, position: Position) -> str:
         """Why a finished game ended."""
+
+    def phase(self, position: Position) -> str:
+        """What is being decided, in a word, for `State.phase`."""
+        return "play"
+
+    def turn(self, position: Position) -> int | None:
+        """Whose turn it is, if another seat can be asked out of turn."""
+        return None
+
+    def money(self, position: Position) -> list[int]:
+        raise OptionError(f"{self.title} has no money")
+
+    def committed_money(self, position: Position, seat: int) -> int:
+        """What the seat needs for something that it has begun, so that `adjust` may not take it."""
+        return 0
+
+    def adjust(self, position: Position, seat: int, money: int, points: int) -> None:
+        """Add to a seat's money and points. `State.adjust` has checked both amounts."""
+        raise OptionError(f"{self.title} has no adjust; change its position in its own rules")
+
+    def adjusted_points(self, position: Position, seat: int) -> int:
+        """The sum of the points from `adjust`, which `score_items` leaves out."""
+        return 0
 
     def solo_rating(self, score: float) -> str | None:
         """What the game calls a solo player with this score, if it has such a table."""

@@ -11,17 +11,19 @@ from numpy.typing import NDArray
 
 from future_energy_env.core.backend import ILLEGAL, NOBODY, Backend, Position, RawEvent, Results
 from future_energy_env.core.definition import AnyGame
-from future_energy_env.core.history import Event, chosen_moves, in_words
+from future_energy_env.core.history import Event, SharedEvent, chosen_moves, in_words
 from future_energy_env.core.pickling import public
 from future_energy_env.core.picture import paint
 from future_energy_env.core.ruleset import seat_name
 from future_energy_env.core.seeds import check_seed
 from future_energy_env.core.text import prompt_text
 from future_energy_env.io.checks import check_action, check_whole
-from future_energy_env.io.errors import IllegalActionError, listing
+from future_energy_env.io.errors import IllegalActionError, OptionError, listing
 from future_energy_env.io.files import PathLike, write_json
 
 STATE_FORMAT = 2
+MAX_ADJUSTED = 1_000_000  # the most money or points that `adjust` leaves a seat with
+ADJUSTMENTS = "adjustments"  # their item in a score
 _EVENT_BYTES = 4 * len(RawEvent._fields)
 _FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.int8)
 
@@ -31,7 +33,7 @@ class State:
 
     Attributes:
         game: The game that it belongs to.
-        seed: The deal's, or None if the state was loaded or sampled.
+        seed: The deal's, or None if the state was loaded, sampled or adjusted.
     """
 
     def __init__(
@@ -76,6 +78,17 @@ class State:
     def round(self) -> int:
         """The round being played, counted from 1."""
         return self._backend.round(self.position)
+
+    @property
+    def phase(self) -> str:
+        """What is being decided, as a word from the game's page, such as "offer"."""
+        return self.game.ruleset.phase(self.position)
+
+    @property
+    def turn(self) -> int | None:
+        """The seat whose turn it is, even while a rival decides. None once the game is over."""
+        turn = None if self.is_terminal else self.game.ruleset.turn(self.position)
+        return self.current_player if turn is None else turn
 
     @property
     def forfeiter(self) -> int | None:
@@ -152,7 +165,54 @@ class State:
 
     def score_items(self) -> list[dict[str, int]]:
         """`scores()`, split by where the points came from."""
-        return self.game.ruleset.score_items(self.position)
+        ruleset, seats = self.game.ruleset, range(self.game.num_players)
+        items = ruleset.score_items(self.position)
+        adjusted = [ruleset.adjusted_points(self.position, seat) for seat in seats]
+        return [items[n] | {ADJUSTMENTS: adjusted[n]} for n in seats] if any(adjusted) else items
+
+    def money(self) -> list[int]:
+        """Each seat's money. Raises `OptionError` in a game that has none."""
+        return self.game.ruleset.money(self.position)
+
+    def spare_money(self, player: int) -> int:
+        """The most money that `adjust` can take from the seat.
+
+        That is all it has, less what it needs for something it has begun, such as a bid.
+        """
+        seat = self._seat(player)
+        return self.money()[seat] - self.game.ruleset.committed_money(self.position, seat)
+
+    def adjust(self, player: int, money: int = 0, points: int = 0) -> None:
+        """Give a seat money or points or, with a negative amount, take them. The history shows it.
+
+        Points may fall below zero, and may still change once the game is over. Outside a house
+        rule, an adjusted state has no record, since its moves alone would not lead to it.
+
+        Raises:
+            OptionError: The seat has less `spare_money`, or an amount is no whole number. Nothing
+                has changed.
+        """
+        seat = self._seat(player)
+        money = check_whole("money", money, -MAX_ADJUSTED, MAX_ADJUSTED)
+        points = check_whole("points", points, -MAX_ADJUSTED, MAX_ADJUSTED)
+        if not (money or points):
+            return
+        if self.is_terminal and self.forfeiter is not None:
+            raise OptionError("a game that was forfeited cannot be adjusted")
+        if money < 0 and -money > (spare := self.spare_money(seat)):
+            raise OptionError(
+                f"money: {seat_name(seat)} cannot pay {-money}: it has {self.money()[seat]}, and "
+                f"can spare {spare}; see State.spare_money"
+            )
+        totals = (money and self.money()[seat] + money), (points and self.scores()[seat] + points)
+        if max(map(abs, totals)) > MAX_ADJUSTED:
+            raise OptionError(f"{seat_name(seat)} would pass the limit of {MAX_ADJUSTED}")
+        self.game.ruleset.adjust(self.position, seat, money, points)
+        kinds = SharedEvent.MONEY_ADJUSTED, SharedEvent.POINTS_ADJUSTED
+        for kind, amount in zip(kinds, (money, points), strict=True):
+            self._events += RawEvent(kind, seat, NOBODY, 0, amount).packed() if amount else b""
+        self.seed = None
+        self.settle()
 
     def winners(self) -> list[int]:
         """The seats that share the win, after tie-breaks. Empty during play."""

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 
 from future_energy_env.core.backend import DECISION, Position, RawEvent
-from future_energy_env.core.history import news_among
+from future_energy_env.core.history import news_among, sentence
 from future_energy_env.core.ruleset import Ruleset, seat_name
 from future_energy_env.drawing import Choice
 
@@ -64,7 +64,7 @@ def _known_at_last_decision(
 def _narrate(ruleset: Ruleset, events: Sequence[RawEvent]) -> list[str]:
     """The events as lines. Consecutive sentences about one seat share a line."""
     lines = []
-    told = [(event.player, text) for event in events if (text := ruleset.describe_event(event))]
+    told = [(event.player, text) for event in events if (text := sentence(ruleset, event))]
     for player, run in itertools.groupby(told, lambda pair: pair[0]):
         first, *rest = (text for _, text in run)
         lines.append("; ".join([first, *(t.removeprefix(f"{seat_name(player)} ") for t in rest)]))

@@ -14,7 +14,7 @@ import jinja2
 from future_energy_env.core.forfeits import Forfeit
 from future_energy_env.core.game import Game
 from future_energy_env.core.history import Event
-from future_energy_env.core.state import State
+from future_energy_env.core.state import ADJUSTMENTS, State
 from future_energy_env.drawing import SEATS, TOP, Box, Canvas, Choice
 from future_energy_env.table.table import Table
 
@@ -88,11 +88,11 @@ def result_data(state: State, forfeits: Sequence[Forfeit] = ()) -> dict[str, Any
         return None
     ruleset, scores, by_seat = state.game.ruleset, state.scores(), state.score_items()
     items = {key: [own[key] for own in by_seat] for key in by_seat[0]}
-    forfeit = items.pop("forfeit", None)
+    shared = [(key.title(), items.pop(key)) for key in (ADJUSTMENTS, "forfeit") if key in items]
     lines = ruleset.guide().score_sheet(state.position, items)
     ranks = state.results("rank").payoffs[0] if scores[1:] else [0]
     return {
-        "items": [*lines, ("Forfeit", forfeit)] if forfeit else lines,
+        "items": [*lines, *shared],
         "scores": scores,
         "places": [1 + sum(bool(other > own) for other in ranks) for own in ranks],
         "winners": state.winners(),

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from future_energy_env.core.game import Game
+from future_energy_env.core.history import sentence
 from future_energy_env.core.ruleset import seat_name
 from future_energy_env.core.text import table_text
 from future_energy_env.envs.open_spiel.state import SpielState
@@ -43,7 +44,7 @@ class RecallingObserver(Observer):
 
     def __init__(self, game: Game, is_private: bool) -> None:
         super().__init__(game, is_private, has_tensor=False)
-        self._describe = functools.lru_cache(2**14)(game.ruleset.describe_event)
+        self._describe = functools.lru_cache(2**14)(functools.partial(sentence, game.ruleset))
 
     def _lines(self, state: Any, viewer: int | None) -> list[str]:
         played = state.game_state

@@ -1,5 +1,6 @@
 """Future Energy as the shared code sees it."""
 
+import bisect
 import functools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -18,8 +19,10 @@ from future_energy_env.games.future_energy import engine
 from future_energy_env.games.future_energy.engine.features import OBSERVATION_LAYOUT
 from future_energy_env.games.future_energy.engine.terms import (
     ACTION_LAYOUT,
+    ADJUSTED,
     CONTRACT_SPACES,
     MAX_PLAYERS,
+    Act,
     EndCause,
     EventKind,
     Phase,
@@ -56,6 +59,8 @@ class FutureEnergy(CompiledRuleset):
     observation_layout = OBSERVATION_LAYOUT
     action_layout = ACTION_LAYOUT
     event_kinds = EventKind
+    phases = Phase.labels()
+    currency = "€{}"
     chance_events = frozenset(
         [
             EventKind.CONTRACT_SHOWN,
@@ -110,6 +115,43 @@ class FutureEnergy(CompiledRuleset):
         state.certificates = held
         state.certificate_stack[: len(stack)] = np.random.default_rng(seed).permutation(stack)
 
+    def turn(self, position: PositionArray) -> int:
+        return int(position["turn"].item())
+
+    def committed_money(self, position: PositionArray, seat: int) -> int:
+        """What it takes to join a build on offer, buy the owed contract, or finish a route."""
+        state = fields(position)
+        if seat != state.player:
+            return 0
+        if state.phase == Phase.OFFER:
+            return int(fields(self.rules).prices.joint_build)
+        if state.phase == Phase.MUST_BUY:
+            return self._least_money_for(position, range(Act.CONTRACT, Act.PLANT))
+        if state.phase == Phase.MOVE and state.visited:
+            return self._least_money_for(position, range(Act.MOVE, Act.STEP))
+        return 0
+
+    def _least_money_for(self, position: PositionArray, actions: range) -> int:
+        """The least money with which the seat to move could play one of these actions."""
+        trial, kernels = position.copy(), self.engine().kernels
+        state, legal = fields(trial), np.empty(len(ACTION_LAYOUT), np.int64)
+
+        def suffices(money: int) -> bool:
+            state.money[state.player] = money
+            kernels.refresh_one(self.rules, trial)
+            return any(action in actions for action in legal[: kernels.list_one(trial, legal)])
+
+        return bisect.bisect_left(range(state.money[state.player]), True, key=suffices)
+
+    def adjust(self, position: PositionArray, seat: int, money: int, points: int) -> None:
+        super().adjust(position, seat, money, points)
+        position["points"][0, ADJUSTED + seat] += points
+        if position["phase"].item() == Phase.OVER:
+            position["tiebreak"][0, seat] += money
+
+    def adjusted_points(self, position: PositionArray, seat: int) -> int:
+        return int(position["points"][0, ADJUSTED + seat])
+
     def rules_text(self) -> str:
         return rules_text(self.variant)
 
@@ -142,7 +184,7 @@ class FutureEnergy(CompiledRuleset):
         ]
 
     def save_position(self, position: PositionArray) -> dict[str, Any]:
-        return save_position(self.variant, fields(position))
+        return self.with_adjusted_points(save_position(self.variant, fields(position)), position)
 
     def load_position(self, data: Any, position: PositionArray) -> None:
         load_position(self.variant, data, fields(position))
@@ -177,6 +219,7 @@ class FutureEnergy(CompiledRuleset):
             contracts = sum(self.variant.contracts[card].points for card in cards)
             grounds = int(state.ground_points[seat])
             public = int(state.points[seat]) - contracts - grounds - sum(final.values())
+            public -= self.adjusted_points(position, seat)
             items.append(
                 {"contracts": contracts, "public_contracts": public, "grounds": grounds, **final}
             )

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from future_energy_env.compiled import count
+from future_energy_env.compiled import NOBODY, count
 from future_energy_env.compiled.ruleset import CompiledRuleset, PositionArray, fields
 from future_energy_env.core.backend import RawEvent
 from future_energy_env.core.balance_hooks import BalanceHooks
@@ -17,12 +17,14 @@ from future_energy_env.drawing import Canvas, Choice, Guide
 from future_energy_env.games.power_grid import engine
 from future_energy_env.games.power_grid.engine.features import OBSERVATION_LAYOUT
 from future_energy_env.games.power_grid.engine.fuel import token_price
+from future_energy_env.games.power_grid.engine.rounds import adjusted_points, money_then_cities
 from future_energy_env.games.power_grid.engine.terms import (
     ACTION_LAYOUT,
     MAX_PLAYERS,
     Act,
     EndCause,
     EventKind,
+    Phase,
 )
 from future_energy_env.games.power_grid.saved.loading import check_position, load_position
 from future_energy_env.games.power_grid.saved.saving import (
@@ -58,6 +60,8 @@ class PowerGrid(CompiledRuleset):
     observation_layout = OBSERVATION_LAYOUT
     action_layout = ACTION_LAYOUT
     event_kinds = EventKind
+    phases = Phase.labels()
+    currency = "{} Elektro"
     chance_events = frozenset([EventKind.PLANT_DRAWN, EventKind.PLANT_REMOVED])
 
     def __init__(self, options: Options, components: Components) -> None:
@@ -95,6 +99,25 @@ class PowerGrid(CompiledRuleset):
                 raise OptionError(f"{option}: a given order of the plants leaves nothing to chance")
         self.engine().kernels.resample_one(self.rules, position, 0, seed)  # no seat has secrets
 
+    def turn(self, position: PositionArray) -> int | None:
+        chooser: int = position["chooser"].item()
+        return None if chooser == NOBODY else chooser
+
+    def committed_money(self, position: PositionArray, seat: int) -> int:
+        """The highest bid, and a raise in progress, must remain payable."""
+        state = fields(position)
+        if state.phase == Phase.RAISE and seat == state.player:
+            return int(state.price) + 1
+        return int(state.price) if seat == state.leader else 0
+
+    def adjust(self, position: PositionArray, seat: int, money: int, points: int) -> None:
+        super().adjust(position, seat, money, points)
+        if position["phase"].item() == Phase.OVER:
+            position["tiebreak"][0, seat] = money_then_cities(fields(position), seat)
+
+    def adjusted_points(self, position: PositionArray, seat: int) -> int:
+        return int(adjusted_points(fields(self.rules), fields(position), seat))
+
     def rules_text(self) -> str:
         return rules_text(self.variant)
 
@@ -130,7 +153,7 @@ class PowerGrid(CompiledRuleset):
         return events
 
     def save_position(self, position: PositionArray) -> dict[str, Any]:
-        return save_position(self.variant, fields(position))
+        return self.with_adjusted_points(save_position(self.variant, fields(position)), position)
 
     def load_position(self, data: Any, position: PositionArray) -> None:
         load_position(self.variant, data, fields(position))
@@ -138,7 +161,8 @@ class PowerGrid(CompiledRuleset):
         check_position(self.variant, fields(position), next_in_order)
 
     def visible_position(self, position: PositionArray, viewer: int | None) -> dict[str, Any]:
-        return visible_position(self.variant, fields(position), self._derived_facts(position))
+        seen = visible_position(self.variant, fields(position), self._derived_facts(position))
+        return self.with_adjusted_points(seen, position)
 
     def render_text(self, position: PositionArray, viewer: int | None) -> str:
         seen = self.visible_position(position, viewer)
@@ -161,8 +185,8 @@ class PowerGrid(CompiledRuleset):
         state = fields(position)
         networks = map(count, state.network[: self.variant.num_players])
         return [
-            {"connected": cities, "unpowered": int(points) - cities}
-            for cities, points in zip(networks, state.points, strict=False)
+            {"connected": cities, "unpowered": points - self.adjusted_points(position, n) - cities}
+            for n, (cities, points) in enumerate(zip(networks, state.points.tolist(), strict=False))
         ]
 
     def end_cause(self, position: PositionArray) -> str:

@@ -107,6 +107,10 @@ class Powerline(CompiledRuleset):
     def redraw_unseen(self, position: PositionArray, seed: int) -> None:
         fields(position).streams[Stream.DICE] = child_seed(seed, Stream.DICE)
 
+    def adjusted_points(self, position: PositionArray, seat: int) -> int:
+        state, start = fields(position), fields(self.rules).supply.points[seat]
+        return int(state.points[seat] - state.earned[seat].sum() - start)
+
     def rules_text(self) -> str:
         return rules_text(self.variant)
 
@@ -125,14 +129,19 @@ class Powerline(CompiledRuleset):
     def visible_events(
         self, events: Sequence[RawEvent], position: PositionArray, viewer: int | None
     ) -> Sequence[RawEvent]:
-        """Planning causes no events, so the decisions at the log's end are the open round's."""
+        """Planning causes no events, so the decisions since the last one are the open round's.
+
+        A house rule's answers and adjustments may lie among them, and are no part of a plan.
+        """
         revealed = len(events)
-        while revealed and events[revealed - 1].kind == EventKind.DECISION:
+        while revealed and not 0 < events[revealed - 1].kind < len(EventKind):
             revealed -= 1
-        own = [
-            event for event in events[revealed:] if sees_plan(self.variant, viewer, event.player)
-        ]
-        return [*events[:revealed], *own]
+
+        def is_visible(event: RawEvent) -> bool:
+            is_plan = event.kind == EventKind.DECISION and event.subject < len(ACTION_LAYOUT)
+            return not is_plan or sees_plan(self.variant, viewer, event.player)
+
+        return [*events[:revealed], *filter(is_visible, events[revealed:])]
 
     def save_position(self, position: PositionArray) -> dict[str, Any]:
         return save_position(self.variant, fields(position))
@@ -164,7 +173,7 @@ class Powerline(CompiledRuleset):
         state, items = fields(position), []
         for seat in range(self.variant.num_players):
             earned = dict(zip(ScoreSource.labels(), state.earned[seat].tolist(), strict=True))
-            items.append({"start": int(state.points[seat]) - sum(earned.values()), **earned})
+            items.append({"start": int(fields(self.rules).supply.points[seat]), **earned})
         return items
 
     def end_cause(self, position: PositionArray) -> str:

@@ -21,6 +21,7 @@ from future_energy_env.compiled import (
 from future_energy_env.games.power_grid.engine.fuel import running_cost, token_price
 from future_energy_env.games.power_grid.engine.power import fuelled_output, remaining_output
 from future_energy_env.games.power_grid.engine.records import Position, Rules
+from future_energy_env.games.power_grid.engine.rounds import adjusted_points
 from future_energy_env.games.power_grid.engine.terms import (
     MAX_CITIES,
     MAX_PLAYERS,
@@ -61,6 +62,13 @@ def most_powered(
 
 @rule
 def evaluate(rules: Rules, state: Position, values: Floats) -> None:
+    expected_cities(rules, state, values)
+    for player in range(rules.num_players):
+        values[player] += adjusted_points(rules, state, player)
+
+
+@rule
+def expected_cities(rules: Rules, state: Position, values: Floats) -> None:
     if state.end_cause != NONE:
         for player in range(rules.num_players):
             size = count(state.network[player])

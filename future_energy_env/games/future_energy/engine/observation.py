@@ -67,8 +67,8 @@ def observe_players(rules: Rules, state: Position, observer: int, out: Floats) -
         out[row + PlayerFeature.TO_MOVE] = player == state.player
         out[row + PlayerFeature.TURN_ORDER] = player / (rules.num_players - 1)
         out[row + PlayerFeature.MONEY] = squash_count(state.money[player], 5)
-        out[row + PlayerFeature.POINTS] = squash(state.points[player], 30)
-        out[row + PlayerFeature.STANDING] = squash(standing[player], 50)
+        out[row + PlayerFeature.POINTS] = squash(max(state.points[player], 0), 30)
+        out[row + PlayerFeature.STANDING] = squash(max(standing[player], 0), 50)
         out[row + PlayerFeature.LEAD] = centred(lead, 10)
         out[row + PlayerFeature.PLANTS] = squash_count(state.plant_supply[player], 6)
         out[row + PlayerFeature.LINES] = squash_count(state.line_supply[player], 6)

@@ -22,6 +22,9 @@ MAX_TILES_OF_KIND = 50
 MAX_PASSES = 3
 DISPLAY_SIZE = 4
 START = 0
+# A position's `points` has spare places after the seats'. They hold each seat's share that came
+# from `State.adjust`, which is kept only to itemise the score.
+ADJUSTED = MAX_PLAYERS
 
 
 class Tile(Code):

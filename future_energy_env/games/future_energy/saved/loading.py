@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import StrictBool
 
 from future_energy_env.compiled import NOBODY, NONE, members
-from future_energy_env.compiled.ruleset import set_of
+from future_energy_env.compiled.ruleset import MAX_TOTAL, set_of
 from future_energy_env.games.future_energy.engine import terms
 from future_energy_env.games.future_energy.engine.records import Position
 from future_energy_env.games.future_energy.engine.terms import (
@@ -33,13 +33,15 @@ from future_energy_env.io.schema import (
     within,
 )
 
-Total = Annotated[Whole, within(0, 100_000_000)]
+Total = Annotated[Whole, within(0, MAX_TOTAL)]
+Points = Annotated[Whole, within(-MAX_TOTAL, MAX_TOTAL)]
 Held = Annotated[Whole, within(0, terms.MAX_SPACES)]
 
 
 class SavedPlayer(Schema):
     money: Total
-    points: Total
+    points: Points
+    adjusted_points: Points = 0
     plants: Pieces
     lines: Pieces
     investors: Pieces
@@ -221,6 +223,7 @@ def _load_player(variant: Variant, saved: SavedPosition, seat: int, state: Posit
         require(getattr(player, key) <= limit, f"{place}.{key}", f"the limit is {limit}")
         getattr(state, key)[seat] = getattr(player, key)
     state.money[seat], state.points[seat] = player.money, player.points
+    state.points[terms.ADJUSTED + seat] = player.adjusted_points
     state.tiebreak[seat] = player.money if saved.pending.phase == Phase.OVER.label else 0
     state.ground_points[seat] = saved.pending.ground_points[seat]
     state.plant_supply[seat], state.line_supply[seat] = player.plants, player.lines

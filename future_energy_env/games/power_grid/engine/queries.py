@@ -1,9 +1,9 @@
 """Kernels through which the game's Python code asks the compiled rules."""
 
-from future_energy_env.compiled import NOBODY, NONE, has, kernel, members
+from future_energy_env.compiled import NOBODY, NONE, count, has, kernel, members
 from future_energy_env.compiled.signatures import Numbers, Positions, RulesArray
 from future_energy_env.games.power_grid.engine import fuel, market, network, power, rounds
-from future_energy_env.games.power_grid.engine.terms import MAX_CITIES, UNREACHABLE
+from future_energy_env.games.power_grid.engine.terms import MAX_CITIES, UNREACHABLE, Phase
 
 
 @kernel
@@ -39,5 +39,7 @@ def derive_fields(rules: RulesArray, states: Positions) -> int:
         plants, state.plants[player] = state.plants[player], 0
         for plant in members(plants):
             fuel.gain_plant(rules[0], state, player, plant)
-    rounds.score(rules[0], state)
+        state.points[player] += count(state.network[player])
+    if state.phase == Phase.OVER:
+        rounds.score(rules[0], state)
     return rounds.next_waiting(rules[0], state)

@@ -122,18 +122,29 @@ def build(rules: Rules, state: Position, city: int) -> None:
 
 
 @rule
+def money_then_cities(state: Position, player: int) -> int:
+    return int(state.money[player]) * (MAX_CITIES + 1) + count(state.network[player])
+
+
+@rule
 def score(rules: Rules, state: Position) -> None:
-    """Points are the cities connected during play, and by default the cities powered at the end.
+    """Final scoring: by default, a city that is not powered loses the point it got when built.
 
     Money breaks ties, and then cities connected.
     """
-    is_over = state.phase == Phase.OVER
     for player in range(rules.num_players):
         cities = count(state.network[player])
-        counts_power = is_over and not rules.winner_connected
-        state.points[player] = state.final_power[player] if counts_power else cities
-        money_then_cities = state.money[player] * (MAX_CITIES + 1) + cities
-        state.tiebreak[player] = money_then_cities if is_over else 0
+        if not rules.winner_connected:
+            state.points[player] -= cities - state.final_power[player]
+        state.tiebreak[player] = money_then_cities(state, player)
+
+
+@rule
+def adjusted_points(rules: Rules, state: Position, player: int) -> int:
+    """The part of the player's points that no city accounts for: those from `State.adjust`."""
+    counts_power = state.phase == Phase.OVER and not rules.winner_connected
+    cities = state.final_power[player] if counts_power else count(state.network[player])
+    return state.points[player] - cities
 
 
 @rule

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import StrictBool
 
 from future_energy_env.compiled import NOBODY, NONE, count, has
-from future_energy_env.compiled.ruleset import set_of
+from future_energy_env.compiled.ruleset import MAX_TOTAL, set_of
 from future_energy_env.games.power_grid.engine import terms
 from future_energy_env.games.power_grid.engine.fuel import room_for
 from future_energy_env.games.power_grid.engine.terms import EndCause, Fuel, Phase, StepCard
@@ -16,7 +16,7 @@ from future_energy_env.games.power_grid.setup.variant import Variant
 from future_energy_env.io.per_seat import of_seat
 from future_energy_env.io.schema import Name, Schema, Whole, one_of, require, validate, within
 
-Money = Annotated[Whole, within(0, 100_000_000)]
+Money = Annotated[Whole, within(0, MAX_TOTAL)]
 
 
 class Stock(Schema):
@@ -34,6 +34,7 @@ class SavedPlayer(Schema):
     plants: list[Whole]
     fuel: Stock
     final_power: Annotated[Whole, within(0, terms.MAX_CITIES)] | None
+    adjusted_points: Annotated[Whole, within(-MAX_TOTAL, MAX_TOTAL)] = 0
 
 
 class Auction(Schema):
@@ -100,6 +101,7 @@ def load_position(variant: Variant, data: Any, state: Any) -> None:
         place = f"players.{seat}.final_power"
         require(is_measured == bool(saved.end_cause), place, "goes together with end_cause")
         state.money[seat], state.final_power[seat] = player.money, player.final_power or 0
+        state.points[seat] = player.adjusted_points  # `derive_fields` adds the cities
     _load_houses(variant, saved, state)
     _load_plants(variant, saved, state)
     _load_fuel(variant, saved, state)

@@ -280,7 +280,7 @@ def observe_scoring(rules: Rules, state: Position, seat: int, out: Floats) -> No
 
 @rule
 def observe_player(rules: Rules, state: Position, seat: int, row: int, out: Floats) -> None:
-    out[row + PlayerFeature.POINTS] = squash(state.points[seat], 50)
+    out[row + PlayerFeature.POINTS] = squash(max(state.points[seat], 0), 50)
     out[row + PlayerFeature.BOARD] = (state.board[seat] + 1) * (1 / MAX_BOARDS)
     out[row + PlayerFeature.BLUE_SIDE] = has(rules.blue_side, seat)
     out[row + PlayerFeature.JOKERS] = squash(state.jokers[seat], 2)

@@ -18,8 +18,11 @@ from future_energy_env.games.powerline.engine.terms import (
 
 @rule
 def gain(state: Position, seat: int, source: int, points: int) -> int:
-    """Move the score marker, but not below zero. Returns how far it moved."""
-    moved = max(points, -state.points[seat])
+    """Move the score marker, but not below zero. Returns how far it moved.
+
+    Only `State.adjust` can put it below zero, and it then falls no further.
+    """
+    moved = max(points, -max(state.points[seat], 0))
     state.points[seat] += moved
     state.earned[seat, source] += moved
     return moved

@@ -8,7 +8,7 @@ from pydantic import StrictBool
 
 from future_energy_env.compiled import NOBODY, has
 from future_energy_env.compiled.jit.unit import Unit
-from future_energy_env.compiled.ruleset import PositionArray, fields
+from future_energy_env.compiled.ruleset import MAX_TOTAL, PositionArray, fields
 from future_energy_env.games.powerline.engine import terms
 from future_energy_env.games.powerline.engine.terms import TILE_LETTERS, Colour, ScoreSource
 from future_energy_env.games.powerline.setup.components import MAX_ROUNDS, Columns, Face, Letter
@@ -26,8 +26,6 @@ from future_energy_env.io.schema import (
     within,
 )
 
-_MOST_POINTS = 100_000_000
-
 Pile = Annotated[Whole, within(0, 10_000)]
 
 
@@ -38,10 +36,10 @@ class SavedLine(Schema):
 
 class SavedPlayer(Schema):
     board: Name
-    points: Annotated[Whole, within(0, _MOST_POINTS)]
+    points: Annotated[Whole, within(-MAX_TOTAL, MAX_TOTAL)]
     earned: dict[
         Annotated[str, one_of("source", ScoreSource.labels())],
-        Annotated[Whole, within(-_MOST_POINTS, _MOST_POINTS)],
+        Annotated[Whole, within(-MAX_TOTAL, MAX_TOTAL)],
     ]
     jokers: Pile
     vacation: StrictBool
