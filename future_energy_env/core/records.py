@@ -92,7 +92,7 @@ class Record:
     def from_state(cls, state: State, players: Sequence[str] = ()) -> "Record":
         """The game so far, of a state that was dealt rather than loaded or sampled."""
         if state.seed is None:
-            raise InputError("a loaded or sampled state has no record; use its save() instead")
+            raise InputError("a loaded, sampled or adjusted state has no record; use its save()")
         count = state.game.num_players
         if isinstance(players, str) or len(players) not in (0, count):
             raise OptionError(f"players: expected a list of {count} names, or none")

@@ -10,6 +10,7 @@ from future_energy_env.core.backend import Backend, Position
 from future_energy_env.core.backend import RawEvent as RawEvent
 from future_energy_env.core.balance_hooks import BalanceHooks
 from future_energy_env.core.layouts import ActionLayout, Board, ObservationLayout
+from future_energy_env.core.user_rules.code import RuleCode
 from future_energy_env.drawing import Canvas, Choice, Guide
 from future_energy_env.io.components import BaseComponents
 from future_energy_env.io.errors import OptionError
@@ -55,6 +56,7 @@ class Ruleset(ABC):
     # True gives the game a `parallel_env`; `envs/parallel.py` lists what the game then promises.
     simultaneous: ClassVar[bool] = False
     currency: ClassVar[str] = ""  # how a sum of money is written, as "€{}", if the game has any
+    code: RuleCode | None = None  # the user's own game or house rule, if it has one
 
     def __init__(self, options: BaseOptions, components: BaseComponents) -> None:
         self.options = options
