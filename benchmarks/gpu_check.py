@@ -8,6 +8,7 @@ policies differ by more than half of what training changed. The exit status is t
 """
 
 import argparse
+import contextlib
 import sys
 import tempfile
 import time
@@ -111,17 +112,23 @@ def check_users_script(device):
 def steps_a_second(workers, updates, **changes):
     """By the wall clock, without the first two updates, which start the workers."""
     times, size = {}, changes["num_envs"] * LARGE["rollout_steps"]
-    steps = (updates + 4) * size
-    settings = make_settings(**LARGE | changes, steps=steps, checkpoint_every=steps)
-    with tempfile.TemporaryDirectory() as folder:
-        train(settings, folder, lambda n, _: times.setdefault(n, time.time()), workers=workers)
-    return updates * size / (times[(updates + 2) * size] - times[2 * size])
+    first, last = 2 * size, (2 + updates) * size
+    settings = make_settings(**LARGE | changes, steps=2 * last, checkpoint_every=2 * last)
+
+    def note(steps, _):
+        times[steps] = time.perf_counter()
+        if steps == last:
+            raise KeyboardInterrupt  # the rest of the run is not needed
+
+    with tempfile.TemporaryDirectory() as folder, contextlib.suppress(KeyboardInterrupt):
+        train(settings, folder, note, workers=workers)
+    return (last - first) / (times[last] - times[first])
 
 
 def print_speeds(device, workers):
     print("| Updates on | Cores | Steps in a rollout | Steps a second |\n|---|--:|--:|--:|")
     small = {"num_envs": 1024, "batch_size": 8192}
-    large = {"num_envs": 1024 * workers, "batch_size": 8192, "overlap": True}
+    large = {"num_envs": 1024 * workers, "batch_size": 16384, "overlap": True}
     runs = [("cpu", 1, small), ("cpu", 2, small), (device, 1, small), (device, workers, large)]
     for where, cores, changes in runs:
         rate = steps_a_second(cores, 6 if changes is large else 2, device=where, **changes)

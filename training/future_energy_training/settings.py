@@ -153,6 +153,7 @@ class TrainingSettings(Schema):
         None, description="By default margin, which is less noisy than win; in solo play, score."
     )
     pool_size: Whole = _setting(10, "How many of the latest snapshots are opponents.", 1)
+    snapshot_share: float = _setting(0.5, "The part of self's weight that goes to them.", 0, 1)
     exploiter_every: Whole = _setting(0, "Steps between exploiters for the league; 0 for none.", 0)
     exploiter_steps: Whole = _setting(250_000, "Steps of each, beside the run's own.", 1)
     checkpoint_every: Whole = _setting(

@@ -30,6 +30,8 @@ _FIRST_ACTORS = 4  # asked of a cluster that has no CPUs yet
 # fork. Connecting is tried again after this error alone.
 _FORK_DIED, _MOST_CONNECTS = "Starting Ray client server failed", 5
 _NO_MORE = object()
+# loky restarts a worker that has grown by 300 MB, and counts the memory that it shares with us.
+_NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 
 _Input = TypeVar("_Input")
 _Output = TypeVar("_Output")
@@ -213,7 +215,7 @@ class _LokyExecutor(_Executor):
                 self._size,
                 initializer=_start_process,
                 initargs=(self._worker, os.getpid()),
-                env=one_thread_variables(),
+                env=one_thread_variables() | _NO_RESTARTS,
             )
             try:
                 future: Future[Any] = self._processes.submit(_do_in_process, task)

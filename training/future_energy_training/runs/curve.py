@@ -34,14 +34,16 @@ def measure(
     trials = [(rival, [base]) for rival in rivals[: 1 if base.num_players == 1 else None]]
     trials += [(rivals[0], variants.unseen)] if variants.unseen else []
     seeds = child_seeds(seed, np.arange(settings.evaluation_deals))
+    started = []  # all at once, to keep the workers busy
     for rival, games in trials:
         tasks = [
             (game, snapshot, rival, share[first : first + _DEALS_PER_TASK])
             for game, share in zip(games, np.array_split(seeds, len(games)), strict=True)
             for first in range(0, len(share), _DEALS_PER_TASK)
         ]
-        outcomes = list(workers.start(_play, tasks))
-        result = Match(base, SnapshotAgent(snapshot), rival).summarise(outcomes)
+        started.append(workers.start(_play, tasks))
+    for (rival, games), outcomes in zip(trials, started, strict=True):
+        result = Match(base, SnapshotAgent(snapshot), rival).summarise(list(outcomes))
         yield result.to_dict() | ({} if games[0] is base else {"unseen_boards": len(games)})
 
 

@@ -14,7 +14,7 @@ from future_energy_env.arena.evaluation.match import MAX_DEALS_IN_PROCESS
 from future_energy_env.core.seeds import child_seed
 from future_energy_training.network.distribution import distribution_of
 from future_energy_training.network.layout import LayoutNetwork
-from future_energy_training.settings import TrainingSettings
+from future_energy_training.settings import SELF, TrainingSettings
 
 _CALIBRATION_DEALS = 32
 _BATCH_SIZE = 256
@@ -25,12 +25,19 @@ _ENTROPY_WEIGHT = 0.1
 _VALUE_WEIGHT = 0.25
 
 
-def calibrate(network: LayoutNetwork, games: Sequence[Game], seed: int) -> None:
-    """Centre and scale the trunk's inputs on positions from scripted games."""
+def calibrate(
+    network: LayoutNetwork, games: Sequence[Game], settings: TrainingSettings, seed: int
+) -> None:
+    """Centre and scale the trunk's inputs on positions from scripted games.
+
+    Greedy's are the more typical, but a run by self-play alone must owe nothing to it.
+    """
+    is_alone = set(settings.opponents) == {SELF} and not settings.imitation_steps
+    players = ["random"] if is_alone else ["greedy", "greedy", "random"]
     observations = [
         inputs_for(game, columns["observation"][::4], network.structure.rules)
         for game in games
-        for columns in decisions_of(game, ["greedy", "greedy", "random"], _CALIBRATION_DEALS, seed)
+        for columns in decisions_of(game, players, _CALIBRATION_DEALS, seed)
     ]
     network.calibrate(torch.as_tensor(np.concatenate(observations), device=network.mean.device))
 

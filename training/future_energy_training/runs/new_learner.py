@@ -84,7 +84,7 @@ def new_learner(
     learner = Learner(model, rules, settings)
     if isinstance(network := learner.network, LayoutNetwork):
         if file is None:
-            calibrate(network, variants.listed, seed)
+            calibrate(network, variants.listed, settings, seed)
         network.centre_rules(rule_values(game, rules))
         if file:
             warm_start(network, file, str(settings.init))

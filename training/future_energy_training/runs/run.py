@@ -115,7 +115,9 @@ class Run:
             self._train_exploiter()
         history = self.progress["league"]
         before = history[-1]["results"] if history else {}
-        league = League(settings.opponents, self._league_snapshots(), before)
+        league = League(
+            settings.opponents, self._league_snapshots(), before, settings.snapshot_share
+        )
         until = min(settings.steps, learner.steps + settings.checkpoint_every)
         with self._workers.threads() as run:
             learner.learn(self._collector(settings, league, _TRAINING), until, self.report, run)

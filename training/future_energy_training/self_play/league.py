@@ -20,19 +20,25 @@ Results = dict[str, dict[str, float]]  # by rival: the `games`, and in how many 
 
 
 class League:
-    """Half of the weight of `SELF` is the learner in all seats, and half goes to `snapshots`.
+    """The weight of `SELF` is split between the learner in all seats and its `snapshots`.
 
     Args:
         before: The results between the last two checkpoints.
+        snapshot_share: The snapshots' part of that weight.
     """
 
     def __init__(
-        self, opponents: Mapping[str, float], snapshots: Mapping[str, Snapshot], before: Results
+        self,
+        opponents: Mapping[str, float],
+        snapshots: Mapping[str, Snapshot],
+        before: Results,
+        snapshot_share: float = 0.5,
     ) -> None:
         self._weights: dict[str, float] = dict(opponents)
         if SELF in opponents:
-            self._weights[SELF] = opponents[SELF] / 2
-            self._weights |= dict.fromkeys(snapshots, opponents[SELF] / 2 / max(1, len(snapshots)))
+            of_snapshots = opponents[SELF] * snapshot_share
+            self._weights[SELF] -= of_snapshots
+            self._weights |= dict.fromkeys(snapshots, of_snapshots / max(1, len(snapshots)))
         self._snapshots, self._before = snapshots, before
         self.has_self_play = SELF in opponents
         self.results: Results = {}

@@ -66,7 +66,9 @@ def _attach(address: tuple[str, str] | None) -> SharedMemory | None:
         return None
     memory = SharedMemory(0, False, False)
     with contextlib.suppress(OSError), open(address[0], "r+b") as file:  # noqa: PTH123
-        memory.array = np.frombuffer(mmap.mmap(file.fileno(), 0), np.uint8)
+        # All pages are mapped at once, which is far cheaper than a page fault for each.
+        mapped = mmap.mmap(file.fileno(), 0, mmap.MAP_SHARED | mmap.MAP_POPULATE)
+        memory.array = np.frombuffer(mapped, np.uint8)
         return memory
     return None
 
