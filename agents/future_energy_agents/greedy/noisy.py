@@ -1,0 +1,37 @@
+"""`noisy_greedy`: greedy's ratings, played by a softmax. It is a rival in the benchmark."""
+
+import functools
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from future_energy_agents.greedy import Heuristic, heuristic_for, sampling
+from future_energy_env import Game, OptionError
+from future_energy_env.compiled.agent import CompiledAgent, link_policy
+from future_energy_env.compiled.jit.unit import Unit
+
+
+@functools.cache
+def _kernels(heuristic: Heuristic, num_actions: int) -> Unit:
+    bindings = {"heuristic": heuristic.linked, "NUM_ACTIONS": num_actions}
+    policy = heuristic.engine.unit(sampling.__name__, "noisy_greedy", bindings=bindings)
+    return link_policy(heuristic.engine, "noisy_greedy", policy)
+
+
+class NoisyGreedyAgent(CompiledAgent):
+    """Draws from the shares of `greedy`'s `rate`. A lower temperature is nearer to `greedy`."""
+
+    def __init__(self, temperature: float = 1.0) -> None:
+        super().__init__()
+        if not isinstance(temperature, int | float) or not 0 < temperature <= 100:
+            raise OptionError(f"temperature must be above 0 and at most 100, not {temperature!r}")
+        self.temperature = temperature
+
+    def kernels(self, game: Game) -> Unit:
+        return _kernels(heuristic_for(type(game.ruleset)), int(game.num_actions))
+
+    def arguments(self, game: Game) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+        _, spare, workspace = super().arguments(game)
+        scale = heuristic_for(type(game.ruleset)).temperature
+        return np.array([self.temperature * scale]), spare, workspace
