@@ -3,10 +3,10 @@ BIN := .venv/bin
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest
 SPREAD := -n auto --dist loadfile --ignore tests/stacks
 QUICK := $(SPREAD) -m "not slow"
-TEST_TOOLS := coverage griffe2md grimp hypothesis pytest pytest-xdist
+TEST_TOOLS := coverage grimp hypothesis pytest pytest-xdist
 
 .PHONY: demo test test-slow test-stacks test-lowest test-without-torch
-.PHONY: coverage faults reference lint speed ladder findings
+.PHONY: coverage faults docs lint speed ladder findings
 
 demo: .venv/installed-for-demo
 	$(BIN)/future-energy demo
@@ -49,8 +49,9 @@ coverage: .venv/installed
 faults: .venv/installed
 	$(BIN)/python -m tests.games.future_energy.faults
 
-reference: .venv/installed
-	$(BIN)/python -m tests.reference_page
+docs: .venv/installed
+	rm -rf site
+	$(BIN)/python -m sphinx --quiet --fail-on-warning --conf-dir docs --fresh-env --doctree-dir build/doctrees . site
 
 speed: .venv-peers/installed
 	.venv-peers/bin/python benchmarks/speed.py

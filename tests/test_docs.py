@@ -55,7 +55,7 @@ def test_a_pages_links_lead_somewhere(path):
     for link in re.findall(r"\]\((?!https:)(.*?)\)", path.read_text("utf-8")):
         file, _, anchor = link.partition("#")
         target = path.parent / file if file else path
-        assert target.exists(), link
+        assert target.is_file(), link
         assert not anchor or anchor in anchors(target), link
 
 
