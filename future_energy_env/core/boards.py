@@ -3,24 +3,67 @@
 Sites are given by number, and their positions in a picture as complex numbers, x + yj.
 """
 
+import math
 import random
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
-from future_energy_env.io.schema import require
+import numpy as np
+
+from future_energy_env.io.schema import MAX_COORDINATE, Names, fold, refuse
 
 Item = TypeVar("Item")
 Link = tuple[int, int]
 
+_LAYOUT_SIZE = 400  # half the width of a board that has no coordinates of its own
 
-def check_links(links: Iterable[Link], names: Sequence[str], place: str, site: str) -> None:
-    """Refuse a loop or a doubled link. `site` is the game's word for one, such as "city"."""
-    seen: set[Link] = set()
-    for number, (first, second) in enumerate(links):
-        where, link = f"{place}.{number}", f"{names[first]}-{names[second]}"
-        require(first != second, where, f"{link} joins a {site} to itself")
-        require((first, second) not in seen, where, f"{link} is a duplicate")
-        seen |= {(first, second), (second, first)}
+
+def link_faults(
+    links: Iterable[Sequence[Any]], sites: Names[int], place: str, noun: str
+) -> Iterator[str]:
+    """Unknown ends, loops and doubled links. `noun` is the game's word for a site."""
+    seen: set[frozenset[str]] = set()
+    for number, (first, second, *_) in enumerate(links):
+        where, ends = f"{place}.{number}", frozenset(map(fold, (first, second)))
+        yield from (fault for end in (first, second) for fault in sites.faults(end, where))
+        if len(ends) == 1:
+            yield f"{where}: {first}-{second} joins a {noun} to itself"
+        elif ends in seen:
+            yield f"{where}: {first}-{second} is a duplicate"
+        seen.add(ends)
+
+
+def place_sites(sites: Mapping[str, Any], links: Iterable[Link]) -> None:
+    """Fill in `x` and `y` for each site that lacks them. The keys are for errors.
+
+    A whole board gets the layout of Kamada and Kawai (1989). Sites among placed ones get that of
+    Fruchterman and Reingold (1991), which can leave the others where they are.
+    """
+    listed = list(sites.values())
+    refuse(
+        f"{key}: give both x and y, or neither"
+        for key, site in sites.items()
+        if math.isnan(site.x) != math.isnan(site.y)
+    )
+    placed = {n: (site.x, site.y) for n, site in enumerate(listed) if not math.isnan(site.x)}
+    if len(placed) == len(listed):
+        return
+    import networkx  # slow to import
+
+    graph = networkx.empty_graph(len(listed))
+    graph.add_edges_from(links)
+    known = np.array([*placed.values()]).reshape(-1, 2)
+    if len(placed) > 1 and (size := np.ptp(known, axis=0).max()):
+        # The library's steps suit a unit square.
+        start = dict(zip(placed, (known - known.min(axis=0)) / size, strict=True))
+        found = networkx.spring_layout(graph, 0.4 / math.sqrt(len(listed)), start, placed, seed=0)
+        points = {site: at * size + known.min(axis=0) for site, at in found.items()}
+    else:
+        found = networkx.kamada_kawai_layout(graph, scale=_LAYOUT_SIZE)
+        points, placed = {site: at + _LAYOUT_SIZE for site, at in found.items()}, {}
+    for number in points.keys() - placed.keys():
+        x, y = np.clip(points[number], -MAX_COORDINATE, MAX_COORDINATE).round(1).tolist()
+        vars(listed[number]).update(x=x, y=y)
 
 
 def neighbours_among(sites: Iterable[int], links: Iterable[Link]) -> dict[int, set[int]]:

@@ -1,10 +1,11 @@
 """Exporting a game's commented component file, and checking an edited one."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import tomlkit
 
+from future_energy_env.core.inventory import Inventory
 from future_energy_env.core.registry import find_ruleset, load_game
 from future_energy_env.io.components import (
     game_named_in,
@@ -70,16 +71,23 @@ def _as_toml_item(value: Any) -> Any:
     return value
 
 
-def check_components(path: PathLike) -> tuple[str, list[int]]:
-    """The game that a valid file is for, and the player counts that it serves.
+class CheckedFile(NamedTuple):
+    game: str
+    player_counts: list[int]  # that it serves
+    inventory: Inventory
+
+
+def check_components(path: PathLike) -> CheckedFile:
+    """What a valid file holds.
 
     Raises:
-        DataError: It names the file and the place.
+        DataError: It names the file and the place of every fault.
     """
     named = game_named_in(path)
     with errors_from(f"{path}: game"):
         ruleset = find_ruleset(named)
-    components = load_components(ruleset, path).model_dump(mode="json")
+    parts = load_components(ruleset, path)
+    components = parts.model_dump(mode="json")
     counts, refusal = [], None
     for count in ruleset.player_counts:
         try:
@@ -92,4 +100,6 @@ def check_components(path: PathLike) -> tuple[str, list[int]]:
             counts.append(count)
     if not counts:
         raise DataError(f"{path}: {refusal}")
-    return ruleset.game_id(), counts
+    take = getattr(ruleset, "take_inventory", None)
+    inventory = take(parts, load_components(ruleset, None)) if take else Inventory()
+    return CheckedFile(ruleset.game_id(), counts, inventory)

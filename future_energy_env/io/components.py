@@ -1,8 +1,10 @@
 """Component files: reading one, and changing values in it by dotted keys."""
 
+import contextlib
 import copy
 import functools
 import os
+import re
 import tomllib
 from collections.abc import Mapping, MutableMapping
 from pathlib import Path
@@ -10,6 +12,7 @@ from typing import Any, ClassVar, Protocol, Self
 
 from pydantic import model_validator
 
+from future_energy_env.io.component_faults import MOST_FAULTS, all_faults
 from future_energy_env.io.errors import DataError, OptionError, unknown
 from future_energy_env.io.files import PathLike, check_version, errors_from, read_toml
 from future_energy_env.io.per_seat import for_each_seat, per_seat_keys
@@ -129,16 +132,27 @@ def _open(path: PathLike) -> Workbook | dict[str, Any]:
 
 
 def _from_file(ruleset: type[HasComponents], path: PathLike) -> BaseComponents:
-    opened = _open(path)
+    """Its error has a line for each fault in the file."""
+    opened, schema = _open(path), ruleset.components_schema
+    book = opened if isinstance(opened, Workbook) else None
     with errors_from(path):
-        if not isinstance(opened, Workbook):
-            return _validated(ruleset, opened)
-        _check_header(ruleset, opened.header())
-        data = opened.data(ruleset.components_schema)
-        try:
+        _check_header(ruleset, opened.header() if isinstance(opened, Workbook) else opened)
+    data = opened.data(schema) if isinstance(opened, Workbook) else opened
+    if not (book and book.faults):
+        with contextlib.suppress(DataError):
             return _validated(ruleset, data)
-        except DataError as error:
-            raise DataError(opened.locate(str(error))) from None
+    shipped = _shipped(ruleset).model_dump(mode="json")
+    if book is None:
+        faults = all_faults(schema, data, shipped)
+    else:
+        faults = book.located(all_faults(schema, data, shipped, book.unread) if data else [])
+    lines = [f"{path}: {fault}" for fault in faults[:MOST_FAULTS]]
+    if len(faults) > 1:
+        # Where the nearest name is given, a list of all the others would only bury it.
+        lines = [re.sub(r"\?\); allowed: .*", "?)", line) for line in lines]
+        more = ", and there are more" * (len(faults) > MOST_FAULTS)
+        lines.append(f"That makes {len(lines)} faults{more}.")
+    raise DataError("\n".join(lines))
 
 
 @functools.cache

@@ -1,12 +1,14 @@
 """Validating data with pydantic, with errors that name the place, and parsing KEY=VALUE."""
 
 import functools
+import itertools
 import json
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 import pydantic
@@ -22,6 +24,7 @@ MAX_NAME_LENGTH = 40
 MAX_VALUES = 100_000
 MAX_DEPTH = 32
 MAX_TEXT_LENGTH = 10_000
+MAX_COORDINATE = 100_000
 _MAX_BITS = 1024
 _MAX_PROBLEMS = 5
 UNION_TAGS = ("", "[]")  # for a union's members; an error's dotted key leaves them out
@@ -64,6 +67,13 @@ class Names(Generic[Value]):
             return self._aliases[folded]
         known = (spelling for spelling, _ in self._entries.values())
         raise DataError((f"{place}: " if place else "") + unknown(self._what, name, known))
+
+    def faults(self, name: object, place: str) -> Iterator[str]:
+        """The message that looking the name up would raise, if any."""
+        try:
+            self(name, place)
+        except DataError as error:
+            yield str(error)
 
 
 def numbered(
@@ -130,7 +140,8 @@ def _keys_as_text(table: Any) -> Any:
 
 Whole = Annotated[int, BeforeValidator(_as_python_int)]
 Name = Annotated[str, AfterValidator(_check_name)]
-Coordinate = Annotated[float, Field(ge=-100_000, le=100_000)]
+Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
+UNPLACED = math.nan  # a coordinate's default, until a layout fills it in
 # For a table keyed by numbers, which TOML and JSON spell as text but a caller's dict may not.
 KEYS_AS_TEXT = BeforeValidator(_keys_as_text)
 
@@ -168,6 +179,31 @@ def require(condition: object, place: str, expectation: str) -> None:
         raise DataError(f"{place}: {expectation}")
 
 
+def refuse(faults: Iterable[str]) -> None:
+    """In a schema's validator: raise with all of these messages, if there are any."""
+    if found := list(faults):
+        raise DataError("\n".join(found))
+
+
+class Problem(NamedTuple):
+    place: tuple[Any, ...]  # the keys and indices that lead to the value
+    text: str
+
+    def __str__(self) -> str:
+        return f"{'.'.join(map(str, self.place))}: {self.text}" if self.place else self.text
+
+
+def problems_in(model: type[BaseModel], data: Any) -> list[Problem]:
+    """What `validate` would raise for."""
+    if excess := _size_problem(model, data):
+        return [Problem((), excess)]
+    try:
+        model.model_validate(data)
+    except pydantic.ValidationError as failure:
+        return list(_problems(failure))
+    return []
+
+
 def validate(
     model: type[Model], data: Any, error: type[InputError] = DataError, place: str = ""
 ) -> Model:
@@ -177,7 +213,8 @@ def validate(
     try:
         return model.model_validate(data)
     except pydantic.ValidationError as failure:
-        raise error(_describe_problems(failure, place)) from None
+        problems = itertools.islice(_problems(failure, place), _MAX_PROBLEMS)
+        raise error("; ".join(map(str, problems))) from None
 
 
 def _size_problem(model: type[BaseModel], data: Any) -> str | None:
@@ -207,17 +244,15 @@ def _size_problem(model: type[BaseModel], data: Any) -> str | None:
     return None
 
 
-def _describe_problems(failure: pydantic.ValidationError, place: str = "") -> str:
-    problems = []
-    for problem in failure.errors()[:_MAX_PROBLEMS]:
-        where = ".".join(str(part) for part in (place, *problem["loc"]) if part not in UNION_TAGS)
+def _problems(failure: pydantic.ValidationError, place: str = "") -> Iterator[Problem]:
+    for problem in failure.errors():
+        where = tuple(part for part in (place, *problem["loc"]) if part not in UNION_TAGS)
         text = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
         if problem["type"] == "missing":
             text = "is missing"
         elif problem["type"] != "value_error" and not isinstance(problem["input"], dict | list):
             text += f", not {problem['input']!r:.60}"
-        problems.append(f"{where}: {text}" if where else text)
-    return "; ".join(problems)
+        yield from (Problem(where, line) for line in text.split("\n"))
 
 
 def split_outside_brackets(text: str, separators: str = ",") -> list[str]:

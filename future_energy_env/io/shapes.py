@@ -18,6 +18,8 @@ class Hint:
     slots: int = 0  # for a list of any length, how many entries the rule vector holds
     for_each_seat: bool = False
     columns: tuple[str, ...] = ()  # a workbook's headings for a tuple's members
+    # For a name that the file defines elsewhere: those places, each as a sheet and a heading.
+    refers_to: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Shape:
     slots: int = 0  # a list's greatest length, if it has one
     for_each_seat: bool = False
     columns: tuple[str, ...] = ()
+    refers_to: tuple[tuple[str, str], ...] = ()
     is_optional: bool = False
 
 
@@ -64,4 +67,5 @@ def _shape(annotation: Any, metadata: list[Any]) -> Shape:
         slots=hinted("slots", hinted("max_length", 0)),
         for_each_seat=hinted("for_each_seat", False),
         columns=hinted("columns", ()),
+        refers_to=hinted("refers_to", ()),
     )

@@ -45,7 +45,7 @@ def test_a_seed_keeps_giving_the_same_set(name, digest):
 def test_the_command_writes_the_same_set_as_a_commented_file(tmp_path, name):
     path = tmp_path / "other.toml"
     CliRunner().invoke(app, ["generate", "--game", name, "--seed", "7", "--out", str(path)])
-    assert check_components(path) == (f"{name}_v0", [*fe.load_game(name).ruleset.player_counts])
+    assert check_components(path)[:2] == (f"{name}_v0", [*fe.load_game(name).ruleset.player_counts])
     assert fe.load_game(name, components=path).components == fe.generate_components(name, seed=7)
     assert "# printed:" in path.read_text("utf-8")
 

@@ -50,7 +50,7 @@ def test_one_seats_amount_can_be_set_varied_and_exported(tmp_path):
     assert [v.game.components["supply"]["money"] for v in found] == [[2, 2, 2, 3], [2, 2, 2, 4]]
     (path := tmp_path / "box.toml").write_text(export_components(game.name, found[1].changes))
     assert fe.load_game(game.name, components=path).describe() == found[1].game.describe()
-    assert check_components(path) == (game.name, [4])
+    assert check_components(path)[:2] == (game.name, [4])
 
 
 @pytest.mark.parametrize(

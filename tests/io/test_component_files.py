@@ -35,7 +35,7 @@ def test_an_exported_file_gives_the_same_game_however_it_is_saved(tmp_path, name
     path = tmp_path / "my box é.toml"
     path.write_bytes(SAVED_AS[form]("# Ma boîte\n" + export_components(name)))
     assert fe.load_game(name, components=path).describe() == fe.load_game(name).describe()
-    assert check_components(path) == (name, list(fe.load_game(name).ruleset.player_counts))
+    assert check_components(path)[:2] == (name, list(fe.load_game(name).ruleset.player_counts))
 
 
 @pytest.mark.parametrize("form", SAVED_AS)

@@ -41,7 +41,7 @@ def test_an_exported_workbook_gives_the_same_game(tmp_path, name, suffix):
     write_components(path := tmp_path / f"my box é.{suffix}", name)
     found, shipped = fe.load_game(name, components=path), fe.load_game(name)
     assert json.dumps(found.describe()) == json.dumps(shipped.describe())
-    assert check_components(path) == (name, list(shipped.ruleset.player_counts))
+    assert check_components(path)[:2] == (name, list(shipped.ruleset.player_counts))
 
 
 @pytest.mark.parametrize("file", ["formulas.xlsx", "formulas.ods"])

@@ -31,6 +31,7 @@ from future_energy_env.games.future_energy.saved.loading import load_position
 from future_energy_env.games.future_energy.saved.saving import save_position, visible_position
 from future_energy_env.games.future_energy.setup.components import Components
 from future_energy_env.games.future_energy.setup.generator import draw_stand_ins
+from future_energy_env.games.future_energy.setup.inventory import take_inventory
 from future_energy_env.games.future_energy.setup.options import Options
 from future_energy_env.games.future_energy.setup.rules_record import fill_rules
 from future_energy_env.games.future_energy.setup.variant import Variant
@@ -59,6 +60,7 @@ class FutureEnergy(CompiledRuleset):
     observation_layout = OBSERVATION_LAYOUT
     action_layout = ACTION_LAYOUT
     event_kinds = EventKind
+    take_inventory = staticmethod(take_inventory)
     phases = Phase.labels()
     currency = "€{}"
     chance_events = frozenset(

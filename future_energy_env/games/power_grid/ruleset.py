@@ -33,6 +33,7 @@ from future_energy_env.games.power_grid.saved.saving import (
     visible_position,
 )
 from future_energy_env.games.power_grid.setup.components import Components
+from future_energy_env.games.power_grid.setup.inventory import take_inventory
 from future_energy_env.games.power_grid.setup.options import DIFFERENCES, Options
 from future_energy_env.games.power_grid.setup.rules_record import fill_rules
 from future_energy_env.games.power_grid.setup.variant import Variant
@@ -60,6 +61,7 @@ class PowerGrid(CompiledRuleset):
     observation_layout = OBSERVATION_LAYOUT
     action_layout = ACTION_LAYOUT
     event_kinds = EventKind
+    take_inventory = staticmethod(take_inventory)
     phases = Phase.labels()
     currency = "{} Elektro"
     chance_events = frozenset([EventKind.PLANT_DRAWN, EventKind.PLANT_REMOVED])

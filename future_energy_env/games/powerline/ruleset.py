@@ -33,6 +33,7 @@ from future_energy_env.games.powerline.saved.saving import (
 )
 from future_energy_env.games.powerline.setup.components import Components
 from future_energy_env.games.powerline.setup.generator import draw_stand_ins
+from future_energy_env.games.powerline.setup.inventory import take_inventory
 from future_energy_env.games.powerline.setup.options import TILE_DRAWS, Options
 from future_energy_env.games.powerline.setup.rules_record import fill_rules
 from future_energy_env.games.powerline.setup.variant import Variant
@@ -57,6 +58,7 @@ class Powerline(CompiledRuleset):
     observation_layout = OBSERVATION_LAYOUT
     action_layout = ACTION_LAYOUT
     event_kinds = EventKind
+    take_inventory = staticmethod(take_inventory)
     chance_events = frozenset([EventKind.DICE])
     draw_stand_ins = staticmethod(draw_stand_ins)
     simultaneous = True

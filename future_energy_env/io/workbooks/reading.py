@@ -1,12 +1,14 @@
 """Turning a workbook's rows into the data of a component file, and remembering their cells."""
 
+import contextlib
 import difflib
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from pydantic import BaseModel
 
+from future_energy_env.io.component_faults import MOST_FAULTS
 from future_energy_env.io.errors import DataError, listing, unknown
 from future_energy_env.io.files import PathLike
 from future_energy_env.io.schema import fold
@@ -22,11 +24,18 @@ _MISSPELT = 0.85  # the similarity from which a title is taken for a misspelt sh
 
 
 class Workbook:
-    """A component file in a spreadsheet. Its methods' errors name the cell, but not the file."""
+    """A component file in a spreadsheet. Its errors name the cell, but not the file.
+
+    Attributes:
+        faults: What `data` could not read. It goes on past each, to find the rest.
+        unread: The texts in the rows that it had to leave out.
+    """
 
     def __init__(self, path: PathLike) -> None:
         self._sheets = open_sheets(path)
         self._cells: dict[str, SheetCell] = {}  # where each value came from, by its dotted key
+        self.faults: list[str] = []
+        self.unread: set[str] = set()
 
     def header(self) -> dict[str, Any]:
         """The format and the game, which decide the schema of the rest."""
@@ -35,26 +44,53 @@ class Workbook:
         for key in _HEADER:
             if key not in firsts:
                 raise _missing_key(key)
-        return {key: self._value(TEXT, {(): firsts[key]}, (key,)) for key in _HEADER}
+        return {key: read_cell(TEXT, firsts[key]) for key in _HEADER}
 
     def data(self, schema: type[BaseModel]) -> dict[str, Any]:
-        """The components as plain data, not yet validated."""
-        data = self._numbers(schema)
-        for sheet in layout.sheets_of(schema):
-            table = data.setdefault(sheet.path[0], {})
-            if not sheet.is_list:
-                self._cells[sheet.name] = SheetCell(f"sheet {sheet.name!r}")
-            for owner in table.values() if sheet.is_list else ():
-                owner[sheet.name] = []
-            if shape_of(schema).fields[sheet.path[0]].is_optional and self._lacks(sheet.name):
-                continue
-            # A list's rows start with their owner's name, and those of "numbering" with a table's.
-            known = table if sheet.is_list else data if sheet.name == "numbering" else ()
-            for keys, row in self._rows(sheet.name, sheet.keys, sheet.row, known):
-                self._add_entry(table, sheet, keys, row)
-        return data
+        """The components as plain data, not yet validated; nothing if a whole sheet is faulty."""
+        data: dict[str, Any] = {}
+        sheets, read = layout.sheets_of(schema), 0
+        with self._noting_fault():
+            self._read_numbers(data, schema)
+            read += 1
+        for sheet in sheets:
+            is_optional = shape_of(schema).fields[sheet.path[0]].is_optional
+            with self._noting_fault():
+                self._read_sheet(data, sheet, is_optional)
+                read += 1
+        return data if read > len(sheets) else {}
 
-    def locate(self, problem: str) -> str:
+    def located(self, problems: Iterable[str]) -> list[str]:
+        """Our own faults, then these problems of validation with their cells, once for a cell."""
+        noted = tuple(fault.partition(": ")[0] + ": " for fault in self.faults)
+        found = (self._locate(problem) for problem in problems)
+        return self.faults + [fault for fault in found if not fault.startswith(noted)]
+
+    @contextlib.contextmanager
+    def _noting_fault(self, left_out: Iterable[SheetCell] = ()) -> Iterator[None]:
+        try:
+            yield
+        except DataError as error:
+            self.faults.append(str(error))
+            self.unread.update(cell.value for cell in left_out if isinstance(cell.value, str))
+
+    def _read_sheet(self, data: dict[str, Any], sheet: SheetLayout, is_optional: bool) -> None:
+        table = data.setdefault(sheet.path[0], {})
+        if not sheet.is_list:
+            self._cells[sheet.name] = SheetCell(f"sheet {sheet.name!r}")
+        for owner in table.values() if sheet.is_list else ():
+            owner[sheet.name] = []
+        if is_optional and self._lacks(sheet.name):
+            return
+        # A list's rows start with their owner's name, and those of "numbering" with a table's.
+        known = table if sheet.is_list else data if sheet.name == "numbering" else ()
+        for keys, row in self._rows(sheet.name, sheet.keys, sheet.row, known):
+            if len(self.faults) > MOST_FAULTS:
+                return
+            with self._noting_fault(cell for path, cell in row.items() if path == (NAME,)):
+                self._add_entry(table, sheet, keys, row)
+
+    def _locate(self, problem: str) -> str:
         """Put the sheet and cell in front of a validation message that starts with a dotted key."""
         key = fold(re.sub(r": (?=[^:;]*(: |$))", ".", problem.partition("; ")[0]))
         known = [dotted for dotted in self._cells if key.startswith(f"{dotted}.")]
@@ -70,31 +106,31 @@ class Workbook:
         )
         return f"{next(quoted, self._cells[nearest]).place}: {problem}"
 
-    def _numbers(self, schema: type[BaseModel]) -> dict[str, Any]:
+    def _read_numbers(self, data: dict[str, Any], schema: type[BaseModel]) -> None:
         known = {layout.words(path): (path, s) for path, s in layout.numbers_of(shape_of(schema))}
-        names = [".".join(path) for path, _ in known.values()]
-        data: dict[str, Any] = {}
+        names, seen = [".".join(path) for path, _ in known.values()], set()
         for (key,), row in self._rows(NUMBERS, (KEY,), _NUMBERS_ROW, names):
-            if (words := layout.words(read_cell(TEXT, key))) not in known:
-                raise key.error(unknown("key", key.value, names))
-            path, shape = known[words]
-            table = data
-            for name in path[:-1]:
-                table = table.setdefault(name, {})
-            if path[-1] in table:
-                raise key.error(f"the key {key.value!r} occurs twice")
-            cells = cells_under(row, VALUE)
-            if shape.kind is not list:
-                # A single value may be merged across several columns.
-                more = [c for c in cells.values() if c != cells[0,] and c.value is not None]
-                if more and not shape.for_each_seat:
-                    raise more[0].error(f"{key.value} takes one value")
-                shape, cells = (Shape(list, (shape,)), cells) if more else (shape, {(): cells[0,]})
-            table[path[-1]] = self._value(shape, cells, path)
-        for path, _ in known.values():
-            if layout.value_at(data, path) is None:
-                raise _missing_key(".".join(path))
-        return data
+            with self._noting_fault():
+                if (words := layout.words(read_cell(TEXT, key))) not in known:
+                    raise key.error(unknown("key", key.value, names))
+                if words in seen:
+                    raise key.error(f"the key {key.value!r} occurs twice")
+                seen.add(words)
+                self._add_number(data, *known[words], cells_under(row, VALUE))
+        for path, _ in (each for words, each in known.items() if words not in seen):
+            self.faults.append(str(_missing_key(".".join(path))))
+            self._cells[_dotted(path)] = SheetCell(f"sheet {NUMBERS!r}")
+            _table_of(data, path)[path[-1]] = None
+
+    def _add_number(self, data: dict[str, Any], path: KeyPath, shape: Shape, cells: Row) -> None:
+        if shape.kind is not list:
+            # A single value may be merged across several columns.
+            more = [c for c in cells.values() if c != cells[0,] and c.value is not None]
+            if more and not shape.for_each_seat:
+                self.faults.append(str(more[0].error(f"{'.'.join(path)} takes one value")))
+            is_list = more and shape.for_each_seat
+            shape, cells = (Shape(list, (shape,)), cells) if is_list else (shape, {(): cells[0,]})
+        _table_of(data, path)[path[-1]] = self._value(shape, cells, path)
 
     def _add_entry(self, table: Any, sheet: SheetLayout, keys: list[SheetCell], row: Row) -> None:
         path: KeyPath = sheet.path[:1]
@@ -110,7 +146,6 @@ class Workbook:
             table, path, name_cell = table[sheet.name], (*path, sheet.name), row.get((NAME,))
             self._cells[_dotted(path)] = SheetCell(f"sheet {sheet.name!r}")
             key, others = len(table), [entry[NAME] for entry in table if name_cell]
-            table.append(None)
         else:
             name_cell, key, others = keys[-1], read_cell(TEXT, keys[-1]), list(table)
         if name_cell and fold(name := read_cell(TEXT, name_cell)) in map(fold, others):
@@ -118,6 +153,8 @@ class Workbook:
 
         is_wrapped = VALUE in sheet.row.fields
         shape, cells = (sheet.entry, cells_under(row, VALUE)) if is_wrapped else (sheet.row, row)
+        if sheet.is_list:
+            table.append(None)
         table[key] = self._value(shape, cells, (*path, key))
         self._cells[_dotted((*path, key))] = keys[-1]
         if name_cell and sheet.is_list:  # some messages give a site's name instead of its index
@@ -128,14 +165,17 @@ class Workbook:
     def _value(self, shape: Shape, cells: Row, path: KeyPath) -> Any:
         self._cells[_dotted(path)] = first = next(iter(cells.values()))
         if () in cells:
-            return read_cell(shape, first)
+            with self._noting_fault():
+                return read_cell(shape, first)
+            return None
         filled = {at[0] for at, cell in cells.items() if cell.value is not None}
         parts = layout.named_parts(shape)
         if shape.kind is list:
-            parts = [(index, "", shape.parts[0]) for index in range(max(filled, default=-1) + 1)]
-            if gaps := [index for index, _, _ in parts if index not in filled]:
-                cell = next(iter(cells_under(cells, gaps[0]).values()), first)
-                raise cell.error("is empty, though the list goes on")
+            for gap in sorted(set(range(max(filled, default=0))) - filled)[:1]:
+                cell = next(iter(cells_under(cells, gap).values()), first)
+                self.faults.append(str(cell.error("is empty, though the list goes on")))
+            entries = [cells_under(cells, index) for index in sorted(filled)]
+            return [self._value(shape.parts[0], own, (*path, n)) for n, own in enumerate(entries)]
         values = {
             key: self._value(part, cells_under(cells, key), (*path, key))
             for key, _, part in parts
@@ -158,6 +198,12 @@ class Workbook:
             found = "several" if titles else "none"
             raise DataError(f"needs one sheet {name!r}, but has {found}: {listing(self._sheets)}")
         return read_rows(titles[0], self._sheets[titles[0]](), keys, entry, known_keys)
+
+
+def _table_of(data: dict[str, Any], path: KeyPath) -> dict[str, Any]:
+    for name in path[:-1]:
+        data = data.setdefault(name, {})
+    return data
 
 
 def _missing_key(key: str) -> DataError:

@@ -166,13 +166,14 @@ def _find_headings(sheet: str, grid: Grid, shape: Shape) -> tuple[int, dict[KeyP
                 raise heading.error(f"{heading.value!r} is merged; give each column its heading")
 
     others = {fold(c.value): c for column, c in grid[top].items() if column not in paths_in(top)}
-    for name, path, _ in layout.columns_of(shape, [_one_longer(shape, list(columns))]):
+    for name, path, leaf in layout.columns_of(shape, [_one_longer(shape, list(columns))]):
         if path in columns:
             continue
         # A misspelt heading would otherwise pass for a column of the designer's own.
         if like := _misspelling(name, others):
             raise others[like].error(f"the heading {like!r:.60} should be {name!r}")
-        if not _is_past_list_end(shape, path, columns):
+        is_coordinate = leaf.is_optional and leaf.kind is float
+        if not (is_coordinate or _is_past_list_end(shape, path, columns)):
             raise DataError(f"sheet {sheet!r}, row {top + 1}: no column is headed {name!r}")
     return top, dict(sorted(columns.items(), key=lambda pair: [f"{key:>4}" for key in pair[0]]))
 

@@ -1,22 +1,26 @@
 """The component file's schema, with every limit that keeps the compiled rules safe."""
 
+from collections.abc import Iterator
 from typing import Annotated, Self
 
 from pydantic import StrictBool, field_validator, model_validator
 
-from future_energy_env.core.boards import check_links, distances, neighbours_among
+from future_energy_env.core.boards import distances, link_faults, neighbours_among, place_sites
 from future_energy_env.games.future_energy.engine import terms
 from future_energy_env.games.future_energy.engine.terms import Effect, Tile
 from future_energy_env.io.components import BaseComponents
+from future_energy_env.io.errors import listing
 from future_energy_env.io.per_seat import PerSeat, amounts
 from future_energy_env.io.schema import (
     KEYS_AS_TEXT,
+    UNPLACED,
     Coordinate,
     Name,
     Schema,
     Whole,
     numbered,
     one_of,
+    refuse,
     sized,
     within,
 )
@@ -39,6 +43,7 @@ SIZED_EFFECTS = ("money", "points", "sell_certificate", "lines", "joint_plants",
 Amount = Annotated[Whole, within(0, MAX_AMOUNT)]
 Pieces = Annotated[Whole, within(0, MAX_PIECES)]
 TileCount = Annotated[Whole, within(0, terms.MAX_TILES_OF_KIND)]
+_Space = Annotated[Name, Hint(refers_to=(("boards", "start name"), ("sites", "name")))]
 
 
 class Supply(Schema):
@@ -141,12 +146,12 @@ class NewGround(_HasEffect):
 
 class Start(Schema):
     name: Name
-    x: Coordinate
-    y: Coordinate
+    x: Coordinate = UNPLACED
+    y: Coordinate = UNPLACED
 
 
 class Site(Start):
-    region: Name
+    region: Annotated[Name, Hint(refers_to=(("boards", "regions"),))]
     closed: StrictBool = False
 
 
@@ -155,7 +160,8 @@ class BoardSide(Schema):
     regions: Annotated[list[Name], sized(1, terms.MAX_REGIONS)]
     sites: Annotated[list[Site], sized(1, terms.MAX_SPACES - 1)]
     links: Annotated[
-        list[Annotated[tuple[Name, Name], Hint(columns=("from", "to"))]], sized(1, terms.MAX_LINKS)
+        list[Annotated[tuple[_Space, _Space], Hint(columns=("from", "to"))]],
+        sized(1, terms.MAX_LINKS),
     ]
 
     @property
@@ -187,18 +193,26 @@ class BoardSide(Schema):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        self.site_regions()
-        check_links(self.link_ends(), self.space_names, "links", "site")
+        refuse(self._faults())
+        spaces = {"start": self.start} | {f"sites.{site.name}": site for site in self.sites}
+        place_sites(spaces, self.link_ends())
+        return self
+
+    def _faults(self) -> Iterator[str]:
+        region, space = numbered("region", self.regions), numbered("site", self.space_names)
+        for site in self.sites:
+            yield from region.faults(site.region, f"sites.{site.name}")
+        yield from (of_links := list(link_faults(self.links, space, "links", "site")))
+        if of_links:
+            return
         numbered("link", self.link_names())
         for close_sites in (False, True):
             around = self.neighbours(close_sites)
             if cut_off := sorted(around.keys() - distances(around, {terms.START}).keys()):
                 when = " once the closed sites are out" if close_sites else ""
-                name = self.space_names[cut_off[0]]
-                raise ValueError(
-                    f"the board is disconnected{when}: no way from the start to {name}"
-                )
-        return self
+                names = listing(self.space_names[site] for site in cut_off)
+                yield f"the board is disconnected{when}: no way from the start to {names}"
+                return
 
 
 class Components(BaseComponents):
@@ -233,42 +247,45 @@ class Components(BaseComponents):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        refuse(self._faults())
+        return self
+
+    def _faults(self) -> Iterator[str]:
         cards = [*self.contracts, *self.starting_contracts]
         numbered("contract", cards)
         numbered("public contract", [*self.public_contracts, "stack"])
         numbered("tile or new ground", [*Tile.labels(), *self.new_grounds])
         if len(cards) > terms.MAX_CONTRACTS:
-            raise ValueError(
+            yield (
                 f"contracts: {len(cards)} with the starting ones; the most is {terms.MAX_CONTRACTS}"
             )
         if len(set(self.certificates)) > terms.CERTIFICATE_VALUES:
-            raise ValueError(f"certificates: at most {terms.CERTIFICATE_VALUES} different values")
+            yield f"certificates: at most {terms.CERTIFICATE_VALUES} different values"
         if max(amounts(self.supply.engineers)) > self.limits.engineers:
-            raise ValueError("supply.engineers: more than limits.engineers")
+            yield "supply.engineers: more than limits.engineers"
         for name, contract in self.starting_contracts.items():
             if len(contract.icons) >= min(amounts(self.supply.plants)):
-                raise ValueError(f"supply.plants: too few for the start and the contract {name}")
+                yield f"supply.plants: too few for the start and the contract {name}"
         for count in self.players:
-            self._check_player_count(count)
-        return self
+            yield from self._faults_for(count)
 
-    def _check_player_count(self, count: str) -> None:
+    def _faults_for(self, count: str) -> Iterator[str]:
+        board_name, place = self.players[count].board, f"players.{count}.board"
+        if unknown := list(numbered("board", self.boards).faults(board_name, place)):
+            yield from unknown
+            return
         setup, board, tiles = self.players[count], self.board_for(count), self.tiles_for(count)
         around = board.neighbours(setup.close_sites)
         if sum(tiles) < len(around) - 1:
-            raise ValueError(
-                f"tiles: too few for {count} players: {sum(tiles)} for {len(around) - 1} sites"
-            )
+            yield (f"tiles: too few for {count} players: {sum(tiles)} for {len(around) - 1} sites")
         if sum(min(kind, self.limits.alike_at_start) for kind in tiles) < len(around[terms.START]):
-            raise ValueError(
-                f"limits.alike_at_start: with {count} players, no deal of these tiles obeys it"
-            )
+            yield (f"limits.alike_at_start: with {count} players, no deal of these tiles obeys it")
         if len(self.contracts) - setup.contracts_removed <= terms.DISPLAY_SIZE:
-            raise ValueError(
+            yield (
                 f"players.{count}.contracts_removed: must leave more than {terms.DISPLAY_SIZE} "
                 f"of the {len(self.contracts)} contracts"
             )
         if len(self.starting_contracts) < int(count):
-            raise ValueError(f"starting_contracts: too few for {count} players")
+            yield f"starting_contracts: too few for {count} players"
         if len(self.points.regions) < len(board.regions):
-            raise ValueError(f"points.regions: needs {len(board.regions)} values for {setup.board}")
+            yield f"points.regions: needs {len(board.regions)} values for {setup.board}"

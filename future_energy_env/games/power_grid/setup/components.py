@@ -1,23 +1,26 @@
 """The component file's schema, with every limit that keeps the compiled rules safe."""
 
 import itertools
+from collections.abc import Iterator
 from typing import Annotated, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from future_energy_env.core.boards import check_links, distances, neighbours_among
+from future_energy_env.core.boards import distances, link_faults, neighbours_among, place_sites
 from future_energy_env.games.power_grid.engine import terms
 from future_energy_env.games.power_grid.engine.terms import Fuel
 from future_energy_env.io.components import BaseComponents
 from future_energy_env.io.per_seat import PerSeat, amounts
 from future_energy_env.io.schema import (
     KEYS_AS_TEXT,
+    UNPLACED,
     Coordinate,
     Name,
     Schema,
     Whole,
     numbered,
     one_of,
+    refuse,
     sized,
     within,
 )
@@ -36,6 +39,7 @@ PlantNumber = Annotated[Whole, within(1, MAX_AMOUNT)]
 Cities = Annotated[Whole, within(1, terms.MAX_CITIES)]
 Tokens = Annotated[Whole, within(0, terms.MAX_TOKENS)]
 PerFuel = Annotated[list[Tokens], sized(terms.NUM_FUELS, terms.NUM_FUELS)]
+_City = Annotated[Name, Hint(refers_to=(("cities", "name"),))]
 
 
 class Supply(Schema):
@@ -117,15 +121,15 @@ class PlayerCount(Length):
 
 class City(Schema):
     name: Name
-    region: Name
-    x: Coordinate
-    y: Coordinate
+    region: Annotated[Name, Hint(refers_to=(("maps", "regions"),))]
+    x: Coordinate = UNPLACED
+    y: Coordinate = UNPLACED
 
 
 class Map(Schema):
     regions: Annotated[list[Name], sized(1, terms.MAX_REGIONS)]
     cities: Annotated[list[City], sized(1, terms.MAX_CITIES)]
-    connections: list[Annotated[tuple[Name, Name, Cost], Hint(columns=("from", "to", "cost"))]]
+    connections: list[Annotated[tuple[_City, _City, Cost], Hint(columns=("from", "to", "cost"))]]
 
     def city_regions(self) -> list[int]:
         region = numbered("region", self.regions)
@@ -151,16 +155,25 @@ class Map(Schema):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if empty := set(range(len(self.regions))) - set(self.city_regions()):
-            raise ValueError(f"regions: {self.regions[min(empty)]} has no city")
-        names, links = [city.name for city in self.cities], [link[:2] for link in self.links()]
-        check_links(links, names, "connections", "city")
-        for city, around in neighbours_among(range(len(names)), links).items():
-            if len(names) > 1 and not around:
-                raise ValueError(f"connections: none leads to {names[city]}")
-        if not self.areas(len(self.regions)):
-            raise ValueError("connections: the map is disconnected")
+        refuse(self._faults())
+        cities = {f"cities.{city.name}": city for city in self.cities}
+        place_sites(cities, [link[:2] for link in self.links()])
         return self
+
+    def _faults(self) -> Iterator[str]:
+        region, names = numbered("region", self.regions), [city.name for city in self.cities]
+        found = [f for c in self.cities for f in region.faults(c.region, f"cities.{c.name}")]
+        found += link_faults(self.connections, numbered("city", names), "connections", "city")
+        if found:
+            yield from found
+            return
+        for empty in sorted(set(range(len(self.regions))) - set(self.city_regions())):
+            yield f"regions: {self.regions[empty]} has no city"
+        around = neighbours_among(range(len(names)), [link[:2] for link in self.links()])
+        alone = [names[city] for city, near in around.items() if len(names) > 1 and not near]
+        yield from (f"connections: none leads to {name}" for name in alone)
+        if not alone and not self.areas(len(self.regions)):
+            yield "connections: the map is disconnected"
 
 
 class Components(BaseComponents):
@@ -185,19 +198,22 @@ class Components(BaseComponents):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        refuse(self._faults())
+        return self
+
+    def _faults(self) -> Iterator[str]:
         numbered("map", self.maps)
         market = self.market
         laid_out = [str(number) for number in market.current + market.future + market.top_of_deck]
         numbered("plant of the market", laid_out)
         for number in laid_out:
             if number not in self.plants:
-                raise ValueError(f"market: there is no plant {number}")
+                yield f"market: there is no plant {number}"
         if max(market.current) > min(market.future):
-            raise ValueError("market.current: must hold lower plants than market.future")
+            yield "market.current: must hold lower plants than market.future"
         lengths: dict[str, Length] = {f"players.{n}": setup for n, setup in self.players.items()}
         for place, length in (lengths | {"short_two_players": self.short_two_players}).items():
             if length.plants_removed > len(self.plants) - len(laid_out):
-                raise ValueError(f"{place}.plants_removed: more than the deck holds")
+                yield f"{place}.plants_removed: more than the deck holds"
             if length.end_cities > min(amounts(self.supply.houses)):
-                raise ValueError(f"{place}.end_cities: more than supply.houses")
-        return self
+                yield f"{place}.end_cities: more than supply.houses"

@@ -1,21 +1,26 @@
 """The component file's schema, with every limit that keeps the compiled rules safe."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Annotated, Self
 
 from pydantic import Field, StrictBool, field_validator, model_validator
 
+from future_energy_env.core.boards import place_sites
 from future_energy_env.games.powerline.engine import terms
 from future_energy_env.games.powerline.engine.terms import NUM_SCORINGS, NUM_WORKERS, TILE_LETTERS
 from future_energy_env.io.components import BaseComponents
 from future_energy_env.io.per_seat import PerSeat
 from future_energy_env.io.schema import (
+    UNPLACED,
     Coordinate,
     Name,
     Schema,
     Whole,
+    fold,
     numbered,
     one_of,
+    refuse,
     sized,
     within,
 )
@@ -30,6 +35,7 @@ Jokers = Annotated[Whole, within(0, 10)]
 Face = Annotated[Whole, within(1, terms.NUM_FACES)]
 Letter = Annotated[str, one_of("scoring tile", TILE_LETTERS)]
 Columns = Annotated[list[Annotated[Whole, within(0, MAX_ROUNDS)]], sized(NUM_WORKERS, NUM_WORKERS)]
+_Station = Annotated[Name, Hint(refers_to=(("stations", "name"),))]
 _BANDS = Hint(slots=4)  # the most on a printed tile
 PointRows = Annotated[list[Annotated[list[Amount], _BANDS]], sized(NUM_SCORINGS, NUM_SCORINGS)]
 AfterScorings = Annotated[list[Jokers], sized(NUM_SCORINGS - 1, NUM_SCORINGS - 1)]
@@ -77,12 +83,12 @@ class Charts(Schema):
 class Station(Schema):
     energy: Annotated[str, one_of("energy", terms.Energy.labels())]
     points: Amount
-    x: Coordinate
-    y: Coordinate
+    x: Coordinate = UNPLACED
+    y: Coordinate = UNPLACED
 
 
 class Line(Schema):
-    between: tuple[Name, Name]
+    between: tuple[_Station, _Station]
     sections: Annotated[Whole, within(1, terms.MAX_SECTIONS)]
     points: Amount
     building: Annotated[str, one_of("building", ["none", "opera", "church"])] = "none"
@@ -126,39 +132,45 @@ class Components(BaseComponents):
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
+        refuse(self._faults())
+        place_sites({f"stations.{n}": s for n, s in self.stations.items()}, self.line_ends())
+        return self
+
+    def _faults(self) -> Iterator[str]:
         if missing := [letter for letter in TILE_LETTERS if letter not in self.tiles]:
-            raise ValueError(f"tiles: {', '.join(missing)} missing")
+            yield f"tiles: {', '.join(missing)} missing"
         for side, chart in self.charts:
             if sum(chart.tiles) < self.scoring_rounds[-1]:
-                raise ValueError(
+                yield (
                     f"charts.{side}.tiles: {sum(chart.tiles)} are too few for "
                     f"{self.scoring_rounds[-1]} rounds"
                 )
-        joined = {station for ends in self.line_ends() for station in ends}
-        for number, name in enumerate(self.stations):
-            if number not in joined:
-                raise ValueError(f"stations.{name}: no line leads to it")
+        station, number = numbered("station", self.stations), numbered("line", self.lines)
+        for name, line in self.lines.items():
+            for end in line.between:
+                yield from station.faults(end, f"lines.{name}.between")
+            if len(set(map(fold, line.between))) == 1:
+                yield f"lines.{name}.between: needs two different stations"
+        joined = {fold(end) for line in self.lines.values() for end in line.between}
+        for name in (name for name in self.stations if fold(name) not in joined):
+            yield f"stations.{name}: no line leads to it"
         numbered("board", self.boards)
-        for name in self.boards:
-            self.faces(name)
-        return self
+        for board, lines in self.boards.items():
+            numbered("line", lines)
+            yield from (fault for name in lines for fault in number.faults(name, f"boards.{board}"))
+            lengths = {fold(name): len(faces) for name, faces in lines.items()}
+            for name, line in self.lines.items():
+                if lengths.get(fold(name)) != line.sections:
+                    yield f"boards.{board}.{name}: needs {line.sections} faces"
 
     def line_ends(self) -> list[tuple[int, int]]:
         """Each line's two stations, by number."""
-        station, ends = numbered("station", self.stations), []
-        for name, line in self.lines.items():
-            first, second = (station(end, f"lines.{name}.between") for end in line.between)
-            if first == second:
-                raise ValueError(f"lines.{name}.between: needs two different stations")
-            ends.append((first, second))
-        return ends
+        station = numbered("station", self.stations)
+        return [
+            (station(each.between[0]), station(each.between[1])) for each in self.lines.values()
+        ]
 
     def faces(self, board: str) -> list[list[int]]:
         """Each line's faces on that board, from its first station to its second."""
-        place, number = f"boards.{board}", numbered("line", self.lines)
-        numbered("line", self.boards[board])
-        given = {number(name, place): faces for name, faces in self.boards[board].items()}
-        for index, (name, line) in enumerate(self.lines.items()):
-            if len(given.get(index, [])) != line.sections:
-                raise ValueError(f"{place}.{name}: needs {line.sections} faces")
-        return [given[index] for index in range(len(self.lines))]
+        given = {fold(name): faces for name, faces in self.boards[board].items()}
+        return [given[fold(name)] for name in self.lines]
