@@ -55,6 +55,7 @@ class _Buffers(threading.local):
         raw = events.data.cast("B")
         # With the bytes of the first n events ready for each n, since slicing takes time.
         self.events = events, [raw[: n * _EVENT_BYTES] for n in range(rows + 1)]
+        self.one_decision = events[: rows // _LOGGED_DECISIONS]
         self.actions = np.empty(num_actions, np.int64)
 
 
@@ -118,9 +119,32 @@ class CompiledBackend(Backend):
         self._buffers = _Buffers(self._dtype, num_actions)
 
     def deal(self, seed: int, log: bytearray) -> PositionArray:
+        self.play_forced(position := self.set_up(seed, log), log)
+        return position
+
+    # For house rules, which act between any two decisions: see `house_rules.backend.Stepwise`.
+
+    def set_up(self, seed: int, log: bytearray) -> PositionArray:
         position, (events, first) = np.zeros(1, self._dtype), self._buffers.events
         log += first[self._deal_one(position, seed, events)]
-        self.play_forced(position, log)
+        return position
+
+    def decide(self, position: PositionArray, action: int, is_forced: bool, log: bytearray) -> int:
+        buffers = self._buffers
+        logged, player, _ = self._apply_one(position, action, buffers.one_decision)
+        if is_forced:
+            buffers.one_decision[0, -1] = True
+        log += buffers.events[1][logged]
+        return player  # type: ignore[no-any-return]
+
+    def forced(self, position: PositionArray) -> int:
+        return int(position["forced"].item())
+
+    def narrowed(self, position: PositionArray, legal: Sequence[int]) -> PositionArray:
+        """A copy in which only these of its legal actions are left, for an agent to choose from."""
+        position = self.copy(position)
+        words = sum(1 << action for action in legal).to_bytes(position["legal"].nbytes, "little")
+        position["legal"], position["num_legal"] = np.frombuffer(words, "<i8"), len(legal)
         return position
 
     def player(self, position: PositionArray) -> int:

@@ -145,6 +145,10 @@ def simulate(
     state = spare[0]
     seed = below(stream, 0, _SEED_LIMIT) << 31 | below(stream, 0, _SEED_LIMIT)
     game.resample(rules, state, root.player, seed)
+    # A house rule may have taken some of the root's actions away.
+    for word in range(len(root.legal)):
+        state.legal[word] = root.legal[word]
+    state.num_legal = root.num_legal
     node, before = ROOT, rng_fingerprint(state)
     while state.player != NOBODY and (node == ROOT or tree[node + Node.VISITS]):
         # Below a roll of dice one node would stand for all rolls, and play worse than greedy.

@@ -139,7 +139,9 @@ class HouseBackend(Backend):
             if position.is_question:
                 position.answers += 1
                 state._flush()
-                log += RawEvent(DECISION, position.players[seat], NOBODY, action, is_forced).packed()
+                log += RawEvent(
+                    DECISION, position.players[seat], NOBODY, action, is_forced
+                ).packed()
                 self.rule.answer(state, position.memory, seat, self._names[action])
             else:
                 position.moves += 1
@@ -227,7 +229,9 @@ class HouseBackend(Backend):
         self._game.resample(position.table, seat, seed)
         if self._resample:
             # A view's seed is known, so a bot could undo a shuffle that depended on that alone.
-            self.read(position, self._resample, seat, np.random.default_rng([seed, position.stream]))
+            self.read(
+                position, self._resample, seat, np.random.default_rng([seed, position.stream])
+            )
         position.stream = next_stream(seed)
         if position.seat in (seat, NOBODY):
             return
@@ -367,4 +371,6 @@ class HouseBackend(Backend):
         )
 
 
-_after_memory = operator.attrgetter(*(field.name for field in dataclasses.fields(HousePosition)[2:]))
+_after_memory = operator.attrgetter(
+    *(field.name for field in dataclasses.fields(HousePosition)[2:])
+)

@@ -92,7 +92,7 @@ class RuleState(State):
             raise OptionError(f"order must list each seat once, not {order!r:.60}")
         self._flush()
         whole.players = tuple(whole.players[seat] for seat in order)
-        for seat in range(len(seats)):
+        for seat in (seat for seat, before in enumerate(seats) if seat != before):
             self._events += RawEvent(SharedEvent.RESEATED, seat, NOBODY, seat, 0).packed()
 
     def apply(self, action: int) -> NoReturn:

@@ -76,7 +76,9 @@ class HouseRuleset(Ruleset):
         self.rule: HouseRule = self.code.instance({**own, "num_players": options.num_players})
         self._check_rule()
         self._own_options = options.model_dump(mode="json", include=set(own))
-        self._backend = HouseBackend(self.plain, self.rule, self.code, json.dumps(self._own_options))
+        self._backend = HouseBackend(
+            self.plain, self.rule, self.code, json.dumps(self._own_options)
+        )
         self._has_secrets = bool(defined(self.rule, "resample"))
         self._names = (*self._game.action_names(), *self.rule.actions)
         self.additions = Additions(tuple(self.rule.actions), self._backend.num_features)
@@ -200,7 +202,9 @@ class HouseRuleset(Ruleset):
         elif position.memory and not self._has_secrets:
             lines.append(f"House rule: {position.memory}")
         if position.is_question:
-            lines.append(f"First {seat_name(self._backend.player(position))} answers for the house rule.")
+            lines.append(
+                f"First {seat_name(self._backend.player(position))} answers for the house rule."
+            )
         return "\n".join(lines)
 
     # Pictures.
@@ -217,7 +221,10 @@ class HouseRuleset(Ruleset):
     def choices(self, position: HousePosition, actions: Sequence[int]) -> list[Choice]:
         if position.is_question:
             names = (self._names[action] for action in actions)
-            return [Choice(a, name[0].upper() + name[1:]) for a, name in zip(actions, names, strict=True)]
+            return [
+                Choice(a, name[0].upper() + name[1:])
+                for a, name in zip(actions, names, strict=True)
+            ]
         words = "label", "detail", "warning"
         return [
             choice._replace(**{key: renamed(position, getattr(choice, key)) for key in words})
@@ -262,5 +269,7 @@ class HouseRuleset(Ruleset):
 
     def balance_hooks(self) -> BalanceHooks:
         hooks = self._game.balance_hooks()
-        answers = EventCount("House rule's answers", DECISION, self.rule.actions, self.plain.num_actions)
+        answers = EventCount(
+            "House rule's answers", DECISION, self.rule.actions, self.plain.num_actions
+        )
         return dataclasses.replace(hooks, uses=[*hooks.uses, *[answers] * bool(self.rule.actions)])
