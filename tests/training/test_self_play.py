@@ -135,6 +135,6 @@ def test_rules_that_differ_only_among_the_variants_are_read():
 def test_some_boards_are_never_trained_on():
     variants = Variants(make_settings(game="powerline", boards=3, varied_share=1))
     rng = np.random.default_rng(0)
-    trained = {variants.draw(rng).rules.tobytes() for _ in range(20)}
-    unseen = {game.rules.tobytes() for game in variants.unseen}
+    trained = {variants.draw(rng).backend.rules.tobytes() for _ in range(20)}
+    unseen = {game.backend.rules.tobytes() for game in variants.unseen}
     assert (len(trained), len(unseen), len(trained | unseen)) == (3, 4, 7)

@@ -10,7 +10,7 @@ DECK = [13, 11, 12, *range(14, 37)]
 
 
 def compiled_rules(**options):
-    return game_for(2, **options).rules.tobytes()
+    return game_for(2, **options).backend.rules.tobytes()
 
 
 def test_the_rule_sets_are_all_the_options_together():

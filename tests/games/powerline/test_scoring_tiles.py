@@ -103,6 +103,6 @@ def test_the_english_edition_pays_two_for_two_stations_at_the_end():
 
 
 def test_only_the_tiles_about_cities_and_stations_count_the_network():
-    rules = fields(fe.load_game("powerline").rules)
+    rules = fields(fe.load_game("powerline").backend.rules)
     counts = [network_count(rules, tile, rules.lines, rules.stations) for tile in Tile]
     assert counts == [10, 2, 2, 8, 2, 2, 0, 0, 0, 0, 4, 0]
