@@ -18,7 +18,7 @@ from future_energy_env import Game, RuleError
 from future_energy_env.compiled.backend import PositionArray, compiled_backend
 from future_energy_env.core.backend import Streams
 from future_energy_env.core.house_rules.position import HousePosition
-from future_energy_env.core.house_rules.ruleset import HouseRuleset
+from future_energy_env.core.house_rules.ruleset import HouseRuleset, without_house_rule
 from future_energy_env.core.house_rules.seating import by_player
 from future_energy_env.core.seeds import child_seeds, draw_below
 
@@ -28,6 +28,8 @@ Play = Callable[[Sequence[HousePosition], Sequence[Streams]], Sequence[int]]
 Evaluate = Callable[[PositionArray], Reals]
 """Each seat's expected final score, in a position of the plain game."""
 
+ROLLOUTS = 4  # for each answer
+_QUESTIONS_AT_ONCE = 32
 _ANSWERS_AT_FULL_BUDGET = 12  # with more, each gets fewer rollouts
 _MOST_BRANCHES = 64  # of the questions that follow, in one determinization
 _POLICY_CHILD = 60  # of a determinization's seed: the rollout's random numbers
@@ -37,7 +39,7 @@ def table_of(game: Game, position: HousePosition) -> PositionArray:
     """The plain game's position, with only those actions legal that the rule allows."""
     if not position.is_narrowed:
         return position.table  # type: ignore[no-any-return]
-    return compiled_backend(game.plain).narrowed(position.table, position.legal)
+    return compiled_backend(without_house_rule(game)).narrowed(position.table, position.legal)
 
 
 @dataclass
@@ -49,7 +51,6 @@ class _Rollout:
     horizon: float  # in the game's moves
     branches: int
     children: list["_Rollout"] = field(default_factory=list)  # one for each answer
-    margins: Reals | None = None  # once it has ended
 
     @property
     def is_running(self) -> bool:
@@ -76,6 +77,12 @@ def answer_values(
     That is its mean lead in points over its rivals, or in solo play its score. The positions may
     be true ones: each rollout first redraws what the seat cannot know.
     """
+    if len(positions) > _QUESTIONS_AT_ONCE:
+        halves = slice(len(positions) // 2), slice(len(positions) // 2, None)
+        parts = (
+            answer_values(game, positions[h], seeds[h], rollouts, play, evaluate) for h in halves
+        )
+        return [values for part in parts for values in part]
     backend, lookahead = game.backend, _ruleset(game).rule.lookahead
     roots: list[list[_Rollout]] = []
     for position, seed in zip(positions, seeds, strict=True):
@@ -119,7 +126,8 @@ def _play_out(game: Game, rollouts: list[_Rollout], play: Play) -> None:
     while running := [each for each in rollouts if each.is_running]:
         rollouts = [each for each in running if not each.position.is_question]
         asked = [each for each in running if each.position.is_question]
-        actions = play([each.position for each in rollouts], [each.stream for each in rollouts])
+        positions, streams = [r.position for r in rollouts], [r.stream for r in rollouts]
+        actions = play(positions, streams) if rollouts else []
         for each, action in zip(rollouts, actions, strict=True):
             step(each.position, action, bytearray())
         for each in asked:

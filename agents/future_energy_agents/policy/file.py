@@ -19,7 +19,10 @@ from future_energy_agents.policy.inputs import inputs_for, rule_values
 from future_energy_agents.policy.network import TRUNK_ARRAYS, CompiledNetwork, Floats, network_from
 from future_energy_env import DataError, Game, OptionError
 from future_energy_env.core.backend import REWARDS
+from future_energy_env.core.house_rules.rule import HOUSE_RULE, Additions
+from future_energy_env.core.house_rules.ruleset import additions_of, without_house_rule
 from future_energy_env.core.registry import find_ruleset
+from future_energy_env.io.errors import listing
 from future_energy_env.io.files import MEGABYTE, PathLike, check_format, errors_from, read_bytes
 from future_energy_env.migrations import policies as old_policies
 
@@ -60,6 +63,7 @@ def metadata_for(
     reward: str | None = None,
     scale: float = 1.0,
     rules: Sequence[str] = (),
+    additions: Additions = Additions(),  # noqa: B008 (it never changes)
 ) -> dict[str, str]:
     """The metadata entries of a new policy file. `with_checksum` completes the written file."""
     if reward is not None and not _is_unit(reward, scale):
@@ -68,6 +72,7 @@ def metadata_for(
     own: dict[str, Any] = {"kind": "policy", "format": POLICY_FORMAT, "game": game_id}
     own[_UNIT_KEY] = {"reward": reward, "scale": scale}
     own |= {_RULES_KEY: list(rules)} if rules else {}
+    own |= {HOUSE_RULE: additions.to_data()} if any(additions) else {}
     for key, value in own.items():
         if provenance.get(key, value) != value:
             raise OptionError(f"provenance: the file's own {key!r} is {value!r}; use another key")
@@ -120,6 +125,7 @@ class PolicyFile:
             raise DataError(f"{self.path}: damaged, or not an ONNX file: {error}") from None
         with errors_from(self.path):
             self._format = check_format(self.header, "policy", POLICY_FORMAT)
+            self.additions = Additions.from_data(self.header.get(HOUSE_RULE))
         if self._format == 1:
             self.header = old_policies.upgrade_header(self.header)
         ends = (*self._session.get_inputs(), *self._session.get_outputs())
@@ -140,12 +146,12 @@ class PolicyFile:
         arrays = self.arrays()
         if not arrays.keys() >= set(TRUNK_ARRAYS):
             return None
-        actions, probes = ruleset.action_layout, probes_for(self.num_inputs)
+        layouts = self.additions.extend(ruleset.observation_layout, ruleset.action_layout)
+        actions, probes = layouts[1], probes_for(self.num_inputs)
         if self._format == 1:
             blocks = [actions[action].block for action in range(len(actions))]
             evaluate = functools.partial(self._evaluate_tensors, probes)
             arrays |= old_policies.head_weights(self._model(), blocks, evaluate)
-        layouts = ruleset.observation_layout, actions
         network = network_from(arrays, *layouts, self.rules, WIN_CHANCES in self._outputs)
         if network is None or network.structure.observation_size != self.num_inputs:
             return None
@@ -182,10 +188,21 @@ class PolicyFile:
         reward, scale = unit.get("reward"), unit.get("scale", 1.0)
         return (reward, scale) if _is_unit(reward, scale) else (None, 1.0)
 
+    def known_part(self, game: Game) -> Game:
+        """The game as it sees it: without a house rule whose additions it was not trained with."""
+        return game if any(self.additions) else without_house_rule(game)
+
     def check_fits(self, game: Game) -> None:
         if self.header.get("game") != game.name:
             raise DataError(f"{self.path}: a policy for {self.header.get('game')}, not {game.name}")
-        inputs = type(game.ruleset).observation_layout.size + len(self.rules)
+        if any(self.additions) and self.additions != additions_of(game):
+            raise DataError(
+                f"{self.path}: was trained under a house rule with {self.additions.features} "
+                f"features and the actions {listing(self.additions.actions) or 'of the game'}; "
+                "set that house_rule, with the same options"
+            )
+        game = self.known_part(game)
+        inputs = game.ruleset.observation_layout.size + len(self.rules)
         for end, width in (INPUT, inputs), (OUTPUTS[0], game.num_actions):
             if self._widths.get(end) != [width]:
                 found = self._widths.get(end, "none")
@@ -201,13 +218,24 @@ class PolicyFile:
         observe: Callable[[slice], tuple[Any, Any]],
         with_chances: bool = False,
     ) -> NetworkOutputs:
-        """Score `size` rows, whose observations and masks `observe` gives a slice at a time."""
-        parts = []
+        """Score `size` rows, whose observations and masks `observe` gives a slice at a time.
+
+        The answers of a house rule that it does not know all get the same logit.
+        """
+        parts, known = [], self.known_part(game)
         for first in range(0, max(1, size), _ROWS_PER_CHUNK):
             observations, masks = observe(slice(first, first + _ROWS_PER_CHUNK))
             if observations.shape != (len(masks), game.observation_size):
                 raise OptionError(f"observations {observations.shape} do not fit the game")
-            part = self._score_part(inputs_for(game, observations, self.rules), masks, with_chances)
+            inputs = inputs_for(known, observations, self.rules)
+            if known is game:
+                part = self._score_part(inputs, masks, with_chances)
+            else:
+                part = self._score_part(inputs, masks[:, : known.num_actions], with_chances)
+                rows, actions = legal_pairs(masks)
+                logits = np.zeros(len(rows), np.float32)
+                logits[actions < known.num_actions] = part.logits
+                part = part._replace(rows=rows, actions=actions, logits=logits)
             parts.append(part._replace(rows=first + part.rows) if first else part)
         if len(parts) == 1:
             return parts[0]

@@ -30,7 +30,7 @@ def inputs_for(
     game: Game, observations: NDArray[np.float32], rules: tuple[str, ...]
 ) -> NDArray[np.float32]:
     """The network's input rows. They are the same with or without the game's `observe_rules`."""
-    own = type(game.ruleset).observation_layout.size
+    own = game.ruleset.observation_layout.size
     if not rules and observations.shape[1] == own:
         return observations
     inputs = np.empty((len(observations), own + len(rules)), np.float32)

@@ -1,13 +1,14 @@
 """`HouseRule`, the class that users write, and what it adds to a game's layouts."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from future_energy_env.core.house_rules.position import Memory, RuleState
 from future_energy_env.core.layouts import ActionGroup, ActionLayout, Block, ObservationLayout
 from future_energy_env.core.user_rules.code import UserRules
+from future_energy_env.io.schema import Schema, Whole, validate, within
 
 HOUSE_RULE = "house_rule"  # the option, the block of the observation, and the kind of action
 
@@ -77,11 +78,25 @@ def defined(rule: HouseRule, name: str) -> Any:
     return None if getattr(method, "__func__", None) is getattr(HouseRule, name) else method
 
 
+class _SavedAdditions(Schema):
+    actions: list[str] = []  # noqa: RUF012 (pydantic copies it)
+    features: Annotated[Whole, within(0, 1_000_000)] = 0
+
+
 class Additions(NamedTuple):
     """What a house rule adds to a network's inputs and outputs. A policy file records it."""
 
     actions: tuple[str, ...] = ()
     features: int = 0
+
+    def to_data(self) -> dict[str, Any]:
+        """As JSON data, which is empty if nothing is added."""
+        return {"actions": list(self.actions), "features": self.features} if any(self) else {}
+
+    @staticmethod
+    def from_data(data: Any) -> "Additions":
+        checked = validate(_SavedAdditions, data or {}, place=HOUSE_RULE)
+        return Additions(tuple(checked.actions), checked.features)
 
     def extend(
         self, observations: ObservationLayout, actions: ActionLayout

@@ -85,6 +85,10 @@ class HouseRuleset(Ruleset):
         layouts = self.additions.extend(self._game.observation_layout, self._game.action_layout)
         vars(self).update(observation_layout=layouts[0], action_layout=layouts[1])
 
+    @classmethod
+    def game_id(cls) -> str:
+        return cls.plain_class.game_id()
+
     def _check_rule(self) -> None:
         rule, taken = self.rule, set(map(fold, self._game.action_names()))
 
@@ -273,3 +277,12 @@ class HouseRuleset(Ruleset):
             "House rule's answers", DECISION, self.rule.actions, self.plain.num_actions
         )
         return dataclasses.replace(hooks, uses=[*hooks.uses, *[answers] * bool(self.rule.actions)])
+
+
+def without_house_rule(game: Game) -> Game:
+    """The game itself, if it has none."""
+    return game.ruleset.plain if isinstance(game.ruleset, HouseRuleset) else game
+
+
+def additions_of(game: Game) -> Additions:
+    return game.ruleset.additions if isinstance(game.ruleset, HouseRuleset) else Additions()

@@ -13,7 +13,10 @@ from future_energy_training.network.layout import LayoutNetwork
 
 @torch.no_grad()
 def warm_start(network: LayoutNetwork, file: PolicyFile, name: str) -> None:
-    """The network may be wider and read more rules. Its new units have no effect at first."""
+    """The network may be wider, read more rules, and have a house rule's features and actions.
+
+    Its new units and inputs have no effect at first, and its new actions are all equally likely.
+    """
     if file.network is None:
         raise DataError(f"{name}: holds another kind of network; name its class as network")
     device = network.mean.device
@@ -29,12 +32,13 @@ def warm_start(network: LayoutNetwork, file: PolicyFile, name: str) -> None:
 
     # Where each of the old network's inputs and units lies in the new one.
     first_rule = now.rule_columns.start
-    whole = [*range(first_rule), *(first_rule + now.rules.index(rule) for rule in before.rules)]
+    rules = [first_rule + now.rules.index(rule) for rule in before.rules]
+    whole = [*range(before.rule_columns.start), *rules]
     inputs = [*whole, *range(now.whole_size, now.summary_size)]
     units = list(range(trunk))
     parts = range(0, now.first_plain, now.head_width)
     contexts = [start + unit for start in parts for unit in range(head)]
-    contexts += range(now.first_plain, now.context_size)
+    contexts += range(now.first_plain, first_answer := now.first_plain + len(before.plain))
     places = {
         "entry": (units, inputs),
         "middle": (units, units),
@@ -48,6 +52,7 @@ def warm_start(network: LayoutNetwork, file: PolicyFile, name: str) -> None:
         places["win.2"] = seats, hidden
 
     network.mean[inputs], network.scale[inputs] = old["mean"], old["scale"]
+    network.context.weight[first_answer:] = network.context.bias[first_answer:] = 0
     for start in parts[1::2]:  # the queries, which weigh the heads' units
         queries = slice(start, start + now.head_width)
         network.context.weight[queries] = network.context.bias[queries] = 0
@@ -55,7 +60,8 @@ def warm_start(network: LayoutNetwork, file: PolicyFile, name: str) -> None:
         weight, bias = (network.get_parameter(f"{layer}.{part}") for part in ("weight", "bias"))
         weight[rows], bias[rows] = 0, old[f"{layer}.bias"]
         weight[np.ix_(rows, columns)] = old[f"{layer}.weight"]
-    network.weights[:, :head], network.identities[:, :head] = old["weights"], old["embeddings"]
+    network.weights[:, :head] = old["weights"]
+    network.identities[: len(before.infos), :head] = old["embeddings"]
     network.kinds[:, :head] = 0
 
 

@@ -12,6 +12,8 @@ from torch import nn
 from future_energy_agents.policy import PolicySource
 from future_energy_agents.policy.file import PolicyFile
 from future_energy_agents.policy.inputs import rule_values
+from future_energy_env import OptionError
+from future_energy_env.core.house_rules.ruleset import additions_of
 from future_energy_training.network.custom import checked_copy, load_class
 from future_energy_training.network.layout import LayoutNetwork
 from future_energy_training.network.warm_start import mlp_layers, warm_start, warm_start_by_name
@@ -63,10 +65,11 @@ def new_learner(
     game, file = variants.base, init_file(settings)
     wanted = variants.rules_to_read() | set(file.rules if file else ())
     rules = tuple(name for name in game.rule_names if name in wanted) if wanted else ()
-    size = type(game.ruleset).observation_layout.size + len(rules)
+    size = game.ruleset.observation_layout.size + len(rules)
     both = spaces.Box(0.0, 1.0, (size,), np.float32), spaces.Discrete(game.num_actions)
     keys = "game", "trunk_width", "head_width", "optimizer"
     arguments: dict[str, Any] = {key: getattr(settings, key) for key in keys} | {"rules": rules}
+    arguments |= {"house_rule": additions.to_data()} if any(additions := additions_of(game)) else {}
     if settings.network == MLP:
         arguments = {"net_arch": (file and mlp_layers(file)) or [settings.trunk_width] * 2}
     elif settings.network == LAYOUT:
@@ -88,6 +91,8 @@ def new_learner(
         network.centre_rules(rule_values(game, rules))
         if file:
             warm_start(network, file, str(settings.init))
+    elif file and file.additions != additions:
+        raise OptionError(f"{settings.init}: only our network can take in a house rule's additions")
     elif file:
         warm_start_by_name(network, rules, file)
     return learner

@@ -12,6 +12,7 @@ from torch import nn
 
 from future_energy_agents.policy.file import PolicyFile
 from future_energy_env import OptionError
+from future_energy_env.core.house_rules.ruleset import additions_of
 from future_energy_env.core.seeds import child_seed
 from future_energy_env.migrations.training import progress_of_checkpoint, version_in_stored_run
 from future_energy_training.network.layout import LayoutNetwork
@@ -87,6 +88,7 @@ class Run:
         self.learner = learner = new_learner(settings, self._variants, self._device, seed, module)
         file = init_file(settings)
         self.progress |= {"rules": learner.rules, "before": _earlier_runs(file)}
+        self.progress["house_rule"] = additions_of(self._variants.base).to_data()
         kept = None if settings.imitation_steps else file
         self.progress["unit"] = kept.unit_of_values if kept else self._unit()
         self.progress["forecasts"] = bool(file and file.network and file.network.forecasts)

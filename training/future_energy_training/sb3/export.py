@@ -17,6 +17,8 @@ from torch import nn
 from future_energy_agents.policy.checksum import with_checksum
 from future_energy_agents.policy.file import INPUT, OUTPUTS, WIN_CHANCES, metadata_for
 from future_energy_env import OptionError
+from future_energy_env.core.house_rules.rule import Additions
+from future_energy_env.core.house_rules.ruleset import additions_of
 from future_energy_env.core.registry import find_ruleset
 from future_energy_env.core.ruleset import Ruleset
 from future_energy_env.io.files import PathLike, replacing
@@ -41,12 +43,12 @@ def export_policy(
             A whole model on a `SelfPlayVecEnv` tells this itself.
         reward_scale: What that reward was multiplied by.
     """
-    ruleset, rules, network = _network_of(policy)
+    ruleset, rules, additions, network = _network_of(policy)
     unit = _unit_of_values(policy) if reward is None else (reward, reward_scale)
-    metadata = metadata_for(ruleset.game_id(), provenance or {}, *unit, rules)
+    metadata = metadata_for(ruleset.game_id(), provenance or {}, *unit, rules, additions)
     if isinstance(network, LayoutNetwork):
         network.merge_embeddings()
-    inputs = torch.zeros(2, ruleset.observation_layout.size + len(rules))
+    inputs = torch.zeros(2, ruleset.observation_layout.size + additions.features + len(rules))
     require_independent_rows(network, inputs.shape[1])
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
@@ -75,12 +77,12 @@ def export_policy(
         temporary.write_bytes(with_checksum(model.SerializeToString()))
 
 
-def _network_of(model: object) -> tuple[type[Ruleset], tuple[str, ...], nn.Module]:
-    """The game, the rules that it reads, and a copy of its network on the CPU."""
+def _network_of(model: object) -> tuple[type[Ruleset], tuple[str, ...], Additions, nn.Module]:
+    """The game, the rules and additions that it reads, and a copy of its network on the CPU."""
     policy = model.policy if isinstance(model, BaseAlgorithm) else model
     if isinstance(policy, LayoutPolicy):
         network = copy.deepcopy(policy.network).cpu().eval()
-        return find_ruleset(policy.game_id), policy.rules, network
+        return find_ruleset(policy.game_id), policy.rules, policy.additions, network
     if not isinstance(policy, ActorCritic) or isinstance(policy, RecurrentActorCriticPolicy):
         raise OptionError(
             f"expected a MaskablePPO, PPO or A2C model, or a LayoutPolicy, not {_name(model)}"
@@ -91,9 +93,13 @@ def _network_of(model: object) -> tuple[type[Ruleset], tuple[str, ...], nn.Modul
             "only the model knows whether its observations were normalised"
         )
     _refuse_normalised(model)
-    rules = vars(model).get("run_progress", {}).get("rules", ())  # if `train` made it
-    ruleset, rules = game_for(policy.observation_space, policy.action_space, None, rules)
-    return ruleset, rules, copy.deepcopy(network_in(policy)).cpu().eval()
+    run = vars(model).get("run_progress", {})  # if `train` made it
+    additions = Additions.from_data(run.get("house_rule"))
+    if isinstance(model.env, SelfPlayVecEnv):
+        additions = additions_of(model.env.get_attr("game")[0])
+    both = policy.observation_space, policy.action_space
+    ruleset, rules = game_for(*both, None, run.get("rules", ()), additions)
+    return ruleset, rules, additions, copy.deepcopy(network_in(policy)).cpu().eval()
 
 
 def _unit_of_values(model: object) -> tuple[str | None, float]:

@@ -16,7 +16,9 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
 from torch import Tensor, nn
 
-from future_energy_env import OptionError, game_ids, load_game
+from future_energy_env import Game, OptionError, game_ids, load_game
+from future_energy_env.core.house_rules.rule import Additions
+from future_energy_env.core.house_rules.ruleset import additions_of
 from future_energy_env.core.registry import find_ruleset
 from future_energy_env.core.ruleset import Ruleset
 from future_energy_env.io.errors import unknown
@@ -46,6 +48,7 @@ _ARGUMENTS = (
     "rules",
     "win_chances",
     "network",
+    "house_rule",
 )
 
 
@@ -54,18 +57,20 @@ def game_for(
     actions: spaces.Space[Any],
     game: str | None = None,
     rules: Sequence[str] = (),
+    additions: Additions = Additions(),  # noqa: B008 (it never changes)
 ) -> tuple[type[Ruleset], tuple[str, ...]]:
     """The game whose learner has these spaces, and the rules that end its observations."""
     for ruleset in map(find_ruleset, [game] if game else game_ids()):
-        if actions == spaces.Discrete(len(ruleset.action_layout)):
-            own = ruleset.observation_layout.size
+        if actions == spaces.Discrete(len(ruleset.action_layout) + len(additions.actions)):
+            own = ruleset.observation_layout.size + additions.features
             if observations.shape != (own + len(rules),) and not rules:
                 rules = load_game(ruleset.game_id()).rule_names  # as with `observe_rules`
             if observations.shape == (own + len(rules),):
                 return ruleset, tuple(rules)
     raise OptionError(
         f"{f'{game} does not have' if game else 'no game has'} the spaces "
-        f"{observations!r:.80} and {actions!r:.40}; use no wrapper that changes them"
+        f"{observations!r:.80} and {actions!r:.40}; use no wrapper that changes them, and under "
+        "a house rule give the Game itself as game"
     )
 
 
@@ -92,11 +97,13 @@ class LayoutPolicy(MaskableActorCriticPolicy):
     """Use as `MaskablePPO(LayoutPolicy, env)`. The arguments from `game` on are `policy_kwargs`.
 
     Args:
-        game: By default the one that has the environment's spaces.
+        game: By default the one that has the environment's spaces. Under a house rule, give the
+            `Game` itself.
         optimizer: "adam" or "muon". `optimizer_class` names any other of torch's instead.
         rules: The names of the rules that end an observation; by default none, or all.
         win_chances: Whether to have that output, which only `train` teaches.
         network: A module to use instead of ours, which gives all actions' logits and a value.
+        house_rule: What that game's house rule adds to the spaces. A saved model keeps this.
     """
 
     __module__ = "future_energy_training"  # saved models name the public path
@@ -107,7 +114,7 @@ class LayoutPolicy(MaskableActorCriticPolicy):
         observation_space: spaces.Space[Any],
         action_space: spaces.Space[Any],
         lr_schedule: Schedule,
-        game: str | None = None,
+        game: str | Game | None = None,
         trunk_width: int = 128,
         head_width: int = 64,
         optimizer: str = "adam",
@@ -116,6 +123,7 @@ class LayoutPolicy(MaskableActorCriticPolicy):
         rules: Sequence[str] = (),
         win_chances: bool = False,
         network: nn.Module | None = None,
+        house_rule: dict[str, Any] | None = None,
         **others: Any,
     ) -> None:
         if "use_sde" in others:  # which the algorithms without masks always pass
@@ -126,6 +134,9 @@ class LayoutPolicy(MaskableActorCriticPolicy):
             raise OptionError("give optimizer or optimizer_class, not both")
         if optimizer not in OPTIMIZERS:
             raise OptionError(f"optimizer must be {' or '.join(OPTIMIZERS)}, not {optimizer!r}")
+        if isinstance(game, Game):
+            game, house_rule = game.name, additions_of(game).to_data()
+        self.additions = Additions.from_data(house_rule)
         self._arguments: dict[str, Any] = {
             "game": game,
             "trunk_width": trunk_width,
@@ -136,15 +147,17 @@ class LayoutPolicy(MaskableActorCriticPolicy):
             "rules": rules,
             "win_chances": win_chances,
             "network": network,
+            "house_rule": house_rule,
         }
-        ruleset, self.rules = game_for(observation_space, action_space, game, rules)
-        self.game_id, self._num_actions = ruleset.game_id(), len(ruleset.action_layout)
+        ruleset, self.rules = game_for(observation_space, action_space, game, rules, self.additions)
+        self.game_id = ruleset.game_id()
+        self._num_actions = len(ruleset.action_layout) + len(self.additions.actions)
         self._widths = trunk_width, head_width
         super().__init__(observation_space, action_space, lr_schedule)
 
     def _build(self, lr_schedule: Schedule) -> None:
         ruleset = find_ruleset(self.game_id)
-        layouts = ruleset.observation_layout, ruleset.action_layout
+        layouts = self.additions.extend(ruleset.observation_layout, ruleset.action_layout)
         seats = max(ruleset.player_counts) if self._arguments["win_chances"] else 0
         if (network := self._arguments["network"]) is None:
             network = LayoutNetwork(*layouts, *self._widths, self.rules, seats)

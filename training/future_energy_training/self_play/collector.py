@@ -178,7 +178,7 @@ class Collector:
     def _make_jobs(self, shares: list[list[Matchup]], learner: Snapshot) -> list[Job]:
         """Each order that can be under way has its own part of the memory."""
         game = self._variants.base
-        widths = type(game.ruleset).observation_layout.size + len(learner.rules), game.num_actions
+        widths = game.ruleset.observation_layout.size + len(learner.rules), game.num_actions
         row_bytes = 64 * math.ceil((4 * widths[0] + widths[1]) / 64)
         rows = int(_ROOM * self.size)
         memory = None
