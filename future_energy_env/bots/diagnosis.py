@@ -9,6 +9,15 @@ from pathlib import Path
 
 _LAST_WORDS = 200
 _LOG_END = 16 * 1024
+_LAST_LINES = 40
+# The line that names an error: as Python, Node and compilers, as Java, and as Rust print it.
+_ERROR = re.compile(
+    r'(?im)^.*error(\[\w+\])?:.*|(?<=^Exception in thread "main" ).*'
+    r"|panicked at .*:$\n.*|panicked at .*"
+)
+# A place in the bot's own files, whose paths are relative. Python prints it before the error.
+_PYTHON_FRAME = re.compile(r'(?m)^File "(\w[^":]*)", line (\d+)')
+_FRAME = re.compile(r"(?m)^(?:at (?!java\.)(?:.*\()?|--> )(\w[\w./\\-]*\.\w+):(\d+)")
 _FOREIGN_PROGRAMS = {
     b"MZ": ("win32", "Windows"),
     b"\xcf\xfa\xed\xfe": ("darwin", "macOS"),
@@ -22,6 +31,7 @@ _SANDBOX_HINTS = {
     ),
 }
 _BUILD_HERE = "hand in its source, with a `build` in bot.toml"
+_NAME_WHAT_RUNS_IT = 'name what runs it, as in run = ["python", "bot.py"]'
 
 WAITING = (
     "; it was waiting, not computing. It must read one line at a time, and answer each on "
@@ -37,8 +47,15 @@ def last_words(printed: bytes) -> str:
     if not lines:
         return ""
     # Compilers and interpreters follow the error with source lines, a stack or their version.
-    errors = [line for line in lines[-20:] if "error:" in line.lower()]
-    return f"; it last printed: {(errors or lines)[-1][:_LAST_WORDS]}"
+    ending = "\n".join(lines[-_LAST_LINES:])
+    errors = [found for found in _ERROR.finditer(ending) if "aborting due to" not in found[0]]
+    if not errors:
+        return f"; it last printed: {lines[-1][:_LAST_WORDS]}"
+    error = errors[-1]
+    frames = _PYTHON_FRAME.findall(ending[: error.start()])[::-1]
+    frames = _FRAME.findall(ending[error.end() :]) or frames
+    place = " ({}, line {})".format(*frames[0]) if frames else ""
+    return f"; it last printed: {' '.join(error[0].split())[:_LAST_WORDS]}{place}"
 
 
 def sandbox_hint(message: str) -> str:
@@ -63,15 +80,21 @@ def why_it_cannot_run(words: Sequence[str], folder: Path, search_path: str | Non
         if twin := _in_another_case(word, folder):
             return f"{word!r} is spelt {twin!r} in its folder, and capitals count here"
     program = words[0].replace("\\", "/")
+    if re.match("[A-Za-z]:/", program) and sys.platform != "win32":
+        return f"that is a path on its author's machine; write {Path(program).stem!r}"
     if not (path := Path(os.path.realpath(folder / program))).is_relative_to(folder):
         return None  # this runs outside the sandbox, and must tell nothing of other files
     if os.path.isfile(path):  # noqa: PTH113 (never raises)
         return _why_not_executable(program, path, search_path)
-    if shutil.which(program, path=search_path):
+    if os.path.isfile(bare := path.with_name(path.name.removesuffix(".exe"))):  # noqa: PTH113
+        return None if bare.is_symlink() else _why_not_executable(bare.name, bare, search_path)
+    if shutil.which(program.removesuffix(".exe"), path=search_path):
         return None
     if " " in program:
         return 'each word of a command is a string of its own, as in ["node", "bot.js"]'
     if os.path.isfile(folder / f"{program}.exe"):  # noqa: PTH113
+        if sys.platform == "win32":
+            return _why_not_executable(f"{program}.exe", folder / f"{program}.exe", search_path)
         return f"its folder has only {program}.exe, which is for Windows; {_BUILD_HERE}"
     if "/" in program:
         return f"its folder has no {program!r}, and no build made it"
@@ -92,10 +115,13 @@ def _why_not_executable(name: str, path: Path, search_path: str | None) -> str |
         if first_line.startswith(magic):
             foreign = f"{name!r} is a program for {system}; {_BUILD_HERE}"
             return foreign if platform != sys.platform else None
+    if sys.platform == "win32":
+        if path.suffix.lower() in (".bat", ".cmd"):
+            return None
+        return f"Windows cannot start {name!r}; {_NAME_WHAT_RUNS_IT}"
     if not first_line.startswith(b"#!"):
         return (
-            f"{name!r} is no program, and has no first line such as #!/bin/sh; "
-            'name what runs it, as in run = ["python", "bot.py"]'
+            f"{name!r} is no program, and has no first line such as #!/bin/sh; {_NAME_WHAT_RUNS_IT}"
         )
     words = first_line[2:].decode(errors="replace").split()
     interpreter = next((w for w in words if Path(w).name != "env" and w[0] != "-"), "")

@@ -61,6 +61,7 @@ class Entrant:
     is_self_named: bool = False  # a submission to which the organiser gave no name
     confined: bool = False  # `confinement` sets this and `memory`
     memory: int | None = None
+    transcripts: Path | None = None  # a folder in which to keep a program's messages
 
     @property
     def source(self) -> Path | None:

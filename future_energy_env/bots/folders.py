@@ -1,7 +1,10 @@
 """`BotFolder`: a private copy of a folder or zip that holds `bot.toml`."""
 
+import copy
 import dataclasses
+import itertools
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -20,6 +23,9 @@ from future_energy_env.io.files import read_toml
 from future_energy_env.io.schema import Name, Schema, sized, validate
 
 _BUILD_MEMORY = 4096  # megabytes, at least: a compiler needs far more than what it makes
+_PYTHON = ("python", "python3")
+_WINDOWS_PROGRAMS = (".exe", ".bat", ".cmd")
+_CLASS_PATH_FLAGS = ("-cp", "-classpath", "--class-path")  # Java's; each system has its separator
 
 Words = Annotated[list[str], sized(1, 1000)]
 
@@ -85,19 +91,43 @@ class BotFolder:
         return self
 
     def command(self, words: list[str]) -> list[str]:
-        """A program in the folder needs no "./" in front. Its files may have Windows paths."""
-        program, *arguments = (w.replace("\\", "/") if self._has(w) else w for w in words)
-        if program in ("python", "python3"):
-            return [sys.executable, *arguments]
-        return [str(self.path / program) if self._has(program) else program, *arguments]
+        """The words of bot.toml as this system needs them, on whichever they were written."""
+        arguments = [
+            os.pathsep.join(map(self._local, re.split(r";|:(?!\\)", word)))
+            if flag in _CLASS_PATH_FLAGS
+            else self._local(word)
+            for flag, word in itertools.pairwise(words)
+        ]
+        return [self._program(self._local(words[0])), *arguments]
 
-    def _has(self, name: str) -> bool:
-        return os.path.isfile(self.path / name.replace("\\", "/"))  # noqa: PTH113 (never raises)
+    def _local(self, word: str) -> str:
+        """With slashes for backslashes, if it is a path into the bot's folder."""
+        first, backslash, _ = word.partition("\\")
+        is_path = backslash and first and os.path.isdir(self.path / first)  # noqa: PTH112 (never raises)
+        return word.replace("\\", "/") if is_path and ":" not in first else word
+
+    def _program(self, name: str) -> str:
+        """One in the folder needs no "./" in front, and ".exe" may be there or not."""
+        bare = re.sub(r"(?i)\.exe$", "", name)
+        if bare in _PYTHON:
+            return sys.executable
+        is_windows = sys.platform == "win32"
+        for file in (*(bare + end for end in _WINDOWS_PROGRAMS if is_windows), name, bare):
+            if os.path.isfile(self.path / file):  # noqa: PTH113 (never raises)
+                return str(self.path / file)
+        return name if is_windows else bare
+
+    def in_place(self) -> Self:
+        """The same bot where its author keeps it, if it runs there as it is. For a debugger."""
+        original = copy.copy(self)
+        if (self.source / MANIFEST).is_file() and not self.manifest.build:
+            original.path = self.source.resolve()
+        return original
 
     def explained(self, fault: Fault, words: list[str], limits: Limits) -> Fault:
         """The fault of a command that ended at once, with its likely cause if we can tell."""
         search_path = limits.sandbox.variables()["PATH"] if limits.sandbox else None
-        named = [sys.executable, *words[1:]] if words[0] in ("python", "python3") else words
+        named = [sys.executable, *words[1:]] if self._program(words[0]) == sys.executable else words
         cause = fault.kind == "exit" and why_it_cannot_run(named, self.path, search_path)
         return Fault("exit", f"cannot start {words[0]!r}: {cause}") if cause else fault
 

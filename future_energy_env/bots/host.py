@@ -110,9 +110,9 @@ def warm_up_agents(game: Game, names: Iterable[str]) -> None:
 
 
 def can_fork() -> bool:
-    """Threads, such as those of a GPU runtime, do not survive a fork."""
+    """Threads, such as those of a GPU runtime, do not survive a fork. macOS hides its own."""
     tasks = Path("/proc/self/task")
-    return tasks.is_dir() and len(list(tasks.iterdir())) == 1
+    return sys.platform == "linux" and tasks.is_dir() and len(list(tasks.iterdir())) == 1
 
 
 def has_children() -> bool:
@@ -130,6 +130,13 @@ def seed_torch(seed: int) -> bool:
     return torch is not None
 
 
+def seed_libraries(seed: int) -> bool:
+    """Seed the global generators that a bot may draw from. Returns whether torch was among them."""
+    random.seed(seed)
+    np.random.seed(seed % 2**32)
+    return seed_torch(seed)
+
+
 def ask(agent: Any, view: View, stream: Any, is_first: bool) -> Any:
     """Ask for a move as a runner in the user's own process would, so that it plays the same."""
     if way_to_ask(agent) != "act_batch":
@@ -141,9 +148,7 @@ def ask(agent: Any, view: View, stream: Any, is_first: bool) -> Any:
 
 def play(channel: Channel, agent: Agent, game: Game, player: int, seed: int) -> None:
     """Play one seat of one game."""
-    random.seed(seed)
-    np.random.seed(seed % 2**32)
-    has_torch, stream = seed_torch(seed), np.array([seed], np.uint64)
+    has_torch, stream = seed_libraries(seed), np.array([seed], np.uint64)
     try:
         agent.start(game, player, seed)
         channel.reply()
@@ -191,9 +196,7 @@ def serve_bot(
     file_log: Path | None,
 ) -> None:
     """Load a bot, and play it until told to end."""
-    # For what the bot draws as it loads.
-    random.seed(0)
-    np.random.seed(0)
+    seed_libraries(0)  # for what the bot draws as it loads
     adopt_orphans()
     try:
         if folder:

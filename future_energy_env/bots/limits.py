@@ -1,5 +1,6 @@
 """A bot's limits, the `Fault` for breaking one, and the interface of a bot in its own process."""
 
+import time
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -29,6 +30,25 @@ class Fault(Exception):  # it never reaches the user
         self.kind, self.message = kind if kind in _KINDS else "protocol", printable(message, 500)
         self.output = output  # of a bot that did not get as far as a game
         super().__init__(self.message)
+
+
+class Clock:
+    """The time that a bot has for one thing, such as "a move". It runs from when it is made."""
+
+    def __init__(self, seconds: float, doing: str) -> None:
+        self.seconds, self.doing, self._began = seconds, doing, time.perf_counter()
+
+    @property
+    def used(self) -> float:
+        return time.perf_counter() - self._began
+
+    def timeout(self, hint: str = "") -> Fault:
+        return Fault("timeout", f"took more than {self.seconds:g} s for {self.doing}{hint}")
+
+    def check(self) -> None:
+        """Raise `Fault` if the time is up."""
+        if self.used > self.seconds:
+            raise self.timeout()
 
 
 class Traces(NamedTuple):

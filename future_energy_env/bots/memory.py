@@ -16,6 +16,7 @@ from future_energy_env.io.files import MEGABYTE
 
 _SAMPLE_SECONDS = 0.02
 _SEARCH_SECONDS = 0.25  # finding new processes means reading all of the machine's
+_ENDING_SECONDS = 5
 _PEAK_AND_RESIDENT = re.compile(rb"VmHWM:\s*(\d+) kB\s*VmRSS:\s*(\d+) kB")
 
 
@@ -59,6 +60,12 @@ class MemoryWatch:
         self._is_closed = True
         self._watching.set()
 
+    def wait_until_all_end(self) -> None:
+        import psutil
+
+        with contextlib.suppress(*self._gone):
+            psutil.wait_procs(self._processes, _ENDING_SECONDS)
+
     def is_idle(self) -> bool:
         """Whether every process is waiting for something, rather than computing."""
         self.sample(search=True)
@@ -93,9 +100,11 @@ class MemoryWatch:
         """Its proportional set size, in which a page shared by n processes counts 1/n."""
         import psutil
 
+        if sys.platform != "linux":  # no other system knows it
+            return resident
         try:
             return float(process.memory_full_info().pss / MEGABYTE)
-        except (psutil.AccessDenied, AttributeError):  # only Linux knows it
+        except psutil.AccessDenied:
             return resident
         except self._gone:
             return 0.0
@@ -110,8 +119,9 @@ class MemoryWatch:
 
 
 def _peak_and_resident(process: Any) -> tuple[float, float]:
-    """In megabytes. Linux knows a process's own peak, which a sample could miss."""
+    """In megabytes. Linux and Windows know a process's own peak, which a sample could miss."""
     if sys.platform != "linux":
-        return (process.memory_info().rss / MEGABYTE,) * 2
+        sizes = process.memory_info()
+        return getattr(sizes, "peak_wset", sizes.rss) / MEGABYTE, sizes.rss / MEGABYTE
     found = _PEAK_AND_RESIDENT.search(Path(f"/proc/{process.pid}/status").read_bytes())
     return (int(found[1]) / 1024, int(found[2]) / 1024) if found else (0.0, 0.0)

@@ -15,15 +15,19 @@ from pathlib import Path
 from typing import IO, Any
 
 from future_energy_env.bots import diagnosis, supervisor
-from future_energy_env.bots.limits import Fault, Limits, Traces
+from future_energy_env.bots.limits import Clock, Fault, Limits, Traces
 from future_energy_env.bots.memory import MemoryWatch
+from future_energy_env.io.files import MEGABYTE
 
-LONGEST_LINE = 64 * 1024
+LONGEST_LINE = MEGABYTE
 MAX_OUTPUT = 32 * 1024  # bytes of log kept of one game
 _HALF = MAX_OUTPUT // 2
 _CHUNK = 64 * 1024
 _EXIT_SECONDS = 0.5
 _QUICK_SECONDS = 0.002
+_WINDOWS_CRASHES = 0xC000_0000  # exit codes from here on are errors, and known by their hex digits
+# On Windows, Python would otherwise read and write a pipe in the local code page.
+_SAME_EVERYWHERE = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8"}
 
 
 class Output:
@@ -73,7 +77,23 @@ def _supervised(command: Sequence[str], folder: Path | None) -> list[str]:
     spec = importlib.util.find_spec("psutil")
     assert spec and spec.origin
     arguments = [os.getpid(), Path(spec.origin).parents[1], folder or ".", *command]
-    return [sys.executable, "-I", "-S", supervisor.__file__, *map(str, arguments)]
+    # A virtual environment's python.exe only starts the real one, which is the one to end.
+    python = getattr(sys, "_base_executable", "") if sys.platform == "win32" else sys.executable
+    return [python, "-I", "-S", supervisor.__file__, *map(str, arguments)]
+
+
+def parse_line(line: bytes) -> dict[str, Any]:
+    """Raises `Fault` unless it is a JSON object."""
+    if len(line) > LONGEST_LINE:
+        raise Fault("protocol", f"sent a line over the limit of {LONGEST_LINE // MEGABYTE} MB")
+    with contextlib.suppress(ValueError, RecursionError):
+        if isinstance(reply := json.loads(line), dict):
+            return reply
+    raise Fault(
+        "protocol",
+        f"sent a line that is not a JSON object: {line.decode(errors='replace').strip()!r:.80}"
+        f"; {diagnosis.why_not_json(line)}",
+    )
 
 
 class BotProcess:
@@ -99,18 +119,18 @@ class BotProcess:
             command, environment = sandbox.around(command, folder, builds), sandbox.variables()
         else:
             environment = {**(os.environ if inherits else {}), **supervisor.one_thread_variables()}
-        is_supervised = os.name == "posix"
         self._limits, self._folder, self._owner = limits, folder, os.getpid()
         self._speaks_protocol = speaks_protocol  # its author wrote the loop that reads and answers
-        self._output = Output()
+        self._output, self._shows_log = Output(), shows_log
         self._popen = subprocess.Popen(
-            _supervised(command, folder) if is_supervised else command,
+            _supervised(command, folder),
             stdin=subprocess.DEVNULL if builds else subprocess.PIPE,
             stdout=self._output.pipe if builds else subprocess.PIPE,
             stderr=None if shows_log else self._output.pipe,
-            cwd=None if is_supervised else folder,
-            env={**environment, "PYTHONHASHSEED": "0", **variables},
+            env={**environment, **_SAME_EVERYWHERE, **variables},
+            # Each keeps Ctrl-C from the bot, which would forfeit; the second is for Windows.
             start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self.memory = MemoryWatch(self._popen.pid, limits.memory, self._popen.terminate)
         self.memory.begin()
@@ -137,43 +157,39 @@ class BotProcess:
     def ask(self, request: bytes, seconds: float, doing: str) -> dict[str, Any]:
         """After a `Fault` the process is stopped: its next reply would answer the wrong request."""
         try:
-            return self._parsed(self._await_line(request, seconds, doing))
+            return parse_line(self.exchange(request, Clock(seconds, doing)))
         except BaseException:
             self.stop()
             raise
 
-    def _await_line(self, request: bytes, seconds: float, doing: str) -> bytes:
+    def exchange(self, request: bytes, clock: Clock) -> bytes:
+        """Send the request, and return the next line, or the next part of one that is too long.
+
+        After a `Fault`, the caller must `stop` the process.
+        """
         self._requests.put((request, False))
-        began = time.perf_counter()
+        began, left = time.perf_counter(), max(0.0, clock.seconds - clock.used)
         try:
-            line = self._replies.get(timeout=min(seconds, threading.TIMEOUT_MAX))
+            line = self._replies.get(timeout=min(left, threading.TIMEOUT_MAX))
         except queue.Empty:
             line = None
-        is_idle = line is None and self._speaks_protocol and self.memory.is_idle()
+        was_silent = line is None and left > clock.seconds / 2
+        is_idle = was_silent and self._speaks_protocol and self.memory.is_idle()
         # A very quick move is left to the watching thread: a sample would cost more than the move.
         if self._limits.memory and time.perf_counter() - began > _QUICK_SECONDS:
-            self.memory.sample(search=doing != "a move")
+            self.memory.sample(search=clock.doing != "a move")
         self._check_memory()
         if line is None:
-            hint = diagnosis.WAITING if is_idle else ""
-            raise Fault("timeout", f"took more than {seconds:g} s for {doing}{hint}")
+            raise clock.timeout(diagnosis.WAITING if is_idle else "")
         if not line:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._popen.wait(1)
             raise self.exit_fault(self._exit_code())
         return line
 
-    def _parsed(self, line: bytes) -> dict[str, Any]:
-        if len(line) > LONGEST_LINE:
-            raise Fault("protocol", f"sent a line over the limit of {LONGEST_LINE // 1024} KB")
-        with contextlib.suppress(ValueError, RecursionError):
-            if isinstance(reply := json.loads(line), dict):
-                return reply
-        raise Fault(
-            "protocol",
-            f"sent a line that is not a JSON object: {line.decode(errors='replace').strip()!r:.80}"
-            f"; {diagnosis.why_not_json(line)}",
-        )
+    def note(self, text: str) -> None:
+        """Add a line of ours to its log."""
+        os.write(2 if self._shows_log else self._output.pipe, f"[{text}]\n".encode())
 
     def _check_memory(self) -> None:
         if self.memory.is_exceeded:
@@ -182,6 +198,8 @@ class BotProcess:
     def exit_fault(self, code: object) -> Fault:
         if isinstance(code, int) and code < 0:
             told = f"its process was ended by signal {-code}"
+        elif isinstance(code, int) and code >= _WINDOWS_CRASHES:
+            told = f"its process was ended by Windows' error 0x{code:08X}"
         else:
             told = "it closed its pipe" if code is None else f"its process ended with code {code}"
         told += diagnosis.ENDED_EARLY if code == 0 and self._speaks_protocol else ""
@@ -241,6 +259,8 @@ class BotProcess:
                 self._popen.kill()
                 self._popen.wait()
         self.memory.close()
+        if sys.platform == "win32":  # they end a moment later, and until then lock their files
+            self.memory.wait_until_all_end()
 
     def close(self) -> Traces:
         if self.is_closed or os.getpid() != self._owner:  # a forked child must not end it

@@ -3,22 +3,24 @@
 import contextlib
 import functools
 import json
-import time
 import weakref
 from collections.abc import Iterator
-from typing import Any
+from pathlib import Path
+from typing import Any, BinaryIO
 
 from pydantic_core import to_json
 
 from future_energy_env.bots.folders import BotFolder
-from future_energy_env.bots.limits import START_TIME, Fault, Limits, Traces
-from future_energy_env.bots.process import BotProcess
+from future_energy_env.bots.limits import START_TIME, Clock, Fault, Limits, Traces
+from future_energy_env.bots.process import LONGEST_LINE, BotProcess, parse_line
+from future_energy_env.bots.simulation import MOST_ROLLOUTS, QueryError, simulator_for
 from future_energy_env.core.agent import ExternalAgent, require_decision
 from future_energy_env.core.backend import RawEvent
 from future_energy_env.core.game import Game
 from future_energy_env.core.history import in_words, news_among
 from future_energy_env.core.state import State, View
-from future_energy_env.io.errors import AgentError, IllegalActionError
+from future_energy_env.io.errors import AgentError, IllegalActionError, printable
+from future_energy_env.io.files import MEGABYTE
 
 PROTOCOL = 1
 _SEEDS = 2**31  # so that every language reads one exactly
@@ -36,11 +38,27 @@ def _as_json(game: Game, raw: RawEvent) -> list[bytes]:
     return [to_json(event) for event in events]
 
 
-class ProgramBot:
-    """If `lenient`, as outside tournaments, its log is shown and it may overrun a move's time."""
+def transcript_files(folder: Path, player: int, seed: int) -> tuple[Path, Path]:
+    """Where a program's input and its output are kept, for the game that it began so."""
+    return folder / f"{player}-{seed}.in.jsonl", folder / f"{player}-{seed}.out.jsonl"
 
-    def __init__(self, folder: BotFolder, limits: Limits, lenient: bool = False) -> None:
+
+class ProgramBot:
+    """If `lenient`, as outside tournaments, its log is shown and it may overrun a move's time.
+
+    With a folder for `transcripts`, all that it is sent and all that it answers is kept there.
+    """
+
+    def __init__(
+        self,
+        folder: BotFolder,
+        limits: Limits,
+        transcripts: Path | None = None,
+        lenient: bool = False,
+    ) -> None:
         self._folder, self._limits, self._is_lenient = folder, limits, lenient
+        self._transcripts = transcripts
+        self._kept: list[BinaryIO] = []  # the open transcript: its input, then its output
         self._process: BotProcess | None = None
         self._told: tuple[RawEvent, ...] = ()
 
@@ -51,16 +69,18 @@ class ProgramBot:
             command, folder.path, limits, speaks_protocol=True, shows_log=self._is_lenient
         )
         self._close = weakref.finalize(self, self._process.close)
+        if self._transcripts:
+            self._kept = [f.open("wb") for f in transcript_files(self._transcripts, player, seed)]
         self._names, self._told = list(map(game.action_name, range(game.num_actions))), ()
+        self._seed = seed % _SEEDS
         about = {"protocol": PROTOCOL, **game.describe(), "actions": self._names}
-        request = _line("start", **about, player=player, seed=seed % _SEEDS)
+        request = _line("start", **about, player=player, seed=self._seed)
         try:
-            self._process.ask(request, limits.start_time, "starting a game")
+            self._ask(request, Clock(limits.start_time, "starting a game"), None)
         except Fault as fault:
             raise folder.explained(fault, folder.manifest.run or [], limits) from None
 
     def act(self, view: View) -> tuple[int, float]:
-        assert self._process is not None
         game, seconds = view.game, self._limits.move_time
         fields = {
             "legal": [self._names[action] for action in view.legal_actions],
@@ -71,15 +91,62 @@ class ProgramBot:
             fields["observation"] = view.observation.tolist()
         events = b",".join(told for event in self._news(view) for told in _as_json(game, event))
         request = _line("act", **fields).removesuffix(b"}\n") + b',"events":[%b]}\n' % events
-        began = time.perf_counter()
-        reply = self._process.ask(request, START_TIME if self._is_lenient else seconds, "a move")
-        taken = time.perf_counter() - began
+        clock = Clock(START_TIME if self._is_lenient else seconds, "a move")
+        reply, taken = self._ask(request, clock, view), clock.used
         if not isinstance(name := reply.get("action"), str):
             raise Fault("protocol", f'sent {json.dumps(reply):.80} instead of {{"action": name}}')
         try:
             return game.parse_action(name), taken
         except IllegalActionError as error:
             raise Fault("illegal", str(error).partition("; allowed:")[0]) from None
+
+    def _ask(self, request: bytes, clock: Clock, view: View | None) -> dict[str, Any]:
+        """The program's answer. Until it gives one, its queries are answered on its own clock."""
+        assert self._process is not None
+        queries = 0
+        try:
+            while True:
+                try:
+                    reply = self._receive(request, clock)
+                    if "simulate" not in reply or "action" in reply:
+                        return reply
+                    queries += 1
+                    if view is None:
+                        raise QueryError("simulate: a query must wait for a message of type act")
+                    results = simulator_for(view.game).answer(view, self._seed, reply, clock)
+                    request = _line("simulated", results=results)
+                except QueryError as error:
+                    cause = printable(str(error), 500)
+                    self._process.note(f"A query was refused: {cause}")
+                    request = _line("error", error=cause)
+                clock.check()
+        except BaseException as error:
+            self._process.stop()
+            if queries and isinstance(error, Fault) and error.kind == "timeout":
+                raise Fault("timeout", f"{error.message}; the time of its queries counts") from None
+            raise
+
+    def _receive(self, request: bytes, clock: Clock) -> dict[str, Any]:
+        line = self._exchange(request, clock)
+        if len(line) > LONGEST_LINE and b'"simulate"' in line:
+            while not line.endswith(b"\n"):
+                clock.check()
+                line = self._exchange(b"", clock)
+            raise QueryError(
+                f"simulate: a query may have {MOST_ROLLOUTS:,} rollouts and "
+                f"{LONGEST_LINE // MEGABYTE} MB, and this one is over the limit; send several"
+            )
+        return parse_line(line)
+
+    def _exchange(self, request: bytes, clock: Clock) -> bytes:
+        assert self._process is not None
+        self._keep(0, request)
+        self._keep(1, line := self._process.exchange(request, clock))
+        return line
+
+    def _keep(self, side: int, line: bytes) -> None:
+        if self._kept:
+            self._kept[side].write(line)
 
     def _news(self, view: View) -> tuple[RawEvent, ...]:
         told, self._told = self._told, view._events
@@ -92,7 +159,10 @@ class ProgramBot:
         if process.is_running:
             process.memory.sample(search=True)
             if ended is not None:
-                process.send_last(_line("end", scores=ended.scores(), winners=ended.winners()))
+                self._keep(0, last := _line("end", scores=ended.scores(), winners=ended.winners()))
+                process.send_last(last)
+        while self._kept:
+            self._kept.pop().close()
         return self._close() or Traces()
 
 

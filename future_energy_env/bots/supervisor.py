@@ -9,10 +9,16 @@ Usage: supervisor.py PARENT LIBRARIES FOLDER COMMAND...
 import os
 import signal
 import sys
+import time
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
+# From Windows' headers.
+_JOB_EXTENDED_LIMITS = 9
+_JOB_KILL_ON_CLOSE = 0x2000
+_JOB_NO_CRASH_DIALOG = 0x400
+_SYNCHRONIZE = 0x10_0000
 _LARGEST_FILE = 1 << 30
 _WATCH_SECONDS = 0.2
 
@@ -30,11 +36,29 @@ def _prctl(option: int, value: int) -> None:
 
 
 def die_with_parent(parent: int) -> None:
-    """On Linux, end this process when its parent does, even by `kill -9`."""
+    """End this process when its parent ends, even by `kill -9`."""
     if sys.platform == "linux":
         _prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL))
         if os.getppid() != parent:
             os._exit(1)
+    else:
+        import threading
+
+        threading.Thread(target=_follow, args=[parent], daemon=True).start()
+
+
+def _follow(parent: int) -> None:
+    if sys.platform == "win32":
+        import ctypes
+
+        kernel = ctypes.WinDLL("kernel32")
+        kernel.OpenProcess.restype = ctypes.c_void_p
+        handle = kernel.OpenProcess(_SYNCHRONIZE, False, parent)
+        kernel.WaitForSingleObject(ctypes.c_void_p(handle), -1)  # -1 is for ever
+    else:
+        while os.getppid() == parent:
+            time.sleep(_WATCH_SECONDS)
+    os._exit(1)
 
 
 def adopt_orphans() -> None:
@@ -70,17 +94,46 @@ def _exec(folder: str, command: list[str]) -> None:
         os.chdir(folder)
         os.execvp(command[0], command)
     except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", error)
-        os.write(2, f"cannot start {command[0]!r}: {cause}\n".encode(errors="replace"))
+        _report(command, error)
     finally:
         os._exit(127)
 
 
-def main() -> None:
+def _report(command: list[str], error: Exception) -> None:
+    cause = getattr(error, "strerror", error)
+    os.write(2, f"cannot start {command[0]!r}: {cause}\n".encode(errors="replace"))
+
+
+def _supervise_on_windows(parent: int, folder: str, command: list[str]) -> None:
+    """All that we start joins our job object, whose members Windows ends as soon as we end."""
+    assert sys.platform == "win32"
+    import ctypes
+    import shutil
+    import subprocess
+
+    kernel = ctypes.WinDLL("kernel32", use_last_error=True)
+    kernel.CreateJobObjectW.restype = kernel.GetCurrentProcess.restype = ctypes.c_void_p
+    job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
+    limits = (ctypes.c_uint32 * 36)()  # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, with 64 bits
+    limits[4] = _JOB_KILL_ON_CLOSE | _JOB_NO_CRASH_DIALOG
+    if not (
+        kernel.SetInformationJobObject(job, _JOB_EXTENDED_LIMITS, limits, ctypes.sizeof(limits))
+        and kernel.AssignProcessToJobObject(job, ctypes.c_void_p(kernel.GetCurrentProcess()))
+    ):
+        raise ctypes.WinError(ctypes.get_last_error())
+    die_with_parent(parent)
+    try:
+        program = shutil.which(command[0]) or command[0]  # Windows itself would miss a .bat or .cmd
+        code = subprocess.call([program, *command[1:]], stdin=0, stdout=1, stderr=2, cwd=folder)
+    except (OSError, ValueError) as error:
+        _report(command, error)
+        code = 127
+    os._exit(ctypes.c_int32(code).value)
+
+
+def _supervise(parent: int, folder: str, command: list[str]) -> None:
     import resource
 
-    parent, libraries, folder, *command = sys.argv[1:]
-    sys.path.append(libraries)
     for kind, most in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_FSIZE, _LARGEST_FILE)):
         if not 0 <= resource.getrlimit(kind)[1] < most:
             resource.setrlimit(kind, (most, most))
@@ -98,7 +151,7 @@ def main() -> None:
                 pass
 
     def watch_parent(*_: object) -> None:
-        if os.getppid() != int(parent):
+        if os.getppid() != parent:
             end_child()
 
     for ending in endings:
@@ -119,6 +172,13 @@ def main() -> None:
             signal.signal(-code, signal.SIG_DFL)
         os.kill(os.getpid(), -code)
     os._exit(code)
+
+
+def main() -> None:
+    parent, libraries, folder, *command = sys.argv[1:]
+    sys.path.append(libraries)
+    supervise = _supervise_on_windows if sys.platform == "win32" else _supervise
+    supervise(int(parent), folder, command)
 
 
 if __name__ == "__main__":

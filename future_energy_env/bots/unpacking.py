@@ -7,8 +7,10 @@ import hashlib
 import io
 import os
 import posixpath
+import re
 import shutil
 import stat
+import sys
 import unicodedata
 import zipfile
 import zlib
@@ -26,6 +28,7 @@ _ZIP_END = 2**16 + 22 + 76  # the end record with its comment, and the zip64 rec
 _MOST_HOPS = 40  # from link to link, as on Linux
 _LONGEST_LIST = 16 * MEGABYTE
 _LITTER = {"__macosx", "__pycache__", ".git", ".ds_store", "thumbs.db", "desktop.ini"}
+_NOT_ON_WINDOWS = re.compile(r'(?i)^(con|prn|aux|nul|com\d|lpt\d) *(\.|$)|[<>:"|?*]|[. ]$')
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
 
 
@@ -38,6 +41,11 @@ class _Entry(NamedTuple):
 def is_litter(name: str) -> bool:
     """Whether an operating system or a tool left it there, rather than the author."""
     return name.lower() in _LITTER or name.startswith("._")
+
+
+def is_refused_by_windows(name: str) -> bool:
+    """Whether it would name a device, a drive, a hidden stream or some other file there."""
+    return _NOT_ON_WINDOWS.search(name) is not None
 
 
 def unpack(source: Path, target: Path, may_nest: bool = True) -> None:
@@ -151,6 +159,8 @@ def _limited(entries: Iterator[_Entry]) -> list[_Entry]:
             raise AgentError(f"has more than the limit of {MAX_FILES:,} files")
         if len(entry.parts) > 50:
             raise AgentError("its folders are nested deeper than the limit of 50")
+        if sys.platform == "win32" and any(map(is_refused_by_windows, entry.parts)):
+            raise AgentError(f"{'/'.join(entry.parts)!r:.100} is no name for a file on Windows")
     return listed
 
 
@@ -194,7 +204,8 @@ def mend_scripts(folder: Path) -> None:
 def digest_of(folder: Path) -> str:
     """Of its files' names and contents, so the same for a folder and its zip."""
     total = hashlib.sha256()
-    for path in sorted(path for path in folder.rglob("*") if path.is_file()):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    for path in sorted(files, key=lambda path: path.parts):  # Windows would ignore capitals
         with path.open("rb") as file:
             content = hashlib.file_digest(file, "sha256").digest()
         total.update(os.fsencode(path.relative_to(folder).as_posix()) + b"\0" + content)

@@ -6,6 +6,7 @@ import pytest
 
 import future_energy_env as fe
 from future_energy_env.arena import check_entrant, run_tournament
+from future_energy_env.bots.folders import BotFolder
 from tests.arena.helpers import short_game, write_folder, write_program
 
 pytestmark = pytest.mark.only_if(sys.platform == "linux", reason="starts Linux's programs")
@@ -25,6 +26,23 @@ def test_scripts_and_paths_from_windows_play(tmp_path):
     assert check_entrant(bot, GAME, deals=1).passed
 
 
+@pytest.mark.parametrize(
+    ("written", "here"),
+    [
+        ("bin\\bot.exe lib\\a.txt", "{folder}/bin/bot lib/a.txt"),
+        ("python.exe .\\bin\\bot", "{python} ./bin/bot"),
+        ("java.exe -cp lib\\*;bin;. Bot", "java -cp lib/*:bin:. Bot"),
+        ("g++ -o bin\\new --pattern \\d;x\\y", "g++ -o bin/new --pattern \\d;x\\y"),
+    ],
+)
+def test_a_command_written_on_windows_is_read_as_it_was_meant(tmp_path, written, here):
+    write_folder(write_program(tmp_path) / "lib", a_txt="")
+    (write_folder(tmp_path / "bin") / "bot").touch()
+    folder = BotFolder(tmp_path)
+    expected = here.format(folder=folder.path, python=sys.executable)
+    assert " ".join(folder.command(written.split())) == expected
+
+
 # The command, its one file and that file's content, and the cause that is named.
 BROKEN = [
     (["./bot"], "bot", "MZ", "is a program for Windows"),
@@ -33,6 +51,7 @@ BROKEN = [
     (["bot.py"], "bot.py", "import sys", "has no first line such as #!/bin/sh"),
     (["./bot"], "bot", "#!/opt/brew/python3.9\n", "'/opt/brew/python3.9' is not installed here"),
     (["./bot"], "bot", "#!/usr/bin/env nodejs99\n", "'nodejs99' is not installed here"),
+    (["C:\\Python311\\python.exe", "bot.py"], "bot.py", "", "author's machine; write 'python'"),
     (["py", "bot.py"], "bot.py", "", 'write "python"'),
     (["python bot.py"], "bot.py", "", "a string of its own"),
     (["python", "bot.py"], "Bot.py", "", "'bot.py' is spelt 'Bot.py'"),

@@ -89,7 +89,7 @@ MISDEEDS = [
     ("print('[1]', flush=True)", "protocol", "not a JSON object"),
     ("os.write(1, b'\\xff\\xfe\\xfd\\n')", "protocol", "not a JSON object"),
     ("print('[' * 60_000, flush=True)", "protocol", "not a JSON object"),
-    ("[print('x' * 999, end='') for _ in iter(int, 1)]", "protocol", "over the limit of 64 KB"),
+    ("[print('x' * 999, end='') for _ in iter(int, 1)]", "protocol", "over the limit of 1 MB"),
     ("print('{\"action\": 3}', flush=True)", "protocol", 'instead of {"action": name}'),
     ('print(\'{"action": "fly"}\', flush=True)', "illegal", "unknown action 'fly'"),
     ('print(\'{"action": "decline"}\', flush=True)', "illegal", "is illegal for player_"),

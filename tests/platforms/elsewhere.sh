@@ -31,7 +31,8 @@ fetch_python() {
 
 # fetch_wheels WHEEL_PLATFORM SITE_PACKAGES REQUIREMENT...; from here it is many times quicker than emulated.
 fetch_wheels() {
-    "$home/tools/bin/uv" pip install --quiet --python "$home/tools/bin/python" --python-version 3.11 \
+    [[ $(echo "$home"/python/conda-meta/python-3*) =~ python-([0-9.]+)-[^/]*$ ]]
+    "$home/tools/bin/uv" pip install --quiet --python "$home/tools/bin/python" --python-version "${BASH_REMATCH[1]}" \
         --python-platform "$1" --target "$2" --only-binary :all: --constraint constraints.txt "${@:3}"
 }
 

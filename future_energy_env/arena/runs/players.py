@@ -16,6 +16,7 @@ from future_energy_env.bots.host import warm_up_agents
 from future_energy_env.bots.hosting import ConfinedBot, HostedBot, Hosts, Recipe
 from future_energy_env.bots.limits import Fault, Limits
 from future_energy_env.bots.programs import ProgramBot
+from future_energy_env.bots.simulation import simulator_for
 from future_energy_env.bots.transfer import pack, unpack
 from future_energy_env.compiled.agent import CompiledAgent
 from future_energy_env.core.agent import Agent
@@ -100,7 +101,7 @@ class Players:
 
     def _bot(self, entrant: Entrant) -> ProgramBot | HostedBot | ConfinedBot:
         if entrant.folder and entrant.folder.manifest.run:
-            return ProgramBot(entrant.folder, self._limits(entrant))
+            return ProgramBot(entrant.folder, self._limits(entrant), entrant.transcripts)
         if entrant.name not in self._recipes:
             self._recipes[entrant.name] = self._recipe(entrant)
         return self._hosts.take(self._recipes[entrant.name])
@@ -123,6 +124,8 @@ class Players:
             confined = [entrant for entrant in self._job.entrants.values() if entrant.confined]
             has_class = any(not (e.folder and e.folder.manifest.run) for e in confined)
             warm_up_agents(game, _USED_BY_BOTS if has_class else ())
+            if any(e.folder and e.folder.manifest.run for e in self._job.entrants.values()):
+                simulator_for(game).warm_up()
 
 
 def substitute_for(game: Game) -> Decider:
