@@ -99,7 +99,7 @@ def test_a_program_plays_wherever_an_agent_goes(tmp_path, capfd):
 def test_every_starter_plays_a_default_tournament_confined_and_forfeits_nothing(
     tmp_path, monkeypatch
 ):
-    need("node", "g++", "bwrap")
+    need("node", "g++", "javac", "/usr/bin/rustc", "bwrap")
     folders, around = set(), Sandbox.around
 
     def noting(self, command, folder, *builds):
@@ -107,13 +107,14 @@ def test_every_starter_plays_a_default_tournament_confined_and_forfeits_nothing(
         return around(self, command, folder, *builds)
 
     monkeypatch.setattr(Sandbox, "around", noting)
-    results = run_tournament(STARTERS, GAME, deals=1, seed=0, out=tmp_path)
-    assert len(folders - {None}) == 4
+    game = fe.load_game("power_grid", num_players=2, max_rounds=3)  # its names are not all ASCII
+    results = run_tournament(STARTERS, game, deals=1, seed=0, move_time=60, out=tmp_path)
+    assert len(folders - {None}) == 6
     assert results.stored.settings["submission_memory"] == 2048
     names = [entrant.name for entrant in results.stored.entrants]
-    assert names == ["cpp", "javascript", "python", "python_class"]
+    assert names == ["cpp", "java", "javascript", "python", "python_class", "rust"]
     assert not results.standings.forfeits
-    for entrant in range(3):
+    for entrant in (0, 1, 2, 3, 5):
         logs = list(results.stored.logs(entrant))
         assert len(logs) == 2
         for log in logs:

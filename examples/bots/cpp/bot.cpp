@@ -1,4 +1,5 @@
 // A starter bot that needs only a C++ compiler. It plays at random: make `choose` cleverer.
+#include <fstream>
 #include <iostream>
 #include <random>
 
@@ -10,11 +11,15 @@ const Json& choose(const Json& message, std::mt19937& rng) {
     return legal[rng() % legal.size()];
 }
 
-int main() {
+int main(int count, char** arguments) {
+    // In a debugger, name a transcript from `future-energy check --out`: ./bot game-0.in.jsonl
+    std::ifstream transcript;
+    if (count > 1) transcript.open(arguments[1]);
+    std::istream& input = count > 1 ? transcript : std::cin;
     std::ios::sync_with_stdio(false);
     std::mt19937 rng;
     int player = 0;
-    for (std::string line; std::getline(std::cin, line);) {
+    for (std::string line; std::getline(input, line);) {
         const Json message = Json::parse(line);
         const std::string& type = message["type"].text;
         if (type == "start") {

@@ -1,5 +1,6 @@
 """A starter bot that needs only Python. It plays at random: make `choose` cleverer."""
 
+import fileinput
 import json
 import random
 import sys
@@ -9,7 +10,8 @@ def choose(message, player, rng):
     return rng.choice(message["legal"])
 
 
-for line in sys.stdin.buffer:
+# In a debugger, name a transcript from `future-energy check --out`: python bot.py game-0.in.jsonl
+for line in fileinput.input(mode="rb"):
     message = json.loads(line)
     if message["type"] == "start":
         player, rng = message["player"], random.Random(message["seed"])
