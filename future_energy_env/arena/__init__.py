@@ -12,6 +12,7 @@ from future_energy_env.arena.results import open_results
 from future_energy_env.arena.tournament.checking import Check, check_entrant
 from future_energy_env.arena.tournament.results import TournamentResults
 from future_energy_env.arena.tournament.run import run_tournament
+from future_energy_env.bots.debugging import rerun_entrant
 
 __all__ = [
     "BalanceResults",
@@ -21,6 +22,7 @@ __all__ = [
     "check_entrant",
     "evaluate",
     "open_results",
+    "rerun_entrant",
     "run_balance",
     "run_tournament",
     "write_dataset",

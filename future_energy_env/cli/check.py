@@ -1,5 +1,6 @@
 """`future-energy check`"""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -24,6 +25,12 @@ def check(
     start_time: runs.StartTime = START_TIME,
     memory: runs.Memory = None,
     sandbox: runs.Sandbox = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER", help="Keep each game's messages, log and replay here, to debug with."
+        ),
+    ] = None,
     as_json: common.AsJson = False,
 ) -> None:
     """Try an entrant under a tournament's conditions. Exits with 1 if it would forfeit."""
@@ -38,12 +45,13 @@ def check(
             memory=memory,
             sandbox=sandbox,
             progress=progress,
+            out=out,
         )
-    common.report(found.to_dict(), _readable(found, move_time), as_json)
+    common.report(found.to_dict(), _readable(found, move_time, out), as_json)
     raise typer.Exit(0 if found.passed else 1)
 
 
-def _readable(found: checking.Check, move_time: float) -> str:
+def _readable(found: checking.Check, move_time: float, out: Path | None) -> str:
     # A log could hold a terminal's control codes.
     log = "".join(c if c.isprintable() or c in "\n\t" else " " for c in found.log).rstrip()
     lines = [f"Its log:\n{log}\n"] if log else []
@@ -61,4 +69,17 @@ def _readable(found: checking.Check, move_time: float) -> str:
         allowed = f", of {found.memory_limit:,} MB allowed" if found.memory_limit else ""
         lines.append(f"Memory: at most {found.memory:,.0f} MB{allowed}.")
         lines.append(f"It played {'in' if found.confined else 'without'} the sandbox.")
-    return "\n".join(lines)
+    return "\n".join([*lines, *_next_steps(found, out)])
+
+
+def _next_steps(found: checking.Check, out: Path | None) -> list[str]:
+    if out is None:
+        return [] if found.passed else ["To keep its messages and replays, add --out FOLDER"]
+    stem = f"game-{found.forfeited[0]}" if found.forfeited else "start"
+    uses = {
+        ".html": "A replay that opens at the fault",
+        ".in.jsonl": "To debug it, give it this as standard input",
+        ".py": "To debug it, run this in your debugger",
+    }
+    files = {use: out.expanduser() / f"{stem}{ending}" for ending, use in uses.items()}
+    return [f"Kept in {out}", *(f"{use}: {file}" for use, file in files.items() if file.exists())]

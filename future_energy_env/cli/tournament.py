@@ -7,6 +7,7 @@ import typer
 
 from future_energy_env.arena import TournamentResults, open_results, run_tournament
 from future_energy_env.arena.runs.storage.schema import results_path
+from future_energy_env.arena.tournament.grade_book import check_standings_file
 from future_energy_env.arena.tournament.run import DEALS
 from future_energy_env.arena.tournament.site import REPLAYS, check_site
 from future_energy_env.bots.limits import MOVE_TIME, START_TIME
@@ -48,6 +49,10 @@ def tournament(
     stored: runs.Open = None,
     exports: runs.Exports = None,
     records: runs.Records = None,
+    standings: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.csv", help="Write a row for each entrant, for a grade book."),
+    ] = None,
     site: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Write pages that are safe to publish.")
     ] = None,
@@ -68,17 +73,23 @@ def tournament(
         raise OptionError("name the entrants, such as: random greedy; or else --open a stored run")
     if withdraw and stored is not None:
         raise OptionError("--open changes nothing; to withdraw an entrant, resume with --out")
+    if standings is not None:
+        check_standings_file(standings)
+        if standings.resolve() in (path.resolve() for path in exports or ()):
+            raise OptionError(f"--standings and --export both name {standings}")
     if site is not None:
         check_site(site, results_path((stored or out or Path("runs")).expanduser()), replays)
     if stored is not None:
         more = {"seed": seed, "deals": None if deals == DEALS else deals}
         runs.warn_if_ignored(common.dealing_flags(game, players, components, settings, **more))
         opened = open_results(stored)
-        if not isinstance(opened, TournamentResults) and (site or feedback):
-            raise OptionError(f"{stored} is no tournament, and so has no site or feedback")
+        if not isinstance(opened, TournamentResults) and (site or feedback or standings):
+            raise OptionError(
+                f"{stored} is no tournament, and so has no standings, site or feedback"
+            )
         outputs.deliver(opened, out)
         if isinstance(opened, TournamentResults):
-            _publish(opened, site, replays, feedback, feedback is not None, as_json)
+            _publish(opened, standings, site, replays, feedback, feedback is not None, as_json)
         return
     with runs.showing_progress() as progress:
         results = run_tournament(
@@ -100,18 +111,19 @@ def tournament(
         )
     outputs.deliver(results)
     has_bots = any(results.stored.entrants[number].hosted for number in results.stored.field)
-    _publish(results, site, replays, feedback, has_bots or feedback is not None, as_json)
+    _publish(results, standings, site, replays, feedback, has_bots or feedback is not None, as_json)
 
 
 def _publish(
     results: TournamentResults,
+    standings: Path | None,
     site: Path | None,
     replays: int,
     feedback: Path | None,
     gives_feedback: bool,
     as_json: bool,
 ) -> None:
-    written = {}
+    written = {} if standings is None else {"Standings": results.write_standings(standings)}
     with common.console(stderr=True).status("Drawing replays"):
         if site is not None:
             written["Site"] = results.write_site(site, replays)

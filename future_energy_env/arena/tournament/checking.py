@@ -3,11 +3,14 @@
 import dataclasses
 import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from future_energy_env.arena.runs.options import Progress, RunOptions
 from future_energy_env.arena.runs.run import as_game, open_run
 from future_energy_env.arena.runs.storage.reader import StoredFault, StoredRun
+from future_energy_env.arena.tournament.kept_games import keep_failure, keep_games
+from future_energy_env.arena.tournament.publishing import GeneratedFolder
 from future_energy_env.arena.tournament.rounds import make_round
 from future_energy_env.bots.confinement import where_possible
 from future_energy_env.bots.entrants import Entrant, EntrantsError, Failure, enter, enter_all
@@ -16,6 +19,7 @@ from future_energy_env.core.game import Game
 from future_energy_env.core.specs import AgentLike
 from future_energy_env.io.checks import check_whole
 from future_energy_env.io.errors import OptionError
+from future_energy_env.io.files import PathLike
 
 DEALS = 2
 _MOST_DEALS = 10_000
@@ -42,6 +46,8 @@ class Check:
     """Whether it played in the sandbox."""
     memory_limit: int | None = None
     """The megabytes that it was allowed."""
+    forfeited: tuple[int, ...] = ()
+    """The numbers of the games that it forfeited."""
 
     @property
     def passed(self) -> bool:
@@ -64,26 +70,37 @@ def check_entrant(
     memory: int | None = None,
     sandbox: bool | None = None,
     progress: Progress | None = None,
+    out: PathLike | None = None,
 ) -> Check:
     """Build and load it, and play it in every seat of some deals, against `greedy` and `random`.
 
     The arguments are those of `run_tournament`, but by default a folder or zip runs unconfined
-    where there is no sandbox. Nothing is stored.
+    where there is no sandbox.
+
+    Args:
+        out: A folder in which to keep each game's log, replay and record, with a program's
+            messages or a script that runs a Python bot again. By default nothing is stored.
     """
     game, deals = as_game(game), check_whole("deals", deals, 1, _MOST_DEALS)
     entered, failures = enter_all([entrant])
     if len(entered) + len(failures) > 1:
         raise OptionError(f"{entrant} holds {len(entered) + len(failures)} entrants; name one")
+    kept = None if out is None else GeneratedFolder(out, "check")
     if failures:
-        return _not_loaded(failures[0])
+        return _not_loaded(None, failures[0], kept)
     (own,) = entered
     count = max(game.num_players - 1, len(_RIVALS))
-    rivals = {f"{n} against {own.name}": _RIVALS[n % len(_RIVALS)] for n in range(count)}
-    field = [own, *enter(rivals)]
-    with tempfile.TemporaryDirectory(prefix="future-energy-") as out:
+    kinds = [_RIVALS[n % len(_RIVALS)] for n in range(count)]
+    names = (f"{kind} {n}" for n, kind in enumerate(kinds, 1))
+    rivals = {
+        name + "'" * (name == own.name): kind for name, kind in zip(names, kinds, strict=True)
+    }
+    with tempfile.TemporaryDirectory(prefix="future-energy-") as scratch:
+        own = dataclasses.replace(own, transcripts=Path(scratch) if kept else None)
+        field = [own, *enter(rivals)]
         try:
             options = RunOptions(
-                out=out,
+                out=scratch,
                 seed=seed,
                 move_time=move_time,
                 start_time=start_time,
@@ -94,11 +111,18 @@ def check_entrant(
             with open_run("tournament", game, field, {"deals": deals}, options) as run:
                 run.play([make_round(game, range(len(field)), range(deals))])
         except EntrantsError as error:
-            return _not_loaded(error.failures[0])
-        return _summary(run.entrants[0], StoredRun(out), deals * game.num_players)
+            return _not_loaded(own, error.failures[0], kept)
+        stored = StoredRun(scratch)
+        if kept:
+            keep_games(own, stored, kept)
+            kept.remove_stale_files()
+        return _summary(run.entrants[0], stored, deals * game.num_players)
 
 
-def _not_loaded(failure: Failure) -> Check:
+def _not_loaded(entrant: Entrant | None, failure: Failure, kept: GeneratedFolder | None) -> Check:
+    if kept:
+        keep_failure(entrant, failure, kept)
+        kept.remove_stale_files()
     log = failure.output.decode(errors="replace")
     return Check(failure.name, 0, (f"It cannot be loaded: {failure.cause}",), None, None, log)
 
@@ -117,6 +141,7 @@ def _summary(entrant: Entrant, run: StoredRun, games: int) -> Check:
         shown[0].output.decode(errors="replace") if shown else "",
         entrant.confined,
         entrant.memory if entrant.hosted else None,
+        tuple(fault.game for fault in faults),
     )
 
 

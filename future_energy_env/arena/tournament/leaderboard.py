@@ -6,6 +6,7 @@
 
 import dataclasses
 import itertools
+from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ class Column(NamedTuple):
     heading: str
     cell: Callable[[Standing, Standings], Cell | str]
     is_shown: Callable[[Standings], bool] = lambda standings: True
+    is_minor: bool = False  # a phone has no room for it in the leaderboard
 
 
 def _time_cell(entrant: Standing, standings: Standings) -> Cell:
@@ -52,9 +54,9 @@ COLUMNS = (
         lambda entrant, _: cell(entrant.rating, digits=0),
         is_shown=lambda standings: len(standings.entrants) > 1,
     ),
-    Column("Games", lambda entrant, _: f"{entrant.games:,}"),
+    Column("Games", lambda entrant, _: f"{entrant.games:,}", is_minor=True),
     Column("Forfeits", lambda entrant, _: f"{entrant.forfeits:,}"),
-    Column("Time a move", _time_cell),
+    Column("Time a move", _time_cell, is_minor=True),
 )
 
 
@@ -93,9 +95,15 @@ def columns(standings: Standings) -> list[Column]:
     return [column for column in COLUMNS if column.is_shown(standings)]
 
 
-def _named(standings: Standings, links: Mapping[str, str]) -> list[Cell]:
-    ranked = enumerate(standings.entrants, 1)
-    return [Cell(f"{rank}. {e.name}", link=links.get(e.name, "")) for rank, e in ranked]
+def _places(standings: Standings) -> list[str]:
+    """As in "1.", "2=", "2=", "4."."""
+    counts = Counter(entrant.place for entrant in standings.entrants)
+    return [f"{e.place}{'=' if counts[e.place] > 1 else '.'}" for e in standings.entrants]
+
+
+def ranked_names(standings: Standings, links: Mapping[str, str]) -> list[Cell]:
+    ranked = zip(_places(standings), standings.entrants, strict=True)
+    return [Cell(f"{place} {e.name}", link=links.get(e.name, "")) for place, e in ranked]
 
 
 def _is_rated_lower(upper: Standing, lower: Standing) -> bool:
@@ -109,11 +117,14 @@ def ranking_table(standings: Standings, links: Mapping[str, str] = {}) -> list[B
     headings = ["Entrant", *(column.heading for column in shown)]
     rows = [
         [name, *(column.cell(entrant, standings) for column in shown)]
-        for name, entrant in zip(_named(standings, links), entrants, strict=True)
+        for name, entrant in zip(ranked_names(standings, links), entrants, strict=True)
     ]
+    minor = [number for number, column in enumerate(shown, 1) if column.is_minor]
     if len(entrants) == 1:
-        return [DataTable(headings, rows, brief=True)]
+        return [DataTable(headings, rows, brief=True, minor=minor)]
     caption = "Ordered by mean score." if standings.seats == 1 else "Ordered by win share."
+    if len({entrant.place for entrant in entrants}) < len(entrants):
+        caption += " Those marked = share a place, and are listed by rating."
     pairs = itertools.pairwise(entrants)
     if rated_higher := [lower.name for upper, lower in pairs if _is_rated_lower(upper, lower)]:
         caption += (
@@ -121,28 +132,29 @@ def ranking_table(standings: Standings, links: Mapping[str, str] = {}) -> list[B
             f"{joined(rated_higher)} higher."
         )
     return [
-        DataTable(headings, rows, caption, brief=True),
+        DataTable(headings, rows, caption, brief=True, minor=minor),
         f"Ratings average {MEAN_RATING:,}, and a lead of 400 means finishing ahead ten times for "
-        "every once. They break a tie in the order.",
+        "every once.",
     ]
 
 
 def neighbours(standings: Standings, links: Mapping[str, str] = {}) -> DataTable:
     """For each entrant, whether it is clearly ahead of the next."""
-    is_solo, named = standings.seats == 1, _named(standings, links)
+    is_solo, named = standings.seats == 1, ranked_names(standings, links)
     is_early = is_too_few(standings.deals, standings.comparisons)
     undecided = "Too few deals to tell" if is_early else "Not clear yet"
     rows: list[list[Cell | str]] = [
         [
             dataclasses.replace(name, note=f"over {lower.name}"),
-            _verdict(upper, lower, "scores more" if is_solo else "wins more") or undecided,
+            _verdict(upper, lower, "scores more" if is_solo else "wins more")
+            or ("Tied" if upper.place == lower.place else undecided),
             cell(upper.lead, is_share=not is_solo, signed=True, digits=1),
             cell(standings.finished_ahead[upper.name].get(lower.name), is_share=True, digits=0),
         ]
         for name, (upper, lower) in zip(named, itertools.pairwise(standings.entrants), strict=False)
     ]
     lead = "Lead in score" if is_solo else "Lead in win share, points"
-    return DataTable(["Entrant", "Verdict", lead, "Finished ahead"], rows, labels=2)
+    return DataTable(["Entrant", "Verdict", lead, "Finished ahead of the next"], rows, labels=2)
 
 
 def _verdict(upper: Standing, lower: Standing, does_more: str) -> Cell | None:
@@ -166,9 +178,9 @@ def grid(
 ) -> DataTable:
     """A table of the first `most` entrants against each other. `show` makes a pair's cell."""
     names = [entrant.name for entrant in standings.entrants[:most]]
-    ranked = _named(standings, links)[:most]
+    ranked = ranked_names(standings, links)[:most]
     is_wide = len(names) > _MOST_NAMED_COLUMNS
-    headings = [f"{rank}." if is_wide else each.text for rank, each in enumerate(ranked, 1)]
+    headings = _places(standings)[:most] if is_wide else [each.text for each in ranked]
     rows: list[list[Cell | str]] = [
         [label, *(show(a, b, values[a][b]) if b in values[a] else words.NOTHING for b in names)]
         for label, a in zip(ranked, names, strict=True)

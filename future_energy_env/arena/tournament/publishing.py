@@ -2,12 +2,13 @@
 
 import contextlib
 import copy
+import dataclasses
 import hashlib
 import json
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,12 +16,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from future_energy_env.arena.runs.reports import words
-from future_energy_env.arena.runs.reports.document import Cell, DataTable, Report, Section
+from future_energy_env.arena.runs.reports.document import Cell, DataTable, Section
 from future_energy_env.arena.runs.reports.words import cell, counted, game_number, joined
-from future_energy_env.arena.runs.storage.reader import StoredEntrant, StoredRun
+from future_energy_env.arena.runs.storage.reader import Games, StoredEntrant, StoredRun
 from future_energy_env.arena.tournament import leaderboard
-from future_energy_env.arena.tournament.counted_games import CountedGames, DealChunk
-from future_energy_env.arena.tournament.standings import Standings, standings
+from future_energy_env.arena.tournament.counted_games import CountedGames
+from future_energy_env.arena.tournament.standings import Standing, Standings, standings
+from future_energy_env.bots.unpacking import is_refused_by_windows
 from future_energy_env.core.forfeits import fault_in_words
 from future_energy_env.io.errors import DataError, OptionError, printable
 from future_energy_env.io.files import PathLike, write_text
@@ -59,6 +61,7 @@ def file_names(names: Iterable[str]) -> dict[str, str]:
     for name in listed:
         plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
         plain = "-".join(re.findall(r"\w+", plain))[:40] or "entrant"
+        plain = "_" * is_refused_by_windows(plain) + plain
         is_own = plain == name and counts[name.lower()] == 1
         found[name] = (
             plain if is_own else f"{plain}.{hashlib.sha256(name.encode()).hexdigest()[:8]}"
@@ -138,39 +141,49 @@ class PublicRun:
         self.numbers = dict(zip(names, run.field, strict=True))
 
     def replays(
-        self, folder: GeneratedFolder, within: str, chosen: Sequence[SeatOutcome], back: str
+        self,
+        folder: GeneratedFolder,
+        within: str,
+        chosen: Sequence[SeatOutcome],
+        back: Callable[[Sequence[str]], Mapping[str, str]],
     ) -> list[str]:
-        """Write these games' pages, unless they are there already. Returns their files' names."""
+        """Write these games' pages, unless they are there already.
+
+        `back` gives a page's links, from the names at its table. Returns each page's address in
+        `within`, which opens it at the seat's forfeit or else at the deal.
+        """
         from future_energy_env.table.replay import replay_page  # slow to import
 
-        files = []
+        addresses = []
         for result in chosen:
             record = self.run.record(result.game, result.condition)
-            names = self._table(result)
-            shown = json.dumps([record.actions, record.result, names, self.run.release]).encode()
+            links = back(names := self._table(result))
+            shown = json.dumps([record.actions, record.result, names, links, self.run.release])
             number = game_number(result.condition, result.game).replace(":", "-")
-            files.append(f"game-{number}.{hashlib.sha256(shown).hexdigest()[:8]}.html")
-            if not (path := folder.file(f"{within}/{files[-1]}")).exists():
-                write_text(path, replay_page(record, names=names, back=back))
-        return files
+            file = f"game-{number}.{hashlib.sha256(shown.encode()).hexdigest()[:8]}.html"
+            if not (path := folder.file(f"{within}/{file}")).exists():
+                write_text(path, replay_page(record, names=names, back=links))
+            move = next((each.move for each in record.forfeits if each.seat == result.seat), 1)
+            addresses.append(f"{file}#{move - 1}" if record.forfeits else file)
+        return addresses
 
     def _table(self, result: SeatOutcome) -> list[str]:
         seated = self.run.table(result.game, result.condition)
         return [self.run.entrants[number].name for number in seated]
 
-    def games_table(
-        self, chosen: Sequence[SeatOutcome], links: Sequence[str], caption: str
-    ) -> DataTable:
+    def games_table(self, chosen: Sequence[SeatOutcome], links: Sequence[str]) -> DataTable:
         rows: list[list[Cell | str]] = [
             [
-                Cell(f"Game {game_number(each.condition, each.game)}", link=link),
+                Cell(
+                    f"Game {game_number(each.condition, each.game)}", f"seat {each.seat}", link=link
+                ),
                 ", ".join(self._table(each)),
                 str(-each.minus_place) if each.finished else "forfeit",
                 str(each.score),
             ]
             for each, link in zip(chosen, links, strict=True)
         ]
-        return DataTable(["Replay", "At the table", "Place", "Score"], rows, caption, labels=2)
+        return DataTable(["Replay", "At the table", "Place", "Score"], rows, labels=2)
 
 
 def best_and_worst_games(run: StoredRun, most: int) -> dict[int, list[SeatOutcome]]:
@@ -178,7 +191,7 @@ def best_and_worst_games(run: StoredRun, most: int) -> dict[int, list[SeatOutcom
     kept = np.empty((0, len(SeatOutcome._fields)), np.int64)
     for condition, chunks in enumerate(CountedGames(run, run.field).rounds()):
         for deals in chunks:
-            kept = np.concatenate([kept, _seat_results(deals, condition)])
+            kept = np.concatenate([kept, _seat_results(deals.games, condition, deals.weights > 0)])
             kept = kept[np.lexsort([*kept.T[-2::-1], kept[:, -1]])]
             entrant, row = kept[:, -1], np.arange(len(kept))
             first, last = (np.searchsorted(entrant, entrant, side) for side in ("left", "right"))
@@ -189,59 +202,70 @@ def best_and_worst_games(run: StoredRun, most: int) -> dict[int, list[SeatOutcom
     return found
 
 
-def _seat_results(deals: DealChunk, condition: int) -> NDArray[np.int64]:
-    games, seats = deals.games, deals.games.condition.seats
+def outcomes_of(run: StoredRun, condition: int, game: int) -> list[SeatOutcome]:
+    """Each seat's, in one game that has been played."""
+    games = run.games(condition, [game // run.conditions[condition].games_per_deal])
+    assert games is not None
+    return list(
+        map(SeatOutcome._make, _seat_results(games, condition, games.game == game).tolist())
+    )
+
+
+def _seat_results(games: Games, condition: int, wanted: NDArray[np.bool_]) -> NDArray[np.int64]:
+    seats = games.condition.seats
     rivals = np.where(np.eye(seats, dtype=bool), -np.inf, games.score[:, None, :]).max(axis=2)
     lead = games.score - (rivals if seats > 1 else 0)
     seated = np.array(games.condition.lineup)[games.entrant]
     outcome = (~games.forfeited, -games.place, lead)
     columns = (*outcome, condition, games.game[:, None], np.arange(seats), games.score, seated)
-    rows = np.stack(np.broadcast_arrays(*columns), axis=-1)[deals.weights > 0]
+    rows = np.stack(np.broadcast_arrays(*columns), axis=-1)[wanted]
     return rows.reshape(-1, len(columns)).astype(np.int64)
 
 
-def entrant_report(
-    run: StoredRun,
-    standings: Standings,
-    place: int,
-    links: Mapping[str, str],
-    more: Sequence[Section],
-) -> Report:
-    """The page of the entrant at that `place`. Only the sections in `more` can be private."""
-    own, field = standings.entrants[place], standings.entrants
-    ahead_of = own.clearly_ahead_of
-    behind = [other.name for other in field if own.name in other.clearly_ahead_of]
-    answer = [
-        own.name,
-        f"Place {place + 1} of {len(field):,}, by {words.spaced(standings.ordered_by)}.",
-    ]
+def standing_in_words(standings: Standings, own: Standing, subject: str = "It") -> list[str]:
+    """Its place, and the gaps to the places above and below."""
+    field, figure = standings.entrants, words.spaced(standings.ordered_by)
+    tied = joined(other.name for other in standings.tied_with(own))
+    place = f"Place {own.place} of {len(field):,}, by {figure}"
+    above = [other for other in field if other.place < own.place][-1:]
+    below = [other for other in field if other.place > own.place][:1]
+    sentences = [f"{place}, tied with {tied}." if tied else f"{place}."]
+    sentences += [f"{subject} is {_gap(other, own, 'behind', other)}" for other in above]
+    sentences += [f"{subject} is {_gap(own, other, 'ahead of', other)}" for other in below]
+    return sentences
+
+
+def _gap(upper: Standing, lower: Standing, side: str, rival: Standing) -> str:
+    if upper.win_share and lower.win_share:
+        size, unit = 100 * (upper.win_share.mean - lower.win_share.mean), "percentage points"
+    else:
+        size, unit = upper.score.mean - lower.score.mean, "points a game"
+    shown = words.number(size) if size >= 0.05 else "less than 0.1"
+    verdict = "is clear" if lower.name in upper.clearly_above else "could be chance"
+    return f"{shown} {unit} {side} {rival.name}. That gap {verdict}."
+
+
+def forfeits_in_words(standings: Standings, own: Standing) -> list[str]:
+    """As in "crashed 3 times", for each kind of fault."""
     forfeits = [found for found in standings.forfeits if found.entrant == own.name]
-    if forfeits:
-        causes = (f"{fault_in_words(each.kind)} {counted(each.count, 'time')}" for each in forfeits)
-        answer.append(f"It {joined(causes)} in {counted(own.games, 'game')}.")
-    answer += [f"It is clearly stronger than {joined(ahead_of)}."] if ahead_of else []
-    answer += [f"It is clearly weaker than {joined(behind)}."] if behind else []
-    if len(field) > 1 and not (ahead_of or behind):
-        answer.append("These games do not show it to be stronger or weaker than any rival.")
+    return [f"{fault_in_words(each.kind)} {counted(each.count, 'time')}" for each in forfeits]
+
+
+def figures_section(standings: Standings, own: Standing) -> Section:
     figures = [[each.heading, each.cell(own, standings)] for each in leaderboard.columns(standings)]
-    sections = [Section("Figures", [DataTable([], figures)])]
-    if forfeits:
-        rows = [[words.capital(fault_in_words(each.kind)), f"{each.count:,}"] for each in forfeits]
-        sections.append(Section("Forfeits", [words.FORFEIT_RULE, DataTable([], rows)]))
-    verdicts = dict.fromkeys(ahead_of, "clearly weaker") | dict.fromkeys(behind, "clearly stronger")
-    shares = standings.finished_ahead[own.name]
-    rivals: list[list[Cell | str]] = [
-        [
-            Cell(
-                f"{rank}. {other.name}",
-                verdicts.get(other.name, ""),
-                link=links.get(other.name, ""),
-            ),
-            cell(share, is_share=True, digits=0, tint=2 * share.mean - 1),
-        ]
-        for rank, other in enumerate(field, 1)
-        if (share := shares.get(other.name))
-    ]
-    table = DataTable(["Rival", "How often it finished ahead of that rival"], rivals)
-    sections += [*more, *([Section("Head to head", [table])] if rivals else [])]
-    return Report(f"{run.title} tournament", answer, words.scope(run, standings.games), sections)
+    rule = [words.FORFEIT_RULE] if own.forfeits else []
+    return Section("Figures", [DataTable([], figures), *rule])
+
+
+def rivals_sections(standings: Standings, own: Standing, links: Mapping[str, str]) -> list[Section]:
+    """Its record against each rival, if it has met any."""
+    shares, rows = standings.finished_ahead[own.name], list[list[Cell | str]]()
+    names = leaderboard.ranked_names(standings, links)
+    for name, rival in zip(names, standings.entrants, strict=True):
+        if share := shares.get(rival.name):
+            verdict = "clearly weaker" if rival.name in own.clearly_ahead_of else ""
+            verdict = "clearly stronger" if own.name in rival.clearly_ahead_of else verdict
+            tinted = cell(share, is_share=True, digits=0, tint=2 * share.mean - 1)
+            rows.append([dataclasses.replace(name, note=verdict), tinted])
+    table = DataTable(["Against", f"How often {own.name} finished ahead"], rows)
+    return [Section("Head to head", [table, "A tie counts half."])] if rows else []

@@ -7,7 +7,7 @@ from future_energy_env.arena.runs.reports.document import Report
 from future_energy_env.arena.runs.results import RunResults
 from future_energy_env.arena.runs.storage.export import GameWeights
 from future_energy_env.arena.runs.storage.schema import FILE_NAME
-from future_energy_env.arena.tournament import feedback, site
+from future_energy_env.arena.tournament import feedback, grade_book, site
 from future_energy_env.arena.tournament.publishing import PublicRun
 from future_energy_env.arena.tournament.report import tournament_report
 from future_energy_env.arena.tournament.rounds import Weights
@@ -27,6 +27,10 @@ class TournamentResults(RunResults):
     def report(self) -> Report:
         """The answer and the sections, as `write_report` shows them."""
         return tournament_report(self.stored, self.standings)
+
+    def write_standings(self, path: PathLike) -> Path:
+        """Write a `.csv` file with a row for each entrant, even one that does not load."""
+        return grade_book.write_standings(self.stored, self.standings, path)
 
     def write_site(self, folder: PathLike, replays: int = site.REPLAYS) -> Path:
         """Write static pages that are safe to publish, with that many games. Returns the first."""

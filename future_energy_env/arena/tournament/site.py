@@ -2,6 +2,8 @@
 
 import itertools
 import warnings
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 from future_energy_env.arena.runs.reports import words
@@ -14,9 +16,13 @@ from future_energy_env.arena.tournament.publishing import (
     PublicRun,
     SeatOutcome,
     best_and_worst_games,
-    entrant_report,
+    figures_section,
     file_list_name,
     file_names,
+    forfeits_in_words,
+    outcomes_of,
+    rivals_sections,
+    standing_in_words,
 )
 from future_energy_env.io.checks import check_whole
 from future_energy_env.io.errors import OptionError
@@ -53,19 +59,30 @@ def write_site(public: PublicRun, path: PathLike, replays: int) -> Path:
         )
     index = folder.file("index.html")
     pages = {name: f"entrants/{file}.html" for name, file in file_names(public.numbers).items()}
-    chosen = _chosen(public, replays)
-    for place, entrant in enumerate(standings.entrants):
-        own = chosen[entrant.name]
-        files = public.replays(folder, "games", own, back="../index.html")
-        shown = public.games_table(own, [f"../games/{file}" for file in files], "")
-        none = "The site has room for only some games, and none of this entrant's is among them."
-        games = Section("Its best and worst games", [shown if own else none])
-        links = {name: f"../{page}" for name, page in pages.items()}
-        report = entrant_report(run, standings, place, links, [games])
-        menu = {title: f"../{page}" for title, page in _PAGES.items()}
-        write_text(folder.file(pages[entrant.name]), to_html(report, menu))
-
     title, scope = f"{run.title} tournament", words.scope(run, standings.games)
+    menu, links = ({key: f"../{page}" for key, page in each.items()} for each in (_PAGES, pages))
+
+    def ways_back(table: Sequence[str]) -> dict[str, str]:
+        seated = {f"{name}’s page": links[name] for name in table}
+        return seated | {"Leaderboard": menu["Leaderboard"]}
+
+    shown = _games_shown(public, replays)
+    for entrant in standings.entrants:
+        own = shown[public.numbers[entrant.name]]
+        files = public.replays(folder, "games", own, ways_back)
+        table = public.games_table(own, [f"../games/{file}" for file in files])
+        none = "The site has room for only some games, and none of this entrant's is among them."
+        answer = [entrant.name, *standing_in_words(standings, entrant)]
+        if forfeits := words.joined(forfeits_in_words(standings, entrant)):
+            answer.append(f"It {forfeits} in {words.counted(entrant.games, 'game')}.")
+        sections = [
+            figures_section(standings, entrant),
+            Section("Its games on this site", [table if own else none]),
+            *rivals_sections(standings, entrant, links),
+        ]
+        page = to_html(Report(title, answer, scope, sections), menu)
+        write_text(folder.file(pages[entrant.name]), page)
+
     grid = leaderboard.head_to_head(standings, _MOST_IN_GRID, pages)
     report = Report(title, ["Head to head"], scope, [Section("", grid)])
     write_text(folder.file(_PAGES["Head to head"]), to_html(report, _PAGES))
@@ -89,16 +106,20 @@ def _rules(public: PublicRun) -> list[Block]:
     return [f"A bot has {settings['move_time']:g} s for a move{memory}. {words.FORFEIT_RULE}"]
 
 
-def _chosen(public: PublicRun, replays: int) -> dict[str, list[SeatOutcome]]:
-    """The games to show: each entrant's best, in ranking order, then its worst, and so on."""
-    names = [entrant.name for entrant in public.standings.entrants]
-    found = best_and_worst_games(public.run, max(1, replays // len(names)))
-    chosen: dict[str, list[SeatOutcome]] = {name: [] for name in names}
-    games: set[tuple[int, int]] = set()
+def _games_shown(public: PublicRun, replays: int) -> dict[int, list[SeatOutcome]]:
+    """By entrant, all of its seats in the site's games, best first.
+
+    Those games are each entrant's best, in ranking order, then each one's worst, and so on.
+    """
+    numbers = [public.numbers[entrant.name] for entrant in public.standings.entrants]
+    found = best_and_worst_games(public.run, max(1, replays // len(numbers)))
+    games: dict[tuple[int, int], None] = {}
     for turn in range(max(map(len, found.values()))):
-        for name in (name for name in names if found[public.numbers[name]]):
-            result = found[public.numbers[name]].pop(0 if turn % 2 else -1)
-            if len(games) < replays or (result.condition, result.game) in games:
-                games.add((result.condition, result.game))
-                chosen[name].append(result)
-    return {name: sorted(own, reverse=True) for name, own in chosen.items()}
+        for number in (number for number in numbers if found[number]):
+            result = found[number].pop(0 if turn % 2 else -1)
+            games[result.condition, result.game] = None
+    outcomes = [each for game in list(games)[:replays] for each in outcomes_of(public.run, *game)]
+    shown: dict[int, list[SeatOutcome]] = defaultdict(list)
+    for outcome in sorted(outcomes, reverse=True):
+        shown[outcome.entrant].append(outcome)
+    return shown

@@ -47,6 +47,7 @@ class Standing:
     clearly_finishes_ahead_of: list[str]  # in order of finish, when they meet
     clearly_ahead_of: list[str]  # by either test, unless the other says the opposite
     lead: Estimate | None  # over the next entrant, in the ranked figure
+    place: int  # from 1; shared by those who are equal in the ranked figure
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,11 @@ class Standings:
     finished_ahead: dict[str, dict[str, Estimate]]  # by entrant, then rival
     pairs: list[PairTable]
     forfeits: list[Forfeits]
-    ordered_by: str  # "win_share", or solo "score"; ties go by rating, then by score
+    ordered_by: str  # "win_share", or solo "score"; ties are listed by rating, then by score
     rounds: int  # that have games which count; a changed field begins a new one
+
+    def tied_with(self, entrant: Standing) -> list[Standing]:
+        return [e for e in self.entrants if e.place == entrant.place and e is not entrant]
 
     @property
     def comparisons(self) -> int:
@@ -108,6 +112,7 @@ def standings(run: StoredRun) -> Standings:
             clearly_finishes_ahead_of=named(finishes[e]),
             clearly_ahead_of=named(ahead[e]),
             lead=lead,
+            place=1 + int((keys[0] > keys[0, e]).sum()),
         )
         for e, lead in itertools.zip_longest(order, leads)
     ]

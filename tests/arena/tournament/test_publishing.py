@@ -1,6 +1,7 @@
 """The site, the feedback, and how both tell of forfeits."""
 
 import contextlib
+import csv
 import re
 import sqlite3
 from pathlib import Path
@@ -103,6 +104,50 @@ def test_the_site_has_no_seed_path_or_log(results, site):
     assert len(list(site.glob("entrants/*"))) == 5
 
 
+def test_an_entrants_page_links_each_of_its_games_on_the_site(results, site):
+    stored = results.stored
+    games = {int(re.search(r"\d+", path.name)[0]): path.name for path in site.glob("games/*")}
+    for name in ("chatty", "flaky", "greedy"):
+        page = (site / "entrants" / f"{name}.html").read_text("utf-8")
+        seated = {g: [stored.entrants[n].name for n in stored.table(g, 0)] for g in games}
+        own = {file for game, file in games.items() if name in seated[game]}
+        assert own and set(re.findall(r'href="../games/(.*?)["#]', page)) == own
+
+
+def test_equal_win_shares_share_a_place_and_an_entrant_is_told_its_gaps(results, site):
+    *winners, first, second = results.standings.entrants  # the two that always forfeit never win
+    assert first.win_share.mean == second.win_share.mean == 0
+    assert first.place == second.place == 1 + sum(e.win_share.mean > 0 for e in winners)
+    assert f"{first.place}= flaky" in (site / "index.html").read_text("utf-8")
+    page = (site / "entrants/flaky.html").read_text("utf-8")
+    above = [entrant for entrant in winners if entrant.win_share.mean][-1]
+    assert re.search(rf"Place {first.place} of 5, by win share, tied with .*bot\.py", page)
+    assert f"It is {100 * above.win_share.mean:.1f} percentage points behind" in page
+
+
+def test_the_standings_have_a_row_for_each_entrant_and_replace_no_marks(results, tmp_path):
+    for _ in range(2):
+        path = results.write_standings(tmp_path / "marks.csv")
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        *ranked, broken = csv.DictReader(file)
+    for row, entrant in zip(ranked, results.standings.entrants, strict=True):
+        assert (row["entrant"], int(row["place"])) == (entrant.name, entrant.place)
+        assert (int(row["games"]), int(row["forfeits"])) == (6, entrant.forfeits)
+        figures = [float(row[f"win_share{end}"]) for end in ("", "_low", "_high")]
+        share = entrant.win_share
+        assert figures == pytest.approx([share.mean, share.low, share.high], abs=1e-4)
+    assert {row["handed_in"] for row in ranked} == {"bot.py", "chatty", "flaky", "greedy", "random"}
+    assert (broken["entrant"], broken["status"], broken["place"]) == ("broken", "does not load", "")
+    path.write_bytes(marked := path.read_bytes().replace(b"\r\n", b",mark\r\n"))
+    with pytest.raises(fe.OptionError, match="holds more than standings"):
+        results.write_standings(path)
+    assert path.read_bytes() == marked
+    solo = run_tournament(
+        {"=1+1": "random"}, fe.load_game("powerline", num_players=1), deals=1, out=tmp_path
+    )
+    assert "\n1,'=1+1,random,ranked,1,0,,,," in solo.write_standings(tmp_path / "s.csv").read_text()
+
+
 def test_feedback_has_an_entrants_own_faults_logs_and_games_and_nobody_elses(results):
     folder = results.write_feedback(replays=1)
     assert folder == results.path.with_name("feedback")
@@ -110,7 +155,10 @@ def test_feedback_has_an_entrants_own_faults_logs_and_games_and_nobody_elses(res
     chatty, seed = text_in(folder / "chatty"), str(results.stored.settings["seed"])
     assert quitter.count("quitter's diary") == 6 and "RuntimeError: quitter's secret" in quitter
     assert chatty.count("chatty's diary") == 6 and "Place " in chatty
-    assert "It crashed 6 times in 6 games." in quitter
+    assert "<h1>Your bot crashed in 6 of 6 games.</h1>" in quitter
+    assert re.search(r"<li>The cause: bot\.py, line \d+: RuntimeError", quitter)
+    assert "<h1>Your bot played 6 games, and forfeited none.</h1>" in chatty
+    assert '<a href="log.txt">' in chatty
     assert "chatty's" not in quitter and not re.search("quitter|organiser|Assertion", chatty)
     assert seed not in text_in(folder)
     (replay,) = folder.glob("flaky/game-*.html")
@@ -144,6 +192,7 @@ def test_after_a_withdrawal_feedback_lists_as_many_faults_as_it_counts(tmp_path)
     results = run_tournament(field, game, withdraw=["b"], **settings)
     page = (results.write_feedback(replays=0) / "flaky/index.html").read_text("utf-8")
     counted, _, uncounted = page.partition("no longer count")
+    counted = counted.partition("<main>")[2]
     assert counted.count("ZeroDivisionError") == results.standings.entrants[-1].forfeits
     assert uncounted.count("ZeroDivisionError") == 2
 
@@ -193,8 +242,9 @@ def test_an_unnamed_entrant_is_shown_without_its_paths(agent, public):
 
 
 def test_names_that_look_alike_get_files_of_their_own():
-    files = file_names(["Ada", "ada", "../ada", "ada?", "风", "电", "Bob"])
-    assert len({name.lower() for name in files.values()}) == 7 and files["Bob"] == "Bob"
+    files = file_names(["Ada", "ada", "../ada", "ada?", "风", "电", "Bob", "Aux"])
+    assert len({name.lower() for name in files.values()}) == 8 and files["Bob"] == "Bob"
+    assert files["Aux"].startswith("_Aux")  # Windows keeps that name for a device
     assert all(re.fullmatch(r"\w[\w.-]*", name, re.ASCII) for name in files.values())
 
 
@@ -218,19 +268,23 @@ def test_the_site_works_from_disk_in_a_browser_on_a_laptop_and_a_phone(results, 
             board = page.locator("table").first
             assert board.locator("tbody tr").count() == 5
             assert re.search(r"1\. greedy\s+[\d.]+%\s+[\d.]+–[\d.]+%", board.inner_text())
+            assert board.get_by_text("Forfeits").is_visible()
+            assert board.evaluate("table => table.offsetWidth <= table.parentNode.clientWidth")
             visit(page.get_by_role("link", name=name))
             assert page.locator("h1").inner_text() == name and not page.locator("img").count()
             visit(page.get_by_role("link", name="Head to head"))
             visit(page.get_by_role("link", name="flaky"))
             visit(page.get_by_role("link", name="Game "))
+            assert "Flaky crashed or quit here" in page.locator("#notice").inner_text()
+            assert not page.locator("#place").inner_text().startswith("Move 0/")
             assert "flaky forfeited at move" in page.locator("#forfeits").inner_text()
             page.click("#last")
             assert "flaky" not in page.locator("#result h2").inner_text()
             assert "Substitute for" in page.locator("#board").text_content()
             assert "the substitute for flaky" in page.locator("#log").inner_text()
-            visit(page.get_by_role("link", name="Back to the results"))
-            assert page.url.endswith("index.html")
+            visit(page.get_by_role("link", name="flaky’s page"))
+            assert page.url.endswith("entrants/flaky.html")
     assert problems == []
     for page in site.rglob("*.html"):
-        for link in re.findall(r'<a href="(.*?)"', page.read_text("utf-8")):
+        for link in re.findall(r'<a href="(.*?)["#]', page.read_text("utf-8")):
             assert (page.parent / link).is_file()
