@@ -1,9 +1,9 @@
 """A starter bot that needs only Python. It plays at random: make `choose` cleverer."""
 
-import fileinput
 import json
 import random
 import sys
+from pathlib import Path
 
 
 def choose(message, player, rng):
@@ -11,7 +11,7 @@ def choose(message, player, rng):
 
 
 # In a debugger, name a transcript from `future-energy check --out`: python bot.py game-0.in.jsonl
-for line in fileinput.input(mode="rb"):
+for line in Path(sys.argv[1]).read_bytes().splitlines() if sys.argv[1:] else sys.stdin.buffer:
     message = json.loads(line)
     if message["type"] == "start":
         player, rng = message["player"], random.Random(message["seed"])

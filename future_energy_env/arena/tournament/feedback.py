@@ -28,7 +28,7 @@ from future_energy_env.io.files import PathLike, replacing, write_text
 
 REPLAYS = 2
 _MOST_FAULTS = 200
-_MOST_UNFOLDED = 5
+_MOST_UNFOLDED = 10
 _CLOSE_TO_LIMIT = 0.8  # of a move's time
 _LOG_LINK = {"Your bot's log": "log.txt"}
 _CHECK = "To debug it on your own machine, run: future-energy check YOUR_BOT --out kept"

@@ -25,7 +25,7 @@ class Column(NamedTuple):
     heading: str
     cell: Callable[[Standing, Standings], Cell | str]
     is_shown: Callable[[Standings], bool] = lambda standings: True
-    is_minor: bool = False  # a phone has no room for it in the leaderboard
+    is_minor: Callable[[Standings], bool] = lambda standings: False  # left out on a phone
 
 
 def _time_cell(entrant: Standing, standings: Standings) -> Cell:
@@ -38,25 +38,30 @@ def _time_cell(entrant: Standing, standings: Standings) -> Cell:
     return Cell(words.duration(entrant.seconds_per_move), note)
 
 
+def _has_win_shares(standings: Standings) -> bool:
+    return standings.seats > 1 and len(standings.entrants) > 1
+
+
 # A narrow terminal drops columns from the end. The figures come from `standings.Standing`.
 COLUMNS = (
     Column(
         "Win share",
         lambda entrant, _: cell(entrant.win_share, is_share=True, strong=True),
-        is_shown=lambda standings: standings.seats > 1 and len(standings.entrants) > 1,
+        is_shown=_has_win_shares,
     ),
     Column(
         "Mean score",
         lambda entrant, standings: cell(entrant.score, digits=1, strong=standings.seats == 1),
+        is_minor=_has_win_shares,
     ),
     Column(
         "Rating",
         lambda entrant, _: cell(entrant.rating, digits=0),
         is_shown=lambda standings: len(standings.entrants) > 1,
     ),
-    Column("Games", lambda entrant, _: f"{entrant.games:,}", is_minor=True),
+    Column("Games", lambda entrant, _: f"{entrant.games:,}", is_minor=lambda _: True),
     Column("Forfeits", lambda entrant, _: f"{entrant.forfeits:,}"),
-    Column("Time a move", _time_cell, is_minor=True),
+    Column("Time a move", _time_cell, is_minor=lambda _: True),
 )
 
 
@@ -119,7 +124,7 @@ def ranking_table(standings: Standings, links: Mapping[str, str] = {}) -> list[B
         [name, *(column.cell(entrant, standings) for column in shown)]
         for name, entrant in zip(ranked_names(standings, links), entrants, strict=True)
     ]
-    minor = [number for number, column in enumerate(shown, 1) if column.is_minor]
+    minor = [number for number, column in enumerate(shown, 1) if column.is_minor(standings)]
     if len(entrants) == 1:
         return [DataTable(headings, rows, brief=True, minor=minor)]
     caption = "Ordered by mean score." if standings.seats == 1 else "Ordered by win share."
