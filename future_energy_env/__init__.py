@@ -4,14 +4,16 @@ from types import ModuleType
 
 from future_energy_env.core.agent import Agent
 from future_energy_env.core.batch import Batch, Playouts, Step
+from future_energy_env.core.checking import check_game
 from future_energy_env.core.game import Game
 from future_energy_env.core.history import Event
+from future_energy_env.core.plain.rules import GameRules
 from future_energy_env.core.records import Record, load_record, load_state
 from future_energy_env.core.registry import game_ids, generate_components, load_game
 from future_energy_env.core.specs import make_agent
 from future_energy_env.core.state import State, View
 from future_energy_env.core.states import States, ViewBatch
-from future_energy_env.envs.registration import register_environments
+from future_energy_env.envs.registration import aec_env, gym_env, register_environments
 from future_energy_env.io.errors import (
     AgentError,
     DataError,
@@ -32,6 +34,7 @@ __all__ = [
     "DataError",
     "Event",
     "Game",
+    "GameRules",
     "IllegalActionError",
     "InputError",
     "MissingExtraError",
@@ -44,8 +47,11 @@ __all__ = [
     "Step",
     "View",
     "ViewBatch",
+    "aec_env",
+    "check_game",
     "game_ids",
     "generate_components",
+    "gym_env",
     "load_game",
     "load_record",
     "load_state",

@@ -7,17 +7,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.compiled.backend import compiled_backend
+from future_energy_env.compiled.backend import CompiledBackend, compiled_backend
 from future_energy_env.compiled.engine import TEMPLATES, Engine
 from future_energy_env.compiled.jit.unit import Unit
 from future_energy_env.core.agent import Agent, SlowToLoad, require_decision
+from future_energy_env.core.backend import Position, Streams
 from future_energy_env.core.deciders import StatelessDecider
+from future_energy_env.core.definition import GameDefinition
 from future_energy_env.core.game import Game
 from future_energy_env.core.runner import Decider, Runner
 from future_energy_env.core.seeds import check_seed
 from future_energy_env.core.state import View
 from future_energy_env.core.threads import Pace
 from future_energy_env.io.checks import Numbers
+from future_energy_env.io.errors import AgentError
+
+
+def is_compiled(game: GameDefinition) -> bool:
+    return isinstance(game.backend, CompiledBackend)
 
 
 def link_policy(engine: Engine, name: str, policy: Unit) -> Unit:
@@ -33,11 +40,14 @@ class CompiledAgent(Agent, SlowToLoad):
     it is handed the true state, and must read only what the player to move may know.
     """
 
+    reads_position = True  # False if it looks only at the legal actions
+
     def __init__(self) -> None:
         self.stream = np.zeros(1, np.uint64)
 
     def preload(self, game: Game) -> None:
-        _ = self.kernels(game).choose_one
+        if is_compiled(game):
+            _ = self.kernels(game).choose_one
 
     @property
     def plays_batches(self) -> bool:
@@ -52,18 +62,26 @@ class CompiledAgent(Agent, SlowToLoad):
         """The `settings`, `spare` positions and `workspace` that `choose` needs."""
         return np.empty(0), np.empty(0, compiled_backend(game).engine.position_dtype), np.empty(0)
 
+    def choose_in_python(self, game: Game, position: Position, stream: Streams) -> int:
+        """As the kernel `choose`, for a game whose backend is not compiled.
+
+        The position is the mover's view of it, and must not be changed.
+        """
+        raise AgentError(f"{type(self).__name__} needs a compiled game, which {game.name} is not")
+
     def start(self, game: Game, player: int, seed: int) -> None:
         super().start(game, player, seed := check_seed(seed))
         self.stream = np.array([seed], np.uint64)
 
     def act(self, view: View) -> int:
         require_decision(view)
-        game = view.game
+        if not is_compiled(game := view.game):
+            return self.choose_in_python(game, view.redrawn, self.stream)
         choose, rules = self.kernels(game).choose_one, compiled_backend(game).rules
         return int(choose(rules, view.redrawn, self.stream, *self.arguments(game)))
 
     def _compiled_decider(self, game: Game) -> Decider:
-        return CompiledDecider(self, game)
+        return (CompiledDecider if is_compiled(game) else PythonDecider)(self, game)
 
 
 class CompiledDecider(StatelessDecider):
@@ -85,3 +103,23 @@ class CompiledDecider(StatelessDecider):
         )
         self._pace.adjust(made, seconds := time.perf_counter() - began)
         self.seconds, self.decisions = self.seconds + seconds, self.decisions + made
+
+
+class PythonDecider(StatelessDecider):
+    """Asks `choose_in_python` for each row. It chooses as `act` does, but builds no histories."""
+
+    is_compiled = True  # in that it gains nothing from large batches
+
+    def play(self, runner: Runner, number: int, rows: Numbers) -> None:
+        rows, began = rows[runner.due[rows] == number], time.perf_counter()
+        backend, actions = self.game.backend, []
+        for row in rows.tolist():
+            position = backend.row(runner.states.positions, row)
+            seat = backend.player(position)
+            if self.agent.reads_position:
+                backend.resample(position := backend.copy(position), seat, 0)
+            stream = runner.streams[row, seat : seat + 1]
+            actions.append(self.agent.choose_in_python(self.game, position, stream))
+        self.seconds += time.perf_counter() - began
+        self.decisions += len(rows)
+        runner.apply(rows, np.array(actions, np.int64))

@@ -67,6 +67,9 @@ class CompiledRuleset(Ruleset):
 
     # Holds all compiled sources: `Rules`, `Position` and what `templates/entry_points.py` calls.
     engine_package: ClassVar[ModuleType]
+    # For `greedy` and `mcts`, as `future_energy_agents.greedy` describes it. That package has the
+    # built-in games' own.
+    heuristic: ClassVar[ModuleType | None] = None
     # If `Position` has a field `phase`, the name of each of its values. With a `currency`, it has
     # a field `money`.
     phases: ClassVar[tuple[str, ...]] = ()

@@ -10,10 +10,12 @@ from future_energy_env.core.backend import REWARDS
 from future_energy_env.core.layouts import Block, Board, ObservationLayout
 from future_energy_env.core.rule_vector import scaled_rules
 from future_energy_env.core.ruleset import Ruleset
+from future_energy_env.core.user_rules.code import CodeText
 from future_energy_env.io.checks import check_action
 from future_energy_env.io.errors import DataError, IllegalActionError, OptionError, unknown
 from future_energy_env.io.schema import differences, numbered
 
+SOURCE_DIGEST = "source_digest"  # in the description of a game that is not built in
 _ON_ILLEGAL = ("raise", "forfeit")
 
 
@@ -53,7 +55,7 @@ class GameDefinition:
             raise OptionError(unknown("on_illegal", on_illegal, _ON_ILLEGAL))
         self.on_illegal = on_illegal
 
-        self.backend = ruleset.make_backend()
+        self.backend = ruleset.backend
         self._action_names = tuple(ruleset.action_names())
         self._actions = numbered("action", self._action_names, ruleset.other_action_names().items())
 
@@ -97,6 +99,8 @@ class GameDefinition:
     def describe(self) -> dict[str, Any]:
         """All that defines this variant, as JSON data."""
         described = {"game": self.name, "options": self.options, "components": self.components}
+        if isinstance(self.name, CodeText):
+            described[SOURCE_DIGEST] = self.name.code.digest
         return described | ({"observe_rules": True} if self.observe_rules else {})
 
     def rules_text(self) -> str:

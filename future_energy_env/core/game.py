@@ -71,7 +71,8 @@ class Game(GameDefinition):
 
     def __reduce__(self) -> tuple[Any, ...]:
         ruleset = self.ruleset
-        if not type(ruleset).__module__.startswith(BUILT_IN_GAMES):  # so it has no name to load by
+        if not (ruleset.code or type(ruleset).__module__.startswith(BUILT_IN_GAMES)):
+            # It has no name to load by.
             parts = type(ruleset), ruleset.options, ruleset.components
             return _unpickle, (*parts, self.reward, self.on_illegal, self.observe_rules)
         load = functools.partial(

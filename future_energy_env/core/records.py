@@ -43,6 +43,7 @@ class _SavedRecord(Schema):
     game: str
     options: dict[str, Any]
     components: dict[str, Any]
+    source_digest: str | None = None
     observe_rules: bool = False
     seed: Annotated[Whole, within(0, MAX_SEED)]
     players: list[str] = []  # noqa: RUF012 (pydantic copies it)
@@ -149,12 +150,15 @@ class Record:
         }
 
     @classmethod
-    def from_dict(cls, data: Any, source: str = "record") -> "Record":
-        """The record that `to_dict` described. Error messages begin with `source`."""
+    def from_dict(cls, data: Any, source: str = "record", game: Any = None) -> "Record":
+        """The record that `to_dict` described. Error messages begin with `source`.
+
+        `game` is as for `load_record`.
+        """
         with errors_from(source):
             version = check_format(data, "record", RECORD_FORMAT)
             saved = validate(_SavedRecord, data)
-            game = game_from_description(data, first_release=version == 1)
+            game = game_from_description(data, game, first_release=version == 1)
             for key, names in (("players", saved.players), ("agents", saved.agents)):
                 if len(names) not in (0, game.num_players):
                     raise DataError(f"{key}: expected {game.num_players} names, or none")
@@ -175,18 +179,26 @@ class Record:
         return public("Record"), tuple(given.values())
 
 
-def load_record(path: PathLike) -> Record:
-    """The record in a file from `Record.save`. Its moves are not checked until it is replayed."""
-    return Record.from_dict(read_json(path), str(path))
+def load_record(path: PathLike, game: Any = None) -> Record:
+    """The record in a file from `Record.save`. Its moves are not checked until it is replayed.
+
+    Args:
+        game: Your own game or house rule, if the record was played by one: the class,
+            "file.py:Class", or a `Game` made with it. A file never runs code by itself.
+    """
+    return Record.from_dict(read_json(path), str(path), game)
 
 
-def load_state(path: PathLike) -> State:
-    """The state in a file from `State.save`, in the game that the file describes."""
+def load_state(path: PathLike, game: Any = None) -> State:
+    """The state in a file from `State.save`, in the variant that the file describes.
+
+    `game` is as for `load_record`.
+    """
     data = read_json(path)
     with errors_from(path):
         version = state_format(data)
-        game = game_from_description(data, first_release=version == 1)
-        return game.state_from_dict({**data, **game.describe()})
+        saved = game_from_description(data, game, first_release=version == 1)
+        return saved.state_from_dict({**data, **saved.describe()})
 
 
 def transcript(record: Record) -> Iterator[str]:

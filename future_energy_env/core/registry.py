@@ -2,50 +2,111 @@
 
 import contextlib
 import functools
+import importlib.metadata
 import json
 import os
 import pkgutil
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from future_energy_env.core.boards import StableRandom
+from future_energy_env.core.definition import SOURCE_DIGEST
 from future_energy_env.core.game import BUILT_IN_GAMES, Game
+from future_energy_env.core.plain.rules import GameRules
+from future_energy_env.core.plain.ruleset import plain_ruleset
 from future_energy_env.core.ruleset import Ruleset
 from future_energy_env.core.seeds import MAX_SEED
+from future_energy_env.core.user_rules.code import (
+    CodeText,
+    RuleCode,
+    load_code,
+    names_code,
+    stored_code,
+)
 from future_energy_env.io.checks import check_whole
 from future_energy_env.io.components import ComponentSource, load_components
-from future_energy_env.io.errors import DataError, OptionError, unknown
+from future_energy_env.io.errors import DataError, OptionError, RuleError, listing, unknown
 from future_energy_env.io.files import errors_from
 from future_energy_env.io.schema import fold, validate
 from future_energy_env.migrations.descriptions import options_from_0_1
 
+GAMES_GROUP = "future_energy_env.games"  # the entry points of other packages' games
 _SETTINGS = ("components", "reward", "observe_rules")  # that `--set` takes for every game
 
 
+@functools.cache
 def _ruleset_paths() -> Mapping[str, str]:
     """Each game's "module:Class" by id. Games are plug-ins to `core`, found by name."""
-    paths: Mapping[str, str] = pkgutil.resolve_name(f"{BUILT_IN_GAMES}:RULESETS")
+    paths = dict(pkgutil.resolve_name(f"{BUILT_IN_GAMES}:RULESETS"))
+    for entry in sorted(importlib.metadata.entry_points(group=GAMES_GROUP)):
+        name = _as_id(entry.name)
+        paths.setdefault(name if re.search(r"_v\d+$", name) else f"{name}_v0", entry.value)
     return paths
 
 
+def _as_id(name: str) -> str:
+    return fold(name).replace("-", "_").replace(" ", "_")
+
+
 def game_ids() -> list[str]:
-    """The ids of all games. The first is the default of every command."""
+    """The ids of all installed games. The first is the default of every command."""
     return list(_ruleset_paths())
 
 
 def find_ruleset(name: str) -> type[Ruleset]:
-    """The class of the game with that name or id, which is imported only now."""
-    wanted, paths = fold(name).replace("-", "_").replace(" ", "_"), _ruleset_paths()
-    path = paths.get(wanted) or paths.get(f"{wanted}_v0")
-    if path is None:
-        raise OptionError(unknown("game", name, paths))
-    ruleset: type[Ruleset] = pkgutil.resolve_name(path)
+    """The class of the game with that name or id, which is imported only now.
+
+    It never runs a file, so the name may come from anywhere. See `game_named`.
+    """
+    if isinstance(name, CodeText):
+        return _ruleset_of(name.code)
+    wanted, paths = _as_id(name), _ruleset_paths()
+    wanted = wanted if wanted in paths else f"{wanted}_v0"
+    if wanted not in paths:
+        raise OptionError(f"{unknown('game', name, paths)}; or your own, as FILE.py:Class")
+    if not paths[wanted].startswith(f"{BUILT_IN_GAMES}."):
+        return _installed_ruleset(wanted, paths[wanted])
+    ruleset: type[Ruleset] = pkgutil.resolve_name(paths[wanted])
     return ruleset
 
 
+@functools.cache
+def _installed_ruleset(game_id: str, path: str) -> type[Ruleset]:
+    ruleset = _ruleset_of(load_code(path, (GameRules, Ruleset)))
+    if ruleset.game_id() != game_id:
+        raise RuleError(f"{path} is installed as {game_id}, but calls itself {ruleset.game_id()}")
+    return ruleset
+
+
+@functools.lru_cache(maxsize=64)
+def _ruleset_of(code: RuleCode) -> type[Ruleset]:
+    if issubclass(code.kind, GameRules):
+        ruleset: type[Ruleset] = plain_ruleset(code)
+    elif issubclass(code.kind, Ruleset):
+        if missing := sorted(code.kind.__abstractmethods__):
+            raise RuleError(f"{code.title}: write {listing(missing)}")
+        ruleset = type(
+            code.kind.__name__, (code.kind,), {"code": code, "__doc__": code.kind.__doc__}
+        )
+    else:
+        raise OptionError(f"{code.title} is no game; give a house rule as the option house_rule")
+    if _ruleset_paths().get(ruleset.game_id(), "").startswith(f"{BUILT_IN_GAMES}."):
+        raise RuleError(f"{code.title}: a built-in game has the name {ruleset.name}; take another")
+    return ruleset
+
+
+def game_named(given: Any) -> str:
+    """A name that `find_ruleset` takes, for a game as the user gives it. This may run a file."""
+    if isinstance(given, CodeText) or not names_code(given):
+        return given.name if isinstance(given, Game) else given  # type: ignore[no-any-return]
+    bases = (GameRules, Ruleset) if isinstance(given, type | RuleCode) else GameRules
+    return _ruleset_of(load_code(given, bases)).game_id()
+
+
 def load_game(
-    name: str,
+    name: Any,
     *,
     components: ComponentSource = None,
     overrides: Mapping[str, Any] | None = None,
@@ -57,7 +118,8 @@ def load_game(
     """Make a game.
 
     Args:
-        name: Such as "future_energy_v0". Without a version it means `_v0`, for good.
+        name: Such as "future_energy_v0". Without a version it means `_v0`, for good. Your own
+            game is its `GameRules` class, or "file.py:Class".
         components: A component file, or its content as a dict. By default the shipped one.
         overrides: Changes to the components by dotted key, as `{"prices.one_line": 2}`.
         reward: "win" (the default), "rank", "margin" or "score" (the only one for solo play).
@@ -65,7 +127,7 @@ def load_game(
         observe_rules: Append `rule_vector` to every observation, as the block "rules".
         options: The game's own, such as `num_players`.
     """
-    ruleset = find_ruleset(name)
+    ruleset = find_ruleset(game_named(name))
     known = [*ruleset.options_schema.model_fields, *_SETTINGS, "overrides", "on_illegal"]
     for key in options:
         if key not in known:
@@ -143,6 +205,19 @@ def _sections_with(ruleset: type[Ruleset], key: str) -> list[str]:
     return [name for name, table in shipped.items() if isinstance(table, dict) and key in table]
 
 
+def _stored_name(data: Mapping[str, Any], named: Any) -> str:
+    """The game's name, with its code if that is not built in and is still as it was."""
+    name: str = data["game"]
+    if isinstance(name, CodeText):
+        return name
+    installed = find_ruleset(name).code if name in _ruleset_paths() else None
+    if installed is None and SOURCE_DIGEST not in data:
+        return name
+    stamp, how = f"{name}@{data.get(SOURCE_DIGEST, '')}", "--game FILE.py:Class, or game= in Python"
+    given = [*(named if isinstance(named, list | tuple) else [named]), installed]
+    return _ruleset_of(stored_code(stamp, given, how)).game_id()
+
+
 def game_from_description(
     data: Mapping[str, Any], named: Any = None, *, first_release: bool = False, **settings: Any
 ) -> Game:
@@ -155,7 +230,7 @@ def game_from_description(
         if not isinstance(data.get(key), kind):
             raise DataError(f"{key}: is missing or damaged")
     with errors_from("game"):
-        ruleset = find_ruleset(data["game"])
+        ruleset = find_ruleset(_stored_name(data, named))
     schema, stored = ruleset.options_schema, data["options"]
     options = validate(schema, stored, place="options")
     if first_release:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from future_energy_env.core.definition import GameDefinition
+from future_energy_env.core.definition import SOURCE_DIGEST, GameDefinition
 from future_energy_env.core.forfeits import FORFEITED_STATE_FORMAT, Adjudged, Forfeit
 from future_energy_env.core.state import State
 from future_energy_env.io.errors import DataError
@@ -24,6 +24,7 @@ class _SavedState(Schema):
     game: str
     options: dict[str, Any]
     components: dict[str, Any]
+    source_digest: str | None = None
     observe_rules: bool = False
     position: dict[str, Any]
     forfeiter: Whole | None
@@ -43,8 +44,8 @@ def state_from_dict(game: GameDefinition, data: Mapping[str, Any]) -> State:
     if version == 1 and saved.game == game.name:
         game, saved = _upgraded(game, saved)
     described = game.describe()
-    for key in ("game", "options", "components"):
-        for place, _, _ in differences(described[key], getattr(saved, key), key):
+    for key in ("game", SOURCE_DIGEST, "options", "components"):
+        for place, _, _ in differences(described.get(key), getattr(saved, key), key):
             raise DataError(f"{place}: differs from this game's; `load_state` makes the saved game")
     _check_seats(game, "forfeiter", [] if saved.forfeiter is None else [saved.forfeiter])
     position, log = game.backend.load(dict(saved)), bytearray()

@@ -1,17 +1,20 @@
 """`Ruleset`: all that a game supplies. Its `Backend` plays, and the rest names and explains."""
 
+import functools
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from pathlib import Path
 from typing import Any, ClassVar
 
-from future_energy_env.core.backend import Backend, Position
+from future_energy_env.core.backend import DECISION, NOBODY, Backend, Position
 from future_energy_env.core.backend import RawEvent as RawEvent
 from future_energy_env.core.balance_hooks import BalanceHooks
 from future_energy_env.core.layouts import ActionLayout, Board, ObservationLayout
-from future_energy_env.core.user_rules.code import RuleCode
+from future_energy_env.core.user_rules.code import CodeText, RuleCode
 from future_energy_env.drawing import Canvas, Choice, Guide
+from future_energy_env.drawing.scoreboard import draw_scoreboard
 from future_energy_env.io.components import BaseComponents
 from future_energy_env.io.errors import OptionError
 from future_energy_env.io.schema import Schema, Whole
@@ -39,16 +42,17 @@ class Ruleset(ABC):
     """One variant of a game: the game with its options and components fixed.
 
     A `viewer` is a seat, or None for a spectator. What is returned for a viewer must hold nothing
-    that is hidden from them. A compiled game subclasses `CompiledRuleset`.
+    that is hidden from them. A compiled game subclasses `CompiledRuleset`. Whatever is only for
+    show, such as words and pictures, has a plain default.
     """
 
     name: ClassVar[str]
     version: ClassVar[int] = 0
     title: ClassVar[str]
-    player_counts: ClassVar[range]
+    player_counts: ClassVar[Sequence[int]]  # in rising order
     options_schema: ClassVar[type[BaseOptions]]
     components_schema: ClassVar[type[BaseComponents]]
-    component_file: ClassVar[Path]
+    component_file: ClassVar[Path | None] = None
     observation_layout: ClassVar[ObservationLayout]
     action_layout: ClassVar[ActionLayout]
     event_kinds: ClassVar[type[IntEnum]]  # numbered from 0, which is DECISION
@@ -64,15 +68,21 @@ class Ruleset(ABC):
 
     @classmethod
     def game_id(cls) -> str:
-        return f"{cls.name}_v{cls.version}"
+        """A user's own game has its code with it, so that `load_game` finds it by this."""
+        name = f"{cls.name}_v{cls.version}"
+        return name if cls.code is None else CodeText(name, cls.code)
+
+    @functools.cached_property
+    def backend(self) -> Backend:
+        return self.make_backend()
 
     @abstractmethod
     def make_backend(self) -> Backend:
         """The rules of this variant. Raises `OptionError` if the options do not fit together."""
 
-    @abstractmethod
     def board(self) -> Board:
         """The sites and links, in the order of the observation's rows."""
+        return Board((), ())
 
     @abstractmethod
     def action_names(self) -> Sequence[str]:
@@ -97,25 +107,29 @@ class Ruleset(ABC):
         Raises `OptionError` if the options have fixed them.
         """
 
-    @abstractmethod
     def rules_text(self) -> str:
         """The rules with this variant's numbers, for a reader who has only `render_text`."""
+        options = ", ".join(f"{key}={value}" for key, value in self.options)
+        about = inspect.cleandoc(type(self).__doc__ or "")
+        return "\n\n".join(filter(None, [self.title, about, f"Options: {options}"]))
 
     def table_notes(self, position: Position, viewer: int | None) -> list[str]:
         """Lines with what the viewer may know, but `render_text` leaves out."""
         return []
 
-    @abstractmethod
     def prompt(self, position: Position) -> str:
         """What the player to move is asked, as in "choose where the crew goes"."""
+        return "choose a move"
 
-    @abstractmethod
     def why_illegal(self, position: Position, action: int) -> str:
         """Why an action that the mask leaves out cannot be played."""
+        return "the rules do not allow it now"
 
-    @abstractmethod
     def describe_event(self, event: RawEvent) -> str:
         """The event as a sentence, or "" to leave it out of the history."""
+        if event.kind != DECISION:
+            return ""
+        return f"{seat_name(event.player)}: {self.action_names()[event.subject]}"
 
     @abstractmethod
     def visible_events(
@@ -127,29 +141,39 @@ class Ruleset(ABC):
     def save_position(self, position: Position) -> dict[str, Any]:
         """The whole position except its random streams, as JSON data in names."""
 
-    @abstractmethod
     def visible_position(self, position: Position, viewer: int | None) -> dict[str, Any]:
         """What the viewer may know of the position, as JSON data in names."""
+        backend, mover = self.backend, self.backend.player(position)
+        return {
+            "round": backend.round(position),
+            "to_move": None if mover == NOBODY else mover,
+            "scores": backend.scores(position),
+        }
 
-    @abstractmethod
     def render_text(self, position: Position, viewer: int | None) -> str:
         """The table as text."""
+        backend, mover = self.backend, self.backend.player(position)
+        scores = ", ".join(f"{seat_name(s)} {n}" for s, n in enumerate(backend.scores(position)))
+        status = "the game is over" if mover == NOBODY else f"{seat_name(mover)} to move"
+        return f"Round {backend.round(position)}, {status}. Points: {scores}"
 
-    @abstractmethod
     def draw(self, canvas: Canvas, position: Position, viewer: int | None) -> None:
         """Draw the table, and declare each part that `choices` names for the seat to move."""
+        box = draw_scoreboard(canvas, self.backend.scores(position), self.backend.player(position))
+        canvas.block(box, self.render_text(position, viewer))
 
-    @abstractmethod
     def choices(self, position: Position, actions: Sequence[int]) -> list[Choice]:
         """These legal actions, in the same order, as a person is offered them."""
+        names = self.action_names()
+        return [Choice(action, names[action]) for action in actions]
 
-    @abstractmethod
     def score_items(self, position: Position) -> list[dict[str, int]]:
         """Each seat's score, split by source, with the same keys in every position."""
+        return [{"points": score} for score in self.backend.scores(position)]
 
-    @abstractmethod
     def end_cause(self, position: Position) -> str:
         """Why a finished game ended."""
+        return "finished"
 
     def phase(self, position: Position) -> str:
         """What is being decided, in a word, for `State.phase`."""

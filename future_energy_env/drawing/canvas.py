@@ -1,14 +1,16 @@
 """`Canvas`: shapes and text as SVG, and the named parts that a person can click."""
 
+import base64
 import contextlib
 import functools
 import html
 import math
 import re
+import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from future_energy_env.drawing.fonts import FONT_FAMILY, squeeze, text_width
+from future_energy_env.drawing.fonts import FIXED_FAMILY, FONT_FAMILY, squeeze, text_width
 from future_energy_env.drawing.geometry import Box, Point, between
 from future_energy_env.drawing.palette import CARD, FAINT, INK, SEATS, WHITE, mix
 
@@ -21,6 +23,7 @@ Anchor = Literal["start", "middle", "end"]
 _WHOLE = Box(0, 0, WIDTH, HEIGHT)
 _GLYPH_RADIUS = 12
 _CAPITAL_MIDDLE = 0.36  # of the font's size, above the baseline
+_BLOCK_COLUMNS, _FIXED_WIDTH, _LINE_HEIGHT = 110, 0.61, 1.35  # the last two in font sizes
 _NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -117,6 +120,24 @@ class Canvas:
             style |= {"stroke": halo, "stroke_width": 4, "paint_order": "stroke"}
         self._add("text", style, _escaped(words))
         return text_width(words, size, bold)
+
+    def block(self, box: Box, text: str, largest: float = 30) -> None:
+        """Lines in a font of fixed width, with their spacing kept, as large as fits the box."""
+        wrap = textwrap.TextWrapper(_BLOCK_COLUMNS, drop_whitespace=False).wrap
+        lines = [part for line in text.splitlines() for part in wrap(line) or [""]]
+        widest = max([1, *map(len, lines)]) * _FIXED_WIDTH
+        size = min(largest, box.width / widest, box.height / (_LINE_HEIGHT * max(1, len(lines))))
+        style: dict[str, Style] = {"font_size": size, "font_family": FIXED_FAMILY, "fill": INK}
+        for number, line in enumerate(lines):
+            place: dict[str, Style] = {"x": box.x, "y": box.y + size * (1 + _LINE_HEIGHT * number)}
+            self._add("text", place | style, _escaped(line.replace(" ", "\N{NO-BREAK SPACE}")))
+
+    def image(self, box: Box, svg: str) -> None:
+        """Somebody's SVG document, made to fit the box. As an image, it can run no script."""
+        if "xmlns=" not in svg:
+            svg = svg.replace("<svg", '<svg xmlns="http://www.w3.org/2000/svg"', 1)
+        data = base64.b64encode(svg.encode(errors="replace")).decode()
+        self._add("image", {**box._asdict(), "href": f"data:image/svg+xml;base64,{data}"})
 
     def pill(
         self, x: float, y: float, text: object, fill: str, ink: str = WHITE, size: float = 13

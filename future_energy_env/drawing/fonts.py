@@ -7,6 +7,7 @@ from typing import Any
 
 # Verdana has almost the same widths, and is on the systems that lack DejaVu.
 FONT_FAMILY = "'DejaVu Sans',Verdana,sans-serif"
+FIXED_FAMILY = "'DejaVu Sans Mono',Menlo,Consolas,monospace"
 _MEASURED_AT = 200
 _SMALLEST_SHARE = 0.8
 

@@ -14,6 +14,7 @@ def to_png(svg: str, width: int = WIDTH) -> bytes:
 
     # System fonts are left out, so that every machine gives the same picture.
     fonts = [str(font_file(bold)) for bold in (False, True)]
+    fonts.append(str(font_file(False).with_name("DejaVuSansMono.ttf")))
     return bytes(resvg_py.svg_to_bytes(svg, width=width, skip_system_fonts=True, font_files=fonts))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from future_energy_env.core.game import Game
-from future_energy_env.core.registry import find_ruleset, load_game
+from future_energy_env.core.registry import find_ruleset, game_named, load_game
 from future_energy_env.core.state import State
 from future_energy_env.drawing.raster import to_rgb
 from future_energy_env.envs.window import Window
@@ -18,7 +18,7 @@ from future_energy_env.io.schema import fold
 RENDER_MODES = ["human", "ansi", "rgb_array"]
 
 
-def resolve_game(game: Game | str, options: dict[str, Any], **defaults: Any) -> Game:
+def resolve_game(game: Any, options: dict[str, Any], **defaults: Any) -> Game:
     if not isinstance(game, Game):
         return load_game(game, **(defaults | options))
     if options:
@@ -26,8 +26,9 @@ def resolve_game(game: Game | str, options: dict[str, Any], **defaults: Any) -> 
     return game
 
 
-def resolve_learner_game(game: Game | str, options: dict[str, Any]) -> Game:
+def resolve_learner_game(game: Any, options: dict[str, Any]) -> Game:
     """With Gymnasium's defaults: an illegal action forfeits, and play is solo where it can be."""
+    game = game if isinstance(game, Game) else game_named(game)
     is_solo = not isinstance(game, Game) and 1 in find_ruleset(game).player_counts
     players = {"num_players": 1} if is_solo else {}
     return resolve_game(game, options, on_illegal="forfeit", **players)

@@ -3,13 +3,16 @@
 import functools
 import sys
 from types import ModuleType
+from typing import Any
 
 import gymnasium
 import pettingzoo
 
+from future_energy_env.core.game import Game
 from future_energy_env.core.registry import find_ruleset, game_ids
 from future_energy_env.envs.aec import AecEnv
 from future_energy_env.envs.parallel import ParallelEnv
+from future_energy_env.envs.single import SeatEnv
 
 
 def gymnasium_id(game_id: str) -> str:
@@ -46,3 +49,28 @@ def register_environments(package: str) -> dict[str, ModuleType]:
             kwargs={"game": game_id},
         )
     return families
+
+
+def aec_env(game: Any, **options: Any) -> AecEnv:
+    """The PettingZoo environment of any game.
+
+    Args:
+        game: A `Game`, or whatever `load_game` takes as a name.
+        options: `render_mode`, and those of `load_game` if the game is given by name.
+    """
+    return AecEnv(game, **options)
+
+
+def gym_env(game: Any, **options: Any) -> SeatEnv:
+    """The Gymnasium environment of any game: one learner, whose opponents play inside `step`.
+
+    Args:
+        game: A `Game`, or whatever `load_game` takes as a name. An illegal action forfeits.
+        options: `opponents`, `seat`, `render_mode`, and those of `load_game` if the game is given
+            by name.
+    """
+    if isinstance(game, Game) and game.on_illegal != "forfeit":
+        # Gymnasium's checks and most learners sample actions without the mask.
+        source, game = game.source, Game(game.ruleset, game.reward, "forfeit", game.observe_rules)
+        game.source = source
+    return SeatEnv(game, **options)

@@ -1,6 +1,7 @@
 """`greedy`: plays the action that a game's heuristic rates best, with no lookahead.
 
-Each game has a module or package here under its own name, with:
+A compiled game's heuristic is its ruleset's `heuristic`, or for a built-in game the module or
+package here that has its name. For a `GameRules`, see `plain/greedy.py`. A heuristic has:
 
 - `rate(rules, state, actions, num_actions, ratings)`: a rating for each listed action, made from
   only what the player to move may know;
@@ -18,6 +19,7 @@ from types import ModuleType
 import numpy as np
 
 from future_energy_agents.greedy import policy
+from future_energy_agents.plain import greedy as plain
 from future_energy_env import AgentError, Game, View
 from future_energy_env.compiled.agent import CompiledAgent, link_policy
 from future_energy_env.compiled.backend import compiled_backend
@@ -25,6 +27,8 @@ from future_energy_env.compiled.engine import Engine
 from future_energy_env.compiled.jit.unit import Unit
 from future_energy_env.compiled.ruleset import CompiledRuleset
 from future_energy_env.core.agent import require_decision
+from future_energy_env.core.backend import Position, Streams
+from future_energy_env.core.plain.backend import PlainBackend
 from future_energy_env.core.ruleset import Ruleset
 
 
@@ -51,10 +55,14 @@ class Heuristic:
 @functools.cache
 def heuristic_for(ruleset: type[Ruleset]) -> Heuristic:
     """The game's compiled heuristic. Raises `AgentError` for a game that has none."""
-    name = f"{__name__}.{ruleset.name}"
-    if not issubclass(ruleset, CompiledRuleset) or importlib.util.find_spec(name) is None:
-        raise AgentError(f"greedy and mcts have no heuristic for {ruleset.game_id()}")
-    module = importlib.import_module(name)
+    module = getattr(ruleset, "heuristic", None)
+    if not (module or ruleset.code) and importlib.util.find_spec(f"{__name__}.{ruleset.name}"):
+        module = importlib.import_module(f"{__name__}.{ruleset.name}")
+    if module is None or not issubclass(ruleset, CompiledRuleset):
+        raise AgentError(
+            f"greedy and mcts have no heuristic for {ruleset.game_id()}; "
+            "set `heuristic` in its ruleset"
+        )
     return Heuristic(ruleset.engine(), module, int(ruleset.action_layout.size))
 
 
@@ -64,8 +72,16 @@ class GreedyAgent(CompiledAgent):
     def kernels(self, game: Game) -> Unit:
         return heuristic_for(type(game.ruleset)).kernels
 
+    def choose_in_python(self, game: Game, position: Position, stream: Streams) -> int:
+        assert isinstance(game.backend, PlainBackend)
+        ratings = plain.mean_ratings(game.backend, position, chance := plain.chance_from(stream))
+        return plain.best_of(position.legal, ratings, chance)
+
     def rate(self, view: View) -> dict[int, float]:
         require_decision(view)
+        if isinstance(backend := view.game.backend, PlainBackend):
+            rated = plain.mean_ratings(backend, view.redrawn, plain.chance_from(self.stream.copy()))
+            return dict(zip(view.legal_actions, plain.shares(rated), strict=True))
         heuristic = heuristic_for(type(view.game.ruleset))
         actions = np.array(view.legal_actions, np.int64)
         ratings = np.empty(len(actions))

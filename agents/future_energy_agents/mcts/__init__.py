@@ -2,7 +2,7 @@
 
 It is single-observer ISMCTS, from Cowling, Powley and Whitehouse, "Information Set Monte Carlo Tree
 Search" (2012), with AlphaZero's PUCT rule on greedy's priors. Start at `MctsAgent`; `search.py` is
-the compiled search, and `tree.py` its storage.
+the compiled search, and `tree.py` its storage. A `GameRules` is searched by `plain/mcts.py`.
 """
 
 import functools
@@ -15,12 +15,16 @@ from pydantic import Field
 
 from future_energy_agents.greedy import heuristic_for
 from future_energy_agents.mcts import tree
+from future_energy_agents.plain import mcts as plain
+from future_energy_agents.plain.greedy import best_of, chance_from
 from future_energy_env import Game, OptionError, View
-from future_energy_env.compiled.agent import CompiledAgent, link_policy
+from future_energy_env.compiled.agent import CompiledAgent, is_compiled, link_policy
 from future_energy_env.compiled.backend import compiled_backend
 from future_energy_env.compiled.jit.unit import Unit
 from future_energy_env.compiled.ruleset import CompiledRuleset
 from future_energy_env.core.agent import require_decision
+from future_energy_env.core.backend import Position, Streams
+from future_energy_env.core.plain.ruleset import PlainRuleset
 from future_energy_env.core.threads import Pace
 from future_energy_env.io.schema import Schema, Whole, validate, within
 
@@ -63,7 +67,7 @@ class MctsAgent(CompiledAgent):
         seconds: A time budget for each decision. With both, the first to run out ends the search.
         exploration: The weight of greedy's priors against the results so far.
         rollout: How many decisions greedy plays from a new node before the position is evaluated.
-            The default is the heuristic's.
+            The default is the heuristic's, and for a `GameRules` the rest of the game.
     """
 
     def __init__(
@@ -126,11 +130,35 @@ class MctsAgent(CompiledAgent):
             done += more
         return best, workspace
 
+    def _plain_weights(self, game: Game, position: Position, stream: Streams) -> list[float]:
+        """What the search of a `GameRules` thinks of each legal action."""
+        assert isinstance(game.ruleset, PlainRuleset)
+        settings, chance = self.settings, chance_from(stream)
+        search = plain.Search(
+            game.ruleset, position, chance, settings.exploration, settings.rollout
+        )
+        deadline = time.perf_counter() + (settings.seconds or float("inf"))
+        for _ in range((self._simulations or plain.SIMULATIONS) * (len(position.legal) > 1)):
+            search.simulate()
+            if search.root.solution() or time.perf_counter() > deadline:
+                break
+        return search.weights()
+
+    def choose_in_python(self, game: Game, position: Position, stream: Streams) -> int:
+        weights = self._plain_weights(game, position, stream)
+        return best_of(position.legal, weights, chance_from(stream))
+
     def act(self, view: View) -> int:
+        if not is_compiled(view.game):
+            return super().act(view)
         return self._search(view, self.stream)[0]
 
     def rate(self, view: View) -> dict[int, float]:
         """The visits of the search that `act` would make next."""
+        if isinstance(view.game.ruleset, PlainRuleset):
+            require_decision(view)
+            weights = self._plain_weights(view.game, view.redrawn, self.stream.copy())
+            return {a: w / sum(weights) for a, w in zip(view.legal_actions, weights, strict=True)}
         visits = tree.root_visits(self._search(view, self.stream.copy())[1])
         return {
             action: visits.get(action, 0) / sum(visits.values()) for action in view.legal_actions

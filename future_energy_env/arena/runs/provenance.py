@@ -6,7 +6,9 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from future_energy_env.core.registry import load_game
+from future_energy_env.core.definition import SOURCE_DIGEST
+from future_energy_env.core.registry import find_ruleset
+from future_energy_env.io.components import BaseComponents, load_components
 from future_energy_env.io.errors import InputError
 from future_energy_env.io.schema import differences
 
@@ -31,6 +33,7 @@ def provenance(
     return {
         "release": played_with or release(),
         "game": rules["game"],
+        **({SOURCE_DIGEST: rules[SOURCE_DIGEST]} if SOURCE_DIGEST in rules else {}),
         "options": rules["options"],
         "components": rules["components"] if overrides is None else None,
         "overrides": overrides or {},
@@ -41,10 +44,15 @@ def provenance(
 
 def _as_overrides(rules: Mapping[str, Any]) -> dict[str, Any] | None:
     """The changes that turn the shipped components into these, or None if there are no such."""
+    if rules["components"].keys() <= BaseComponents.model_fields.keys():
+        return {}
     with contextlib.suppress(InputError):
-        shipped = load_game(rules["game"]).components
+        # The rules may come from a stored file, so this makes no game, which might run code.
+        ruleset = find_ruleset(rules["game"])
+        shipped = load_components(ruleset, None).model_dump(mode="json")
         overrides = {key: value for key, _, value in differences(shipped, rules["components"])}
-        rebuilt = load_game(rules["game"], overrides=overrides, **rules["options"]).components
+        seats = rules["options"]["num_players"]
+        rebuilt = load_components(ruleset, None, overrides, seats).model_dump(mode="json")
         # Compared as text, since the order of a table's entries decides their numbers.
         if json.dumps(rebuilt) == json.dumps(rules["components"]):
             return overrides

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.arena.runs import tally_kernels
+from future_energy_env.arena.runs import python_tallies, tally_kernels
 from future_energy_env.arena.runs.conditions import Condition, TallyBlock, tally_slices
 from future_energy_env.arena.runs.schedule import Schedule
 from future_energy_env.arena.runs.tally_kernels import NUM_NOTES, PAIR_AMOUNTS, PAIRS, SUBJECTS
 from future_energy_env.compiled import NONE
-from future_energy_env.compiled.backend import compiled_backend
+from future_energy_env.compiled.backend import CompiledBackend
 from future_energy_env.compiled.engine import Engine
 from future_energy_env.compiled.jit.unit import Unit
 from future_energy_env.compiled.ruleset import open_points
@@ -49,14 +49,11 @@ def bound_kernels(engine: Engine, template: str, rule: Callable[..., Any]) -> Un
 
 
 class Tallier:
-    """Counts what a condition's `tallies` ask for, by replaying the games in a kernel."""
+    """Counts what a condition's `tallies` ask for, by replaying the games."""
 
     def __init__(self, game: Game, condition: Condition) -> None:
         hooks, blocks = game.ruleset.balance_hooks(), condition.tallies
-        self._game, self._backend = game, compiled_backend(game)
-        standing = hooks.standing or open_points
-        kernels = bound_kernels(self._backend.engine, tally_kernels.__name__, standing)
-        self._kernel = kernels.tally_games
+        self._game, self._standing = game, hooks.standing or open_points
         self._width = sum(len(block.names) for block in blocks)
 
         wanted = [("use", use.title, use.kind, SUBJECTS, use.first) for use in hooks.uses]
@@ -96,18 +93,13 @@ class Tallier:
             np.zeros((size, game.num_players), np.int64),
             np.zeros((size, NUM_NOTES), np.int64),
         )
-        self._kernel(
-            self._backend.rules,
-            runner.states.positions,
-            np.zeros(1, self._backend.engine.position_dtype),
-            runner.seeds,
-            tallied.moves,
-            self._watches,
-            self._kind_of_action,
-            int(accepted),
-            np.zeros(size, np.int64) if chosen_offers is None else chosen_offers,
-            tallied.counts,
-            tallied.seat_moves,
-            tallied.notes,
-        )
+        chosen = np.zeros(size, np.int64) if chosen_offers is None else chosen_offers
+        wanted = self._watches, self._kind_of_action, int(accepted), chosen
+        outputs = tallied.counts, tallied.seat_moves, tallied.notes
+        if not isinstance(backend := game.backend, CompiledBackend):
+            python_tallies.tally_games(runner, *wanted, *outputs)
+            return tallied
+        kernel = bound_kernels(backend.engine, tally_kernels.__name__, self._standing).tally_games
+        positions = runner.states.positions, np.zeros(1, backend.engine.position_dtype)
+        kernel(backend.rules, *positions, runner.seeds, tallied.moves, *wanted, *outputs)
         return tallied

@@ -57,7 +57,7 @@ class RuleCode:
         digest: Changes with any edit to the user's files that the class reaches.
         title: For messages, as "nim.py:Nim".
         fields: The type and default of each option.
-        classes: The user's own classes by name, which a saved value may hold instances of.
+        classes: The user's own classes and functions by name, which a saved value may refer to.
     """
 
     # So that a process has one copy of each class, however often it receives it.
@@ -66,7 +66,7 @@ class RuleCode:
     def __init__(self, kind: type) -> None:
         self.kind, self.title = kind, _title(kind)
         self.fields: dict[str, tuple[Any, Any]] = {}
-        self.classes: dict[str, type] = {}
+        self.classes: dict[str, Any] = {}
         self._files: set[str] = set()
         self._pickled = b""
         if not issubclass(kind, UserRules):  # a `Ruleset`, which travels by its module's name
@@ -190,25 +190,26 @@ def stored_code(stamp: object, named: Any, how: str) -> RuleCode:
 
     Args:
         stamp: From a description: a `RuleCode.stamp`, or whatever a stored file has in its place.
-        named: What `load_code` takes, a `Game` with such code, or None.
+        named: What `load_code` takes, a `Game` with such code, a list of those, or None.
         how: Tells the user how to name it, as "--game FILE.py:Class".
     """
-    if isinstance(stamp, CodeText) and named is None:
+    if isinstance(stamp, CodeText):
         return stamp.code
     name, _, digest = printable(str(stamp), 100).partition("@")
-    if hasattr(named, "ruleset"):
-        named = named.ruleset.code
-    if named is None:
+    listed = named if isinstance(named, list | tuple) else [named]
+    given = [each.ruleset.code if hasattr(each, "ruleset") else each for each in listed]
+    if not (codes := [load_code(each) for each in given if each is not None]):
         raise DataError(
             f"it was played by the rules {name}, which are not installed. A stored file never "
             f"runs code by itself, so name them: {how}"
         )
-    if (code := load_code(named)).digest != digest:
-        raise DataError(
-            f"it was played by the rules {name} with the digest {digest or 'missing'}, but "
-            f"{code.title} has {code.digest}. Those rules have been edited, or are others"
-        )
-    return code
+    for code in codes:
+        if code.digest == digest:
+            return code
+    raise DataError(
+        f"it was played by the rules {name} with the digest {digest or 'missing'}, but "
+        f"{codes[0].title} has {codes[0].digest}. Those rules have been edited, or are others"
+    )
 
 
 def _title(kind: type) -> str:

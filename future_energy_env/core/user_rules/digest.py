@@ -63,13 +63,13 @@ class Reach:
     Attributes:
         sources: The text of each file, by its path. It is "" for a notebook's cell.
         modules: The names of the modules.
-        classes: The classes, by their qualified names.
+        classes: The classes and functions, by their qualified names.
     """
 
     def __init__(self, kind: type) -> None:
         self.sources: dict[str, str] = {}
         self.modules: set[str] = set()
-        self.classes: dict[str, type] = {}
+        self.classes: dict[str, Any] = {}
         self._package = kind.__module__.partition(".")[0]
         self._seen: dict[int, Any] = {}  # the values too, so that no id is used again
         words = list(self._words(kind))
@@ -155,6 +155,8 @@ class Reach:
             yield from self._of_function(inner) if (inner := _wrapped(function)) else ()
             return
         yield code.co_qualname
+        is_taken = code.co_qualname in self.classes  # as "<lambda>" may be
+        self.classes[code.co_qualname + f"#{len(self.classes)}" * is_taken] = function
         if code not in _compiled(self._read(code.co_filename)):
             # It has no file, or the file was edited after it was imported.
             for part in _nested(code):

@@ -17,7 +17,7 @@ import numpy as np
 
 from future_energy_env.io.errors import DataError, RuleError
 
-Classes = Mapping[str, type]
+Classes = Mapping[str, Any]  # the functions too
 
 _ATOMS = frozenset({int, float, str, bool, type(None)})
 _TAG = "@"
@@ -40,7 +40,7 @@ def clone(value: Any, memo: dict[int, Any] | None = None) -> Any:
     if kind is dict:
         if not _ATOMS.issuperset(map(type, value)):
             return copy.deepcopy(value, memo)
-        parts = value.items()
+        parts: Iterable[tuple[Any, Any]] = value.items()
     elif kind is list:
         parts = enumerate(value)
     else:
@@ -72,13 +72,15 @@ def from_bytes(raw: bytes, classes: Classes) -> Any:
     return Unpickler(io.BytesIO(raw)).load()
 
 
-def to_json(value: Any, classes: Classes) -> Any:
+def to_json(value: Any, classes: Classes, keeps_order: bool = True) -> Any:
     """JSON data from which `from_json` makes an equal value.
 
     What JSON has is kept as it is. Anything else is a table with its type under "@". A list or an
-    object that occurs twice is written once, so that it is one object again afterwards.
+    object that occurs twice is written once, so that it is one object again afterwards. Without
+    `keeps_order` the data is only for reading, and leaves out what is there to keep that and order.
     """
     numbers: dict[int, int] = {}
+    names = {id(kind): name for name, kind in classes.items()}
 
     def each(values: Iterable[Any]) -> list[Any]:
         return [write(value) for value in values]
@@ -88,6 +90,8 @@ def to_json(value: Any, classes: Classes) -> Any:
         name = kind.__qualname__
         if kind in _ATOMS:
             return value
+        if id(value) in names:
+            return {_TAG: "defined", "name": names[id(value)]}
         if isinstance(value, np.generic) and value.dtype.kind in "biufU":
             return {_TAG: "number", "dtype": value.dtype.str, "value": value.item()}
         if kind is fractions.Fraction:
@@ -103,7 +107,7 @@ def to_json(value: Any, classes: Classes) -> Any:
             return {_TAG: name, "value": write(value.value)}
         if isinstance(value, tuple | frozenset):
             return {_TAG: name, "items": each(_in_order(value))}
-        if id(value) in numbers:
+        if id(value) in numbers and keeps_order:
             return {_TAG: "same", "number": numbers[id(value)]}
         numbers[id(value)] = len(numbers)
         if kind is list:
@@ -113,7 +117,7 @@ def to_json(value: Any, classes: Classes) -> Any:
             return {_TAG: "array", **described, "items": value.ravel().tolist()}
         if kind is dict and all(type(key) is str and key != _TAG for key in value):
             # A program that handles the file may sort the keys, and the rules may rely on order.
-            order = {} if list(value) == sorted(value) else {_TAG: list(value)}
+            order = {} if list(value) == sorted(value) or not keeps_order else {_TAG: list(value)}
             return {key: write(part) for key, part in value.items()} | order
         written: dict[str, Any] = {_TAG: name}
         if isinstance(value, collections.defaultdict):
@@ -163,6 +167,8 @@ def from_json(data: Any, classes: Classes) -> Any:
             return table
         if name in classes or name in _FROZEN or name in _CONTAINERS:
             return instance({**_FROZEN, **_CONTAINERS, **classes}[name], data)
+        if name == "defined":
+            return classes[data["name"]]
         if name == "same":
             return made[data["number"]]
         if name == "bytes":
