@@ -16,6 +16,7 @@ from future_energy_env.arena.runs.provenance import release
 from future_energy_env.cli import (
     balance,
     check,
+    check_game,
     common,
     components,
     dataset,
@@ -42,6 +43,7 @@ app.command(cls=common.Command)(evaluate.evaluate)
 app.command(cls=common.Command)(exploit.exploit)
 app.command(cls=common.Command)(tournament.tournament)
 app.command(cls=common.Command)(check.check)
+app.command(cls=common.Command)(check_game.check_game)
 app.command(cls=common.Command)(balance.balance)
 app.command(cls=common.Command)(play.play)
 app.command(cls=common.Command)(replay.replay)

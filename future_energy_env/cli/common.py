@@ -14,7 +14,8 @@ from rich.table import Table
 from typer.core import TyperCommand, TyperOption
 
 from future_energy_env.core.game import Game
-from future_energy_env.core.registry import game_ids, load_game, split_settings
+from future_energy_env.core.registry import game_ids, game_named, load_game, split_settings
+from future_energy_env.core.user_rules.code import names_code
 from future_energy_env.io.errors import DataError, OptionError
 from future_energy_env.io.files import MAX_RECORD_FILE, read_text, write_json
 from future_energy_env.io.schema import parse_settings
@@ -22,7 +23,14 @@ from future_energy_env.io.schema import parse_settings
 DEFAULT_GAME = game_ids()[0]
 _SAVED_GAME = re.compile(r'"kind"\s*:\s*"\s*(record|state)\s*"', re.IGNORECASE)
 
-GameName = Annotated[str, typer.Option("--game", help=f"One of: {', '.join(game_ids())}.")]
+GameName = Annotated[
+    str,
+    typer.Option(
+        "--game",
+        callback=lambda name: name and game_named(name),  # so that a file is run only once
+        help=f"One of: {', '.join(game_ids())}; or your own, as FILE.py:Class.",
+    ),
+]
 Players = Annotated[int | None, typer.Option("--players", help="The number of players.")]
 Seed = Annotated[int, typer.Option("--seed", help="The same seed gives the same deals.")]
 ComponentFile = Annotated[
@@ -87,6 +95,11 @@ def dealing_flags(
     values = flags | {"components": components, "set": settings or None, **more}
     given = [f"--{flag}" for flag, value in values.items() if value is not None]
     return ", ".join(given)
+
+
+def own_rules(name: str, settings: Sequence[str] | None) -> list[Any]:
+    """For opening a stored file: the code that --game and --set house_rule=... name."""
+    return list(filter(names_code, [name, parse_settings(settings).get("house_rule")]))
 
 
 def make_game(

@@ -17,20 +17,31 @@ from future_energy_env.io.errors import OptionError
 from future_energy_env.table.server_state import ServerState
 
 RecordFile = Annotated[Path, typer.Argument(help="A game record.")]
+OwnRules = Annotated[
+    str | None,
+    typer.Option(
+        "--game",
+        "--house-rule",
+        metavar="FILE.py:Class",
+        help="Your own game or house rule, if the record was played by one.",
+    ),
+]
 Port = Annotated[int, typer.Option(help="The page's port. By default a free one.")]
 Browser = Annotated[bool, typer.Option(help="Open the page in your browser.")]
 
 REVIEW_THREADS = min(os.cpu_count() or 1, 4)  # more would only wait for the GIL
 
 
-def open_record(file: Path, html: Path | None, out: Path | None, force: bool) -> Record:
+def open_record(
+    file: Path, html: Path | None, out: Path | None, force: bool, game: str | None = None
+) -> Record:
     """Load the record, after checking that writing --html and --out would lose nothing."""
     if file.suffix.lower() == ".sqlite" or file.expanduser().is_dir():
         raise OptionError(
             f"{file} is no game record. To take game 0 out of a run: "
             f"future-energy tournament --open {file} --record 0"
         )
-    record, taken = load_record(file), {file.expanduser().resolve(): "the record itself"}
+    record, taken = load_record(file, game), {file.expanduser().resolve(): "the record itself"}
     for flag, target in ("--html", html), ("--out", out):
         if target is not None:
             if (real := target.expanduser().resolve()) in taken:

@@ -26,9 +26,10 @@ def replay(
     ] = False,
     port: records.Port = 0,
     browser: records.Browser = True,
+    game: records.OwnRules = None,
 ) -> None:
     """Print a recorded game move by move, and verify its result."""
-    record = records.open_record(file, html, out, force)
+    record = records.open_record(file, html, out, force, game)
     if serve:
         if html or out or as_json:
             raise OptionError("--serve writes nothing; leave out --html, --out and --json")

@@ -12,6 +12,7 @@ from future_energy_env.io.components import (
     load_components,
     refuse_other_spreadsheets,
     set_value,
+    shipped_file,
 )
 from future_energy_env.io.errors import DataError, OptionError
 from future_energy_env.io.files import PathLike, errors_from, write_text
@@ -29,7 +30,7 @@ _NUMBERING = """
 def export_components(game: str, overrides: Mapping[str, Any] | None = None) -> str:
     """The text of the shipped file, with the overrides written in and its comments kept."""
     ruleset = find_ruleset(game)
-    text = ruleset.component_file.read_text(encoding="utf-8")
+    text = shipped_file(ruleset).read_text(encoding="utf-8")
     components = _with_overrides(game, overrides)
     if overrides:
         document, per_seat = tomlkit.parse(text), per_seat_keys(ruleset.components_schema)

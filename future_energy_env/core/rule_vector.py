@@ -27,10 +27,10 @@ def scaled_rules(ruleset: Ruleset) -> dict[str, float]:
             seated = value if isinstance(value, list) else [value] * ruleset.options.num_players
             for seat in range(max(ruleset.player_counts)):
                 yield f"{name}.{seat}", _scaled(_entry(seated, seat), usual)
-        elif choices := shape.choices or (shape.kind is list and shape.parts[0].choices):
-            chosen = value if isinstance(value, list) else [value]
+        elif choices := shape.choices or (shape.kind is list and _part(shape, 0).choices):
+            chosen = list(map(str, value if isinstance(value, list) else [value]))
             yield from ((f"{name}={choice}", float(choice in chosen)) for choice in choices)
-        elif shape.kind in (int, bool):
+        elif shape.kind in (int, bool, float):
             yield name, _scaled(value, usual)
         for key, part in _children(shape):
             nearest = min(key, len(usual) - 1) if usual and isinstance(key, int) else key
@@ -50,10 +50,15 @@ def scaled_rules(ruleset: Ruleset) -> dict[str, float]:
 def _children(shape: Shape) -> list[tuple[Any, Shape]]:
     """The keys and shapes in a table, list or model, as far as the schema fixes them."""
     if shape.kind is dict:
-        return [(key, shape.parts[1]) for key in shape.parts[0].choices]
+        return [(key, _part(shape, 1)) for key in _part(shape, 0).choices]
     if shape.kind is list:
-        return [(index, shape.parts[0]) for index in range(shape.slots)]
+        return [(index, _part(shape, 0)) for index in range(shape.slots)]
     return list(shape.fields.items())
+
+
+def _part(shape: Shape, index: int) -> Shape:
+    """A user's option may be a bare `list` or `dict`."""
+    return shape.parts[index] if shape.parts else Shape(object)
 
 
 def _entry(container: Any, key: Any) -> Any:
@@ -62,8 +67,11 @@ def _entry(container: Any, key: Any) -> Any:
     return (container or {}).get(key)
 
 
-def _scaled(value: int | None, usual: int | None) -> float:
+def _scaled(value: float | None, usual: float | None) -> float:
     """The shipped number maps to 0.5, where changes show most. Only a missing number maps to 0."""
     if value is None or isinstance(value, bool):
         return float(bool(value))
-    return (value + 1) / (value + 1 + (usual or 0) + 1)
+    usual = usual or 0
+    if min(value, usual) < 0:  # only a user's own option can be
+        return 0.5 + 0.5 * (value - usual) / (abs(value - usual) + abs(usual) + 1)
+    return (value + 1) / (value + 1 + usual + 1)

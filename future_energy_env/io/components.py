@@ -62,7 +62,7 @@ class HasComponents(Protocol):
     """The part of a `Ruleset` that this module needs."""
 
     components_schema: ClassVar[type[BaseComponents]]
-    component_file: ClassVar[Path]
+    component_file: ClassVar[Path | None]
 
     @classmethod
     def game_id(cls) -> str: ...
@@ -133,6 +133,7 @@ def _open(path: PathLike) -> Workbook | dict[str, Any]:
 
 def _from_file(ruleset: type[HasComponents], path: PathLike) -> BaseComponents:
     """Its error has a line for each fault in the file."""
+    shipped_file(ruleset)
     opened, schema = _open(path), ruleset.components_schema
     book = opened if isinstance(opened, Workbook) else None
     with errors_from(path):
@@ -155,8 +156,20 @@ def _from_file(ruleset: type[HasComponents], path: PathLike) -> BaseComponents:
     raise DataError("\n".join(lines))
 
 
+def shipped_file(ruleset: type[HasComponents]) -> Path:
+    """Raises `OptionError` for a game that has no component file."""
+    if ruleset.component_file is None:
+        raise OptionError(
+            f"{ruleset.game_id()} has no component file. To vary a number, make it an option: "
+            "an annotated field of the game's class, which --set and --vary then take"
+        )
+    return ruleset.component_file
+
+
 @functools.cache
 def _shipped(ruleset: type[HasComponents]) -> BaseComponents:
+    if ruleset.component_file is None:
+        return _validated(ruleset, {"format": COMPONENTS_FORMAT, "game": ruleset.game_id()})
     # It is known to be UTF-8, which saves importing the decoder for users' files at start-up.
     with errors_from(ruleset.component_file):
         return _validated(ruleset, tomllib.loads(ruleset.component_file.read_text("utf-8")))
@@ -172,7 +185,7 @@ def _check_header(ruleset: type[HasComponents], data: Mapping[str, Any]) -> None
 def _validated(ruleset: type[HasComponents], data: Mapping[str, Any]) -> BaseComponents:
     _check_header(ruleset, data)
     components = validate(ruleset.components_schema, data)
-    return components.model_copy(update={"game": ruleset.game_id()})
+    return components.model_copy(update={"game": str(ruleset.game_id())})
 
 
 def get_value(data: Any, dotted_key: str) -> Any:

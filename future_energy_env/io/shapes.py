@@ -54,7 +54,9 @@ def _shape(annotation: Any, metadata: list[Any]) -> Shape:
         return _shape(arguments[0], [*metadata, *(item for group in inner for item in group)])
     if origin in (typing.Union, types.UnionType):  # describe the first member, the usual form
         return _shape(arguments[0], metadata)
-    if origin is None and issubclass(annotation, BaseModel):
+    if origin is typing.Literal:
+        return Shape(str, choices=tuple(map(str, arguments)))
+    if isinstance(annotation, type) and origin is None and issubclass(annotation, BaseModel):
         return shape_of(annotation)
 
     def hinted(name: str, default: Any) -> Any:

@@ -16,6 +16,7 @@ from future_energy_env.arena.runs.players import Job
 from future_energy_env.arena.runs.pool import WorkerPool
 from future_energy_env.arena.runs.provenance import release
 from future_energy_env.arena.runs.reports.words import joined
+from future_energy_env.arena.runs.storage.reader import StoredRun
 from future_energy_env.arena.runs.storage.roster import Roster, as_entered_before
 from future_energy_env.arena.runs.storage.schema import results_path
 from future_energy_env.arena.runs.storage.writer import ResultsWriter
@@ -26,6 +27,7 @@ from future_energy_env.bots.entrants import Entrant, EntrantsError, Failure
 from future_energy_env.bots.fingerprints import of_package
 from future_energy_env.core.game import Game
 from future_energy_env.core.registry import game_ids, load_game
+from future_energy_env.core.user_rules.code import CodeText, RuleCode
 from future_energy_env.io.signals import cleanup_on_signal
 
 _TASK_SECONDS = 0.5  # what a task should take
@@ -36,7 +38,7 @@ _FIXED_TASK = 32  # games
 Admission = Callable[[Roster], tuple[Sequence[Entrant], Sequence[Failure]]]
 
 
-def as_game(game: Game | str | None) -> Game:
+def as_game(game: Any) -> Game:
     """None is the default game."""
     if isinstance(game, Game):
         return game
@@ -64,11 +66,15 @@ class ActiveRun:
         self._writer, self._pool = writer, pool
         self._progress = progress or (lambda done, planned: None)
         self._done = self._planned = 0
+        self._codes: dict[RuleCode, None] = {}  # the user's own rules that have been played
         self._deals_per_task: dict[tuple[int, ...], int] = {}  # by line-up
 
     def play(self, conditions: Sequence[Condition]) -> list[int]:
         """Play whatever is missing of these conditions. Returns their numbers in the file."""
         numbers = [self._writer.number_of(condition) for condition in conditions]
+        for rules in (condition.rules for condition in conditions):
+            texts = (rules["game"], *rules["options"].values())
+            self._codes |= {text.code: None for text in texts if isinstance(text, CodeText)}
         self._done += sum(map(self._writer.count_games, numbers))
         self._planned += sum(condition.num_games for condition in conditions)
         self._progress(self._done, self._planned)
@@ -83,6 +89,10 @@ class ActiveRun:
             self._done += len(played.rows)
             self._progress(self._done, self._planned)
         return numbers
+
+    def stored(self) -> StoredRun:
+        """The file as it is now, opened for reading. It knows the user's own rules."""
+        return StoredRun(self.path, list(self._codes))
 
     def stored_conditions(self) -> list[tuple[Condition, int]]:
         """The conditions in the file, each with the number of its deals that have been played."""

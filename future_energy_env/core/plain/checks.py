@@ -207,7 +207,9 @@ class Checker:
                 broken := self._finder.kept_secret(list(outcomes.values()), rival)
             ):
                 self._unredrawn = self._with_moves(str(self._backend.broken(position, broken)))
-            if declared is None and self._finder.is_secret_move(list(outcomes.values()), rival):
+            if declared is None and self._finder.is_secret_move(
+                position, list(outcomes.values()), rival
+            ):
                 self._secret_actions.update(actions)
                 if self._hidden is not None and not self._hidden:
                     self._require(

@@ -166,9 +166,23 @@ class SecretFinder:
             "Draw it again there, or else show it in observe or text"
         )
 
-    def is_secret_move(self, outcomes: Sequence[PlainPosition], seat: int) -> bool:
-        """Given the outcomes of several moves: whether `resample` hides which was played."""
+    def is_secret_move(
+        self, before: PlainPosition, outcomes: Sequence[PlainPosition], seat: int
+    ) -> bool:
+        """Given the outcomes of several moves: whether the game hides which was played.
+
+        A card that is played face up changes a secret hand too. So the move must either make a new
+        secret, as a sealed bid does, or only rearrange secrets, as a face-down discard does.
+        """
         for pair in itertools.islice(self.lookalikes(outcomes, seat), _MOST_PAIRS):
-            if differing(*map(leaves_of, pair)) and not self._kept(pair, seat):
+            leaves = [leaves_of(position) for position in pair]
+            if not (redrawn := set(differing(*leaves)) - set(self._kept(pair, seat))):
+                continue
+            one, other = (sorted(side.get(path, "") for path in redrawn) for side in leaves)
+            earlier = leaves_of(before)
+            for seed in range(4 * _REDRAWS):
+                if redrawn:
+                    redrawn -= {*differing(earlier, leaves_of(self._redrawn(before, seat, seed)))}
+            if redrawn or one == other:
                 return True
         return False

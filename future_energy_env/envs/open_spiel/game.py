@@ -1,5 +1,6 @@
 """A game as OpenSpiel sees it: its type, its bounds and its observers."""
 
+import warnings
 from typing import Any, ClassVar
 
 import pyspiel
@@ -7,6 +8,7 @@ import pyspiel
 from future_energy_env.core.game import Game
 from future_energy_env.core.registry import find_ruleset, game_ids
 from future_energy_env.core.ruleset import Ruleset
+from future_energy_env.core.user_rules.code import CodeText
 from future_energy_env.envs.open_spiel.observers import Observer, RecallingObserver
 from future_energy_env.envs.open_spiel.parameters import (
     Parameters,
@@ -16,7 +18,7 @@ from future_energy_env.envs.open_spiel.parameters import (
     parameters_of,
 )
 from future_energy_env.envs.open_spiel.state import DEAL_DIGITS, OUTCOMES, REVEAL_DIGITS, SpielState
-from future_energy_env.io.errors import OptionError, listing
+from future_energy_env.io.errors import InputError, OptionError, listing
 
 _Type, _Private = pyspiel.GameType, pyspiel.PrivateInfoType
 
@@ -43,7 +45,9 @@ def _game_type(ruleset: type[Ruleset], is_zero_sum: bool = True) -> Any:
 
 def _game_info(game: Game) -> Any:
     most, rivals = game.ruleset.max_score(), max(1, game.num_players - 1)
-    bounds = {"win": (-1 / rivals, 1), "rank": (-1, 1), "margin": (-most, most), "score": (0, most)}
+    least = -most if game.ruleset.code else 0  # a user's rules may give scores below zero
+    bounds = {"win": (-1 / rivals, 1), "rank": (-1, 1), "margin": (-most, most)}
+    bounds["score"] = least, most
     return pyspiel.GameInfo(
         num_distinct_actions=game.num_actions,
         max_chance_outcomes=OUTCOMES,
@@ -94,14 +98,23 @@ def _restore_game(parameters: Parameters, variant: Game) -> SpielGame:
 
 
 def register_games() -> None:
-    for ruleset in map(find_ruleset, game_ids()):
-        # A class, since OpenSpiel would free any other factory after Python has shut down.
-        factory = type(ruleset.__name__, (SpielGame,), {"ruleset": ruleset})
-        pyspiel.register_game(_game_type(ruleset), factory)
+    for game_id in game_ids():
+        try:
+            _register(find_ruleset(game_id))
+        except InputError as error:  # another package's fault must not keep the others out
+            warnings.warn(f"{game_id} is left out of OpenSpiel: {error}", stacklevel=2)
+
+
+def _register(ruleset: type[Ruleset]) -> None:
+    # A class, since OpenSpiel would free any other factory after Python has shut down.
+    factory = type(ruleset.__name__, (SpielGame,), {"ruleset": ruleset})
+    pyspiel.register_game(_game_type(ruleset), factory)
 
 
 def wrap_game(game: Game) -> Any:
     """The `pyspiel.Game` for this variant, with its options and components as parameters."""
     if not isinstance(game, Game):
         raise OptionError(f"game must come from load_game, not be {game!r:.60}")
+    if isinstance(game.name, CodeText):  # OpenSpiel restores a serialised game by its name
+        _register(type(game.ruleset))
     return SpielGame(parameters_of(game), game)

@@ -52,6 +52,9 @@ class RecallingObserver(Observer):
         if viewer is None:
             return lines
         # In a resampled world no event tells of the secrets that rivals were given.
-        digest = hashlib.sha256(played.observation(viewer)).hexdigest()[:16]
+        seen = played.observation(viewer).tobytes()
+        if self._ruleset.code:  # a user's observation may leave out some of what the seat knows
+            seen += played.action_mask(viewer).tobytes() + played.render(viewer).encode()
+        digest = hashlib.sha256(seen).hexdigest()[:16]
         own_move = state.waiting_move() if viewer == played.current_player else []
         return [*lines, *own_move, f"Observation: {digest}"]

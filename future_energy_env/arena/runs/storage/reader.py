@@ -19,6 +19,7 @@ from future_energy_env.arena.runs.conditions import Condition, TallyBlock
 from future_energy_env.arena.runs.provenance import provenance
 from future_energy_env.arena.runs.storage import schema
 from future_energy_env.core.forfeits import Forfeit
+from future_energy_env.core.game import Game
 from future_energy_env.core.records import Record
 from future_energy_env.core.registry import game_from_description
 from future_energy_env.io.checks import check_whole
@@ -111,9 +112,13 @@ class StoredRun:
 
     It shows the games that were there when it was opened, even if the run goes on. Queries are
     short, since a long one would block the writer.
+
+    Args:
+        named: The user's own game or house rules, for `game_from_description`.
     """
 
-    def __init__(self, path: PathLike) -> None:
+    def __init__(self, path: PathLike, named: Any = None) -> None:
+        self.named = named
         self.path = schema.results_path(Path(path).expanduser())
         if not self.path.is_file():
             raise DataError(f"{self.path}: there is no such file")
@@ -295,15 +300,24 @@ class StoredRun:
             query = f"SELECT {seats} FROM games WHERE condition = ? AND game = ?"
             return list(db.execute(query, (condition, game)).fetchone())
 
+    def game(self, condition: int | None = None) -> Game:
+        """A condition's variant, or by default the one that the run was given.
+
+        Raises:
+            DataError: It is the user's own, and is not `named`, or has been edited since.
+        """
+        # Every condition has the run's game, though not always with its options.
+        rules = self.settings | dict({} if condition is None else self.conditions[condition].rules)
+        rules["observe_rules"] = condition is None and rules.get("observe_rules", False)
+        with errors_from(self.path):
+            return game_from_description(rules, self.named, first_release=self.format == 1)
+
     def record(self, game: int, condition: int = 0) -> Record:
         """One game, ready to replay or save, with the result that counted."""
         number = check_whole("condition", condition, 0, len(self.conditions) - 1)
         wanted = (number, check_whole("game", game, 0, 2**62))
         seats = range(self.conditions[number].seats)
-        with errors_from(self.path):
-            rules = game_from_description(
-                self.conditions[number].rules, first_release=self.format == 1
-            )
+        rules = self.game(number)
         with self.reading() as db:
             db.row_factory = sqlite3.Row
             query = "SELECT * FROM games WHERE condition = ? AND game = ?"
