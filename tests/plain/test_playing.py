@@ -42,7 +42,8 @@ def test_options_and_player_counts():
     assert game.options == {"num_players": 3, "stones": 21} and game.name == "nim_v0"
     assert fe.load_game(game.name, **game.options).describe() == game.describe()
     assert "Take one to three stones" in game.rules_text()
-    assert fe.load_game(Nim, observe_rules=True).new_state(0).observation(0).tolist() == [1, 0.5, 0.5]
+    seen = fe.load_game(Nim, observe_rules=True).new_state(0).observation(0)
+    assert seen.tolist() == [1, 0.5, 0.5]
     for options, message in [
         ({"stone": 3}, "did you mean 'stones'"),
         ({"stones": "many"}, "stones: should be a valid integer"),
