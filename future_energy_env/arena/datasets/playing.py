@@ -1,24 +1,20 @@
 """Playing a dataset's games, and keeping the weight that each agent gave to each action."""
 
 import functools
-import pickle
-import tempfile
-from collections.abc import Generator, Iterator, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Generator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.arena.runs.pool import Worker, WorkerPool
-from future_energy_env.bots.entrants import Entrant, enter
-from future_energy_env.bots.transfer import BotFiles, pack, unpack_all
+from future_energy_env.arena.runs.agent_worker import AgentWorker
+from future_energy_env.arena.runs.pool import WorkerPool
 from future_energy_env.core.agent import Agent, rates_its_moves
 from future_energy_env.core.deciders import ActDecider, decider_for
 from future_energy_env.core.game import Game
 from future_energy_env.core.runner import Runner
 from future_energy_env.core.seeds import check_seed, child_seeds
-from future_energy_env.core.specs import AgentLike, make_agent
+from future_energy_env.core.specs import AgentLike
 from future_energy_env.core.state import View
 from future_energy_env.core.states import States
 from future_energy_env.io.checks import Numbers, check_whole
@@ -79,33 +75,20 @@ class PlayedGame(NamedTuple):
     shares: dict[int, Shares]  # by the decision's number
 
 
-class _DatasetWorker(Worker):
+class _DatasetWorker(AgentWorker):
     """Plays the games with the numbers that it is given."""
 
     def __init__(self, game: Game, agents: Sequence[AgentLike], seed: int, rates: bool) -> None:
+        super().__init__(agents)
         self._game, self._seed, self._rates = game, seed, rates
-        self._agents: Sequence[AgentLike | Entrant] = agents
-        self._scratch: tempfile.TemporaryDirectory[str] | None = None
-
-    def prepare_transfer(self) -> None:
-        """Put the agents in a form that can be sent to other processes."""
-        self._agents = self._entrants = enter(self._agents)  # type: ignore[arg-type]
-
-    def files_to_send(self) -> Iterator[BotFiles]:
-        return map(pack, self._entrants)
-
-    def receive_files(self, packed: Iterator[BotFiles]) -> None:
-        self._scratch = tempfile.TemporaryDirectory(prefix="future-energy-")
-        self._agents = unpack_all(self._entrants, packed, Path(self._scratch.name))
 
     @functools.cached_property
     def _runner(self) -> Runner:
-        agents = [make_agent(_unpacked(agent)) for agent in self._agents]
         deciders = [
             (RatingDecider if self._rates and rates_its_moves(agent) else decider_for)(
                 agent, self._game
             )
-            for agent in agents
+            for agent in self.agents
         ]
         return Runner(States.blank(self._game, GAMES_AT_ONCE), deciders)
 
@@ -130,18 +113,6 @@ class _DatasetWorker(Worker):
             )
             for row, number in enumerate(task)
         ]
-
-    def close(self) -> None:
-        if self._scratch:
-            self._scratch.cleanup()
-
-
-def _unpacked(agent: AgentLike | Entrant) -> Any:
-    if not isinstance(agent, Entrant):
-        return agent
-    if agent.pickled:
-        return pickle.loads(agent.pickled)
-    return agent.folder.path if agent.folder else agent.spec
 
 
 def play_games(

@@ -2,13 +2,16 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Final, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from future_energy_env.arena.runs.provenance import provenance
+from future_energy_env.arena.runs.reports.document import DataTable, Report, Section
+from future_energy_env.arena.runs.reports.notebook import to_notebook
+from future_energy_env.arena.runs.reports.words import counted, duration, number, span
 from future_energy_env.arena.runs.statistics import Estimate
 from future_energy_env.core.deciders import runner_for
 from future_energy_env.core.game import Game
@@ -17,13 +20,13 @@ from future_energy_env.core.specs import AgentLike, agent_label, one_or_each
 from future_energy_env.io.checks import check_whole
 
 MAX_DEALS_IN_PROCESS = 10_000_000
+DEALS_AT_ONCE = 64
 HELD_OUT: Final = "held-out"
 """The default in place of a seed: deals that no dataset, batch or training run can be given."""
 
 EvaluationSeed = int | Literal["held-out"] | None
 
 _HELD_OUT_PARENT = np.uint64(MAX_SEED + 1)  # too large to be accepted as anybody's seed
-_DEALS_AT_ONCE = 64
 
 
 def check_evaluation_seed(seed: Any) -> int | Literal["held-out"]:
@@ -42,6 +45,15 @@ class Interval(NamedTuple):
     mean: float
     low: float
     high: float
+
+    def to_dict(self) -> dict[str, float | None]:
+        """As JSON data. A bound that one deal cannot give is None."""
+        return {key: end if np.isfinite(end) else None for key, end in self._asdict().items()}
+
+    def in_words(self, is_share: bool = False) -> str:
+        """As in "31.0% (28.2–33.9%)"."""
+        ends = span(self.low, self.high, is_share, signed=False, digits=1)
+        return number(self.mean, is_share) + (f" ({ends})" if ends else "")
 
 
 def _estimate(by_deal: ArrayLike) -> Estimate:
@@ -86,17 +98,51 @@ class Evaluation:
     """In solo play, what the game calls a player with the mean score."""
     setup: dict[str, Any] = field(default_factory=dict, repr=False)
     """The `release`, `game`, `options`, `components`, `overrides`, `reward` and `seed`."""
+    per_deal: dict[str, list[Any]] = field(default_factory=dict, repr=False)
+    """Columns with a row for each deal: its `seed`, and the `win_share` and `score` over all seats.
+
+    It suits `pandas.DataFrame`. Solo play has no `win_share`.
+    """
 
     def to_dict(self) -> dict[str, Any]:
         """As JSON data, with the keys of `setup`. A bound that one deal cannot give is None."""
-        data = asdict(self)
-        setup: dict[str, Any] = data.pop("setup")
-        return setup | {
-            key: {k: v if np.isfinite(v) else None for k, v in value._asdict().items()}
-            if isinstance(value, Interval)
-            else value
-            for key, value in data.items()
-        }
+        data = {key: value for key, value in vars(self).items() if key not in ("setup", "per_deal")}
+        data |= {key: each.to_dict() for key, each in data.items() if isinstance(each, Interval)}
+        return (
+            self.setup
+            | data
+            | ({"per_deal": per_deal_json(self.per_deal)} if self.per_deal else {})
+        )
+
+    def _repr_html_(self) -> str:
+        return to_notebook(report_on([self]))
+
+
+def per_deal_json(columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
+    """Seeds become text, since many readers of JSON would round them."""
+    return {
+        key: list(map(str, column) if key == "seed" else column) for key, column in columns.items()
+    }
+
+
+def report_on(results: Sequence[Evaluation]) -> Report:
+    """One table for matches on the same deals."""
+    first, rows = results[0], []
+    for result in results:
+        share = (
+            [", ".join(result.against), result.win_share.in_words(True)] if result.win_share else []
+        )
+        score = result.score.in_words() + (f", {result.rating}" if result.rating else "")
+        rows.append(
+            [result.agent, *share, score, f"{result.games:,}", duration(result.seconds_per_move)]
+        )
+    rivalry = ["Against", "Win share"] if first.win_share else []
+    headings = ["Agent", *rivalry, "Mean score", "Games", "A move"]
+    table = DataTable(headings, rows, labels=1 + bool(rivalry), brief=True)
+    scope = "Ranges are 95% intervals." + " One deal gives none for a score." * (first.deals == 1)
+    scope += f" An equal player would win {first.fair_share:.0%}." if rivalry else ""
+    answer = f"{counted(first.deals, 'deal')}{', each played from every seat' * bool(rivalry)}"
+    return Report("Evaluation", [answer], scope, [Section("", [table])])
 
 
 class Outcomes(NamedTuple):
@@ -118,7 +164,7 @@ class Match:
         rivals = one_or_each("against", against, seats - 1, "rivals") if seats > 1 else []
         self.game = game
         self._labels = agent_label(agent), tuple(map(agent_label, rivals))
-        self._runner = runner_for(game, _DEALS_AT_ONCE * seats, [agent, *rivals])
+        self._runner = runner_for(game, DEALS_AT_ONCE * seats, [agent, *rivals])
         clockwise = [0, *(1 + np.arange(seats - 1) % max(1, len(rivals)))]
         self._seatings = np.array([np.roll(clockwise, seat) for seat in range(seats)])
 
@@ -126,8 +172,8 @@ class Match:
         runner, seats, clock = self._runner, self.game.num_players, self._runner.deciders[0]
         clock.seconds, clock.decisions = 0.0, 0
         shares, scores = np.empty(len(seeds)), np.empty(len(seeds))
-        for first in range(0, len(seeds), _DEALS_AT_ONCE):
-            part = slice(first, first + _DEALS_AT_ONCE)
+        for first in range(0, len(seeds), DEALS_AT_ONCE):
+            part = slice(first, first + DEALS_AT_ONCE)
             rows = np.arange(len(seeds[part]) * seats)
             own = rows % seats
             runner.play(rows, self._seatings[own], runner.deal(rows, seeds[part].repeat(seats)))
@@ -135,11 +181,6 @@ class Match:
             shares[part] = results.win_shares[rows, own].reshape(-1, seats).mean(1)
             scores[part] = results.scores[rows, own].reshape(-1, seats).mean(1)
         return Outcomes(shares, scores, clock.seconds, clock.decisions)
-
-    def rivals_time(self) -> tuple[float, int]:
-        """The seconds and decisions of all rivals, since the match was made."""
-        rivals = self._runner.deciders[1:]
-        return sum(each.seconds for each in rivals), sum(each.decisions for each in rivals)
 
     def summarise(self, parts: Sequence[Outcomes]) -> Evaluation:
         shares = np.concatenate([part.win_shares for part in parts])
@@ -178,13 +219,17 @@ def evaluate(
     seeds = deal_seeds(seed := check_evaluation_seed(seed), deals)
     match = Match(game, agent, against)
     # Small steps first, so that slow agents show progress.
-    parts, done, step = [], 0, min(_DEALS_AT_ONCE, 1 if progress else deals)
+    parts, done, step = [], 0, min(DEALS_AT_ONCE, 1 if progress else deals)
     while done < deals:
         began = time.perf_counter()
         parts.append(match.play(seeds[done : done + step]))
         done = min(deals, done + step)
-        step = min(_DEALS_AT_ONCE, 2 * step) if time.perf_counter() - began < 1 else step
+        step = min(DEALS_AT_ONCE, 2 * step) if time.perf_counter() - began < 1 else step
         if progress:
             progress(done)
     setup = provenance(game.describe(), seed) | {"reward": game.reward}
-    return replace(match.summarise(parts), setup=setup)
+    per_deal = {"seed": seeds.tolist()}
+    if game.num_players > 1:
+        per_deal["win_share"] = np.concatenate([part.win_shares for part in parts]).tolist()
+    per_deal["score"] = np.concatenate([part.scores for part in parts]).tolist()
+    return replace(match.summarise(parts), setup=setup, per_deal=per_deal)

@@ -8,6 +8,7 @@ from typing import Any
 
 from future_energy_env.arena.runs.reports.document import Report
 from future_energy_env.arena.runs.reports.html import to_html
+from future_energy_env.arena.runs.reports.notebook import to_notebook
 from future_energy_env.arena.runs.storage.export import GameWeights, export
 from future_energy_env.arena.runs.storage.reader import StoredRun
 from future_energy_env.arena.runs.storage.schema import FILE_NAME
@@ -57,6 +58,9 @@ class RunResults(ABC):
             "planned_games": stored.planned,
             **_plain(self._figures()),
         }
+
+    def _repr_html_(self) -> str:
+        return to_notebook(self.report)
 
     def write_report(self, path: PathLike | None = None) -> Path:
         """Write one self-contained HTML page, by default beside the results."""

@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 
 import future_energy_env as fe
@@ -17,3 +18,18 @@ def test_a_result_says_all_that_is_needed_to_repeat_it(seed):
     again = fe.load_game(told["game"], **rules)
     result = evaluate(again, told["agent"], told["against"], told["deals"], told["seed"])
     assert result.to_dict()["score"] == told["score"]
+
+
+def test_each_deals_result_is_that_of_its_games():
+    game = fe.load_game("future_energy", num_players=2, max_rounds=3)
+    result = evaluate(game, "greedy", "noisy_greedy", deals=5)
+    for seed, share, score in zip(*result.per_deal.values(), strict=True):
+        states = fe.States.of([game.new_state(seed)] * 2)
+        games = states.take([0]), states.take([1])
+        for seat, each in enumerate(games):
+            each.play_out(np.roll(["greedy", "noisy_greedy"], seat).tolist(), seed=seed)
+        assert score == np.mean([each.scores()[0, seat] for seat, each in enumerate(games)])
+        won = [each.winners()[0, seat] / each.winners().sum() for seat, each in enumerate(games)]
+        assert share == np.mean(won)
+    assert result.to_dict()["per_deal"]["seed"] == list(map(str, result.per_deal["seed"]))
+    assert result.score.in_words() in result._repr_html_()
