@@ -15,6 +15,7 @@ import typer
 from future_energy_env.arena.runs.provenance import release
 from future_energy_env.cli import (
     balance,
+    benchmark,
     check,
     check_game,
     common,
@@ -40,6 +41,8 @@ app = typer.Typer(
 app.command(cls=common.Command)(demo.demo)
 app.command(cls=common.Command)(train.train)
 app.command(cls=common.Command)(evaluate.evaluate)
+app.command(cls=common.Command)(benchmark.benchmark)
+app.command(cls=common.Command)(benchmark.crossplay)
 app.command(cls=common.Command)(exploit.exploit)
 app.command(cls=common.Command)(tournament.tournament)
 app.command(cls=common.Command)(check.check)

@@ -19,8 +19,6 @@ from future_energy_env.cli import common, evaluate, runs
 from future_energy_env.io.errors import OptionError
 from future_energy_env.io.files import write_json
 
-_STOPPED = "Stopped. The games so far are stored; the same command goes on from there."
-
 Out = Annotated[
     Path | None,
     typer.Option(
@@ -87,7 +85,7 @@ def benchmark(
     enter(agents)  # a misspelt last seed should not wait for the others' games
     results = []
     for agent in agents:
-        with runs.showing_progress(_STOPPED) as progress:
+        with runs.showing_progress(advice="") as progress:
             results.append(run_benchmark(agent, game, **subset, **where, progress=progress))
         if not results[-1].score:
             break
@@ -133,7 +131,7 @@ def crossplay(
     picture_format(picture)
     where: dict[str, Any] = {"workers": workers, "ray": ray, "trust_unchanged": trust_unchanged}
     dealing: dict[str, Any] = {"deals": deals, "seed": evaluate.parse_seed(seed)}
-    with runs.showing_progress(_STOPPED) as progress:
+    with runs.showing_progress(advice="") as progress:
         result = cross_play(agents, variant, **dealing, **where, out=file.parent, progress=progress)
     write_json(file, data := result.to_dict())
     common.report(data, runs.readable(result.report), as_json)

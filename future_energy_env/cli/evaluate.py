@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import typer
-from rich.table import Table
+from rich.console import RenderableType
 
 from future_energy_env.arena.evaluation import match as evaluation
-from future_energy_env.arena.runs.reports.words import number, span
-from future_energy_env.cli import common
+from future_energy_env.cli import common, runs
 from future_energy_env.core.game import Game
 from future_energy_env.io.schema import parse_value
 
@@ -71,29 +70,5 @@ def evaluate_against_each(
     return results
 
 
-def in_words(found: evaluation.Interval, is_share: bool = False) -> str:
-    ends = span(found.low, found.high, is_share, signed=False, digits=1)
-    return number(found.mean, is_share) + (f" ({ends})" if ends else "")
-
-
-def table_of(results: Sequence[evaluation.Evaluation]) -> Table:
-    is_solo = results[0].win_share is None
-    caption = "Ranges are 95% intervals."
-    if results[0].deals == 1:
-        caption += " One deal gives none for a score."
-    if not is_solo:
-        caption += f" An equal player would win {results[0].fair_share:.0%}."
-    table = Table(caption=caption)
-    table.add_column("Agent", overflow="fold")
-    for heading in ("Against", "Games", "Win share", "Mean score", "ms a move"):
-        if not (is_solo and heading in ("Against", "Win share")):
-            table.add_column(heading, justify="right", overflow="fold")
-    for result in results:
-        cells = [result.agent, str(result.games)]
-        if result.win_share is not None:
-            cells.insert(1, ", ".join(result.against))
-            cells.append(in_words(result.win_share, is_share=True))
-        cells.append(in_words(result.score))
-        cells[-1] += f", {result.rating}" if result.rating else ""
-        table.add_row(*cells, f"{1000 * result.seconds_per_move:.3f}")
-    return common.keep_whole(table, 1 if is_solo else 2)
+def table_of(results: Sequence[evaluation.Evaluation]) -> RenderableType:
+    return runs.readable(evaluation.report_on(results))

@@ -22,6 +22,7 @@ from future_energy_env.cli import common
 from future_energy_env.io.errors import OptionError
 
 _FEWEST_COLUMNS = 4
+_NAME_THE_FOLDER = " With bots of your own, it must name the run's folder with --out."
 
 Out = Annotated[
     Path | None,
@@ -103,7 +104,7 @@ class Outputs:
             results.record(game, condition).save(files[-1])
         with common.console(stderr=True).status("Working out the figures"):
             summary = results.to_dict()
-        common.report(summary, _readable(results.report), self._as_json)
+        common.report(summary, readable(results.report), self._as_json)
         with common.console(stderr=True).status("Writing files"):
             for path in self._exports:
                 results.export(path)
@@ -130,7 +131,8 @@ def _game_named(text: str) -> tuple[int, int]:
         raise OptionError(f"--record: expected a game's number, not {text!r:.60}") from None
 
 
-def _readable(report: document.Report) -> RenderableType:
+def readable(report: document.Report) -> RenderableType:
+    """Its answer and its brief tables, for a terminal."""
     parts: list[RenderableType] = [Text(report.answer[0], "bold"), *map(Text, report.answer[1:])]
     for block in (block for section in report.sections for block in section.blocks):
         if isinstance(block, document.DataTable) and block.brief:
@@ -162,16 +164,13 @@ def _text(cell: document.Cell | str) -> Text:
 
 
 @contextlib.contextmanager
-def showing_progress() -> Iterator[common.ShowProgress]:
+def showing_progress(advice: str = _NAME_THE_FOLDER) -> Iterator[common.ShowProgress]:
     try:
         with common.progress_bar("Games") as show:
             yield show
     except KeyboardInterrupt:
-        stopped = (
-            "Stopped. The games so far are stored; the same command goes on from there. "
-            "With bots of your own, it must name the run's folder with --out."
-        )
-        common.console(stderr=True).print(stopped)
+        stopped = "Stopped. The games so far are stored; the same command goes on from there."
+        common.console(stderr=True).print(stopped + advice)
         raise typer.Exit(130) from None
 
 

@@ -7,9 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from future_energy_agents.greedy import Heuristic, heuristic_for, sampling
+from future_energy_agents.plain import greedy as plain
 from future_energy_env import Game, OptionError
 from future_energy_env.compiled.agent import CompiledAgent, link_policy
 from future_energy_env.compiled.jit.unit import Unit
+from future_energy_env.core.backend import Position, Streams
+from future_energy_env.core.plain.backend import PlainBackend
 
 
 @functools.cache
@@ -30,6 +33,13 @@ class NoisyGreedyAgent(CompiledAgent):
 
     def kernels(self, game: Game) -> Unit:
         return _kernels(heuristic_for(type(game.ruleset)), int(game.num_actions))
+
+    def choose_in_python(self, game: Game, position: Position, stream: Streams) -> int:
+        assert isinstance(game.backend, PlainBackend)
+        ratings = plain.mean_ratings(game.backend, position, chance := plain.chance_from(stream))
+        shares = np.array(plain.shares(ratings))
+        weights = (shares / shares.max()) ** (1 / self.temperature)
+        return int(chance.choices(position.legal, weights.tolist())[0])
 
     def arguments(self, game: Game) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
         _, spare, workspace = super().arguments(game)

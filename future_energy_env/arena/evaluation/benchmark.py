@@ -21,7 +21,7 @@ from future_energy_env.arena.runs.options import Progress, RunOptions
 from future_energy_env.arena.runs.provenance import release
 from future_energy_env.arena.runs.reports.document import Block, DataTable, Report, Section
 from future_energy_env.arena.runs.reports.notebook import to_notebook
-from future_energy_env.arena.runs.reports.words import NOTHING, counted, duration, joined, number
+from future_energy_env.arena.runs.reports.words import NOTHING, duration, joined, number
 from future_energy_env.arena.runs.run import as_game
 from future_energy_env.arena.runs.statistics import Estimate, critical_value
 from future_energy_env.bots import fingerprints
@@ -52,7 +52,7 @@ class ScenarioResult:
     fair_share: float
     """What the agent would win if its rivals were its equals."""
     win_share: Interval | None = None
-    """A shared win is split. In solo play, a win is a higher score than the rival's on that deal."""
+    """A shared win is split. In solo play, a win is a higher score than the rival's alone."""
     final_score: Interval | None = None
     """The agent's points at the end of a game."""
     per_deal: dict[str, list[Any]] = field(default_factory=dict, repr=False)
@@ -274,8 +274,8 @@ def interquartile_mean(results: Sequence[Benchmark]) -> Interval:
 
 def report_over_seeds(results: Sequence[Benchmark]) -> Report:
     """The interquartile mean, and each seed's score."""
-    found = interquartile_mean(results).in_words(True)
-    answer = f"The interquartile mean of {counted(len(results), 'seed')} is {found} on {results[0].suite}."
+    found, suite = interquartile_mean(results).in_words(True), results[0].suite
+    answer = f"The interquartile mean of {len(results)} seeds is {found} on {suite}."
     rows = [[each.agent, each.score.in_words(True)] for each in results if each.score]
     table = DataTable(["Seed", "Score"], rows, brief=True)
     return Report("Benchmark", [answer], "Ranges are 95% intervals.", [Section("", [table])])

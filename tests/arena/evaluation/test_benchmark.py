@@ -163,10 +163,13 @@ def test_the_command_gives_the_interquartile_mean_of_seeds(tmp_path, capsys):
     with pytest.raises(SystemExit, match="0"):
         main(["benchmark", "greedy", "random", "noisy_greedy", "--over-seeds", "--out", "a.json"])
     told = json.loads((tmp_path / "a.json").read_text())
-    assert told["score"]["mean"] == pytest.approx(np.mean([s["score"]["mean"] for s in told["seeds"]]))
+    assert told["score"]["mean"] == pytest.approx(
+        np.mean([s["score"]["mean"] for s in told["seeds"]])
+    )
     assert "interquartile mean of 3 seeds" in capsys.readouterr().out
 
 
+@pytest.mark.filterwarnings("ignore:Precision loss")
 def test_the_interquartile_mean_and_its_interval_are_scipys():
     base = run_benchmark("random", deals=1)
     scores = np.array([0.0, 0.41, 0.43, 0.44, 0.47, 0.48, 0.52, 0.9])

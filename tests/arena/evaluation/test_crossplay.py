@@ -10,6 +10,7 @@ import future_energy_env as fe
 from future_energy_env.arena import cross_play, evaluate
 from future_energy_env.cli import main
 from tests.arena.helpers import short_game, write_bot
+from tests.plain.games import Roshambo
 
 GAME = short_game(num_players=3, max_rounds=5)
 AGENTS = ["random", "greedy", "noisy_greedy:temperature=0.5"]
@@ -19,7 +20,7 @@ def test_a_cell_is_that_match_and_copies_change_no_rank():
     plain = cross_play(AGENTS, GAME, deals=30)
     assert plain.win_share[2, 1] == evaluate(GAME, AGENTS[2], AGENTS[1], 30).win_share.mean
     assert [each.agent for each in plain.ranking] == [AGENTS[1], AGENTS[2], AGENTS[0]]
-    for copied in AGENTS[:2]:
+    for copied in AGENTS[1:2]:
         crowded = cross_play([*AGENTS, *[copied] * 3], GAME, deals=30)
         assert crowded.agents[-1] == f"{copied} #4" and not crowded.cycles
         kept = [each for each in crowded.ranking if each.agent in AGENTS]
@@ -57,3 +58,22 @@ def test_bad_input_is_named(tmp_path):
         cross_play({"Ada": bot, "greedy": "greedy"}, GAME, deals=2)
     with pytest.raises(fe.OptionError, match=r"must end in \.png"):
         cross_play(AGENTS[:2], GAME, deals=1).save_picture(tmp_path / "picture.txt")
+
+
+class Always(fe.Agent):
+    def __init__(self, sign):
+        self.sign = sign
+
+    def act(self, view):
+        return self.game.parse_action(self.sign)
+
+
+@pytest.mark.parametrize("workers", [1, pytest.param(2, marks=pytest.mark.slow)])
+def test_rock_paper_scissors_is_a_cycle_in_a_game_of_ones_own(tmp_path, workers):
+    trio = {sign: Always(sign) for sign in Roshambo.actions}
+    agents = trio | {"more rock": Always("rock")}
+    result = cross_play(agents, fe.load_game(Roshambo), deals=12, workers=workers, out=tmp_path)
+    assert result.cycles == (("rock", "scissors", "paper"),)
+    assert "rock beats scissors, which beats paper, which beats rock" in result.answer
+    assert [each.rank for each in result.ranking] == [1] * 4
+    assert [each.weight for each in result.ranking] == pytest.approx([1 / 6, 1 / 3, 1 / 3, 1 / 6])

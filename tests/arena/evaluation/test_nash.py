@@ -38,7 +38,9 @@ def test_copies_of_any_agent_change_no_average_and_no_rank(levels):
         entered = [*range(5), *[rng.integers(5)] * 3]
         larger = advantage[np.ix_(entered, entered)]
         assert nash_averages(larger).average == pytest.approx(average[entered], abs=1e-6)
-        assert [[a for a in tier if a < 5] for tier in tiers(larger)] == list(map(list, tiers(advantage)))
+        assert [[a for a in tier if a < 5] for tier in tiers(larger)] == list(
+            map(list, tiers(advantage))
+        )
 
 
 def test_agents_that_always_lose_to_the_best_are_ranked_among_themselves():
