@@ -162,7 +162,7 @@ def test_a_game_that_differs_between_processes_is_named():
         def observe(self, position, seat):
             return [int(word) / 20 for word in {str(number) for number in range(20)}]
 
-    with pytest.raises(fe.RuleError, match="another process.* order of a set"):
+    with pytest.raises(fe.RuleError, match=r"another process.* order of a set"):
         fe.check_game(OrderOfASet, games=1)
 
 
