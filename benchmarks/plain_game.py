@@ -8,6 +8,7 @@ needs pygame, which PettingZoo's games import.
 
 import random
 import time
+from operator import itemgetter
 
 import numpy as np
 from pettingzoo.classic.connect_four import connect_four
@@ -20,6 +21,15 @@ GAMES, ROUNDS = 300, 5
 
 class InARow(fe.GameRules):
     perfect_information = True
+
+    def __init__(self):
+        grid = np.arange(self.WIDTH * self.HEIGHT).reshape(self.HEIGHT, self.WIDTH)
+        shifts = range(-self.HEIGHT, self.WIDTH)
+        straights = [*grid, *grid.T, *(g.diagonal(k) for g in (grid, grid[::-1]) for k in shifts)]
+        runs = [
+            s[i : i + self.LINE].tolist() for s in straights for i in range(len(s) - self.LINE + 1)
+        ]
+        self.lines = [[itemgetter(*run) for run in runs if cell in run] for cell in grid.flat]
 
     def deal(self, rng):
         return {"cells": [None] * (self.WIDTH * self.HEIGHT), "turn": 0, "winner": None}
@@ -35,20 +45,9 @@ class InARow(fe.GameRules):
         cells, seat = position["cells"], position["turn"]
         cells[cell := self.cell_for(cells, action)] = seat
         position["turn"] = 1 - seat
-        for down, right in (0, 1), (1, 0), (1, 1), (1, -1):
-            run = self.run(cells, cell, down, right) + self.run(cells, cell, -down, -right)
-            if run + 1 >= self.LINE:
+        for line in self.lines[cell]:
+            if line(cells).count(seat) == self.LINE:
                 position["winner"] = seat
-
-    def run(self, cells, cell, down, right):
-        (row, column), length = divmod(cell, self.WIDTH), 0
-        while (
-            0 <= (row := row + down) < self.HEIGHT and 0 <= (column := column + right) < self.WIDTH
-        ):
-            if cells[row * self.WIDTH + column] != cells[cell]:
-                break
-            length += 1
-        return length
 
     def observe(self, position, seat):
         return [cell == owner for cell in position["cells"] for owner in (seat, 1 - seat)]

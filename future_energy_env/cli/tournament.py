@@ -82,7 +82,7 @@ def tournament(
     if stored is not None:
         more = {"seed": seed, "deals": None if deals == DEALS else deals}
         runs.warn_if_ignored(common.dealing_flags(game, players, components, settings, **more))
-        opened = open_results(stored)
+        opened = open_results(stored, common.own_rules(game, settings))
         if not isinstance(opened, TournamentResults) and (site or feedback or standings):
             raise OptionError(
                 f"{stored} is no tournament, and so has no standings, site or feedback"

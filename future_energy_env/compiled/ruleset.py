@@ -3,6 +3,7 @@
 import functools
 from abc import abstractmethod
 from collections.abc import Iterable
+from enum import IntEnum
 from types import ModuleType
 from typing import Any, ClassVar
 
@@ -13,11 +14,16 @@ from future_energy_env.compiled import EVENT_FIELDS, BasePosition, BaseRules, bi
 from future_energy_env.compiled.backend import CompiledBackend
 from future_energy_env.compiled.backend import PositionArray as PositionArray
 from future_energy_env.compiled.engine import Engine, engine_for
-from future_energy_env.core.backend import RawEvent
+from future_energy_env.core.backend import DECISION, RawEvent
 from future_energy_env.core.ruleset import Ruleset
+from future_energy_env.io.components import BaseComponents
 from future_energy_env.io.per_seat import for_each_seat, per_seat_keys
 
 MAX_TOTAL = 100_000_000  # of a seat's money or points in a saved position
+
+
+class _OnlyMoves(IntEnum):
+    DECISION = DECISION
 
 
 class _Fields:
@@ -65,6 +71,8 @@ def no_cards(rules: BaseRules, state: BasePosition, deck: int, player: int) -> i
 class CompiledRuleset(Ruleset):
     """Turns a variant's options and components into the `Rules` record that its engine reads."""
 
+    components_schema = BaseComponents  # for a game without a component file
+    event_kinds: ClassVar[type[IntEnum]] = _OnlyMoves
     # Holds all compiled sources: `Rules`, `Position` and what `templates/entry_points.py` calls.
     engine_package: ClassVar[ModuleType]
     # For `greedy` and `mcts`, as `future_energy_agents.greedy` describes it. That package has the

@@ -33,7 +33,17 @@ def child_seeds(seeds: ArrayLike, numbers: ArrayLike) -> NDArray[np.int64]:
 
 
 def child_seed(seed: int, number: int) -> int:
-    return int(child_seeds(seed, number)[0])
+    """One of `child_seeds`, in Python's own integers, which is ten times as fast for one."""
+    seed, stride = int(seed), int(STRIDE)
+    child = _mixed(seed + stride) + (int(number) + 1) * stride
+    return (_mixed(child) + _mixed(seed ^ _mixed(~child))) % 2**64 >> 1
+
+
+def _mixed(value: int) -> int:
+    value %= 2**64
+    value = (value ^ value >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+    value = (value ^ value >> 27) * 0x94D049BB133111EB % 2**64
+    return value ^ value >> 31
 
 
 def seeds_for(seed: Any, rows: int) -> NDArray[np.int64]:

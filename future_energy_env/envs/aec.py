@@ -9,7 +9,8 @@ from pettingzoo import AECEnv
 
 from future_energy_env.core.game import Game
 from future_energy_env.core.ruleset import seat_name
-from future_energy_env.core.seeds import check_seed, next_deals
+from future_energy_env.core.seeds import check_seed, child_seed
+from future_energy_env.core.splitmix import NEXT_DEAL_CHILD
 from future_energy_env.core.state import State
 from future_energy_env.envs.common import (
     RENDER_MODES,
@@ -80,7 +81,7 @@ class AecEnv(AECEnv):  # type: ignore[misc]
         refuse_fixed_settings(self.game, options)
         is_restart = seed is None and self._state is not None and self._state.is_terminal
         if seed is None and self._state is not None and self._state.seed is not None:
-            seed = int(next_deals(self._state.seed)[0])
+            seed = child_seed(self._state.seed, NEXT_DEAL_CHILD)
         self._state = self.game.new_state(check_seed(seed))
         self.agents = self.possible_agents.copy()
         self.rewards = dict.fromkeys(self.agents, 0.0)
@@ -91,8 +92,7 @@ class AecEnv(AECEnv):  # type: ignore[misc]
         self._paid = [0.0] * self.game.num_players
         # Edited components can leave a game without a single choice.
         if self._state.is_terminal:
-            self._pay(self._state)
-            self._finish(self._state)
+            self._settle(self._state)
         self.agent_selection = self.agents[self._state.current_player or 0]
         if self.render_mode == "human":
             self.render()
@@ -139,9 +139,7 @@ class AecEnv(AECEnv):  # type: ignore[misc]
         self._cumulative_rewards[agent] = 0.0
         player = state.current_player
         if player is None or self.game.reward == "score":
-            self._pay(state)
-        if player is None:
-            self._finish(state)
+            self._settle(state)
         self.agent_selection = self.possible_agents[player or 0]
         if self.render_mode == "human":
             self.render()
@@ -155,20 +153,22 @@ class AecEnv(AECEnv):  # type: ignore[misc]
                 self.truncations[agent] = True
         self._was_dead_step(None)
 
-    def _pay(self, state: State) -> None:
-        payoffs = state.payoffs()
+    def _settle(self, state: State) -> None:
+        """Pay what is due and, at the end, give each agent its result."""
+        results = state.results()
+        (payoffs,) = results.payoffs.tolist()
         for agent, seat in self._seats.items():
             self.rewards[agent] = payoffs[seat] - self._paid[seat]
         self._paid = payoffs
         self._accumulate_rewards()
-
-    def _finish(self, state: State) -> None:
-        scores, winners = state.scores(), state.winners()
+        if not state.is_terminal:
+            return
+        (scores,), (has_won,) = results.scores.tolist(), results.winners.tolist()
         for agent, seat in self._seats.items():
             self.terminations[agent] = True
             self.infos[agent] = {
                 "score": scores[seat],
-                "win_share": 1 / len(winners) if seat in winners else 0.0,
+                "win_share": 1 / sum(has_won) if has_won[seat] else 0.0,
                 "forfeited": int(seat == state.forfeiter),
             }
 

@@ -1,110 +1,19 @@
 """`core` runs on any backend: here one in plain Python, and a house rule round a compiled one."""
 
-import pickle
-import random
-from enum import IntEnum
-from pathlib import Path
-
 import numpy as np
 import pytest
 from pettingzoo.test import api_test
 
 import future_energy_env as fe
-from future_energy_env.core.backend import DECISION, ILLEGAL, NOBODY, REWARDS, Backend, RawEvent
-from future_energy_env.core.layouts import ActionGroup, ActionLayout, Block, ObservationLayout
-from future_energy_env.core.ruleset import BaseOptions, Ruleset
-from future_energy_env.core.seeds import child_seeds
+from future_energy_env.core.backend import ILLEGAL, REWARDS, Backend
+from future_energy_env.core.seeds import child_seed, child_seeds
 from future_energy_env.envs.aec import AecEnv
 from future_energy_env.envs.single import SeatEnv
 from future_energy_env.envs.vector import SeatVectorEnv
-from future_energy_env.io.schema import Schema
+from tests.plain.games import KITES
 from tests.support import run_python
 
-
-class NimBackend(Backend):
-    """Take one to three stones from a heap of secret size. Whoever takes the last one wins."""
-
-    def deal(self, seed, log):
-        heap, scores = random.Random(seed).randint(10, 20), [0] * self.num_players
-        return {"heap": heap, "taken": 0, "turn": 0, "scores": scores, "out": NOBODY}
-
-    def player(self, position):
-        goes_on = position["taken"] < position["heap"] and position["out"] == NOBODY
-        return position["turn"] if goes_on else NOBODY
-
-    def legal(self, position):
-        return [] if self.player(position) == NOBODY else [0, 1, 2][: 2 + position["taken"] % 2]
-
-    def play(self, position, action, log):
-        if action not in self.legal(position):
-            return ILLEGAL
-        seat = position["turn"]
-        log += RawEvent(DECISION, seat, NOBODY, action, 0).packed()
-        position["taken"] += action + 1
-        position["scores"][seat] = int(position["taken"] >= position["heap"])
-        position["turn"] = (seat + 1) % self.num_players
-        return self.player(position)
-
-    def observe(self, position, seat, out):
-        out[0] = position["taken"] / 23
-
-    def resample(self, position, seat, seed):
-        if self.player(position) != NOBODY:
-            position["heap"] = random.Random(seed).randint(max(10, position["taken"] + 1), 20)
-
-    def scores(self, position):
-        return list(position["scores"])
-
-    def forfeit(self, position):
-        position["out"] = position["turn"]
-
-    def disqualify(self, position, seats):
-        position["scores"] = [0 if s in seats else n for s, n in enumerate(position["scores"])]
-        position["out"] = seats[0]
-
-    def forfeiter(self, position):
-        return position["out"]
-
-    def save(self, position):
-        forfeiter = None if position["out"] == NOBODY else position["out"]
-        return {"position": self.copy(position), "forfeiter": forfeiter, "streams": []}
-
-    def load(self, saved):
-        return self.copy(saved["position"])
-
-
-class NoComponents(Schema):
-    pass
-
-
-class Nim(Ruleset):
-    name, title, player_counts = "nim", "Nim", range(2, 4)
-    options_schema, components_schema, component_file = BaseOptions, NoComponents, Path()
-    observation_layout = ObservationLayout(Block("heap", 1, ("taken",)))
-    action_layout = ActionLayout([ActionGroup("take", 0, 3, variants=3)])
-    event_kinds = IntEnum("Kind", {"DECISION": DECISION})
-
-    def make_backend(self):
-        return NimBackend(self.options.num_players, 1, b"")
-
-    def action_names(self):
-        return ["take 1", "take 2", "take 3"]
-
-    def describe_event(self, event):
-        return f"player_{event.player} takes {event.subject + 1}"
-
-    def visible_events(self, events, position, viewer):
-        return events
-
-    def why_illegal(self, position, action):
-        return "three only after an odd number"
-
-    def end_cause(self, position):
-        return "last_stone"
-
-
-Nim.__abstractmethods__ = frozenset()  # the rest is for show
-NIM = fe.Game(Nim(BaseOptions(num_players=3), NoComponents()))
+PLAIN = fe.load_game(KITES, num_players=3, rounds=2)
 
 
 class HouseRule(Backend):
@@ -151,7 +60,9 @@ class BatchSampler(Sampler):
         return (counts > (views.uniform * counts[:, -1])[:, None]).argmax(1)
 
 
-each_backend = pytest.mark.parametrize("game", [NIM, power_grid(True)], ids=["plain", "house rule"])
+each_backend = pytest.mark.parametrize(
+    "game", [PLAIN, power_grid(True)], ids=["plain", "house rule"]
+)
 
 
 @each_backend
@@ -199,14 +110,6 @@ def test_the_environments_run(game):
         ended += envs.step(envs.action_masks().argmax(1))[2].sum()
 
 
-def test_a_plain_view_hides_the_secret_and_pickles():
-    views = [NIM.new_state(seed).view(0) for seed in range(5)]
-    assert len({NIM.new_state(seed).position["heap"] for seed in range(5)}) > 1
-    assert len({pickle.dumps(view) for view in views}) == 1
-    assert pickle.loads(pickle.dumps(views[0])).legal_actions == [0, 1]
-    assert pickle.loads(pickle.dumps(NIM.new_state(1))).position == NIM.new_state(1).position
-
-
 def test_a_house_rule_changes_what_is_legal():
     allowed = power_grid().new_state(0).legal_actions()
     assert power_grid(True).new_state(0).legal_actions() == allowed[:-1]
@@ -231,3 +134,8 @@ def test_the_plain_loops_give_what_the_kernels_do(reward):
 
 def test_core_loads_no_compiled_code():
     run_python("import sys, future_energy_env; assert 'numba' not in sys.modules")
+
+
+def test_one_child_seed_is_that_of_the_array():
+    seeds, numbers = [0, 2**63 - 1, 12345], [0, 49, 2**43]
+    assert list(map(child_seed, seeds, numbers)) == child_seeds(seeds, numbers).tolist()

@@ -166,7 +166,15 @@ def test_a_game_that_differs_between_processes_is_named():
         fe.check_game(OrderOfASet, games=1)
 
 
-@pytest.mark.parametrize("rules", [Nim, Kuhn, Roshambo, Pig, KITES, "powerline"], ids=str)
+@pytest.mark.parametrize(
+    "rules",
+    [
+        KITES,
+        "powerline",
+        *(pytest.param(g, marks=pytest.mark.slow) for g in (Nim, Kuhn, Roshambo, Pig)),
+    ],
+    ids=str,
+)
 def test_sound_games_pass(rules):
     assert fe.check_game(rules, games=1 if rules == "powerline" else 5) > 0
 

@@ -19,8 +19,8 @@ def install(folder, **games):
 
 
 def edit(file, old, new):
-    assert old in (text := file.read_text())
-    file.write_text(text.replace(old, new))
+    assert old in file.read_text()
+    file.write_text(file.read_text().replace(old, new))
 
 
 PLAIN = """

@@ -88,7 +88,9 @@ def test_what_the_game_lacks_is_named(nim, run):
 def test_balance_finds_which_seat_wins_nim(tmp_path):
     for stones in range(1, 13):
         game = fe.load_game(Nim, stones=stones)
-        results = arena.run_balance(game, agents="mcts", deals=8, out=tmp_path / str(stones))
+        results = arena.run_balance(
+            game, agent="mcts", strong=None, deals=8, out=tmp_path / str(stones)
+        )
         print(stones, results.answer)
         wins = next(results.stored.games(0)).win
         assert wins[:, int(stones % 4 == 0)].all()

@@ -2,17 +2,16 @@
 
 import functools
 from collections.abc import Iterable
+from typing import Any
 
 from future_energy_env.arena.runs.conditions import MAX_DEALS
 from future_energy_env.arena.runs.options import Progress, RunOptions
 from future_energy_env.arena.runs.run import as_game, open_run
-from future_energy_env.arena.runs.storage.reader import StoredRun
 from future_energy_env.arena.tournament import admission
 from future_energy_env.arena.tournament.results import TournamentResults
 from future_energy_env.arena.tournament.rounds import plan_rounds
 from future_energy_env.bots.entrants import Entrants, enter_all
 from future_energy_env.bots.limits import MOVE_TIME, START_TIME
-from future_energy_env.core.game import Game
 from future_energy_env.io.checks import check_whole
 from future_energy_env.io.files import PathLike
 
@@ -21,7 +20,7 @@ DEALS = 100
 
 def run_tournament(
     entrants: Entrants,
-    game: Game | str | None = None,
+    game: Any = None,
     *,
     out: PathLike | None = None,
     deals: int = DEALS,
@@ -81,4 +80,4 @@ def run_tournament(
     admit = functools.partial(admission.admit, entered, failures, leaving)
     with open_run("tournament", game, entered, {"deals": deals}, options, admit=admit) as run:
         run.play(plan_rounds(run, game, deals))
-    return TournamentResults(StoredRun(run.path))
+    return TournamentResults(run.stored())

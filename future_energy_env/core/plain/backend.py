@@ -229,7 +229,10 @@ class PlainBackend(Backend):
 
     def observation(self, position: PlainPosition, seat: int) -> NDArray[np.float32]:
         """As the user gave it, of whatever size."""
-        given = self.ask(position, self.rules.observe, seat)
+        try:
+            given = self.rules.observe(position.value, seat)
+        except Exception as error:
+            raise self.code.error(error, position.when()) from error
         try:
             if given is not None:
                 return np.array(given, np.float32).ravel()
@@ -247,7 +250,8 @@ class PlainBackend(Backend):
     def mask(self, position: PlainPosition, seat: int, out: Masks) -> None:
         out.fill(0)
         if seat == position.player:
-            out.put(position.legal, 1)
+            for action in position.legal:
+                out[action] = 1
 
     def resample(self, position: PlainPosition, seat: int, seed: int) -> None:
         # With a seed that an agent knows, it could undo a shuffle and so learn the true order.
