@@ -7,6 +7,7 @@ from future_energy_env.core.batch import Batch, Playouts, Step
 from future_energy_env.core.checking import check_game
 from future_energy_env.core.game import Game
 from future_energy_env.core.history import Event
+from future_energy_env.core.house_rules.rule import HouseRule
 from future_energy_env.core.plain.rules import GameRules
 from future_energy_env.core.records import Record, load_record, load_state
 from future_energy_env.core.registry import game_ids, generate_components, load_game
@@ -35,6 +36,7 @@ __all__ = [
     "Event",
     "Game",
     "GameRules",
+    "HouseRule",
     "IllegalActionError",
     "InputError",
     "MissingExtraError",

@@ -14,13 +14,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env import Game, RuleError
+from future_energy_env import Game, RuleError, State, View
 from future_energy_env.compiled.backend import PositionArray, compiled_backend
 from future_energy_env.core.backend import Streams
 from future_energy_env.core.house_rules.position import HousePosition
 from future_energy_env.core.house_rules.ruleset import HouseRuleset, without_house_rule
 from future_energy_env.core.house_rules.seating import by_player
-from future_energy_env.core.seeds import child_seeds, draw_below
+from future_energy_env.core.seeds import child_seeds, draw_below, draw_uniform
 
 Reals = NDArray[np.float64]
 Play = Callable[[Sequence[HousePosition], Sequence[Streams]], Sequence[int]]
@@ -40,6 +40,18 @@ def table_of(game: Game, position: HousePosition) -> PositionArray:
     if not position.is_narrowed:
         return position.table  # type: ignore[no-any-return]
     return compiled_backend(without_house_rule(game)).narrowed(position.table, position.legal)
+
+
+def plain_view(view: View) -> View:
+    """For one of the game's own decisions: the view of `table_of`, without a history."""
+    position = view.redrawn
+    return View(
+        State(without_house_rule(view.game), table_of(view.game, position)), position.seat, ()
+    )
+
+
+def draw_seed(stream: Streams) -> int:
+    return int(draw_uniform(stream, slice(None))[0] * 2**53)
 
 
 @dataclass

@@ -15,6 +15,8 @@ from future_energy_env.core.backend import Position, Streams
 from future_energy_env.core.deciders import StatelessDecider
 from future_energy_env.core.definition import GameDefinition
 from future_energy_env.core.game import Game
+from future_energy_env.core.house_rules.position import HousePosition
+from future_energy_env.core.house_rules.ruleset import without_house_rule
 from future_energy_env.core.runner import Decider, Runner
 from future_energy_env.core.seeds import check_seed
 from future_energy_env.core.state import View
@@ -46,7 +48,7 @@ class CompiledAgent(Agent, SlowToLoad):
         self.stream = np.zeros(1, np.uint64)
 
     def preload(self, game: Game) -> None:
-        if is_compiled(game):
+        if is_compiled(game := without_house_rule(game)):
             _ = self.kernels(game).choose_one
 
     @property
@@ -116,7 +118,9 @@ class PythonDecider(StatelessDecider):
         for row in rows.tolist():
             position = backend.row(runner.states.positions, row)
             seat = backend.player(position)
-            if self.agent.reads_position:
+            # Under a house rule, the game's own moves go to the kernel, which may have the truth.
+            is_for_kernel = isinstance(position, HousePosition) and not position.is_question
+            if self.agent.reads_position and not is_for_kernel:
                 backend.resample(position := backend.copy(position), seat, 0)
             stream = runner.streams[row, seat : seat + 1]
             actions.append(self.agent.choose_in_python(self.game, position, stream))

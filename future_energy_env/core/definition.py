@@ -61,8 +61,8 @@ class GameDefinition:
 
     @property
     def options(self) -> dict[str, Any]:
-        """The game's own options, defaults included."""
-        return self.ruleset.options.model_dump(mode="json")
+        """The game's own options, defaults included, and any `house_rule` with its options."""
+        return self.ruleset.options_as_data()
 
     @property
     def components(self) -> dict[str, Any]:

@@ -14,6 +14,8 @@ from typing import Any
 from future_energy_env.core.boards import StableRandom
 from future_energy_env.core.definition import SOURCE_DIGEST
 from future_energy_env.core.game import BUILT_IN_GAMES, Game
+from future_energy_env.core.house_rules.rule import HOUSE_RULE, HouseRule
+from future_energy_env.core.house_rules.ruleset import under_house_rule
 from future_energy_env.core.plain.rules import GameRules
 from future_energy_env.core.plain.ruleset import plain_ruleset
 from future_energy_env.core.ruleset import Ruleset
@@ -33,7 +35,7 @@ from future_energy_env.io.schema import fold, validate
 from future_energy_env.migrations.descriptions import options_from_0_1
 
 GAMES_GROUP = "future_energy_env.games"  # the entry points of other packages' games
-_SETTINGS = ("components", "reward", "observe_rules")  # that `--set` takes for every game
+_SETTINGS = ("components", "reward", "observe_rules", HOUSE_RULE)  # in `--set`, for any game
 
 
 @functools.cache
@@ -105,6 +107,18 @@ def game_named(given: Any) -> str:
     return _ruleset_of(load_code(given, bases)).game_id()
 
 
+def _under(ruleset: type[Ruleset], house_rule: Any) -> type[Ruleset]:
+    """The game under the house rule that the user names, if any. This may run a file."""
+    if house_rule is None or (type(house_rule) is str and fold(house_rule) == "none"):
+        return ruleset
+    code = load_code(house_rule, HouseRule)
+    meant = code.kind.game  # type: ignore[attr-defined]
+    meant = list(map(str, meant if isinstance(meant, tuple | list) else [meant]))
+    if meant and not {ruleset.name, ruleset.game_id()} & set(map(_as_id, meant)):
+        raise OptionError(f"{code.title} is for {listing(meant)}, not for {ruleset.name}")
+    return under_house_rule(ruleset, code)
+
+
 def load_game(
     name: Any,
     *,
@@ -113,6 +127,7 @@ def load_game(
     reward: str | None = None,
     on_illegal: str = "raise",
     observe_rules: bool = False,
+    house_rule: Any = None,
     **options: Any,
 ) -> Game:
     """Make a game.
@@ -125,16 +140,17 @@ def load_game(
         reward: "win" (the default), "rank", "margin" or "score" (the only one for solo play).
         on_illegal: In a batch or environment, "raise" or "forfeit".
         observe_rules: Append `rule_vector` to every observation, as the block "rules".
-        options: The game's own, such as `num_players`.
+        house_rule: A subclass of `HouseRule`, or "file.py:Class".
+        options: The game's own, such as `num_players`, and the house rule's.
     """
-    ruleset = find_ruleset(game_named(name))
+    ruleset = _under(plain := find_ruleset(game_named(name)), house_rule)
     known = [*ruleset.options_schema.model_fields, *_SETTINGS, "overrides", "on_illegal"]
     for key in options:
         if key not in known:
             raise OptionError(unknown("option", key, known))
     checked = validate(ruleset.options_schema, options, OptionError)
-    own = None if _is_shipped(ruleset, components) else components
-    parts = load_components(ruleset, own, overrides, checked.num_players)
+    own = None if _is_shipped(plain, components) else components
+    parts = load_components(plain, own, overrides, checked.num_players)
     game = Game(ruleset(checked, parts), reward, on_illegal, observe_rules)
     if components is not None:
         game.source = (
@@ -173,9 +189,15 @@ def drawn_stand_ins(game: str, seed: int) -> dict[str, Any]:
     return drawn
 
 
-def split_settings(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
-    """`load_game`'s arguments for `--set` pairs, which mix options and dotted component keys."""
-    ruleset = find_ruleset(name)
+def split_settings(
+    name: str, settings: Mapping[str, Any], house_rule: Any = None
+) -> dict[str, Any]:
+    """`load_game`'s arguments for `--set` pairs, which mix options and dotted component keys.
+
+    `house_rule` is the one in force, whose options they may set, unless they name another.
+    """
+    house_rule = {fold(key): value for key, value in settings.items()}.get(HOUSE_RULE, house_rule)
+    ruleset = _under(find_ruleset(name), house_rule)
     options = [*ruleset.options_schema.model_fields, *_SETTINGS]
     sections = [key for key in ruleset.components_schema.model_fields if key != "numbering"]
     arguments: dict[str, Any] = {}
@@ -231,12 +253,15 @@ def game_from_description(
             raise DataError(f"{key}: is missing or damaged")
     with errors_from("game"):
         ruleset = find_ruleset(_stored_name(data, named))
-    schema, stored = ruleset.options_schema, data["options"]
-    options = validate(schema, stored, place="options")
+    plain, stored = ruleset, dict(data["options"])
+    if HOUSE_RULE in stored:
+        how = "--house-rule FILE.py:Class, or game= in Python"
+        ruleset = _under(plain, stored_code(stored.pop(HOUSE_RULE), named, how))
+    options = validate(schema := ruleset.options_schema, stored, place="options")
     if first_release:
         given = options.model_dump(exclude_unset=True)
         options = validate(schema, options_from_0_1(ruleset.game_id(), given))
     if not isinstance(observe_rules := data.get("observe_rules", False), bool):
         raise DataError("observe_rules: should be true or false")
-    parts = load_components(ruleset, data["components"])
+    parts = load_components(plain, data["components"])
     return Game(ruleset(options, parts), observe_rules=observe_rules, **settings)

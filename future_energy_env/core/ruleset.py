@@ -60,6 +60,10 @@ class Ruleset(ABC):
     # True gives the game a `parallel_env`; `envs/parallel.py` lists what the game then promises.
     simultaneous: ClassVar[bool] = False
     currency: ClassVar[str] = ""  # how a sum of money is written, as "€{}", if the game has any
+    # For a house rule that changes who sits where: the dotted keys of `visible_position` that name
+    # a seat, and those of the lists with an entry for each seat. "*" stands for any key or index.
+    seat_keys: ClassVar[tuple[str, ...]] = ("to_move",)
+    keys_by_seat: ClassVar[tuple[str, ...]] = ("scores",)
     code: RuleCode | None = None  # the user's own game or house rule, if it has one
 
     def __init__(self, options: BaseOptions, components: BaseComponents) -> None:
@@ -71,6 +75,9 @@ class Ruleset(ABC):
         """A user's own game has its code with it, so that `load_game` finds it by this."""
         name = f"{cls.name}_v{cls.version}"
         return name if cls.code is None else CodeText(name, cls.code)
+
+    def options_as_data(self) -> dict[str, Any]:
+        return self.options.model_dump(mode="json")
 
     @functools.cached_property
     def backend(self) -> Backend:

@@ -65,6 +65,7 @@ class Canvas:
         self.names = tuple(names)
         self.status = "to move"
         self.notice = self.caption = ""
+        self._players: Sequence[int] = range(len(SEATS))  # by seat
         self._areas: list[str] = []
         self._elements: list[str] = []
         self._parts: dict[str, str] = {}
@@ -150,9 +151,22 @@ class Canvas:
         self.text(x, y, text, size, ink, anchor="middle", bold=True)
         return ground
 
+    @contextlib.contextmanager
+    def seated(self, players: Sequence[int]) -> Iterator[None]:
+        """Within this block, each seat has the name, colour and shape of the player listed."""
+        before = self.names, self._players
+        self.names, self._players = tuple(self.names[player] for player in players), players
+        try:
+            yield
+        finally:
+            self.names, self._players = before
+
+    def colour(self, seat: int) -> str:
+        return SEATS[self._players[seat]].colour
+
     def marker(self, seat: int, x: float, y: float, radius: float = 9, label: object = "") -> None:
         """A seat's piece, in its colour and shape. Put one on everything that a seat owns."""
-        colour, shape = SEATS[seat]
+        colour, shape = SEATS[self._players[seat]]
         self.glyph(shape, x, y, radius, colour, stroke=WHITE, stroke_width=3, paint_order="stroke")
         if label != "":
             self.text(x, y + 0.5, label, radius * 1.1, WHITE, anchor="middle", bold=True)
@@ -162,9 +176,9 @@ class Canvas:
 
     def seat_panel(self, box: Box, seat: int, active: bool, name_width: float) -> Box:
         """A panel headed by the seat's marker and name. Returns the box below that header."""
-        colour = SEATS[seat].colour
+        colour = self.colour(seat)
         self.panel(box)
-        self.area(f"seat-{seat}", box)
+        self.area(f"seat-{self._players[seat]}", box)
         band = mix(colour, WHITE, 0.86)
         self.rect(Box(box.x, box.y, box.width, 32), band, 10)
         self.rect(Box(box.x, box.y + 16, box.width, 16), band)

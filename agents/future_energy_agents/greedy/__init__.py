@@ -14,20 +14,25 @@ package here that has its name. For a `GameRules`, see `plain/greedy.py`. A heur
 import functools
 import importlib
 import importlib.util
+from collections.abc import Sequence
 from types import ModuleType
 
 import numpy as np
 
+from future_energy_agents import house_rules
 from future_energy_agents.greedy import policy
 from future_energy_agents.plain import greedy as plain
 from future_energy_env import AgentError, Game, View
+from future_energy_env.compiled import MAX_SEATS
 from future_energy_env.compiled.agent import CompiledAgent, link_policy
-from future_energy_env.compiled.backend import compiled_backend
+from future_energy_env.compiled.backend import PositionArray, compiled_backend
 from future_energy_env.compiled.engine import Engine
 from future_energy_env.compiled.jit.unit import Unit
 from future_energy_env.compiled.ruleset import CompiledRuleset
 from future_energy_env.core.agent import require_decision
 from future_energy_env.core.backend import Position, Streams
+from future_energy_env.core.house_rules.position import HousePosition
+from future_energy_env.core.house_rules.ruleset import without_house_rule
 from future_energy_env.core.plain.backend import PlainBackend
 from future_energy_env.core.ruleset import Ruleset
 
@@ -51,6 +56,11 @@ class Heuristic:
     def kernels(self) -> Unit:
         return link_policy(self.engine, "greedy", self.policy)
 
+    def expected_scores(self, game: Game, position: PositionArray) -> house_rules.Reals:
+        values = np.zeros(MAX_SEATS)
+        self.linked.evaluate(compiled_backend(game).rules[0], position[0], values)
+        return values[: game.num_players]
+
 
 @functools.cache
 def heuristic_for(ruleset: type[Ruleset]) -> Heuristic:
@@ -73,12 +83,41 @@ class GreedyAgent(CompiledAgent):
         return heuristic_for(type(game.ruleset)).kernels
 
     def choose_in_python(self, game: Game, position: Position, stream: Streams) -> int:
+        if isinstance(position, HousePosition):
+            if not position.is_question:
+                return self._play(game, [position], [stream])[0]
+            seed = house_rules.draw_seed(stream)
+            return house_rules.best_answer(position, self.answer_values(game, position, seed), seed)
         assert isinstance(game.backend, PlainBackend)
         ratings = plain.mean_ratings(game.backend, position, chance := plain.chance_from(stream))
         return plain.best_of(position.legal, ratings, chance)
 
+    def _play(
+        self, game: Game, positions: Sequence[HousePosition], streams: Sequence[Streams]
+    ) -> list[int]:
+        """Its choice among the game's own moves that a house rule allows."""
+        own = without_house_rule(game)
+        choose, rules = self.kernels(own).choose_one, compiled_backend(own).rules
+        tables, arguments = (house_rules.table_of(game, p) for p in positions), self.arguments(own)
+        return [choose(rules, *each, *arguments) for each in zip(tables, streams, strict=True)]
+
+    def answer_values(
+        self, game: Game, position: HousePosition, seed: int, rollouts: int = house_rules.ROLLOUTS
+    ) -> house_rules.Reals:
+        """What each answer to a house rule's question is worth, if greedy plays on."""
+        own, play = without_house_rule(game), functools.partial(self._play, game)
+        evaluate = functools.partial(heuristic_for(type(own.ruleset)).expected_scores, own)
+        return house_rules.answer_values(game, [position], [seed], rollouts, play, evaluate)[0]
+
     def rate(self, view: View) -> dict[int, float]:
         require_decision(view)
+        if isinstance(position := view.redrawn, HousePosition):
+            if not position.is_question:
+                return self.rate(house_rules.plain_view(view))
+            values = self.answer_values(
+                view.game, position, house_rules.draw_seed(self.stream.copy())
+            )
+            return house_rules.answer_shares(position, values)
         if isinstance(backend := view.game.backend, PlainBackend):
             rated = plain.mean_ratings(backend, view.redrawn, plain.chance_from(self.stream.copy()))
             return dict(zip(view.legal_actions, plain.shares(rated), strict=True))

@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from future_energy_agents.greedy import heuristic_for
+from future_energy_agents import house_rules
+from future_energy_agents.greedy import GreedyAgent, heuristic_for
 from future_energy_agents.mcts import tree
 from future_energy_agents.plain import mcts as plain
 from future_energy_agents.plain.greedy import best_of, chance_from
@@ -24,6 +25,8 @@ from future_energy_env.compiled.jit.unit import Unit
 from future_energy_env.compiled.ruleset import CompiledRuleset
 from future_energy_env.core.agent import require_decision
 from future_energy_env.core.backend import Position, Streams
+from future_energy_env.core.house_rules.position import HousePosition
+from future_energy_env.core.house_rules.ruleset import without_house_rule
 from future_energy_env.core.plain.ruleset import PlainRuleset
 from future_energy_env.core.threads import Pace
 from future_energy_env.io.schema import Schema, Whole, validate, within
@@ -33,6 +36,7 @@ MAX_SIMULATIONS = 1_000_000
 _MAX_SIMULATIONS_PER_CALL = 5000
 _SIMULATIONS_PER_SECOND = 400_000  # more than a core manages; sizes the tree for a time budget
 _CLOCK_READINGS = 20
+_ROLLOUTS_PER_ANSWER = 4 * house_rules.ROLLOUTS
 
 
 class _Settings(Schema):
@@ -112,13 +116,17 @@ class MctsAgent(CompiledAgent):
         return self._arguments[game.name]
 
     def _search(self, view: View, stream: NDArray[np.uint64]) -> tuple[int, NDArray[np.float64]]:
-        """The best action, and the tree."""
         require_decision(view)
-        game = view.game
+        return self._grow(view.game, view.redrawn, stream)
+
+    def _grow(
+        self, game: Game, position: Position, stream: Streams
+    ) -> tuple[int, NDArray[np.float64]]:
+        """The best action, and the tree."""
         search = _compiled(type(game.ruleset)).search
         settings, spare, workspace = self.arguments(game)
         rules = compiled_backend(game).rules
-        arguments = rules[0], view.redrawn[0], stream, settings, spare, workspace
+        arguments = rules[0], position[0], stream, settings, spare, workspace
         seconds = self.settings.seconds or float("inf")
         deadline = time.perf_counter() + seconds
         pace, done = Pace(min(0.1, seconds / _CLOCK_READINGS)), 0
@@ -144,7 +152,17 @@ class MctsAgent(CompiledAgent):
                 break
         return search.weights()
 
+    def _answer_values(self, game: Game, position: HousePosition, seed: int) -> house_rules.Reals:
+        """A house rule's question is not searched. It gets greedy's rollouts, but more of them."""
+        return GreedyAgent().answer_values(game, position, seed, _ROLLOUTS_PER_ANSWER)
+
     def choose_in_python(self, game: Game, position: Position, stream: Streams) -> int:
+        if isinstance(position, HousePosition):
+            if not position.is_question:
+                table = house_rules.table_of(game, position)
+                return self._grow(without_house_rule(game), table, stream)[0]
+            values = self._answer_values(game, position, seed := house_rules.draw_seed(stream))
+            return house_rules.best_answer(position, values, seed)
         weights = self._plain_weights(game, position, stream)
         return best_of(position.legal, weights, chance_from(stream))
 
@@ -159,6 +177,14 @@ class MctsAgent(CompiledAgent):
             require_decision(view)
             weights = self._plain_weights(view.game, view.redrawn, self.stream.copy())
             return {a: w / sum(weights) for a, w in zip(view.legal_actions, weights, strict=True)}
+        if isinstance(position := view.redrawn, HousePosition):
+            require_decision(view)
+            if not position.is_question:
+                return self.rate(house_rules.plain_view(view))
+            seed = house_rules.draw_seed(self.stream.copy())
+            return house_rules.answer_shares(
+                position, self._answer_values(view.game, position, seed)
+            )
         visits = tree.root_visits(self._search(view, self.stream.copy())[1])
         return {
             action: visits.get(action, 0) / sum(visits.values()) for action in view.legal_actions

@@ -62,6 +62,8 @@ class FutureEnergy(CompiledRuleset):
     event_kinds = EventKind
     take_inventory = staticmethod(take_inventory)
     phases = Phase.labels()
+    seat_keys = ("turn", "to_move", "lines.*.*")
+    keys_by_seat = ("players", "plants.*", "pending.ground_points")
     currency = "€{}"
     chance_events = frozenset(
         [

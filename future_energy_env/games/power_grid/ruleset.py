@@ -63,6 +63,11 @@ class PowerGrid(CompiledRuleset):
     event_kinds = EventKind
     take_inventory = staticmethod(take_inventory)
     phases = Phase.labels()
+    seat_keys = (
+        *("to_move", "order.*", "waiting.*", "houses.*.*"),
+        *("auction.chooser", "auction.leader", "auction.bidders.*"),
+    )
+    keys_by_seat = ("players",)
     currency = "{} Elektro"
     chance_events = frozenset([EventKind.PLANT_DRAWN, EventKind.PLANT_REMOVED])
 

@@ -62,6 +62,7 @@ class Powerline(CompiledRuleset):
     chance_events = frozenset([EventKind.DICE])
     draw_stand_ins = staticmethod(draw_stand_ins)
     simultaneous = True
+    keys_by_seat = ("players",)
 
     def __init__(self, options: Options, components: Components) -> None:
         super().__init__(options, components)
