@@ -37,7 +37,9 @@ def trained(name: str, seed: int, asked: argparse.Namespace) -> Path:
     return train(settings, folder)
 
 
-def played(game: fe.Game, policy: Path | str, deals: int) -> tuple[fe.States, np.ndarray, np.ndarray]:
+def played(
+    game: fe.Game, policy: Path | str, deals: int
+) -> tuple[fe.States, np.ndarray, np.ndarray]:
     """The finished games, how often each had each action, and how often that was the last legal."""
     states, network = game.states(deals, DEAL_SEED), load_policy(policy, game)
     chosen, last = np.zeros((2, deals, game.num_actions))
@@ -88,7 +90,10 @@ def report_auction(game: fe.Game, policy: Path, deals: int) -> None:
     earned = np.take_along_axis(results.scores, seating, axis=1) + prices
     for seat in range(game.num_players):
         show(f"seat {seat + 1}, price", mean_of(prices[:, seat].astype(float)))
-        show(f"seat {seat + 1}, earns more than the last", mean_of(1.0 * earned[:, seat] - earned[:, -1]))
+        show(
+            f"seat {seat + 1}, earns more than the last",
+            mean_of(1.0 * earned[:, seat] - earned[:, -1]),
+        )
         show(f"seat {seat + 1}, win share", mean_of(wins[:, seat]), ".1%")
 
 

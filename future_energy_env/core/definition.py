@@ -62,7 +62,8 @@ class GameDefinition:
     @property
     def options(self) -> dict[str, Any]:
         """The game's own options, defaults included, and any `house_rule` with its options."""
-        return self.ruleset.options_as_data()
+        options, code = self.ruleset.options.model_dump(mode="json"), self.ruleset.code
+        return options | {"house_rule": code.stamp} if code and "house_rule" in options else options
 
     @property
     def components(self) -> dict[str, Any]:

@@ -76,9 +76,6 @@ class Ruleset(ABC):
         name = f"{cls.name}_v{cls.version}"
         return name if cls.code is None else CodeText(name, cls.code)
 
-    def options_as_data(self) -> dict[str, Any]:
-        return self.options.model_dump(mode="json")
-
     @functools.cached_property
     def backend(self) -> Backend:
         return self.make_backend()
