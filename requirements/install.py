@@ -3,6 +3,7 @@
 It runs before anything is installed, and must get as far as its refusal on an old Python 3.
 """
 
+import platform
 import re
 import subprocess
 import sys
@@ -15,6 +16,11 @@ _SILENT = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
 def refusal(version):
+    if sys.platform == "darwin" and platform.machine() == "x86_64":
+        return (
+            "Numba has no wheel for Intel Macs. On Apple silicon, use a Python that is built for "
+            "arm64; on an Intel Mac, use Linux in a virtual machine or a container."
+        )
     if OLDEST <= version <= NEWEST:
         return None
     cause = "too old" if version < OLDEST else "too new for PettingZoo and onnxruntime"

@@ -1,6 +1,7 @@
 import importlib.util
 import os
 import re
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -52,6 +53,8 @@ def _lacking(error):
 def _judged(report, config, error):
     if lacking := _lacking(error):
         report.outcome, report.longrepr = "skipped", (report.fspath, 0, f"needs {min(lacking)}")
+    elif sys.platform != "linux" and "needs Linux and bubblewrap" in str(error):
+        report.outcome, report.longrepr = "skipped", (report.fspath, 0, "needs the sandbox")
     if report.skipped and config.getoption("--no-skips") and not hasattr(report, "wasxfail"):
         report.outcome, report.longrepr = "failed", f"under --no-skips: {report.longrepr[-1]}"
     return report
