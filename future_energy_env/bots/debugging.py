@@ -1,6 +1,7 @@
 """`rerun_entrant`: a Python bot's decisions in a kept game, in the author's own process."""
 
 import contextlib
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,9 @@ from future_energy_env.io.errors import IllegalActionError
 from future_energy_env.io.files import PathLike
 
 
-def rerun_entrant(entrant: str, record: PathLike, seat: int, seed: int) -> list[str]:
+def rerun_entrant(
+    entrant: str, record: PathLike, seat: int, seed: int, game: Any = None
+) -> list[str]:
     """Give a Python bot each of its decisions in a saved game again, up to the one it forfeited.
 
     It runs in this process and from its own files, without limits. So breakpoints work, and its
@@ -23,11 +26,12 @@ def rerun_entrant(entrant: str, record: PathLike, seat: int, seed: int) -> list[
 
     Args:
         seed: The one with which it was started for that game.
+        game: Your own game or house rule, as for `load_record`.
 
     Returns:
         Its moves, by name.
     """
-    saved, spec = load_record(record), parse_agent(entrant)
+    saved, spec = load_record(record, game), parse_agent(entrant)
     game, seat = saved.game, check_whole("seat", seat, 0, saved.game.num_players - 1)
     last = next((each.move for each in saved.forfeits if each.seat == seat), len(saved.actions))
     with contextlib.ExitStack() as stack:

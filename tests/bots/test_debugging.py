@@ -13,7 +13,7 @@ from future_energy_env.arena import check_entrant
 from future_energy_env.bots.diagnosis import last_words
 from tests.arena.helpers import short_game, write_folder, write_program
 from tests.bots.test_simulate import ASKING
-from tests.support import run_command
+from tests.support import ROOT, run_command
 
 GAME = short_game(num_players=2, max_rounds=1)
 SHORT = ["--players", 2, "--set", "max_rounds=1", "--deals", 1, "--move-time", 60]
@@ -114,3 +114,14 @@ def test_a_kept_script_raises_a_classs_error_in_its_authors_own_file(
 )
 def test_a_programs_error_is_picked_from_its_log_with_the_place(printed, told):
     assert last_words(printed.encode()) == f"; it last printed: {told}"
+
+
+@pytest.mark.slow
+def test_a_game_of_ones_own_is_checked_with_queries_and_kept(tmp_path):
+    game = f"{ROOT / 'examples' / 'kites.py'}:Kites"
+    moving = 'assert ask({"simulate": [{"moves": [], "world": 0, "then": "random"}]})["results"]'
+    settings = {"deals": 1, "move_time": 60, "out": tmp_path / "kept"}
+    assert check_entrant(write_program(tmp_path / "bot", ASKING, moving), game, **settings).passed
+    assert b'"done":true' in (tmp_path / "kept/game-0.in.jsonl").read_bytes()
+    assert check_entrant("random", game, **settings).passed
+    runpy.run_path(str(tmp_path / "kept/game-0.py"))

@@ -13,7 +13,8 @@ from future_energy_env.bots.simulation import MOST_ROLLOUTS, QueryError, Simulat
 from future_energy_env.core.seeds import child_seed
 from tests.arena.helpers import STARTERS, logs_of, need, short_game, write_program
 from tests.contract.variants import every_game, load
-from tests.support import one_of_each_decision
+from tests.plain.games import Kuhn, Roshambo
+from tests.support import one_of_each_decision, walk
 
 GAME = short_game(num_players=2)
 SEED = 5
@@ -63,8 +64,17 @@ def on_one_state(view, moves, world, then):
 
 @every_game
 def test_each_rollout_is_the_engines_and_hidden_facts_change_none(variant):
+    check_rollouts(one_of_each_decision(load(variant), [0]))
+
+
+@pytest.mark.parametrize("rules", [Kuhn, Roshambo])
+def test_the_same_holds_for_a_users_own_game(rules):
+    check_rollouts([state.clone() for state in walk(fe.load_game(rules), seed=1)])
+
+
+def check_rollouts(states):
     cut_short = 0
-    for state in one_of_each_decision(load(variant), [0]):
+    for state in states:
         if (seat := state.current_player) is None:
             continue
         rollouts = some_rollouts(state)

@@ -112,7 +112,7 @@ def check_entrant(
                 run.play([make_round(game, range(len(field)), range(deals))])
         except EntrantsError as error:
             return _not_loaded(own, error.failures[0], kept)
-        stored = StoredRun(scratch)
+        stored = run.stored()
         if kept:
             keep_games(own, stored, kept)
             kept.remove_stale_files()

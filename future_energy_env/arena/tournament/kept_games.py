@@ -10,6 +10,8 @@ from future_energy_env.arena.runs.storage.reader import StoredRun
 from future_energy_env.arena.tournament.publishing import GeneratedFolder
 from future_energy_env.bots.entrants import Entrant, Failure
 from future_energy_env.bots.programs import transcript_files
+from future_energy_env.core.game import Game
+from future_energy_env.core.user_rules.code import CodeText
 from future_energy_env.io.files import replacing, write_text
 
 _SCRIPT = '''\
@@ -20,7 +22,7 @@ from pathlib import Path
 from future_energy_env.arena import rerun_entrant
 
 record = Path(__file__).with_suffix(".json")
-print(rerun_entrant({entrant!r}, record, seat={seat}, seed={seed}))
+print(rerun_entrant({entrant!r}, record, seat={seat}, seed={seed}{rules}))
 '''
 
 
@@ -38,8 +40,8 @@ def keep_games(entrant: Entrant, run: StoredRun, folder: GeneratedFolder) -> Non
         write_text(folder.file(f"{stem}.html"), replay_page(record))
         _keep_log(folder.file(f"{stem}.log"), logs.get(game, b""))
         if not _keep_transcript(entrant, seat, seed, folder, stem) and entrant.spec:
-            text = _from_anywhere(entrant)
-            script = _SCRIPT.format(game=game, entrant=text, seat=seat, seed=seed)
+            text, rules = _from_anywhere(entrant), _own_rules(record.game)
+            script = _SCRIPT.format(game=game, entrant=text, seat=seat, seed=seed, rules=rules)
             write_text(folder.file(f"{stem}.py"), script)
 
 
@@ -65,6 +67,13 @@ def _keep_transcript(
         with replacing(folder.file(stem + "".join(file.suffixes))) as temporary:
             shutil.copyfile(file, temporary)
     return bool(files)
+
+
+def _own_rules(game: Game) -> str:
+    """The script's argument that names the user's own game or house rule, if there is one."""
+    texts = (game.name, *game.options.values())
+    named = [text.code.reference for text in texts if isinstance(text, CodeText)]
+    return f", game={named!r}" if named else ""
 
 
 def _from_anywhere(entrant: Entrant) -> str:

@@ -56,6 +56,7 @@ class RuleCode:
         kind: The class.
         digest: Changes with any edit to the user's files that the class reaches.
         title: For messages, as "nim.py:Nim".
+        reference: The same with the file's path, by which it can be loaded again.
         fields: The type and default of each option.
         classes: The user's own classes and functions by name, which a saved value may refer to.
     """
@@ -64,7 +65,9 @@ class RuleCode:
     _copies: ClassVar[weakref.WeakValueDictionary[Any, "RuleCode"]] = weakref.WeakValueDictionary()
 
     def __init__(self, kind: type) -> None:
-        self.kind, self.title = kind, _title(kind)
+        file = getattr(sys.modules.get(kind.__module__), "__file__", None)
+        self.kind, self.reference = kind, f"{file or kind.__module__}:{kind.__name__}"
+        self.title = f"{Path(file).name}:{kind.__name__}" if file else kind.__name__
         self.fields: dict[str, tuple[Any, Any]] = {}
         self.classes: dict[str, Any] = {}
         self._files: set[str] = set()
@@ -210,11 +213,6 @@ def stored_code(stamp: object, named: Any, how: str) -> RuleCode:
         f"it was played by the rules {name} with the digest {digest or 'missing'}, but "
         f"{codes[0].title} has {codes[0].digest}. Those rules have been edited, or are others"
     )
-
-
-def _title(kind: type) -> str:
-    file = getattr(sys.modules.get(kind.__module__), "__file__", None)
-    return f"{Path(file).name}:{kind.__name__}" if file else kind.__name__
 
 
 def _explained(error: BaseException, files: Iterable[str], title: str) -> str:
