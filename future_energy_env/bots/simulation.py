@@ -8,9 +8,11 @@ import functools
 import json
 import math
 import time
-from typing import Any, NamedTuple
+from typing import Annotated, Any, Literal, NotRequired
 
 import numpy as np
+from pydantic import ConfigDict, FailFast, Field, TypeAdapter, ValidationError, with_config
+from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from future_energy_env.bots.limits import Clock
 from future_energy_env.core.backend import NOBODY
@@ -21,7 +23,7 @@ from future_energy_env.core.seeds import agent_seeds, child_seeds
 from future_energy_env.core.state import View
 from future_energy_env.core.states import States
 from future_energy_env.io.checks import Numbers
-from future_energy_env.io.errors import IllegalActionError, InputError, unknown
+from future_energy_env.io.errors import IllegalActionError, InputError
 
 MOST_ROLLOUTS = 1000  # in one query
 MAX_WORLD = 2**53  # so that every language writes one exactly
@@ -35,10 +37,54 @@ class QueryError(InputError):
     """The query cannot be answered. The bot is told why, and may go on."""
 
 
-class _Rollout(NamedTuple):
-    moves: list[int]
-    world: int
-    then: str | None
+_WORLDS = Field(ge=0, le=MAX_WORLD, multiple_of=1)
+
+
+@with_config(ConfigDict(strict=True))
+class _Rollout(TypedDict):
+    moves: Annotated[list[str], FailFast()]
+    world: Annotated[int, _WORLDS] | Annotated[float, _WORLDS]  # some languages write 3 as 3.0
+    then: NotRequired[Literal["random", "greedy"] | None]
+
+
+@with_config(ConfigDict(strict=True))
+class _Query(TypedDict):
+    simulate: Annotated[list[_Rollout], FailFast()]
+    positions: NotRequired[bool | None]
+
+
+_EXPECTED = {
+    "simulate": 'a list such as [{"moves": [], "world": 0}]',
+    "positions": "true or false",
+    "rollout": 'an object such as {"moves": [], "world": 0}',
+    "moves": "a list of actions' names",
+    "world": "a whole number from 0 to 2^53",
+    "then": " or ".join(FINISHERS),
+}
+
+
+@functools.cache
+def _validator() -> TypeAdapter[_Query]:
+    return TypeAdapter(_Query)
+
+
+def _checked(query: dict[str, Any]) -> _Query:
+    if isinstance(listed := query["simulate"], list) and len(listed) > MOST_ROLLOUTS:
+        raise QueryError(
+            f"simulate: {len(listed):,} rollouts are more than the limit of {MOST_ROLLOUTS:,} "
+            "in one query; send several"
+        )
+    try:
+        return _validator().validate_python(query)
+    except ValidationError as error:
+        problem = error.errors()[0]
+    top, index, key = (*problem["loc"], None, None)[:3]
+    place = top if index is None else f"{top}[{index}]" + (f".{key}" if key else "")
+    expected = _EXPECTED[str(top if index is None else key or "rollout")]
+    found = None if problem["type"] == "missing" else problem["input"]
+    kinds = {list: "a list", dict: "an object", type(None): "nothing"}
+    shown = kinds.get(type(found)) or json.dumps(found)[:60]
+    raise QueryError(f"{place}: expected {expected}, found {shown}")
 
 
 class Simulator:
@@ -47,7 +93,8 @@ class Simulator:
     def __init__(self, game: Game) -> None:
         self._game = game
         self._names = np.array(list(map(game.action_name, range(game.num_actions))), object)
-        self._actions = {name: action for action, name in enumerate(self._names)}
+        self._action = functools.lru_cache(game.num_actions)(game.parse_action)
+        self._decider = functools.cache(lambda name: decider_for(name, game))
         self._slices = dict.fromkeys(FINISHERS, 1)  # how many decisions of each fit into one
 
     def warm_up(self) -> None:
@@ -63,60 +110,31 @@ class Simulator:
         self, view: View, seed: int, query: dict[str, Any], clock: Clock
     ) -> list[dict[str, Any]]:
         """A result for each rollout. Raises `QueryError`, or `Fault` once the clock has run out."""
-        rollouts, with_positions = self._rollouts(query["simulate"]), query.get("positions")
-        if not isinstance(with_positions, bool | None):
-            raise _wrong("positions", "true or false", with_positions)
-        results = []
+        checked, results = _checked(query), []
+        rollouts, viewer = checked["simulate"], view.player if checked.get("positions") else None
+        moves = self._moves(rollouts)
         for first in range(0, len(rollouts), _BATCH):
             batch = rollouts[first : first + _BATCH]
-            seeds = child_seeds(seed, [rollout.world for rollout in batch])
+            seeds = child_seeds(seed, [rollout["world"] for rollout in batch])
             states = view.as_states().repeated(len(batch))
             states.resample(view.player, seeds)
-            played = self._play_moves(states, [rollout.moves for rollout in batch], clock)
+            played = self._play_moves(states, moves[first : first + _BATCH], clock)
+            finishers = np.array([rollout.get("then") for rollout in batch], object)
             for name in FINISHERS:
-                if rows := [row for row, rollout in enumerate(batch) if rollout.then == name]:
-                    self._finish(states, np.array(rows), name, seeds, clock)
-            results += self._results(states, played, view.player if with_positions else None, clock)
+                if len(rows := np.flatnonzero((finishers == name) & ~states.done)):
+                    self._finish(states, rows, name, seeds, clock)
+            results += self._results(states, played, viewer, clock)
         return results
 
-    def _rollouts(self, listed: Any) -> list[_Rollout]:
-        if not isinstance(listed, list):
-            raise _wrong("simulate", 'a list such as [{"moves": [], "world": 0}]', listed)
-        if len(listed) > MOST_ROLLOUTS:
-            raise QueryError(
-                f"simulate: {len(listed):,} rollouts are more than the limit of {MOST_ROLLOUTS:,} "
-                "in one query; send several"
-            )
-        rollouts = []
-        for index, each in enumerate(listed):
-            try:
-                rollouts.append(self._rollout(each))
-            except QueryError as error:
-                raise QueryError(f"simulate[{index}]{error}") from None
-        return rollouts
-
-    def _rollout(self, given: Any) -> _Rollout:
-        if not isinstance(given, dict):
-            raise _wrong("", 'an object such as {"moves": [], "world": 0}', given)
-        world: Any = given.get("world")
-        moves, then = given.get("moves"), given.get("then")
-        if not isinstance(moves, list):
-            raise _wrong(".moves", "a list of actions' names", moves)
-        if type(world) not in (int, float) or not 0 <= world <= MAX_WORLD or world % 1:
-            raise _wrong(".world", "a whole number from 0 to 2^53", world)
-        if not isinstance(then, str | None):
-            raise _wrong(".then", "an agent's name", then)
-        if then is not None and then not in FINISHERS:
-            raise QueryError(f".then: {unknown('agent', then, FINISHERS)}")
-        return _Rollout(list(map(self._action, moves)), int(world), then)
-
-    def _action(self, name: Any) -> int:
-        if not isinstance(name, str):
-            raise _wrong(".moves", "actions' names", name)
+    def _moves(self, rollouts: list[_Rollout]) -> list[list[int]]:
+        moves: list[list[int]] = []
         try:
-            return self._actions[name] if name in self._actions else self._game.parse_action(name)
+            for rollout in rollouts:
+                moves.append(list(map(self._action, rollout["moves"])))
         except IllegalActionError as error:
-            raise QueryError(f".moves: {str(error).partition('; allowed:')[0]}") from None
+            cause = str(error).partition("; allowed:")[0]
+            raise QueryError(f"simulate[{len(moves)}].moves: {cause}") from None
+        return moves
 
     def _masks(self, states: States, rows: Numbers) -> Any:
         masks = np.empty((len(rows), self._game.num_actions), np.int8)
@@ -140,9 +158,8 @@ class Simulator:
         self, states: States, rows: Numbers, name: str, seeds: Numbers, clock: Clock
     ) -> None:
         """As `States.play_out`, in slices of time. How it is sliced changes no game."""
-        runner = Runner(states, [decider_for(name, self._game)])
+        runner = Runner(states, [self._decider(name)])
         streams = agent_seeds(seeds, self._game.num_players)
-        rows = rows[~states.done[rows]]
         while len(rows):
             part, rows = np.split(rows, [max(1, self._slices[name] // _GAME_LENGTH)])
             runner.seat(part, 0, streams[part])
@@ -159,22 +176,23 @@ class Simulator:
         self, states: States, played: Numbers, viewer: int | None, clock: Clock
     ) -> list[dict[str, Any]]:
         _, scores, winners = states.results()
-        live = np.flatnonzero(~states.done)
-        masks = dict(zip(live.tolist(), self._masks(states, live), strict=True))
-        columns = (states.player, played, scores, winners)
+        seat_sets = winners @ (1 << np.arange(self._game.num_players))
+        columns = (column.tolist() for column in (played, scores, seat_sets))
         results = [
             {
                 "played": count,
-                "done": player == NOBODY,
-                "to_move": None if player == NOBODY else player,
-                "legal": self._names[masks[row] != 0].tolist() if row in masks else [],
+                "done": True,
+                "to_move": None,
+                "legal": [],
                 "scores": points,
-                "winners": [seat for seat, has_won in enumerate(won) if has_won],
+                "winners": _seats_in(won),
             }
-            for row, (player, count, points, won) in enumerate(
-                zip(*(column.tolist() for column in columns), strict=True)
-            )
+            for count, points, won in zip(*columns, strict=True)
         ]
+        live = np.flatnonzero(~states.done)
+        movers, masks = states.player[live].tolist(), self._masks(states, live) != 0
+        for row, mover, mask in zip(live.tolist(), movers, masks, strict=True):
+            results[row].update(done=False, to_move=mover, legal=self._names[mask].tolist())
         if viewer is not None:
             for state, result in zip(states, results, strict=True):
                 clock.check()
@@ -187,7 +205,6 @@ def simulator_for(game: Game) -> Simulator:
     return Simulator(game)
 
 
-def _wrong(place: str, expected: str, found: Any) -> QueryError:
-    kinds = {list: "a list", dict: "an object", type(None): "nothing"}
-    shown = kinds.get(type(found)) or json.dumps(found)[:60]
-    return QueryError(f"{place}: expected {expected}, found {shown}")
+@functools.cache
+def _seats_in(bits: int) -> list[int]:
+    return [seat for seat in range(bits.bit_length()) if bits >> seat & 1]

@@ -106,13 +106,16 @@ def test_a_rollout_depends_on_its_world_and_the_seed_but_not_on_its_company():
         ({"simulate": ["end turn"]}, r'simulate\[0\]: expected an object .* found "end turn"'),
         ({"simulate": [{"move": [], "world": 0}]}, r"\[0\]\.moves: .* found nothing"),
         ({"simulate": [{"moves": "end turn", "world": 0}]}, r"\.moves: expected a list"),
-        ({"simulate": [{"moves": [3], "world": 0}]}, "expected actions' names, found 3"),
+        ({"simulate": [{"moves": [3], "world": 0}]}, "actions' names, found 3"),
         ({"simulate": [{"moves": ["end trun"], "world": 0}]}, "'end trun' .*mean 'end turn'"),
         *(
             ({"simulate": [{"moves": [], "world": world}]}, r"\.world: expected a whole number")
             for world in ("3", True, 0.5, -1, 2**64, math.nan, None, [1])
         ),
-        ({"simulate": [{"moves": [], "world": 0, "then": "mcts"}]}, "allowed: random, greedy"),
+        (
+            {"simulate": [{"moves": [], "world": 0, "then": "mcts"}]},
+            'expected random or greedy, found "mcts',
+        ),
         ({"simulate": [{"moves": [], "world": 0, "then": []}]}, r"\.then: .* found a list"),
         ({"simulate": [], "positions": "yes"}, "positions: expected true or false"),
         ({"simulate": [{}] * 1001}, "1,001 rollouts are more than the limit of 1,000"),
