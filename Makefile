@@ -5,7 +5,7 @@ SPREAD := -n auto --dist loadfile --ignore tests/stacks
 QUICK := $(SPREAD) -m "not slow"
 TEST_TOOLS := coverage grimp hypothesis pytest pytest-xdist
 
-.PHONY: demo test test-slow test-stacks test-lowest test-without-torch
+.PHONY: demo test test-slow test-stacks test-windows test-arm test-lowest test-without-torch
 .PHONY: coverage faults docs lint speed ladder findings
 
 demo: .venv/installed-for-demo
@@ -21,6 +21,14 @@ test-slow: .venv/installed
 test-stacks: .venv-stacks/installed
 	OMP_NUM_THREADS=1 .venv-stacks/bin/python -m pytest -n auto -m "not slow" \
 		tests/stacks tests/envs tests/contract/test_libraries.py tests/games/powerline/test_simultaneous_play.py
+
+# Windows' own `make test`, under Wine. The script says what it needs.
+test-windows:
+	PYTHON=$(PYTHON) tests/platforms/elsewhere.sh windows make.bat test
+
+# On 64-bit Arm Linux, under QEMU.
+test-arm:
+	PYTHON=$(PYTHON) tests/platforms/elsewhere.sh arm -m pytest tests/golden/test_playthroughs.py
 
 # With the oldest version of each dependency that pyproject.toml allows.
 test-lowest: .venv-lowest/installed
