@@ -4,8 +4,8 @@ python benchmarks/simulate.py               what 200 rollouts cost
 python benchmarks/simulate.py --deals 100   the strength of one search, written both ways
 
 The cost is the wall time of a program in Node, from writing its query to having parsed the answer,
-at each decision of two games. After each, as many rollouts are timed on `States`. On a busy machine,
-go by the ratio in CPU time, which adds the referee's to the program's.
+at each decision of one deal. After each, as many rollouts are timed on `States`. On a busy
+machine, go by the ratio in CPU time, which adds the referee's to the program's.
 """
 
 import argparse
@@ -48,7 +48,7 @@ lines.on("line", (line) => {
 
 
 def clocks():
-    return 1000 * np.array([time.perf_counter(), time.process_time()])
+    return 1000 * np.array([time.perf_counter(), time.thread_time()])
 
 
 def on_states(view, then):
@@ -76,7 +76,8 @@ def cost(game, then):
         (bot / "bot.toml").write_text('run = ["node", "bot.js"]')
         constants = f"const ROLLOUTS = {ROLLOUTS}, THEN = {json.dumps(then)};"
         (bot / "bot.js").write_text(constants + TIMER)
-        results = run_tournament([bot, "greedy"], game, deals=1, seed=0, move_time=600, out=folder)
+        field = [bot, *["greedy"] * (game.num_players - 1)]
+        results = run_tournament(field, game, deals=1, seed=0, move_time=600, out=folder)
         assert not results.standings.forfeits
         logs = list(results.stored.logs(0))
     through = np.sum([*(json.loads(log.output) for log in logs), *referee], axis=0)
@@ -103,7 +104,7 @@ if __name__ == "__main__":
     parser.add_argument("--deals", type=int, help="for the strength, against greedy")
     parser.add_argument("--game", action="append", help="by default all")
     given = parser.parse_args()
-    games = [fe.load_game(name, num_players=2) for name in given.game or fe.game_ids()]
+    games = [fe.load_game(name) for name in given.game or fe.game_ids()]
     if not given.deals:
         print("| Game | `then` | Protocol, ms | `States`, ms | Ratio | In CPU time |")
         print("|---|---|--:|--:|--:|--:|")

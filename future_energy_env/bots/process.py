@@ -9,7 +9,6 @@ import secrets
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
@@ -157,7 +156,9 @@ class BotProcess:
     def ask(self, request: bytes, seconds: float, doing: str) -> dict[str, Any]:
         """After a `Fault` the process is stopped: its next reply would answer the wrong request."""
         try:
-            return parse_line(self.exchange(request, Clock(seconds, doing)))
+            line = self.exchange(request, clock := Clock(seconds, doing))
+            self.measure_memory(clock)
+            return parse_line(line)
         except BaseException:
             self.stop()
             raise
@@ -168,17 +169,15 @@ class BotProcess:
         After a `Fault`, the caller must `stop` the process.
         """
         self._requests.put((request, False))
-        began, left = time.perf_counter(), max(0.0, clock.seconds - clock.used)
+        left = max(0.0, clock.seconds - clock.used)
         try:
             line = self._replies.get(timeout=min(left, threading.TIMEOUT_MAX))
         except queue.Empty:
             line = None
         was_silent = line is None and left > clock.seconds / 2
         is_idle = was_silent and self._speaks_protocol and self.memory.is_idle()
-        # A very quick move is left to the watching thread: a sample would cost more than the move.
-        if self._limits.memory and time.perf_counter() - began > _QUICK_SECONDS:
-            self.memory.sample(search=clock.doing != "a move")
-        self._check_memory()
+        if not line:
+            self.measure_memory(clock)
         if line is None:
             raise clock.timeout(diagnosis.WAITING if is_idle else "")
         if not line:
@@ -186,6 +185,13 @@ class BotProcess:
                 self._popen.wait(1)
             raise self.exit_fault(self._exit_code())
         return line
+
+    def measure_memory(self, clock: Clock) -> None:
+        """Raise `Fault` if it has used too much memory on the way to its answer."""
+        # A very quick move is left to the watching thread: a sample would cost more than the move.
+        if self._limits.memory and clock.used > _QUICK_SECONDS:
+            self.memory.sample(search=clock.doing != "a move")
+        self._check_memory()
 
     def note(self, text: str) -> None:
         """Add a line of ours to its log."""

@@ -109,6 +109,7 @@ class ProgramBot:
                 try:
                     reply = self._receive(request, clock)
                     if "simulate" not in reply or "action" in reply:
+                        self._process.measure_memory(clock)
                         return reply
                     queries += 1
                     if view is None:
