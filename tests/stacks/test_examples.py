@@ -17,7 +17,7 @@ from tests.namespaces import OFFLINE, require_namespaces
 from tests.support import ROOT
 
 
-@pytest.mark.parametrize("stack", ["sb3", "rllib", "torchrl", "tianshou", "open_spiel"])
+@pytest.mark.parametrize("stack", ["sb3", "rllib", "torchrl", "tianshou", "open_spiel", "jax"])
 def test_an_example_learns_and_plays_only_legal_moves(stack):
     """In each an illegal move raises, and each asserts that its weights changed."""
     command = [sys.executable, ROOT / "examples" / f"with_{stack}.py"]

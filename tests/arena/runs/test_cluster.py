@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import future_energy_env as fe
-from future_energy_env.arena import run_tournament, write_dataset
+from future_energy_env.arena import run_benchmark, run_tournament, write_dataset
 from future_energy_env.arena.runs.pool import WorkerPool
 from tests.arena.helpers import stored_games
 from tests.namespaces import NAMESPACES, require_namespaces
@@ -34,7 +34,7 @@ import json, os, sys, time
 from ray._raylet import GcsClient
 from ray.autoscaler.v2.sdk import get_cluster_resource_state
 import future_energy_env as fe
-from future_energy_env.arena import run_tournament, write_dataset
+from future_energy_env.arena import run_benchmark, run_tournament, write_dataset
 from future_energy_env.arena.runs.pool import WorkerPool
 from tests.arena.runs.test_pool import check_a_pool
 
@@ -60,7 +60,8 @@ seen.append(unmet_demand(0))
 with WorkerPool(ray="10.77.0.1:6379") as pool:
     assert os.getpid() not in check_a_pool(pool)
 write_dataset(game, ["greedy", sys.argv[2]], sys.argv[1] + ".parquet", 3, 1, ray="10.77.0.1:6379")
-print(json.dumps(seen))
+scored = run_benchmark(sys.argv[2], "powerline", deals=1, ray="10.77.0.1:6379")
+print(json.dumps([seen, [each.per_deal for each in scored.scenarios]]))
 """
 
 
@@ -81,7 +82,8 @@ def test_through_the_client_it_asks_for_more_cpus_while_it_has_work(tmp_path, mo
         command += [out, bot]
         finished = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
     assert finished.returncode == 0, finished.stderr
-    assert json.loads(finished.stdout.splitlines()[-1]) == [2, 0]
+    deals = [each.per_deal for each in run_benchmark(bot, "powerline", deals=1).scenarios]
+    assert json.loads(finished.stdout.splitlines()[-1]) == [[2, 0], deals] and all(deals)
     assert stored_games(out) == stored_games(local.path)
     assert pq.read_table(f"{out}.parquet").equals(pq.read_table(tmp_path / "local.parquet"))
 
