@@ -147,6 +147,11 @@ def choose_suite(
     game: Game | str | None, name: str | None, quick: bool, deals: int | None
 ) -> Suite:
     """The suite that `run_benchmark` plays with these arguments."""
+    if isinstance(game, Game) and game.describe() != as_game(game.name).describe():
+        raise OptionError(
+            f"a suite has its own rules and components, so give only the name, {game.name!r}. "
+            "To measure an agent in a variant of yours, use evaluate or cross_play"
+        )
     suite = newest_suite(as_game(game).name) if name is None else load_suite(name)
     if game is not None and (wanted := as_game(game).name) != suite.game:
         raise OptionError(f"the suite {suite.name} is for {suite.game}, not for {wanted}")
@@ -171,7 +176,7 @@ def run_benchmark(
     """Play an agent on a frozen suite of scenarios.
 
     Args:
-        game: Whose newest suite to play. The suite sets the options and components itself.
+        game: The name of the game whose newest suite to play.
         suite: A suite by the name that a result gives, such as "power_grid-1".
         quick: Play the first eighth of each scenario's deals, under another suite name.
         deals: Or play the first so many of each, for an agent that is too slow even for that.

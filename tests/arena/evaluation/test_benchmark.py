@@ -159,6 +159,12 @@ def test_bad_arguments_are_refused_and_nothing_is_written(tmp_path, capsys, argu
     assert message in capsys.readouterr().err and not (tmp_path / "runs").exists()
 
 
+def test_a_variant_is_refused_rather_than_ignored():
+    assert run_benchmark("random", fe.load_game("future_energy"), deals=1).score
+    with pytest.raises(fe.OptionError, match="its own rules"):
+        run_benchmark("random", fe.load_game("future_energy", modules="all"))
+
+
 def test_the_command_gives_the_interquartile_mean_of_seeds(tmp_path, capsys):
     with pytest.raises(SystemExit, match="0"):
         main(["benchmark", "greedy", "random", "noisy_greedy", "--over-seeds", "--out", "a.json"])
