@@ -23,7 +23,7 @@ import future_energy_env as fe
 from future_energy_agents import load_policy
 from future_energy_env.arena.runs.pool import WorkerPool
 from future_energy_training import LayoutPolicy, SelfPlayVecEnv, make_settings, resume, train
-from future_energy_training.runs.run import device_for
+from future_energy_training.network.device import device_for
 
 SMALL = {"steps": 512, "num_envs": 32, "batch_size": 256, "evaluation_deals": 2}
 TWICE = {"steps": 1024, "checkpoint_every": 512}

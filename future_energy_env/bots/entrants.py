@@ -28,6 +28,7 @@ from future_energy_env.core.specs import (
     is_file,
     make_agent,
     parse_agent,
+    weights_beside,
 )
 from future_energy_env.io.errors import AgentError, InputError, OptionError, listing, printable
 from future_energy_env.io.installed import is_installed
@@ -268,7 +269,9 @@ def _from_spec(name: str, spec: AgentSpec) -> Entrant:
     is_foreign = entry is not None and getattr(entry.dist, "name", None) != DISTRIBUTION
     hosted = spec.is_user_code or is_foreign
     own = [spec.path.expanduser().resolve()] if spec.path else []
-    code = fingerprints.of_files([*own, *fingerprints.files_among(spec.options).values()])
+    files = [*own, *fingerprints.files_among(spec.options).values()]
+    beside = [] if hosted else [each for file in files for each in weights_beside(file)]
+    code = fingerprints.of_files([*files, *beside])
     parts = fingerprints.of_package(entry.module) if entry else {}
     compiled = not hosted and way_to_ask(make_agent(spec)) == "kernels"
     return Entrant(name, spec.text, code, hosted, compiled, parts, spec)

@@ -9,6 +9,7 @@ from future_energy_env.bots.entrants import Entrant
 from future_energy_env.bots.fingerprints import files_among
 from future_energy_env.bots.folders import BotFolder
 from future_energy_env.bots.unpacking import MAX_SIZE
+from future_energy_env.core.specs import weights_beside
 from future_energy_env.io.errors import AgentError
 from future_energy_env.io.files import MEGABYTE, read_bytes
 from future_energy_env.io.installed import OUR_PACKAGES
@@ -40,6 +41,7 @@ def pack(entrant: Entrant) -> BotFiles:
     for number, (key, path) in enumerate(files_among(entrant.spec.options).items()):
         options[key] = f"{_OPTIONS_FOLDER}/{number}/{path.name}"
         paths[options[key]] = path
+    paths |= {f"{name}.data": each for name, path in paths.items() for each in weights_beside(path)}
     if sum(path.stat().st_size for path in paths.values()) > MAX_SIZE:
         raise AgentError(
             f"{entrant.name}: its files are larger than the {MAX_SIZE // MEGABYTE} MB "

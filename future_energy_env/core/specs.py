@@ -65,6 +65,12 @@ def is_file(path: Path) -> bool:
         return False
 
 
+def weights_beside(path: Path) -> list[Path]:
+    """The file NAME.onnx.data, if this is NAME.onnx and there is one. It is part of the policy."""
+    beside = Path(f"{path}.data").expanduser()
+    return [beside] if path.suffix.lower() == ".onnx" and is_file(beside) else []
+
+
 def _is_folder(text: str) -> bool:
     """An agent's name wins over a folder that happens to have it."""
     is_folder = os.path.isdir(os.path.expanduser(text))  # noqa: PTH111, PTH112 (they never raise)

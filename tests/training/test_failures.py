@@ -148,4 +148,4 @@ def test_a_file_that_cannot_be_written_is_named_and_the_last_checkpoint_stays(ru
 def test_a_log_that_cannot_be_written_is_named(tmp_path):
     log = ScalarLog(tmp_path)
     with pytest.raises(fe.DataError, match=r"tfevents.*cannot be written"), no_file_larger_than(50):
-        log.write({"loss": 1.0}, {"loss": ("",)})
+        log.write({"loss": 1.0}, 0)

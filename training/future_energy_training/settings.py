@@ -27,7 +27,7 @@ SELF = "self"  # among the opponents: the learner itself, and its snapshots
 LAYOUT, MLP = "layout", "MlpPolicy"  # networks; any other is a user's class
 OPTIMIZERS = ("muon", "adam")
 _POINTS_SCALE = 0.05  # brings rewards in points to about the size of a win
-_MOST_SAMPLES = 1 << 20
+MOST_SAMPLES = 1 << 20
 _SAME_IN_ALL_STAGES = ("format", "game", "init", "network", "seed", "seeds", "stages")
 _OPTIONS = ("game_options", "options")  # keys whose values are arguments of `load_game`
 _NAMING_AGENTS = ("init", "teacher", "opponents", "evaluate_against")
@@ -192,9 +192,9 @@ class TrainingSettings(Schema):
     def _check(self) -> Self:
         check_version(self.format, SETTINGS_FORMAT)
         samples = self.num_envs * self.rollout_steps
-        if samples > _MOST_SAMPLES or samples % self.batch_size == 1:
+        if samples > MOST_SAMPLES or samples % self.batch_size == 1:
             raise ValueError(
-                f"num_envs × rollout_steps must be at most {_MOST_SAMPLES}, "
+                f"num_envs × rollout_steps must be at most {MOST_SAMPLES}, "
                 "and leave no minibatch of a single step"
             )
         for name, (least, most) in self.ranges.items():
@@ -230,6 +230,10 @@ class TrainingSettings(Schema):
     def scale(self) -> float:
         """What rewards are multiplied by."""
         return _POINTS_SCALE if self.training_reward() in ("margin", "score") else 1.0
+
+    def whole_steps(self) -> int:
+        """`steps`, rounded up to whole updates, which is where a run ends."""
+        return self.steps + -self.steps % (self.num_envs * self.rollout_steps)
 
     def variant_options(self) -> list[dict[str, Any]]:
         """The arguments of `load_game` for the base game, and then for each variant."""
@@ -344,3 +348,14 @@ def make_settings(file: PathLike | None = None, **changes: Any) -> TrainingSetti
 
 def changed_settings(settings: TrainingSettings, changes: Mapping[str, Any]) -> TrainingSettings:
     return validate(TrainingSettings, _changed(_given(settings), changes), OptionError)
+
+
+def settings_of_game(game: Game, reward: str | None) -> dict[str, Any]:
+    """The settings that name this very game. Its default reward, "win", gives way to training's."""
+    if not isinstance(game, Game):
+        raise OptionError(f"game: expected what load_game returns, not {game!r:.60}")
+    return {
+        "game": game.name,
+        "game_options": {**game.options, "components": game.components},
+        "reward": reward or (None if game.reward == "win" else game.reward),
+    }

@@ -1,9 +1,9 @@
 """Trained policies, run without torch: `load_policy`, and what it needs.
 
-Start at `Policy` here. `file.py` reads the ONNX format, and `shipped.py` names the weights that
-come with the package. `structure.py` describes our own network, which `network.py` and
-`kernels.py` run as compiled code. `inputs.py` adds the rule numbers to its observation, and
-`ranges.py` tells whether it was trained for them.
+Start at `Policy` here. `file.py` and `external_data.py` read the ONNX format, and `shipped.py`
+names the weights that come with the package. `structure.py` describes our own network, which
+`network.py` and `kernels.py` run as compiled code. `inputs.py` adds the rule numbers to its
+observation, and `ranges.py` tells whether it was trained for them.
 """
 
 import functools

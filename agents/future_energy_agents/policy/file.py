@@ -1,7 +1,8 @@
 """The policy format: one ONNX file from `observation` to unmasked `logits` and `value`.
 
 Its initializers are the network's weights under their own names, so that the compiled network and
-a warm start can read them without looking at the graph.
+a warm start can read them without looking at the graph. A plain file, without our header, plays any
+game that fits its input and outputs.
 """
 
 import functools
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 
 from future_energy_agents.batches import legal_pairs
 from future_energy_agents.policy.checksum import BLANK_CHECKSUM, CHECKSUM_KEY, is_intact
+from future_energy_agents.policy.external_data import read_whole
 from future_energy_agents.policy.inputs import inputs_for, rule_values
 from future_energy_agents.policy.network import TRUNK_ARRAYS, CompiledNetwork, Floats, network_from
 from future_energy_env import DataError, Game, OptionError
@@ -23,7 +25,7 @@ from future_energy_env.core.house_rules.rule import HOUSE_RULE, Additions
 from future_energy_env.core.house_rules.ruleset import additions_of, without_house_rule
 from future_energy_env.core.registry import find_ruleset
 from future_energy_env.io.errors import listing
-from future_energy_env.io.files import MEGABYTE, PathLike, check_format, errors_from, read_bytes
+from future_energy_env.io.files import MEGABYTE, PathLike, check_format, errors_from
 from future_energy_env.migrations import policies as old_policies
 
 POLICY_FORMAT = 2
@@ -32,6 +34,7 @@ OUTPUTS = ("logits", "value")
 WIN_CHANCES = "win_chances"  # an optional output: a column for each seat, from the observer on
 
 _HEADER_KEY = "future_energy_env"
+_PLAIN_HEADER: dict[str, Any] = {"kind": "policy", "format": POLICY_FORMAT}
 _UNIT_KEY, _RULES_KEY = "value_unit", "rules"
 _MAX_FILE = 512 * MEGABYTE
 _ROWS_PER_CHUNK = 128  # observed at a time, so that they are still in the CPU's cache when scored
@@ -109,9 +112,10 @@ def _session(content: bytes) -> Any:
 class PolicyFile:
     """A policy file, read and checked. Our own network runs compiled, and others in onnxruntime."""
 
-    def __init__(self, path: PathLike) -> None:
+    def __init__(self, path: PathLike, content: bytes | None = None) -> None:
+        """`content` is that of a file which is still to be written."""
         self.path = path
-        self._content = read_bytes(path, _MAX_FILE)
+        self._content = read_whole(path, _MAX_FILE) if content is None else content
         self._open()
 
     def _open(self) -> None:
@@ -119,8 +123,9 @@ class PolicyFile:
             raise DataError(f"{self.path}: damaged; its checksum does not match")
         try:
             self._session = _session(self._content)
-            text = self._session.get_modelmeta().custom_metadata_map.get(_HEADER_KEY, "null")
-            self.header = json.loads(text)
+            text = self._session.get_modelmeta().custom_metadata_map.get(_HEADER_KEY)
+            self._is_plain = text is None
+            self.header = _PLAIN_HEADER if text is None else json.loads(text)
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise DataError(f"{self.path}: damaged, or not an ONNX file: {error}") from None
         with errors_from(self.path):
@@ -136,11 +141,29 @@ class PolicyFile:
         # Exporters fix the number of rows unless they are told otherwise.
         rows = next((end.shape[0] for end in ends if end.name == INPUT and end.shape), None)
         self._fixed_rows = rows if isinstance(rows, int) and rows > 0 else None
+        if self._is_plain:
+            self._check_plain()
+
+    def _check_plain(self) -> None:
+        """Also measures the outputs' widths, which other exporters may leave open."""
+        inputs, outputs = self._session.get_inputs(), self._session.get_outputs()
+        if [(end.name, end.type) for end in inputs] != [(INPUT, "tensor(float)")] or not (
+            OUTPUTS[0] in self._outputs and [*map(type, self._widths[INPUT])] == [int]
+        ):
+            found = [listing([f"{e.name} {e.type}{e.shape}" for e in s]) for s in (inputs, outputs)]
+            raise DataError(
+                f"{self.path}: a policy maps one input {INPUT!r} (rows × a fixed width, float32) "
+                f"to the outputs {listing(OUTPUTS)}; this maps {found[0]:.300} to {found[1]:.300}"
+            )
+        if self.num_inputs * (self._fixed_rows or 1) > _MAX_FILE:
+            raise DataError(f"{self.path}: its input {inputs[0].shape} is too large")
+        results = self._run(np.zeros((1, self.num_inputs), np.float32), self._outputs)
+        self._widths |= {name: list(result.shape[1:]) for name, result in results.items()}
 
     @functools.cached_property
     def network(self) -> CompiledNetwork | None:
         """The same function, several times as fast, if the file holds our own kind of network."""
-        if self._outputs[:2] != list(OUTPUTS) or self._fixed_rows:
+        if self._outputs[:2] != list(OUTPUTS) or self._fixed_rows or self._is_plain:
             return None
         ruleset = find_ruleset(self.header["game"])
         arrays = self.arrays()
@@ -190,10 +213,22 @@ class PolicyFile:
 
     def known_part(self, game: Game) -> Game:
         """The game as it sees it: without a house rule whose additions it was not trained with."""
+        if self._is_plain and self._widths[OUTPUTS[0]] == [game.num_actions]:
+            more = self.num_inputs - game.ruleset.observation_layout.size
+            if not more or more == len(game.rule_names):
+                return game
         return game if any(self.additions) else without_house_rule(game)
 
+    def rules_in(self, game: Game) -> tuple[str, ...]:
+        """The rules that end its input. A plain file reads none, or all as with `observe_rules`."""
+        if not self._is_plain:
+            return self.rules
+        known = self.known_part(game)
+        more = self.num_inputs - known.ruleset.observation_layout.size
+        return known.rule_names if more and more == len(known.rule_names) else ()
+
     def check_fits(self, game: Game) -> None:
-        if self.header.get("game") != game.name:
+        if not self._is_plain and self.header.get("game") != game.name:
             raise DataError(f"{self.path}: a policy for {self.header.get('game')}, not {game.name}")
         if any(self.additions) and self.additions != additions_of(game):
             raise DataError(
@@ -202,7 +237,7 @@ class PolicyFile:
                 "set that house_rule, with the same options"
             )
         game = self.known_part(game)
-        inputs = game.ruleset.observation_layout.size + len(self.rules)
+        inputs = game.ruleset.observation_layout.size + len(self.rules_in(game))
         for end, width in (INPUT, inputs), (OUTPUTS[0], game.num_actions):
             if self._widths.get(end) != [width]:
                 found = self._widths.get(end, "none")
@@ -227,7 +262,7 @@ class PolicyFile:
             observations, masks = observe(slice(first, first + _ROWS_PER_CHUNK))
             if observations.shape != (len(masks), game.observation_size):
                 raise OptionError(f"observations {observations.shape} do not fit the game")
-            inputs = inputs_for(known, observations, self.rules)
+            inputs = inputs_for(known, observations, self.rules_in(game))
             if known is game:
                 part = self._score_part(inputs, masks, with_chances)
             else:

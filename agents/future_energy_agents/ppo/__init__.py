@@ -112,7 +112,7 @@ class PpoAgent(NetworkAgent):
 
     def rules_read(self, game: Game) -> tuple[str, ...]:
         """Those of `game.rule_names` that are among the network's inputs."""
-        return self._source.file_for(game).rules
+        return self._source.file_for(game).rules_in(game)
 
     def legal_logits(self, views: ViewBatch) -> tuple[NDArray[Any], ...]:
         def observe(rows: slice) -> tuple[Any, Any]:

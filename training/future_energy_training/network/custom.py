@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from future_energy_agents.policy.file import agree, probes_for
 from future_energy_env import OptionError
@@ -29,26 +29,34 @@ def load_class(network: str) -> Any:
         raise OptionError(f"network: {network}: {type(error).__name__}: {error}") from error
 
 
-def checked_copy(network: Any, inputs: int, actions: int, rules: int) -> nn.Module:
-    """A copy on the CPU. The last `rules` of the `inputs` are rule numbers."""
+def check_network(network: Any, inputs: int, actions: int, rules: int) -> None:
+    """Refuse a network that cannot learn to be a policy. Arguments are those of `checked_copy`."""
     if not isinstance(network, nn.Module) or not any(p.requires_grad for p in network.parameters()):
         raise OptionError(f"network: expected a torch module with weights, not {network!r:.60}")
-    module: nn.Module = copy.deepcopy(network).cpu().eval()
-    wanted = f"must map rows of {inputs} inputs to {actions} logits and one value each"
-    if rules:
-        wanted += f" (the observation is followed by {rules} rules that the run's games differ in)"
-    try:
-        shapes = [tuple(each.shape) for each in module(torch.zeros(2, inputs))]
-    except Exception as error:
-        raise OptionError(f"network: it {wanted}, but: {error}") from error
-    if shapes not in ([(2, actions), (2,)], [(2, actions), (2, 1)]):
-        raise OptionError(f"network: it {wanted}, but for two rows it gives {shapes}")
     # With noise on the weights, since a layer that starts at zero would hide the fault.
-    noisy, generator = copy.deepcopy(module).requires_grad_(False), torch.Generator()
-    for weight in noisy.parameters():
+    noisy, generator = checked_copy(network, inputs, actions, rules), torch.Generator()
+    for weight in noisy.requires_grad_(False).parameters():
         weight += 0.1 * torch.randn(weight.shape, generator=generator)
     require_independent_rows(noisy, inputs)
-    return module
+
+
+def checked_copy(network: nn.Module, inputs: int, actions: int, rules: int) -> nn.Module:
+    """A copy on the CPU, if its shapes fit. The last `rules` of the `inputs` are rule numbers."""
+    wanted = f"must map rows of {inputs} inputs to {actions} logits and one value each"
+    if rules:
+        wanted += f" (the inputs end with {rules} rule numbers)"
+    try:
+        network = copy.deepcopy(network).cpu().eval()
+        outputs = network(torch.zeros(2, inputs))
+    except Exception as error:
+        raise OptionError(f"network: it {wanted}, but: {error}") from error
+    outputs = outputs if isinstance(outputs, tuple | list) else [outputs]
+    found = [tuple(o.shape) if isinstance(o, Tensor) else type(o).__name__ for o in outputs]
+    if found not in ([(2, actions), (2,)], [(2, actions), (2, 1)]):
+        raise OptionError(f"network: it {wanted}, but for two rows it gives {found}")
+    if any(each.dtype != torch.float32 for each in outputs):
+        raise OptionError(f"network: it {wanted} in float32, not {[o.dtype for o in outputs]}")
+    return network
 
 
 @torch.no_grad()

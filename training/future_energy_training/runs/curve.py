@@ -47,6 +47,14 @@ def measure(
         yield result.to_dict() | ({} if games[0] is base else {"unseen_boards": len(games)})
 
 
+def metrics_of(point: Point) -> dict[str, float]:
+    """A point, as it is logged."""
+    rival = "".join(point["against"]) or "solo"
+    name = f"{rival}/unseen_boards" if "unseen_boards" in point else rival
+    keys = filter(point.get, ("score", "win_share"))
+    return {f"evaluation/{key}/{name}": point[key]["mean"] for key in keys}
+
+
 def line_of(point: Point) -> str:
     """The name of the curve that a point is on."""
     name = f"against {', '.join(point['against'])}" if point["against"] else "solo"

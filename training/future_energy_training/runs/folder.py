@@ -8,14 +8,13 @@ import pickle
 import shutil
 import time
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
 from matplotlib.figure import Figure
 from sb3_contrib import MaskablePPO
-from stable_baselines3.common.logger import KVWriter, Logger, filter_excluded_keys
 from tensorboard.compat.proto.event_pb2 import Event  # type: ignore[import-untyped]
 from tensorboard.compat.proto.summary_pb2 import Summary  # type: ignore[import-untyped]
 from tensorboard.summary.writer.record_writer import RecordWriter  # type: ignore[import-untyped]
@@ -52,18 +51,15 @@ def _draw(path: Path, figure: Figure) -> None:
         figure.savefig(temporary, dpi=110)
 
 
-class ScalarLog(KVWriter):
+class ScalarLog:
     """Writes TensorBoard events. The stock writer's thread prints a traceback on a full disk."""
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / f"events.out.tfevents.{time.time():.6f}.{os.getpid()}"
         self._append(file_version="brain.Event:2")
 
-    def write(
-        self, key_values: dict[str, Any], key_excluded: dict[str, tuple[str, ...]], step: int = 0
-    ) -> None:
-        shown = filter_excluded_keys(key_values, key_excluded, "tensorboard")
-        values = [{"tag": key, "simple_value": float(value)} for key, value in shown.items()]
+    def write(self, metrics: Mapping[str, float], step: int) -> None:
+        values = [{"tag": key, "simple_value": value} for key, value in metrics.items()]
         self._append(step=step, summary=Summary(value=values))
 
     def _append(self, **fields: Any) -> None:
@@ -140,15 +136,8 @@ class RunFolder:
         write_text(self.settings_file, settings.to_toml())
 
     @functools.cached_property
-    def logger(self) -> Logger:
-        return Logger(str(self._logs), [ScalarLog(self._logs)])
-
-    def log_point(self, point: Point) -> None:
-        rival = "".join(point["against"]) or "solo"
-        name = f"{rival}/unseen_boards" if "unseen_boards" in point else rival
-        for key in filter(point.get, ("score", "win_share")):
-            self.logger.record(f"evaluation/{key}/{name}", point[key]["mean"])
-        self.logger.dump(point["steps"])
+    def log(self) -> ScalarLog:
+        return ScalarLog(self._logs)
 
     def load_settings(self, **changes: Any) -> TrainingSettings:
         """The run's settings, with those changes. They name versions of the shipped weights."""

@@ -14,7 +14,7 @@ from future_energy_agents.policy.file import PolicyFile
 from future_energy_agents.policy.inputs import rule_values
 from future_energy_env import OptionError
 from future_energy_env.core.house_rules.ruleset import additions_of
-from future_energy_training.network.custom import checked_copy, load_class
+from future_energy_training.network.custom import check_network, checked_copy, load_class
 from future_energy_training.network.layout import LayoutNetwork
 from future_energy_training.network.warm_start import mlp_layers, warm_start, warm_start_by_name
 from future_energy_training.runs.imitation import calibrate
@@ -76,6 +76,7 @@ def new_learner(
         arguments["win_chances"] = True
     else:
         made = load_class(settings.network)(size, game.num_actions) if module is None else module
+        check_network(made, size, game.num_actions, len(rules))
         arguments["network"] = checked_copy(made, size, game.num_actions, len(rules))
     model = MaskablePPO(
         MLP if settings.network == MLP else LayoutPolicy,

@@ -11,19 +11,19 @@ from stable_baselines3.common.utils import set_random_seed
 from torch import nn
 
 from future_energy_agents.policy.file import PolicyFile
-from future_energy_env import OptionError
 from future_energy_env.core.house_rules.ruleset import additions_of
 from future_energy_env.core.seeds import child_seed
 from future_energy_env.migrations.training import progress_of_checkpoint, version_in_stored_run
+from future_energy_training.network.device import device_for
 from future_energy_training.network.layout import LayoutNetwork
-from future_energy_training.runs.curve import measure
+from future_energy_training.runs.curve import measure, metrics_of
 from future_energy_training.runs.folder import RunFolder
 from future_energy_training.runs.imitation import imitate
 from future_energy_training.runs.new_learner import WARM_START, init_file, new_learner
 from future_energy_training.sb3.export import export_policy
 from future_energy_training.self_play.collector import Collector
 from future_energy_training.self_play.league import League, cross_table
-from future_energy_training.self_play.learner import Learner, ppo_arguments
+from future_energy_training.self_play.learner import Learner, Metrics, ppo_arguments
 from future_energy_training.self_play.snapshot import Snapshot
 from future_energy_training.self_play.variants import Variants
 from future_energy_training.self_play.workers import Workers
@@ -37,22 +37,11 @@ _REFIT = {"num_envs": 512, "rollout_steps": 16, "gae_lambda": 1.0, "search_simul
 _PROVENANCE_KEYS = ("settings", "steps", "cpu_seconds")
 
 
-def device_for(name: str) -> str:
-    if name == "auto":
-        return "cuda" if torch.cuda.is_available() else "cpu"
-    try:
-        torch.empty(1, device=name)
-    except (RuntimeError, AssertionError, ImportError) as error:
-        problem = str(error).splitlines()[0][:200]
-        raise OptionError(f"device {name!r} cannot be used ({problem}); try cpu") from None
-    return name
-
-
 class Run:
     """`prepare`, then `advance` until it `is_done`, then `export`.
 
     What follows a checkpoint depends on that alone, so stopping and resuming changes no result.
-    `show` is told the steps done, those imitated included.
+    `show` is told the steps done, those imitated included, and `on_metrics` each update.
 
     Attributes:
         progress: What a checkpoint stores beside the model. `snapshots` and `exploiters` list
@@ -68,7 +57,9 @@ class Run:
         folder: RunFolder,
         workers: Workers,
         show: Callable[[int], object],
+        on_metrics: Callable[[Metrics], object],
     ) -> None:
+        self.on_metrics = on_metrics
         self.settings, self.folder, self._workers, self._show = settings, folder, workers, show
         self._device, self._variants = device_for(settings.device), Variants(settings)
         lists = "snapshots", "exploiters", "evaluations", "league", "rules", "before"
@@ -110,7 +101,6 @@ class Run:
     def advance(self) -> None:
         """Train up to the next checkpoint."""
         settings, learner, began = self.settings, self.learner, self._workers.cpu_seconds()
-        learner.model.set_logger(self.folder.logger)
         self._adapt_values()
         since = learner.steps - max(self.progress["exploiters"], default=0)
         if 0 < settings.exploiter_every <= since:
@@ -121,11 +111,20 @@ class Run:
             settings.opponents, self._league_snapshots(), before, settings.snapshot_share
         )
         until = min(settings.steps, learner.steps + settings.checkpoint_every)
+        last: Metrics = {}
+
+        def report(metrics: Metrics) -> None:
+            self.folder.log.write(metrics, learner.steps)
+            last.update({"steps": learner.steps} | metrics)
+            if learner.steps < until:  # the last update waits for its evaluation
+                self.on_metrics({"steps": learner.steps} | metrics)
+            self.report()
+
         with self._workers.threads() as run:
-            learner.learn(self._collector(settings, league, _TRAINING), until, self.report, run)
+            learner.learn(self._collector(settings, league, _TRAINING), until, report, run)
         self.progress["forecasts"] |= any(game.num_players > 1 for game in self._variants.listed)
         history.append({"steps": learner.steps, "results": league.results})
-        self._checkpoint(began)
+        self.on_metrics(last | self._checkpoint(began))
 
     def export(self) -> None:
         settings, learner, folder = self.settings, self.learner, self.folder
@@ -190,24 +189,27 @@ class Run:
         own = settings.model_copy(update={**changes, "steps": steps, "search_simulations": 0})
         exploiter = self.learner.fork(own)
         league = League({"learner": 1.0}, {"learner": self.learner.snapshot()}, {})
+        collector = self._collector(own, league, _EXPLOITING)
         with self._workers.threads() as run:
-            exploiter.learn(self._collector(own, league, _EXPLOITING), steps, self.report, run)
+            exploiter.learn(collector, steps, lambda _: self.report(), run)
         self.folder.save_snapshot(exploiter.network, "exploiter", self.learner.steps)
         self.progress["exploiters"].append(self.learner.steps)
 
-    def _checkpoint(self, began: float) -> None:
-        """Store a snapshot, the learning curve's next points, and the checkpoint."""
+    def _checkpoint(self, began: float) -> Metrics:
+        """Store a snapshot, the curve's next points and the checkpoint. Returns those points."""
         settings, learner, folder = self.settings, self.learner, self.folder
         folder.save_snapshot(learner.network, "snapshot", learner.steps)
         self.progress["snapshots"].append(learner.steps)
-        seed = child_seed(settings.seed, _EVALUATION)
+        seed, metrics = child_seed(settings.seed, _EVALUATION), Metrics()
         for point in measure(learner.snapshot(), settings, self._variants, seed, self._workers):
             self.progress["evaluations"].append({"steps": learner.steps, **point})
-            folder.log_point(self.progress["evaluations"][-1])
+            metrics |= metrics_of(point)
+        folder.log.write(metrics, learner.steps)
         self.progress["seconds"] += self._workers.cpu_seconds() - began
         folder.save_checkpoint(learner.model, self.progress)
         folder.has_learnt |= bool(learner.steps or settings.imitation_steps)
         self._save_results()
+        return metrics
 
     def _save_results(self) -> None:
         self.folder.save_results(self.progress["evaluations"], cross_table(self.progress["league"]))

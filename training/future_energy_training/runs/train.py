@@ -11,16 +11,19 @@ from torch import nn
 from future_energy_env import OptionError
 from future_energy_env.arena.runs.pool import WorkerPool
 from future_energy_env.io.files import PathLike, read_json
+from future_energy_training.network.device import device_for
 from future_energy_training.runs.curve import mean_curve
 from future_energy_training.runs.folder import Files, RunFolder
 from future_energy_training.runs.new_learner import fitted_to_init
-from future_energy_training.runs.run import Run, device_for
+from future_energy_training.runs.run import Run
+from future_energy_training.self_play.learner import Metrics
 from future_energy_training.self_play.variants import Variants
 from future_energy_training.self_play.workers import Workers
 from future_energy_training.settings import TrainingSettings
 
 # Called with the steps done so far, imitation included, and the steps in all.
 Progress = Callable[[int, int], object]
+OnMetrics = Callable[[Metrics], object]
 
 _OF_POLICY = ("game", "network", "trunk_width", "head_width", "optimizer")
 _FIXED_ON_RESUME = (*_OF_POLICY, "seed", "seeds", "init", "teacher", "imitation_steps")
@@ -33,6 +36,7 @@ def train(
     progress: Progress | None = None,
     *,
     network: nn.Module | None = None,
+    on_metrics: OnMetrics | None = None,
     workers: int | None = None,
     ray: str | None = None,
 ) -> Path:
@@ -41,6 +45,8 @@ def train(
     Args:
         progress: Called with the steps done and the steps planned.
         network: A torch module from observations to all actions' logits and a value. A copy learns.
+        on_metrics: Called after each update with a dict of numbers, for any tracker. `steps` counts
+            on through the stages, and an update that ends at a checkpoint has its evaluation too.
         workers: Cores for the seeds or, with one seed, for its games and its updates.
         ray: The address of a Ray cluster, for seeds, searched games and evaluations.
             Neither changes any result.
@@ -49,7 +55,7 @@ def train(
         settings = settings.model_copy(update={"network": type(network).__name__})
     settings, folder = _checked(fitted_to_init(settings)), RunFolder(out)
     with _open_workers(workers, ray) as pool:
-        all_runs = _AllRuns(settings, folder, pool, progress)
+        all_runs = _AllRuns(settings, folder, pool, progress, on_metrics)
         with folder.new_run([each for stage in all_runs.folders for each in stage]):
             folder.save_settings(settings)
             return all_runs.finish(network)
@@ -59,6 +65,7 @@ def resume(
     out: PathLike,
     progress: Progress | None = None,
     *,
+    on_metrics: OnMetrics | None = None,
     workers: int | None = None,
     ray: str | None = None,
     **changes: Any,
@@ -67,7 +74,7 @@ def resume(
     folder = RunFolder(out)
     before, settings = folder.load_settings(), _checked(folder.load_settings(**changes))
     with folder.locked(), _open_workers(workers, ray) as pool:
-        all_runs = _AllRuns(settings, folder, pool, progress)
+        all_runs = _AllRuns(settings, folder, pool, progress, on_metrics)
         all_runs.refuse_changes(before)
         return all_runs.finish(None)
 
@@ -91,8 +98,8 @@ def _open_workers(workers: int | None, ray: str | None) -> Iterator[Workers]:
         yield Workers(pool, 1 if ray else workers or 1)
 
 
-def _advance_in_worker(task: tuple[TrainingSettings, Files]) -> Files:
-    """Advance one seed's run by a checkpoint.
+def _advance_in_worker(task: tuple[TrainingSettings, Files]) -> tuple[Files, list[Metrics]]:
+    """Advance one seed's run by a checkpoint. Returns the changed files and the metrics.
 
     Its files travel with the task, since a cluster's nodes need share no disk.
     """
@@ -100,12 +107,12 @@ def _advance_in_worker(task: tuple[TrainingSettings, Files]) -> Files:
     with tempfile.TemporaryDirectory(prefix="future-energy-") as scratch:
         folder = RunFolder(scratch)
         folder.unpack(files)
-        run = Run(settings, folder, Workers(), lambda steps: None)
+        metrics: list[Metrics] = []
+        run = Run(settings, folder, Workers(), lambda steps: None, metrics.append)
         run.prepare()
         run.advance()
-        return {
-            name: content for name, content in folder.pack().items() if content != files.get(name)
-        }
+        changed = {name: new for name, new in folder.pack().items() if new != files.get(name)}
+        return changed, metrics
 
 
 class _AllRuns:
@@ -117,8 +124,12 @@ class _AllRuns:
         top: RunFolder,
         workers: Workers,
         progress: Progress | None,
+        on_metrics: OnMetrics | None,
     ) -> None:
+        if not (on_metrics is None or callable(on_metrics)):
+            raise OptionError(f"on_metrics: expected a function, not {on_metrics!r:.60}")
         self._settings, self._top, self._workers = settings, top, workers
+        self._on_metrics = on_metrics
         # By stage, and then by seed.
         self._stages = list(zip(*map(settings.each_stage, range(settings.seeds)), strict=True))
         self._places = [
@@ -168,7 +179,7 @@ class _AllRuns:
             runs = []
             for seed, (plan, folder) in enumerate(zip(plans, folders, strict=True)):
                 plan = plan.model_copy(update={"init": inits[seed]}) if inits else plan
-                runs.append(self._prepared(plan, folder, module))
+                runs.append(self._prepared(plan, folder, module, self._tracker(number, seed)))
             self._before = None
             self._top.save_settings(self._settings)
             self._advance_all(runs)
@@ -181,15 +192,30 @@ class _AllRuns:
             self._top.copy_results_of(self._places[-1])
         return self._top.policy if len(self.folders[-1]) == 1 else self.folders[-1][0].policy
 
+    def _tracker(self, stage: int, seed: int) -> OnMetrics:
+        """Tells the user's function which run an update belongs to."""
+        earlier = sum(plans[seed].whole_steps() for plans in self._stages[:stage])
+        place = {"seed": self._settings.seed + seed, "stage": stage + 1}
+
+        def track(metrics: Metrics) -> None:
+            if self._on_metrics:
+                self._on_metrics(metrics | place | {"steps": earlier + metrics["steps"]})
+
+        return track
+
     def _prepared(
-        self, settings: TrainingSettings, folder: RunFolder, module: nn.Module | None
+        self,
+        settings: TrainingSettings,
+        folder: RunFolder,
+        module: nn.Module | None,
+        on_metrics: OnMetrics,
     ) -> Run:
         def show(steps: int) -> None:
             self._done[folder.path] = steps
             if self._progress:
                 self._progress(sum(self._done.values()), self._total)
 
-        run = Run(settings, folder, self._workers, show)
+        run = Run(settings, folder, self._workers, show, on_metrics)
         run.prepare(module)
         before = self._before
         if before is not None:
@@ -213,10 +239,12 @@ class _AllRuns:
                     run.advance()
                 continue
             tasks = [(run.settings, run.folder.pack(run.members())) for run in unfinished]
-            for run, files in zip(
+            for run, (files, updates) in zip(
                 unfinished, self._workers.start(_advance_in_worker, tasks), strict=True
             ):
                 run.folder.unpack(files)
                 run.folder.has_learnt = True
                 run.load()
+                for metrics in updates:
+                    run.on_metrics(metrics)
                 run.report()

@@ -4,14 +4,14 @@ import math
 import secrets
 from collections import Counter, deque
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 
 from future_energy_env import Game, OptionError
 from future_energy_training.network.parallel import Map
+from future_energy_training.self_play.counts import GAMES
 from future_energy_training.self_play.games import Job, Matchup, Played, Room, Targets, play
 from future_energy_training.self_play.league import League
 from future_energy_training.self_play.rollout_buffer import Rollout, StepQueue
@@ -41,11 +41,7 @@ class _Order(NamedTuple):
 
 
 class Collector:
-    """Games are played to their ends. Steps beyond one rollout wait for the next.
-
-    Attributes:
-        payoffs: The learner's, in the latest games.
-    """
+    """Games are played to their ends. Steps beyond one rollout wait for the next."""
 
     def __init__(
         self,
@@ -56,7 +52,7 @@ class Collector:
         workers: Workers,
         device: torch.device,
     ) -> None:
-        self._variants, self._league, self._workers = variants, league, workers
+        self._variants, self.league, self._workers = variants, league, workers
         self._rng, self._id, self._device = np.random.default_rng(seed), secrets.token_hex(), device
         reward = settings.training_reward(), settings.scale()
         discounts = settings.gamma, settings.gae_lambda
@@ -66,7 +62,7 @@ class Collector:
         self._most_orders = 2 if settings.overlap else 1
         self._orders: deque[_Order] = deque()
         self._orders_made = self._steps = self._seats = 0
-        self.payoffs: NDArray[Any] = np.empty(0)
+        self._latest: list[Played] = []  # without their steps
 
     def collect(self, learner: Snapshot, is_last: bool, run: Map = map) -> Rollout:
         """The next rollout, which holds until the next call.
@@ -75,14 +71,28 @@ class Collector:
         """
         queue, orders = self._queue, self._orders
         queue.drop(self._handed_out)
+        before, self._latest = self._latest, []
         for ahead in range(len(orders) + 1, (1 if is_last else self._most_orders) + 1):
             self._order(learner, ahead)
         while queue.size < self.size or (is_last and orders):
             if not orders:
                 self._order(learner, 1)
             self._receive(orders.popleft(), run)
-        self._handed_out = self.size
+        self._handed_out, self._latest = self.size, self._latest or before
         return queue.first(self.size)
+
+    def metrics(self) -> dict[str, float]:
+        """Means over the games that ended last: of the learner's seats, and of whole games."""
+        totals = Counter[str]()
+        for played in self._latest:
+            totals.update(played.counts)
+        games = totals.pop(GAMES)
+        payoffs = np.concatenate([played.payoffs for played in self._latest])
+        return {
+            "rollout/ep_rew_mean": self._targets.scale * float(payoffs.mean()),
+            "game/score": float(np.concatenate([each.scores for each in self._latest]).mean()),
+            **{f"game/{name}": total / games for name, total in totals.items()},
+        }
 
     def _order(self, learner: Snapshot, rollouts: int) -> None:
         """Start as many games as are still needed for that many rollouts."""
@@ -98,7 +108,7 @@ class Collector:
         self._orders_made += 1
 
     def _receive(self, order: _Order, run: Map) -> None:
-        payoffs, rival_ahead = [], []
+        rival_ahead = []
         for job, played in zip(order.jobs, order.results, strict=True):
             steps = len(played.seats)
             columns = played.columns
@@ -107,13 +117,12 @@ class Collector:
                 # Game by game, an order that does not depend on how the games were shared out.
                 self._queue.append(columns, np.argsort(played.seats, kind="stable"), run)
             self._steps, self._seats = self._steps + steps, self._seats + len(played.payoffs)
-            payoffs.append(played.payoffs)
+            self._latest.append(played._replace(columns={}))
             rival_ahead.append(played.rival_ahead)
-        self.payoffs = np.concatenate(payoffs)
         ends = np.cumsum([len(matchup.seeds) for matchup in order.matchups])
         by_matchup = np.split(np.concatenate(rival_ahead), ends[:-1])
         for name, ahead in zip(order.rivals, by_matchup, strict=True):
-            self._league.record(name, len(ahead), float(ahead.sum()))
+            self.league.record(name, len(ahead), float(ahead.sum()))
         if not self._steps and self._seats > _MOST_SEATS_WITHOUT_A_STEP:
             raise OptionError("with these rules the learner never has a decision")
 
@@ -131,12 +140,12 @@ class Collector:
 
     def _draw(self) -> tuple[Game, str]:
         game = self._variants.draw(self._rng)
-        return game, self._league.draw(self._rng) if game.num_players > 1 else SELF
+        return game, self.league.draw(self._rng) if game.num_players > 1 else SELF
 
     def _seat(self, game: Game, name: str, learner_seats: float) -> Matchup:
         """Without self-play the learner has one seat, so it never counts on a copy of itself."""
-        rng, players, rival = self._rng, game.num_players, self._league.rival(name)
-        most = players - 1 if self._league.has_self_play else 1
+        rng, players, rival = self._rng, game.num_players, self.league.rival(name)
+        most = players - 1 if self.league.has_self_play else 1
         fewest, most = (1, most) if rival else (players, players)
         games = math.ceil(learner_seats / ((fewest + most) / 2))
         places = rng.permuted(np.tile(np.arange(players), (games, 1)), axis=1)

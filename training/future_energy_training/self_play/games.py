@@ -5,6 +5,7 @@ So the collector can share games out among any number of workers.
 """
 
 import functools
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ from future_energy_env.core.runner import CALLER
 from future_energy_env.core.seeds import draw_uniform
 from future_energy_env.io.checks import Numbers
 from future_energy_training.self_play import gae
+from future_energy_training.self_play.counts import count_games
 from future_energy_training.self_play.snapshot import Snapshot, SnapshotAgent, SnapshotSearch
 from future_energy_training.self_play.workers import SharedMemory
 
@@ -83,12 +85,16 @@ class Played(NamedTuple):
         seats: For each step, the number of its seat, counting through all the job's games.
         payoffs: Of the learner's seats.
         rival_ahead: For each game, the share of pairs of seats in which the rival ended ahead.
+        scores: Of the learner's seats.
+        counts: Totals over the games, from `count_games`.
     """
 
     columns: Columns
     seats: Numbers
     payoffs: NDArray[Any]
     rival_ahead: NDArray[Any]
+    scores: NDArray[Any]
+    counts: Counter[str]
 
 
 @functools.lru_cache(maxsize=32)
@@ -134,7 +140,7 @@ class _RunningMatchup:
         return numbers, earned, draw_uniform(self.runner.streams, (rows, seats))
 
     def outcomes(self) -> tuple[NDArray[Any], ...]:
-        """Each seat's payoff, `wins` and `is_self_play`, and each game's `rival_ahead`."""
+        """Each seat's payoff, score, `wins` and `is_self_play`, and each game's `rival_ahead`."""
         results, seats = self.states.results(), np.arange(self.game.num_players)
         own = self.matchup.is_learner
         wins = np.zeros((own.size, max(self.game.ruleset.player_counts)), np.float32)
@@ -145,7 +151,7 @@ class _RunningMatchup:
         ahead = (1 + np.sign(standing[:, :, None] - standing[:, None, :])) / 2
         rival_ahead = (ahead * pairs).sum((1, 2)) / np.maximum(1, pairs.sum((1, 2)))
         is_self_play = np.full(own.size, self.matchup.rival is None)
-        return results.payoffs.ravel(), wins, is_self_play, rival_ahead
+        return results.payoffs.ravel(), results.scores.ravel(), wins, is_self_play, rival_ahead
 
 
 def play(job: Job) -> Played:
@@ -176,10 +182,14 @@ def play(job: Job) -> Played:
         size = ends[-1]
 
     outcomes = zip(*(each.outcomes() for each in every), strict=True)
-    payoffs, wins, is_self_play, rival_ahead = map(np.concatenate, outcomes)
-    own_payoffs = payoffs[np.concatenate([each.is_learner.ravel() for each in job.matchups])]
+    payoffs, scores, wins, is_self_play, rival_ahead = map(np.concatenate, outcomes)
+    own = np.concatenate([each.is_learner.ravel() for each in job.matchups])
+    counts = Counter[str]()
+    for each in every:
+        counts.update(count_games(each.runner))
+    results = payoffs[own], rival_ahead, scores[own], counts
     if not records:
-        return Played({}, np.empty(0, np.int64), own_payoffs, rival_ahead)
+        return Played({}, np.empty(0, np.int64), *results)
     columns = {name: np.concatenate([each[name] for each in records]) for name in records[0]}
     seats, earned, values = columns.pop("seats"), columns.pop("earned"), columns["values"]
     earned, paid = targets.scale * earned.astype(np.float32), targets.scale * payoffs
@@ -188,7 +198,7 @@ def play(job: Job) -> Played:
     columns |= {"wins": wins[seats], "is_self_play": is_self_play[seats]}
     if room.memory is None:
         columns |= {name: column[:size] for name, column in large.items()}
-    return Played(columns, seats, own_payoffs, rival_ahead)
+    return Played(columns, seats, *results)
 
 
 def _sample(learner: Snapshot, inputs: Any, masks: Any, uniform: Any) -> Columns:

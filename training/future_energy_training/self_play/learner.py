@@ -22,6 +22,8 @@ from future_energy_training.self_play.rollout_buffer import Rollout, RolloutBuff
 from future_energy_training.self_play.snapshot import Snapshot
 from future_energy_training.settings import SELF, TrainingSettings
 
+Metrics = dict[str, float]
+
 _FINAL_RATE = 0.05  # of the learning rate, at the end of a run
 # A game's positions share one outcome, so a fifth of them teach the win chances as much as all.
 _WIN_SHARE, _LEAST_WIN_BATCH = 0.2, 256
@@ -63,20 +65,23 @@ class Learner:
         return Snapshot(self.network, self.rules)
 
     def fork(self, settings: TrainingSettings) -> "Learner":
-        """A copy that counts its own steps, and keeps no log."""
+        """A copy that counts its own steps."""
         self.model.save(content := io.BytesIO())
         content.seek(0)
         model = MaskablePPO.load(content, device=self.model.device, **ppo_arguments(settings))
         model.num_timesteps = 0
-        model.set_logger(Logger(None, []))
         return Learner(model, self.rules, settings)
 
     def learn(
-        self, collector: Collector, until: int, progress: Callable[[], object], run: Map
+        self, collector: Collector, until: int, report: Callable[[Metrics], object], run: Map
     ) -> None:
-        """Collect and update until that many steps are done. `run` maps over the CPU's threads."""
+        """Collect and update until that many steps are done, and `report` each update.
+
+        `run` maps over the CPU's threads.
+        """
         model, settings = self.model, self._settings
         while self.steps < until:
+            model.set_logger(Logger(None, []))  # it only gathers Stable-Baselines3's figures
             began, done = time.perf_counter(), self.steps / settings.steps
             rate = settings.learning_rate * (1 - done * (1 - _FINAL_RATE))
             model.lr_schedule = ConstantSchedule(rate)
@@ -91,11 +96,10 @@ class Learner:
             self._learn_win_chances(rollout)
             model.num_timesteps += collector.size
             ended = time.perf_counter()
-            model.logger.record("rollout/ep_rew_mean", settings.scale() * collector.payoffs.mean())
-            model.logger.record("time/fps", collector.size / (ended - began))
-            model.logger.record("time/update_share", (ended - collected) / (ended - began))
-            model.logger.dump(self.steps)
-            progress()
+            metrics = {key: float(value) for key, value in model.logger.name_to_value.items()}
+            metrics["time/fps"] = collector.size / (ended - began)
+            metrics["time/update_share"] = (ended - collected) / (ended - began)
+            report(collector.metrics() | metrics)
 
     def _spread_over(self, run: Map) -> contextlib.AbstractContextManager[None]:
         """Only our own network is known to be safe in threads, and to draw no random numbers."""
