@@ -37,3 +37,11 @@ def test_a_tutorial_does_what_it_says(reader, expected, tmp_path):
     tutorial = (ROOT / "docs" / f"tutorial_{reader}.md").read_text("utf-8")
     assert expected in follow(tutorial, tmp_path)
     assert [name for name in _PROMISED.findall(tutorial) if not (tmp_path / name).exists()] == []
+
+
+@pytest.mark.slow
+def test_adding_a_game_leads_to_a_balance_report(tmp_path):
+    tutorial = (ROOT / "docs" / "adding_a_game.md").read_text("utf-8").partition("## The class")[0]
+    printed = follow(tutorial, tmp_path)
+    assert "kept its promises" in printed and "head_start=1" in printed
+    assert [name for name in _PROMISED.findall(tutorial) if not (tmp_path / name).exists()] == []

@@ -61,7 +61,7 @@ print(json.dumps([state.legal_actions(), game.describe()["source_digest"]]))
 WITH_TOOLS = """
 from future_energy_env import arena
 fe.check_game(game, games=2)
-assert "take 2" in state.view(0).prompt() and "player_0 to move" in state.draw()
+assert "take 2" in state.view(0).prompt() and "0 points" in state.draw()
 results = arena.run_tournament(["mcts", "greedy"], game, deals=4, workers=2, out="run")
 record = results.record(0)
 record.save("game.json")

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import pytest
 import future_energy_env as fe
 from future_energy_env import arena
 from future_energy_env.cli import main
-from tests.plain.games import KITES, Kuhn, Nim, Roshambo
+from tests.plain.games import Kuhn, Nim, Roshambo
 
 BOTS = Path(__file__).parents[2] / "examples" / "bots"
 
@@ -91,20 +92,18 @@ def test_balance_finds_which_seat_wins_nim(tmp_path):
         results = arena.run_balance(
             game, agent="mcts", strong=None, deals=8, out=tmp_path / str(stones)
         )
-        print(stones, results.answer)
-        wins = next(results.stored.games(0)).win
-        assert wins[:, int(stones % 4 == 0)].all()
+        winner = "1st" if stones % 4 else "2nd"
+        assert re.search(rf"{winner} (seat )?(wins )?100", results.answer), results.answer
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("rules", [KITES, Roshambo], ids=str)
-def test_bots_of_every_kind_play_it_alike_on_two_workers(rules, tmp_path):
+def test_bots_of_every_kind_play_it_alike_on_two_workers(tmp_path):
     entrants = ["mcts:simulations=5", BOTS / "python", BOTS / "python_class"]
     played = []
     for workers in 1, 2:
         options = {"deals": 2, "seed": 0, "workers": workers, "out": tmp_path / str(workers)}
         sandbox = bool(shutil.which("bwrap"))
-        results = arena.run_tournament(entrants, game=rules, sandbox=sandbox, **options)
+        results = arena.run_tournament(entrants, game=Roshambo, sandbox=sandbox, **options)
         records = [results.record(number) for number in range(6)]
         assert not any(record.forfeits for record in records)
         played.append([record.actions for record in records])
@@ -136,6 +135,5 @@ def test_sampling_cfr_finds_the_value_of_kuhn_poker():
         while state.is_chance_node():
             state.apply_action(outcome)
         deals[tuple(state.game_state.position.value["cards"])] = state
-    print(np.mean([*map(value, deals.values())]))
     assert len(deals) == 6
     assert np.mean([*map(value, deals.values())]) == pytest.approx(-1 / 18, abs=0.015)

@@ -17,6 +17,7 @@ from future_energy_env.core.plain.ruleset import PlainRuleset
 
 SIMULATIONS = 500
 _RANDOM_SHARE = 0.25  # of a rollout's moves, in a game that has `rate`
+_LEAD_WEIGHT = 0.5
 _PRIOR_BONUS = 0.5  # for the move that `rate` likes best; it fades with visits
 
 Values = list[float]  # one for each seat
@@ -56,10 +57,12 @@ class Search:
         rollout: int | None,
     ) -> None:
         self._backend, self._hidden_actions = ruleset.backend, ruleset.hidden_actions
-        self._position, self._chance = position, chance
+        self._position, self._chance, self._seed = position, chance, chance.getrandbits(62)
+        self._widest_lead = 1
         self._exploration, self._rollout = exploration, rollout
         self._has_secrets = defines(self._backend.rules, "resample")
         self._has_rate = defines(self._backend.rules, "rate")
+        self._random_share = _RANDOM_SHARE if self._has_rate else 1
         self._nodes: dict[Hashable, Node] = {}
         self._low, self._high = (math.inf, -math.inf) if self._backend.num_players == 1 else (0, 1)
         self.root = self._new_node(position)
@@ -72,21 +75,28 @@ class Search:
 
     def simulate(self) -> None:
         backend, log = self._backend, bytearray()
-        world = sampled_world(backend, self._position, self._chance)
+        # Common random numbers: each root move's nth simulation meets the same cards, and at each
+        # later move the same dice and the same random choice.
+        index = self._select(self.root)
+        common = random.Random(self._seed + self.root.visits[index])
+        world = sampled_world(backend, self._position, common)
         # For each seat, its last node and the moves that it has seen since.
         trails: list[Any] = [()] * backend.num_players
         path: list[tuple[Node, int]] = []
         node, is_new, is_exact = self.root, False, not self._has_secrets
         while True:
-            index, stream = self._select(node), world.stream
             path.append((node, index))
             if values := node.proven.get(index):
+                proven: Values | None = values
                 break
+            world.stream = stream = common.getrandbits(128)
+            common.random()  # as a rollout's move would
             backend.play(world, action := node.legal[index], log)
             is_exact &= world.stream == stream
             if is_new or world.player == NOBODY:
                 is_exact &= world.player == NOBODY
-                values = self._finish(world)
+                result, values = self._finish(world, common)
+                proven = result if is_exact else None
                 break
             seen = NONE if action in self._hidden_actions else action
             trails = [(trail, seen) for trail in trails]
@@ -96,8 +106,8 @@ class Search:
                 key = key, backend.observation(world, world.player).tobytes(), *world.legal
             if is_new := key not in self._nodes:
                 self._nodes[key] = self._new_node(world)
-            node = self._nodes[key]
-        self._back_up(path, values, is_exact)
+            index = self._select(node := self._nodes[key])
+        self._back_up(path, values, proven)
 
     def _select(self, node: Node) -> int:
         if untried := [index for index, visits in enumerate(node.visits) if not visits]:
@@ -115,22 +125,28 @@ class Search:
 
         return max(range(len(node.legal)), key=bound)
 
-    def _finish(self, world: PlainPosition) -> Values:
-        backend, chance, log = self._backend, self._chance, bytearray()
+    def _finish(self, world: PlainPosition, common: random.Random) -> tuple[Values, Values]:
+        """A rollout's result, and the same blended with the lead in points, which is less noisy."""
+        backend, log = self._backend, bytearray()
         limit = math.inf if self._rollout is None else world.moves + self._rollout
         while world.player != NOBODY and world.moves < limit:
-            is_rated = self._has_rate and chance.random() > _RANDOM_SHARE
-            backend.play(
-                world, self._rated_best(world) if is_rated else chance.choice(world.legal), log
+            world.stream, draw = common.getrandbits(128), common.random() / self._random_share
+            action = (
+                world.legal[int(draw * len(world.legal))] if draw < 1 else self._rated_best(world)
             )
+            backend.play(world, action, log)
         scores = world.final or backend.true_scores(world)
-        if len(scores) > 1:
-            return win_shares(scores)
-        self._low, self._high = min(self._low, scores[0]), max(self._high, scores[0])
-        return [scores[0]]
+        if len(scores) == 1:
+            self._low, self._high = min(self._low, scores[0]), max(self._high, scores[0])
+            return [scores[0]], [scores[0]]
+        second, first = sorted(scores)[-2:]
+        leads = [score - (second if score == first else first) for score in scores]
+        self._widest_lead = max(self._widest_lead, -min(leads))
+        shares, scale = win_shares(scores), 2 * self._widest_lead
+        pairs = zip(shares, leads, strict=True)
+        return shares, [won + _LEAD_WEIGHT * (0.5 + lead / scale - won) for won, lead in pairs]
 
-    def _back_up(self, path: list[tuple[Node, int]], values: Values, is_exact: bool) -> None:
-        proven = values if is_exact else None
+    def _back_up(self, path: list[tuple[Node, int]], values: Values, proven: Values | None) -> None:
         for node, index in reversed(path):
             node.visits[index] += 1
             node.totals[index] += values[node.seat]
@@ -139,12 +155,18 @@ class Search:
                 proven = node.solution()
 
     def weights(self) -> list[float]:
-        """For each legal action its visits, but almost none if it is proven to be worse."""
+        """Each legal action's visits, or almost none if it is proven worse. Means break ties."""
         root = self.root
         if (solution := root.solution()) is not None:
             best = [i for i, each in root.proven.items() if each[root.seat] == solution[root.seat]]
         else:
             loses = {i for i, each in root.proven.items() if len(each) > 1 and not each[root.seat]}
             best = [index for index in range(len(root.legal)) if index not in loses]
-        scale = 1 / (2 + 2 * sum(root.visits))
-        return [(n + 1) * (1 if i in best else scale) for i, n in enumerate(root.visits)]
+        scale, spread = 1 / (2 + 2 * sum(root.visits)), (self._high - self._low) or 1
+        means = [
+            (total / n - self._low) / spread if n else 0
+            for total, n in zip(root.totals, root.visits, strict=True)
+        ]
+        return [
+            (n + 1 + means[i] / 2) * (1 if i in best else scale) for i, n in enumerate(root.visits)
+        ]
