@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from future_energy_env.compiled import Code, kernel
+from future_energy_env.compiled import Code, kernel, scratch, scratch_floats
 from future_energy_env.compiled.jit.declare import vectorised
 from future_energy_env.compiled.jit.vectors import (
     BLOCK_LANES,
@@ -19,7 +19,9 @@ from future_energy_env.compiled.jit.vectors import (
 )
 
 HEAD_WIDTH: int
-vectors: Any  # `add_scaled` and `add_product`, for that width
+vectors: Any  # `add_scaled` and `add_rows`, for that width
+
+MAX_INPUTS = 1024  # features that one action is scored from
 
 Vector = Annotated[Any, "f4", 1]
 Matrix = Annotated[Any, "f4", 2]
@@ -123,7 +125,7 @@ def multiply(
 
 
 @vectorised
-def source_row(
+def _source_row(
     observation: Any, plan: Any, references: Any, reference: int
 ) -> tuple[int, int, bool]:
     """Where a row that the action reads begins, its width, and whether there is such a row.
@@ -139,6 +141,22 @@ def source_row(
     )
     start = span[BlockColumn.OFFSET] + (number - 1) * span[BlockColumn.WIDTH]
     return start, span[BlockColumn.WIDTH], 0 < number <= span[BlockColumn.COUNT]
+
+
+@vectorised
+def nonzero_inputs(observation: Any, plan: Any, references: Any, rows: Any, values: Any) -> int:
+    """List the action's nonzero features and their rows of weights. Returns how many there are."""
+    at, used = plan[ActionColumn.WEIGHTS], 0
+    for reference in range(
+        plan[ActionColumn.FIRST_REFERENCE] - 1, plan[ActionColumn.LAST_REFERENCE]
+    ):
+        start, width, exists = _source_row(observation, plan, references, reference)
+        for feature in range(width if exists else 0):
+            value = observation[np.uint64(start + feature)]
+            rows[np.uint64(used)], values[np.uint64(used)] = at + feature, value
+            used += value != 0
+        at += width
+    return used
 
 
 @vectorised
@@ -163,6 +181,7 @@ def score(
     logits: Vector,
 ) -> None:
     """The action heads: the logit of each (sample, action) pair."""
+    rows, values = scratch(MAX_INPUTS), scratch_floats(MAX_INPUTS)
     for pair in range(len(samples)):
         sample, plan = samples[pair], plans[actions[pair]]
         context = contexts[sample, plan[ActionColumn.CONTEXT] :]
@@ -173,12 +192,6 @@ def score(
             units[unit] = 0
         vectors.add_scaled(units, embeddings[actions[pair]], 1.0)
         vectors.add_scaled(units, context, 1.0)
-        observation, at = observations[sample], plan[ActionColumn.WEIGHTS]
-        for reference in range(
-            plan[ActionColumn.FIRST_REFERENCE] - 1, plan[ActionColumn.LAST_REFERENCE]
-        ):
-            start, width, exists = source_row(observation, plan, references, reference)
-            if exists:
-                vectors.add_product(units, observation[start:], weights[at:], width)
-            at += width
+        count = nonzero_inputs(observations[sample], plan, references, rows, values)
+        vectors.add_rows(units, values, weights, rows, count)
         logits[pair] = _rectified_dot(units, context[HEAD_WIDTH:])

@@ -39,7 +39,7 @@ class _Lanes:
 
 
 def for_width(width: int) -> ModuleType:
-    """`add_scaled` and `add_product` for that width, as a module that a template can bind."""
+    """`add_scaled` and `add_rows` for that width, as a module that a template can bind."""
 
     def scaled(typing_context: Any, target: Any, source: Any, factor: Any) -> Any:
         def emit(*call: Any) -> None:
@@ -49,29 +49,33 @@ def for_width(width: int) -> ModuleType:
 
         return types.void(target, source, types.float32), emit
 
-    def product(typing_context: Any, target: Any, factors: Any, matrix: Any, rows: Any) -> Any:
+    def summed(
+        typing_context: Any, target: Any, factors: Any, matrix: Any, rows: Any, count: Any
+    ) -> Any:
         def emit(*call: Any) -> None:
             lanes, builder = _Lanes(width, *call), call[1]
-            into, by, of, count = lanes.arguments
+            into, by, of, numbers, used = lanes.arguments
             total = cgutils.alloca_once_value(builder, builder.load(lanes.vectors(into), align=4))
-            with cgutils.for_range(builder, count) as loop:
-                factor = builder.load(builder.gep(by, [loop.index]))
-                row = builder.gep(of, [builder.mul(loop.index, count.type(width))])
-                lanes.add_scaled(total, lanes.vectors(row), factor)
+            with cgutils.for_range(builder, used) as loop:
+                factor, row = (builder.load(builder.gep(a, [loop.index])) for a in (by, numbers))
+                start = builder.gep(of, [builder.mul(row, used.type(width))])
+                factor = builder.fptrunc(factor, ir.FloatType())
+                lanes.add_scaled(total, lanes.vectors(start), factor)
             builder.store(builder.load(total), lanes.vectors(into), align=4)
 
-        return types.void(target, factors, matrix, types.intp), emit
+        return types.void(target, factors, matrix, rows, types.intp), emit
 
     @compiled_by(scaled)
     def add_scaled(target: Any, source: Any, factor: float) -> None:
         target.raw[:width] += factor * source.raw[:width]
 
-    @compiled_by(product)
-    def add_product(target: Any, factors: Any, matrix: Any, rows: int) -> None:
-        target.raw[:width] += factors.raw[:rows] @ matrix.raw[:rows]
+    @compiled_by(summed)
+    def add_rows(target: Any, factors: Any, matrix: Any, rows: Any, count: int) -> None:
+        """Add the first `count` of these rows, each times its factor, a `float64`."""
+        target.raw[:width] += factors.raw[:count] @ matrix.raw[rows.raw[:count]]
 
     module = ModuleType(f"{__name__}{width}")
-    vars(module).update(add_scaled=add_scaled, add_product=add_product)
+    vars(module).update(add_scaled=add_scaled, add_rows=add_rows)
     return module
 
 

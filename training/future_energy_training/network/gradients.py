@@ -5,37 +5,20 @@ from typing import Any
 import numpy as np
 
 from future_energy_agents.policy.kernels import (
+    MAX_INPUTS,
     ActionColumn,
     IndexMatrix,
     Indices,
     Matrix,
     Vector,
-    source_row,
+    nonzero_inputs,
 )
 from future_energy_env.compiled import kernel, scratch, scratch_floats
-from future_energy_env.compiled.jit.declare import vectorised
 
 HEAD_WIDTH: int
 vectors: Any  # `add_scaled`, for that width
 
-MAX_INPUTS = 1024  # features that one action is scored from
 NEGLIGIBLE = 1e-9  # gradients below this are skipped; most unlikely actions have such
-
-
-@vectorised
-def _nonzero_inputs(observation: Any, plan: Any, references: Any, rows: Any, values: Any) -> int:
-    """List the action's nonzero features and their rows of weights. Returns how many there are."""
-    at, used = plan[ActionColumn.WEIGHTS], 0
-    for reference in range(
-        plan[ActionColumn.FIRST_REFERENCE] - 1, plan[ActionColumn.LAST_REFERENCE]
-    ):
-        start, width, exists = source_row(observation, plan, references, reference)
-        for feature in range(width if exists else 0):
-            value = observation[np.uint64(start + feature)]
-            rows[np.uint64(used)], values[np.uint64(used)] = at + feature, value
-            used += value != 0
-        at += width
-    return used
 
 
 @kernel
@@ -64,11 +47,10 @@ def add_gradients(
             grad_context[0] += incoming
         elif abs(incoming) > NEGLIGIBLE:
             context = contexts[sample, plan[ActionColumn.CONTEXT] :]
-            count = _nonzero_inputs(observations[sample], plan, references, rows, values)
+            count = nonzero_inputs(observations[sample], plan, references, rows, values)
             for unit in range(HEAD_WIDTH):
                 units[unit] = embeddings[actions[pair], unit] + context[unit]
-            for used in range(count):
-                vectors.add_scaled(units, weights[np.uint64(rows[used])], values[used])
+            vectors.add_rows(units, values, weights, rows, count)
             query = context[HEAD_WIDTH:]
             for unit in range(len(units)):
                 active[unit] = max(units[unit], np.float32(0))
