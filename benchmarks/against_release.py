@@ -125,6 +125,17 @@ def _evaluate(agent, against, deals):
     return lambda: evaluate(game, agent, against, deals, seed=1).games
 
 
+def guided_simulations():
+    """At the default budget, one decision at a time, in positions from all of a game."""
+    import future_energy_env as fe
+
+    guided, positions = fe.make_agent("guided"), []
+    for seed in range(24):
+        (states := _game("future_energy").states(1, seed)).play_out("greedy", 0, 4 * seed)
+        positions.append(states[0])
+    return lambda: sum(int(guided.analyse(state).simulations[0]) for state in positions)
+
+
 def _in_a_folder(run):
     def work():
         with tempfile.TemporaryDirectory() as folder:
@@ -160,6 +171,7 @@ PATHS = {
     "evaluate act": lambda: _evaluate(_bot("act"), "greedy", 2),
     "evaluate against act": lambda: _evaluate("greedy", _bot("act"), 2),
     "evaluate act_batch": lambda: _evaluate(_bot("act_batch"), "greedy", 64),
+    "guided, simulations": guided_simulations,
     "dataset": dataset,
     "tournament with a hosted bot": hosted_bot,
 }

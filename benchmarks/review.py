@@ -28,7 +28,7 @@ def players_for(game, policy):
     """The searching player, its rivals, and who plays the playouts: those that the review uses."""
     if load_policy(policy, game).untrained_for(game):
         return "mcts:simulations=200", "greedy", "greedy"
-    return f"guided:policy={policy},adapts=false", policy, f"{policy}:temperature=0.5"
+    return f"guided:policy={policy}", policy, f"{policy}:temperature=0.5"
 
 
 def seated(game, names, seed):

@@ -1,8 +1,8 @@
-"""Training's steps a second and `guided`'s simulations a second, and where their time goes.
+"""Training's steps a second, and where their time goes.
 
     python benchmarks/time_spent.py
 
-Both are of four-player Future Energy at the default settings, in CPU time on one core.
+It is of four-player Future Energy at the default settings, in CPU time on one core.
 """
 
 import contextlib
@@ -17,7 +17,7 @@ from future_energy_env.core.runner import Runner
 from future_energy_training import make_settings, train
 from future_energy_training.self_play.learner import Learner
 
-STEPS, POSITIONS = 250_000, 256
+STEPS = 250_000
 PARTS = {
     "updating the network": [(Learner, "_update_by_ppo"), (Learner, "_learn_win_chances")],
     "running the network": [(CompiledNetwork, "score_legal")],
@@ -68,16 +68,6 @@ def main():
         with tempfile.TemporaryDirectory() as folder, timing((Learner, "learn")) as seconds:
             train(make_settings(steps=steps, evaluation_deals=2), folder)
     print_row("training, steps", STEPS, seconds)
-
-    states, guided = fe.load_game("future_energy").states(POSITIONS, 0), fe.make_agent("guided")
-    for row in states.rows:
-        (alone := states.take([row])).play_out("greedy", decisions=int(row) % 100)
-        states.put([row], alone)
-    guided.analyse(states.take([0]))
-    for name, parts in ("all at once", [states]), ("one by one", list(states)):
-        with timing((type(guided), "analyse")) as seconds:
-            made = sum(guided.analyse(part).simulations.sum() for part in parts)
-        print_row(f"guided, simulations, {name}", made, seconds)
 
 
 if __name__ == "__main__":

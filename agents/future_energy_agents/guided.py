@@ -1,26 +1,26 @@
 """`guided`: the search, with a trained network as its evaluator."""
 
-from future_energy_agents.greedy import GreedyAgent
 from future_energy_agents.policy import PolicySource
 from future_energy_agents.search import SearchAgent
+from future_energy_agents.search.compiled_rollouts import CompiledRollouts
 from future_energy_agents.search.evaluator import PriorsAndValues
-from future_energy_agents.search.opponent_model import OpponentModel
-from future_energy_agents.search.rollouts import ModelledRivals
-from future_energy_env import AgentError, Game, OptionError, States, View
+from future_energy_env import AgentError, Game, States
+from future_energy_env.core.agent import SlowToLoad
 from future_energy_env.io.files import PathLike
 
 
-class GuidedAgent(SearchAgent):
-    """`SearchAgent` with the priors and values of a policy, and an opponent model.
+class GuidedAgent(SearchAgent, SlowToLoad):
+    """`SearchAgent` with the priors and values of a policy.
+
+    With a network from our trainer in a compiled game, its rollouts run as compiled code.
 
     Args:
         policy: "ppo", a version such as "ppo_v1", or the path of an ONNX file.
         simulations: At most so many rollouts a decision. Without `seconds`, by default 48.
         seconds: A time budget for each decision.
         reward: The unit of the policy's values, for a file that does not state it.
-        rounds: How many rounds ahead the values are read.
-        adapts: Whether `greedy` plays, in rollouts, each rival that has played more like it than
-            like the policy. `analyse` and `act_batch` see no history, and use only the policy.
+        rounds: How many rounds ahead the values are read. A plan's later rollouts go two or three
+            times as far.
     """
 
     _DEFAULT_SIMULATIONS = 48
@@ -32,27 +32,20 @@ class GuidedAgent(SearchAgent):
         seconds: float | None = None,
         reward: str | None = None,
         rounds: int = 1,
-        adapts: bool = True,
     ) -> None:
         self._source = PolicySource(policy)
         super().__init__(self._evaluate_policy, simulations, seconds, reward, rounds)
-        if not isinstance(adapts, bool):
-            raise OptionError(f"adapts must be true or false, not {adapts!r:.60}")
-        self._adapts = adapts
-        self._opponent_model = OpponentModel(GreedyAgent(), self._priors_and_values)
+
+    def preload(self, game: Game) -> None:
+        self._compiled_rollouts(game)
 
     def start(self, game: Game, player: int, seed: int) -> None:
         super().start(game, player, seed)
-        self._opponent_model = OpponentModel(GreedyAgent(), self._priors_and_values)
+        self.preload(game)
 
-    def act(self, view: View) -> int:
-        seeds = self._seeds(self._alone(view, self._stream))
-        return int(self._analyse(view, seeds, self._rivals(view)).action[0])
-
-    rate = SearchAgent.rate  # repeated, or overriding `act` would mark it as out of date
-
-    def _rivals(self, view: View) -> ModelledRivals | None:
-        return self._opponent_model.rivals(view) if self._adapts else None
+    def _compiled_rollouts(self, game: Game) -> CompiledRollouts | None:
+        file = self._source.file_for(game)
+        return CompiledRollouts.if_possible(game, file.network, file.unit_of_values[1])
 
     def _evaluate_policy(self, states: States) -> PriorsAndValues:
         outputs = self._source.policy_for(states.game).score_legal(states)

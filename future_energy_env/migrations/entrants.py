@@ -18,10 +18,9 @@ from typing import Any
 
 Version = dict[str, Any]
 
-# Its files have changed since, but its agents play the same moves, once named by their weights.
+# Its files have changed since, but all agents except `guided` play the same moves as they did.
 _OUR_PACKAGE = "the package future_energy_agents"
 _OBJECT_PART = "what it holds and calls"
-_NEWEST_POLICY = re.compile(r"""(\bpolicy\s*=\s*["']?)ppo(?=["']?\s*(,|$))""", re.IGNORECASE)
 _MOST_TRIES = 100_000
 
 
@@ -35,16 +34,12 @@ def prepared(version: Version, is_hosted: bool, written: float) -> Version:
         return version
     version = {**version, "written": written}
     name, colon, options = version["agent"].strip().partition(":")
-    name, is_first_release = name.strip().lower(), "parts" not in version
-    named_policy = re.search(r"\b(path|policy)\s*=", options)
-    if is_hosted:
+    name = "" if is_hosted else name.strip().lower()
+    if name == "guided":  # another search, so its games must not be mixed with today's
+        return {**version, "code": None}
+    if name != "ppo" or re.search(r"\bpath\s*=", options):
         return version
-    if name == "ppo" and not named_policy:
-        agent = ("ppo_v0" if is_first_release else "ppo_v1") + colon + options
-    elif name == "guided" and not named_policy:
-        agent = f"guided:{options}{',' * bool(options.strip())}policy=ppo_v1"
-    elif (agent := _NEWEST_POLICY.sub(r"\1ppo_v1", version["agent"])) == version["agent"]:
-        return version
+    agent = ("ppo_v1" if "parts" in version else "ppo_v0") + colon + options
     return {**version, "agent": agent, "was": version["agent"]}
 
 

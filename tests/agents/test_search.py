@@ -1,4 +1,6 @@
-"""`SearchAgent` and `guided`. Their strength is measured by the ladder; these are quick signs."""
+"""`SearchAgent` and `guided`. Their strength is measured in benchmarks/; these are quick signs."""
+
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -6,13 +8,14 @@ import pytest
 import future_energy_env as fe
 from future_energy_agents import SearchAgent, load_policy
 from future_energy_agents.search.evaluator import call_evaluator
-from future_energy_agents.search.rollouts import ModelledRivals, action_values
+from future_energy_agents.search.plans import first_moves, other_endings
+from future_energy_agents.search.rollouts import gumbel, noise_key
 from future_energy_env.arena import evaluate
 from tests.agents.test_policies import positions
 from tests.contract.variants import every_game, load
+from tests.support import ROOT
 
 GAME = fe.load_game("future_energy")
-QUICK = "guided:simulations=4,rounds=0"
 
 
 def like_greedy(states):
@@ -90,7 +93,7 @@ def test_leaves_of_several_games_come_together_and_within_the_budget():
         return indifferent(states)
 
     found = SearchAgent(counting, simulations=10).analyse(GAME.states(20, seed=0))
-    assert sizes[:2] == [20, 60]
+    assert sizes[:2] == [20, 80]
     assert 0 < found.simulations.min() <= found.simulations.max() <= 10
 
 
@@ -117,63 +120,123 @@ def test_a_row_is_searched_alike_alone_and_whatever_is_hidden(variant):
     assert np.isfinite(found.values[states.rows, found.action][live]).all()
 
 
-def test_guided_is_the_search_with_a_policys_predictions():
-    policy, states = load_policy("ppo", GAME), positions(GAME, 10)
-
+def evaluator_of(policy):
     def network(leaves):
         guess = policy.predict(leaves)
         return guess.probabilities, guess.value
 
-    by_hand = SearchAgent(network, simulations=12, reward=policy.reward).analyse(states)
-    built_in = fe.make_agent("guided:simulations=12").analyse(states)
-    np.testing.assert_allclose(by_hand.values, built_in.values, atol=1e-5)
-    assert (by_hand.action == built_in.action).all()
+    return network
 
 
-def test_guided_takes_for_greedy_just_the_rivals_that_play_like_it():
-    names = ["guided:simulations=2", "greedy", "ppo", "greedy"]
-    agents, state = [fe.make_agent(name) for name in names], GAME.new_state(3)
-    for seat, agent in enumerate(agents):
-        agent.start(GAME, seat, seat)
-    while state.round < 5 or state.current_player != 0:
-        state.apply(agents[state.current_player].act(state.view(state.current_player)))
-    guided, view = agents[0], state.view(0)
-    assert guided._rivals(view).seats.tolist() == [False, True, False, True]
-    shares = guided.rate(view)
-    assert guided.act(view) == max(shares, key=shares.get)
-    assert guided._rivals(GAME.new_state(4).view(0)) is None
+@pytest.mark.parametrize(
+    ("name", "players", "rows", "simulations"),
+    [
+        ("future_energy", 4, 12, 48),
+        pytest.param("power_grid", 3, 8, 30, marks=pytest.mark.slow),
+        pytest.param("powerline", 1, 8, 30, marks=pytest.mark.slow),  # values in score
+    ],
+)
+def test_guided_is_the_search_with_a_policys_predictions(name, players, rows, simulations):
+    game = fe.load_game(name, num_players=players, observe_rules=True)
+    policy, states = load_policy("ppo_v1", game), positions(game, rows)
+    guided = fe.make_agent(f"guided:policy=ppo_v1,simulations={simulations}")
+    by_hand = SearchAgent(evaluator_of(policy), simulations, reward=policy.reward).analyse(states)
+    with mock.patch("future_energy_agents.search.rollouts.play_rollouts", side_effect=RuntimeError):
+        compiled = guided.analyse(states)
+    np.testing.assert_allclose(by_hand.values, compiled.values, atol=1e-3)
+    assert (by_hand.action == compiled.action).all()
+    assert (by_hand.simulations == compiled.simulations).all() and compiled.simulations.any()
 
 
-def test_the_evaluator_is_never_asked_for_a_seat_that_an_agent_plays():
-    asked = set()
-
-    def watching(states):
-        asked.update(states.player.tolist())
-        return call_evaluator(indifferent, states)
-
-    states, rivals = (
-        GAME.states(4, seed=0),
-        ModelledRivals(fe.make_agent("greedy"), np.arange(4) % 2 == 1),
-    )
-    action_values(watching, states, states.act("greedy"), states.rows, 1, "win", np.inf, rivals)
-    assert asked == {0, 2}
-
-
-@pytest.mark.parametrize("name", fe.game_ids())
-def test_what_guided_learns_of_its_rivals_owes_nothing_to_hidden_facts(name):
-    game = fe.load_game(name, num_players=2)
-    state, (greedy, *twins) = game.new_state(1), map(fe.make_agent, ["greedy", *[QUICK] * 2])
-    for agent in greedy, *twins:
-        agent.start(game, 0, 5)
-    for move in range(60):
+def test_guided_acts_alone_as_in_a_batch_and_as_it_rates():
+    guided, state = fe.make_agent("guided:simulations=30"), GAME.new_state(3)
+    guided.start(GAME, 0, 5)
+    for _ in range(6):
         view = state.view(state.current_player)
-        if view.player == 1:
-            state.apply(greedy.act(view))
-            continue
-        other = view.sample_with_history(move).view(0)
-        action = twins[0].act(view)
-        assert action == twins[1].act(other)
-        state.apply(action)
+        shares = guided.rate(view)
+        state.apply(action := guided.act(view))
+        assert action == max(shares, key=shares.get)
+
+
+class Lock(fe.GameRules):
+    """Three digits, typed in one turn. The code earns 10 points, and any that begins with 0, 3."""
+
+    player_counts, actions, perfect_information = (1,), ("0", "1", "2"), True
+
+    def deal(self, rng):
+        return []
+
+    def player(self, position):
+        return 0 if len(position) < 3 else None
+
+    def legal(self, position):
+        return range(3)
+
+    def play(self, position, action, rng):
+        position.append(action)
+
+    def observe(self, position, seat):
+        return [position[n : n + 1] == [digit] for n in range(3) for digit in range(3)]
+
+    def scores(self, position):
+        return [10 * (position == [1, 2, 2]) + 3 * (position[:1] == [0])]
+
+    def round(self, position):
+        return 1
+
+
+def test_a_move_is_found_that_pays_only_with_an_unlikely_end_of_the_turn():
+    def prefers_low_digits(states):
+        return np.tile([0.6, 0.3, 0.1], (len(states), 1)), np.zeros(len(states))
+
+    state, agent = (
+        fe.load_game(Lock).new_state(0),
+        SearchAgent(prefers_low_digits, 400, reward="score"),
+    )
+    while not state.is_terminal:
+        state.apply(agent.analyse(state).action[0])
+    assert state.scores() == [10]
+
+
+def test_guided_searches_under_a_house_rule():
+    rule = f"{ROOT / 'examples' / 'house_rules' / 'offers.py'}:PricedOffers"
+    game = fe.load_game("future_energy", house_rule=rule)
+    state, guided = game.new_state(0), fe.make_agent("guided:simulations=4,rounds=0")
+    while min(state.legal_actions()) < GAME.num_actions:
+        state.apply(guided.analyse(state).action[0])
+    found = guided.analyse(state)
+    assert found.action[0] in state.legal_actions() and found.simulations[0] > 0
+
+
+def test_other_endings_are_distinct_legal_and_within_the_turn():
+    def evaluate(states):
+        return call_evaluator(evaluator_of(load_policy("ppo_v1", GAME)), states)
+
+    roots, seeds = GAME.states(2, seed=2), np.array([1, 2])
+    moves = first_moves(evaluate(roots), seeds)
+    leaders = moves.take(np.flatnonzero(moves.discrepancies == 0))
+    plans = other_endings(evaluate, roots, seeds, leaders, 7, np.inf)
+    reached = set()
+    for row, actions, length, discrepancy in zip(*plans, strict=True):
+        state, departures = roots[row], []
+        for action in actions[:length]:
+            assert state.current_player == roots.player[row]
+            found = evaluate(state.as_states())
+            departures.append(found.logits.max() - found.logits[found.actions == action][0])
+            state.apply(action)
+        assert (
+            length > 1 and (actions[length:] == -1).all() and actions[0] == leaders.actions[row, 0]
+        )
+        assert discrepancy == pytest.approx(sum(departures), abs=1e-4)
+        reached.add(state.observation(roots.player[row]).tobytes())
+    assert 8 <= len(reached) == len(plans.rows) <= 14
+
+
+def test_the_noise_samples_the_softmax():
+    chances, zero = np.array([0.7, 0.25, 0.05]), np.zeros(1, np.uint64)
+    keys = noise_key(np.arange(20_000, dtype=np.uint64), zero, zero, zero)
+    noisy = np.log(chances) + gumbel(keys[:, None], np.arange(3, dtype=np.uint64))
+    assert np.bincount(noisy.argmax(1)) / len(keys) == pytest.approx(chances, abs=0.01)
 
 
 def test_rollouts_go_on_through_the_dice_and_each_determinization_has_its_own():
@@ -250,7 +313,6 @@ def test_an_evaluators_fault_is_named(change, message):
         (lambda: SearchAgent(indifferent, simulations=0), "1 to 1,000,000"),
         (lambda: SearchAgent(indifferent, seconds=float("nan")), "seconds"),
         (lambda: SearchAgent(indifferent, reward="wins"), "win"),
-        (lambda: fe.make_agent("guided:adapts=maybe"), "adapts must be true or false"),
         (lambda: fe.make_agent("guided:policy=none.onnx"), "cannot be read"),
         (
             lambda: (

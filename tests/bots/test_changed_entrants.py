@@ -156,18 +156,18 @@ def test_an_object_of_release_0_2_is_recognised_unless_its_code_was_edited_since
     assert enter([Stubborn(1)])[0].change_from(prepared(old, True, written=time.time()))
 
 
-@pytest.mark.parametrize(
-    ("agent", "today"),
-    [
-        ("greedy", "greedy"),
-        ("ppo", "ppo_v1"),
-        ("guided", "guided:policy=ppo_v1"),
-        ("guided:policy=ppo", "guided:policy=ppo_v1"),
-    ],
-)
+@pytest.mark.parametrize(("agent", "today"), [("greedy", "greedy"), ("ppo", "ppo_v1")])
 def test_a_built_in_agent_of_release_0_2_goes_on_with_the_weights_it_had(agent, today):
     old = {"agent": agent, "code": old_digest(), "parts": {"the package future_energy_agents": "0"}}
     assert enter([today])[0].change_from(prepared(old, False, written=0)) == ""
+
+
+@pytest.mark.parametrize("agent", ["guided", "guided:policy=ppo_v0"])
+def test_guided_of_release_0_2_counts_as_replaced(agent):
+    (entrant,) = enter([agent])
+    parts = {"the package future_energy_agents": "0"}
+    old = {"agent": agent, "code": entrant.code, "parts": parts}
+    assert entrant.change_from(prepared(old, False, written=0)) == "its files have changed"
 
 
 def test_a_built_in_agents_fingerprint_follows_its_package(tmp_path, monkeypatch):

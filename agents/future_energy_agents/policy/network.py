@@ -1,11 +1,14 @@
 """Our network without torch or onnxruntime, scoring only the legal actions."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from future_energy_agents.policy.incremental import CHUNK
+from future_energy_agents.policy.kernels import MAX_INPUTS
 from future_energy_agents.policy.structure import Structure, kernels_for
 from future_energy_env.compiled.jit.vectors import BLOCK_LANES, BLOCK_ROWS
 from future_energy_env.core.layouts import ActionLayout, ObservationLayout
@@ -18,7 +21,7 @@ TRUNK_ARRAYS = ("mean", "scale", *(f"{n}.{part}" for n in _LAYERS for part in ("
 WIN_ARRAYS = tuple(f"{name}.{part}" for name in _WIN_LAYERS for part in ("weight", "bias"))
 
 
-def _aligned(array: Any) -> Floats:
+def aligned(array: Any) -> Floats:
     """A copy that begins on a cache line, so that no vector is read from two."""
     buffer = np.empty(array.size + 16, np.float32)
     copy = buffer[-buffer.ctypes.data % 64 // 4 :][: array.size].reshape(array.shape)
@@ -36,20 +39,30 @@ class CompiledNetwork:
     def __init__(self, structure: Structure, arrays: Mapping[str, Floats]) -> None:
         self.structure, self.arrays = structure, arrays
         self._kernels = kernels_for(structure.head_width)
-        self._heads = _aligned(arrays["weights"]), _aligned(arrays["embeddings"])
+        self._heads = aligned(arrays["weights"]), aligned(arrays["embeddings"])
         self._scaling = np.zeros_like(arrays["mean"]), np.array(arrays["scale"])
-        self._layers = {}
         self.forecasts = WIN_ARRAYS[0] in arrays
+        names = _LAYERS + _WIN_LAYERS * self.forecasts
+        self._layers = {name: self._tiles(name, BLOCK_LANES) for name in names}
+
+    def _tiles(self, name: str, lanes: int) -> Floats:
+        """A layer as tiles × (inputs, then bias) × that many outputs."""
+        weight, bias = self.arrays[f"{name}.weight"], self.arrays[f"{name}.bias"]
         # Centring is folded into the biases, so that zero inputs stay zero and can be skipped.
-        centre = arrays["mean"] * arrays["scale"]
-        centres = {"entry": centre, "win.0": centre[: structure.whole_size]}
-        for name in _LAYERS + _WIN_LAYERS * self.forecasts:
-            weight, bias = arrays[f"{name}.weight"], arrays[f"{name}.bias"]
-            if name in centres:
-                bias = bias - weight[:, : len(centres[name])].astype(float) @ centres[name]
-            table = np.pad(np.column_stack([weight, bias]), ((0, -len(bias) % BLOCK_LANES), (0, 0)))
-            tiles = table.reshape(-1, BLOCK_LANES, table.shape[1]).transpose(0, 2, 1)
-            self._layers[name] = _aligned(tiles)
+        centre = self.arrays["mean"] * self.arrays["scale"]
+        centres = {"entry": centre, "win.0": centre[: self.structure.whole_size]}
+        if name in centres:
+            bias = bias - weight[:, : len(centres[name])].astype(float) @ centres[name]
+        table = np.pad(np.column_stack([weight, bias]), ((0, -len(bias) % lanes), (0, 0)))
+        return aligned(table.reshape(-1, lanes, table.shape[1]).transpose(0, 2, 1))
+
+    @functools.cached_property
+    def incremental_tables(self) -> tuple[NDArray[Any], ...]:
+        """All that a kernel needs to run this network with the layers of `incremental.py`."""
+        structure, names = self.structure, ("entry", "middle", "value.0", "value.2", "context")
+        layers = (self._tiles(name, CHUNK) for name in names)
+        heads = structure.plans, structure.references, *self._heads
+        return *structure.blocks, *self._scaling, *layers, *heads
 
     def _layer(self, name: str, inputs: Floats, floor: float = 0.0) -> Floats:
         """A linear layer whose outputs are raised to `floor`: by default, a ReLU."""
@@ -103,9 +116,11 @@ def network_from(
     if with_chances:
         units = arrays["win.0.bias"].size
         layers += [(units, structure.whole_size + trunk), (arrays["win.2.bias"].size, units)]
-    head_inputs = sum(each.weights.stop - each.weights.start for each in structure.heads)
+    head_inputs = [each.weights.stop - each.weights.start for each in structure.heads]
+    if max(head_inputs, default=0) > MAX_INPUTS:
+        return None
     shapes = [(inputs,), (inputs,), *(shape for layer in layers for shape in (layer, layer[:1]))]
-    shapes += [(head_inputs, head), (len(actions), head)]
+    shapes += [(sum(head_inputs), head), (len(actions), head)]
     if [arrays[name].shape for name in names] != shapes:
         return None
     return CompiledNetwork(structure, {name: arrays[name] for name in names})

@@ -105,12 +105,12 @@ class Structure:
                 self.plans[action] = *starts, head.block.width, *span
         self.plans[self.plain, ActionColumn.CONTEXT] = self.first_plain + np.arange(len(self.plain))
         self.references = _block_table(references)
-        self._blocks = [_block_table([(0, b) for b in kind]) for kind in (self.whole, self.summed)]
+        self.blocks = [_block_table([(0, b) for b in kind]) for kind in (self.whole, self.summed)]
 
     def summarise(self, observations: Any, mean: Any, scale: Any) -> NDArray[np.float32]:
         """The trunk's input: for a large block, each product of two features summed over rows."""
         summary = np.empty((len(observations), self.summary_size), np.float32)
         spare = np.zeros(self.observation_size + vectors.TILE**2, np.float32)
         summarise = kernels_for(self.head_width).summarise
-        summarise(observations, *self._blocks, mean, scale, spare, summary)
+        summarise(observations, *self.blocks, mean, scale, spare, summary)
         return summary

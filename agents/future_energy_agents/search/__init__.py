@@ -1,12 +1,16 @@
 """`SearchAgent`: one search for all games, on priors and values from any evaluator.
 
-Start here, where the budget is shared out in stages. `sequential_halving.py` decides which moves
-get rollouts, `rollouts.py` plays them, and `evaluator.py` checks a user's function.
-`opponent_model.py` is what `guided` adds.
+Start here, where the stages follow one another. `plans.py` finds plans for the mover's turn,
+`sequential_halving.py` decides which get rollouts, and `rollouts.py` plays them. `evaluator.py`
+checks a user's function. For our own network, `compiled_rollouts.py` plays the same rollouts in
+`rollout_kernel.py`.
 """
 
+import contextlib
+import functools
 import math
 import time
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -15,8 +19,10 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 
 from future_energy_agents.batches import BatchAgent, as_states
+from future_energy_agents.search.compiled_rollouts import CompiledRollouts
 from future_energy_agents.search.evaluator import Evaluator, PriorsAndValues, Reals, call_evaluator
-from future_energy_agents.search.rollouts import ModelledRivals, action_values
+from future_energy_agents.search.plans import Plans, first_moves, other_endings
+from future_energy_agents.search.rollouts import OutOfTime, Rollouts, plan_values
 from future_energy_agents.search.sequential_halving import Budget, SequentialHalving
 from future_energy_env import Game, OptionError, State, States, View, ViewBatch
 from future_energy_env.core.backend import NONE, REWARDS
@@ -25,8 +31,9 @@ from future_energy_env.io.checks import Numbers
 from future_energy_env.io.schema import Schema, Whole, one_of, validate, within
 
 MAX_SIMULATIONS = 1_000_000
-_STAGES = 3  # of sequential halving, where the budget allows
-_MAX_ROLLOUTS = 256  # played side by side, unless one decision has more candidates
+_MAX_ROLLOUTS = 256  # played side by side
+_MAX_STARTED = 6 * _MAX_ROLLOUTS  # the sum of the budgets of the rows that are searched together
+_MAX_STAGE_SHARE = 0.2  # of a time budget, since a stage that the clock cuts short is lost
 _CALLS_PER_ROLLOUT = 20  # of the evaluator: a first guess, for planning under a clock
 
 
@@ -53,8 +60,39 @@ class Analysis:
     """How many were made in each row. A clear decision takes fewer than the budget, or none."""
 
 
+class _Stages:
+    """Plays the rollouts of several rows' searches together, and measures how fast that goes."""
+
+    def __init__(
+        self,
+        halvings: list[SequentialHalving],
+        plan_values: Callable[[Rollouts, float], Reals],
+        deadline: float,
+    ) -> None:
+        self.halvings, self._plan_values, self._deadline = halvings, plan_values, deadline
+        self.speed = 0.0  # simulations a second, in the last stage
+
+    def simulations_in_time(self) -> float:
+        return (self._deadline - time.perf_counter()) * self.speed
+
+    def play(
+        self, wanted: dict[SequentialHalving, Rollouts]
+    ) -> Iterable[tuple[SequentialHalving, Reals]]:
+        """Each search with the values of its rollouts."""
+        sizes = [len(each.rows) for each in wanted.values()]
+        if not (size := sum(sizes)):
+            return []
+        began, values = time.perf_counter(), np.empty(size)
+        columns = [np.concatenate(column) for column in zip(*wanted.values(), strict=True)]
+        for first in range(0, size, _MAX_ROLLOUTS):
+            part = slice(first, first + _MAX_ROLLOUTS)
+            values[part] = self._plan_values(Rollouts(*(c[part] for c in columns)), self._deadline)
+        self.speed = size / max(time.perf_counter() - began, 1e-6)
+        return zip(wanted, np.split(values, np.cumsum(sizes)[:-1]), strict=True)
+
+
 class SearchAgent(BatchAgent):
-    """Compares the likeliest moves by rollouts, in which the evaluator's priors play every seat.
+    """Compares plans for its turn by rollouts, in which the evaluator's priors play every seat.
 
     Args:
         evaluate: Takes a `States` of unfinished games, and returns priors (rows × actions) and
@@ -62,7 +100,8 @@ class SearchAgent(BatchAgent):
         simulations: At most so many rollouts a decision. Without `seconds`, by default 200.
         seconds: A time budget for each decision. With both, the first to run out ends the search.
         reward: The unit of those values, and so of final results. By default the game's.
-        rounds: How many rounds ahead the values are read.
+        rounds: How many rounds ahead the values are read. A plan's later rollouts go two or three
+            times as far.
     """
 
     _DEFAULT_SIMULATIONS = 200
@@ -97,38 +136,30 @@ class SearchAgent(BatchAgent):
     def rate(self, view: View) -> dict[int, float]:
         """The shares of the search that `act` would make next."""
         seeds = self._seeds(self._alone(view, self._stream.copy()))
-        shares = self._analyse(view, seeds, self._rivals(view)).shares[0]
+        shares = self.analyse(view, seeds).shares[0]
         return {action: float(shares[action]) for action in view.legal_actions}
 
     def analyse(self, states: States | State | View, seed: ArrayLike | None = 0) -> Analysis:
         """Search each row, knowing only what its mover may. One seed, or one for each row."""
-        return self._analyse(states, seed)
-
-    def _rivals(self, view: View) -> ModelledRivals | None:
-        """The rivals that an opponent model, rather than the priors, should play in rollouts."""
-        return None
-
-    def _analyse(
-        self,
-        states: States | State | View,
-        seed: ArrayLike | None,
-        rivals: ModelledRivals | None = None,
-    ) -> Analysis:
         states = as_states(states)
         seeds, rows = seeds_for(seed, len(states)), np.flatnonzero(~states.done)
         shape = len(states), states.game.num_actions
         tables = np.zeros(shape), np.full(shape, np.nan), np.full(shape, np.nan)
         found = Analysis(np.full(len(states), NONE), *tables, np.zeros(len(states), np.int64))
-        searched = self._search(states.take(rows), seeds[rows], rivals)
+        searched = self._search(states.take(rows), seeds[rows])
         for row, halving, value in zip(rows, *searched, strict=True):
             found.action[row], found.simulations[row] = halving.best_action, halving.simulations
-            columns = halving.shares(), *halving.estimates(value)
+            actions, *columns = halving.estimates(value)
             for table, column in zip(tables, columns, strict=True):
-                table[row, halving.actions] = column
+                table[row, actions] = column
         return found
 
     def _priors_and_values(self, states: States) -> PriorsAndValues:
         return call_evaluator(self._evaluate, states)
+
+    def _compiled_rollouts(self, game: Game) -> CompiledRollouts | None:
+        """A faster way to play the evaluator's rollouts, if there is one."""
+        return None
 
     def _reward(self, game: Game) -> str:
         return self._settings.reward or game.reward
@@ -143,15 +174,16 @@ class SearchAgent(BatchAgent):
         return (views.uniform * 2**53).astype(np.int64)
 
     def _search(
-        self, states: States, seeds: Numbers, rivals: ModelledRivals | None = None
+        self, states: States, seeds: Numbers
     ) -> tuple[list[SequentialHalving], list[float]]:
         """Each row's finished search, and the evaluator's own value for that row."""
         halvings: list[SequentialHalving] = []
         values: list[float] = []
-        seconds, reward = self._settings.seconds, self._unit(states.game)
-        # Under a clock each decision is searched alone. Otherwise more are started together than
-        # can be played side by side, since many turn out to need no rollout.
-        together = 1 if seconds else max(1, 2 * _STAGES * _MAX_ROLLOUTS // self._simulations)
+        settings, reward = self._settings, self._unit(states.game)
+        compiled = self._compiled_rollouts(states.game)  # loaded before the clock starts
+        play = functools.partial(plan_values, self._priors_and_values)
+        # Under a clock each decision is searched alone.
+        together = 1 if settings.seconds else max(1, _MAX_STARTED // self._simulations)
         together = min(together, _MAX_ROLLOUTS)
         for first in range(0, len(states), together):
             began = time.perf_counter()
@@ -159,56 +191,52 @@ class SearchAgent(BatchAgent):
             roots = states.take(rows)
             roots.resample(roots.player, seeds[rows])
             found, simulations = self._priors_and_values(roots), float(self._simulations)
-            if seconds:
+            if settings.seconds:
                 taken = max(time.perf_counter() - began, 1e-6)
                 self._speed = self._speed or 1 / (_CALLS_PER_ROLLOUT * taken)
-                simulations = min(simulations, max(2, seconds * self._speed))
-            budget = Budget(simulations, bool(seconds))
-            cuts = np.searchsorted(found.rows, roots.rows[1:])
-            by_row = np.split(found.actions, cuts), np.split(found.logits, cuts), seeds[rows]
+                simulations = min(simulations, max(2, settings.seconds * self._speed))
+            budget = Budget(simulations, bool(settings.seconds))
+            moves = first_moves(found, seeds[rows]).by_row(len(rows))
             started = [
-                SequentialHalving(actions, logits, seed, budget, reward)
-                for actions, logits, seed in zip(*by_row, strict=True)
+                SequentialHalving(own, seed, budget, reward, settings.rounds)
+                for own, seed in zip(moves, seeds[rows], strict=True)
             ]
-            self._run_stages(roots, started, began, rivals)
+            deadline = began + (settings.seconds or math.inf)
+            bound = functools.partial(compiled.plan_values if compiled else play, roots, reward)
+            stages = _Stages(started, bound, deadline)
+            with contextlib.suppress(OutOfTime):
+                self._run_stages(stages, roots, seeds[rows], budget)
+            if stages.speed:
+                self._speed = stages.speed
+            elif time.perf_counter() > deadline:  # even the first stage was too large
+                self._speed /= 2
             halvings, values = halvings + started, values + found.values.tolist()
         return halvings, values
 
-    def _run_stages(
-        self,
-        roots: States,
-        halvings: list[SequentialHalving],
-        began: float,
-        rivals: ModelledRivals | None,
-    ) -> None:
-        """Play stages of rollouts for all rows together, until each is decided or spent."""
-        budget, seconds = self._simulations, self._settings.seconds or math.inf
-        rounds, reward, deadline = self._settings.rounds, self._unit(roots.game), began + seconds
-        while True:
-            now, stage = time.perf_counter(), min(budget / _STAGES, _MAX_ROLLOUTS)
-            if self._settings.seconds:
-                stage = min(stage, self._speed * min(seconds / _STAGES, deadline - now))
-            wanted, size = {}, 0
-            for row, halving in enumerate(halvings):
-                left = budget - halving.simulations
-                if size < _MAX_ROLLOUTS and 1 < len(halving.survivors) <= left:
-                    wanted[row] = halving.next_rollouts(min(stage, left))
-                    size += len(wanted[row][0])
-            if not wanted:
-                return
-            sizes = [len(actions) for actions, _ in wanted.values()]
-            actions, seeds = map(np.concatenate, zip(*wanted.values(), strict=True))
-            starts = roots.take(np.repeat(list(wanted), sizes))
-            values = action_values(
-                self._priors_and_values, starts, actions, seeds, rounds, reward, deadline, rivals
-            )
-            ended = time.perf_counter()
-            if values is None:
-                if not halvings[0].simulations:  # even the first stage was too large
-                    self._speed /= 2
-                return
-            if self._settings.seconds:
-                self._speed = size / max(ended - now, 1e-6)
-            for row, part in zip(wanted, np.split(values, np.cumsum(sizes)[:-1]), strict=True):
-                used = (halvings[row].simulations + len(part)) / budget
-                halvings[row].record(part, max(used, (ended - began) / seconds))
+    def _run_stages(self, stages: _Stages, roots: States, seeds: Numbers, budget: Budget) -> None:
+        """Try the first moves, then other endings for the best of them, and then halve."""
+        searches = [halving for halving in stages.halvings if not halving.is_decided]
+        for halving, values in stages.play({each: each.first_rollouts() for each in searches}):
+            halving.record(values)
+
+        if searches and budget.endings:
+            leaders = functools.reduce(Plans.joined, (each.leaders() for each in searches))
+            limits = budget.endings, budget.max_discrepancy
+            found = other_endings(self._priors_and_values, roots, seeds, leaders, *limits)
+            endings = dict(zip(stages.halvings, found.by_row(len(roots)), strict=True))
+            wanted = {each: each.first_rollouts(endings[each]) for each in searches}
+            for halving, values in stages.play(wanted):
+                halving.add(endings[halving], values)
+
+        while searches:
+            wanted, most = {}, float(_MAX_ROLLOUTS)
+            in_time = stages.simulations_in_time()
+            if seconds := self._settings.seconds:
+                most = min(most, _MAX_STAGE_SHARE * seconds * stages.speed)
+            for halving in searches:
+                left = min(self._simulations - halving.simulations, in_time)
+                if rollouts := halving.next_stage(left, most):
+                    wanted[halving] = rollouts
+            for halving, values in stages.play(wanted):
+                halving.record(values)
+            searches = list(wanted)

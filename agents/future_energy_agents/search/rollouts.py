@@ -1,4 +1,4 @@
-"""Paired rollouts: the one loop with which the search and the review compare moves.
+"""Paired rollouts, with which the search and the review compare moves.
 
 A determinization is one draw of all that the mover cannot know: hidden cards, and the dice to come.
 It is named by its seed. Rollouts of one determinization share their random numbers, those of the
@@ -11,25 +11,30 @@ import itertools
 import math
 import time
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from future_energy_agents.batches import choose
 from future_energy_agents.search.evaluator import PriorsAndValues, Reals
-from future_energy_env import Agent, States
+from future_energy_env import States
+from future_energy_env.compiled import rule
+from future_energy_env.compiled.streams import mix
 from future_energy_env.core.backend import NONE
-from future_energy_env.core.deciders import decider_for
-from future_energy_env.core.runner import CALLER, Runner
-from future_energy_env.core.seeds import agent_seeds, child_seeds, draw_uniform
+from future_energy_env.core.seeds import child_seeds, draw_uniform
+from future_energy_env.core.splitmix import STRIDE
 from future_energy_env.io.checks import Numbers
 
-_POLICY_CHILD = 60  # of a determinization's seed: the rollout policy's random numbers
-# At 0 all rollouts would be much alike, and the search would trust its model of the rivals too far.
-_TEMPERATURE = 0.5
+# The priors are only a guess at how rivals play. Sampled sharply, they would make the search set
+# traps for moves that a real rival never makes.
+OWN_TEMPERATURE, RIVAL_TEMPERATURE = 0.3, 2.0
 # A network errs differently in each position, so the mean of a few values is clearly better.
-_VALUES_PER_ROLLOUT = 3
+VALUES_PER_ROLLOUT = 3
+
+_POLICY_CHILD = 60  # of a determinization's seed: the rollout policy's random numbers
+_DECISIONS_PER_KEY = 32  # then the noise is drawn anew, or a rollout could go round in a circle
+_QUANTILE_BITS = 12
+_GUMBEL_QUANTILES = -np.log(-np.log((np.arange(2**_QUANTILE_BITS) + 0.5) / 2**_QUANTILE_BITS))
 
 RolloutPolicy = Callable[[States, Numbers, Reals], Numbers]
 """Takes the running rollouts, their row numbers and a uniform draw for each.
@@ -38,11 +43,17 @@ Returns an action for each, or NONE to end that rollout where it stands.
 """
 
 
-class ModelledRivals(NamedTuple):
-    """The seats that `agent` plays in every rollout, in place of the rollout policy."""
+class Rollouts(NamedTuple):
+    """Rollouts to be played, with an entry for each."""
 
-    agent: Agent
-    seats: NDArray[np.bool_]
+    rows: Numbers  # of the positions that they start from
+    plans: Numbers  # rollouts × the mover's first actions, filled up with NONE
+    determinizations: Numbers
+    rounds: Numbers  # how far ahead the values are read
+
+
+class OutOfTime(Exception):
+    """The deadline passed while rollouts were being played."""
 
 
 def play_rollouts(
@@ -53,72 +64,85 @@ def play_rollouts(
     *,
     decisions: int | None = None,
     deadline: float = math.inf,
-    rivals: ModelledRivals | None = None,
-) -> bool:
-    """Determinize each row in place, play its action, and let the policy play on.
+) -> None:
+    """Determinize each row in place, play its action or plan, and let the policy play on.
 
     Args:
-        actions: Each row's first move. NONE leaves that to the policy too.
+        actions: Each row's first move, or rows × moves. A plan ends at NONE, at an illegal move,
+            or when another seat is to move.
         decisions: The most that the policy makes in one rollout.
-        deadline: By `time.perf_counter`.
-
-    Returns:
-        False if the deadline cut the rollouts short.
+        deadline: By `time.perf_counter`. After it, `OutOfTime` is raised.
     """
-    states.resample(states.player, determinizations)
+    states.resample(seats := states.player, determinizations)
+    follows = np.ones(len(states), bool)
+    for step in actions.reshape(len(states), -1).T:
+        follows &= (step != NONE) & (states.player == seats)
+        if not follows.any():
+            break
+        follows &= states.action_mask()[states.rows, step] > 0
+        states.apply(np.where(follows, step, NONE))
     streams = child_seeds(determinizations, _POLICY_CHILD).astype(np.uint64)
     running = states.rows
-    if rivals:
-        runner = Runner(states, [decider_for(rivals.agent, states.game)])
-        seeds = agent_seeds(determinizations, len(rivals.seats))
-        runner.seat(running, np.where(rivals.seats, 0, CALLER), seeds)
     for made in itertools.count():
-        states.apply(actions)
-        if rivals:
-            runner.run(running)
         running = running[~states.done[running]]
         if made == decisions or not len(running):
             break
         if time.perf_counter() > deadline:
-            return False
+            raise OutOfTime
         leaves = states if len(running) == len(states) else states.take(running)
         actions = np.full(len(states), NONE)
         actions[running] = policy(leaves, running, draw_uniform(streams, running))
+        states.apply(actions)
         running = running[actions[running] != NONE]
-    return True
 
 
-def action_values(
+@rule
+def noise_key(determinization: Any, player: Any, round_number: Any, made: Any) -> Any:
+    """What a seat's noise depends on, after `made` decisions of a rollout. All are `uint64`."""
+    key = mix(mix(determinization + STRIDE) + player)
+    return mix(mix(key + round_number) + made // np.uint64(_DECISIONS_PER_KEY))
+
+
+@rule
+def gumbel(key: Any, action: Any) -> Any:
+    """Standard Gumbel noise. The best of the logits plus this is a sample of their softmax.
+
+    It belongs to an action, not to a step of the rollout. So a rival makes the same choice after
+    each of the plans compared, unless the plan gives it a reason not to.
+    """
+    return _GUMBEL_QUANTILES[mix(key + action * STRIDE) >> np.uint64(64 - _QUANTILE_BITS)]
+
+
+def plan_values(
     evaluate: Callable[[States], PriorsAndValues],
-    states: States,
-    actions: Numbers,
-    determinizations: Numbers,
-    rounds: int,
+    roots: States,
     reward: str,
-    deadline: float,
-    rivals: ModelledRivals | None = None,
-) -> Reals | None:
-    """What each row's action is worth to its mover, by a truncated rollout. None if out of time.
+    rollouts: Rollouts,
+    deadline: float = math.inf,
+) -> Reals:
+    """What each plan is worth to its mover, by a truncated rollout.
 
     The evaluator's priors play every seat. Its values are read at the mover's own decisions, from
     `rounds` rounds on, so it need not know any other seat's value.
     """
-    seats, horizons = states.player, states.round + rounds
-    values, counts = np.zeros(len(states)), np.zeros(len(states), int)
+    states, seeds = roots.take(rollouts.rows), rollouts.determinizations
+    seats, horizons = states.player, states.round + rollouts.rounds
+    totals, counts, made = np.zeros(len(states)), np.zeros(len(states), int), itertools.count()
 
     def read_and_sample(leaves: States, rows: Numbers, uniform: Reals) -> Numbers:
-        found = evaluate(leaves)
-        is_read = (leaves.player == seats[rows]) & (leaves.round >= horizons[rows])
-        values[rows] += is_read * found.values / _VALUES_PER_ROLLOUT
+        found, is_own = evaluate(leaves), leaves.player == seats[rows]
+        is_read = is_own & (leaves.round >= horizons[rows])
+        totals[rows] += is_read * found.values
         counts[rows] += is_read
-        sampled = found.actions[choose(found.rows, found.logits, _TEMPERATURE, uniform)]
-        return np.where(counts[rows] < _VALUES_PER_ROLLOUT, sampled, NONE)
+        parts = seeds[rows], leaves.player, leaves.round, np.array([next(made)])
+        keys = noise_key(*(part.astype(np.uint64) for part in parts))
+        noise = gumbel(keys[found.rows], found.actions.astype(np.uint64))
+        noise *= np.where(is_own, OWN_TEMPERATURE, RIVAL_TEMPERATURE)[found.rows]
+        sampled = found.actions[choose(found.rows, found.logits + noise, 0, rows)]
+        return np.where(counts[rows] < VALUES_PER_ROLLOUT, sampled, NONE)
 
-    if not play_rollouts(
-        states, actions, determinizations, read_and_sample, deadline=deadline, rivals=rivals
-    ):
-        return None
+    play_rollouts(states, rollouts.plans, seeds, read_and_sample, deadline=deadline)
+    values = totals / VALUES_PER_ROLLOUT
     if (is_over := states.done).any():
-        payoffs = states.results(reward).payoffs
-        values[is_over] = payoffs[is_over, seats[is_over]]
+        values[is_over] = states.results(reward).payoffs[is_over, seats[is_over]]
     return values

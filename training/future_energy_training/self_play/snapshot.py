@@ -15,8 +15,9 @@ from future_energy_agents.policy.inputs import inputs_for
 from future_energy_agents.policy.network import CompiledNetwork, Floats
 from future_energy_agents.ppo import NetworkAgent
 from future_energy_agents.search import SearchAgent
+from future_energy_agents.search.compiled_rollouts import CompiledRollouts
 from future_energy_agents.search.evaluator import PriorsAndValues
-from future_energy_env import AgentError, States, ViewBatch
+from future_energy_env import AgentError, Game, States, ViewBatch
 from future_energy_training.network.layout import LayoutNetwork, score_legal
 
 
@@ -37,14 +38,14 @@ class Snapshot:
         )
 
     @functools.cached_property
-    def _compiled(self) -> CompiledNetwork:
-        return CompiledNetwork(*self._weights)
+    def compiled(self) -> CompiledNetwork | None:
+        return CompiledNetwork(*self._weights) if self.is_compiled else None
 
     def score(self, inputs: Floats, masks: NDArray[Any]) -> PriorsAndValues:
         """Its values are scaled, and under the reward "score" count only the points to come."""
-        if self.is_compiled:
+        if self.compiled:
             pairs = legal_pairs(masks)
-            found: Any = *pairs, *self._compiled.score_legal(inputs, *pairs)[:2]
+            found: Any = *pairs, *self.compiled.score_legal(inputs, *pairs)[:2]
         else:
             device = next(self._weights.parameters()).device
             tensors = (torch.as_tensor(array, device=device) for array in (inputs, masks))
@@ -84,6 +85,9 @@ class SnapshotSearch(SearchAgent):
     def __init__(self, snapshot: Snapshot, simulations: int, reward: str, scale: float) -> None:
         super().__init__(self._priors_and_values, simulations, reward=reward)
         self._snapshot, self._value_reward, self._value_scale = snapshot, reward, scale
+
+    def _compiled_rollouts(self, game: Game) -> CompiledRollouts | None:
+        return CompiledRollouts.if_possible(game, self._snapshot.compiled, self._value_scale)
 
     def _priors_and_values(self, states: States) -> PriorsAndValues:
         inputs = inputs_for(states.game, states.observation(), self._snapshot.rules)
