@@ -9,6 +9,8 @@ A ruleset that sets `simultaneous` promises that:
 
 Each seat plans on a private copy of the position. When all have finished, the plans are played in
 seat order on the one true state, so the game and its record are those of the AEC environment.
+
+A house rule may act between any two moves, so under one the seats move in turn and the rest wait.
 """
 
 import copy
@@ -22,6 +24,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from future_energy_env.core.game import Game
+from future_energy_env.core.house_rules.ruleset import without_house_rule
 from future_energy_env.core.state import State
 from future_energy_env.envs.aec import NO_RESULT, AecEnv
 from future_energy_env.envs.common import Renderer, refuse_fixed_settings, resolve_game
@@ -66,6 +69,21 @@ class _Draft:
             self.moves.append(int(action))
 
 
+class _Turn(_Draft):
+    """In place of a plan: the next move of the true state, if it is this seat's."""
+
+    def __init__(self, state: State, seat: int, wait: int) -> None:
+        self._state, self._seat, self._wait, self.moves = state, seat, wait, []
+
+    @property
+    def is_finished(self) -> bool:
+        return bool(self.moves) or self._state.current_player != self._seat
+
+    def play(self, action: Any) -> None:
+        if not self.is_finished:
+            self.moves.append(int(action))
+
+
 class ParallelEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
     """Every agent acts at every step. One that has finished its plan can only wait.
 
@@ -73,10 +91,13 @@ class ParallelEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
     tests play unmasked. `game_state` is the game as it stood when the round began.
     """
 
+    _takes_turns = False
+
     def __init__(self, game: Game | str, render_mode: str | None = None, **options: Any) -> None:
         self.game = resolve_game(game, options, on_illegal="forfeit")
-        if not self.game.ruleset.simultaneous:
+        if not (plain := without_house_rule(self.game)).ruleset.simultaneous:
             raise OptionError(f"{self.game.name} is played in turns; use its AEC environment")
+        self._takes_turns = plain is not self.game
         self._table = table = AecEnv(self.game)
         self.metadata = {k: v for k, v in table.metadata.items() if k != "is_parallelizable"}
         self.render_mode = render_mode
@@ -165,9 +186,9 @@ class ParallelEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
         self._begin_round()
 
     def _begin_round(self) -> None:
-        state = self.game_state
+        state, kind = self.game_state, _Turn if self._takes_turns else _Draft
         self.agents = [] if state.is_terminal else self.possible_agents.copy()
-        self._drafts = {agent: _Draft(state, n, self._wait) for n, agent in enumerate(self.agents)}
+        self._drafts = {agent: kind(state, n, self._wait) for n, agent in enumerate(self.agents)}
         if self.render_mode == "human":
             self.render()
 
@@ -197,6 +218,7 @@ class ParallelEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
     def __setstate__(self, stored: dict[str, Any]) -> None:
         self.__dict__.update(stored)
         for seat, (agent, moves) in enumerate(self.__dict__.pop("_plans", {}).items()):
-            self._drafts[agent] = draft = _Draft(self.game_state, seat, self._wait)
+            kind = _Turn if self._takes_turns else _Draft
+            self._drafts[agent] = draft = kind(self.game_state, seat, self._wait)
             for action in moves:
                 draft.play(action)

@@ -1,13 +1,18 @@
 """What `tally_kernels.py` counts, in plain Python, for a game that has no kernels of its own."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from future_energy_env.arena.runs import tally_kernels as names
-from future_energy_env.core.backend import DECISION, NOBODY, NONE
+from future_energy_env.compiled.backend import compiled_backend
+from future_energy_env.compiled.ruleset import fields
+from future_energy_env.core.backend import DECISION, NOBODY, NONE, Position
+from future_energy_env.core.game import Game
+from future_energy_env.core.house_rules.backend import HouseBackend
+from future_energy_env.core.house_rules.seating import by_player
 from future_energy_env.core.runner import Runner
 from future_energy_env.io.checks import Numbers
 
@@ -28,20 +33,20 @@ def tally_games(
     backend, seats = runner.game.backend, runner.game.num_players
     last_rounds, winners = runner.states.round.tolist(), runner.states.winners()
     watched, kinds = watches.tolist(), kind_of_action.tolist()
+    standings = _standings(runner.game)
     for row, (out, note) in enumerate(zip(counts, notes, strict=True)):
-        position = backend.deal(int(runner.seeds[row]), log := bytearray())
-        ends, leader, last_round = [len(log)], NOBODY, backend.round(position)
-        for action in runner.moves[row, : runner.num_moves[row]].tolist():
-            if (now := backend.round(position)) != last_round:
-                last_round, scores = now, backend.scores(position)
+        log, ends, leader, last_round = bytearray(), [], NOBODY, 0
+        for position, is_chosen in _decisions(runner, row, log):
+            if (now := backend.round(position)) != last_round and last_round:
+                scores = standings(position)
                 if scores.count(max(scores)) == 1:
                     note[names.LEAD_CHANGES] += leader not in (NOBODY, scores.index(max(scores)))
                     leader = scores.index(max(scores))
-            if 2 * now > last_rounds[row] and not note[names.HALFWAY_PLACE]:
-                note[names.HALFWAY_PLACE] = _place_of_winner(backend.scores(position), winners[row])
-            seat_moves[row, backend.player(position)] += 1
-            backend.play(position, action, log)
-            ends.append(len(log))
+            if 2 * (last_round := now) > last_rounds[row] and not note[names.HALFWAY_PLACE]:
+                note[names.HALFWAY_PLACE] = _place_of_winner(standings(position), winners[row])
+            if is_chosen:
+                seat_moves[row, backend.player(position)] += 1
+                ends.append(len(log))
         note[names.LEAD_CHANGES] += leader != NOBODY and not winners[row, leader]
         note[names.HALFWAY_PLACE] = max(note[names.HALFWAY_PLACE], 1)
 
@@ -70,6 +75,31 @@ def tally_games(
                     )
 
 
-def _place_of_winner(scores: Sequence[int], winners: NDArray[np.bool_]) -> int:
+def _decisions(runner: Runner, row: int, log: bytearray) -> Iterator[tuple[Position, bool]]:
+    """Replay a game. Yields the position before each decision, and whether that was chosen.
+
+    Under a house rule it stops where the kernel does, so that the two can be compared.
+    """
+    backend, seed = runner.game.backend, int(runner.seeds[row])
+    moves = runner.moves[row, : runner.num_moves[row]].tolist()
+    if isinstance(backend, HouseBackend):
+        yield from ((each, each.forced == NONE) for each in backend.replay(seed, moves, log))
+        return
+    position = backend.deal(seed, log)
+    for action in moves:
+        yield position, True
+        backend.play(position, action, log)
+
+
+def _standings(game: Game) -> Callable[[Position], Sequence[float]]:
+    """How each seat is doing. A house rule's game has the compiled game's hook, run in Python."""
+    standing = game.ruleset.balance_hooks().standing
+    if not (standing and isinstance(game.backend, HouseBackend)):
+        return game.backend.scores
+    rules, seats = fields(compiled_backend(game.backend.plain).rules), range(game.num_players)
+    return lambda at: by_player(at, [standing(rules, fields(at.table), seat) for seat in seats])
+
+
+def _place_of_winner(scores: Sequence[float], winners: NDArray[np.bool_]) -> int:
     best = max((score for score, won in zip(scores, winners, strict=True) if won), default=0)
     return 1 + sum(score > best for score in scores)

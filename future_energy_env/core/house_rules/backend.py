@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Annotated, Any, Protocol, cast
 
 import numpy as np
@@ -100,18 +100,31 @@ class HouseBackend(Backend):
     # Playing.
 
     def deal(self, seed: int, log: bytearray) -> HousePosition:
-        table = self._steps.set_up(seed, dealt := bytearray())
-        log += dealt
-        seats = tuple(range(self.num_players))
-        position = HousePosition(table, {}, seats, next_stream(seed), bytes(dealt))
-        state = RuleState(self.plain, position, log)
         try:
-            self.rule.start(state, position.memory)
-            self._find_decision(position, state)
+            position, state = self._start(seed, log)
             self._play_on(position, state, position.forced, log)
         except Exception as error:
             raise self._code.error(error, f"at the start of the game with seed {seed}") from error
         return position
+
+    def _start(self, seed: int, log: bytearray) -> tuple[HousePosition, RuleState]:
+        table = self._steps.set_up(seed, dealt := bytearray())
+        log += dealt
+        seats = tuple(range(self.num_players))
+        position = HousePosition(table, {}, seats, next_stream(seed), bytes(dealt))
+        self.rule.start(state := RuleState(self.plain, position, log), position.memory)
+        self._find_decision(position, state)
+        return position, state
+
+    def replay(self, seed: int, moves: Iterable[int], log: bytearray) -> Iterator[HousePosition]:
+        """Play a finished game again, and stop before every decision, forced ones included."""
+        (position, state), chosen = self._start(seed, log), iter(moves)
+        while position.legal:
+            state._flush()
+            yield position
+            action = next(chosen) if position.forced == NONE else position.forced
+            self._step(position, state, action, log)
+        state._flush()
 
     def play(self, position: HousePosition, action: int, log: bytearray) -> int:
         if action not in position.legal:
@@ -135,29 +148,30 @@ class HouseBackend(Backend):
     ) -> None:
         """Play the action, unless it is NONE, and every forced one after it."""
         while action != NONE:
-            seat, is_forced = position.seat, action == position.forced
-            if position.is_question:
-                position.answers += 1
-                state._flush()
-                log += RawEvent(
-                    DECISION, position.players[seat], NOBODY, action, is_forced
-                ).packed()
-                self.rule.answer(state, position.memory, seat, self._names[action])
-            else:
-                position.moves += 1
-                events = state._begin_move()
-                state._player = self._steps.decide(position.table, action, is_forced, events)
-                if self._after:
-                    self._after(state, position.memory, seat, action)
-            if position.answers > self.rule.max_moves or position.moves > self._most_moves:
-                raise self._broken(
-                    position,
-                    f"it has added more than {self.rule.max_moves} moves to one game. Does it let "
-                    "the game end? If so, raise its max_moves",
-                )
-            self._find_decision(position, state)
+            self._step(position, state, action, log)
             action = position.forced
         state._flush()
+
+    def _step(self, position: HousePosition, state: RuleState, action: int, log: bytearray) -> None:
+        seat, is_forced = position.seat, action == position.forced
+        if position.is_question:
+            position.answers += 1
+            state._flush()
+            log += RawEvent(DECISION, position.players[seat], NOBODY, action, is_forced).packed()
+            self.rule.answer(state, position.memory, seat, self._names[action])
+        else:
+            position.moves += 1
+            events = state._begin_move()
+            state._player = self._steps.decide(position.table, action, is_forced, events)
+            if self._after:
+                self._after(state, position.memory, seat, action)
+        if position.answers > self.rule.max_moves or position.moves > self._most_moves:
+            raise self._broken(
+                position,
+                f"it has added more than {self.rule.max_moves} moves to one game. Does it let "
+                "the game end? If so, raise its max_moves",
+            )
+        self._find_decision(position, state)
 
     def _find_decision(self, position: HousePosition, state: RuleState) -> None:
         asked = None
