@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from future_energy_env import Game, RuleError, State, View
+from future_energy_env.compiled.agent import CompiledAgent
 from future_energy_env.compiled.backend import PositionArray, compiled_backend
 from future_energy_env.core.backend import Streams
 from future_energy_env.core.house_rules.position import HousePosition
@@ -48,6 +49,16 @@ def plain_view(view: View) -> View:
     return View(
         State(without_house_rule(view.game), table_of(view.game, position)), position.seat, ()
     )
+
+
+def play_by_kernel(
+    agent: CompiledAgent, game: Game, positions: Sequence[HousePosition], streams: Sequence[Streams]
+) -> list[int]:
+    """Such an agent's `Play`."""
+    own, tables = without_house_rule(game), (table_of(game, position) for position in positions)
+    choose, rules = agent.kernels(own).choose_one, compiled_backend(own).rules
+    arguments = agent.arguments(own)
+    return [choose(rules, *each, *arguments) for each in zip(tables, streams, strict=True)]
 
 
 def draw_seed(stream: Streams) -> int:

@@ -14,7 +14,6 @@ package here that has its name. For a `GameRules`, see `plain/greedy.py`. A heur
 import functools
 import importlib
 import importlib.util
-from collections.abc import Sequence
 from types import ModuleType
 
 import numpy as np
@@ -76,6 +75,28 @@ def heuristic_for(ruleset: type[Ruleset]) -> Heuristic:
     return Heuristic(ruleset.engine(), module, int(ruleset.action_layout.size))
 
 
+def choose_under_house_rule(
+    agent: CompiledAgent, game: Game, position: HousePosition, stream: Streams
+) -> int:
+    if not position.is_question:
+        return house_rules.play_by_kernel(agent, game, [position], [stream])[0]
+    seed = house_rules.draw_seed(stream)
+    return house_rules.best_answer(position, answer_values(agent, game, position, seed), seed)
+
+
+def answer_values(
+    agent: CompiledAgent,
+    game: Game,
+    position: HousePosition,
+    seed: int,
+    rollouts: int = house_rules.ROLLOUTS,
+) -> house_rules.Reals:
+    """What each answer to a house rule's question is worth, if that agent plays on."""
+    own, play = without_house_rule(game), functools.partial(house_rules.play_by_kernel, agent, game)
+    evaluate = functools.partial(heuristic_for(type(own.ruleset)).expected_scores, own)
+    return house_rules.answer_values(game, [position], [seed], rollouts, play, evaluate)[0]
+
+
 class GreedyAgent(CompiledAgent):
     """Plays the best-rated legal action, with ties broken at random."""
 
@@ -84,40 +105,20 @@ class GreedyAgent(CompiledAgent):
 
     def choose_in_python(self, game: Game, position: Position, stream: Streams) -> int:
         if isinstance(position, HousePosition):
-            if not position.is_question:
-                return self._play(game, [position], [stream])[0]
-            seed = house_rules.draw_seed(stream)
-            return house_rules.best_answer(position, self.answer_values(game, position, seed), seed)
+            return choose_under_house_rule(self, game, position, stream)
         assert isinstance(game.backend, PlainBackend)
         ratings = plain.mean_ratings(game.backend, position, chance := plain.chance_from(stream))
         return plain.best_of(position.legal, ratings, chance)
-
-    def _play(
-        self, game: Game, positions: Sequence[HousePosition], streams: Sequence[Streams]
-    ) -> list[int]:
-        """Its choice among the game's own moves that a house rule allows."""
-        own = without_house_rule(game)
-        choose, rules = self.kernels(own).choose_one, compiled_backend(own).rules
-        tables, arguments = (house_rules.table_of(game, p) for p in positions), self.arguments(own)
-        return [choose(rules, *each, *arguments) for each in zip(tables, streams, strict=True)]
-
-    def answer_values(
-        self, game: Game, position: HousePosition, seed: int, rollouts: int = house_rules.ROLLOUTS
-    ) -> house_rules.Reals:
-        """What each answer to a house rule's question is worth, if greedy plays on."""
-        own, play = without_house_rule(game), functools.partial(self._play, game)
-        evaluate = functools.partial(heuristic_for(type(own.ruleset)).expected_scores, own)
-        return house_rules.answer_values(game, [position], [seed], rollouts, play, evaluate)[0]
 
     def rate(self, view: View) -> dict[int, float]:
         require_decision(view)
         if isinstance(position := view.redrawn, HousePosition):
             if not position.is_question:
                 return self.rate(house_rules.plain_view(view))
-            values = self.answer_values(
-                view.game, position, house_rules.draw_seed(self.stream.copy())
+            seed = house_rules.draw_seed(self.stream.copy())
+            return house_rules.answer_shares(
+                position, answer_values(self, view.game, position, seed)
             )
-            return house_rules.answer_shares(position, values)
         if isinstance(backend := view.game.backend, PlainBackend):
             rated = plain.mean_ratings(backend, view.redrawn, plain.chance_from(self.stream.copy()))
             return dict(zip(view.legal_actions, plain.shares(rated), strict=True))

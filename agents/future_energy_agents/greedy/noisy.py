@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_agents.greedy import Heuristic, heuristic_for, sampling
+from future_energy_agents.greedy import Heuristic, choose_under_house_rule, heuristic_for, sampling
 from future_energy_agents.plain import greedy as plain
 from future_energy_env import Game, OptionError
 from future_energy_env.compiled.agent import CompiledAgent, link_policy
 from future_energy_env.compiled.jit.unit import Unit
 from future_energy_env.core.backend import Position, Streams
+from future_energy_env.core.house_rules.position import HousePosition
 from future_energy_env.core.plain.backend import PlainBackend
 
 
@@ -35,6 +36,8 @@ class NoisyGreedyAgent(CompiledAgent):
         return _kernels(heuristic_for(type(game.ruleset)), int(game.num_actions))
 
     def choose_in_python(self, game: Game, position: Position, stream: Streams) -> int:
+        if isinstance(position, HousePosition):
+            return choose_under_house_rule(self, game, position, stream)
         assert isinstance(game.backend, PlainBackend)
         ratings = plain.mean_ratings(game.backend, position, chance := plain.chance_from(stream))
         shares = np.array(plain.shares(ratings))

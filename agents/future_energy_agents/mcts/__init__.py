@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from future_energy_agents import house_rules
-from future_energy_agents.greedy import GreedyAgent, heuristic_for
+from future_energy_agents.greedy import GreedyAgent, answer_values, heuristic_for
 from future_energy_agents.mcts import tree
 from future_energy_agents.plain import mcts as plain
 from future_energy_agents.plain.greedy import best_of, chance_from
@@ -154,7 +154,7 @@ class MctsAgent(CompiledAgent):
 
     def _answer_values(self, game: Game, position: HousePosition, seed: int) -> house_rules.Reals:
         """A house rule's question is not searched. It gets greedy's rollouts, but more of them."""
-        return GreedyAgent().answer_values(game, position, seed, _ROLLOUTS_PER_ANSWER)
+        return answer_values(GreedyAgent(), game, position, seed, _ROLLOUTS_PER_ANSWER)
 
     def choose_in_python(self, game: Game, position: Position, stream: Streams) -> int:
         if isinstance(position, HousePosition):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from future_energy_env import Game, InputError, generate_components, load_game
+from future_energy_env.core.house_rules.rule import HOUSE_RULE
 from future_energy_env.core.registry import split_settings
 from future_energy_env.io.schema import differences
 
@@ -23,7 +24,14 @@ def untrained_for(game: Game, settings: Any, on_shipped_components: bool) -> lis
             leave that out, so otherwise only options, overrides and `ranges` can be checked.
     """
     try:
-        variants = [(each, load_game(game.name, **each)) for each in _variant_options(settings)]
+        # The file's own text is never loaded as a house rule, since that would run code.
+        rule = game.options.get(HOUSE_RULE)
+        listed = [
+            o | {HOUSE_RULE: rule} for o in _variant_options(settings) if o.get(HOUSE_RULE) == rule
+        ]
+        if not listed:
+            return [HOUSE_RULE]
+        variants = [(each, load_game(game.name, **each)) for each in listed]
         ranges = {str(key): tuple(ends) for key, ends in settings.get("ranges", {}).items()}
     except (InputError, AttributeError, KeyError, TypeError):  # not the trainer's settings
         return []
@@ -61,7 +69,8 @@ def _with_each(name: str, options: Options, key: str, values: tuple[Any, ...]) -
     games = []
     for value in values:
         with contextlib.suppress(InputError):
-            games.append(load_game(name, **_merged(options, split_settings(name, {key: value}))))
+            changes = split_settings(name, {key: value}, options[HOUSE_RULE])
+            games.append(load_game(name, **_merged(options, changes)))
     return games
 
 
