@@ -42,7 +42,9 @@ def run(capsys, tmp_path, monkeypatch):
 @pytest.mark.parametrize("rule", [OFFERS, AUCTION])
 def test_the_environments_pass_their_libraries_checks(rule):
     api_test(fe.aec_env(short(rule)), 200)
-    check_env(fe.gym_env(short(rule, on_illegal="forfeit"), opponents="random"), skip_render_check=True)
+    check_env(
+        fe.gym_env(short(rule, on_illegal="forfeit"), opponents="random"), skip_render_check=True
+    )
 
 
 @pytest.mark.filterwarnings("ignore")
