@@ -7,6 +7,7 @@ from future_energy_env.core.batch import Batch, Playouts, Step
 from future_energy_env.core.checking import check_game
 from future_energy_env.core.game import Game
 from future_energy_env.core.history import Event
+from future_energy_env.core.house_rules.position import RuleState
 from future_energy_env.core.house_rules.rule import HouseRule
 from future_energy_env.core.plain.rules import GameRules
 from future_energy_env.core.records import Record, load_record, load_state
@@ -44,6 +45,7 @@ __all__ = [
     "Playouts",
     "Record",
     "RuleError",
+    "RuleState",
     "State",
     "States",
     "Step",

@@ -111,15 +111,12 @@ def answer_values(
     for position, seed in zip(positions, seeds, strict=True):
         count = rollouts * _ANSWERS_AT_FULL_BUDGET // len(position.legal)
         worlds = child_seeds(seed, np.arange(np.clip(count, 1, rollouts)))
-        horizon, branches = (
-            position.moves + (lookahead or math.inf),
-            _MOST_BRANCHES * bool(lookahead),
-        )
         roots.append([])
         streams = child_seeds(worlds, _POLICY_CHILD).astype(np.uint64)[:, None]
         for world, stream in zip(worlds.tolist(), streams, strict=True):
             backend.resample(sample := backend.copy(position), backend.player(position), world)
-            roots[-1].append(_Rollout(sample, stream, horizon, branches))
+            horizon = sample.moves + (lookahead or math.inf)
+            roots[-1].append(_Rollout(sample, stream, horizon, _MOST_BRANCHES if lookahead else 0))
     try:
         _play_out(game, [each for own in roots for root in own for each in root.branch(game)], play)
     except RuleError as error:

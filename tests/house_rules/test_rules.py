@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import random
 import re
 
 import numpy as np
@@ -10,7 +11,7 @@ import pytest
 import future_energy_env as fe
 from tests.house_rules import rules
 from tests.house_rules.rules import AUCTION, OFFERS, SHORT
-from tests.support import ROOT, finished, walk
+from tests.support import ROOT, finished, varied_action, walk
 
 
 def both(name, rule, **options):
@@ -134,6 +135,18 @@ def test_a_secret_reaches_no_rival():
         fe.States.of(states).act("greedy", 0).tolist() for states in zip(*pairs, strict=True)
     ]
     assert guesses[0] == guesses[1]
+
+
+def test_a_view_tells_nothing_of_a_rivals_plan():
+    game, rng = fe.load_game("powerline", num_players=2, house_rule=rules.Empty), random.Random(0)
+    messages, lengths = set(), set()
+    for _ in range(10):
+        state = game.new_state(0)
+        while state.current_player == 0:
+            state.apply(varied_action(state, rng))
+        messages.add(repr(state.view(1).to_message()))
+        lengths.add(len(state.moves()))
+    assert len(messages) == 1 < len(lengths)
 
 
 def test_rolls_follow_from_the_deal_and_are_hidden_from_views():

@@ -61,7 +61,7 @@ class _Saved(Schema):
     recent: list[_Event]
     moves: _Count
     answers: _Count
-    chosen: _Count
+    chosen: _Count | None
     stopped_at: Whole | None  # after a forfeit, the seat that was to make the game's next move
     seat: Whole | None
     legal: list[str]
@@ -129,18 +129,18 @@ class HouseBackend(Backend):
     def play(self, position: HousePosition, action: int, log: bytearray) -> int:
         if action not in position.legal:
             return ILLEGAL
-        position.chosen += 1
+        if position.chosen is not None:
+            position.chosen += action != position.forced
         try:
             self._play_on(position, RuleState(self.plain, position, log), action, log)
         except Exception as error:
-            when = f"at move {position.chosen}, {self._names[action]!r}"
+            when = f"{position.when('at')}, {self._names[action]!r}"
             raise self._code.error(error, when) from error
         return self.player(position)
 
     def play_forced(self, position: HousePosition, log: bytearray) -> int:
         if position.forced == NONE:
             return self.player(position)
-        position.chosen -= 1
         return self.play(position, position.forced, log)
 
     def _play_on(
@@ -221,14 +221,14 @@ class HouseBackend(Backend):
             position.forced = allowed[0] if len(allowed) == 1 else NONE
 
     def _broken(self, position: HousePosition, problem: str) -> RuleError:
-        return RuleError(f"{self._code.title}: {problem} (after move {position.chosen})")
+        return RuleError(f"{self._code.title}: {problem} ({position.when()})")
 
     def read(self, position: HousePosition, method: Callable[..., Any], *arguments: Any) -> Any:
         """Call a method of the rule that may not change the game."""
         try:
             return method(RuleState(self.plain, position, None), position.memory, *arguments)
         except Exception as error:
-            raise self._code.error(error, f"after move {position.chosen}") from error
+            raise self._code.error(error, position.when()) from error
 
     def refresh(self, position: HousePosition, player: int = NOBODY) -> None:
         super().refresh(position, player)
@@ -247,6 +247,8 @@ class HouseBackend(Backend):
                 position, self._resample, seat, np.random.default_rng([seed, position.stream])
             )
         position.stream = next_stream(seed)
+        if self._resample or self.plain.ruleset.simultaneous:  # a count tells of secret moves
+            position.moves, position.answers, position.chosen = min(position.moves, 1), 0, None
         if position.seat in (seat, NOBODY):
             return
         # What a rival may choose from can depend on its secrets.
@@ -256,7 +258,7 @@ class HouseBackend(Backend):
         try:
             self._find_decision(position, state := RuleState(self.plain, position, bytearray()))
         except Exception as error:
-            raise self._code.error(error, f"in a sample, after move {position.chosen}") from error
+            raise self._code.error(error, position.when()) from error
         state._flush()
 
     def forfeit(self, position: HousePosition) -> None:

@@ -42,7 +42,7 @@ class HousePosition:
     recent: bytes = b""  # the events since the game's last move began, by seat
     moves: int = 0  # the game's own, forced ones included
     answers: int = 0
-    chosen: int = 0  # the moves and answers that were not forced
+    chosen: int | None = 0  # the moves and answers that were not forced; None if that is secret
     forfeiter: int = NOBODY  # a player
 
     # The next decision. `legal` is replaced, never changed in place.
@@ -51,6 +51,10 @@ class HousePosition:
     forced: int = NONE
     is_question: bool = False
     is_narrowed: bool = False  # whether `allow` has taken away any of the game's actions
+
+    def when(self, word: str = "after") -> str:
+        """For an error message."""
+        return "in a sampled position" if self.chosen is None else f"{word} move {self.chosen}"
 
 
 class RuleState(State):
