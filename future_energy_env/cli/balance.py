@@ -7,7 +7,7 @@ import typer
 
 from future_energy_env.arena import open_results, run_balance
 from future_energy_env.arena.balance import run as defaults
-from future_energy_env.arena.balance.players import AUTO, POLICY_DEALS, SEARCH_DEALS
+from future_energy_env.arena.balance.players import AUTO, POLICY_DEALS, SEARCH_DEALS, STRATEGY_GAMES
 from future_energy_env.arena.balance.variants import parse_choices
 from future_energy_env.bots.limits import MOVE_TIME, START_TIME
 from future_energy_env.cli import common, runs
@@ -29,8 +29,21 @@ def balance(
         bool, typer.Option("--separately", help="Try each value alone, not every combination.")
     ] = False,
     worth: Annotated[
-        list[str] | None, _repeated("THING", "Deal a card or tile to one seat; a group, or all.")
+        list[str] | None,
+        _repeated("THING", "A card, tile or place to put a worth on; a group, or all."),
     ] = None,
+    without: Annotated[
+        list[str] | None, _repeated("MOVE", "Deny one player a kind of move, or a named one.")
+    ] = None,
+    always: Annotated[
+        list[str] | None, _repeated("MOVE", "Have one player make that move whenever it can.")
+    ] = None,
+    strategies: Annotated[
+        bool,
+        typer.Option(
+            "--strategies", help="Try both for every kind, and describe how games are won."
+        ),
+    ] = False,
     cards: Annotated[
         bool, typer.Option("--cards", help="Judge every card and tile, and name those out of line.")
     ] = False,
@@ -47,8 +60,20 @@ def balance(
     boards: Annotated[
         int | None, typer.Option(help="Share the deals out among so many generated boards.")
     ] = None,
-    agent: Annotated[str, typer.Option(help="Plays every seat.")] = defaults.AGENT,
-    deals: common.DealCount = defaults.DEALS,
+    agent: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="Plays every seat. May be repeated, for mixed tables too.",
+            show_default=defaults.AGENT,
+        ),
+    ] = None,
+    deals: Annotated[
+        int | None,
+        typer.Option(
+            help="How many deals to play.",
+            show_default=f"{defaults.DEALS}; with --strategies, {STRATEGY_GAMES} over the players",
+        ),
+    ] = None,
     strong: Annotated[
         str, typer.Option(help="A second agent; none; or auto, one that beats --agent in a match.")
     ] = AUTO,
@@ -62,7 +87,8 @@ def balance(
     retrain: Annotated[
         int | None,
         typer.Option(
-            metavar="STEPS", help="Fine-tune ppo for each set of rules, and play that too."
+            metavar="STEPS",
+            help="Fine-tune ppo for each set of rules or restriction, and play that too.",
         ),
     ] = None,
     game: common.GameName = common.DEFAULT_GAME,
@@ -81,14 +107,15 @@ def balance(
     records: runs.Records = None,
     as_json: common.AsJson = False,
 ) -> None:
-    """Check a game's health, measure what a rule change does, or tune its numbers."""
+    """Check a game's health, look for a best strategy, measure a change, or tune its numbers."""
     outputs = runs.Outputs(exports, records, as_json)
     if stored is not None:
-        if vary or worth or cards or tune or target or boards or retrain:
+        asked = vary, worth, without, always, strategies, cards, tune, target, boards, retrain
+        if any(asked):
             raise OptionError("--open plays nothing; to go on with a run, name it with --out")
-        more = {"seed": seed or None, "deals": None if deals == defaults.DEALS else deals}
+        more = {"seed": seed or None, "deals": deals}
         runs.warn_if_ignored(common.dealing_flags(game, players, components, settings, **more))
-        outputs.deliver(open_results(stored), out)
+        outputs.deliver(open_results(stored, common.own_rules(game, settings)), out)
         return
     with runs.showing_progress() as progress:
         retraining = None
@@ -101,6 +128,9 @@ def balance(
             vary=parse_choices(vary or ()),
             separately=separately,
             worth=worth or (),
+            without=without or (),
+            always=always or (),
+            strategies=strategies,
             cards=cards,
             card_deals=card_deals,
             boards=boards,
@@ -108,7 +138,7 @@ def balance(
             targets=target or (),
             trials=trials,
             trial_deals=trial_deals,
-            agent=agent,
+            agent=agent or defaults.AGENT,
             deals=deals,
             strong=None if fold(strong) == "none" else strong,
             strong_deals=strong_deals,

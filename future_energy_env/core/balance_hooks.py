@@ -86,6 +86,42 @@ class Deck:
 
 
 @dataclass(frozen=True)
+class MoveKind:
+    """A kind of move that a player may favour or avoid, for `--strategies` and `--without`."""
+
+    name: str  # as it is typed
+    doing: str  # for sentences, as in "buying a contract"
+    kinds: Sequence[str] = ()  # the groups of actions that it covers; by default its namesake
+    phase: str = ""  # if given, those count only in that `State.phase`
+
+
+@dataclass(frozen=True)
+class Places:
+    """The places on the board. A place's worth is what a player loses if its actions are denied."""
+
+    noun: str = "place"
+    plural: str = "places"
+    using: str = "use it"  # what its actions do, as in "a player who may not build there"
+    actions: Mapping[str, Sequence[int]] = field(default_factory=dict)  # by the place's name
+    points: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # y runs down
+    links: Sequence[Sequence[tuple[float, float]]] = ()  # lines to draw between them
+
+
+@dataclass(frozen=True)
+class Glossary:
+    """The game's own words for what reports talk about. Whatever is left out goes by its key."""
+
+    score: str = "points"
+    # By option or dotted component key, a phrase and the form of its values: ("a line's price",
+    # "€{}"). In a key, * stands for any one part, and {} in the phrase is then that part.
+    settings: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    # By a measure's key, what the players do so many times: {"moves.line": "lay {} lines"}.
+    counts: Mapping[str, str] = field(default_factory=dict)
+    sources: Mapping[str, str] = field(default_factory=dict)  # of points
+    endings: Mapping[str, str] = field(default_factory=dict)  # as in "when the deck runs out"
+
+
+@dataclass(frozen=True)
 class BalanceHooks:
     """Returned by `Ruleset.balance_hooks`. Titles must differ, as must the names under a title."""
 
@@ -109,3 +145,7 @@ class BalanceHooks:
     unused_gifts: Mapping[str, str] = field(default_factory=dict)
     # A sentence for reports on the shipped components, such as that they are stand-ins.
     caveat: str = ""
+    # The kinds of move that are real choices. By default each group of actions is one.
+    moves: Sequence[MoveKind] = ()
+    places: Places = Places()
+    glossary: Glossary = Glossary()

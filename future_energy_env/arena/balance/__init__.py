@@ -2,11 +2,13 @@
 
 **To add a measure to the reports, edit `measures.py`.** Nothing else needs to change.
 
-Playing starts at `run.run_balance`. `experiment` checks the request and lists the games to play,
-`variants` makes the changed rules, `players` chooses who plays, and `tallies` counts what happens.
+Playing starts at `run.run_balance`, which checks the request. `variants` makes the changed rules,
+`players` chooses who plays, `experiment` lists games, `playing` has them played in order, and
+`play/` is what the workers do with them.
 
 Analysis starts at `findings.analyse`, which reads the stored games. Each question has a module:
-`health`, `effects`, `cards`, `agents`, `boards` and `tuning`. They return figures, never text.
+`health`, `effects`, `cards`, `strategies`, `style`, `leaders`, `mixed_tables`, `agents`, `boards`
+and `tuning`. They return figures, never text.
 
 `reports/` turns those figures into sentences, tables and charts, in modules of the same names.
 """

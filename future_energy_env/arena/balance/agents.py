@@ -18,7 +18,15 @@ from future_energy_env.arena.balance.measures import (
     measure_all,
     negligible_change,
 )
-from future_energy_env.arena.balance.series import Term, accumulate, batches, series_by_agent
+from future_energy_env.arena.balance.series import (
+    MATCHES,
+    RETRAINED,
+    Term,
+    accumulate,
+    agent_of,
+    batches,
+    series_by_agent,
+)
 from future_energy_env.arena.runs.statistics import ALPHA, Estimate, Reals, holm, mean_of
 from future_energy_env.arena.runs.storage.reader import Games, StoredRun
 
@@ -108,6 +116,30 @@ def head_to_head(run: StoredRun, numbers: Sequence[int]) -> HeadToHead:
         both_sides.as_share() if condition.seats > 1 else None,
         min(1.0, score_lead.mean**2 / mean_square.mean) if mean_square.mean else 0.0,
     )
+
+
+def strongest_agent(run: StoredRun, agents: Sequence[str]) -> str:
+    """Each agent in turn challenges the best so far.
+
+    It takes over if it wins their matches on the whole, and clearly loses under no set of rules.
+    """
+    matches: dict[tuple[str, str], dict[str, list[int]]] = {}
+    for role in ("skill", "retrained", "ranking"):
+        for number in run.find(role):
+            condition = run.conditions[number]
+            challenger = RETRAINED if role == "retrained" else agent_of(run, number)
+            pair = challenger, run.entrants[condition.lineup[1]].name
+            matches.setdefault(pair, {}).setdefault(condition.label, []).append(number)
+    proven = [match["player"] for match in run.settings.get(MATCHES, ()) if match["is_stronger"]]
+    best = agents[0]
+    for agent in agents[1:]:
+        played = matches.get((agent, best), {}).values()
+        shares = [head_to_head(run, numbers).win_share for numbers in played]
+        if not shares:
+            best = agent if agent in proven and best == agents[0] else best
+        elif np.mean([s.mean for s in shares]) > 0.5 and all(s.high >= 0.5 for s in shares):
+            best = agent
+    return best
 
 
 def baseline_estimates(run: StoredRun) -> list[AgentEstimate]:

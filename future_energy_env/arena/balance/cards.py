@@ -1,7 +1,4 @@
-"""`--cards`: how each card is used, what it is worth, and what would bring an outlier into line.
-
-A seat's lead is its score minus its rivals' mean score. In solo play it is the score.
-"""
+"""`--cards`: how each card is used, what it is worth, and what would bring an outlier into line."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,7 +13,9 @@ from future_energy_env.arena.balance.outliers import PeerComparison, find_outlie
 from future_energy_env.arena.balance.series import (
     Term,
     accumulate,
+    agent_of,
     batches,
+    leads,
     outcome_checksums,
     series,
     series_by_agent,
@@ -97,13 +96,6 @@ def probe_label(gift: str, key: str, value: int) -> str:
     return f"{gift} with {key}={value}"
 
 
-def _leads(games: Games) -> Reals:
-    seats = games.condition.seats
-    rivals = (games.score.sum(axis=1, keepdims=True) - games.score) / max(1, seats - 1)
-    leads: Reals = games.score - rivals
-    return leads
-
-
 def _outcomes(run: StoredRun, numbers: Sequence[int], deals: int) -> _Outcomes | None:
     """None unless the first `deals` deals have all been played."""
     found = np.full((3, deals), np.nan)
@@ -111,7 +103,7 @@ def _outcomes(run: StoredRun, numbers: Sequence[int], deals: int) -> _Outcomes |
         rows = np.flatnonzero(games.deal < deals)
         cells = rows, games.deal[rows] % games.condition.seats
         checksums = outcome_checksums(games)[rows]
-        found[:, games.deal[rows]] = _leads(games)[cells], games.win[cells], checksums
+        found[:, games.deal[rows]] = leads(games)[cells], games.win[cells], checksums
         if not np.isnan(found).any():
             return _Outcomes(*found)
     return None
@@ -125,7 +117,7 @@ def _use_terms(games: Games) -> Iterator[Term[tuple[str, str]]]:
         yield (group, "take_rate"), np.minimum(taken, offered), offered
         for part in ("round", "price"):
             yield (group, part), games.tallied(f"card {part}")[group], taken * (offered > 0)
-        for part, values in ("holder_lead", _leads(games)), ("holder_wins", games.win):
+        for part, values in ("holder_lead", leads(games)), ("holder_wins", games.win):
             yield (group, part), (held * values[:, None, :]).sum(axis=2), taken
 
 
@@ -147,9 +139,14 @@ def _negligible_score(run: StoredRun, baseline: Sequence[int]) -> float:
     return change if math.isfinite(change) else 0.0
 
 
+def _judge(run: StoredRun) -> str:
+    """The agent that is given every card. The others play only the worst."""
+    return next((agent_of(run, number) for number in run.find("card")), "")
+
+
 def judge_cards(run: StoredRun) -> CardFindings | None:
     """None until the baseline and at least one card have all their games."""
-    deals, agent = run.settings["card_deals"], run.entrants[0].name
+    deals, agent = run.settings["card_deals"], _judge(run)
     baselines, gifts = series_by_agent(run, "baseline"), series(run, "card")
     usual = _outcomes(run, baselines.get(agent, ()), deals)
     played = {
@@ -159,14 +156,14 @@ def judge_cards(run: StoredRun) -> CardFindings | None:
     }
     if usual is None or not played:
         return None
-    labels, leads = list(played), np.array([outcomes.lead for outcomes in played.values()])
+    labels, results = list(played), np.array([outcomes.lead for outcomes in played.values()])
     details = [run.conditions[gifts[label, agent][0]].details for label in labels]
     acted_in = [int((each.checksum != usual.checksum).sum()) for each in played.values()]
     is_measured = [count >= LEAST_SHARE_ACTED * deals for count in acted_in]
     kinds = [each["group"] for each in details]
     costs = [each["cost"] if ok else NONE for each, ok in zip(details, is_measured, strict=True)]
     compared, outliers = find_outliers(
-        leads, kinds, costs, _negligible_score(run, baselines[agent])
+        results, kinds, costs, _negligible_score(run, baselines[agent])
     )
     uses = {player: _uses(run, numbers) for player, numbers in baselines.items()}
     unknown = Estimate(math.nan, -math.inf, math.inf, math.inf, deals)
@@ -176,8 +173,8 @@ def judge_cards(run: StoredRun) -> CardFindings | None:
         suggestion = typical = None
         if comparison and card in outliers:
             expected = comparison.expected.mean()
-            peer = min(comparison.peers, key=lambda other: abs(leads[other].mean() - expected))
-            typical, offset = labels[peer], mean_of(leads[peer] - comparison.expected)
+            peer = min(comparison.peers, key=lambda other: abs(results[other].mean() - expected))
+            typical, offset = labels[peer], mean_of(results[peer] - comparison.expected)
             if own["key"] and card in list(outliers)[:_MOST_PROBED]:
                 suggestion = _suggest(run, own, comparison, (label, typical), offset)
         return CardResult(
@@ -232,7 +229,7 @@ def _second_opinions(
 ) -> Iterator[tuple[str, Estimate]]:
     """For each other agent that played both, the card's lead over its peer."""
     for (other, agent), numbers in gifts.items():
-        if other == label and agent != run.entrants[0].name and (peer, agent) in gifts:
+        if other == label and agent != _judge(run) and (peer, agent) in gifts:
             both = numbers, gifts[peer, agent]
             deals = min(sum(len(run.conditions[n].deals) for n in each) for each in both)
             own, peers = (_outcomes(run, each, deals) for each in both)
@@ -253,7 +250,7 @@ def _suggest(
     the gift, and again with a typical peer, which lies `peer_offset` from the peers' line.
     """
     probes, now, deals = series(run, "probe"), details["value"], PROBE_DEALS * peer_offset.deals
-    excess, agent = {now: comparison.excess}, run.entrants[0].name
+    excess, agent = {now: comparison.excess}, _judge(run)
     while (untried := _next_value(now, {v: e.mean for v, e in excess.items()})) is not None:
         labels = (probe_label(gift, details["key"], untried) for gift in card_and_peer)
         own, peers = (_outcomes(run, probes.get((label, agent), ()), deals) for label in labels)

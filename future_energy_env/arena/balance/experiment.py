@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from future_energy_env.arena.balance.boards import GeneratedBoards
 from future_energy_env.arena.balance.cards import PROBE_DEALS, CardFindings, probe_label
-from future_energy_env.arena.balance.tallies import make_condition
+from future_energy_env.arena.balance.play.tallies import make_condition
 from future_energy_env.arena.balance.variants import (
     MAX_VARIANTS,
     RuleVariant,
@@ -17,6 +17,7 @@ from future_energy_env.arena.balance.variants import (
 from future_energy_env.arena.runs.conditions import BASELINE, Condition
 from future_energy_env.core.balance_hooks import Intervention
 from future_energy_env.core.game import Game
+from future_energy_env.core.restrictions import Restriction
 from future_energy_env.io.components import get_value
 from future_energy_env.io.errors import InputError
 
@@ -31,10 +32,14 @@ class Experiment:
     cards: Mapping[str, Intervention]  # --cards, by label
     ranges: Mapping[str, Sequence[Any]]  # --tune
     boards: int  # 0 without --boards
+    restrictions: Sequence[Restriction] = ()  # --without, --always and --strategies
+    places: Sequence[Restriction] = ()  # --worth and --strategies: one for each place
+    is_survey: bool = False  # --strategies
 
     @property
     def is_health_check(self) -> bool:
-        return not (self.variants or self.gifts or self.cards or self.ranges)
+        asked = self.variants, self.gifts, self.cards, self.ranges, self.restrictions, self.places
+        return not any(asked)
 
     def rule_sets(self) -> dict[str, Game]:
         """By label: the unchanged game, its variants, and a sample of what tuning may try."""
@@ -88,6 +93,12 @@ class Planner:
     refusal    a baseline game, replayed with one offer refused
     skill      two agents share the table
     retrained  a retrained policy shares the table with the one that it started from
+    ranking    two agents share the table, to see whom the headline should follow
+    mixed      one agent among copies of another
+    restricted ordinary games, each played on again under every restriction that would bind
+    places     the same, where each restriction denies one place
+    adapted    a policy retrained for a restriction, among copies of the one that it started from
+    endgame    ordinary games, in which the losers' last decisions are tried in other ways
     """
 
     def __init__(self, game: Game, boards: GeneratedBoards) -> None:
@@ -127,12 +138,18 @@ class Planner:
     def comparisons(
         self, variants: Sequence[RuleVariant], gifts: Mapping[str, Sequence[Game]], play: SelfPlay
     ) -> Iterator[Condition]:
-        """The baseline, and each variant and gift on the same deals."""
-        yield from self.baseline(play)
+        """Each variant and gift, on the baseline's deals."""
         for variant in variants:
             yield from self.variant("variant", variant, play)
         for label, games in gifts.items():
             yield from self.gift("given", label, games, play)
+
+    def forked(
+        self, role: str, restrictions: Sequence[Restriction], play: SelfPlay
+    ) -> Iterator[Condition]:
+        if restrictions:
+            details = {"restrictions": list(restrictions), **play.details}
+            yield from self.on_boards(role, role, self.game, [play.entrant], play.deals, **details)
 
     def refusals(self, play: SelfPlay) -> Iterator[Condition]:
         label, lineup = "one offer refused", [play.entrant]

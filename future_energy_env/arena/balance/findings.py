@@ -10,12 +10,30 @@ from future_energy_env.arena.balance.cards import CardFindings, judge_cards
 from future_energy_env.arena.balance.effects import (
     CLEAR,
     NOT_MEASURED,
+    OWN_SCORE,
+    OWN_WINS,
     PairedEffect,
     effects_and_worth,
 )
 from future_energy_env.arena.balance.health import Health, OfferGains, check_health, offer_gains
+from future_energy_env.arena.balance.leaders import (
+    Kingmakers,
+    LeaderStage,
+    kingmakers,
+    leader_stages,
+)
 from future_energy_env.arena.balance.measures import Measure, seat_advantage
+from future_energy_env.arena.balance.mixed_tables import MixedTable, mixed_tables
 from future_energy_env.arena.balance.series import series, series_by_agent
+from future_energy_env.arena.balance.strategies import (
+    MoveVerdict,
+    PlaceWorth,
+    RestrictionCost,
+    judge_moves,
+    place_worths,
+    restriction_costs,
+)
+from future_energy_env.arena.balance.style import PlayStyle, play_styles
 from future_energy_env.arena.balance.tuning import Tuning, tuning_results
 from future_energy_env.arena.runs.statistics import ALPHA
 from future_energy_env.arena.runs.storage.reader import Forfeits, StoredRun, count_forfeits
@@ -44,13 +62,24 @@ class Findings:
     cards: CardFindings | None
     retrained: dict[str, HeadToHead]  # by variant: its policy against the one that it started from
     boards: list[Robustness]
+    strongest: str  # of the agents; the headline follows it
+    restrictions: list[RestrictionCost]
+    moves: list[MoveVerdict]
+    places: list[PlaceWorth]
+    styles: list[PlayStyle]
+    leaders: list[LeaderStage]
+    kingmakers: Kingmakers | None
+    mixed_tables: list[MixedTable]
 
 
 def analyse(run: StoredRun) -> Findings:
     baselines = series_by_agent(run, "baseline")
-    is_health_check = not any(
+    names = list(baselines or series_by_agent(run, "restricted")) or [run.entrants[0].name]
+    # --strategies describes the unchanged game too, but --worth of a place does not.
+    is_health_check = not run.settings.get("places") and not any(
         each.role in ("variant", "given", "trial", "card") for each in run.conditions
     )
+    costs = restriction_costs(run)
     health = [
         check_health(run, numbers, len(baselines))
         for numbers in baselines.values()
@@ -64,7 +93,7 @@ def analyse(run: StoredRun) -> Findings:
     return Findings(
         seats=run.settings["options"]["num_players"],
         games=sum(run.played),
-        agents=list(baselines) or [run.entrants[0].name],
+        agents=names,
         health=health,
         offer_gains=gains,
         skill=[agents.head_to_head(run, numbers) for numbers in series(run, "skill").values()],
@@ -81,7 +110,17 @@ def analyse(run: StoredRun) -> Findings:
             label: agents.head_to_head(run, numbers)
             for (label, _), numbers in series(run, "retrained").items()
         },
-        boards=list(_over_boards(base, health, gains, effects)) if "boards" in run.settings else [],
+        boards=list(_over_boards(base, health, gains, effects, costs))
+        if "boards" in run.settings
+        else [],
+        strongest=agents.strongest_agent(run, names),
+        restrictions=costs,
+        moves=judge_moves(costs),
+        places=place_worths(run),
+        styles=list(play_styles(run)),
+        leaders=leader_stages(run),
+        kingmakers=kingmakers(run),
+        mixed_tables=mixed_tables(run),
     )
 
 
@@ -90,6 +129,7 @@ def _over_boards(
     health: Sequence[Health],
     gains: Sequence[OfferGains],
     effects: Sequence[PairedEffect],
+    costs: Sequence[RestrictionCost],
 ) -> Iterator[Robustness]:
     unfair = {
         (one.agent, seat_advantage(number))
@@ -106,3 +146,6 @@ def _over_boards(
     for e in effects:
         if e.measure.is_main and e.verdict != NOT_MEASURED:
             yield robustness(e.change, e.agent, e.measure, e.effect, e.verdict == CLEAR)
+    for c in (cost for cost in costs if cost.verdict != NOT_MEASURED):
+        measure = OWN_SCORE if c.games == c.effect.deals else OWN_WINS  # solo play has one seat
+        yield robustness(f"{c.how} {c.move}", c.agent, measure, c.effect, c.verdict == CLEAR)

@@ -17,8 +17,8 @@ import numpy as np
 from future_energy_env.arena.balance.agents import match_wins
 from future_energy_env.arena.balance.boards import GeneratedBoards
 from future_energy_env.arena.balance.experiment import Experiment, Planner
-from future_energy_env.arena.balance.series import batches
-from future_energy_env.arena.balance.tallies import BalanceTallier
+from future_energy_env.arena.balance.play.tallies import BalanceTallier
+from future_energy_env.arena.balance.series import MATCHES, batches
 from future_energy_env.arena.runs.conditions import MAX_DEALS
 from future_energy_env.arena.runs.options import RunOptions
 from future_energy_env.arena.runs.run import open_run
@@ -36,7 +36,8 @@ from future_energy_env.io.schema import fold
 AUTO, POLICY, SEARCH = "auto", "ppo", "mcts:simulations=50"
 # These take about equally long. In that time `guided` would play a dozen deals, which show nothing.
 SEARCH_DEALS, POLICY_DEALS = 200, 4000
-MATCHES = "strong_matches"  # the setting that records how `auto` chose
+# With --strategies, the games under each restriction: one for every seat of every deal.
+STRATEGY_GAMES, _SEARCH_STRATEGY_GAMES = 2000, 240
 
 # A match is a group-sequential test: it is judged after each of these numbers of deals, and
 # Bonferroni's correction pays for looking several times.
@@ -68,6 +69,8 @@ def choose_strong_player(
 
     def deals_for(player: AgentLike | None) -> int:
         usual = POLICY_DEALS if is_policy(player or retrained_from) else SEARCH_DEALS
+        if experiment.is_survey and usual == SEARCH_DEALS:
+            usual = _SEARCH_STRATEGY_GAMES // experiment.game.num_players
         # With --cards it has further games to play, for its second opinions.
         return deals or max(usual // (1 + bool(experiment.cards)), settings.get("strong_deals", 0))
 

@@ -1,52 +1,62 @@
 """`run_balance`: check the request, choose the players, and play the experiment's games."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
 from future_energy_env.arena.balance import tuning
-from future_energy_env.arena.balance.boards import MAX_BOARDS, GeneratedBoards, refuse_own_stand_ins
-from future_energy_env.arena.balance.cards import judge_cards
-from future_energy_env.arena.balance.experiment import Experiment, Planner, SelfPlay, sample_ranges
+from future_energy_env.arena.balance.boards import MAX_BOARDS, refuse_own_stand_ins
+from future_energy_env.arena.balance.experiment import Experiment, SelfPlay, sample_ranges
+from future_energy_env.arena.balance.play.tallies import BalanceTallier, make_condition
 from future_energy_env.arena.balance.players import (
-    MATCHES,
+    AUTO,
     SEARCH,
     SEARCH_DEALS,
+    STRATEGY_GAMES,
     choose_strong_player,
-    is_policy,
 )
+from future_energy_env.arena.balance.playing import Cast, Session
 from future_energy_env.arena.balance.results import BalanceResults
-from future_energy_env.arena.balance.tallies import BalanceTallier, make_condition, refusable_offer
+from future_energy_env.arena.balance.series import MATCHES, RETRAINED
 from future_energy_env.arena.balance.variants import (
     Choices,
-    RuleVariant,
     card_gifts,
     check_choices,
     find_gifts,
     games_with_gift,
     make_variants,
     refuse_if_unused,
+    split_off_places,
 )
-from future_energy_env.arena.runs.conditions import BASELINE, MAX_DEALS, Condition, digest_of
+from future_energy_env.arena.runs.conditions import BASELINE, MAX_DEALS, digest_of
 from future_energy_env.arena.runs.options import Progress, RunOptions
-from future_energy_env.arena.runs.run import ActiveRun, as_game, open_run
-from future_energy_env.arena.runs.storage.reader import StoredRun
+from future_energy_env.arena.runs.run import as_game, open_run
 from future_energy_env.bots.entrants import Entrant, enter
 from future_energy_env.bots.limits import MOVE_TIME, START_TIME
 from future_energy_env.core.game import Game
+from future_energy_env.core.restrictions import (
+    ALWAYS,
+    WITHOUT,
+    Restriction,
+    find_restriction,
+    move_kinds,
+    place_restrictions,
+)
 from future_energy_env.core.specs import AgentLike
 from future_energy_env.io.checks import check_whole
 from future_energy_env.io.errors import OptionError, require_extra
 from future_energy_env.io.files import PathLike
+from future_energy_env.io.schema import fold
 
 AGENT, DEALS = "greedy", 10_000
 TRIALS, TRIAL_DEALS = 30, 2000
 CARD_DEALS, MAX_CARD_DEALS = 400, 100_000
 MAX_CONDITIONS = 10_000
+MAX_AGENTS, MAX_RESTRICTIONS = 6, 512
 
-_NOVICE, _NOVICE_DEALS = "random", 1000  # the main agent's rival in a health check
-_RETRAINED = "retrained"  # what reports call the retrained policies
+_NOVICE = "random"  # the main agent's rival in a health check
 
 
 class Retrainer(Protocol):
@@ -62,6 +72,10 @@ class Retrainer(Protocol):
         self, games: Sequence[Game], folder: Path, seed: int, boards: int
     ) -> list[Path]: ...
 
+    def restricted_policies(
+        self, game: Game, restrictions: Sequence[str], folder: Path, seed: int, boards: int
+    ) -> list[Path]: ...
+
 
 def run_balance(
     game: Game | str | None = None,
@@ -70,6 +84,9 @@ def run_balance(
     vary: Choices | None = None,
     separately: bool = False,
     worth: str | Iterable[str] = (),
+    without: str | Iterable[str] = (),
+    always: str | Iterable[str] = (),
+    strategies: bool = False,
     cards: bool = False,
     card_deals: int = CARD_DEALS,
     tune: Choices | None = None,
@@ -77,8 +94,8 @@ def run_balance(
     trials: int = TRIALS,
     trial_deals: int = TRIAL_DEALS,
     boards: int | None = None,
-    agent: AgentLike = AGENT,
-    deals: int = DEALS,
+    agent: AgentLike | Sequence[AgentLike] = AGENT,
+    deals: int | None = None,
     strong: AgentLike | None = SEARCH,
     strong_deals: int | None = SEARCH_DEALS,
     retrain: Retrainer | None = None,
@@ -95,18 +112,25 @@ def run_balance(
     Args:
         vary: The values to try, by option, dotted key of the components, or "components" for
             other files. Every combination is played, or with `separately` each value alone.
-        worth: Things to deal to one seat, by name or group, or "all".
+        worth: Things to deal to one seat, by name or group, or "all"; or places on the board.
+        without: Kinds of move, or named moves, that one player may make only if nothing else is
+            legal. Each is tried alone.
+        always: The same, for moves that it must make whenever it can.
+        strategies: Try both for every kind of move. Also describe how the agents play, give each
+            place a worth, and look for runaway leaders and kingmakers.
         cards: Follow every card and tile, and deal each to one seat in `card_deals` deals.
         tune: The ranges or lists to search, keyed as `vary` is, for the values nearest `targets`.
         targets: "seats" for equal seats, or a measure's value, as "rounds=12".
         trials: The most variants that tuning plays, each on the same `trial_deals` deals.
         boards: Share the deals out among so many generated sets of stand-ins.
-        agent: Plays `deals` deals under each set of rules.
+        agent: Plays `deals` deals under each set of rules. Several do so in turn, and also share
+            mixed tables.
+        deals: By default 10,000; with `strategies`, 2,000 divided by the number of players.
         strong: Plays `strong_deals` of the same deals, to show what depends on the player. May be
             None, or "auto" for the best that beats `agent` in a match under each set of rules.
         strong_deals: None is as many as take about the time of the default.
-        retrain: A `future_energy_training.Retraining`. Each set of rules then gets a policy of its
-            own, which plays `strong_deals` too.
+        retrain: A `future_energy_training.Retraining`. Each set of rules, or each restriction,
+            then gets a policy of its own, which plays `strong_deals` too.
 
     The other arguments are those of `run_tournament`.
     """
@@ -121,21 +145,40 @@ def run_balance(
         progress=progress,
         trust_unchanged=trust_unchanged,
     )
-    worth = [worth] if isinstance(worth, str) else list(worth)
+    worth, without, always = (
+        [x] if isinstance(x, str) else list(x) for x in (worth, without, always)
+    )
+    agents = list(agent) if isinstance(agent, list | tuple) else [agent]
+    check_whole("the number of agents", len(agents), 1, MAX_AGENTS)
     vary, ranges = check_choices(vary or {}), check_choices(tune or {})
     if retrain is not None and not hasattr(retrain, "policies"):
         raise OptionError(f"retrain: give future_energy_training.Retraining({retrain!r:.20})")
+    restrictions = _restrictions(game, without, always, strategies, boards is not None)
     _refuse_mixtures(bool(vary or worth), cards, bool(ranges), bool(targets), boards, retrain)
+    if restrictions and (vary or worth or cards or ranges):
+        raise OptionError("restricted play is a run of its own: change the game with --set")
     variants = make_variants(game, vary, separately) if vary else []
+    worth, places = split_off_places(game, worth)
     gifts = {g.label: games_with_gift(game, g) for g in find_gifts(game, worth)} if worth else {}
+    if places and boards is not None:
+        raise OptionError("each generated board has other places, so leave out --boards")
 
     # The settings are stored, and a run goes on only if they are the same.
-    deals = check_whole("deals", deals, 1, MAX_DEALS)
+    usual_deals = math.ceil(STRATEGY_GAMES / game.num_players) if strategies else DEALS
+    deals = check_whole("deals", usual_deals if deals is None else deals, 1, MAX_DEALS)
     settings: dict[str, Any] = {
         "deals": deals,
         "variants": {variant.label: digest_of(variant.game.describe()) for variant in variants},
         "worth": list(gifts),
     }
+    if places:
+        settings["places"] = [place.move for place in places]
+    if restrictions:
+        settings |= {
+            "restrictions": [each.label for each in restrictions],
+            "strategies": strategies,
+        }
+        places = place_restrictions(game) if strategies and boards is None else []
     if cards:
         card_deals = check_whole("card_deals", card_deals, 1, MAX_CARD_DEALS)
         settings["card_deals"] = min(deals, card_deals)
@@ -143,66 +186,80 @@ def run_balance(
         settings |= _tuning_settings(game, ranges, targets, trials, trial_deals)
     if boards is not None:
         settings["boards"] = _check_boards(boards, game, settings)
-    deck = card_gifts(game) if cards else {}
-    experiment = Experiment(game, variants, gifts, deck, ranges, settings.get("boards", 0))
+    asked = variants, gifts, card_gifts(game) if cards else {}, ranges, settings.get("boards", 0)
+    experiment = Experiment(game, *asked, restrictions, places, strategies)
     if experiment.boards:
         refuse_own_stand_ins(list(experiment.rule_sets().values()))
 
+    if len(agents) > 1 and isinstance(strong, str) and fold(strong) == AUTO:
+        strong = None  # the agents are then compared with each other
     start = retrain.init if retrain else None
-    second = choose_strong_player(experiment, agent, strong, strong_deals, start, options)
-    strong_deals = min(deals, second.deals)
+    second = choose_strong_player(experiment, agents[0], strong, strong_deals, start, options)
     if second.agent is not None or retrain:
-        settings["strong_deals"] = strong_deals
+        settings["strong_deals"] = min(deals, second.deals)
     if second.matches:
         settings[MATCHES] = second.matches
-
-    # Tuning uses up the first deals, and its result is confirmed on those that follow.
-    first = settings.get("trial_deals", 0)
-    players, plays = [agent], [SelfPlay(0, range(first, first + deals))]
-    if second.agent is not None:
-        players.append(second.agent)
-        plays.append(SelfPlay(1, range(first, first + strong_deals)))
-    novice = len(players)
-    players += [_NOVICE] * experiment.is_health_check
-    retrained_entrants = None
     if retrain:
         settings |= {"retrain": retrain.steps, "retrain_from": retrain.init}
-        players += [retrain.init] * (retrain.init not in players)
-        by_variant = {variant.label: len(players) + n for n, variant in enumerate(variants, 1)}
-        plays.append(SelfPlay(len(players), range(strong_deals), _RETRAINED, by_variant))
-        retrained_entrants = partial(_retrain, retrain, experiment, seed or 0)
-    entrants = enter(players)
-    if retrain and any(entrant.name == _RETRAINED for entrant in entrants):
-        raise OptionError(f"the retrained policies are called {_RETRAINED}; choose another label")
+    entrants, cast = _cast(experiment, agents, second.agent, settings)
 
+    later = partial(_retrain, retrain, experiment, seed or 0) if retrain else None
     with open_run(
-        "balance",
-        game,
-        entrants,
-        settings,
-        options,
-        later_entrants=retrained_entrants,
-        tallier=BalanceTallier,
+        "balance", game, entrants, settings, options, later_entrants=later, tallier=BalanceTallier
     ) as run:
-        planner = Planner(game, GeneratedBoards(experiment.boards, run.seed))
-        if cards:
-            _play_cards(run, planner, experiment, plays, settings["card_deals"])
+        Session(run, experiment, cast, settings).play_all()
+    return BalanceResults(run.stored())
+
+
+def _restrictions(
+    game: Game, without: Sequence[str], always: Sequence[str], every: bool, has_boards: bool
+) -> list[Restriction]:
+    kinds = [kind.name for kind in move_kinds(game)]
+    asked = [(how, kind) for kind in kinds * every for how in (WITHOUT, ALWAYS)]
+    asked += [*((WITHOUT, move) for move in without), *((ALWAYS, move) for move in always)]
+    if len(asked) > MAX_RESTRICTIONS:
+        raise OptionError(f"that makes {len(asked)} restrictions; the most is {MAX_RESTRICTIONS}")
+    found = {each.label: each for each in (find_restriction(game, *pair) for pair in asked)}
+    for each in found.values() if has_boards else ():
+        if each.move not in kinds and game.action_layout[each.actions[0]].block:
+            raise OptionError(f"{each.move} differs from board to board, so leave out --boards")
+    return list(found.values())
+
+
+def _cast(
+    experiment: Experiment,
+    agents: Sequence[AgentLike],
+    strong: AgentLike | None,
+    settings: Mapping[str, Any],
+) -> tuple[Sequence[Entrant], Cast]:
+    """The entrants, and their parts. Retrained policies are entered later, after these."""
+    # Tuning uses up the first deals, and its result is confirmed on those that follow.
+    first, strong_deals = settings.get("trial_deals", 0), settings.get("strong_deals", 0)
+    players = list(agents)
+    plays = [SelfPlay(n, range(first, first + settings["deals"])) for n in range(len(agents))]
+    proven = None
+    if strong is not None:
+        is_proven = any(
+            m["is_stronger"] and m["player"] == strong for m in settings.get(MATCHES, ())
+        )
+        proven = len(players) if is_proven else None
+        plays.append(SelfPlay(len(players), range(first, first + strong_deals)))
+        players.append(strong)
+    novice, ancestor, adapted = len(players), None, {}
+    players += [_NOVICE] * experiment.is_health_check
+    if start := settings.get("retrain_from"):
+        players += [start] * (start not in players)
+        ancestor = players.index(start)
+        if experiment.restrictions:
+            labels = [BASELINE, *(each.label for each in experiment.restrictions)]
+            adapted = {label: number for number, label in enumerate(labels, len(players))}
         else:
-            if ranges:
-                variants = [_tune(run, planner, ranges, settings)]
-                # The search has overfitted its boards as well as its deals, so take fresh ones.
-                fresh = GeneratedBoards(experiment.boards, run.seed, first=experiment.boards)
-                planner = Planner(game, fresh)
-            conditions: list[Condition] = []
-            for play in plays:
-                conditions += planner.comparisons(variants, gifts, play)
-                if experiment.is_health_check:
-                    conditions += _health_checks(planner, play, novice, run.entrants)
-            if retrain:
-                start_entrant = players.index(retrain.init)
-                conditions += _retrained_matches(planner, experiment, plays[-1], start_entrant)
-            run.play(conditions)
-    return BalanceResults(StoredRun(run.path))
+            numbers = {v.label: n for n, v in enumerate(experiment.variants, len(players) + 1)}
+            plays.append(SelfPlay(len(players), range(strong_deals), RETRAINED, numbers))
+    entrants = enter(players)
+    if start and any(entrant.name == RETRAINED for entrant in entrants):
+        raise OptionError(f"the retrained policies are called {RETRAINED}; choose another label")
+    return entrants, Cast(plays, len(agents), proven, novice, ancestor, adapted)
 
 
 def _refuse_mixtures(
@@ -250,68 +307,12 @@ def _check_boards(boards: int, game: Game, settings: Mapping[str, Any]) -> int:
 
 
 def _retrain(retrain: Retrainer, experiment: Experiment, seed: int, results: Path) -> list[Entrant]:
-    """Train a policy for each set of rules, in a folder beside the results."""
-    games = experiment.rule_sets()
-    folder = results.resolve().with_name(f"{results.stem}-policies")
-    policies = retrain.policies(list(games.values()), folder, seed, experiment.boards)
-    labels = [f"the {BASELINE} game", *list(games)[1:]]
+    """Train a policy for each set of rules or each restriction, in a folder beside the results."""
+    place = results.resolve().with_name(f"{results.stem}-policies"), seed, experiment.boards
+    if labels := [each.label for each in experiment.restrictions]:
+        policies = retrain.restricted_policies(experiment.game, ["", *labels], *place)
+    else:
+        games = experiment.rule_sets()
+        policies, labels = retrain.policies(list(games.values()), *place), list(games)[1:]
+    labels = [f"the {BASELINE} game", *labels]
     return enter({f"retrained for {label}": p for label, p in zip(labels, policies, strict=True)})
-
-
-def _half(play: SelfPlay) -> range:
-    """The deals for a match, which plays each deal twice."""
-    return play.deals[: (len(play.deals) + 1) // 2]
-
-
-def _retrained_matches(
-    planner: Planner, experiment: Experiment, play: SelfPlay, start: int
-) -> Iterator[Condition]:
-    """Each retrained policy against the one that it started from, under its own rules."""
-    for label, game in experiment.rule_sets().items():
-        lineup = [play.entrant_for(label), start]
-        yield from planner.on_boards("retrained", label, game, lineup, _half(play))
-
-
-def _health_checks(
-    planner: Planner, play: SelfPlay, novice: int, entrants: Mapping[int, Entrant]
-) -> Iterator[Condition]:
-    """A match against the next weaker agent, and the games with an offer refused."""
-    game, own, is_main = planner.game, entrants[play.entrant], play.entrant == 0
-    rival, deals = (novice, play.deals[:_NOVICE_DEALS]) if is_main else (0, _half(play))
-    label = f"{own.name} against {entrants[rival].name}"
-    yield from planner.on_boards("skill", label, game, [play.entrant, rival], deals)
-    # Only an agent without memory can take over a game at an earlier move.
-    is_stateless = (is_main and own.compiled) or is_policy(own.agent)
-    if game.num_players > 1 and refusable_offer(game) and is_stateless:
-        yield from planner.refusals(play)
-
-
-def _tune(
-    run: ActiveRun,
-    planner: Planner,
-    ranges: Mapping[str, Sequence[Any]],
-    settings: Mapping[str, Any],
-) -> RuleVariant:
-    play = SelfPlay(0, range(settings["trial_deals"]))
-
-    def distance_of(variant: RuleVariant) -> float:
-        numbers = run.play(list(planner.variant("trial", variant, play)))
-        return tuning.distance_from_targets(StoredRun(run.path), numbers)
-
-    return tuning.search(planner.game, ranges, settings["trials"], run.seed, distance_of)
-
-
-def _play_cards(
-    run: ActiveRun, planner: Planner, experiment: Experiment, plays: Sequence[SelfPlay], deals: int
-) -> None:
-    """Give every card to a seat, probe the outliers, and let the strong player check the worst."""
-    cards, main = experiment.cards, SelfPlay(0, range(deals))
-    conditions = [c for play in plays for c in planner.baseline(play, cards=True)]
-    conditions += (c for card in cards.values() for c in planner.card(card, main))
-    while conditions:
-        run.play(conditions)
-        found = judge_cards(StoredRun(run.path))
-        assert found is not None
-        conditions = list(planner.probes(found, cards, main))
-    assert found is not None
-    run.play([c for play in plays[1:] for c in planner.second_opinions(found, cards, play)])

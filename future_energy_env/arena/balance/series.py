@@ -17,6 +17,9 @@ from future_energy_env.arena.balance.boards import pool_boards
 from future_energy_env.arena.runs.statistics import Reals, Sums
 from future_energy_env.arena.runs.storage.reader import Games, StoredRun
 
+MATCHES = "strong_matches"  # the setting that records how `--strong auto` chose
+RETRAINED = "retrained"  # what reports call the retrained policies
+
 Key = TypeVar("Key", bound=Hashable)
 # A key, each deal's value and, for a ratio, each deal's denominator.
 Term = tuple[Key, ArrayLike] | tuple[Key, ArrayLike, ArrayLike]
@@ -69,6 +72,13 @@ def accumulate(
         for key, *values in terms(*games):
             found[key][games[0].condition.details.get("board")].add(*values)
     return {key: pool_boards(each.values(), None not in each) for key, each in found.items()}
+
+
+def leads(games: Games) -> Reals:
+    """Each seat's score minus its rivals' mean. In solo play it is the score."""
+    rivals = games.score.sum(axis=1, keepdims=True) - games.score
+    found: Reals = games.score - rivals / max(1, games.condition.seats - 1)
+    return found
 
 
 def outcome_checksums(games: Games) -> Reals:

@@ -16,7 +16,13 @@ from future_energy_env.arena.runs.conditions import digest_of
 from future_energy_env.core.balance_hooks import Intervention
 from future_energy_env.core.game import Game
 from future_energy_env.core.registry import load_game, split_settings
-from future_energy_env.io.errors import InputError, OptionError, printable, unknown
+from future_energy_env.core.restrictions import (
+    Restriction,
+    place_restrictions,
+    plain_name,
+    unknown_name,
+)
+from future_energy_env.io.errors import InputError, OptionError, printable
 from future_energy_env.io.schema import (
     differences,
     fold,
@@ -197,29 +203,53 @@ def _plays_alike(before: Game, after: Game) -> bool:
     return bool(keys) and len(setups) == 1 and not changes_in_play(before, after, keys)
 
 
+def split_off_places(game: Game, names: Iterable[str]) -> tuple[list[str], list[Restriction]]:
+    """The names that stand for gifts, and a restriction for each place among the others."""
+    hooks, places = game.ruleset.balance_hooks(), place_restrictions(game)
+    of_gifts = {plain_name(name) for gift in hooks.interventions for name in _spellings(gift)}
+    noun, groups = hooks.places.noun, ("places", hooks.places.plural)
+    gifts, wanted = [], set()
+    for name in names:
+        matching = {
+            place.move
+            for place in places
+            if plain_name(name) in map(plain_name, (place.move, f"{noun} {place.move}", *groups))
+        }
+        if matching and plain_name(name) not in of_gifts:
+            wanted |= matching
+        else:
+            gifts.append(name)
+    return gifts, [place for place in places if place.move in wanted]
+
+
+def _spellings(gift: Intervention) -> tuple[str, ...]:
+    return "all", gift.name, gift.group, f"{gift.group}s", gift.label
+
+
 def find_gifts(game: Game, names: Iterable[str]) -> list[Intervention]:
     """The gifts with these names or in these groups, or all of the game's for "all"."""
     hooks = game.ruleset.balance_hooks()
     if not (known := hooks.interventions):
         raise OptionError(f"{game.ruleset.title} has nothing to deal to one seat; vary a component")
-    spellings = [("all", i.name, i.group, f"{i.group}s", i.label) for i in known]
+    spellings = list(map(_spellings, known))
     wanted = set()
     for name in names:
-        matching = [n for n, own in enumerate(spellings) if _plain(name) in map(_plain, own)]
+        matching = [
+            n for n, own in enumerate(spellings) if plain_name(name) in map(plain_name, own)
+        ]
         if not matching:
             for gift, setting in hooks.unused_gifts.items():
-                if f" {_plain(name)}".endswith((f" {_plain(gift)}", f" {_plain(gift)}s")):
+                if f" {plain_name(name)}".endswith(
+                    (f" {plain_name(gift)}", f" {plain_name(gift)}s")
+                ):
                     raise OptionError(f"{name} is not in play; add --set {setting}")
-            choices = ["all", *dict.fromkeys(i.group for i in known), *(i.name for i in known)]
-            raise OptionError(unknown("thing to deal", name, choices))
+            groups = ["all", *dict.fromkeys(i.group for i in known), hooks.places.plural]
+            choices = [*groups, *(i.name for i in known), *hooks.places.actions]
+            raise unknown_name("card, tile or place", name, choices, groups)
         # A name that several groups share means the first. The others need their full label.
-        is_one = all(_plain(known[n].name) == _plain(name) for n in matching)
+        is_one = all(plain_name(known[n].name) == plain_name(name) for n in matching)
         wanted.update(matching[:1] if is_one else matching)
     return [known[number] for number in sorted(wanted)]
-
-
-def _plain(name: str) -> str:
-    return fold(name).replace("_", " ").replace("-", " ")
 
 
 def card_gifts(game: Game) -> dict[str, Intervention]:

@@ -75,8 +75,9 @@ class Tallier:
             sizes = [group.count for group in game.action_layout.groups]
             self._kind_of_action[:] = np.arange(place.start, place.stop).repeat(sizes)
 
-    def finish(self, runner: Runner, schedule: Schedule) -> Tallied:
-        """Called once the games have been played. A subclass may play some of them again."""
+    def play(self, runner: Runner, schedule: Schedule) -> Tallied:
+        """Play the dealt games and count them. A subclass may play some of them again."""
+        runner.play(runner.states.rows, schedule.seating, schedule.agent_seeds)
         return self.tally(runner)
 
     def tally(

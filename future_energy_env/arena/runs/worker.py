@@ -120,15 +120,16 @@ class GameWorker(Worker):
         condition, game = task.condition, self._game
         seated = np.array(condition.lineup)[schedule.seating]
         # Deciders are made only for those who play, so the seating is renumbered to match.
-        places, seating = np.unique(schedule.seating, return_inverse=True)
+        # An entrant that has several places in the line-up gets one, for its first.
+        _, firsts, entrants = np.unique(condition.lineup, return_index=True, return_inverse=True)
+        places, seating = np.unique(firsts[entrants][schedule.seating], return_inverse=True)
         schedule = schedule._replace(seating=seating.reshape(seated.shape))
         deciders = [self._players.decider(task.names[place], game, len(places)) for place in places]
         if any(decider.remembers for decider in deciders):
             deciders.append(substitute_for(game))
         runner = Runner(States.blank(game, len(seated)), deciders)
         runner.deal(runner.states.rows, schedule.seeds)
-        runner.play(runner.states.rows, schedule.seating, schedule.agent_seeds)
-        tallied = self._tallier.finish(runner, schedule)
+        tallied = self._tallier.play(runner, schedule)
         clocks, faults = _clocks_and_faults(deciders, schedule.seating, tallied)
         logs = [
             (task.number, int(schedule.games[row]), seat, int(seated[row, seat]), *_packed(log))

@@ -50,7 +50,7 @@ def test_varying_one_entry_of_an_option_keeps_its_other_entries():
         ({"vary": {"prices.one_line": [1]}}, "nothing would change"),
         ({"vary": {"prices.one_line": []}}, "no values"),
         ({"vary": {"supply.money": range(10**9)}}, "the most in one run is 256"),
-        ({"worth": "S9"}, "unknown thing to deal 'S9'"),
+        ({"worth": "S9"}, "unknown card, tile or place 'S9'"),
         ({"targets": "seats"}, "needs ranges"),
         ({"tune": {"supply.money": [1, 2]}}, "needs a target"),
         ({"tune": {"supply.money": [1, 2]}, "targets": "rounds"}, "reads like rounds=12"),

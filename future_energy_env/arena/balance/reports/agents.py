@@ -5,7 +5,9 @@ from typing import Any
 
 from future_energy_env.arena.balance.agents import AgentEstimate, AgentGap, HeadToHead
 from future_energy_env.arena.balance.findings import Findings
-from future_energy_env.arena.balance.players import MATCHES
+from future_energy_env.arena.balance.reports.effects import strongest_first
+from future_energy_env.arena.balance.reports.wording import Wording, percent
+from future_energy_env.arena.balance.series import MATCHES
 from future_energy_env.arena.runs.conditions import BASELINE
 from future_energy_env.arena.runs.reports.document import Block, Cell, DataTable, Section
 from future_energy_env.arena.runs.reports.words import (
@@ -13,8 +15,6 @@ from future_energy_env.arena.runs.reports.words import (
     cell,
     counted,
     joined,
-    number,
-    phrase,
 )
 from future_energy_env.arena.runs.storage.reader import StoredRun
 
@@ -47,9 +47,20 @@ def _rules(label: str) -> str:
     return "the unchanged game" if label == BASELINE else label
 
 
-def agents_answer(run: StoredRun, findings: Findings) -> list[str]:
+def agents_answer(run: StoredRun, findings: Findings, wording: Wording) -> list[str]:
     sentences = [_retraining(label, match) for label, match in findings.retrained.items()]
     sentences = sentences[1:][:_MOST_TOLD] or sentences  # the first is the unchanged game
+    for match in run.settings.get(MATCHES, ()):
+        if not match["is_stronger"]:
+            sentences.append(
+                f"Left out: {wording.agent(match['player'])} was not shown to beat "
+                f"{findings.agents[0]} here; {_match_result(match)}."
+            )
+    return sentences
+
+
+def _comparisons(findings: Findings) -> list[str]:
+    sentences = []
     main, *others = findings.agents
     for other in others:
         gaps, unsettled = (
@@ -72,24 +83,22 @@ def agents_answer(run: StoredRun, findings: Findings) -> list[str]:
             )
         elif not gaps:
             sentences.append(f"{other} and {main} agree on every main figure.")
-    for match in run.settings.get(MATCHES, ()):
-        if not match["is_stronger"]:
-            sentences.append(
-                f"{match['player']} is not the strong player here, since it was not shown to beat "
-                f"{main}: {_match_result(match)}."
-            )
     return sentences
 
 
 def _match_result(match: Mapping[str, Any]) -> str:
     return (
-        f"in {_rules(match['worst_rules'])} it won {number(match['win_share'], True, digits=0)} of "
+        f"in {_rules(match['worst_rules'])} it won {percent(match['win_share'])} of "
         f"a match of {counted(match['deals'], 'deal')}, where an equal wins half"
     )
 
 
-def agents_method(run: StoredRun) -> list[str]:
-    return [
+def agents_method(run: StoredRun, findings: Findings) -> list[str]:
+    follows = (
+        f"The headline follows {findings.strongest}. Each agent in turn challenged the best before "
+        "it, and took over if it won their matches and clearly lost under no set of rules."
+    )
+    return [follows] * (len(findings.agents) > 1) + [
         f"{match['player']} is the strong player because it clearly beat {run.entrants[0].name} "
         + f"under each of {match['rule_sets']} sets of rules. At its worst, "
         * (match["rule_sets"] > 1)
@@ -101,8 +110,8 @@ def agents_method(run: StoredRun) -> list[str]:
 
 
 def _retraining(label: str, match: HeadToHead) -> str:
-    share, policy = match.win_share, f"policy retrained for {_rules(label)}"
-    result = f"it wins {phrase(share, is_share=True)} of their games, where an equal wins half"
+    share, policy = match.win_share, f"player retrained for {_rules(label)}"
+    result = f"it wins {percent(share.mean)} of their games, where an equal wins half"
     if share.low > 0.5 or share.high < 0.5:
         verdict = "stronger than" if share.low > 0.5 else "weaker than"
     elif max(share.high - 0.5, 0.5 - share.low) <= _EVEN_MATCH:
@@ -112,15 +121,17 @@ def _retraining(label: str, match: HeadToHead) -> str:
     return f"The {policy} is {verdict} {match.weaker} there: {result}."
 
 
-def agents_sections(findings: Findings) -> list[Section]:
-    if len(findings.agents) < 2:
+def agents_sections(findings: Findings, wording: Wording) -> list[Section]:
+    if len(findings.agents) < 2 or not findings.base:
         return []
-    blocks: list[Block] = [_baseline_table(findings)]
+    introduced = "; ".join(map(wording.introduced, strongest_first(findings)))
+    blocks: list[Block] = [f"The players: {introduced}.", *_comparisons(findings)]
+    blocks.append(_baseline_table(findings))
     if gaps := [gap for gap in findings.gaps if gap.weak.change]:
         blocks.append(_gaps_table(gaps))
     if findings.retrained:
         blocks.append(_retraining_table(findings.retrained))
-    return [Section("The players compared", blocks)]
+    return [Section("The players compared", blocks, folded=True)]
 
 
 def _baseline_table(findings: Findings) -> DataTable:
@@ -148,7 +159,7 @@ def _gaps_table(gaps: Sequence[AgentGap]) -> DataTable:
     ]
     headings = ["Change", "Measure", "Agents", "The first", "The second", "Difference"]
     caption = "These effects depend on who plays. Treat them with care."
-    return DataTable(headings, rows, caption, labels=3, brief=True)
+    return DataTable(headings, rows, caption, labels=3)
 
 
 def _retraining_table(matches: Mapping[str, HeadToHead]) -> DataTable:

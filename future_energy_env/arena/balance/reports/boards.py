@@ -1,17 +1,31 @@
-"""The report on `--boards`: which findings hold whatever the board."""
+"""The report on `--boards`: whether a finding holds whatever the board."""
 
+import math
 from collections.abc import Sequence
 
 from future_energy_env.arena.balance.boards import Robustness
 from future_energy_env.arena.balance.findings import Findings
+from future_energy_env.arena.balance.measures import NEGLIGIBLE_CHANGE, negligible_change
+from future_energy_env.arena.balance.reports.effects import strongest_first
+from future_energy_env.arena.balance.reports.wording import Answer, Wording, amount, percent
 from future_energy_env.arena.runs.reports import words
-from future_energy_env.arena.runs.reports.document import Block, Cell, DataTable, Section
-from future_energy_env.arena.runs.reports.words import capital, cell, counted, joined, number, span
+from future_energy_env.arena.runs.reports.document import (
+    Block,
+    Cell,
+    DataTable,
+    Figure,
+    Section,
+    Strip,
+)
+from future_energy_env.arena.runs.reports.words import cell, number, span
 from future_energy_env.arena.runs.storage.reader import StoredRun
 
 METHOD = (
     "One agent plays every seat, and each board counts as one observation. Where more deals are "
-    "called for, the boards should grow in proportion."
+    "called for, the boards should grow in proportion. A mean's interval allows for the luck of "
+    "the deals and that of the boards; more deals shrink only the first. A clear finding is likely "
+    "on any board if the range for one more board's true figure excludes zero, and holds on every "
+    "board if each board's own games also point its way."
 )
 _HOLDS = {
     "every board": "on every board",
@@ -19,68 +33,86 @@ _HOLDS = {
     "on average": "only on average",
     None: words.NOTHING,
 }
-_HOW_TO_READ = (
-    "The mean is over the boards. Its interval allows for the luck of the deals and that of the "
-    "boards, and the next two columns give the standard error that each would leave alone. More "
-    "deals shrink only the first. Another board, such as the real one if it is like these, should "
-    "have its true figure in the range given. A clear finding is likely on any board if that range "
-    "excludes zero, and holds on every board if each board's own games also point its way."
-)
 
 
-def _name(found: Robustness) -> str:
-    return f"{found.measure.label}{found.subject and f' ({found.subject})'}"
+def over_boards(answer: Answer, findings: Findings, wording: Wording) -> Answer:
+    """The same answer, led by whether it holds, and with a chart of the boards."""
+    alike = {
+        each.agent: each
+        for each in findings.boards
+        if answer.subject and (each.subject, each.measure.key) == answer.subject[::2]
+    }
+    if not (answer.subject and (own := alike.get(answer.subject[1]))):
+        return answer
+    boards = len(own.each_board)
+    holds = {
+        "every board": f"True on all {boards} boards tried, so likely on yours. ",
+        "any board": f"Seen on {own.agreeing} of {boards} boards, and likely on yours. ",
+        "on average": f"True on average over {boards} boards, but maybe not on yours. ",
+    }.get(own.holds or "", "")
+    spread = (
+        f"From board to board: {_range(own, min(own.each_board), max(own.each_board), wording)}."
+    )
+    if math.isfinite(own.another_board[0]):
+        spread += f" Another made-up board should give {_range(own, *own.another_board, wording)}."
+    sentences = [*answer.sentences[:1], spread, *answer.sentences[1:]]
+    ordered = [alike[agent] for agent in strongest_first(findings) if agent in alike]
+    chart = _chart(ordered, findings, wording)
+    return answer._replace(headline=holds + answer.headline, sentences=sentences, chart=chart)
 
 
-def boards_answer(findings: Findings) -> list[str]:
-    sentences = []
-    for agent in findings.agents:
-        if not (clear := [each for each in findings.boards if each.agent == agent and each.holds]):
-            continue
-        every, likely, average = (
-            [_name(each) for each in clear if each.holds == holds]
-            for holds in ("every board", "any board", "on average")
-        )
-        boards, parts = len(clear[0].each_board), []
-        if every:
-            parts.append(
-                f"True on all {boards} boards, and so likely for the real box: {joined(every)}."
-            )
-        if likely:
-            parts.append(f"Likely for it too, though not seen on every board: {joined(likely)}.")
-        if average:
-            parts.append(f"True on average, but not sure for any one board: {joined(average)}.")
-        sentences.append(f"{agent} has {counted(len(clear), 'clear finding')}. {' '.join(parts)}")
-    return sentences
+def _range(found: Robustness, low: float, high: float, wording: Wording) -> str:
+    measure = found.measure
+    if not found.subject:
+        ends = [wording.plain(measure, end) for end in (low, high)]
+        shown = [percent(min(1, max(0, end))) if measure.is_share else amount(end) for end in ends]
+        return " to ".join(shown)
+    change = span(low, high, measure.is_share, True, 0 if measure.is_share else 1)
+    return f"a change of {change}{' wins in 100 games' * measure.is_share}"
 
 
-def _row(found: Robustness) -> list[Cell | str]:
-    is_share, has_sign = found.measure.is_share, bool(found.subject) or found.measure.is_advantage
-    digits = 1 if is_share else 2
-    errors = (number(e, is_share, digits=digits) for e in (found.deal_error, found.board_error))
-    return [
-        Cell(capital(found.measure.label), found.subject),
-        cell(found.value, is_share, has_sign, strong=found.holds is not None),
-        *(error.removesuffix("%") for error in errors),
-        span(*found.another_board, is_share, has_sign, digits) or words.NOTHING,
-        f"{found.agreeing} of {len(found.each_board)}" if has_sign else words.NOTHING,
-        Cell(_HOLDS[found.holds], strong=found.holds == "every board"),
-    ]
+def _chart(alike: Sequence[Robustness], findings: Findings, wording: Wording) -> Figure:
+    measure, is_change = alike[0].measure, bool(alike[0].subject)
+    shift = 0.0 if is_change else wording.plain(measure, 0.0)
+    series = {wording.agent(f.agent): [mean + shift for mean in f.each_board] for f in alike}
+    usual = [e.before for e in findings.effects + findings.worth if e.measure == measure]
+    small = negligible_change(measure, usual[0]) if usual else NEGLIGIBLE_CHANGE * measure.is_share
+    title = f"Change in {wording.name(measure)}" if is_change else wording.title(measure)
+    title += ", in games out of 100" * (is_change and measure.is_share)
+    line = "no change" if is_change else "a fair share" if shift else "zero"
+    return Figure(title, [Strip(title, series, measure.is_share, shift, line, is_change, small)])
 
 
-def boards_sections(run: StoredRun, found: Sequence[Robustness]) -> list[Section]:
-    if not found:
+def _name(found: Robustness, wording: Wording) -> Cell:
+    name = wording.title(found.measure)
+    if found.measure.is_advantage and not found.subject:
+        name += " over a fair share"
+    return Cell(name, wording.change(found.subject))
+
+
+def boards_sections(run: StoredRun, findings: Findings, wording: Wording) -> list[Section]:
+    if not findings.boards:
         return []
-    headings = ["Figure", "Mean", "Error from deals", "Error from boards", "On another board"]
-    headings += ["Boards that agree", "Holds"]
-    blocks: list[Block] = [_HOW_TO_READ]
-    for agent in dict.fromkeys(each.agent for each in found):
-        own = [each for each in found if each.agent == agent]
-        for is_clear, caption in (True, "clear findings"), (False, "other figures"):
-            if rows := [_row(each) for each in own if bool(each.holds) == is_clear]:
-                blocks.append(
-                    DataTable(headings, rows, f"With {agent}: {caption}", folded=not is_clear)
-                )
-    seeds = (str(run.conditions[number].details["board"]) for number in run.find("baseline"))
-    blocks.append(f"The boards' seeds, for components generate: {', '.join(dict.fromkeys(seeds))}.")
-    return [Section("From board to board", blocks)]
+    blocks: list[Block] = []
+    errors: list[list[Cell | str]] = []
+    for agent in dict.fromkeys([findings.strongest, *(each.agent for each in findings.boards)]):
+        rows: list[list[Cell | str]] = []
+        for found in (each for each in findings.boards if each.agent == agent):
+            is_share = found.measure.is_share
+            has_sign, digits = bool(found.subject) or found.measure.is_advantage, 2 - is_share
+            name, mean = _name(found, wording), cell(found.value, is_share, has_sign)
+            if found.holds:
+                agreeing = f"{found.agreeing} of {len(found.each_board)} boards agree"
+                rows.append([name, mean, Cell(_HOLDS[found.holds], agreeing)])
+            parts = (
+                number(e, is_share, digits=digits) for e in (found.deal_error, found.board_error)
+            )
+            another = span(*found.another_board, is_share, has_sign, digits) or words.NOTHING
+            errors.append([name, agent, mean, *(part.removesuffix("%") for part in parts), another])
+        caption = f"Clear findings among {wording.players(agent)}; wins are in games out of 100"
+        blocks += [DataTable(["", "Average", "Holds"], rows, caption)] * bool(rows)
+    headings = ["", "Agent", "Mean", "Error from deals", "Error from boards", "On another board"]
+    blocks.append(DataTable(headings, errors, "Every figure, with its errors", 2, folded=True))
+    seeds = dict.fromkeys(str(c.details["board"]) for c in run.conditions if "board" in c.details)
+    blocks.append(f"The boards' seeds, for components generate: {', '.join(seeds)}.")
+    return [Section("What holds from board to board", blocks)]

@@ -4,9 +4,10 @@ import math
 import statistics
 from collections.abc import Sequence
 
-from future_energy_env.arena.balance.cards import NO_PEERS, CardFindings, CardResult, Suggestion
+from future_energy_env.arena.balance.cards import NO_PEERS, CardFindings, CardResult
 from future_energy_env.arena.balance.effects import LEAST_SHARE_ACTED, NOT_MEASURED
 from future_energy_env.arena.balance.outliers import CLEARED_WITHIN, PEER_DEVIATIONS
+from future_energy_env.arena.balance.reports.wording import Answer, Wording, sureness
 from future_energy_env.arena.runs.reports import words
 from future_energy_env.arena.runs.reports.document import (
     Block,
@@ -16,10 +17,10 @@ from future_energy_env.arena.runs.reports.document import (
     Panel,
     Section,
 )
-from future_energy_env.arena.runs.reports.words import capital, cell, counted, number, phrase
+from future_energy_env.arena.runs.reports.words import capital, cell, number
 from future_energy_env.core.balance_hooks import Deck
 
-_MOST_TOLD, _MOST_SUSPECTS = 5, 3
+_MOST_TOLD, _MOST_SUSPECTS, _MOST_PLOTTED = 5, 3, 8
 _POWER_Z = 0.84  # standard errors beyond the threshold at which a test succeeds four times in five
 
 METHOD = (
@@ -35,100 +36,112 @@ METHOD = (
 )
 
 
-def _advice(suggestion: Suggestion | None) -> str:
-    if suggestion is None or suggestion.value is None:
-        return ""
-    left = phrase(suggestion.tried[suggestion.value], signed=True)
-    setting = f"{suggestion.key}={suggestion.value}"
-    if suggestion.is_in_line:
-        return f" {setting}, instead of {suggestion.now}, brings that to {left}."
-    return f" No value tried brings it into line; {setting} still leaves {left}."
-
-
-def cards_answer(found: CardFindings) -> list[str]:
+def cards_answer(found: CardFindings, wording: Wording) -> Answer:
     by_label = {card.label: card for card in found.cards}
     outliers = [by_label[label] for label in found.out_of_line]
     suspects = [by_label[label] for label in found.suspects]
-    sentences = [_headline(found, outliers, suspects)]
-    sentences += (_outlier_sentence(found.agent, card) for card in outliers[:_MOST_TOLD])
-    if outliers and suspects:
-        sentences.append(
-            f"For {len(suspects)} more the games are too few to tell; {_likeliest(suspects)}."
-        )
-    sentences.append(_sensitivity(found))
+    evidence = wording.evidence(found.agent, found.deals, f"for each of {len(found.cards)} cards")
+    judged = [card for card in found.cards if card.excess]
+    if outliers:
+        headline = f"{capital(_out_of_line(outliers[0], wording))}."
+        sentences = [f"How sure: {sureness(outliers[0].p_value or 0)}. {evidence}"]
+        sentences += _remedy(outliers[0], wording)
+        for card in outliers[1:_MOST_TOLD]:
+            sentences.append(
+                " ".join([f"{capital(_out_of_line(card, wording))}.", *_remedy(card, wording)])
+            )
+        if len(outliers) > _MOST_TOLD:
+            sentences.append(f"{len(outliers) - _MOST_TOLD} more are out of line; see below.")
+        if suspects:
+            sentences.append(f"Too few games to clear: {_likeliest(suspects, wording)}.")
+        elif len(judged) > len(outliers):
+            sentences.append(
+                f"The other {len(judged) - len(outliers)} that were judged are in line."
+            )
+    elif suspects:
+        headline = "Too few games to tell whether a card is out of line."
+        sentences = [f"How sure: not yet. {evidence}", f"Watch: {_likeliest(suspects, wording)}."]
+    else:
+        headline = f"None of the {len(judged)} cards judged is too strong or too weak."
+        headline = headline if judged else "No card or tile could be judged."
+        sentences = [f"How sure: {'very' if judged else 'nothing was measured'}. {evidence}"]
+    sentences += _sensitivity(judged, wording)
     if found.deals_needed:
         sentences.append(
-            f"About {found.deals_needed:,} deals for each card would settle most of the suspects."
+            f"About {found.deals_needed:,} deals for each card would settle most doubts."
         )
     if unmeasured := [card for card in found.cards if card.verdict == NOT_MEASURED]:
+        names = words.joined(wording.gift(card.label) for card in unmeasured)
         sentences.append(
-            f"Not measured, since with {found.agent} the gift acted in under "
-            f"{LEAST_SHARE_ACTED:.0%} of those games: "
-            f"{words.joined(card.label for card in unmeasured)}."
+            f"Not measured: {names}, which altered under {LEAST_SHARE_ACTED:.0%} of games."
         )
-    judged_groups = {card.group for card in found.cards if card.excess}
+    judged_groups = {card.group for card in judged}
     without_peers = (
-        card.label if card.group in judged_groups else f"the {card.group}s"
+        wording.gift(card.label) if card.group in judged_groups else f"the {card.group}s"
         for card in found.cards
         if card.verdict == NO_PEERS
     )
     if listed := words.joined(dict.fromkeys(without_peers)):
-        sentences.append(f"For want of peers, there is no verdict on {listed}.")
+        sentences.append(f"Not judged: {listed}, for want of similar cards to compare with.")
+    furthest = sorted(judged, key=lambda card: -abs(card.excess.mean) if card.excess else 0)
+    title = f"The cards furthest from similar ones, in {wording.unit}"
+    panel = _excess_panel(title, furthest[:_MOST_PLOTTED])
+    return Answer(headline, sentences, Figure(title, [panel]) if judged else None)
+
+
+def _out_of_line(card: CardResult, wording: Wording) -> str:
+    assert card.excess is not None
+    way = "more" if card.excess.mean > 0 else "less"
+    return (
+        f"{wording.gift(card.label)} is {card.verdict}: it is worth "
+        f"{wording.points(abs(card.excess.mean))} {way} than similar cards"
+    )
+
+
+def _remedy(card: CardResult, wording: Wording) -> list[str]:
+    sentences = []
+    if (advice := card.suggestion) and advice.value is not None:
+        name, _ = wording.setting_name(advice.key)
+        verb = "lower" if advice.value < advice.now else "raise"
+        change = f"{verb} {name} from {advice.now} to {advice.value} ({advice.key}={advice.value})"
+        if advice.is_in_line:
+            sentences.append(f"To mend it: {change}. That was played too, and brings it into line.")
+        else:
+            sentences.append(f"No value tried brings it into line. The nearest is to {change}.")
+    for other, lead in card.over_typical_peer.items():
+        is_clear = lead.low * lead.high > 0
+        told = f"it is worth {wording.points(abs(lead.mean))} {'more' if lead.mean > 0 else 'less'}"
+        told = f"{told} than a similar card" if is_clear else "the games are too few to tell"
+        sentences.append(f"Among {wording.players(other)} {told}.")
     return sentences
 
 
-def _headline(
-    found: CardFindings, outliers: Sequence[CardResult], suspects: Sequence[CardResult]
-) -> str:
-    if outliers:
-        others = f", and {len(outliers) - 1} more out of line" * (len(outliers) > 1)
-        return f"The {outliers[0].label} is {outliers[0].verdict}{others}."
-    if suspects:
-        return f"Too few games to tell whether a card is out of line; {_likeliest(suspects)}."
-    judged = sum(card.excess is not None for card in found.cards)
-    if not judged:
-        return "No card or tile could be judged."
-    if judged < len(found.cards):
-        return f"None of the {judged} cards that could be judged is out of line."
-    return "No card or tile is out of line."
-
-
-def _likeliest(suspects: Sequence[CardResult]) -> str:
+def _likeliest(suspects: Sequence[CardResult], wording: Wording) -> str:
     told = [
-        f"the {card.label} ({number(card.excess.mean, signed=True)} points against its peers)"
-        if not rank
-        else f"the {card.label} ({number(card.excess.mean, signed=True)})"
-        for rank, card in enumerate(suspects[:_MOST_SUSPECTS])
+        f"{wording.gift(card.label)} (so far {wording.points(abs(card.excess.mean))} "
+        f"{'stronger' if card.excess.mean > 0 else 'weaker'})"
+        for card in suspects[:_MOST_SUSPECTS]
         if card.excess
     ]
-    return f"the {'suspect is' if len(told) == 1 else 'chief suspects are'} {words.joined(told)}"
+    return words.joined(told + [f"{len(suspects) - len(told)} more"] * (len(suspects) > len(told)))
 
 
-def _outlier_sentence(agent: str, card: CardResult) -> str:
-    assert card.excess is not None
-    second_opinions = "".join(
-        f" With {other} it leads the {card.typical_peer}, a typical peer, by "
-        f"{phrase(lead, signed=True)}."
-        for other, lead in card.over_typical_peer.items()
-    )
-    return (
-        f"With {agent}, the {card.label} is worth "
-        f"{phrase(card.excess, signed=True, unit='points')} against its peers."
-        f"{_advice(card.suggestion)}{second_opinions}"
-    )
-
-
-def _sensitivity(found: CardFindings) -> str:
+def _sensitivity(judged: Sequence[CardResult], wording: Wording) -> list[str]:
     """How far from its peers a card would have to be for this run to name it."""
-    judged = [(card.excess, card.tolerance or 0.0) for card in found.cards if card.excess]
     detectable = [
-        tolerance + excess.reach(len(judged)) + _POWER_Z * excess.error
-        for excess, tolerance in judged
+        (card.tolerance or 0.0) + card.excess.reach(len(judged)) + _POWER_Z * card.excess.error
+        for card in judged
+        if card.excess
     ]
-    told = f"Each of the {len(found.cards)} was given to a seat in {counted(found.deals, 'deal')}"
-    if detectable and math.isfinite(typical := statistics.median(detectable)):
-        told += f", which would usually show one that is {number(typical)} points from its peers"
-    return f"{told}."
+    if not (detectable and math.isfinite(typical := statistics.median(detectable))):
+        return []
+    return [f"A card that is less than {wording.points(typical)} off could have gone unnoticed."]
+
+
+def _excess_panel(title: str, cards: Sequence[CardResult]) -> Panel:
+    bars = {"": {card.name: card.excess for card in cards if card.excess}}
+    tolerance = min((card.tolerance for card in cards if card.tolerance is not None), default=0.0)
+    return Panel(title, bars, False, 0, "like similar cards", is_change=True, negligible=tolerance)
 
 
 def _verdict(card: CardResult) -> Cell:
@@ -139,8 +152,8 @@ def _verdict(card: CardResult) -> Cell:
     return Cell(card.verdict, note, strong=card.p_value is not None)
 
 
-def _worth_table(cards: Sequence[CardResult], unit: str, has_rivals: bool) -> DataTable:
-    rows = []
+def _worth_table(cards: Sequence[CardResult], unit: str, wording: Wording) -> DataTable:
+    rows, has_rivals = [], wording.seats > 1
     for card in cards:
         is_named = card.p_value is not None
         tint = is_named * math.copysign(0.6, card.excess.mean) if card.excess else 0.0
@@ -155,17 +168,20 @@ def _worth_table(cards: Sequence[CardResult], unit: str, has_rivals: bool) -> Da
                 _verdict(card),
             ]
         )
-    headings = ["Card", *[capital(unit)] * bool(unit), "Worth in points"]
-    headings += [*["In win share"] * has_rivals, "Over its peers", "Tolerance", "Verdict"]
+    headings = ["Card", *[capital(unit)] * bool(unit), f"Worth in {wording.unit}"]
+    headings += [*["Wins in 100 games"] * has_rivals, "Over similar cards", "Tolerance", "Verdict"]
     if not any(card.excess for card in cards):  # then the two columns on peers would be empty
         del headings[-3:-1]
         rows = [row[:-3] + row[-1:] for row in rows]
-    return DataTable(headings, rows, "Worth, when given to a seat")
+    minor = [
+        n
+        for n, name in enumerate(headings)
+        if name in (capital(unit), "Tolerance", "Wins in 100 games")
+    ]
+    return DataTable(headings, rows, "Worth, when given to a seat", folded=True, minor=minor)
 
 
-def _use_table(
-    cards: Sequence[CardResult], agent: str, has_rivals: bool, is_folded: bool
-) -> DataTable:
+def _use_table(cards: Sequence[CardResult], agent: str, has_rivals: bool) -> DataTable:
     is_taken = any(card.use[agent].take_rate.deals for card in cards)
     headings = ["Card", "In a game", *["Taken when on offer", "In round", "Price"] * is_taken]
     headings += ["Holder's lead", "Holder wins"] if has_rivals else ["Holder's score"]
@@ -177,10 +193,11 @@ def _use_table(
         result += [cell(use.holder_wins if use.holder_wins.deals else None, True)] * has_rivals
         taking = [rate, cell(use.round, digits=1), cell(use.price)] * is_taken
         rows.append([card.name, cell(use.taken), *taking, *result])
-    return DataTable(headings, rows, f"In ordinary games of {agent}", folded=is_folded)
+    return DataTable(headings, rows, f"In ordinary games of {agent}", folded=True)
 
 
-def cards_sections(found: CardFindings, decks: Sequence[Deck], seats: int) -> list[Section]:
+def cards_sections(found: CardFindings, wording: Wording) -> list[Section]:
+    decks, seats = wording.hooks.decks, wording.seats
     sections, by_label = [], {card.label: card for card in found.cards}
     tried: list[list[Cell | str]] = []
     for card in (by_label[label] for label in found.out_of_line):
@@ -190,24 +207,24 @@ def cards_sections(found: CardFindings, decks: Sequence[Deck], seats: int) -> li
                 shown = cell(excess, signed=True, strong=is_best)
                 tried.append([capital(card.label), f"{advice.key}={value}", shown])
     if tried:
-        table = DataTable(["Card", "Setting", "Over its peers"], tried, labels=2, brief=True)
+        table = DataTable(["Card", "Setting", "Over similar cards"], tried, labels=2, brief=True)
         sections.append(Section("The values tried", [table]))
     for group in dict.fromkeys(card.group for card in found.cards):
         cards = [card for card in found.cards if card.group == group]
         deck = next((deck for deck in decks if deck.group == group), Deck(group, ()))
         blocks: list[Block] = [
             *[deck.gift] * bool(deck.gift),
-            *_worth_charts(cards, found.agent),
-            _worth_table(cards, deck.cost_unit, seats > 1),
-            *(_use_table(cards, agent, seats > 1, agent != found.agent) for agent in cards[0].use),
+            *_worth_charts(cards, wording),
+            _worth_table(cards, deck.cost_unit, wording),
+            *(_use_table(cards, agent, seats > 1) for agent in cards[0].use),
         ]
         sections.append(Section(capital(f"{group}s"), blocks))
     return sections
 
 
-def _worth_charts(cards: Sequence[CardResult], agent: str) -> list[Figure]:
+def _worth_charts(cards: Sequence[CardResult], wording: Wording) -> list[Figure]:
     worth = {card.name: card.worth for card in cards if card.verdict != NOT_MEASURED}
-    panels = [Panel("Worth in points", {agent: worth}, reference=0, is_change=True)]
-    if excess := {card.name: card.excess for card in cards if card.excess}:
-        panels.append(Panel("Over its peers", {agent: excess}, reference=0))
+    panels = [Panel(f"Worth in {wording.unit}", {"": worth}, False, 0, "no worth", is_change=True)]
+    if any(card.excess for card in cards):
+        panels.append(_excess_panel(f"{capital(wording.unit)} over similar cards", cards))
     return [Figure(f"The worth of each {cards[0].group}", panels)] if worth else []

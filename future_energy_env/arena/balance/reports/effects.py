@@ -1,18 +1,30 @@
-"""The report on `--vary`, with the tables and charts that it shares with `--worth`."""
+"""The report on `--vary`, with the tables that it shares with `--worth`."""
 
-import itertools
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from future_energy_env.arena.balance.effects import CLEAR, INCONCLUSIVE, NOT_MEASURED, PairedEffect
+from future_energy_env.arena.balance.effects import (
+    CLEAR,
+    INCONCLUSIVE,
+    NEGLIGIBLE,
+    NOT_MEASURED,
+    PairedEffect,
+)
 from future_energy_env.arena.balance.findings import Findings
 from future_energy_env.arena.balance.measures import (
     NEGLIGIBLE_CHANGE,
     NEGLIGIBLE_DEVIATIONS,
     Measure,
     ordinal,
+)
+from future_energy_env.arena.balance.reports.wording import (
+    Answer,
+    Wording,
+    percent,
+    sureness,
+    would_settle,
 )
 from future_energy_env.arena.runs.reports import words
 from future_energy_env.arena.runs.reports.document import (
@@ -23,49 +35,32 @@ from future_energy_env.arena.runs.reports.document import (
     Panel,
     Section,
 )
-from future_energy_env.arena.runs.reports.words import (
-    capital,
-    cell,
-    counted,
-    joined,
-    number,
-    phrase,
-)
+from future_energy_env.arena.runs.reports.words import capital, cell, counted, joined
 from future_energy_env.arena.runs.statistics import Estimate
 from future_energy_env.arena.runs.storage.reader import StoredRun
-from future_energy_env.core.game import Game
 from future_energy_env.io.per_seat import per_seat_keys
 from future_energy_env.io.schema import fold
 
-_MOST_VARIANTS_TOLD, _MOST_EFFECTS_TOLD, _MOST_SUSPECTS = 4, 3, 2
-_MOST_PLOTTED = 20
-_MOST_ABREAST = 2  # agents side by side in a table; more would not fit the page
+UNCHANGED = "as it is now"
+_MOST_VARIANTS_TOLD, _MOST_EFFECTS_TOLD, _MOST_PLOTTED, _MOST_CHARTS = 4, 3, 12, 6
 _STEM_LETTERS = 5
 
 
 class Questions:
     """Works out which measures each variant is about, so that its story can begin with them."""
 
-    def __init__(self, run: StoredRun, game: Game | None) -> None:
-        self._targets = run.settings.get("targets", {})
-        self._changes: dict[str, Mapping[str, Any]] = {
-            each.label: each.details["changes"] for each in run.conditions if each.role == "variant"
-        }
-        self._per_seat_keys: set[str] = set()
-        if game:
+    def __init__(self, run: StoredRun, wording: Wording) -> None:
+        self._targets, self._wording = run.settings.get("targets", {}), wording
+        self._per_seat_keys = {key for g in wording.hooks.interventions for key in g.changes(0)}
+        if game := wording.game:
             self._per_seat_keys.update(map(".".join, per_seat_keys(game.ruleset.components_schema)))
-            for gift in game.ruleset.balance_hooks().interventions:
-                self._per_seat_keys.update(gift.changes(0))
-
-    def varied_keys(self) -> list[str]:
-        return list(dict.fromkeys(key for changes in self._changes.values() for key in changes))
 
     def asked(self, variant: str, measures: Iterable[Measure]) -> list[Measure]:
         """The targets; else the seats, if it treats them differently; else a namesake of its key.
 
         A namesake is a measure such as "tolls_paid" for the key "tolls.bank".
         """
-        changes, measures = self._changes[variant], list(measures)
+        changes, measures = self._wording.changes(variant), list(measures)
         if "num_players" in map(fold, changes):  # its seats are not those of the unchanged game
             measures = [each for each in measures if not each.is_advantage]
         seats = [each for each in measures if each.is_advantage]
@@ -75,7 +70,9 @@ class Questions:
             return list(dict.fromkeys(targeted + seats * any(m.is_advantage for m in targeted)))
         if seats and any(self._is_per_seat(fold(key), value) for key, value in changes.items()):
             return seats
-        stems = _stems(" ".join(changes)) - _stems("points")
+        # Whatever is switched off then happens never, which is no finding.
+        keys = [key for key, value in changes.items() if value is not False]
+        stems = _stems(" ".join(keys)) - _stems("points")
         namesakes = [each for each in measures if stems & _stems(each.key)]
         return sorted(namesakes, key=lambda each: -len(stems & _stems(each.key)))[:1]
 
@@ -89,147 +86,214 @@ def _stems(text: str) -> set[str]:
     return {word.removesuffix("s")[:_STEM_LETTERS] for word in re.findall("[a-z]{4,}", fold(text))}
 
 
-def measure_value(measure: Measure, value: float) -> str:
-    return number(value, measure.is_share, measure.is_advantage, 1 if measure.is_share else 2)
-
-
-def _subject(measure: Measure) -> str:
-    """Turns "moves: line" into "line moves"."""
-    kind, colon, name = measure.label.partition(": ")
-    return f"{name} {kind}" if colon else measure.label
-
-
-def _by_change(effects: Iterable[PairedEffect]) -> dict[str, list[PairedEffect]]:
+def by_change(effects: Iterable[PairedEffect]) -> dict[str, list[PairedEffect]]:
     grouped: dict[str, list[PairedEffect]] = {}
     for effect in effects:
         grouped.setdefault(effect.change, []).append(effect)
     return grouped
 
 
-def _largest_first(effects: Iterable[PairedEffect], verdict: str) -> list[PairedEffect]:
-    return sorted((e for e in effects if e.verdict == verdict), key=lambda e: -abs(e.size))
+def is_notable(effect: PairedEffect) -> bool:
+    """Whether it is clear, and large enough for players to notice."""
+    return effect.verdict == CLEAR and abs(effect.size) >= 1
 
 
-def _suspects(effects: Iterable[PairedEffect]) -> str:
-    """The unsettled measures that moved most, as a clause that ends a sentence."""
-    moved = [e for e in _largest_first(effects, INCONCLUSIVE) if e.effect.mean][:_MOST_SUSPECTS]
-    told = joined(
-        f"{_subject(e.measure)} ({measure_value(e.measure, e.before)} → "
-        f"{measure_value(e.measure, e.after)})"
-        for e in moved
-    )
-    return told and f"; the {'suspect is' if len(moved) == 1 else 'suspects are'} {told}"
+def _largest_first(effects: Iterable[PairedEffect]) -> list[PairedEffect]:
+    return sorted(effects, key=lambda effect: -abs(effect.size))
 
 
-class _Story:
-    """One variant as one agent played it, beginning with what was asked."""
+class Story:
+    """One variant as one agent played it. `focus` is the effect that its headline is about."""
 
-    def __init__(self, effects: Sequence[PairedEffect], questions: Questions, seats: int) -> None:
-        self.change, self._agent, self._num_seats = effects[0].change, effects[0].agent, seats
-        asked = questions.asked(self.change, (e.measure for e in effects))
-        self._main = [e for e in effects if e.measure.is_main]
-        self._asked = [e for e in effects if e.measure in asked]
-        self._seats = [e for e in self._asked if e.measure.is_advantage]
-        self.clear = _largest_first(self._main, CLEAR)
+    def __init__(self, effects: Sequence[PairedEffect], questions: Questions, wording: Wording):
+        self.change, self.agent, self._wording = effects[0].change, effects[0].agent, wording
+        self.effects = {effect.measure: effect for effect in effects}
+        asked = [self.effects[measure] for measure in questions.asked(self.change, self.effects)]
+        self._main = [effect for effect in effects if effect.measure.is_main]
+        self.seats = [effect for effect in asked if effect.measure.is_advantage]
+        # A count that drops to nothing is only the change itself, seen again.
+        self.notable = _largest_first(e for e in self._main if is_notable(e) and e.after)
+        self.unsettled = _largest_first(e for e in self._main if e.verdict == INCONCLUSIVE)
         self.is_measured = effects[0].verdict != NOT_MEASURED
-        self.is_unsettled = not self.clear and any(e.verdict == INCONCLUSIVE for e in self._main)
+        pool = _largest_first(self.seats or asked)
+        candidates = [*filter(is_notable, pool), *(() if self.seats else self.notable)]
+        candidates += [
+            e for e in (self.seats and pool) or self.unsettled if e.verdict == INCONCLUSIVE
+        ]
+        self.focus = [*candidates, *pool, *self._main][0]
 
     def seat_gap(self, when: str) -> float:
         """Between the best and the worst seat, "before" or "after". Infinite if not asked about."""
-        shares = [getattr(effect, when) for effect in self._seats]
+        shares = [getattr(effect, when) for effect in self.seats]
         return float(max(shares) - min(shares)) if shares else math.inf
 
-    def _win_shares(self, when: str) -> list[str]:
-        return [number(getattr(e, when) + 1 / self._num_seats, is_share=True) for e in self._seats]
+    def told(self, effect: PairedEffect) -> str:
+        return self._wording.effect(effect.measure, effect.before, effect.after, self.change)
 
     def headline(self) -> str:
+        change, focus = self._wording.change(self.change), self.focus
         if not self.is_measured:
-            return f"{self.change} was not measured: it altered none of the games."
-        if self._seats:
-            return self._seats_headline()
-        for e in [*(e for e in self._asked if e.verdict == CLEAR), *self.clear]:
-            verb = "raises" if e.effect.mean > 0 else "lowers"
-            before, after = (measure_value(e.measure, value) for value in (e.before, e.after))
-            return f"{self.change} {verb} {_subject(e.measure)} from {before} to {after}."
-        if self.is_unsettled:
-            return f"Too few games to tell what {self.change} does{_suspects(self._main)}."
-        return f"{self.change} makes no difference that matters."
-
-    def _seats_headline(self) -> str:
-        if clear := _largest_first(self._seats, CLEAR):
-            seat = self._seats.index(clear[0])
+            return f"{capital(change)} was not measured: it altered none of the games."
+        if is_notable(focus) and self.seats:
             widening = self.seat_gap("after") - self.seat_gap("before")
-            verb = "moves the seats further apart" if widening > 0 else "brings the seats closer"
-            verb = verb if abs(widening) > NEGLIGIBLE_CHANGE else "shifts the seats"
-            return (
-                f"{self.change} {verb}: the {ordinal(seat + 1)} wins "
-                f"{self._win_shares('after')[seat]} instead of {self._win_shares('before')[seat]}."
+            verb = "makes the seats less even" if widening > 0 else "makes the seats more even"
+            verb = verb if abs(widening) > NEGLIGIBLE_CHANGE else "shifts the seats' chances"
+            return f"{capital(change)} {verb}: {self.told(focus)}."
+        if is_notable(focus):
+            return f"{capital(change)}: {self.told(focus)}."
+        seats = " to the seats" * bool(self.seats)
+        if focus.verdict == INCONCLUSIVE:
+            return f"Too few games to tell what {change} does{seats}."
+        return f"{capital(change)} makes no difference{seats} that players would notice."
+
+    def how_sure(self) -> str:
+        focus = self.focus
+        evidence = self._wording.evidence(self.agent, focus.effect.deals, "each way")
+        if is_notable(focus):
+            return f"How sure: {sureness(focus.p_value)}. {evidence}"
+        if focus.verdict == INCONCLUSIVE:
+            hint = f" So far {self.told(focus)}, but that could be chance." * bool(
+                focus.effect.mean
             )
-        if any(e.verdict == INCONCLUSIVE for e in self._seats):
-            suspects = _suspects(self._seats)
-            return f"Too few games to tell what {self.change} does to the seats{suspects}."
-        return f"{self.change} makes no difference to the seats that matters."
+            return f"How sure: not yet.{hint}{would_settle(focus.deals_needed)} {evidence}"
+        return f"How sure: {'nothing was measured' if not self.is_measured else 'very'}. {evidence}"
 
-    def sentence(self) -> str:
-        opening = f"{self.change}, played by {self._agent}"
-        if not self.is_measured:
-            games = counted(self._main[0].effect.deals, "game")
-            return f"{opening}: all {games} went as they do without it, so nothing was measured."
-        asked = [e for e in self._asked if e not in self._seats]
-        others = [e for e in self.clear if e not in self._asked][:_MOST_EFFECTS_TOLD]
-        told = [
-            f"{_subject(e.measure)} {phrase(e.effect, e.measure.is_share, signed=True)}"
-            + f", which is {e.verdict}" * (e.verdict != CLEAR)
-            for e in asked + others
+    def details(self) -> Iterator[str]:
+        wording = self._wording
+        if self.seats and self.is_measured:
+            after, before = (
+                [wording.plain(e.measure, getattr(e, when)) for e in self.seats]
+                for when in ("after", "before")
+            )
+            best, worst = (after.index(pick(after)) for pick in (max, min))
+            left = f" The {ordinal(best + 1)} is then best off, and the {ordinal(worst + 1)} worst."
+            yield (
+                f"The seats in order win {', '.join(map(percent, after))} of games, instead of "
+                f"{', '.join(map(percent, before))}; {percent(1 / len(after))} each would be fair."
+                + left
+                * (is_notable(self.focus) and self.seat_gap("after") > 2 * NEGLIGIBLE_CHANGE)
+            )
+        others = [e for e in self.notable if e is not self.focus and e not in self.seats]
+        if others:
+            yield f"It also changes: {'; '.join(map(self.told, others[:_MOST_EFFECTS_TOLD]))}."
+        settled = [e for e in self._main if e.verdict in (CLEAR, NEGLIGIBLE) and not is_notable(e)]
+        if names := self._names(settled):
+            yield f"It hardly changes: {names}."
+        if names := self._names(self.unsettled):
+            yield f"Too few games to tell for: {names}."
+
+    def _names(self, effects: Sequence[PairedEffect]) -> str:
+        names = [
+            self._wording.name(e.measure).split(",")[0]
+            for e in effects
+            if not e.measure.is_advantage
         ]
-        if self._seats:
-            after, before = (", ".join(self._win_shares(when)) for when in ("after", "before"))
-            verdicts = {e.verdict for e in self._seats}
-            verdict = INCONCLUSIVE if INCONCLUSIVE in verdicts else self._seats[0].verdict
-            unsure = f", which is {verdict}" * (CLEAR not in verdicts)
-            told.insert(0, f"the seats win {after} instead of {before}{unsure}")
-        ending = "" if self.clear else self._without_a_clear_effect()
-        if told:
-            return f"{opening}: {'; '.join(told)}. {capital(ending)}".strip()
-        return f"{opening}: {ending}"
+        seats = sorted(e.measure.label.split()[0] for e in effects if e.measure.is_advantage)
+        return joined(names + [f"the wins of the {joined(seats)} seat"] * bool(seats))
 
-    def _without_a_clear_effect(self) -> str:
-        if not self.is_unsettled:
-            return "it makes no difference that matters."
-        if not (needed := [e.deals_needed for e in self._main if e.deals_needed]):
-            return "the games are too few to tell."
-        first, last = min(needed), max(needed)
-        settled = f"one measure, and {last:,} all" if first < last else "it"
-        return f"the games are too few to tell; about {first:,} deals would settle {settled}."
+    def second_opinion(self, lead: "Story", findings: Findings) -> str:
+        """On the effect that the headline is about, and on any other that is clearly disputed."""
+        players, focus = self._wording.players(self.agent), lead.focus
+        own = self.effects.get(focus.measure)
+        if own is None or own.verdict == NOT_MEASURED:
+            return f"Among {players} it altered no game."
+        if not is_notable(focus) and is_notable(self.focus):
+            games = counted(self.focus.effect.deals, "game")
+            return f"Among {players}, over {games}, there is an effect: {self.told(self.focus)}."
+        disputed = [
+            gap.weak.measure
+            for gap in findings.disagreements
+            if gap.weak.change == self.change
+            and {gap.weak.agent, gap.strong.agent} == {self.agent, lead.agent}
+        ]
+        if own.verdict == INCONCLUSIVE:
+            sentence = f"Among {players} the games are too few to tell."
+        elif not is_notable(own):
+            sentence = (
+                f"Among {players} it makes no such difference{' either' * (not is_notable(focus))}."
+            )
+        else:
+            is_same = own.effect.mean * focus.effect.mean > 0
+            way = "it goes the same way" if is_same else "it goes the other way"
+            sentence = f"Among {players} {way}: {self.told(own)}."
+        rest = joined(self._wording.name(m).split(",")[0] for m in disputed if m != focus.measure)
+        return sentence + f" The two kinds of player disagree on its effect on {rest}." * bool(rest)
 
 
-def effects_answer(findings: Findings, questions: Questions) -> list[str]:
-    """A headline, then the main agent's stories, then the other agents' on the first variant."""
-    main, *others = (
-        [_Story(own, questions, findings.seats) for own in _by_change(effects).values()]
+def stories_of(findings: Findings, questions: Questions, wording: Wording) -> list[Story]:
+    """The strongest agent's first. Among those, the most even seats or the largest effect."""
+    stories = [
+        Story(own, questions, wording)
         for agent in findings.agents
-        if (effects := [e for e in findings.effects if e.agent == agent])
+        for own in by_change(e for e in findings.effects if e.agent == agent).values()
+    ]
+    return sorted(
+        stories,
+        key=lambda s: (
+            s.agent != findings.strongest,
+            s.seat_gap("after"),
+            -abs(s.focus.size) * is_notable(s.focus),
+        ),
     )
-    main.sort(key=lambda s: (s.seat_gap("after"), -abs(s.clear[0].size) if s.clear else 0))
-    headline = main[0].headline() if len(main) == 1 else _headline_of_several(main, questions)
-    seconds = [story for stories in others for story in stories if story.change == main[0].change]
-    return [headline, *(story.sentence() for story in main[:_MOST_VARIANTS_TOLD] + seconds)]
 
 
-def _headline_of_several(stories: Sequence[_Story], questions: Questions) -> str:
-    changing, total = sum(bool(story.clear) for story in stories), len(stories)
-    unsettled = [story for story in stories if story.is_unsettled]
-    unmeasured = [story.change for story in stories if not story.is_measured]
-    parts = [f"{changing} of {total} variants clearly change{'s' * (changing == 1)} the game"]
-    if not changing:
-        parts = [] if unsettled or unmeasured else ["no variant makes a difference that matters"]
-    if unsettled:
-        parts.append(f"the games are too few to judge {joined(s.change for s in unsettled)}")
-    if unmeasured:
-        parts.append(f"{joined(unmeasured)} never came into play")
-    leading = stories[:1] if changing else unsettled[:1]
-    count = f"Varying {joined(questions.varied_keys())}, {'; '.join(parts)}."
-    return " ".join([count, *(story.headline() for story in leading)])
+def effects_answer(findings: Findings, stories: Sequence[Story], wording: Wording) -> Answer:
+    lead, *rest = stories
+    others = [story for story in rest if story.agent == lead.agent]
+    sentences = [lead.how_sure()]
+    if others:
+        changing = sum(bool(story.notable) or is_notable(story.focus) for story in [lead, *others])
+        sentences += [story.headline() for story in others[: _MOST_VARIANTS_TOLD - 1]]
+        sentences.append(
+            f"Of the {len(others) + 1} changes tried, {changing} clearly "
+            f"{'makes' if changing == 1 else 'make'} a difference. What follows is about "
+            f"{wording.change(lead.change)}."
+        )
+    sentences += lead.details()
+    sentences += (s.second_opinion(lead, findings) for s in rest if s.change == lead.change)
+    subject = lead.change, lead.agent, lead.focus.measure.key
+    return Answer(lead.headline(), sentences, story_chart(lead, findings, wording), subject)
+
+
+def before_and_after(effect: PairedEffect, wording: Wording) -> tuple[Estimate, Estimate]:
+    """Only the second has an interval, which is that of the change."""
+    before = wording.plain(effect.measure, effect.before)
+    after, change = wording.plain(effect.measure, effect.after, effect.change), effect.effect
+    low, high = (after + end - change.mean for end in (change.low, change.high))
+    return Estimate(before, -math.inf, math.inf, 0, 0), Estimate(after, low, high, 0, change.deals)
+
+
+def story_chart(story: Story, findings: Findings, wording: Wording) -> Figure | None:
+    if not story.is_measured:
+        return None
+    if not story.seats:
+        panel = _measure_panel(story.focus.measure, findings, wording)
+        return Figure(f"{panel.axis}, before and after", [panel])
+    pairs = {
+        f"{ordinal(seat + 1)} seat": before_and_after(effect, wording)
+        for seat, effect in enumerate(story.seats)
+    }
+    series = {
+        name: {seat: pair[n] for seat, pair in pairs.items()}
+        for n, name in enumerate([UNCHANGED, "with the change"])
+    }
+    title = f"Games won, among {wording.players(story.agent)}"
+    return Figure(title, [Panel(title, series, True, 1 / len(pairs), "a fair share")])
+
+
+def strongest_first(findings: Findings) -> list[str]:
+    return sorted(findings.agents, key=lambda agent: agent != findings.strongest)
+
+
+def _measure_panel(measure: Measure, findings: Findings, wording: Wording) -> Panel:
+    series: dict[str, dict[str, Estimate]] = {}
+    for agent in strongest_first(findings):
+        own = [e for e in findings.effects if (e.measure, e.agent) == (measure, agent)]
+        for effect in own[:_MOST_PLOTTED]:
+            before, after = before_and_after(effect, wording)
+            bars = series.setdefault(wording.agent(agent), {capital(UNCHANGED): before})
+            bars[capital(wording.change(effect.change))] = after
+    return Panel(wording.title(measure), series, measure.is_share)
 
 
 def effects_method(findings: Findings) -> str:
@@ -245,73 +309,57 @@ def effects_method(findings: Findings) -> str:
     )
 
 
-def _effect_cells(effect: PairedEffect | None) -> list[Cell | str]:
-    if effect is None:
-        return [words.NOTHING] * 3
-    if effect.verdict == NOT_MEASURED:
-        note = f"acted in {effect.acted_in:,} of {counted(effect.effect.deals, 'deal')}"
-        return [words.NOTHING, words.NOTHING, Cell(effect.verdict, note)]
-    measure, is_clear = effect.measure, effect.verdict == CLEAR
-    tint = math.copysign(0.6, effect.effect.mean) if is_clear else 0.0
-    needed = f"needs {effect.deals_needed:,} deals" if effect.deals_needed else ""
-    return [
-        f"{measure_value(measure, effect.before)} → {measure_value(measure, effect.after)}",
-        cell(effect.effect, measure.is_share, signed=True, tint=tint, strong=is_clear),
-        Cell(effect.verdict, needed, strong=is_clear),
-    ]
+def verdict_cell(verdict: str, p_value: float, deals_needed: int | None, is_large: bool) -> Cell:
+    if verdict == INCONCLUSIVE:
+        return Cell("too few games", f"needs {deals_needed:,} deals" if deals_needed else "")
+    if verdict == NOT_MEASURED:
+        return Cell(NOT_MEASURED)
+    return Cell(sureness(p_value), strong=True) if is_large else Cell("too small to notice")
 
 
 def effect_table(
     heading: str,
     labelled: Sequence[tuple[str, PairedEffect]],
-    agents: Sequence[str],
+    wording: Wording,
     caption: str,
     folded: bool = False,
 ) -> DataTable:
-    """A row for each label, with the agents side by side or, if there are many, stacked."""
-    found = {(label, effect.agent): effect for label, effect in labelled}
-    labels = dict.fromkeys(label for label, _ in labelled)
-    if len(agents) > _MOST_ABREAST:
-        stacked: list[list[Cell | str]] = [
-            [label * (agent == agents[0]), agent, *_effect_cells(found.get((label, agent)))]
-            for label in labels
-            for agent in agents
-        ]
-        headings = [heading, "Agent", "From, to", "Effect", "Verdict"]
-        return DataTable(headings, stacked, caption, 2, folded)
-    rows = [
-        [label, *itertools.chain(*(_effect_cells(found.get((label, agent))) for agent in agents))]
-        for label in labels
-    ]
-    headings = [heading, *itertools.chain(*([agent, "Effect", "Verdict"] for agent in agents))]
+    rows: list[list[Cell | str]] = []
+    for label, e in labelled:
+        verdict = verdict_cell(e.verdict, e.p_value, e.deals_needed, is_notable(e))
+        if e.verdict == NOT_MEASURED:
+            acted = f"acted in {e.acted_in:,} of {counted(e.effect.deals, 'deal')}"
+            rows.append([label, words.NOTHING, words.NOTHING, Cell(verdict.text, acted)])
+            continue
+        tint = math.copysign(0.6, e.effect.mean) * is_notable(e)
+        values = wording.value(e.measure, e.before), wording.value(e.measure, e.after, e.change)
+        change = cell(e.effect, e.measure.is_share, signed=True, tint=tint, strong=is_notable(e))
+        rows.append([label, " → ".join(values), change, verdict])
+    headings = [heading, "Before → after", "Change", "Is it real?"]
     return DataTable(headings, rows, caption, folded=folded)
 
 
-def effect_charts(effects: Sequence[PairedEffect], description: str) -> list[Block]:
-    """One figure with a panel for each main measure, or none if nothing was measured."""
-    measured = [e for e in effects if e.measure.is_main and e.verdict != NOT_MEASURED]
-    plotted = list(_by_change(measured))[:_MOST_PLOTTED]
-    series: dict[Measure, dict[str, dict[str, Estimate]]] = {}
-    for e in measured:
-        if e.change in plotted:
-            series.setdefault(e.measure, {}).setdefault(e.agent, {})[e.change] = e.effect
+def effects_sections(findings: Findings, wording: Wording) -> list[Section]:
+    moved = (
+        e.measure for e in _largest_first(findings.effects) if e.measure.is_main and is_notable(e)
+    )
     panels = [
-        Panel(capital(measure.label), by_agent, measure.is_share, reference=0, is_change=True)
-        for measure, by_agent in series.items()
+        _measure_panel(m, findings, wording) for m in list(dict.fromkeys(moved))[:_MOST_CHARTS]
     ]
-    return [Figure(description, panels)] if panels else []
-
-
-def effects_sections(findings: Findings) -> list[Section]:
-    blocks: list[Block] = [
-        "Each effect is the variant minus the unchanged rules. Effects on shares, and a seat's "
-        "advantage over its fair share of wins, are in percentage points.",
-        *effect_charts(findings.effects, "The effect of each variant on each measure"),
-    ]
-    by_change = _by_change(findings.effects)
-    for change, own in by_change.items():
-        for is_main, caption in (True, change), (False, f"{change}: points and moves in detail"):
-            labelled = [(capital(e.measure.label), e) for e in own if e.measure.is_main == is_main]
-            folded = not is_main or len(by_change) > _MOST_VARIANTS_TOLD
-            blocks.append(effect_table("Measure", labelled, findings.agents, caption, folded))
-    return [Section("Effects", blocks)]
+    blocks: list[Block] = [Figure("What clearly changes", panels)] if panels else []
+    blocks.append(
+        "In the tables, a change in wins is counted in games out of 100. The small figures give "
+        "the range in which the true change very likely lies."
+    )
+    variants = by_change(findings.effects)
+    for change, effects in variants.items():
+        for agent in strongest_first(findings):
+            own = [(wording.title(e.measure), e) for e in effects if e.agent == agent]
+            caption = (
+                f"{capital(wording.change(change))} ({change}), among {wording.players(agent)}"
+            )
+            is_folded = agent != findings.strongest or len(variants) > _MOST_VARIANTS_TOLD
+            for is_main, title in (True, caption), (False, f"{caption}: {wording.unit} and moves"):
+                if rows := [(name, e) for name, e in own if e.measure.is_main == is_main]:
+                    blocks.append(effect_table("", rows, wording, title, is_folded or not is_main))
+    return [Section("Everything that was measured", blocks)]

@@ -1,12 +1,12 @@
 """The report on a health check."""
 
+import math
 from collections.abc import Sequence
 
 from future_energy_env.arena.balance.agents import HeadToHead
 from future_energy_env.arena.balance.findings import Findings
 from future_energy_env.arena.balance.health import EVEN, TOO_FEW_GAMES, UNEVEN, Health, OfferGains
 from future_energy_env.arena.balance.measures import (
-    COMEBACKS,
     FOR_ALL_GAMES,
     FOR_GAMES_WITH_RIVALS,
     MARGIN,
@@ -14,6 +14,16 @@ from future_energy_env.arena.balance.measures import (
     ROUNDS,
     SCORE,
     ordinal,
+    seat_advantage,
+)
+from future_energy_env.arena.balance.reports.style import losers_mean
+from future_energy_env.arena.balance.reports.wording import (
+    Answer,
+    Wording,
+    amount,
+    percent,
+    sureness,
+    would_settle,
 )
 from future_energy_env.arena.runs.reports.document import (
     Block,
@@ -27,12 +37,10 @@ from future_energy_env.arena.runs.reports.document import (
 from future_energy_env.arena.runs.reports.words import (
     capital,
     cell,
-    counted,
     joined,
     number,
-    phrase,
-    spaced,
 )
+from future_energy_env.arena.runs.statistics import Estimate
 
 _PARTIES = {
     "taker": "The player who accepts",
@@ -40,7 +48,6 @@ _PARTIES = {
     "others": "Each other player",
 }
 _MOST_UNFOLDED = 8  # rows
-_MOST_SUSPECTS = 2
 METHOD = (
     "A seat is unfair if the exact binomial test shows its wins to be off the fair share, after "
     "Holm's correction. The seats are even if every seat's interval lies within "
@@ -48,97 +55,92 @@ METHOD = (
 )
 
 
-def health_answer(findings: Findings) -> list[str]:
-    main = findings.health[0]
-    rounds = number(main.means[ROUNDS.key].mean)
-    if findings.seats == 1:
-        score = phrase(main.means[SCORE.key], unit="points")
-        sentences = [f"{main.agent} scores {score} on average, in {rounds} rounds."]
-    else:
-        sentences = [_seats_headline(findings.health), _seat_shares(main)]
-        if main.fairness and (needed := main.fairness.deals_needed):
-            seat = ordinal(main.fairness.suspects[0] + 1)
-            sentences.append(f"About {needed:,} deals would show whether the {seat} seat is fair.")
-        sentences += map(_second_opinion, findings.health[1:])
-        comebacks = number(main.means[COMEBACKS.key].mean, is_share=True, digits=0)
-        sentences.append(
-            f"A game lasts {rounds} rounds and is won by {number(main.means[MARGIN.key].mean)} "
-            f"points, in {comebacks} of games by a player who was behind at halfway."
+def _strongest_first(findings: Findings) -> list[Health]:
+    return sorted(findings.health, key=lambda one: one.agent != findings.strongest)
+
+
+def health_answer(findings: Findings, wording: Wording) -> Answer:
+    main, *others = health = _strongest_first(findings)
+    rounds, evidence = amount(main.means[ROUNDS.key].mean), wording.evidence(main.agent, main.games)
+    skill = joined(
+        f"{wording.agent(s.stronger)} beats {wording.agent(s.weaker)} in "
+        f"{percent(s.win_share.mean)} of games"
+        for s in findings.skill
+    )
+    skills = [f"Skill: {skill}."] * bool(skill)
+    if main.fairness is None:
+        score = main.means[SCORE.key]
+        sure = f"How sure: it is very likely {amount(score.low)} to {amount(score.high)}."
+        scores = Histogram(
+            "Final scores", {wording.agent(h.agent): h.counts["score"] for h in health}
         )
-    if findings.skill:
-        told = joined(
-            f"{s.stronger} beats {s.weaker} in {number(s.win_share.mean, True, digits=0)} of games"
-            for s in findings.skill
+        return Answer(
+            f"A solo player ends with {wording.points(score.mean)} on average, in {rounds} rounds.",
+            [f"{sure} {evidence}", *skills],
+            Figure("Final scores", [scores]),
+            ("", main.agent, SCORE.key),
         )
-        sentences.append(f"As for skill, {told}.")
-    return sentences
-
-
-def _has_verdict(health: Health, *verdicts: str) -> bool:
-    return health.fairness is not None and health.fairness.verdict in verdicts
-
-
-def _seats_headline(health: Sequence[Health]) -> str:
-    """The main agent's verdict, and any that contradicts it. Too few games contradict nothing."""
-    main, verdict = health[0].agent, _seats_verdict(health[0])
-    others = {
-        one.agent: _seats_verdict(one)
-        for one in health[1:]
-        if _has_verdict(one, EVEN, UNEVEN) and _seats_verdict(one) != verdict
+    seat, fairness = _telling_seat(main), main.fairness
+    p_value = main.seats[seat].win_share.share_p_value(1 / findings.seats)
+    sure = {
+        UNEVEN: f"{sureness(min(1.0, p_value * findings.seats * len(health)))}.",
+        EVEN: "very.",
+        TOO_FEW_GAMES: f"not yet.{would_settle(fairness.deals_needed)}",
+    }[fairness.verdict]
+    shares = ", ".join(percent(each.win_share.mean) for each in main.seats)
+    sentences = [f"How sure: {sure} {evidence}", f"The seats in order win {shares} of games."]
+    for other in others:
+        is_same = _finding(other) == _finding(main)
+        told = _seats_verdict(other)
+        sentences.append(f"Among {wording.players(other.agent)}{' too' * is_same}, {told}.")
+    sentences.append(
+        f"A game lasts {rounds} rounds and is won by {wording.points(main.means[MARGIN.key].mean)}."
+    )
+    wins = {
+        wording.agent(one.agent): {
+            f"{ordinal(n + 1)} seat": s.win_share for n, s in enumerate(one.seats)
+        }
+        for one in health
     }
-    if not others:
-        return f"{capital(verdict)}."
-    verdicts = {main: verdict} | others
-    return capital("; ".join(f"with {agent}, {each}" for agent, each in verdicts.items())) + "."
+    panel = Panel("Games won by each seat", wins, True, 1 / findings.seats, "a fair share")
+    subject = "", main.agent, seat_advantage(seat).key
+    headline = f"{capital(_seats_verdict(main))}."
+    return Answer(headline, sentences + skills, Figure(panel.axis, [panel]), subject)
+
+
+def _telling_seat(health: Health) -> int:
+    """The unfair seat that is furthest off or, if there is none, any seat that is."""
+    gaps = [(s.is_unfair, abs(s.win_share.mean - 1 / len(health.seats))) for s in health.seats]
+    return gaps.index(max(gaps))
+
+
+def _finding(health: Health) -> tuple[object, ...]:
+    assert health.fairness is not None
+    seat = _telling_seat(health)
+    is_favoured = health.seats[seat].win_share.mean > 1 / len(health.seats)
+    return (seat, is_favoured) if health.fairness.verdict == UNEVEN else (health.fairness.verdict,)
 
 
 def _seats_verdict(health: Health) -> str:
     assert health.fairness is not None
-    shares = [seat.win_share.mean for seat in health.seats]
+    seat, fair = _telling_seat(health), 1 / len(health.seats)
+    name, share = f"the {ordinal(seat + 1)} seat", health.seats[seat].win_share.mean
+    figures = f"{percent(share)} of games, where {percent(fair)} would be fair"
     if health.fairness.verdict == EVEN:
-        return "the seats are even"
+        return f"the seats are even: each wins about {percent(fair)} of games"
     if health.fairness.verdict == TOO_FEW_GAMES:
-        suspects = [
-            f"the {ordinal(seat + 1)} ({number(shares[seat], is_share=True, digits=0)})"
-            for seat in health.fairness.suspects[:_MOST_SUSPECTS]
-            if abs(shares[seat] - 1 / len(shares)) > NEGLIGIBLE_CHANGE / 2
-        ]
-        verb = "suspect is" if len(suspects) == 1 else "suspects are"
-        named = f": the {verb} {joined(suspects)}" * bool(suspects)
-        return f"too few games to tell whether the seats are even{named}"
-    unfair = [seat for seat, result in enumerate(health.seats) if result.is_unfair]
-    favoured = [seat for seat in unfair if shares[seat] > 1 / len(shares)]
-    seats = joined(ordinal(seat + 1) for seat in favoured or unfair)
-    if favoured:
-        return f"the {seats} {'seat has' if len(favoured) == 1 else 'seats have'} an advantage"
-    return f"the {seats} {'seat is' if len(unfair) == 1 else 'seats are'} at a disadvantage"
+        return f"too few games to tell whether the seats are even; so far {name} wins {figures}"
+    if abs(share - fair) < NEGLIGIBLE_CHANGE:
+        return f"the seats are nearly even: {name} is furthest off, with {figures}"
+    return f"{name} wins too {'often' if share > fair else 'seldom'}: {figures}"
 
 
-def _second_opinion(health: Health) -> str:
-    if not _has_verdict(health, UNEVEN):
-        return f"With {health.agent} ({counted(health.games, 'game')}), {_seats_verdict(health)}."
-    best = max(range(len(health.seats)), key=lambda seat: health.seats[seat].win_share.mean)
-    share = phrase(health.seats[best].win_share, is_share=True)
-    return f"With {health.agent} the {ordinal(best + 1)} seat wins {share}."
-
-
-def _seat_shares(health: Health) -> str:
-    shares = [seat.win_share for seat in health.seats]
-    order = sorted(range(len(shares)), key=lambda seat: shares[seat].mean)
-    worst, best = order[0], order[-1]
-    return (
-        f"When {health.agent} plays every seat, the {ordinal(best + 1)} wins "
-        f"{phrase(shares[best], is_share=True)} and the {ordinal(worst + 1)} "
-        f"{phrase(shares[worst], is_share=True)}; {number(1 / len(shares), True)} would be fair."
-    )
-
-
-def health_sections(findings: Findings) -> list[Section]:
-    health = findings.health
-    sections = [_seats(health)] if findings.seats > 1 else []
-    sections += [_course(health), _sources(health)]
+def health_sections(findings: Findings, wording: Wording) -> list[Section]:
+    health = _strongest_first(findings)
+    sections = [_seats(health, wording)] if findings.seats > 1 else []
+    sections += [_course(health, wording), _sources(health, wording)]
     if health[0].flows:
-        sections.append(_offers(health, findings.offer_gains))
+        sections.append(_offers(health, findings.offer_gains, wording))
     if findings.skill:
         sections.append(_skill(findings.skill))
     return [*sections, _uses(health)]
@@ -148,25 +150,21 @@ def _by_agent(health: Sequence[Health], *headings: str) -> list[str]:
     return [f"{one.agent}: {heading}" for one in health for heading in headings]
 
 
-def _seats(health: Sequence[Health]) -> Section:
-    labels = [f"{ordinal(seat + 1)} seat" for seat in range(len(health[0].seats))]
-    rows: list[list[Cell | str]] = [[label] for label in labels]
+def _seats(health: Sequence[Health], wording: Wording) -> Section:
+    rows: list[list[Cell | str]] = [[f"{ordinal(n + 1)} seat"] for n in range(wording.seats)]
     for one in health:
         for row, seat in zip(rows, one.seats, strict=True):
             row += [cell(seat.win_share, is_share=True, strong=seat.is_unfair), cell(seat.score)]
-    wins = {h.agent: {k: s.win_share for k, s in zip(labels, h.seats, strict=True)} for h in health}
-    scores = {h.agent: {k: s.score for k, s in zip(labels, h.seats, strict=True)} for h in health}
-    panels = [Panel("Win share", wins, True, 1 / len(labels)), Panel("Mean score", scores)]
     caption = "Bold shares are clearly off the fair one."
-    table = DataTable(["Seat", *_by_agent(health, "wins", "score")], rows, caption, brief=True)
-    return Section("Seats", [Figure("Win share and mean score by seat", panels), table])
+    headings = ["Seat", *_by_agent(health, "wins", wording.unit)]
+    return Section("Seats", [DataTable(headings, rows, caption, brief=True)])
 
 
-def _course(health: Sequence[Health]) -> Section:
+def _course(health: Sequence[Health], wording: Wording) -> Section:
     """A row for each measure in the tables of `measures.py`, then the ways in which games end."""
     rows: list[list[Cell | str]] = [
         [
-            capital(measure.label),
+            wording.title(measure),
             *(cell(one.means[measure.key], measure.is_share) for one in health),
         ]
         for measure in FOR_ALL_GAMES | FOR_GAMES_WITH_RIVALS
@@ -174,47 +172,48 @@ def _course(health: Sequence[Health]) -> Section:
     ]
     for cause in dict.fromkeys(cause for one in health for cause in one.end_causes):
         shares = [cell(one.end_causes.get(cause), is_share=True) for one in health]
-        rows.append([f"Ended by: {spaced(cause)}", *shares])
+        rows.append([f"Ends {wording.ending(cause)}", *shares])
     axes = {
         "rounds": "Rounds",
-        "score": "Score",
-        "margin": "Winning margin",
+        "score": f"A player's final {wording.unit}",
+        "margin": wording.title(MARGIN),
         "halfway_place": "The winner's place at halfway",
     }
     panels = [
-        Histogram(axis, {one.agent: one.counts[key] for one in health})
+        Histogram(axis, {wording.agent(one.agent): one.counts[key] for one in health})
         for key, axis in axes.items()
         if key in health[0].counts
     ]
     blocks: list[Block] = [
-        DataTable(["In a game", *(one.agent for one in health)], rows, brief=True),
+        DataTable(["", *(wording.agent(one.agent) for one in health)], rows, brief=True),
         Figure(f"Games by {joined(panel.axis.lower() for panel in panels)}", panels),
     ]
     if len(health[0].seats) > 1:
-        blocks.append(
-            "The lead is looked at as each round begins, and at the end. A comeback is a win by a "
-            "player who was behind when half the rounds had been played."
-        )
+        blocks.append("The lead is looked at as each round begins, and at the end.")
     return Section("The course of a game", blocks)
 
 
-def _sources(health: Sequence[Health]) -> Section:
+def _sources(health: Sequence[Health], wording: Wording) -> Section:
     sources = [
         source
         for source in health[0].sources
         if any(one.sources[source].mean.mean or one.sources[source].mean.error for one in health)
     ]
-    has_rivals = len(health[0].seats) > 1
-    rows: list[list[Cell | str]] = [[capital(spaced(source))] for source in sources]
+    panels = []
     for one in health:
-        for row, source in zip(rows, sources, strict=True):
-            found = one.sources[source]
-            row += [cell(found.mean), cell(found.winners)][: 1 + has_rivals]
-    headings = _by_agent(health, *["any player", "the winner"][: 1 + has_rivals])
-    return Section("Where points come from", [DataTable(["Source", *headings], rows)])
+        own = {capital(wording.source(source)): one.sources[source] for source in sources}
+        series = {"the winner": {name: each.winners for name, each in own.items()}}
+        if wording.seats > 1:
+            series["each other player"] = {
+                name: Estimate(losers_mean(each, wording.seats), -math.inf, math.inf, 0, 0)
+                for name, each in own.items()
+            }
+        title = f"{capital(wording.unit)} by source, among {wording.players(one.agent)}"
+        panels.append(Panel(title, series if wording.seats > 1 else {"": series["the winner"]}))
+    return Section(f"Where {wording.unit} come from", [Figure("The sources of the score", panels)])
 
 
-def _offers(health: Sequence[Health], gains: Sequence[OfferGains]) -> Section:
+def _offers(health: Sequence[Health], gains: Sequence[OfferGains], wording: Wording) -> Section:
     blocks: list[Block] = []
     for title in health[0].offers:
         offers = [one.offers[title] for one in health]
@@ -232,10 +231,10 @@ def _offers(health: Sequence[Health], gains: Sequence[OfferGains]) -> Section:
             for party, score in gain.score.items()
         ]
         caption = (
-            f"{gain.title}: what one accepted offer is worth with {gain.agent}. Each game was "
-            "taken back to an offer, which was then refused, and played on from there."
+            f"{gain.title}: what one accepted offer is worth among {wording.players(gain.agent)}. "
+            "Each game was taken back to an offer, which was then refused, and played on."
         )
-        headings = ["Who gains", "Points", "Win share, in percentage points"]
+        headings = ["Who gains", capital(wording.unit), "Wins in 100 games"]
         blocks.append(DataTable(headings, rows, caption))
     for title, flow in health[0].flows.items():
         rows = [
@@ -277,7 +276,7 @@ def _skill(matches: Sequence[HeadToHead]) -> Section:
         "part of the variance in the score lead that comes from who is playing. Luck is the rest: "
         "the deal, the seats and the course of play."
     )
-    return Section("Skill against luck", [DataTable(headings, rows), explanation])
+    return Section("Skill against luck", [DataTable(headings, rows), explanation], folded=True)
 
 
 def _uses(health: Sequence[Health]) -> Section:
@@ -294,4 +293,4 @@ def _uses(health: Sequence[Health]) -> Section:
         blocks.append(DataTable(headings, rows, title, folded=len(rows) > _MOST_UNFOLDED))
         if unused := [name for name in names if name not in used]:
             blocks.append(f"{title}, never: {', '.join(unused)}.")
-    return Section("What gets used", blocks)
+    return Section("What gets used", blocks, folded=True)

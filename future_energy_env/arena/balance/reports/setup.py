@@ -14,7 +14,7 @@ from future_energy_env.arena.runs.reports.document import DataTable, Section
 from future_energy_env.arena.runs.reports.words import joined
 from future_energy_env.arena.runs.storage.reader import StoredRun
 from future_energy_env.core.game import Game
-from future_energy_env.core.registry import game_from_description, load_game
+from future_energy_env.core.registry import load_game
 from future_energy_env.io.errors import InputError
 from future_energy_env.io.schema import fold, show_value
 
@@ -32,7 +32,7 @@ class PlayedSetup:
         self._unused: dict[str, str] = {}  # the other changed tables, with the settings they need
         self._options: dict[str, Any] = {}
         try:
-            self.game = game = game_from_description(run.settings, first_release=run.format == 1)
+            self.game = game = run.game()
         except InputError:
             return
         shipped = load_game(game.name)
@@ -41,7 +41,9 @@ class PlayedSetup:
         self._changes = [each for each in changes if each[0] in in_play]
         self._unused = unused_changes(shipped, game)
         usual = shipped.options | {"num_players": game.num_players}
-        self._options = {key: value for key, value in game.options.items() if value != usual[key]}
+        self._options = {
+            key: value for key, value in game.options.items() if value != usual.get(key)
+        }
 
     def with_source(self, headline: str) -> str:
         """The headline, with the name of the user's component file."""

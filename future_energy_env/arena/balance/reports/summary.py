@@ -7,54 +7,113 @@ from future_energy_env.arena.balance.reports import (
     cards,
     effects,
     health,
+    leaders,
+    mixed_tables,
+    places,
+    strategies,
+    style,
     tuning,
     worth,
 )
 from future_energy_env.arena.balance.reports.setup import PlayedSetup
+from future_energy_env.arena.balance.reports.wording import Answer, Wording
 from future_energy_env.arena.runs.reports import words
 from future_energy_env.arena.runs.reports.document import Report, Section
 from future_energy_env.arena.runs.storage.reader import StoredRun
 
+_SURENESS = (
+    "“All but certain”, “very likely” and “likely” stand for corrected p-values under 0.001, 0.01 "
+    "and 0.05. They say how sure a figure is for these computer players, not for people."
+)
+
 
 def balance_report(run: StoredRun, findings: Findings) -> Report:
-    """The first sentence of the answer is its headline."""
+    """The first part that the run asked for gives the headline and the chart beside it."""
     setup = PlayedSetup(run)
-    answer: list[str] = []
-    sections: list[Section] = []
-    method = [
-        boards.METHOD
-        if "boards" in run.settings
-        else "One agent plays every seat, and each deal counts as one observation."
+    wording = Wording(run, setup.game)
+    first, *others = _answers(run, findings, wording) or [
+        Answer("Too few games are stored to tell.")
     ]
-    if findings.health:
-        answer += health.health_answer(findings)
-        sections += health.health_sections(findings)
-        method += [health.METHOD] * (findings.seats > 1)
-    if findings.tuning:
-        answer += tuning.tuning_answer(findings.tuning)
-        sections += tuning.tuning_sections(findings.tuning)
-    if findings.effects:
-        headline, *stories = effects.effects_answer(findings, effects.Questions(run, setup.game))
-        answer += stories if findings.tuning else [headline, *stories]
-        sections += effects.effects_sections(findings)
-    if findings.worth:
-        answer += worth.worth_answer(findings)
-        sections += worth.worth_sections(findings)
-    if findings.cards:
-        decks = setup.game.ruleset.balance_hooks().decks if setup.game else ()
-        answer += cards.cards_answer(findings.cards)
-        sections += cards.cards_sections(findings.cards, decks, findings.seats)
-        method.append(cards.METHOD)
-    if findings.effects or findings.worth:
-        method.append(effects.effects_method(findings))
-
-    headline, *rest = answer or ["Too few games are stored to tell."]
-    answer = [setup.with_source(headline), *rest, *boards.boards_answer(findings)]
-    answer += agents.agents_answer(run, findings)
+    first = boards.over_boards(first, findings, wording)
+    answer = [setup.with_source(first.headline), *first.sentences[:1]]
+    answer += mixed_tables.mixed_sentences(findings)
+    answer += first.sentences[1:]
+    for other in others:
+        answer += [other.headline, *other.sentences]
+    is_survey = bool(findings.restrictions and findings.styles)
+    answer += leaders.leaders_sentences(findings, wording)
+    if is_survey:
+        answer += [places.places_sentence(findings, wording)] if findings.places else []
+        answer += style.style_sentences(findings, wording)
+    answer += agents.agents_answer(run, findings, wording)
     answer += setup.answer() + words.warnings(run, findings.forfeits)
-    sections += boards.boards_sections(run, findings.boards) + agents.agents_sections(findings)
-    sections += setup.sections()
+
+    sections = _sections(run, findings, wording) + setup.sections()
     if findings.forfeits:
         sections.append(words.faults_section(findings.forfeits))
-    sections.append(words.settings_section(run, *method, *agents.agents_method(run)))
-    return Report("Balance", answer, " ".join([words.scope(run), *setup.scope()]), sections)
+    sections.append(words.settings_section(run, *_method(run, findings)))
+    scope = [
+        words.scope(run),
+        *setup.scope(),
+        "People may play otherwise than these computer players.",
+    ]
+    return Report(f"Balance of {run.title}", answer, " ".join(scope), sections, first.chart, True)
+
+
+def _answers(run: StoredRun, findings: Findings, wording: Wording) -> list[Answer]:
+    if findings.restrictions:
+        is_survey = run.settings["strategies"]
+        tell = strategies.strategies_answer if is_survey else strategies.restrictions_answer
+        return [tell(findings, wording)]
+    stories = effects.stories_of(findings, effects.Questions(run, wording), wording)
+    answers = [health.health_answer(findings, wording)] if findings.health else []
+    if findings.tuning:
+        answers.append(tuning.tuning_answer(findings, stories, wording))
+    elif stories:
+        answers.append(effects.effects_answer(findings, stories, wording))
+    if findings.worth:
+        answers.append(worth.worth_answer(findings, wording))
+    if findings.places:
+        answers.append(places.places_answer(findings, wording))
+    if findings.cards:
+        answers.append(cards.cards_answer(findings.cards, wording))
+    return answers
+
+
+def _sections(run: StoredRun, findings: Findings, wording: Wording) -> list[Section]:
+    sections = mixed_tables.mixed_sections(findings, wording)
+    sections += boards.boards_sections(run, findings, wording)
+    if findings.restrictions:
+        sections += strategies.strategies_sections(findings, wording)
+    if findings.tuning:
+        sections += tuning.tuning_sections(findings, findings.tuning, wording)
+    if findings.effects:
+        sections += effects.effects_sections(findings, wording)
+    if findings.worth:
+        sections += worth.worth_sections(findings, wording)
+    if findings.places:
+        is_alone = not (findings.restrictions or findings.effects or findings.worth)
+        sections += places.places_sections(findings, wording, has_map=not is_alone)
+    if findings.cards:
+        sections += cards.cards_sections(findings.cards, wording)
+    sections += style.style_sections(findings, wording)
+    sections += leaders.leaders_sections(findings, wording)
+    if findings.health:
+        sections += health.health_sections(findings, wording)
+    return sections + agents.agents_sections(findings, wording)
+
+
+def _method(run: StoredRun, findings: Findings) -> list[str]:
+    plain = "One agent plays every seat, and each deal counts as one observation."
+    parts = (
+        (boards.METHOD if "boards" in run.settings else plain, True),
+        (_SURENESS, True),
+        (health.METHOD, findings.health and findings.seats > 1),
+        (strategies.METHOD, findings.restrictions),
+        (places.METHOD, findings.places),
+        (leaders.LEADERS_METHOD, findings.leaders),
+        (leaders.KINGMAKERS_METHOD, findings.kingmakers),
+        (cards.METHOD, findings.cards),
+        (effects.effects_method(findings), findings.effects or findings.worth),
+    )
+    return [text for text, applies in parts if applies] + agents.agents_method(run, findings)

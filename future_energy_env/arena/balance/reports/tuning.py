@@ -1,63 +1,92 @@
 """The report on `--tune`."""
 
-from future_energy_env.arena.balance.reports.effects import measure_value
+from collections.abc import Sequence
+
+from future_energy_env.arena.balance.findings import Findings
+from future_energy_env.arena.balance.reports.effects import Story, story_chart, strongest_first
+from future_energy_env.arena.balance.reports.wording import Answer, Wording
 from future_energy_env.arena.balance.tuning import TargetResult, Tuning
 from future_energy_env.arena.runs.reports.document import Cell, DataTable, Figure, Search, Section
-from future_energy_env.arena.runs.reports.words import capital, cell, counted, number, phrase
+from future_energy_env.arena.runs.reports.words import capital, counted, joined, number
+
+_VERDICTS = {"met": "met", "missed": "missed", "inconclusive": "too few games"}
 
 
-def tuning_answer(tuning: Tuning) -> list[str]:
-    if not tuning.after:
-        return [f"The best of {counted(len(tuning.trials), 'trial')} so far is {tuning.best}."]
-    agent, results = next(iter(tuning.after.items()))
+def _verdict(results: Sequence[TargetResult]) -> str:
     verdicts = {result.verdict for result in results}
-    if verdicts == {"met"}:
-        headline = f"{tuning.best} meets the target, confirmed on fresh deals."
-    elif "missed" in verdicts:
-        headline = f"{tuning.best} came nearest, but misses the target on fresh deals."
-    else:
-        headline = f"{tuning.best} came nearest; the fresh deals are too few to confirm it."
+    return "met" if verdicts == {"met"} else "missed" if "missed" in verdicts else "inconclusive"
+
+
+def _furthest(results: Sequence[TargetResult], wording: Wording) -> str:
     worst = max(results, key=lambda each: abs(each.value.mean - each.target) / each.tolerance)
-    measure = worst.measure
-    return [
-        headline,
-        f"With {agent}, {measure.label}{' is furthest off, at' if len(results) > 1 else ':'} "
-        f"{phrase(worst.value, measure.is_share, measure.is_advantage)}, "
-        f"for a target of {_target(worst)}.",
+    value = wording.value(worst.measure, worst.value.mean)
+    return (
+        f"{wording.name(worst.measure)} came to {value}, for a target of {_target(worst, wording)}"
+    )
+
+
+def _target(result: TargetResult, wording: Wording) -> str:
+    ends = (result.target + sign * result.tolerance for sign in (-1, 1))
+    return " to ".join(wording.value(result.measure, end) for end in ends)
+
+
+def tuning_answer(findings: Findings, stories: Sequence[Story], wording: Wording) -> Answer:
+    tuning = findings.tuning
+    assert tuning is not None
+    change, trials = wording.change(tuning.best), counted(len(tuning.trials), "setting")
+    if not (tuning.after and stories):
+        return Answer(f"The best of {trials} so far is {change}.")
+    story, results = stories[0], tuning.after[stories[0].agent]
+    outcome, sure = {
+        "met": ("meets the target", "very"),
+        "missed": ("comes nearest, but misses the target", "it clearly misses"),
+        "inconclusive": (
+            "comes nearest to the target",
+            "not yet. More deals would show if it is met",
+        ),
+    }[_verdict(results)]
+    told = story.told(story.focus) if story.is_measured else "no game goes differently"
+    evidence = wording.evidence(story.agent, results[0].value.deals, "that the search never saw")
+    sentences = [
+        f"How sure: {sure}. {capital(_furthest(results, wording))}. {evidence}",
+        f"To use it: --set {tuning.best}. It was the best of {trials} tried.",
+        *story.details(),
     ]
+    for agent, own in tuning.after.items():
+        if agent != story.agent:
+            verdict = {"inconclusive": "not confirmed"}.get(_verdict(own), _verdict(own))
+            sentences.append(
+                f"Among {wording.players(agent)} the target is {verdict}: "
+                f"{_furthest(own, wording)}."
+            )
+    subject = story.change, story.agent, story.focus.measure.key
+    headline = f"{capital(change)} {outcome}: {told}."
+    return Answer(headline, sentences, story_chart(story, findings, wording), subject)
 
 
-def _target(result: TargetResult) -> str:
-    is_share = result.measure.is_share
-    tolerance = number(result.tolerance, is_share, digits=1 if is_share else 2)
-    return f"{measure_value(result.measure, result.target)} ± {tolerance.removesuffix('%')}"
-
-
-def tuning_sections(tuning: Tuning) -> list[Section]:
+def tuning_sections(findings: Findings, tuning: Tuning, wording: Wording) -> list[Section]:
     rows: list[list[Cell | str]] = []
-    for agent, results in tuning.after.items():
+    for agent in strongest_first(findings):
         before = {result.measure: result.value for result in tuning.before.get(agent, [])}
-        for result in results:
+        for result in tuning.after.get(agent, []):
             measure = result.measure
-            values = [
-                cell(value, measure.is_share, measure.is_advantage)
-                for value in (before.get(measure), result.value)
-            ]
-            rows.append([capital(measure.label), agent, _target(result), *values, result.verdict])
-    headings = ["Measure", "Agent", "Target", "Unchanged", "Tuned", "Verdict"]
+            values = [each for each in (before.get(measure), result.value) if each]
+            both = " → ".join(wording.value(measure, value.mean) for value in values)
+            name = Cell(wording.title(measure), wording.agent(agent))
+            rows.append([name, _target(result, wording), both, _VERDICTS[result.verdict]])
     caption = f"{tuning.best}, on deals that the search never saw"
-    axis = "Distance from the target, in tolerances"
+    axis = "Distance from the target; under 1 is near enough"
     ranked = sorted(tuning.trials, key=lambda trial: trial.distance)
     trials = [[trial.label, number(trial.distance, digits=2)] for trial in ranked]
+    search = Search(axis, [trial.distance for trial in tuning.trials])
     return [
         Section(
-            "Tuning",
+            "The search",
             [
-                DataTable(headings, rows, caption, labels=2, brief=True),
-                Figure(
-                    "Each trial's distance", [Search(axis, [t.distance for t in tuning.trials])]
-                ),
-                DataTable(["Trial", axis], trials, "All trials, nearest first", folded=True),
+                DataTable(["", "Target", "Before → after", "Verdict"], rows, caption, brief=True),
+                f"Next best: {joined(trial.label for trial in ranked[1:4]) or 'none'}.",
+                Figure("Each setting's distance from the target", [search]),
+                DataTable(["Setting", axis], trials, "All settings, nearest first", folded=True),
             ],
         )
     ]

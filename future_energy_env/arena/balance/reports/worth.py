@@ -1,76 +1,113 @@
-"""The report on `--worth`."""
+"""The report on `--worth`, for cards, tiles and other things that are dealt to one seat."""
 
 from collections.abc import Sequence
 
-from future_energy_env.arena.balance.effects import CLEAR, INCONCLUSIVE, NOT_MEASURED, PairedEffect
+from future_energy_env.arena.balance.effects import (
+    CLEAR,
+    INCONCLUSIVE,
+    NOT_MEASURED,
+    OWN_SCORE,
+    PairedEffect,
+)
 from future_energy_env.arena.balance.findings import Findings
-from future_energy_env.arena.balance.reports.effects import effect_charts, effect_table
-from future_energy_env.arena.runs.reports.document import Block, Section
-from future_energy_env.arena.runs.reports.words import capital, counted, joined, phrase
+from future_energy_env.arena.balance.reports.effects import (
+    before_and_after,
+    by_change,
+    effect_table,
+    is_notable,
+    strongest_first,
+)
+from future_energy_env.arena.balance.reports.wording import (
+    Answer,
+    Wording,
+    shares_compared,
+    sureness,
+    would_settle,
+)
+from future_energy_env.arena.runs.reports.document import Block, Figure, Panel, Section
+from future_energy_env.arena.runs.reports.words import capital, counted
 
-_MOST_SUSPECTS = 3
+_MOST_TOLD, _MOST_PLOTTED = 6, 12
 
-
-def worth_answer(findings: Findings) -> list[str]:
-    """On the first measure: the win share or, in solo play, the score."""
-    effects = [e for e in findings.worth if e.measure == findings.worth[0].measure]
-    own = [e for e in effects if e.agent == findings.agents[0]]
-    unmeasured = [e for e in own if e.verdict == NOT_MEASURED]
-    ranked = sorted((e for e in own if e not in unmeasured), key=lambda e: -e.effect.mean)
-    sentences = [_headline(ranked, len(own))] if ranked else []
-    first = [e.change for e in (ranked or own)[:1]]
-    seconds = [e for e in effects if e not in own and e.change in first]
-    sentences += map(_sentence, ranked[:1] + ranked[1:][-1:])
-    if len(unmeasured) > 1:
-        most = max(e.acted_in for e in unmeasured)
-        sentences.append(
-            f"The {joined(e.change for e in unmeasured)} were not measured: with {own[0].agent} "
-            f"each acted in at most {most:,} of {counted(own[0].effect.deals, 'game')}."
-        )
-    sentences += map(_sentence, unmeasured * (len(unmeasured) == 1) + seconds)
-    return [sentence for sentence in sentences if sentence]
+# One gift's effects on a seat's win share, if there are rivals, and last on its score.
+_Gift = Sequence[PairedEffect]
 
 
-def _headline(ranked: Sequence[PairedEffect], dealt: int) -> str:
-    """Empty where the sentence on the one gift says it all."""
-    clear = [e for e in ranked if e.verdict == CLEAR]
-    unsettled = sorted((e for e in ranked if e.verdict == INCONCLUSIVE), key=lambda e: -abs(e.size))
-    if len(ranked) == 1:
-        return f"Too few games to tell what the {ranked[0].change} is worth." * bool(unsettled)
-    things = counted(dealt, "thing")
-    if clear and clear[0] is ranked[0]:
-        return f"Of the {things} dealt, the {ranked[0].change} measured highest."
-    suspects = joined(f"the {e.change}" for e in unsettled[:_MOST_SUSPECTS])
-    if clear:
-        verb = "clearly changes" if len(clear) == 1 else "clearly change"
-        rest = f"; for {len(unsettled)} the games are too few, above all {suspects}"
-        return f"{len(clear)} of {things} dealt {verb} a seat's chances{rest * bool(unsettled)}."
-    if unsettled:
-        return f"Too few games to tell what the {things} dealt are worth; watch {suspects}."
-    return f"None of the {len(ranked)} things measured changes a seat's chances enough to matter."
+def _gifts(findings: Findings, agent: str) -> list[_Gift]:
+    """Those worth most come first, and those that were not measured last."""
+    gifts = by_change(e for e in findings.worth if e.agent == agent).values()
+    return sorted(gifts, key=lambda g: (g[0].verdict == NOT_MEASURED, g[0].before - g[0].after))
 
 
-def _sentence(e: PairedEffect) -> str:
-    if e.verdict == NOT_MEASURED:
-        return (
-            f"The {e.change} was not measured: with {e.agent} it acted in {e.acted_in:,} of "
-            f"{counted(e.effect.deals, 'game')}."
-        )
-    amount = phrase(e.effect, e.measure.is_share, signed=True, unit="points")
-    unsure = "" if e.verdict == CLEAR else f", which is {e.verdict}"
-    return f"The {e.change} moves a seat's {e.measure.label} by {amount} with {e.agent}{unsure}."
+def _worth(gift: _Gift, wording: Wording) -> str:
+    wins, score, name = gift[0], gift[-1], wording.gift(gift[0].change)
+    if wins.verdict == NOT_MEASURED:
+        games = counted(wins.effect.deals, "game")
+        return f"{name} was not measured: it made a difference in {wins.acted_in:,} of {games}"
+    verb = "is worth" if score.effect.mean >= 0 else "costs"
+    points = wording.points(abs(score.effect.mean))
+    if wins is score:
+        told = f"a player who gets it scores {wording.points(score.after)}"
+    else:
+        told = f"a player who gets it wins {shares_compared(wins.before, wins.after)}"
+    if any(map(is_notable, gift)):
+        doubt = ", though that could be chance" * (wins.verdict == INCONCLUSIVE)
+        return f"{name} {verb} {points}: {told}{doubt}"
+    if any(effect.verdict == INCONCLUSIVE for effect in gift):
+        return f"too few games to tell what {name} is worth; so far {told}"
+    return f"{name} is worth next to nothing: {told}"
 
 
-def worth_sections(findings: Findings) -> list[Section]:
-    worth = findings.worth
+def worth_answer(findings: Findings, wording: Wording) -> Answer:
+    agent = next(a for a in strongest_first(findings) if _gifts(findings, a))
+    first, *rest = gifts = _gifts(findings, agent)
+    sure = "very" if first[0].verdict != NOT_MEASURED else "nothing was measured"
+    if clear := [effect.p_value for effect in first if effect.verdict == CLEAR]:
+        sure = sureness(min(clear))
+    elif unsettled := [effect for effect in first if effect.verdict == INCONCLUSIVE]:
+        sure = f"not yet.{would_settle(unsettled[0].deals_needed)}".removesuffix(".")
+    evidence = wording.evidence(agent, first[0].effect.deals, "with it and as many without")
+    sentences = [f"How sure: {sure}. {evidence}"]
+
+    told = rest if len(gifts) <= _MOST_TOLD else [*rest[: _MOST_TOLD - 2], rest[-1]]
+    sentences += [f"{capital(_worth(gift, wording))}." for gift in told]
+    if len(told) < len(rest):
+        sentences.append(f"The table below has all {len(gifts)}, from most to least valuable.")
+    decks = {deck.group: deck.gift for deck in wording.hooks.decks if deck.gift}
+    labels = {gift[0].change for gift in gifts}
+    groups = dict.fromkeys(g.group for g in wording.hooks.interventions if g.label in labels)
+    sentences += [f"How a {group} was given: {decks[group]}" for group in groups if group in decks]
+    for other in (other for other in findings.agents if other != agent):
+        same = [gift for gift in _gifts(findings, other) if gift[0].change == first[0].change]
+        sentences += [f"Among {wording.players(other)}, {_worth(g, wording)}." for g in same]
+    subject = first[0].change, agent, first[0].measure.key
+    headline = f"{capital(_worth(first, wording))}."
+    return Answer(headline, sentences, _chart(gifts[:_MOST_PLOTTED], wording), subject)
+
+
+def _chart(gifts: Sequence[_Gift], wording: Wording) -> Figure | None:
+    if not (measured := [gift[0] for gift in gifts if gift[0].verdict != NOT_MEASURED]):
+        return None
+    bars = {capital(wording.gift(e.change)): before_and_after(e, wording)[1] for e in measured}
+    first, name = measured[0], "a player who is not given it"
+    what = "Games won by" if first.measure.is_share else f"{capital(wording.unit)} of"
+    title = f"{what} the player who gets it"
+    series = {wording.agent(first.agent): bars}
+    return Figure(title, [Panel(title, series, first.measure.is_share, first.before, name)])
+
+
+def worth_sections(findings: Findings, wording: Wording) -> list[Section]:
     blocks: list[Block] = [
-        "Each thing was dealt to one seat, each seat in turn. The effect is what that seat then "
-        "achieves, minus what it achieves on the same deal without the gift. A gift acts in a game "
-        "if it alters its scores or its length; one that hardly ever does cannot be measured.",
-        *effect_charts(worth, "The worth of each thing dealt"),
+        "Each thing was given to one seat, each seat in turn, and that game compared with the same "
+        "deal without it. A thing that hardly ever alters a game cannot be measured."
     ]
-    for measure in dict.fromkeys(effect.measure for effect in worth):
-        labelled = [(capital(e.change), e) for e in worth if e.measure == measure]
-        caption = f"The seat's {measure.label}" + ", in percentage points" * measure.is_share
-        blocks.append(effect_table("Dealt", labelled, findings.agents, caption))
-    return [Section("What things are worth", blocks)]
+    for agent in strongest_first(findings):
+        gifts = _gifts(findings, agent)
+        for effects in zip(*gifts, strict=True):
+            what = capital(wording.unit) if effects[0].measure == OWN_SCORE else "Wins in 100 games"
+            rows = [(capital(wording.gift(e.change)), e) for e in effects]
+            caption = f"{what}, among {wording.players(agent)}"
+            blocks.append(
+                effect_table("Given", rows, wording, caption, agent != findings.strongest)
+            )
+    return [Section("What each thing is worth", blocks)]

@@ -1,9 +1,13 @@
 """A report as plain data. It holds no markup: the page escapes all of its text."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from future_energy_env.arena.runs.statistics import Estimate
+
+# Okabe and Ito's, which colour-blind readers can tell apart too.
+_COLOURS = ("#3d8fc9", "#e69f00", "#009e73", "#cc79a7", "#999999", "#d55e00", "#56b4e9", "#f0e442")
 
 
 @dataclass(frozen=True)
@@ -26,15 +30,50 @@ class DataTable:
     minor: Sequence[int] = ()  # the columns that a phone leaves out
 
 
+def colour(series: int) -> str:
+    return _COLOURS[series % len(_COLOURS)]
+
+
 @dataclass(frozen=True)
 class Panel:
-    """Estimates with their intervals: a row for each label, a colour for each series."""
+    """Bars with their intervals: a group for each label, a colour for each series."""
 
     axis: str
     series: Mapping[str, Mapping[str, Estimate]]
     is_share: bool = False
     reference: float | None = None
+    reference_name: str = "the average"
     is_change: bool = False
+    negligible: float = 0.0  # how far from the reference a value may lie and not matter
+
+    @property
+    def caption(self) -> str:
+        estimates = (estimate for row in self.series.values() for estimate in row.values())
+        has_ranges = any(math.isfinite(estimate.high - estimate.low) for estimate in estimates)
+        lines = "Black line: where the true figure very likely lies." * has_ranges
+        return f"{lines} {_reference_marks(self)}".strip()
+
+
+@dataclass(frozen=True)
+class Strip:
+    """A dot for each board's figure, and a row for each series."""
+
+    axis: str
+    series: Mapping[str, Sequence[float]]
+    is_share: bool
+    reference: float
+    reference_name: str
+    is_change: bool
+    negligible: float
+
+    @property
+    def caption(self) -> str:
+        return f"Each dot is one board. {_reference_marks(self)}"
+
+
+def _reference_marks(chart: Panel | Strip) -> str:
+    line = f"Dashed line: {chart.reference_name}." * (chart.reference is not None)
+    return line + " Grey band: too small to matter." * bool(chart.negligible)
 
 
 @dataclass(frozen=True)
@@ -43,6 +82,7 @@ class Histogram:
 
     axis: str
     series: Mapping[str, Mapping[int, int]]
+    caption: str = "The height shows how often each value came up."
 
 
 @dataclass(frozen=True)
@@ -51,12 +91,29 @@ class Search:
 
     axis: str
     values: Sequence[float]
+    caption: str = "Each dot is one try, from first to last. The line is the best so far."
+
+
+@dataclass(frozen=True)
+class BoardMap:
+    """Places, shaded by their values. `least_range` keeps small values pale."""
+
+    axis: str
+    points: Mapping[str, tuple[float, float]]
+    links: Sequence[Sequence[tuple[float, float]]]
+    values: Mapping[str, float]
+    marks: Mapping[str, str]
+    least_range: float
+    caption: str
+
+
+Chart = Panel | Strip | Histogram | Search | BoardMap
 
 
 @dataclass(frozen=True)
 class Figure:
     description: str  # for those who cannot see it
-    panels: Sequence[Panel | Histogram | Search]
+    panels: Sequence[Chart]
 
 
 Block = str | DataTable | Figure
@@ -66,6 +123,7 @@ Block = str | DataTable | Figure
 class Section:
     title: str
     blocks: Sequence[Block]
+    folded: bool = False  # shown only when its title is clicked
 
 
 @dataclass(frozen=True)
@@ -74,3 +132,7 @@ class Report:
     answer: Sequence[str]  # sentences, the most important first
     scope: str  # what was played
     sections: Sequence[Section]
+    chart: Figure | None = None  # of the first sentence, and shown beside it
+    stacks_tables: bool = (
+        False  # on a phone, show a wide table's rows as cards instead of scrolling
+    )

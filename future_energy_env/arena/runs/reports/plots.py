@@ -1,4 +1,8 @@
-"""A report's figures as SVG. Text stays text, so that the browser's fonts draw any script."""
+"""A report's charts as SVG, one for each panel, drawn at the width of a phone.
+
+Text stays text, so that the browser's fonts draw any script. The page adds the title, the legend
+and the caption, where they can wrap.
+"""
 
 import io
 import math
@@ -9,120 +13,181 @@ from typing import Any
 import matplotlib
 import matplotlib.figure
 import numpy as np
-from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
-from future_energy_env.arena.runs.reports.document import Figure, Histogram, Panel, Search
+from future_energy_env.arena.runs.reports.document import (
+    BoardMap,
+    Chart,
+    Histogram,
+    Panel,
+    Search,
+    Strip,
+    colour,
+)
+from future_energy_env.arena.runs.reports.words import number
 
-_COLOURS = ("#1f66a8", "#d9730d", "#30363c")  # distinct to colour-blind readers too
-_MARKERS = ("o", "D", "s")
-_WIDTH = 10.0  # inches
-_LABEL_WIDTH = 32  # characters
+# Lengths are in inches. On a screen 390 pixels wide, the text then comes to 12.5 pixels.
+_WIDTH, _LINE, _BAR, _GAP, _AXIS, _LETTER = 3.66, 0.165, 0.17, 0.07, 0.27, 0.08
+_SHORT_LABEL, _LONG_LABEL = 13, 46  # characters: beside the bars, and in a line above them
 _MOST_BARS = 40
+_LEAST_SPAN = 3  # times a negligible effect, so that one looks as small as it is
+_INK, _QUIET, _BAND = "#1b2127", "#56606a", "#e6e9ec"
 _STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "report",
     "text.parse_math": False,
-    "font.size": 10,
+    "font.size": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#8a949e",
     "axes.axisbelow": True,
-    "axes.titlesize": 10,
-    "axes.titleweight": "bold",
-    "grid.color": "#e6e9ec",
+    "grid.color": _BAND,
 }
 
 
-def to_svg(figure: Figure) -> bytes:
+def to_svg(chart: Chart) -> bytes:
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_STYLE)
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        svg = io.BytesIO()
-        _draw(figure).savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+        svg, axes = io.BytesIO(), _DRAW[type(chart)](chart)
+        axes.figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
     return svg.getvalue()
 
 
-def _draw(figure: Figure) -> matplotlib.figure.Figure:
-    panels = figure.panels
-    dotted = [panel for panel in panels if isinstance(panel, Panel)]
-    labels = list(dict.fromkeys(k for p in dotted for row in p.series.values() for k in row))
-    names = list(dict.fromkeys(n for p in panels if not isinstance(p, Search) for n in p.series))
-    columns = 2 if len(panels) == 4 else min(3, len(panels))
-    rows = math.ceil(len(panels) / columns)
-    lines = max((len(_wrapped(label).splitlines()) for label in labels), default=1)
-    height = 0.8 + len(labels) * (0.14 + 0.16 * max(lines, len(names))) if dotted else 2.2
-    size = (_WIDTH, rows * height + 0.3 * (len(names) > 1))
-    drawing = matplotlib.figure.Figure(size, layout="constrained")
-    for index, panel in enumerate(panels):
-        axes = drawing.add_subplot(rows, columns, index + 1)
-        axes.set_title(panel.axis)
-        if isinstance(panel, Panel):
-            _intervals(axes, panel, labels, names, is_labelled=index % columns == 0)
-        elif isinstance(panel, Histogram):
-            _histogram(axes, panel)
+def _axes(height: float, left: float, right: float, below: float = _AXIS) -> Any:
+    """Axes of that height, with these margins."""
+    whole = height + below + _GAP
+    box = left / _WIDTH, below / whole, 1 - (left + right) / _WIDTH, height / whole
+    return matplotlib.figure.Figure((_WIDTH, whole)).add_axes(box)
+
+
+def _value_axis(axes: Any, chart: Panel | Strip, values: list[float], start: float) -> None:
+    """From `start` to every value, and never so short that a negligible effect looks large."""
+    reference = start if chart.reference is None else chart.reference
+    room = _LEAST_SPAN * chart.negligible
+    ends = [start, reference + room, *(value for value in values if math.isfinite(value))]
+    ends.append(reference - room if min(ends) < reference or chart.is_change else reference)
+    low, high = min(ends), max(ends)
+    margin = 0.04 * (high - low) or 1
+    axes.set_xlim(low - margin * (low < start), high + margin)
+    if chart.negligible:
+        axes.axvspan(reference - chart.negligible, reference + chart.negligible, color=_BAND, lw=0)
+    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    scale, sign = 100 if chart.is_share else 1, "+" * chart.is_change
+    unit = "%" * (chart.is_share and not chart.is_change)
+    axes.xaxis.set_major_formatter(
+        FuncFormatter(lambda at, _: f"{scale * at:{sign * bool(at)}g}{unit}".replace("-", "−"))
+    )
+    axes.set_yticks([])
+    axes.spines.left.set_visible(False)
+
+
+def _bars(panel: Panel) -> Any:
+    labels = list(dict.fromkeys(label for row in panel.series.values() for label in row))
+    longest = max(map(len, labels), default=0)
+    is_beside = longest <= _SHORT_LABEL
+    wrapped = [textwrap.wrap(label, _LONG_LABEL, max_lines=3, placeholder="…") for label in labels]
+    above = [0 if is_beside else _LINE * len(lines) for lines in wrapped]
+    group = _BAR * len(panel.series)
+    tops = np.cumsum([0, *(lines + group + _GAP for lines in above)])
+    left = 0.15 + _LETTER * longest * is_beside
+    axes = _axes(max(tops[-1], _BAR), left, right=0.6)
+    axes.set_ylim(max(tops[-1], _BAR), 0)
+    across = {"transform": axes.get_yaxis_transform(), "color": _INK}
+
+    start = 0.0 if panel.is_share or panel.reference is None else panel.reference
+    estimates = [estimate for row in panel.series.values() for estimate in row.values()]
+    _value_axis(axes, panel, [end for estimate in estimates for end in estimate[:3]], start)
+    largest = max((abs(e.mean) for e in estimates if math.isfinite(e.mean)), default=0)
+    digits = 0 if (panel.is_share and not panel.is_change) or largest >= 100 else 1
+    for label, lines, top, indent in zip(labels, wrapped, tops, above, strict=False):
+        first = top + indent
+        if is_beside:
+            axes.text(-0.03, first + group / 2, label, ha="right", va="center", **across)
         else:
-            _search(axes, panel)
-    if len(names) > 1:
-        keys = [
-            Line2D([], [], color=colour, marker=marker)
-            for colour, marker in zip(_COLOURS[: len(names)], _MARKERS, strict=False)
-        ]
-        drawing.legend(keys, names, loc="outside upper right", ncols=len(names), frameon=False)
-    return drawing
-
-
-def _wrapped(label: str) -> str:
-    return "\n".join(textwrap.wrap(label, _LABEL_WIDTH, max_lines=3, placeholder="…"))
-
-
-def _intervals(
-    axes: Any, panel: Panel, labels: list[str], names: list[str], is_labelled: bool
-) -> None:
-    scale = 100 if panel.is_share else 1
-    for name, estimates in panel.series.items():
-        series = names.index(name)
-        rows = np.array([labels.index(k) for k in estimates]) + 0.27 * (
-            series - (len(names) - 1) / 2
-        )
-        mean, low, high = scale * np.array([e[:3] for e in estimates.values()]).T
-        known = np.isfinite(high - low)
-        axes.hlines(rows[known], low[known], high[known], _COLOURS[series], linewidth=2)
-        axes.plot(mean, rows, _MARKERS[series], color=_COLOURS[series], markersize=5)
+            ground = {"facecolor": "white", "edgecolor": "none", "pad": 0}
+            axes.text(0, top + 0.02, "\n".join(lines), va="top", bbox=ground, **across)
+        for series, row in enumerate(panel.series.values()):
+            y = first + (series + 0.5) * _BAR
+            mean, low, high = row[label][:3] if label in row else [math.nan] * 3
+            if math.isfinite(mean):
+                axes.barh(y, mean - start, 0.86 * _BAR, start, color=colour(series))
+            if math.isfinite(high - low):
+                axes.plot([low, high], [y, y], color=_INK, linewidth=1.2, solid_capstyle="butt")
+            text = number(mean, panel.is_share, panel.is_change, digits)
+            axes.text(1.02, y, text, va="center", weight="bold", **across)
     if panel.reference is not None:
-        axes.axvline(scale * panel.reference, color="#56606a", linewidth=1, linestyle="--")
-    axes.set_yticks(range(len(labels)), [_wrapped(k) if is_labelled else "" for k in labels])
-    axes.set_ylim(len(labels) - 0.5, -0.5)
-    axes.tick_params(axis="y", length=0)
-    axes.xaxis.set_major_locator(MaxNLocator(5))
-    if panel.is_share and not panel.is_change:
-        axes.xaxis.set_major_formatter(PercentFormatter())
-    axes.grid(axis="x")
+        axes.axvline(panel.reference, color=_QUIET, linewidth=1, linestyle="--")
+    return axes
 
 
-def _histogram(axes: Any, panel: Histogram) -> None:
+def _strip(strip: Strip) -> Any:
+    rows = len(strip.series)
+    axes = _axes(0.6 * rows, left=0.25, right=0.25)
+    _value_axis(axes, strip, [value for values in strip.series.values() for value in values], 0.0)
+    for series, values in enumerate(strip.series.values()):
+        heights = series + 0.2 + 0.15 * (np.arange(len(values)) % 5)  # so that few dots overlap
+        axes.plot(sorted(values), heights, "o", color=colour(series), markersize=5, alpha=0.85)
+    axes.set_ylim(rows, 0)
+    axes.axvline(strip.reference, color=_QUIET, linewidth=1, linestyle="--")
+    return axes
+
+
+def _histogram(panel: Histogram) -> Any:
+    axes = _axes(1.4, left=0.5, right=0.15)
     values = [value for counts in panel.series.values() for value in counts]
     step = math.ceil((max(values) - min(values) + 1) / _MOST_BARS)
     edges = np.arange(min(values), max(values) + step + 1, step) - 0.5
-    axes.hist(
-        [list(counts) for counts in panel.series.values()],
-        edges,
-        weights=[np.array([*c.values()]) / sum(c.values()) for c in panel.series.values()],
-        color=_COLOURS[: len(panel.series)],
-        rwidth=0.85,
-    )
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    for series, counts in enumerate(panel.series.values()):
+        shares = np.histogram([*counts], edges, weights=[*counts.values()])[0] / sum(
+            counts.values()
+        )
+        axes.stairs(shares, edges, fill=True, color=colour(series), alpha=0.3)
+        axes.stairs(shares, edges, color=colour(series), linewidth=1.3)
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
     axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.grid(axis="y")
+    return axes
 
 
-def _search(axes: Any, panel: Search) -> None:
-    trials = np.arange(1, len(panel.values) + 1)
-    axes.step(trials, np.minimum.accumulate(panel.values), where="post", color=_COLOURS[1])
-    axes.plot(trials, panel.values, "o", color=_COLOURS[0], markersize=5)
-    axes.set_xlabel("Trial, with a line for the best so far")
+def _search(panel: Search) -> Any:
+    axes, trials = _axes(1.6, left=0.5, right=0.15), np.arange(1, len(panel.values) + 1)
+    axes.step(trials, np.minimum.accumulate(panel.values), where="post", color=colour(1))
+    axes.plot(trials, panel.values, "o", color=colour(0), markersize=5)
     axes.set_ylim(bottom=0)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
     axes.grid(axis="y")
+    return axes
+
+
+def _board(board: BoardMap) -> Any:
+    corners = np.array([*board.points.values(), *(end for link in board.links for end in link)])
+    width, height = np.ptp(corners, axis=0).clip(1e-9)
+    axes = _axes(float(np.clip(3.3 * height / width, 2.6, 4.2)), 0.02, 0.02, below=0.02)
+    for link in board.links:
+        axes.plot(*np.transpose(link), color="#c3cad1", linewidth=0.8, zorder=1)
+    highest = max([*board.values.values(), board.least_range]) or 1
+    for name, (x, y) in board.points.items():
+        shade = max(0.0, board.values.get(name, 0.0) / highest)
+        fill = (
+            matplotlib.colormaps["Blues"](0.08 + 0.87 * shade) if name in board.values else "white"
+        )
+        axes.plot(x, y, "o", markersize=17, color=fill, markeredgecolor=_QUIET, markeredgewidth=0.5)
+        if name in board.marks:
+            ink = "white" if shade > 0.55 else _INK
+            axes.text(x, y, board.marks[name], ha="center", va="center_baseline", color=ink)
+    axes.margins(0.05)
+    axes.invert_yaxis()
+    axes.set_axis_off()
+    return axes
+
+
+_DRAW: dict[type, Any] = {
+    Panel: _bars,
+    Strip: _strip,
+    Histogram: _histogram,
+    Search: _search,
+    BoardMap: _board,
+}

@@ -140,4 +140,4 @@ def settings_section(run: StoredRun, *method: Block) -> Section:
         for entrant in (run.entrants[n] for n in run.field)
     ]
     table = DataTable(["Setting", "Value"], rows, "Settings", labels=2, folded=True)
-    return Section("Method", [*method, table])
+    return Section("Method", [*method, table], folded=True)

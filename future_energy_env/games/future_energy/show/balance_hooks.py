@@ -18,13 +18,22 @@ from future_energy_env.core.balance_hooks import (
     Deck,
     EventCount,
     Exchange,
+    Glossary,
     Intervention,
+    MoveKind,
     Offer,
+    Places,
     adding,
 )
 from future_energy_env.games.future_energy.engine.records import Position, Rules
 from future_energy_env.games.future_energy.engine.scoring import certificate_points, public_score
-from future_energy_env.games.future_energy.engine.terms import MAX_CONTRACTS, Act, EventKind, Tile
+from future_energy_env.games.future_energy.engine.terms import (
+    MAX_CONTRACTS,
+    START,
+    Act,
+    EventKind,
+    Tile,
+)
 from future_energy_env.games.future_energy.setup.components import SIZED_EFFECTS
 from future_energy_env.games.future_energy.setup.variant import Variant
 from future_energy_env.io.schema import fold
@@ -43,6 +52,70 @@ _KEYS_OF_MODULES = {
 _CAVEAT = (
     "The boards and cards that come with this package are stand-ins for the published ones. "
     "Results hold for the components that were played."
+)
+_MOVES = (
+    MoveKind("line", "laying a single line"),
+    MoveKind("two_lines", "buying two lines at once"),
+    MoveKind("contract", "buying a contract before one is owed"),
+    MoveKind("end_planning", "leaving an engineer idle"),
+    MoveKind("step", "choosing the crew's route link by link"),
+    MoveKind("joint_build", "joining a rival's build", ["plant"], "offer"),
+    MoveKind("decline", "passing up a tile's action", phase="effect"),
+)
+_MOVES_OF_MODULES = {
+    "public_contracts": (
+        MoveKind("public", "buying a public contract", ["public", "public_stack"]),
+        MoveKind("use", "using a public contract"),
+    ),
+    "new_grounds": (MoveKind("pass", "spending a nuclear tile as a pass"),),
+}
+_GLOSSARY = Glossary(
+    settings={
+        "prices.one_line": ("a line's price", "€{}"),
+        "prices.two_lines": ("the price of two lines", "€{}"),
+        "prices.display": ("the contracts' prices", "€{}"),
+        "prices.public_contract": ("a public contract's price", "€{}"),
+        "prices.joint_build": ("the price of joining a build", "€{}"),
+        "tolls.bank": ("the toll to the bank", "€{}"),
+        "tolls.rival": ("the toll to a rival", "€{}"),
+        "supply.money": ("starting money", "€{}"),
+        "supply.lines": ("each player's lines", "{}"),
+        "supply.plants": ("each player's plants", "{}"),
+        "supply.engineers": ("the engineers at the start", "{}"),
+        "revenue.base": ("the income each turn", "€{}"),
+        "revenue.per_investor": ("an investor's income", "€{}"),
+        "payouts.ground": ("a ground's payout", "€{}"),
+        "payouts.completion": ("the payout for a contract", "€{}"),
+        "points.empty_space": ("the points for an empty space", "{}"),
+        "contracts.*.points": ("the points of {}", "{}"),
+        "starting_contracts.*.points": ("the points of {}", "{}"),
+        "public_contracts.*.points": ("the points of {}", "{}"),
+        "tiles.*": ("the number of {} tiles", "{}"),
+        "joint_building": ("joint building", "{}"),
+        "max_rounds": ("the limit on rounds", "{}"),
+        "modules": ("the modules", "{}"),
+    },
+    counts={
+        "moves.line": "lay {} lines",
+        "moves.two_lines": "buy {} pairs of lines",
+        "moves.contract": "take {} contracts",
+        "moves.public": "buy {} public contracts",
+        "moves.use": "use {} public contracts",
+        "joint_builds": "make {} joint builds",
+        "tolls_paid": "pay €{} in tolls",
+    },
+    sources={
+        "contracts": "completed contracts",
+        "empty_spaces": "empty spaces on open contracts",
+        "majorities": "majorities in regions",
+        "regions": "regions linked",
+        "grounds": "new grounds",
+    },
+    endings={
+        "last_line": "when a player's lines run out",
+        "last_contract": "when the contracts run out",
+        "round_limit": "at the limit on rounds",
+    },
 )
 
 
@@ -101,6 +174,25 @@ def balance_hooks(variant: Variant) -> BalanceHooks:
         setup=f"the {_board_name(variant, str(variant.num_players))} board",
         unused_keys=_unused_keys(variant),
         caveat=_CAVEAT,
+        moves=[
+            *_MOVES,
+            *(m for own in variant.options.modules for m in _MOVES_OF_MODULES.get(own, ())),
+        ],
+        places=_places(variant),
+        glossary=_GLOSSARY,
+    )
+
+
+def _places(variant: Variant) -> Places:
+    points = [(space.x, space.y) for space in (variant.board.start, *variant.board.sites)]
+    sites = {variant.spaces[site]: site for site in sorted(variant.neighbours) if site != START}
+    return Places(
+        "site",
+        "sites",
+        "take the crew there",
+        {name: [Act.MOVE + site, Act.STEP + site, Act.PASS + site] for name, site in sites.items()},
+        {name: points[site] for name, site in sites.items()},
+        [[points[end] for end in variant.link_ends[link]] for link in variant.open_links],
     )
 
 

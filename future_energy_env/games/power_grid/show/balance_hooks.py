@@ -9,13 +9,49 @@ from future_energy_env.core.balance_hooks import (
     BalanceHooks,
     Deck,
     EventCount,
+    Glossary,
     Intervention,
+    MoveKind,
+    Places,
     adding,
 )
 from future_energy_env.games.power_grid.engine.records import Position, Rules
 from future_energy_env.games.power_grid.engine.terms import Act, EventKind, Phase
 from future_energy_env.games.power_grid.setup.components import FUELS
 from future_energy_env.games.power_grid.setup.variant import Variant
+
+_MOVES = (
+    MoveKind("pass", "sitting out a round's auctions"),
+    MoveKind("offer_higher", "opening an auction above the plant's number"),
+    MoveKind("raise", "outbidding a rival", ["raise", "raise_more"]),
+    MoveKind("buy", "buying fuel"),
+    MoveKind("build", "building in a city"),
+    MoveKind("run", "running a plant"),
+)
+_GLOSSARY = Glossary(
+    score="cities",
+    settings={
+        "supply.money": ("starting money", "{} Elektro"),
+        "prices.slots": ("the prices of a city's houses", "{} Elektro"),
+        "market.storage": ("the runs for which a plant stores fuel", "{}"),
+        "players.*.end_cities": ("the cities that end the game", "{}"),
+        "players.*.step2_cities": ("the cities that start step 2", "{}"),
+        "players.*.max_plants": ("the plants that a player may keep", "{}"),
+        "plants.*.cities": ("the cities that plant {} powers", "{}"),
+        "plants.*.amount": ("the fuel that plant {} burns", "{}"),
+        "fuels.*.start": ("the {} on the market at the start", "{}"),
+        "map": ("the map", "{}"),
+        "max_rounds": ("the limit on rounds", "{}"),
+    },
+    counts={
+        "moves.build": "build {} houses",
+        "moves.buy": "buy {} tokens of fuel",
+        "moves.raise": "make {} higher bids",
+        "moves.scrap": "scrap {} plants",
+    },
+    sources={"connected": "their network", "unpowered": "lack of power"},
+    endings={"cities": "when a network is large enough", "round_limit": "at the limit on rounds"},
+)
 
 
 @rule
@@ -70,7 +106,17 @@ def balance_hooks(variant: Variant) -> BalanceHooks:
         cards_for=cards_for,
         setup=f"the map {variant.map_name}",
         unused_keys=_unused_keys(variant),
+        moves=_MOVES,
+        places=_places(variant),
+        glossary=_GLOSSARY,
     )
+
+
+def _places(variant: Variant) -> Places:
+    points = {city.name: (city.x, city.y) for city in variant.map.cities}
+    actions = {name: [Act.BUILD + city] for city, name in enumerate(variant.cities)}
+    links = [[points[variant.cities[end]] for end in link[:2]] for link in variant.links]
+    return Places("city", "cities", "build there", actions, points, links)
 
 
 def _unused_keys(variant: Variant) -> dict[str, str]:

@@ -4,15 +4,43 @@ from collections.abc import Callable
 from typing import Any
 
 from future_energy_env.compiled import NONE, bit, members, rule
-from future_energy_env.core.balance_hooks import BalanceHooks, Deck, EventCount, Intervention
+from future_energy_env.core.balance_hooks import (
+    BalanceHooks,
+    Deck,
+    EventCount,
+    Glossary,
+    Intervention,
+    MoveKind,
+    Places,
+)
+from future_energy_env.drawing import between
 from future_energy_env.games.powerline.engine.records import Position, Rules
-from future_energy_env.games.powerline.engine.terms import NUM_WORKERS, EventKind
+from future_energy_env.games.powerline.engine.terms import MAX_LINES, NUM_WORKERS, EventKind
 from future_energy_env.games.powerline.setup.options import ANY_BOARD
 from future_energy_env.games.powerline.setup.variant import Variant
 
 _CAVEAT = (
     "The player boards that come with this package are stand-ins for the published ones. "
     "Results hold for the components that were played."
+)
+_MOVES = (
+    MoveKind("island", "sending a worker to the island"),
+    MoveKind("finish", "stopping while another worker could be placed"),
+    MoveKind("vacation", "taking the vacation"),
+    MoveKind("build", "building on a line"),
+)
+_GLOSSARY = Glossary(
+    settings={
+        "supply.points": ("the points at the start", "{}"),
+        "supply.jokers": ("the jokers at the start", "{}"),
+        "island.cost": ("the island's cost in points", "{}"),
+        "lines.*.points": ("the points of {}", "{}"),
+        "stations.*.points": ("the points of {}", "{}"),
+        "scoring_tiles": ("the scoring tiles", "{}"),
+    },
+    counts={"moves.build": "build {} sections", "moves.island": "send {} workers to the island"},
+    sources={"start": "the starting score", "island": "the island"},
+    endings={"last_round": "after its last round"},
 )
 
 
@@ -53,7 +81,18 @@ def balance_hooks(variant: Variant) -> BalanceHooks:
         setup=f"the scoring tiles {', '.join(piles)}" if len("".join(piles)) == len(piles) else "",
         unused_keys=_unused_keys(variant),
         caveat=_CAVEAT,
+        moves=_MOVES,
+        places=_places(variant),
+        glossary=_GLOSSARY,
     )
+
+
+def _places(variant: Variant) -> Places:
+    stations = [(station.x, station.y) for station in variant.components.stations.values()]
+    links = [[stations[end] for end in ends] for ends in variant.line_ends]
+    actions = {name: [line, line + MAX_LINES] for line, name in enumerate(variant.lines)}
+    points = {name: between(a, b) for name, (a, b) in zip(variant.lines, links, strict=True)}
+    return Places("line", "lines", "build on it", actions, points, links)
 
 
 def _unused_keys(variant: Variant) -> dict[str, str]:

@@ -1,13 +1,14 @@
 """What a balance experiment counts in each game, beyond what every run does."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.arena.balance import card_kernels
+from future_energy_env.arena.balance.play import card_kernels, course, endgames, restricted
 from future_energy_env.arena.runs.conditions import Condition, TallyBlock, tally_slices
+from future_energy_env.arena.runs.players import substitute_for
 from future_energy_env.arena.runs.schedule import Schedule
 from future_energy_env.arena.runs.tallies import (
     ACTIONS_TITLE,
@@ -22,6 +23,7 @@ from future_energy_env.compiled.ruleset import no_cards
 from future_energy_env.core.backend import NONE
 from future_energy_env.core.balance_hooks import Offer
 from future_energy_env.core.game import Game
+from future_energy_env.core.restrictions import WITHOUT, Restriction, find_restriction, move_kinds
 from future_energy_env.core.runner import Runner
 from future_energy_env.core.seeds import child_seeds
 
@@ -36,6 +38,7 @@ def make_condition(
     """A condition whose games are tallied as its role needs."""
     blocks = exchange_blocks(game) + _role_blocks(game, role)
     blocks += _card_blocks(game) if details.get("cards") else ()
+    blocks += tuple(_replay_blocks(game, role, details))
     return Condition(role, label, game.describe(), tuple(lineup), deals, blocks, details)
 
 
@@ -70,8 +73,29 @@ def _card_blocks(game: Game) -> tuple[TallyBlock, ...]:
     return tuple(blocks)
 
 
+def _restrictions(details: Mapping[str, Any]) -> list[Restriction]:
+    return [Restriction(*each) for each in details.get("restrictions", ())]
+
+
+def _replay_blocks(game: Game, role: str, details: Mapping[str, Any]) -> Iterator[TallyBlock]:
+    """What is counted by playing the games again, in whole or in part."""
+    seats = tuple(map(str, range(game.num_players)))
+    if details.get("standings") and game.num_players > 1:
+        yield from (TallyBlock("standing", stage, seats) for stage in course.STAGES)
+    if details.get("style"):
+        yield from (TallyBlock("style", k.name, course.MOVE_COUNTERS) for k in move_kinds(game))
+        yield TallyBlock("opening", "first move", seats)
+    if role == "adapted":
+        yield TallyBlock("adapted", "bound", ("any",))
+    elif role == "endgame":
+        yield TallyBlock("endgame", "kingmaker", endgames.COUNTERS)
+    else:
+        for each in _restrictions(details):
+            yield TallyBlock("restriction", each.label, restricted.COUNTERS)
+
+
 class BalanceTallier(Tallier):
-    """Also counts cards and the sources of points, and replays games with an offer refused."""
+    """Also counts cards and the sources of points, and plays games again in other ways."""
 
     def __init__(self, game: Game, condition: Condition) -> None:
         super().__init__(game, condition)
@@ -85,10 +109,38 @@ class BalanceTallier(Tallier):
         ]
         self._decks, self._cards_for = np.array(decks, np.int64), hooks.cards_for or no_cards
 
-    def finish(self, runner: Runner, schedule: Schedule) -> Tallied:
-        if self._condition.role == "refusal":
-            return _refuse_one_offer(runner, self, self._condition, schedule)
-        return self.tally(runner)
+    def play(self, runner: Runner, schedule: Schedule) -> Tallied:
+        condition, game = self._condition, self._game
+        restrictions, own = _restrictions(condition.details), None
+        if condition.role == "adapted" and restrictions:
+            own = restricted.restrict_first_entrant(runner, schedule, restrictions[0])
+        runner.play(runner.states.rows, schedule.seating, schedule.agent_seeds)
+        if condition.role == "refusal":
+            return _refuse_one_offer(runner, self, condition, schedule)
+        tallied = self.tally(runner)
+
+        def note(section: str, counts: NDArray[Any]) -> None:
+            first, flat = (
+                next(iter(condition.slices(section).values())),
+                counts.reshape(len(counts), -1),
+            )
+            tallied.counts[:, first.start : first.start + flat.shape[1]] = flat
+
+        if own:
+            note("adapted", own.bound)
+        if condition.slices("standing"):
+            note("standing", course.count_standings(runner))
+        if names := condition.slices("style"):
+            kinds = [find_restriction(game, WITHOUT, name) for name in names]
+            moves, openings = course.count_moves(runner, kinds)
+            note("style", moves)
+            note("opening", openings)
+        if condition.slices("restriction"):
+            note("restriction", restricted.count_restrictions(runner, schedule, restrictions))
+        if condition.slices("endgame"):
+            finisher = substitute_for(game) if condition.details["finisher"] else runner.deciders[0]
+            note("endgame", endgames.find_kingmakers(runner, finisher))
+        return tallied
 
     def tally(
         self, runner: Runner, accepted: int = NONE, chosen_offers: NDArray[np.int64] | None = None

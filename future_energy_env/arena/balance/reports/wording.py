@@ -1,0 +1,244 @@
+"""`Wording`: figures, settings and agents in the game's own words, and how sure a finding is."""
+
+import fnmatch
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from future_energy_env.arena.balance import measures
+from future_energy_env.arena.balance.measures import Measure, ordinal
+from future_energy_env.arena.balance.series import RETRAINED
+from future_energy_env.arena.balance.variants import COMPONENTS
+from future_energy_env.arena.runs.reports.document import Figure
+from future_energy_env.arena.runs.reports.words import capital, counted, joined, number, spaced
+from future_energy_env.arena.runs.storage.reader import StoredRun
+from future_energy_env.core.balance_hooks import BalanceHooks
+from future_energy_env.core.game import Game
+from future_energy_env.io.components import get_value
+from future_energy_env.io.errors import InputError
+from future_energy_env.io.schema import fold, show_value
+
+# By a pattern for its spec: a word for an agent, and the phrase that introduces it.
+_AGENTS = {
+    "greedy": ("simple", "a simple computer player that takes what looks best at once"),
+    r"ppo.*|.*\.onnx.*": ("trained", "a computer player trained on many games against itself"),
+    "guided.*": ("expert", "a trained computer player that also looks ahead"),
+    "(is)?mcts.*": ("searching", "a computer player that looks ahead by trying moves out"),
+    "random": ("random", "a computer player that moves at random"),
+    RETRAINED: (RETRAINED, "a trained computer player that has had time to adapt to the change"),
+}
+_SURENESS = ((0.001, "all but certain"), (0.01, "very likely"), (1.0, "likely"))
+_NAMES = {
+    measures.ROUNDS.key: "rounds in a game",
+    measures.SCORE.key: "a player's final {}",
+    measures.MARGIN.key: "the winner's lead, in {}",
+    measures.LEAD_CHANGES.key: "changes of leader",
+    measures.COMEBACKS.key: "wins from behind at halfway",
+}
+
+
+class Answer(NamedTuple):
+    """What one part of a run puts at the top of the report."""
+
+    headline: str
+    sentences: Sequence[str] = ()  # the first says how sure the headline is
+    chart: Figure | None = None
+    subject: tuple[str, str, str] | None = None  # the headline's change, agent and measure's key
+
+
+def percent(share: float) -> str:
+    """In whole numbers, but never 0% for something that happens."""
+    return "under 1%" if 0 < share < 0.005 else number(share, is_share=True, digits=0)
+
+
+def amount(value: float) -> str:
+    """With two or three significant digits."""
+    return number(value, digits=0 if abs(value) >= 20 else 1 if abs(value) >= 0.1 else 2)
+
+
+def sureness(p_value: float) -> str:
+    """For a clear finding, from its corrected p-value."""
+    return next(word for limit, word in _SURENESS if p_value <= limit)
+
+
+def would_settle(deals: int | None) -> str:
+    return f" About {deals:,} deals would settle it." if deals else ""
+
+
+def _rounded(before: float, after: float) -> tuple[str, str, str]:
+    """Both values and their difference, with just enough digits to show that."""
+    gap = abs(after - before)
+    digits = 0 if gap >= 3 else 1 if gap >= 0.1 else 2
+    shown = abs(round(after, digits) - round(before, digits))
+    return number(before, digits=digits), number(after, digits=digits), number(shown, digits=digits)
+
+
+def shares_compared(before: float, after: float) -> str:
+    """As in "31% of games instead of 25%"."""
+    if percent(before) == percent(after):
+        return f"{percent(after)} of games, as before"
+    return f"{percent(after)} of games instead of {percent(before)}"
+
+
+class Wording:
+    """Without its game, as for a user's own that was not named, a run is told in plain keys."""
+
+    def __init__(self, run: StoredRun, game: Game | None) -> None:
+        self.game, self.hooks = game, game.ruleset.balance_hooks() if game else BalanceHooks()
+        self.unit, self.seats = self.hooks.glossary.score, run.settings["options"]["num_players"]
+        self._usual = {**run.settings["components"], **run.settings["options"]}
+        self._specs = {entrant.name: entrant.agent for entrant in run.entrants}
+        self._variants = {c.label: c for c in run.conditions if "changes" in c.details}
+
+    # Agents.
+
+    def _known(self, agent: str) -> tuple[str, str] | None:
+        spec = fold(self._specs.get(agent, agent))
+        return next((words for p, words in _AGENTS.items() if re.fullmatch(p, spec)), None)
+
+    def agent(self, agent: str) -> str:
+        """For a legend or a heading: "greedy (simple)"."""
+        known = self._known(agent)
+        return f"{agent} ({known[0]})" if known and known[0] != agent else agent
+
+    def players(self, agent: str) -> str:
+        """As in "simple players (greedy)"."""
+        if not (known := self._known(agent)):
+            return f"copies of {agent}"
+        return f"{known[0]} players" + f" ({agent})" * (known[0] != agent)
+
+    def introduced(self, agent: str) -> str:
+        return f"{agent}, {known[1]}" if (known := self._known(agent)) else agent
+
+    def evidence(self, agent: str, games: int, each: str = "") -> str:
+        """As in "It rests on 400 games each way, all played by greedy, a simple ..."."""
+        played = " ".join(filter(None, [counted(games, "game"), each]))
+        return f"It rests on {played}, played by {self.introduced(agent)}."
+
+    # Changes.
+
+    def changes(self, label: str) -> Mapping[str, Any]:
+        return self._variants[label].details["changes"] if label in self._variants else {}
+
+    def change(self, label: str) -> str:
+        """As in "raising a line's price from €1 to €3"."""
+        return joined(self._setting(*pair) for pair in self.changes(label).items()) or label
+
+    def _setting(self, key: str, value: Any) -> str:
+        if fold(key) == COMPONENTS:
+            return f"playing with {value if isinstance(value, str) else 'other components'}"
+        name, form = self.setting_name(key)
+        try:
+            usual = get_value(self._usual, key)
+        except InputError:  # one seat's entry of an amount that all seats shared, or a new key
+            table, _, _ = key.rpartition(".")
+            usual = get_value(self._usual, table) if table else None
+            usual = usual if isinstance(usual, int) else None
+        if isinstance(value, bool):
+            return f"playing {'with' if value else 'without'} {name}"
+        new = _in_form(value, form)
+        if usual in (None, {}, []):
+            return f"setting {name} to {new}"
+        verb = "changing"
+        if isinstance(value, int | float) and isinstance(usual, int | float):
+            verb = "raising" if value > usual else "lowering" if value < usual else verb
+        by_seat = " by seat" * (isinstance(value, list) and isinstance(usual, int))
+        return f"{verb} {name} from {_in_form(usual, form)} to {new}{by_seat}"
+
+    def setting_name(self, key: str) -> tuple[str, str]:
+        """A phrase for it, and the form of its values."""
+        parts = key.split(".")
+        settings = {"num_players": ("the number of players", "{}"), **self.hooks.glossary.settings}
+        for pattern, (name, form) in settings.items():
+            wanted = pattern.split(".")
+            if not all(map(fnmatch.fnmatchcase, map(fold, parts), wanted)):
+                continue
+            if len(parts) == len(wanted):
+                return name.format(*(parts[n] for n, p in enumerate(wanted) if p == "*")), form
+            if wanted[0] == "supply" and len(parts) == len(wanted) + 1 and parts[-1].isdecimal():
+                return f"{name}, for the {ordinal(int(parts[-1]) + 1)} seat,", form
+        return spaced(key) if len(parts) == 1 else key, "{}"
+
+    def gift(self, label: str) -> str:
+        """As in "the gas tile" and "the contract C05"."""
+        named = (g for g in self.hooks.interventions if g.label == label and g.name.islower())
+        return next((f"the {gift.name} {gift.group}" for gift in named), f"the {label}")
+
+    def move(self, name: str) -> str:
+        """As in "buying a contract"."""
+        doing = (kind.doing for kind in self.hooks.moves if kind.name == name)
+        return next(doing, f"playing “{spaced(name)}”")
+
+    # Measures.
+
+    def source(self, key: str) -> str:
+        return self.hooks.glossary.sources.get(key, spaced(key))
+
+    def ending(self, cause: str) -> str:
+        return self.hooks.glossary.endings.get(cause, f"by “{spaced(cause)}”")
+
+    def name(self, measure: Measure) -> str:
+        """For a table's row or a chart's title."""
+        kind, _, part = measure.key.partition(".")
+        if measure.is_advantage:
+            return f"the {measure.label.split()[0]} seat's wins"
+        if kind == "points":
+            return f"{self.unit} from {self.source(part)}"
+        if kind == "moves":
+            return f"“{spaced(part)}” moves in a game"
+        return _NAMES[measure.key].format(self.unit) if measure.key in _NAMES else measure.label
+
+    def title(self, measure: Measure) -> str:
+        return capital(self.name(measure))
+
+    def plain(self, measure: Measure, value: float, change: str = "") -> float:
+        """A seat's advantage as its win share, under that variant; any other value as it is."""
+        seats = self._variants[change].seats if change in self._variants else self.seats
+        return float(value + measure.is_advantage / seats)
+
+    def value(self, measure: Measure, value: float, change: str = "") -> str:
+        value = self.plain(measure, value, change)
+        return number(value, measure.is_share, digits=1 if measure.is_share or value > 10 else 2)
+
+    def effect(self, measure: Measure, before: float, after: float, change: str = "") -> str:
+        """A clause, as in "players lay 7 fewer lines a game (29 instead of 36)"."""
+        before, after = self.plain(measure, before), self.plain(measure, after, change)
+        if measure.is_advantage:
+            return f"the {measure.label.split()[0]} seat wins {shares_compared(before, after)}"
+        if measure == measures.COMEBACKS:
+            return f"a player who was behind at halfway wins {shares_compared(before, after)}"
+        old, new, gap = _rounded(before, after)
+        kind, _, part = measure.key.partition(".")
+        is_up, both = after > before, f"{new} instead of {old}"
+        more = "more" if is_up else "fewer"
+        if measure == measures.ROUNDS:
+            return f"games are {gap} rounds {'longer' if is_up else 'shorter'} ({both})"
+        if measure == measures.SCORE:
+            return f"a player ends with {gap} {more} {self.unit} ({both})"
+        if measure == measures.MARGIN:
+            return f"the winner is ahead by {new} {self.unit} instead of {old}"
+        if measure == measures.LEAD_CHANGES:
+            return f"the lead changes hands {new} times a game instead of {old}"
+        if kind == "points":
+            return f"a player gets {gap} {more} {self.unit} from {self.source(part)} ({both})"
+        if doing := self.counting(measure.key):
+            more = more if is_up or " {}" in doing else "less"
+            whole = ", all players together" * (self.seats > 1)
+            return f"players {doing.format(f'{gap} {more}')} a game ({both}{whole})"
+        return f"{measure.label} goes from {old} to {new}"
+
+    def counting(self, key: str) -> str:
+        """As in "lay {} lines", or nothing if the measure counts no doing."""
+        kind, _, part = key.partition(".")
+        plain = f"make {{}} “{spaced(part).replace('{', '{{').replace('}', '}}')}” moves"
+        return self.hooks.glossary.counts.get(key, plain * (kind == "moves"))
+
+    def points(self, value: float) -> str:
+        return f"{amount(value)} {self.unit}" if math.isfinite(value) else "an unknown amount"
+
+
+def _in_form(value: Any, form: str) -> str:
+    if isinstance(value, list) and value:
+        return ", ".join(_in_form(item, form) for item in value)
+    return form.format(spaced(value) if isinstance(value, str) else show_value(value))
