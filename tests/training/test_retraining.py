@@ -21,7 +21,7 @@ def test_each_variant_is_judged_by_its_own_policy_which_a_rerun_keeps(tmp_path, 
     found = json.loads(run_command(capsys, *command, 4)[1])
     assert found["agents"] == ["greedy", "ppo", "retrained"]
     assert {effect["agent"] for effect in found["effects"]} == set(found["agents"])
-    assert "he policy retrained for prices.one_line=3 " in found["answer"]
+    assert "he player retrained for prices.one_line=3 " in found["answer"]
 
     stored, policies = open_results(tmp_path).stored, {}
     for condition in stored.conditions:

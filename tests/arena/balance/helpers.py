@@ -8,6 +8,12 @@ def effect_of(effects, change, key, agent="greedy"):
     return found
 
 
+def page_text(results):
+    """The answer and every paragraph below it."""
+    blocks = (block for section in results.report.sections for block in section.blocks)
+    return " ".join([results.answer, *(block for block in blocks if isinstance(block, str))])
+
+
 def summed(totals, counts=1.0):
     sums = Sums()
     sums.add(totals, counts)

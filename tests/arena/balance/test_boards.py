@@ -60,7 +60,9 @@ def test_each_deal_is_played_on_one_board_under_all_rules_and_a_run_can_grow(tmp
     half = 3.182 * np.std(after - before, ddof=1) / 2  # Student's, for four boards
     assert found["score"].value.high == pytest.approx(np.mean(after - before) + half, abs=0.01)
     assert found["rounds"].holds == "every board"
-    assert "True on all 4 boards, and so likely for the real box: rounds" in results.answer
+    assert results.answer.startswith("True on all 4 boards tried, so likely on yours. Raising ")
+    (strip,) = results.report.chart.panels
+    assert list(strip.series.values()) == [[1, 1, 1, 1]]
     json.dumps(results.to_dict(), allow_nan=False)
 
 

@@ -32,12 +32,12 @@ def test_a_card_that_is_too_strong_is_named_first_with_a_value_that_mends_it(pla
     found = results.findings.cards
     (card,) = (card for card in found.cards if card.name == "C05")
     assert found.out_of_line == ["contract C05"]
-    assert results.answer.startswith("The contract C05 is too strong.")
+    assert results.answer.startswith("The contract C05 is too strong: it is worth ")
     assert card.excess.mean == pytest.approx(30, abs=10)
     assert len(card.peers) == 9
     assert (card.suggestion.key, card.suggestion.now) == ("contracts.C05.points", 34)
     assert 1 <= card.suggestion.value <= 10
-    assert f"contracts.C05.points={card.suggestion.value}, instead of 34" in results.answer
+    assert f"lower the points of C05 from 34 to {card.suggestion.value} (" in results.answer
     assert card.over_typical_peer["random"].deals == 6
     json.dumps(results.to_dict(), allow_nan=False)
     games = stored_games(results.path)

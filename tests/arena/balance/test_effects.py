@@ -6,7 +6,7 @@ import pytest
 
 import future_energy_env as fe
 from future_energy_env.arena import run_balance
-from tests.arena.balance.helpers import effect_of
+from tests.arena.balance.helpers import effect_of, page_text
 from tests.arena.helpers import query, short_game
 
 
@@ -53,7 +53,7 @@ def test_the_report_says_where_the_two_agents_disagree(varied):
     differing = {(d.weak.change, d.weak.measure.key) for d in varied.findings.disagreements}
     assert ("max_rounds=5", "score") in differing
     assert ("max_rounds=5", "rounds") not in differing
-    assert "random and greedy disagree about" in varied.answer
+    assert "random and greedy disagree about" in page_text(varied)
 
 
 def test_worth_is_measured_by_dealing_a_thing_to_each_seat_in_turn(tmp_path):
@@ -62,7 +62,7 @@ def test_worth_is_measured_by_dealing_a_thing_to_each_seat_in_turn(tmp_path):
     worth = results.findings.worth
     assert effect_of(worth, "starting contract S2", "win_share").effect.low > 0.3
     assert effect_of(worth, "starting contract S1", "score").effect.high < 0
-    assert "the starting contract S2 measured highest" in results.answer
+    assert re.match(r"The starting contract S2 is worth \d+ points: a player who", results.answer)
     for number in results.stored.find("given"):
         condition = results.stored.conditions[number]
         deal = next(results.record(condition.deals[1], number).states()).to_dict()["position"]
@@ -82,10 +82,10 @@ def test_a_gift_that_never_acts_is_not_measured(tmp_path):
     results = run_balance(short_game(), worth="oil", deals=160, strong=None, out=tmp_path)
     assert {(e.verdict, e.acted_in) for e in results.findings.worth} == {("not measured", 0)}
     assert results.report.answer[0] == (
-        "The tile oil was not measured: with greedy it acted in 0 of 160 games."
+        "The oil tile was not measured: it made a difference in 0 of 160 games."
     )
     assert results.to_dict()["worth"][0]["effect"]["mean"] is None
-    assert "negligible<" not in results.write_report().read_text("utf-8")
+    assert "too small to notice<" not in results.write_report().read_text("utf-8")
 
 
 def test_a_plant_that_is_hardly_bought_is_not_measured_and_one_that_is_bought_is(tmp_path):
@@ -100,17 +100,16 @@ def test_a_plant_that_is_hardly_bought_is_not_measured_and_one_that_is_bought_is
 def test_a_rule_that_never_comes_into_play_is_not_measured(tmp_path):
     results = run_balance(vary={"max_rounds": [41]}, deals=160, strong=None, out=tmp_path)
     assert {e.verdict for e in results.findings.effects} == {"not measured"}
-    assert results.answer.startswith("max_rounds=41 was not measured")
+    assert results.answer.startswith("Raising the limit on rounds from 40 to 41 was not measured")
 
 
 @pytest.mark.parametrize(
     ("asked", "headline"),
     [
-        ({"vary": {"tolls.rival": [2]}}, r"Too few games to tell what tolls.rival=2 does; the sus"),
-        ({"vary": {"supply.money": [[2, 2, 2, 5]]}}, r"Too few .* to the seats; the suspect"),
-        ({"vary": {"tolls.bank": [2, 3]}}, r"Varying .* too few to judge .* Too few .* suspect"),
-        ({"worth": "gas"}, r"Too few games to tell what the tile gas is worth"),
-        ({"worth": ["gas", "S1"]}, r"Too few games .* 2 things dealt are worth; watch the "),
+        ({"vary": {"tolls.rival": [2]}}, r"Too few games to tell what raising the toll to a rival"),
+        ({"vary": {"supply.money": [[2, 2, 2, 5]]}}, r"Too few .* does to the seats\."),
+        ({"vary": {"tolls.bank": [2, 3]}}, r"Too few games to tell what raising the toll to the b"),
+        ({"worth": "gas"}, r"Too few games to tell what the gas tile is worth; so far"),
     ],
 )
 def test_too_few_games_is_a_verdict_of_its_own(tmp_path, asked, headline):

@@ -115,17 +115,19 @@ def test_an_unfair_seat_is_found_with_the_binomial_chance():
     assert summed(np.zeros(10)).one().share_p_value(0.25) == pytest.approx(2 * 0.75**10)
 
 
-def test_a_headline_on_the_seats_names_its_player_if_another_finds_otherwise(tmp_path):
+def test_a_weaker_players_verdict_on_the_seats_follows_the_headline(tmp_path):
     class SecondSeatDawdles(fe.Agent):
         def act(self, view):
             return int(view.sample_states(1, 0).act("random" if view.player else "greedy")[0])
 
     game = fe.load_game("powerline", num_players=2)
     both = {"deals": 20, "strong": SecondSeatDawdles(), "strong_deals": 12}
-    assert run_balance(game, out=tmp_path, **both).report.answer[0] == (
-        "With greedy, too few games to tell whether the seats are even; "
-        "with SecondSeatDawdles, the 1st seat has an advantage."
-    )
+    headline, *rest = run_balance(game, out=tmp_path, **both).report.answer
+    assert headline.startswith("Too few games to tell whether the seats are even")
+    assert (
+        "Among copies of SecondSeatDawdles, the 1st seat wins too often: 100% of games, where 50% "
+        "would be fair."
+    ) in rest
 
 
 @pytest.mark.parametrize(
@@ -146,7 +148,8 @@ def test_seats_are_even_only_if_the_games_show_it(wins, verdict, suspects):
 def test_a_small_run_is_headed_too_few_games_and_names_the_seat_furthest_off(health):
     shares = [seat.win_share.mean for seat in health.findings.health[0].seats]
     worst = measures.ordinal(1 + int(np.argmax(abs(np.array(shares) - 0.25))))
-    headline, _, needed, *_ = health.report.answer
-    assert headline.startswith("Too few games to tell whether the seats are even: the suspects")
-    assert f"are the {worst} (" in headline
-    assert re.fullmatch(rf"About [\d,]+ deals would show whether the {worst} seat is fair.", needed)
+    headline, how_sure, *_ = health.report.answer
+    assert headline.startswith(
+        f"Too few games to tell whether the seats are even; so far the {worst}"
+    )
+    assert re.match(r"How sure: not yet\. About [\d,]+ deals would settle it\.", how_sure)

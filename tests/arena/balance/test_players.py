@@ -9,6 +9,7 @@ from future_energy_env.arena.balance.agents import AgentEstimate, compare_agents
 from future_energy_env.arena.balance.measures import COMEBACKS, MARGIN
 from future_energy_env.arena.balance.players import POLICY, policy_sees_changes
 from future_energy_env.arena.runs.statistics import Estimate
+from tests.arena.balance.helpers import page_text
 from tests.arena.helpers import short_game, stored_games
 
 
@@ -16,9 +17,9 @@ def test_agents_that_agree_on_an_effect_but_not_on_the_game_are_not_said_to_agre
     asked = {"vary": {"limits.oil_extras": [3]}, "strong": "random", "deals": 60}
     results = run_balance(short_game(), out=tmp_path, **asked)
     assert results.findings.disagreements == []
-    assert "In the unchanged game, random differs from greedy in " in results.answer
+    assert "In the unchanged game, random differs from greedy in " in page_text(results)
     assert "score" in {gap.weak.measure.key for gap in results.findings.gaps if gap.is_clear}
-    assert "agree on" not in results.answer
+    assert "agree on" not in page_text(results)
 
 
 def test_intervals_far_apart_are_a_gap_and_a_few_games_without_a_case_are_not():
@@ -36,7 +37,7 @@ def test_intervals_far_apart_are_a_gap_and_a_few_games_without_a_case_are_not():
 def test_agents_are_said_to_agree_only_if_the_games_show_it(tmp_path):
     asked = {"strong": "twin=greedy", "deals": 12, "strong_deals": 6}
     results = run_balance(short_game(), out=tmp_path, **asked)
-    assert "Too few games to tell whether twin finds what greedy does; they are" in results.answer
+    assert "Too few games to tell whether twin finds what greedy does" in page_text(results)
     close = [AgentEstimate("", MARGIN, name, Estimate.student(6, 0.01, 10**5)) for name in "ab"]
     assert compare_agents(close, []) == ([], [])
 
@@ -58,6 +59,7 @@ def test_auto_takes_the_policy_where_it_wins_the_matches_and_a_rerun_plays_none(
 ):
     results = run_balance(vary={"tolls.bank": [2]}, out=tmp_path, **AUTO)
     assert results.findings.agents == ["greedy", POLICY]
+    assert results.findings.strongest == POLICY
     (match,) = results.to_dict()["settings"]["strong_matches"]
     assert (match["player"], match["is_stronger"], match["rule_sets"]) == (POLICY, True, 2)
     assert "because it clearly beat greedy" in results.write_report().read_text("utf-8")
@@ -73,10 +75,9 @@ def test_auto_takes_no_player_that_loses_under_one_of_the_variants(tmp_path, mon
     results = run_balance(vary={"points.empty_space": [6]}, out=tmp_path, **asked)
     assert results.findings.agents == ["greedy"]
     assert (
-        "ppo is not the strong player here, since it was not shown to beat greedy: "
-        "in points.empty_space=6 it won "
+        "Left out: ppo (trained) was not shown to beat greedy here; in points.empty_space=6 it won "
     ) in results.answer
-    assert "random is not the strong player" in results.answer
+    assert "Left out: random was not" in results.answer
 
 
 def test_a_run_keeps_its_strong_player_under_auto(tmp_path):

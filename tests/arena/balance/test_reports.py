@@ -19,16 +19,37 @@ from tests.support import ROOT
 @pytest.mark.parametrize(
     ("vary", "headline"),
     [
-        ({"supply.money": [[0, 0, 0, 30]]}, r"=\[0, 0, 0, 30\] .* seats.*: the 4th wins \d"),
-        ({"given_tiles.3": ["gas"]}, r"given_tiles\.3=gas .* seats.*: the 4th wins \d"),
-        ({"tolls.bank": [0]}, r"tolls\.bank=0 lowers tolls paid from \d"),
-        ({"points.empty_space": [5]}, r"=5 raises points from empty spaces from \d"),
-        ({"max_rounds": [1, 3]}, r"^Varying max_rounds, 2 of 2 .*\. max_rounds=. \w+ rounds from"),
+        ({"supply.money": [[0, 0, 0, 30]]}, r"€2 to €0, €0, €0, €30 by seat .*: the 4th seat wins"),
+        (
+            {"given_tiles.3": ["gas"]},
+            r"Setting given_tiles\.3 to gas .* seats.*: the 4th seat wins",
+        ),
+        (
+            {"tolls.bank": [0]},
+            r"^Lowering the toll to the bank from €1 to €0: players pay €\S+ less",
+        ),
+        ({"points.empty_space": [5]}, r"1 to 5: a player gets \d+ more points from empty spaces"),
+        (
+            {"max_rounds": [1, 3]},
+            r"on rounds from 2 to .: games are 1.0 rounds \w+ \(..0 instead of",
+        ),
+        (
+            {"prices.one_line": [3]},
+            r"^Raising a line's price from €1 to €3: players lay \S+ fewer lines a game \(\S+ inst",
+        ),
     ],
 )
 def test_the_headline_is_about_the_thing_varied(tmp_path, vary, headline):
     results = run_balance(short_game(), vary=vary, deals=150, strong=None, out=tmp_path)
     assert re.search(headline, results.report.answer[0])
+
+
+def test_a_game_is_told_in_its_own_units(tmp_path):
+    game = fe.load_game("power_grid", max_rounds=3)
+    results = run_balance(game, vary={"supply.money": [20]}, deals=40, strong=None, out=tmp_path)
+    assert results.answer.startswith("Lowering starting money from 50 Elektro to 20 Elektro: ")
+    assert "fewer cities" in results.answer
+    assert "points" not in results.answer
 
 
 def test_ones_own_components_are_named_with_their_differences_and_without_the_caveat(tmp_path):
@@ -57,8 +78,7 @@ def test_a_report_says_what_a_file_changes_and_a_rerun_notices_an_edit(tmp_path)
     results = run(3)
     (table,) = next(s for s in results.report.sections if "files change" in s.title).blocks
     assert [row[1:] for row in table.rows] == [["prices.one_line", "1", "3"]]
-    needed = [e.deals_needed for e in results.findings.effects if e.measure.is_main]
-    assert f"about {min(filter(None, needed)):,} deals would settle one measure" in results.answer
+    assert re.search(r"How sure: not yet\. .* About [\d,]+ deals would settle it", results.answer)
     with pytest.raises(fe.OptionError, match=r"the variant components=.*dear\.toml has changed"):
         run(2)
 

@@ -16,7 +16,9 @@ def test_tuning_finds_the_target_confirms_it_on_fresh_deals_and_resumes(tmp_path
     settings = {"trial_deals": 5, "deals": 20, "strong": None, "out": tmp_path, **search}
     results = run_balance(**settings)
     tuning, games = results.findings.tuning, stored_games(results.path)
-    assert results.answer.startswith("max_rounds=5 meets the target, confirmed on fresh deals.")
+    assert results.answer.startswith(
+        "Lowering the limit on rounds from 40 to 5 meets the target: games"
+    )
     assert len({trial.label for trial in tuning.trials}) == 6
     seeds = "SELECT seed FROM games JOIN conditions USING (condition) WHERE role = ?"
     assert not set(query(results.path, seeds, "trial")) & set(query(results.path, seeds, "variant"))
@@ -26,7 +28,7 @@ def test_tuning_finds_the_target_confirms_it_on_fresh_deals_and_resumes(tmp_path
 def test_tuning_admits_a_target_out_of_reach(tmp_path):
     search = {"tune": {"max_rounds": [2, 3]}, "targets": ["rounds=9", "seats"], "trial_deals": 20}
     results = run_balance(deals=20, strong=None, out=tmp_path, **search)
-    assert results.answer.startswith("max_rounds=3 came nearest, but misses the target")
+    assert "from 40 to 3 comes nearest, but misses the target" in results.report.answer[0]
 
 
 @pytest.mark.parametrize(
@@ -72,4 +74,4 @@ def test_a_stored_run_opens_with_a_target_that_is_now_refused(tmp_path, monkeypa
     if "comebacks" not in target:
         wins = "SELECT avg(win_0), avg(win_1), avg(win_2), avg(win_3) FROM games JOIN conditions"
         (shares,) = query(results.path, f"{wins} USING (condition) WHERE role = 'variant'")
-        assert f"the seats win {', '.join(f'{s:.1%}' for s in shares)} instead" in results.answer
+        assert f"seats in order win {', '.join(f'{s:.0%}' for s in shares)} of" in results.answer

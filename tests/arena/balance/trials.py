@@ -1,13 +1,15 @@
-"""Whether `--cards` and `--boards` find what is there, and only that.
+"""Whether `--cards`, `--boards` and `--strategies` find what is there, and only that.
 
 python -m tests.arena.balance.trials planted 20     one two-space contract has 5 points more
 python -m tests.arena.balance.trials alike 20       the cards of each size are the same
 python -m tests.arena.balance.trials boards 2000    made-up effects of known size
+python -m tests.arena.balance.trials harvest 20     a small game, with and without planted faults
 """
 
 import sys
 import tempfile
 import time
+from collections import Counter
 
 import numpy as np
 
@@ -16,6 +18,7 @@ from future_energy_env.arena import run_balance
 from future_energy_env.arena.balance.boards import pool_boards
 from future_energy_env.arena.balance.run import CARD_DEALS
 from future_energy_env.arena.runs.statistics import Sums
+from tests.arena.balance.planted import Harvest
 
 
 def _judged(overrides, seed, deals):
@@ -69,8 +72,30 @@ def boards(runs):
             yield count, deals, spread, *shares
 
 
+def named_in_harvest(findings):
+    """The faults that a `--strategies` run names."""
+    moves = findings.moves
+    named = {f"dominant {m.move}" for m in moves if m.is_dominant or m.habit == "wins"}
+    named |= {f"useless {m.move}" for m in moves if m.need in ("needless", "harmful")}
+    named |= {
+        f"leader {s.verdict}" for s in findings.leaders if s.verdict in ("runs away", "is caught")
+    }
+    return named | ({"kingmaker"} if findings.kingmakers.verdict == "common" else set())
+
+
+def harvest(runs):
+    for faults in {"gold": 5}, {"prayer": True, "favour": 6}, {}:
+        game, named = fe.load_game(Harvest, **faults), Counter()
+        for seed in range(1, runs + 1):
+            with tempfile.TemporaryDirectory() as out:
+                results = run_balance(
+                    game, strategies=True, deals=300, strong=None, seed=seed, out=out
+                )
+                named.update(named_in_harvest(results.findings))
+        yield faults, dict(named)
+
+
 if __name__ == "__main__":
-    for line in {"planted": planted, "alike": alike, "boards": boards}[sys.argv[1]](
-        int(sys.argv[2])
-    ):
+    trials = {"planted": planted, "alike": alike, "boards": boards, "harvest": harvest}
+    for line in trials[sys.argv[1]](int(sys.argv[2])):
         print(line, flush=True)
