@@ -73,6 +73,16 @@ def find_restriction(game: GameDefinition, how: str, move: str) -> Restriction:
     return Restriction(how, game.action_name(action), [action])
 
 
+def parse_restriction(game: GameDefinition, label: str) -> Restriction:
+    """Reads what `Restriction.label` writes."""
+    how, _, move = label.strip().partition(" ")
+    if fold(how) not in (WITHOUT, ALWAYS):
+        raise OptionError(
+            f"a restriction is '{WITHOUT} MOVE' or '{ALWAYS} MOVE', not {label!r:.60}"
+        )
+    return find_restriction(game, fold(how), move)
+
+
 def place_restrictions(game: GameDefinition) -> list[Restriction]:
     """For each place on the board, the restriction that denies it."""
     places = game.ruleset.balance_hooks().places.actions

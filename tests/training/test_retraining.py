@@ -10,6 +10,7 @@ from future_energy_agents.policy import PolicySource
 from future_energy_agents.policy.file import PolicyFile
 from future_energy_env.arena import open_results, run_balance
 from future_energy_training import Retraining
+from future_energy_training.self_play import games
 from future_energy_training.settings import make_settings
 from tests.support import run_command
 
@@ -40,17 +41,38 @@ def test_each_variant_is_judged_by_its_own_policy_which_a_rerun_keeps(tmp_path, 
 
 
 @pytest.mark.slow
+def test_a_restricted_player_learns_under_its_restriction_beside_a_control(tmp_path, monkeypatch):
+    game, seen = fe.load_game("future_energy", max_rounds=2), []
+    sample, two_lines = games._sample, game.parse_action("two lines")
+
+    def watched(learner, inputs, masks, uniform):
+        seen.append(masks[:, two_lines].any())
+        return sample(learner, inputs, masks, uniform)
+
+    monkeypatch.setattr(games, "_sample", watched)
+    ends = []
+    retrain = Retraining(64, progress=lambda done, total: ends.append((done, len(seen))))
+    asked = {"without": "two_lines", "deals": 4, "strong": None, "retrain": retrain}
+    results = run_balance(game, out=tmp_path, **asked)
+    control = max(count for done, count in ends if done <= 64)
+    assert any(seen[:control]) and seen[control:] and not any(seen[control:])
+    (cost,) = (each for each in results.findings.restrictions if each.agent == "retrained")
+    assert cost.games == 16
+    assert "Among retrained players, " in results.answer
+
+
+@pytest.mark.slow
 def test_a_second_retraining_is_refused_and_deletes_nothing(tmp_path):
-    games, refusals = [fe.load_game("powerline", num_players=2)], []
+    variants, refusals = [fe.load_game("powerline", num_players=2)], []
 
     def intrude(done, total):
         before = set(tmp_path.rglob("*"))
         with pytest.raises(fe.DataError, match="another process is training") as refusal:
-            Retraining(16).policies(games, tmp_path / "policies", seed=0, boards=0)
+            Retraining(16).policies(variants, tmp_path / "policies", seed=0, boards=0)
         assert set(tmp_path.rglob("*")) == before
         refusals.append(refusal)
 
-    (policy,) = Retraining(16, progress=intrude).policies(games, tmp_path / "policies", 0, 0)
+    (policy,) = Retraining(16, progress=intrude).policies(variants, tmp_path / "policies", 0, 0)
     assert refusals and policy.exists()
 
 

@@ -16,6 +16,7 @@ from future_energy_agents.policy.shipped import NEWEST, version_of
 from future_energy_env import Game, OptionError, game_ids, load_game, make_agent
 from future_energy_env.compiled.payoffs import Reward
 from future_energy_env.core.registry import find_ruleset
+from future_energy_env.core.restrictions import parse_restriction
 from future_energy_env.core.seeds import MAX_SEED, child_seed
 from future_energy_env.io.components import load_components
 from future_energy_env.io.files import PathLike, check_version, errors_from, read_toml
@@ -136,6 +137,9 @@ class TrainingSettings(Schema):
     )
     opponents: dict[str, Weight] = Field(
         {SELF: 1.0, "greedy": 1.0}, min_length=1, description="Agents and their weights."
+    )
+    restriction: str = Field(
+        "", description="'without MOVE' or 'always MOVE': what the learner keeps to in training."
     )
     evaluate_against: list[str] = Field(["greedy"], min_length=1, description="For the curve.")
 
@@ -266,6 +270,10 @@ class TrainingSettings(Schema):
     def check_agents(self) -> None:
         """Start each named agent, so that a mistake shows now and not at the first evaluation."""
         games = self.make_variants()
+        if self.restriction and self.search_simulations:
+            raise OptionError("restriction: a search would not keep to it; leave one of them out")
+        for game in games if self.restriction else ():
+            parse_restriction(game, self.restriction)
         if SELF in self.evaluate_against and games[0].num_players > 1:
             raise OptionError(
                 f"evaluate_against: a curve needs a rival that stays the same, and {SELF!r} "

@@ -21,6 +21,7 @@ from future_energy_training.runs.train import Progress, resume, train
 from future_energy_training.settings import SELF, TrainingSettings, make_settings
 
 _CHECKPOINTS = 4
+_SINCE_0_2 = {"overlap", "restriction", "seeds", "snapshot_share", "stages"}
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Retraining:
     """For `run_balance(retrain=...)`. The policies are kept beside the run's results."""
 
     steps: int
-    """Of self-play, for each variant and for the unchanged game alike."""
+    """For each variant or restriction, and for the unchanged game alike."""
     init: str = "ppo"
     """The policy that they all start from."""
     progress: Progress | None = None
@@ -39,25 +40,43 @@ class Retraining:
 
     def policies(self, games: Sequence[Game], folder: Path, seed: int, boards: int) -> list[Path]:
         """A policy for each game. A finished one is kept, and an interrupted one goes on."""
+        runs = [self._settings(game, seed, boards, opponents={SELF: 1}) for game in games]
+        return self._policies(runs, folder)
+
+    def restricted_policies(
+        self, game: Game, restrictions: Sequence[str], folder: Path, seed: int, boards: int
+    ) -> list[Path]:
+        """A policy for each restriction, such as "without line", or for "", which is none.
+
+        Each learns in one seat, against copies of `init` that are not restricted.
+        """
+        runs = [
+            self._settings(game, seed, boards, opponents={self.init: 1}, restriction=restriction)
+            for restriction in restrictions
+        ]
+        return self._policies(runs, folder)
+
+    def _policies(self, runs: Sequence[TrainingSettings], folder: Path) -> list[Path]:
         lock = folder.with_name(f".{folder.name}.lock")
         with exclusive_use(folder, lock, "another process is training in this folder"):
-            return self._policies(games, folder, seed, boards)
+            return self._train(runs, folder)
 
-    def _policies(self, games: Sequence[Game], folder: Path, seed: int, boards: int) -> list[Path]:
+    def _train(self, runs: Sequence[TrainingSettings], folder: Path) -> list[Path]:
         found: list[Path] = []
 
         def show(done: int, _: int) -> None:
             if self.progress:
                 self.progress(
-                    len(found) * self.steps + min(done, self.steps), len(games) * self.steps
+                    len(found) * self.steps + min(done, self.steps), len(runs) * self.steps
                 )
 
-        for game in games:
-            settings = self._settings(game, seed, boards)
+        for settings in runs:
+            game = settings.make_game()
             # The same name may stand for other weights by now.
             start = hashlib.sha256(Path(PolicySource(self.init).file_for(game).path).read_bytes())
             # Stored runs are found by this digest, so settings added since 0.2 stay out of it.
-            identity = settings.model_dump(mode="json", exclude={"overlap"})
+            identity = settings.model_dump(mode="json", exclude=_SINCE_0_2)
+            identity |= {"restriction": settings.restriction} if settings.restriction else {}
             identity["start"] = start.hexdigest()
             run = RunFolder(folder / digest_of(identity))
             if not run.checkpoint.exists():
@@ -68,7 +87,7 @@ class Retraining:
             found.append(run.policy)
         return found
 
-    def _settings(self, game: Game, seed: int, boards: int) -> TrainingSettings:
+    def _settings(self, game: Game, seed: int, boards: int, **more: Any) -> TrainingSettings:
         games_at_once = min(512, math.ceil(self.steps / 16))
         parts: dict[str, Any] = {"components": game.components}
         if boards:  # the changes are then laid over each generated set
@@ -78,7 +97,6 @@ class Retraining:
             game=game.name,
             game_options=game.options | parts,
             init=self.init,
-            opponents={SELF: 1},
             steps=self.steps,
             seed=seed,
             boards=boards,
@@ -88,4 +106,5 @@ class Retraining:
             checkpoint_every=math.ceil(self.steps / _CHECKPOINTS),
             evaluation_deals=2,
             **FINE_TUNING,
+            **more,
         )

@@ -56,7 +56,9 @@ class Collector:
         self._rng, self._id, self._device = np.random.default_rng(seed), secrets.token_hex(), device
         reward = settings.training_reward(), settings.scale()
         discounts = settings.gamma, settings.gae_lambda
-        self._targets = Targets(*reward, *discounts, settings.search_simulations)
+        self._targets = Targets(
+            *reward, *discounts, settings.search_simulations, settings.restriction
+        )
         self.size = settings.num_envs * settings.rollout_steps
         self._queue, self._handed_out = StepQueue(self.size, device), 0
         self._most_orders = 2 if settings.overlap else 1

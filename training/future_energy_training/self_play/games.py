@@ -16,6 +16,7 @@ from future_energy_agents.batches import choose, softmax
 from future_energy_agents.policy.inputs import rule_values
 from future_energy_env import Agent, Game, make_agent
 from future_energy_env.core.deciders import BatchDecider, runner_for
+from future_energy_env.core.restrictions import RestrictionTable, parse_restriction
 from future_energy_env.core.runner import CALLER
 from future_energy_env.core.seeds import draw_uniform
 from future_energy_env.io.checks import Numbers
@@ -44,6 +45,7 @@ class Targets(NamedTuple):
     gamma: float
     gae_lambda: float
     simulations: int  # if above 0, a search chooses the moves
+    restriction: str = ""  # narrows the learner's legal moves
 
 
 class Room(NamedTuple):
@@ -106,6 +108,9 @@ class _RunningMatchup:
     def __init__(self, matchup: Matchup, first_seat: int, job: Job) -> None:
         self.matchup, self.game, self._first_seat = matchup, matchup.game, first_seat
         self._rule_values = rule_values(self.game, job.learner.rules)
+        self._restriction = None
+        if label := job.targets.restriction:
+            self._restriction = RestrictionTable(self.game, [parse_restriction(self.game, label)])
         rivals: list[Any] = []
         if isinstance(matchup.rival, Snapshot):
             rivals = [SnapshotAgent(matchup.rival, temperature=1.0)]
@@ -135,6 +140,8 @@ class _RunningMatchup:
         observations, legal = self.runner.observe(rows, seats)
         inputs[:, :own], inputs[:, own:] = observations[:, :own], self._rule_values
         masks[:] = legal.view(bool)
+        if self._restriction:
+            masks[:] = self._restriction.allowed(self.states, rows, masks, np.zeros_like(rows))
         earned = self.states.scores()[rows, seats] if reward == "score" else np.zeros(len(rows))
         numbers = self._first_seat + rows * self.game.num_players + seats
         return numbers, earned, draw_uniform(self.runner.streams, (rows, seats))
