@@ -76,6 +76,8 @@ windows() {
 arm() {
     need micromamba qemu-aarch64-static
     fetch_python linux-aarch64
+    copy_checkout "$home/checkout"
+    cd "$home/checkout"
     "$home/tools/bin/uv" build --quiet --wheel --clear --out-dir "$home/wheel"
     fetch_wheels aarch64-manylinux_2_28 "$home/python/lib/python3.11/site-packages" \
         --reinstall-package future-energy-env "$(echo "$home"/wheel/*.whl)[test]"
