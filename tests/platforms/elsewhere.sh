@@ -40,7 +40,8 @@ fetch_wheels() {
 copy_checkout() {
     mkdir -p "$1"
     find "$1" -mindepth 1 -maxdepth 1 ! -name .venv -exec rm -rf {} +
-    git ls-files -z --cached --others --exclude-standard | tar --create --null --files-from - | tar --extract --directory "$1"
+    git ls-files -z --cached --others --exclude-standard |
+        tar --create --ignore-failed-read --null --files-from - | tar --extract --directory "$1"
 }
 
 windows() {
@@ -51,7 +52,9 @@ windows() {
     export LC_ALL=C.UTF-8 WINEPREFIX=$home/wine WINEDEBUG=-all WINEPATH="Z:$home/python/Library/bin"
     # Microsoft's C runtime, which Python brings, rather than Wine's; and no offer to install .NET or Gecko.
     export WINEDLLOVERRIDES="ucrtbase=n,b;mscoree=;mshtml=;winemenubuilder.exe="
-    unset DISPLAY PIP_FIND_LINKS
+    # Wine does not know this machine's mirrors and certificates, so all that pip needs is fetched beforehand.
+    [[ -e $home/prepared ]] || "$home/tools/bin/pip" download --quiet --dest "$home/wheels" hatchling editables
+    unset DISPLAY
     trap 'wineserver --kill || true' EXIT  # of this WINEPREFIX only
     if [[ ! -e $home/prepared ]]; then
         wine wineboot --init
@@ -70,7 +73,8 @@ windows() {
     [[ -d $copy/.venv ]] || (cd "$copy" && : | wine "$home/python/python.exe" -m venv .venv 2>&1 | cat)
     fetch_wheels windows "$copy/.venv/Lib/site-packages" --requirement pyproject.toml --extra table --extra test
     cd "$copy"
-    : | PYTHON="Z:${home//\//\\}\\python\\python.exe" wine cmd /c "$@" 2>&1 | cat
+    home=Z:${home//\//\\}
+    : | PYTHON="$home\\python\\python.exe" PIP_NO_INDEX=1 PIP_FIND_LINKS="$home\\wheels" wine cmd /c "$@" 2>&1 | cat
 }
 
 arm() {
