@@ -1,5 +1,7 @@
 """How often a review finds a planted blunder, its false alarms, and how long it takes.
 
+Both measures also count the listed costs that equal the graph's fall, within their error.
+
 python benchmarks/review.py blunders --games 30
 python benchmarks/review.py self-play --games 4 --threads 2
 python benchmarks/review.py self-play --set points.empty_space=6
@@ -88,23 +90,36 @@ def share(hits, count):
     return f"{hits} of {count}, {hits / count:.1%} ({low:.1%} to {high:.1%})"
 
 
-def reviewed(record, settings, seats=None):
-    return review_record(
-        record, seats=seats, policy=settings.policy, seed=REVIEW_SEED, threads=settings.threads
+def reviewed(record, settings, agreements):
+    """The review of all seats. Whether each of its costs is in the graph joins `agreements`."""
+    began = time.process_time(), time.perf_counter()
+    review = review_record(
+        record, policy=settings.policy, seed=REVIEW_SEED, threads=settings.threads
     )
+    cpu, wall = time.process_time() - began[0], time.perf_counter() - began[1]
+    for each in review.costliest():
+        before, after = (review.outlook[move][each.seat] for move in (each.move - 1, each.move))
+        agreements.append(abs(before - after - each.cost) <= each.error)
+        if each.is_mistake:
+            print(f"  move {each.move}: {before:.0%} to {after:.0%}; {each.best} {each.reason}")
+    print(
+        f"deal {record.seed}: {len(review.verdicts)} decisions in {cpu:.1f} CPU s, {wall:.1f} s by "
+        f"the clock. Costs that the graph shows: {sum(agreements)} of {len(agreements)}"
+    )
+    return review
 
 
 def blunders(game, settings):
     deals = itertools.count(settings.seed)
     games = filter(None, (planted(game, seed, settings.policy) for seed in deals))
-    listed = called = 0
+    listed, called, agreements = 0, 0, []
     for count, (record, seat, move, cost) in enumerate(itertools.islice(games, settings.games), 1):
-        review = reviewed(record, settings, [seat])
-        verdict = next(each for each in review.verdicts if each.move == move)
+        review = reviewed(record, settings, agreements)
+        verdict = [each for each in review.verdicts if each.move <= move][-1]
         listed += verdict in review.costliest(seat)[:3]
         called += verdict.is_mistake
         print(
-            f"deal {record.seed}, move {move}, {verdict.played}: costs {cost:.2f}, reviewed as "
+            f"  planted at move {move}, {verdict.played}: costs {cost:.2f}, reviewed as "
             f"{verdict.cost:.2f} ± {verdict.error:.2f}. Among the three costliest: "
             f"{share(listed, count)}; called a mistake: {called}; {time.process_time():.0f} CPU s",
             flush=True,
@@ -112,20 +127,14 @@ def blunders(game, settings):
 
 
 def self_play(game, settings):
-    mistakes = decisions = 0
+    mistakes, decisions, agreements = 0, 0, []
     for seed in range(settings.seed, settings.seed + settings.games):
         names = [players_for(game, settings.policy)[0]] * game.num_players
         record = play_on(game.new_state(seed), seated(game, names, seed))
-        began = time.process_time(), time.perf_counter()
-        review = reviewed(record, settings)
-        cpu, wall = time.process_time() - began[0], time.perf_counter() - began[1]
+        review = reviewed(record, settings, agreements)
         mistakes += sum(verdict.is_mistake for verdict in review.verdicts)
         decisions += len(review.verdicts)
-        print(
-            f"deal {seed}: {len(review.verdicts)} decisions in {cpu:.1f} CPU s, "
-            f"{wall:.1f} s by the clock. Mistakes so far: {share(mistakes, decisions)}",
-            flush=True,
-        )
+        print(f"  mistakes so far: {share(mistakes, decisions)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import typer
 
 from future_energy_env.cli import common, records
 from future_energy_env.core.registry import load_game
+from future_energy_env.core.user_rules.code import load_code
 from future_energy_env.io.errors import OptionError, require_extra
 from future_energy_env.table import Table, play_in_terminal
 from future_energy_env.table.seating import DEFAULT_AGENT, DEFAULT_NAME
@@ -41,6 +42,7 @@ def play(
     """Play against bots, by clicking the board in a local page or in text."""
     if not terminal:
         require_extra("table", "The browser table (unlike --terminal)", "flask")
+    own_rules = common.own_rules(game, settings)
     if resume is None:
         if move is not None:
             raise OptionError("--move: name the record with --resume")
@@ -57,10 +59,19 @@ def play(
             file=out,
         )
     else:
-        if given := common.dealing_flags(game, players, components, settings, seed=seed):
+        others = [each for each in settings or () if not common.own_rules("", [each])]
+        built_in = common.DEFAULT_GAME if game in own_rules else game
+        if given := common.dealing_flags(built_in, players, components, others, seed=seed):
             raise OptionError(f"{given}: with --resume, the record decides this")
         table = Table.resume(
-            resume, against or (), seat=seat, name=name, hint=hint, file=out, move=move
+            resume,
+            against or (),
+            seat=seat,
+            name=name,
+            hint=hint,
+            file=out,
+            move=move,
+            game=own_rules,
         )
 
     is_new = resume is None or table.file != resume.expanduser()
@@ -79,16 +90,21 @@ def play(
                 table.file.unlink()
             raise
         table = server_state.table or table
-    _print_next_steps(table)
+    _print_next_steps(table, own_rules, game)
 
 
-def _print_next_steps(table: Table) -> None:
+def _print_next_steps(table: Table, own_rules: list[str], game: str) -> None:
+    """A record never runs code by itself, so each command names the user's own rules again."""
+    file = f'"{table.file}"' + "".join(
+        f' --game "{load_code(each).reference}"' for each in own_rules
+    )
+    resumed = file if game in own_rules else file.replace('--game "', '--set "house_rule=')
     if table.finished_file:
         print(f'\nThe finished game stays in "{table.finished_file}".')
     if table.save_problem:
         print(f"\nThe last moves were not saved: {table.save_problem}")
     elif table.is_over:
-        print(f'\nTo watch it: future-energy replay "{table.file}" --html replay.html')
-        print(f'To review it: future-energy review "{table.file}"')
+        print(f"\nTo watch it: future-energy replay {file} --html replay.html")
+        print(f"To review it: future-energy review {file}")
     elif table.file.exists():
-        print(f'\nTo go on: future-energy play --resume "{table.file}"')
+        print(f"\nTo go on: future-energy play --resume {resumed}")

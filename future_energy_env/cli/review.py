@@ -40,11 +40,12 @@ def review(
     out: common.Out = None,
     as_json: common.AsJson = False,
     force: common.Force = False,
+    game: records.OwnRules = None,
 ) -> None:
     """Tell what each move of a recorded game cost its player. Ctrl-C gives what is done so far."""
     from future_energy_agents import review_record  # slow to import
 
-    record = records.open_record(file, html, out, force)
+    record = records.open_record(file, html, out, force, game)
     with _noting_interrupt() as stop, common.progress_bar("Reviewing") as progress:
         found = review_record(
             record,
@@ -93,6 +94,7 @@ def _readable(found: Review) -> Group:
     if costly.rows:
         unit = "points of winning chance" if is_chance else "points of score"
         lines.append(f"Costs are in {unit}, with one standard error. Other moves cost nothing.")
+        lines.append("Each mistake has what the better move gains, on average, in rollouts.")
     else:
         lines.append("No move was found to cost anything.")
     if found.note:
@@ -109,15 +111,21 @@ def _costs(found: Review, names: list[str], scale: int) -> Table:
         for verdict, _, *choices in judged_moves(found)
     }
     table = Table(
-        "Move", "Player", "Played", f"{found.judge.capitalize()} plays", "Cost", "Mistake", box=None
+        "Move",
+        "Player",
+        "Played",
+        f"{found.judge.capitalize()} plays",
+        "Cost",
+        "Mistake?",
+        box=None,
     )
     table.columns[4].no_wrap = True
     for each in found.costliest():
         table.add_row(
             str(each.move),
             *map(Text, (names[each.seat], *words[each])),
-            f"{scale * each.cost:.1f} ± {scale * each.error:.1f}",
-            "yes" if each.is_mistake else "",
+            f"{scale * each.cost:.1f} ± {scale * each.error:.1f}{'%' if scale > 1 else ' points'}",
+            Text(f"yes: the other {each.reason}" if each.is_mistake else ""),
         )
     return table
 

@@ -12,7 +12,7 @@ class Verdict:
     """One decision, judged on what its seat knew."""
 
     move: int
-    """Its number in the record, counted over all seats from 1."""
+    """The number of its first action in the record, counted over all seats from 1."""
     seat: int
     """Who made it."""
     played: str
@@ -27,6 +27,12 @@ class Verdict:
     """In how many determinizations both moves were played out; 0 if they are the same move."""
     is_mistake: bool
     """Whether the cost is large enough to matter, and clearly beyond its error."""
+    reason: str = ""
+    """For a mistake: what `best` did better in rollouts, on average, as in "saves €3 in tolls"."""
+    played_then: tuple[str, ...] = ()
+    """The further actions of a move that takes several, such as a high bid."""
+    best_then: tuple[str, ...] = ()
+    """Likewise for `best`."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +48,10 @@ class Review:
     verdicts: tuple[Verdict, ...]
     """In the order of play. A substitute's moves after a forfeit have none."""
     outlook: dict[int, tuple[float, ...]]
-    """By the number of moves played: each seat's chance of winning, or the expected score."""
+    """By the number of moves played: each seat's chance of winning, or the expected score.
+
+    At each move that cost anything, the mover's value falls by that cost.
+    """
     is_complete: bool
     """False if it was stopped, and so holds only some of the decisions."""
     judge: str
@@ -67,7 +76,10 @@ class Review:
             "unit": self.unit,
             "source": self.source,
             "is_complete": self.is_complete,
-            "verdicts": [asdict(each) for each in self.verdicts],
+            "verdicts": [
+                {**asdict(v), "played_then": list(v.played_then), "best_then": list(v.best_then)}
+                for v in self.verdicts
+            ],
             "outlook": [{"move": move, "seats": list(row)} for move, row in self.outlook.items()],
         }
 

@@ -18,6 +18,10 @@ def commas(items: Iterable[object]) -> str:
     return ", ".join(map(str, items))
 
 
+def counted(number: int, thing: str) -> str:
+    return f"{number} {thing}" if number == 1 else f"{number} {thing}s"
+
+
 def wrapped(lines: Iterable[str]) -> str:
     """The lines as one text, with long ones broken and indented. Hyphenated names stay whole."""
     return "\n".join(

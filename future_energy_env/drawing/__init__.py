@@ -7,7 +7,17 @@ Start at `canvas.py`. `guide.py` has what a game tells the browser table besides
 from future_energy_env.drawing.canvas import HEIGHT, TOP, WIDTH, Canvas
 from future_energy_env.drawing.fonts import text_width, wrap
 from future_energy_env.drawing.geometry import Box, Point, between, fit_points, flow
-from future_energy_env.drawing.guide import Choice, Guide, LegendEntry, LoggedEvent, ScoreLine
+from future_energy_env.drawing.guide import (
+    Choice,
+    Gain,
+    Guide,
+    LegendEntry,
+    LoggedEvent,
+    Purpose,
+    RuleSection,
+    ScoreLine,
+    TieBreak,
+)
 from future_energy_env.drawing.maps import Territory, place_labels, territories
 from future_energy_env.drawing.palette import (
     BOLT,
@@ -47,12 +57,16 @@ __all__ = [
     "Box",
     "Canvas",
     "Choice",
+    "Gain",
     "Guide",
     "LegendEntry",
     "LoggedEvent",
     "Point",
+    "Purpose",
+    "RuleSection",
     "ScoreLine",
     "Territory",
+    "TieBreak",
     "between",
     "disc",
     "fit_points",

@@ -87,7 +87,11 @@ class GameFile:
         with contextlib.ExitStack() as stack:
             check_lock = stack.enter_context(_locked(file := self._home / path))
             # Another table may have come and gone since we last looked.
-            if file.exists() if is_new else load_record(file).actions != record.actions:
+            if (
+                file.exists()
+                if is_new
+                else load_record(file, record.game).actions != record.actions
+            ):
                 raise DataError(f"{path}: has just been written by another table; try again")
             if is_new:
                 record.save(file)
@@ -151,7 +155,7 @@ class _SavedUndo(Schema):
 
 def _save_undo(file: Path, record: Record, point: UndoPoint) -> None:
     """The point goes in a file of its own, so that an undo leaves the record as it is."""
-    header = {"kind": "undo", "format": UNDO_FORMAT, "record": _digest(record)}
+    header = {"kind": "undo", "format": UNDO_FORMAT, "record": digest_of(record)}
     write_json(
         _undo_file(file), header | {"move": point.move, "redo_stops": sorted(point.redo_stops)}
     )
@@ -173,7 +177,7 @@ def load_undo(file: Path, record: Record) -> UndoPoint | None:
         with errors_from(path):
             check_format(data, "undo", UNDO_FORMAT)
             saved = validate(_SavedUndo, data)
-            if saved.record != _digest(record):
+            if saved.record != digest_of(record):
                 return None
             require(0 <= saved.move < len(record.actions), "move", "is not one of the record's")
     except DataError as error:
@@ -185,5 +189,5 @@ def _undo_file(file: Path) -> Path:
     return Path(f"{file.resolve()}.undo")
 
 
-def _digest(record: Record) -> str:
+def digest_of(record: Record) -> str:
     return hashlib.sha256("\n".join([str(record.seed), *record.actions]).encode()).hexdigest()[:16]

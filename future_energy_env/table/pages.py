@@ -5,6 +5,7 @@ Texts keep "player_0" for a seat, and the scripts put in the player's name and m
 
 import base64
 import hashlib
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,13 +16,26 @@ from future_energy_env.core.forfeits import Forfeit
 from future_energy_env.core.game import Game
 from future_energy_env.core.history import Event
 from future_energy_env.core.state import ADJUSTMENTS, State
-from future_energy_env.drawing import SEATS, TOP, Box, Canvas, Choice
+from future_energy_env.drawing import (
+    SEATS,
+    TOP,
+    Box,
+    Canvas,
+    Choice,
+    Purpose,
+    RuleSection,
+    ScoreLine,
+)
 from future_energy_env.table.table import Table
 
-_MOVES_MARKED = 4
+_MOVES_MARKED, _HINTS_SHOWN = 4, 5
 _ICON = Box(-15, -15, 30, 30)
 _WEB = Path(__file__).parent / "web"
-_SCRIPTS = {"table": ("moves.js", "table.js"), "replay": ("chart.js", "review.js", "replay.js")}
+_SHARED_SCRIPTS = "common.js", "rules.js", "result.js", "camera.js", "labels.js", "board.js"
+_SCRIPTS = {
+    "table": ("moves.js", "hint.js", "table.js"),
+    "replay": ("chart.js", "review.js", "replay.js"),
+}
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(_WEB), autoescape=True, undefined=jinja2.StrictUndefined
 )
@@ -38,17 +52,25 @@ def _csp_hash(source: str) -> str:
 
 def render_page(name: str, title: str, game: Game, data: dict[str, Any]) -> str:
     """The page "table" or "replay". Its policy lets it load nothing, and run no other script."""
-    style, data = (
-        _read_web_files("style.css"),
-        {**data, "key": key_data(game), "headerHeight": TOP - 8},
-    )
-    script = _read_web_files("common.js", "camera.js", "board.js", *_SCRIPTS[name])
+    data = {**data, **rules_data(game), "key": key_data(game), "headerHeight": TOP - 8}
+    style, script = _read_web_files("style.css"), _read_web_files(*_SHARED_SCRIPTS, *_SCRIPTS[name])
     policy = (
         f"default-src 'none'; script-src {_csp_hash(script)}; style-src {_csp_hash(style)}; "
         "img-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'"
     )
     template = _TEMPLATES.get_template(f"{name}.html")
     return template.render(title=title, data=data, style=style, script=script, policy=policy)
+
+
+def problem_page(problem: str) -> str:
+    """What a browser gets in place of a page that cannot be shown."""
+    return _TEMPLATES.get_template("problem.html").render(problem=problem)
+
+
+def rules_data(game: Game) -> dict[str, Any]:
+    guide = game.ruleset.guide()
+    rulebook = guide.rulebook() or [RuleSection("The rules", game.rules_text())]
+    return {"game": game.name, "primer": guide.primer(), "rulebook": rulebook}
 
 
 def seat_data(names: Sequence[str]) -> list[dict[str, str]]:
@@ -82,17 +104,36 @@ def offered_choices(table: Table) -> list[Choice]:
     return choices + table.game.ruleset.guide().shortcuts(table.view().redrawn)
 
 
+def whole_percents(shares: Sequence[float]) -> list[int]:
+    """The shares as percentages that keep their sum, by the largest remainder method."""
+    exact = [100 * share / max(1, sum(shares)) for share in shares]
+    percents = [math.floor(value) for value in exact]
+    by_remainder = sorted(range(len(exact)), key=lambda n: percents[n] - exact[n])
+    for place in by_remainder[: round(sum(exact)) - sum(percents)]:
+        percents[place] += 1
+    return percents
+
+
+def hint_data(table: Table) -> list[tuple[Choice, int]]:
+    """The moves that the hint agent rates highest, each with its percentage."""
+    choices, shares = zip(*table.hint(), strict=True)
+    return list(zip(choices, whole_percents(shares), strict=True))[:_HINTS_SHOWN]
+
+
 def result_data(state: State, forfeits: Sequence[Forfeit] = ()) -> dict[str, Any] | None:
     """The final score sheet, or None before the end."""
     if not state.is_terminal:
         return None
     ruleset, scores, by_seat = state.game.ruleset, state.scores(), state.score_items()
     items = {key: [own[key] for own in by_seat] for key in by_seat[0]}
-    shared = [(key.title(), items.pop(key)) for key in (ADJUSTMENTS, "forfeit") if key in items]
-    lines = ruleset.guide().score_sheet(state.position, items)
+    shared = [
+        ScoreLine(key.title(), items.pop(key)) for key in (ADJUSTMENTS, "forfeit") if key in items
+    ]
+    lines = ruleset.guide().score_sheet(state.position, items, state.full_history()) + shared
     ranks = state.results("rank").payoffs[0] if scores[1:] else [0]
     return {
-        "items": [*lines, *shared],
+        "items": [(line.label, line.points) for line in lines],
+        "explanations": [{"counts": line.counts, "rule": line.rule} for line in lines],
         "scores": scores,
         "places": [1 + sum(bool(other > own) for other in ranks) for own in ranks],
         "winners": state.winners(),
@@ -117,6 +158,39 @@ def _tie_breaks(state: State, forfeited: set[int | None]) -> dict[str, Any]:
     return {"tieBreaks": needed, "wonBy": won_by}
 
 
+def clock_data(state: State) -> str:
+    """How near the end is, or why it came."""
+    if state.end_cause == "forfeit":
+        return "Ended by a forfeit"
+    ended = f"Ended by: {state.end_cause}".replace("_", " ") if state.is_terminal else ""
+    return state.game.ruleset.guide().clock(state.position) or ended
+
+
+def _decision_data(table: Table) -> dict[str, Any]:
+    """What the person is asked, and their moves. A move with a `refusal` is shown disabled."""
+    view, ruleset = table.view(), table.game.ruleset
+    if not view.is_to_move:
+        return {"prompt": "", "purpose": Purpose(), "purse": "", "anchor": None, "choices": []}
+    guide, position = ruleset.guide(), view.redrawn
+    barred = [each for each in guide.standing_actions(position) if each not in view.legal_actions]
+    refusals = {action: ruleset.why_illegal(position, action) for action in barred}
+    choices = offered_choices(table) + ruleset.choices(position, barred)
+    return {
+        "prompt": ruleset.prompt(position),
+        "purpose": guide.purpose(position),
+        "purse": guide.purse(position),
+        "anchor": guide.anchor(position),
+        "choices": [
+            {
+                **choice._asdict(),
+                "kind": table.game.action_layout[choice.action].kind,
+                "refusal": refusals.get(choice.action, ""),
+            }
+            for choice in choices
+        ],
+    }
+
+
 def table_data(table: Table) -> dict[str, Any]:
     """All that the table's page is sent. It comes from the person's view, so holds no secret."""
     view, game = table.view(), table.game
@@ -128,12 +202,8 @@ def table_data(table: Table) -> dict[str, Any]:
         "turn": "over" if table.is_over else "person" if view.is_to_move else "bots",
         "picture": view.draw(table.names),
         "scores": table.state.scores(),
-        "prompt": game.ruleset.prompt(view.redrawn) if view.is_to_move else "",
-        "purse": game.ruleset.guide().purse(view.redrawn) if view.is_to_move else "",
-        "choices": [
-            {**choice._asdict(), "kind": game.action_layout[choice.action].kind}
-            for choice in offered_choices(table)
-        ],
+        "clock": clock_data(table.state),
+        **_decision_data(table),
         "log": log_data(game, view.history),
         "marks": [mark for mark in marks if mark["parts"]][-_MOVES_MARKED:],
         "canUndo": table.can_undo,

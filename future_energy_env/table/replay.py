@@ -12,7 +12,14 @@ from future_energy_env.core.ruleset import seat_name
 from future_energy_env.core.state import State
 from future_energy_env.drawing import Choice
 from future_energy_env.io.errors import DataError, OptionError
-from future_energy_env.table.pages import log_data, mark_data, render_page, result_data, seat_data
+from future_energy_env.table.pages import (
+    clock_data,
+    log_data,
+    mark_data,
+    render_page,
+    result_data,
+    seat_data,
+)
 from future_energy_env.table.seating import display_names
 
 
@@ -114,6 +121,7 @@ def build_replay_page(
                     "picture": pictures.add(state.draw(mover, seated)),
                     "marks": marks,
                     "round": state.round,
+                    "clock": clock_data(state),
                     "scores": state.scores(),
                     "toMove": state.current_player,
                 }
@@ -141,12 +149,19 @@ def build_replay_page(
 
 def judged_moves(review: Review) -> Iterator[tuple[Verdict, State, Choice, Choice]]:
     """Each verdict with the state before it, and the played and the best move in words."""
-    game, verdicts = review.record.game, {each.move: each for each in review.verdicts}
+    verdicts = {each.move: each for each in review.verdicts}
     for move, state in enumerate(review.record.states(), 1):
         if verdict := verdicts.get(move):
-            actions = [game.parse_action(name) for name in (verdict.played, verdict.best)]
-            played, best = game.ruleset.choices(state.position, actions)
-            yield verdict, state, played, best
+            played = _whole_move(state, verdict.played, verdict.played_then)
+            yield verdict, state, played, _whole_move(state, verdict.best, verdict.best_then)
+
+
+def _whole_move(state: State, name: str, then: Sequence[str]) -> Choice:
+    """A move in words. A record leaves out a forced last action, so the first match is taken."""
+    ruleset, actions = state.game.ruleset, tuple(map(state.game.parse_action, (name, *then)))
+    shortcuts = ruleset.guide().shortcuts(state.position)
+    matches = (each for each in shortcuts if (each.action, *each.then)[: len(actions)] == actions)
+    return next(matches, None) or ruleset.choices(state.position, actions[:1])[0]
 
 
 def review_data(review: Review, names: Sequence[str] | None = None) -> dict[str, Any]:
@@ -159,8 +174,10 @@ def review_data(review: Review, names: Sequence[str] | None = None) -> dict[str,
             "cost": verdict.cost,
             "error": verdict.error,
             "isMistake": verdict.is_mistake,
+            "length": 1 + len(verdict.played_then),
+            "reason": verdict.reason,
         }
-        if played.action != best.action:
+        if played != best:
             picture = pictures.add(state.draw(verdict.seat, names))
             entry |= {"played": played._asdict(), "best": best._asdict(), "picture": picture}
         shown.append(entry)

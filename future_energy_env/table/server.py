@@ -13,7 +13,7 @@ from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 
 from future_energy_env.io.checks import check_whole
 from future_energy_env.io.errors import AgentError, InputError, OptionError
-from future_energy_env.table.pages import render_page, table_data
+from future_energy_env.table.pages import hint_data, problem_page, render_page, table_data
 from future_energy_env.table.replay import build_replay_page
 from future_energy_env.table.server_state import ServerState
 from future_energy_env.table.table import Table
@@ -60,8 +60,8 @@ def _advance(table: Table, body: Answer) -> None:
 
 
 def _hint(table: Table, body: Answer) -> Answer:
-    shares = [(choice.action, share) for choice, share in table.hint()]
-    return {"hint": {"agent": table.hint_name, "shares": shares}}
+    percents = [(choice.action, percent) for choice, percent in hint_data(table)]
+    return {"hint": {"agent": table.hint_name, "percents": percents}}
 
 
 _COMMANDS: dict[str, Callable[[Table, Answer], Answer | None]] = {
@@ -93,8 +93,10 @@ def create_app(table: Table | ServerState) -> flask.Flask:
         return response
 
     @app.errorhandler(HTTPException)
-    def error_as_json(error: HTTPException) -> ResponseReturnValue:
-        return {"error": error.description}, error.code or 500
+    def explain_error(error: HTTPException) -> ResponseReturnValue:
+        """The scripts get JSON, and a person who followed a link gets a page."""
+        problem, is_script = error.description or error.name, flask.request.path.startswith("/api/")
+        return {"error": problem} if is_script else problem_page(problem), error.code or 500
 
     server_state, lock = (
         table if isinstance(table, ServerState) else ServerState(table),
@@ -113,7 +115,8 @@ def _add_table_routes(app: flask.Flask, server_state: ServerState, lock: threadi
 
     def table_answer() -> Answer:
         origin = server_state.origin and "/replay?game={}#{}".format(*server_state.origin)
-        return {"table": {**table_data(open_table()), "origin": origin}}
+        data = {**table_data(open_table()), "origin": origin}
+        return {"table": {**data, "replayId": server_state.latest_replay()}}
 
     @app.get("/")
     def page() -> ResponseReturnValue:

@@ -71,15 +71,20 @@ class ServerState:
         self.reviewer = reviewer
         self.replays = {_GIVEN_RECORD: ServedReplay(subject)} if isinstance(subject, Record) else {}
         self.origin: tuple[str, int] | None = None
+        self.latest_replay()
 
     def latest_replay(self) -> str | None:
-        """Its id. None while the table's game goes on, since a replay shows every secret."""
+        """Its id. A game in play has none, since a replay shows every secret; its origin may.
+
+        The id follows from the record, so an address still holds after a restart.
+        """
         if (table := self.table) is None:
             return _GIVEN_RECORD
         if not table.is_over:
-            return None
-        self.replays.setdefault(table.version, ServedReplay(table.record(), table.agents))
-        return table.version
+            return self.origin[0] if self.origin else None
+        replay_id = files.digest_of(record := table.record())
+        self.replays.setdefault(replay_id, ServedReplay(record, table.agents))
+        return replay_id
 
     def play_on(self, replay_id: str, move: int, seat: int) -> None:
         """Replace the table by one at a position of that replay, with a file of its own."""

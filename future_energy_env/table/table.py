@@ -5,7 +5,7 @@ import itertools
 import secrets
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -80,7 +80,7 @@ class Table:
         self.recent: list[BotMove] = []
         self._own_moves: list[int] = []  # the indices of the person's moves, for undo
         for index, state in enumerate(record.states()):
-            if state.current_player == self.seat and index < len(record.actions):
+            if index < len(record.actions) and self._begins_own_move(state):
                 self._own_moves.append(index)
         # What the file holds, and the same as action ids. After an undo it is ahead of the game.
         self._saved = dataclasses.replace(record, players=self._labels, agents=())
@@ -126,14 +126,16 @@ class Table:
         hint: AgentLike = DEFAULT_AGENT,
         file: PathLike | None = None,
         move: int | None = None,
+        game: Any = None,
     ) -> Self:
         """Go on with any record, by default with the players that it names.
 
         A person's game goes on in its own file, from where it was left, and what was undone
         can be redone. The game goes on in a new file if `file` is given, or if it is a game of
         bots or a saved copy, has other players than before, or starts after only `move` moves.
+        `game` names your own game or house rule, as for `load_record`.
         """
-        record, source = load_record(path), Path(path).expanduser()
+        record, source = load_record(path, game), Path(path).expanduser()
         count, person = record.game.num_players, seating.person_in(record.players)
         old_seat, old_name = person or (0, DEFAULT_NAME)
         seat = old_seat if seat is None else check_whole("seat", seat, 0, count - 1)
@@ -240,9 +242,10 @@ class Table:
                     pending[0],
                 ):
                     pending.pop(0)
+        if self._begins_own_move(self.state):
+            self._own_moves.append(played)
         for each in trial.moves()[played:]:
             self._runner.apply(_ROW, np.array([each], np.int64))
-        self._own_moves.append(played)
         self.recent = []
         self._changed()
 
@@ -281,7 +284,7 @@ class Table:
         if not self.can_redo:
             raise IllegalActionError("there is no move to make again")
         played = len(self.state.moves())
-        if self.is_persons_turn:
+        if self._begins_own_move(self.state):
             self._own_moves.append(played)
         self._go_to(
             min(stop for stop in {*self._redo_stops, len(self._saved_moves)} if stop > played)
@@ -303,6 +306,11 @@ class Table:
     def save_copy(self) -> Path:
         """Keep the game as it stands, in a file that later moves leave alone."""
         return files.save_copy(self.record(), self._file.absolute, self.state.round)
+
+    def _begins_own_move(self, state: State) -> bool:
+        """A move of several actions, such as a high bid, begins only once."""
+        is_to_move = state.current_player == self.seat
+        return is_to_move and not self.game.ruleset.guide().is_mid_move(state.position)
 
     def _require_open(self) -> None:
         if not self._file.is_open:

@@ -12,11 +12,10 @@ from future_energy_env.core.picture import with_names
 from future_energy_env.core.ruleset import seat_name
 from future_energy_env.drawing import Choice
 from future_energy_env.io.errors import AgentError, IllegalActionError, InputError
-from future_energy_env.table.pages import log_data, offered_choices, result_data
+from future_energy_env.table.pages import hint_data, log_data, offered_choices, result_data
 from future_energy_env.table.table import Table
 
-_HELP = "Type a move's number or name, or: hint, undo, redo, save, show, quit."
-_HINTS_SHOWN = 5
+_HELP = "Type a move's number or name, or: rules, hint, undo, redo, save, show, quit."
 
 
 def play_in_terminal(
@@ -96,6 +95,8 @@ class _Terminal:
         match typed.lower():
             case "" | "help" | "?":
                 self._print(_HELP)
+            case "rules":
+                self._print(table.game.rules_text())
             case "show":
                 self._show_table()
             case "undo":
@@ -106,8 +107,8 @@ class _Terminal:
                 self._console.print(Text(f"Saved as {table.save_copy()}"), soft_wrap=True)
             case "hint":
                 choices = table.choices()
-                for choice, share in table.hint()[:_HINTS_SHOWN]:
-                    self._print(f"{share:5.0%}  {choices.index(choice) + 1}. {choice.text}")
+                for choice, percent in hint_data(table):
+                    self._print(f"{percent:4d}%  {choices.index(choice) + 1}. {choice.text}")
             case _:
                 self._play(self._choice_of(typed))
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 import signal
 
 import numpy as np
@@ -9,10 +10,11 @@ import pytest
 
 import future_energy_env as fe
 from future_energy_agents import load_policy, review_record
-from future_energy_agents.review import costs
+from future_energy_agents.review import costs, outlook, reasons
 from future_energy_agents.review.judges import HeuristicJudge, PolicyJudge
 from future_energy_env.core.forfeits import Adjudged, Forfeit
 from future_energy_env.table import replay_page
+from future_energy_env.table.replay import judged_moves
 from tests.agents.test_policies import edited, with_win_chances
 from tests.support import ROOT, run_command
 from tests.table.helpers import MARKUP, SHORT, quick_review, short_review
@@ -33,6 +35,12 @@ def judge_with(policy, game):
     return PolicyJudge(load_policy(policy, game), fe.make_agent(f"guided:policy={policy}"))
 
 
+def assert_graph_shows_costs(review):
+    for each in review.costliest():
+        before, after = (review.outlook[move][each.seat] for move in (each.move - 1, each.move))
+        assert before - after == pytest.approx(each.cost, abs=each.error)
+
+
 def test_every_decision_is_judged_and_the_chances_end_at_the_result():
     review = short_review()
     record, verdicts = review.record, review.verdicts
@@ -47,6 +55,8 @@ def test_every_decision_is_judged_and_the_chances_end_at_the_result():
     mistakes = [v for v in verdicts if v.is_mistake]
     assert mistakes and all(v.cost >= max(0.05, 3 * v.error) for v in mistakes)
     assert review.costliest()[: len(mistakes)] == sorted(mistakes, key=lambda v: -v.cost)
+    assert [v for v in verdicts if v.reason] == mistakes
+    assert_graph_shows_costs(review)
 
 
 def test_the_seed_decides_the_review_and_threads_and_seats_do_not():
@@ -73,7 +83,51 @@ def test_a_planted_blunder_is_the_costliest_move(money, judge):
     review = quick_review(played(state, 6), seats=[0], policy="ppo_v1")
     worst = review.costliest()[0]
     assert review.judge == judge
-    assert worst.is_mistake and worst.move <= 6 and worst.cost > 0.1
+    assert worst.is_mistake and worst.move == 1 and worst.cost > 0.1
+    assert worst.played_then == (*["raise 10 and more"] * 4, "raise 7")
+    assert not any(1 < verdict.move <= 6 for verdict in review.verdicts)
+    assert "Elektro" in worst.reason or "cit" in worst.reason
+    assert next(judged_moves(review))[2].text == "Open plant 3, bidding 50"
+    assert_graph_shows_costs(review)
+
+
+def test_a_high_bid_is_one_move_that_names_its_plant_and_half_of_one_is_not_judged():
+    state = fe.load_game("power_grid", num_players=2, order=[0, 1]).new_state(0)
+    for name in ["offer 4", "raise 10 and more", "raise 7", "raise 10 and more"]:
+        state.apply(state.game.parse_action(name))
+    review = quick_review(fe.Record.from_state(state), policy="ppo_v1")
+    said = [played.text for _, _, played, _ in judged_moves(review)]
+    assert said == ["Open plant 4, bidding 4", "Bid 21 for plant 4"] and review.is_complete
+
+
+def test_a_reason_tells_what_the_better_move_really_gains():
+    """Nobody plays on here, so the one difference is the price of two lines."""
+    game = fe.load_game("future_energy", num_players=2, max_rounds=1, overrides={MONEY: 30})
+    state = game.new_state(0)
+    line, *_, two_lines, stop = state.legal_actions()
+    assert list(map(game.action_name, (two_lines, stop))) == ["two lines", "end planning"]
+
+    class Idle(HeuristicJudge):
+        def rollout_actions(self, leaves, rows, uniform):
+            return np.full(len(leaves), -1)
+
+    position = fe.States.of([state])
+    reason = reasons.reason_for(Idle(1), position, (two_lines,), (stop,), 0)
+    assert reason == "leaves €5 more in hand"
+    assert "€" not in reasons.reason_for(Idle(1), position, (stop,), (line,), 0)
+    assert "no single gain" in reasons.reason_for(Idle(1), position, (stop,), (stop,), 0)
+
+
+@pytest.mark.parametrize("level", [0.5, 0.98], ids=["in the middle", "at the top"])
+def test_costs_in_a_row_each_fall_in_the_graph(level):
+    cost = costs.Cost(0.2, 0.01, 64, True, (level, 1 - level), (level - 0.2, 1.2 - level))
+    falls = [outlook.Fall(1, 2, 0, cost), outlook.Fall(2, 4, 0, cost)]
+    graph = outlook.with_falls(dict.fromkeys(range(6), (0.4, 0.6)), falls, None)
+    top = min(1, level + 0.1)
+    wanted = [0.4, top, top - 0.2, top - 0.4, top - 0.4, 0.4]
+    assert [own for own, _ in graph.values()] == pytest.approx(wanted, abs=1e-6)
+    ended = outlook.with_falls({4: (0, 1)}, falls, 4)
+    assert [own for own, _ in ended.values()] == pytest.approx([0.4, 0.2, 0, 0], abs=1e-6)
 
 
 def test_a_policy_never_judges_rules_that_it_was_not_trained_for(monkeypatch):
@@ -98,7 +152,7 @@ def test_moves_that_are_equally_good_are_not_told_apart(by_policy):
 
     judge.outcomes = unpaired
     first, second = position[0].legal_actions()[:2]
-    found = [costs.cost_of(judge, position, first, second, seed, bool) for seed in range(12)]
+    found = [costs.cost_of(judge, position, (first,), (second,), seed, bool) for seed in range(12)]
     assert max(each.cost for each in found) > 0.02
     assert not any(each.is_mistake for each in found)
 
@@ -116,6 +170,14 @@ def test_a_move_is_judged_without_the_rivals_secret_plan(options, judge):
     assert reviews[0] == reviews[1] and any(verdict.worlds for verdict in reviews[0])
 
 
+def test_a_game_in_plain_python_is_reviewed_with_reasons_from_its_score():
+    state = fe.load_game(f"{ROOT}/examples/kites.py:Kites", rounds=1).new_state(1)
+    review = quick_review(played(state, agent="random"), simulations=30)
+    assert review.is_complete and "your own rules, so mcts is the judge" in review.note
+    assert "point" in review.costliest()[0].reason
+    assert_graph_shows_costs(review)
+
+
 def test_solo_play_is_judged_in_points():
     state = fe.load_game("powerline", num_players=1).new_state(0)
     for name in ["start red", *["island"] * 4]:
@@ -123,6 +185,8 @@ def test_solo_play_is_judged_in_points():
     review = quick_review(fe.Record.from_state(state))
     assert review.unit == "score" and 60 < review.outlook[0][0] < 130
     assert review.costliest()[0].played == "island" and review.costliest()[0].cost > 1
+    assert re.search("island|section", review.costliest()[0].reason)
+    assert_graph_shows_costs(review)
 
 
 def test_a_policys_own_win_chances_make_the_graph(tmp_path):
@@ -130,14 +194,16 @@ def test_a_policys_own_win_chances_make_the_graph(tmp_path):
     untold = {"settings": None, "value_unit": {"reward": "margin", "scale": 0.05}}
     review = quick_review(record, policy=edited(tmp_path, with_win_chances, **untold))
     assert (review.source, list(review.outlook)) == ("network", list(range(6)))
+    measured = {each.move - step for each in review.costliest() for step in (0, 1)}
+    assert len(measured) < 6
     for move, state in enumerate(record.states()):
-        assert review.outlook[move][state.current_player] == pytest.approx(0.4)
+        assert move in measured or review.outlook[move][state.current_player] == pytest.approx(0.4)
     # These games end before the policy stops playing, and then their results count.
     assert review.verdicts == quick_review(record, policy=edited(tmp_path, **untold)).verdicts
 
 
 def test_costs_come_from_a_policys_win_chances_and_else_from_results(tmp_path):
-    game, worlds, anything = fe.load_game("future_energy"), np.arange(6), np.array([-1])
+    game, worlds, anything = fe.load_game("future_energy"), np.arange(6), [(-1,)]
     telling = judge_with(edited(tmp_path, with_win_chances), game)
     told = telling.outcomes(game.states(1, 0), anything, worlds)
     assert np.sort(told[0]) == pytest.approx(np.tile([0.1, 0.2, 0.3, 0.4], (6, 1)))
@@ -179,7 +245,7 @@ def test_it_shows_progress_and_can_be_stopped():
         short_review().record, progress=lambda *p: told.append(p), stop=lambda: bool(told)
     )
     assert told[0][0] == 1 < told[0][1] and not review.is_complete
-    assert review.outlook.items() <= short_review().outlook.items()
+    assert review.outlook.keys() <= short_review().outlook.keys()
     assert set(review.verdicts) < set(short_review().verdicts)
 
 

@@ -28,6 +28,11 @@ _FLAWS = """(least) => {
     if (size < least) found.push(`${words}: ${size} px`);
   }
   const things = all("#board text:not(.badge *), [data-part^=section-], [data-part^=die-]");
+  const isCut = (a) =>
+    touch(a, frame) && (a.left < frame.left - 3 || a.right > frame.right + 3);
+  for (const text of all("#board text").filter((text) => isCut(text.getBoundingClientRect()))) {
+    found.push(`${text.textContent} is cut off`);
+  }
   const boxes = things.map((thing) => thing.getBoundingClientRect());
   for (const badge of all(".badge rect")) {
     const own = badge.getBoundingClientRect();
@@ -53,9 +58,9 @@ def chromium():
 
 
 @contextlib.contextmanager
-def serving(table):
+def serving(table, port=0):
     """Yields the table's address."""
-    server = open_server(table)
+    server = open_server(table, port)
     thread = threading.Thread(target=server.serve_forever, args=[0.01])
     thread.start()
     try:
@@ -63,6 +68,7 @@ def serving(table):
     finally:
         server.shutdown()
         thread.join()
+        server.server_close()
 
 
 def settle(page):
@@ -72,9 +78,12 @@ def settle(page):
 
 
 def sit_down(page, address):
+    """With the fastest bots, and without the primer."""
+    page.add_init_script("sessionStorage.pace ??= '0'")
     page.goto(address)
-    page.select_option("#pace", "0")
     settle(page)
+    if page.is_visible("#primer"):
+        page.click("#primer .primary")
 
 
 def middle(page, selector):
@@ -150,5 +159,5 @@ def serious_faults(page):
 
 
 def flaws(page, least_text=11):
-    """Text on the screen that is smaller, badges on a text or a die, and a page that scrolls."""
+    """Text that is smaller or cut off, badges on a text or a die, and a page that scrolls."""
     return page.evaluate(_FLAWS, least_text)

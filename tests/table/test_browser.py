@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 import future_energy_env as fe
-from future_energy_env.table.pages import log_data
+from future_energy_env.table.pages import hint_data, log_data
 from tests.support import walk
 from tests.table.browser import (
     any_choice,
@@ -70,7 +70,7 @@ def test_a_whole_game_is_played_by_clicking_and_then_replayed(page, new_table, t
                 click_choice(page, table, any_choice(table, rng))
         assert totals(page) == table.state.scores()
         assert "Largest grid" in page.inner_text("#scoring")
-        assert page.get_attribute("#replay", "href") == "/replay"
+        assert page.get_attribute("#replay", "href").startswith("/replay?game=")
         assert flaws(page, 0) == []
     history = table.state.full_history()
     assert any(event.kind == "joint_build" and event.player == 0 for event in history)
@@ -118,9 +118,9 @@ def test_costs_hints_undo_saving_and_reloading(page, new_table):
         assert dict(listed) == {choice.action: choice.cost for choice in table.choices()}
 
         page.keyboard.press("h")
-        best, share = table.hint()[0]
+        best, percent = hint_data(table)[0]
         rated = page.locator(".rated").first.text_content()
-        assert rated.startswith(best.label) and rated.endswith(f"{share:.0%}")
+        assert rated.startswith(best.label) and rated.endswith(f"{percent}%")
         assert flaws(page, 0) == serious_faults(page) == []
         page.locator(".rated").first.click()
         settle(page)

@@ -11,7 +11,16 @@ import pytest
 import future_energy_env as fe
 from future_energy_env.core.forfeits import Forfeit
 from future_energy_env.drawing import SEATS
-from future_energy_env.table.pages import key_data, log_data, offered_choices, result_data
+from future_energy_env.table import Table
+from future_energy_env.table.pages import (
+    clock_data,
+    key_data,
+    log_data,
+    offered_choices,
+    result_data,
+    rules_data,
+    whole_percents,
+)
 from tests.support import finished, walk
 from tests.table.helpers import future_energy, seated_at, sized, spread
 
@@ -86,6 +95,75 @@ def test_every_bid_within_ones_money_is_one_move(tmp_path, ask_forced):
         made = [event.amount for event in table.view().history if event.kind == "bid"]
         assert made == [4, 9, amount]
         table.undo()
+
+
+@pytest.mark.parametrize(
+    ("before", "bid"),
+    [(["offer 4", "raise 5"], "Bid 21 for plant 4"), ([], "Open plant 3, bidding 21")],
+)
+def test_a_high_bid_is_undone_whole_after_resuming(tmp_path, before, bid):
+    state = sized("power_grid", 0).new_state(0)
+    for name in before:
+        state.apply(state.game.parse_action(name))
+    with seated_at(state, tmp_path) as table:
+        choice = next(choice for choice in offered_choices(table) if choice.text == bid)
+        table.play(choice.action, choice.then)
+        assert table.view().history[-1].amount == 21
+    table = Table.resume(table.file, hint="random")
+    table.undo()
+    assert table.state.moves() == state.moves()
+
+
+@every_game
+def test_every_decision_says_what_it_is_for_and_links_to_a_rule(name):
+    game = sized(name, -1)
+    guide, titles = game.ruleset.guide(), {title for title, _ in rules_data(game)["rulebook"]}
+    purposes = {guide.purpose(s.position) for s in walk(game, 0) if not s.is_terminal}
+    assert all(text for text, _ in purposes)
+    assert len(linked := {section for _, section in purposes}) > 1 and linked <= titles
+    assert all(text in game.rules_text() for _, text in guide.rulebook())
+
+
+def test_the_clock_counts_down_to_the_end_that_comes():
+    for state in spread(fe.load_game("future_energy"), 0, 8):
+        seen, clock = state.view(0).position, clock_data(state)
+        lines = min(player["lines"] for player in seen["players"])
+        if not seen["end_cause"]:
+            assert re.findall(r"\d+", clock) == [str(seen["stack_size"]), str(lines), "40"]
+    assert clock.startswith("Ended: ") and seen["end_cause"].split("_")[1] in clock
+
+
+def test_the_score_sheets_counts_give_its_points_by_the_rules_in_force():
+    regions = [2, 5, 9, 14, 20]
+    game = future_energy(3)
+    game = fe.load_game(game.name, **game.options, overrides={"points.regions": regions})
+    result = result_data(finished(game, 1))
+    rows = dict(zip(dict(result["items"]), result["explanations"], strict=True))
+    points = dict(result["items"])
+
+    def numbers(label):
+        return [int(re.search(r"\d+", text)[0]) for text in rows[label]["counts"]]
+
+    assert [regions[n - 1] for n in numbers("Regions linked")] == points["Regions linked"]
+    assert rows["Regions linked"]["rule"].startswith("2, 5, 9, 14, 20 for reaching")
+    assert numbers("Open contracts") == points["Open contracts"]
+    assert [2 * n for n in numbers("Largest grid")] == points["Largest grid"]
+    assert all(len(row["counts"]) == 3 and row["rule"] for row in rows.values())
+
+
+def test_powerlines_score_sheet_splits_the_scoring_tiles():
+    result = result_data(finished(sized("powerline", -1)))
+    row = list(dict(result["items"])).index("Scoring tiles")
+    split = [re.findall(r"(\d+) for", text) for text in result["explanations"][row]["counts"]]
+    assert [sum(map(int, own)) for own in split] == result["items"][row][1]
+
+
+@pytest.mark.parametrize(
+    ("shares", "percents"),
+    [([0.506, 0.247, 0.247], [50, 25, 25]), ([1 / 3] * 3, [34, 33, 33]), ([0.2, 0.004], [20, 0])],
+)
+def test_a_hints_percentages_keep_their_sum(shares, percents):
+    assert whole_percents(shares) == percents
 
 
 def test_the_log_spells_out_future_energys_cards():

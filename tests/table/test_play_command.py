@@ -4,18 +4,20 @@ import importlib.util
 import io
 import json
 import re
+import shlex
 import signal
 import socket
 import subprocess
 import sys
 import urllib.request
+from pathlib import Path
 
 import pytest
 from rich.console import Console
 
 import future_energy_env as fe
 from future_energy_env.table import play_in_terminal
-from tests.support import COMMAND, run_command
+from tests.support import COMMAND, ROOT, run_command
 from tests.table.helpers import first_with, future_energy, seated_at
 
 BOTS = ["--against", "random", "--hint", "random"]
@@ -41,6 +43,23 @@ def test_a_whole_game_is_played_in_text(play):
     assert re.search(r"Total\W+{}\W+{}".format(*record.result["scores"]), said)
     assert "[red]Ada collects €3 revenue" in said
     assert "1. Lay a line on Munich-Leipzig (€1)" in said
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        ["--game", f"{ROOT}/examples/kites.py:Kites"],
+        ["--set", f"house_rule={ROOT}/examples/house_rules/offers.py:PricedOffers"],
+    ],
+    ids=["own game", "house rule"],
+)
+def test_the_printed_command_resumes_a_game_under_own_rules(play, rules):
+    _, said = play("--terminal", *BOTS, *rules, "--out", "game.json", typed=["rules", "1"])
+    before = json.loads(Path("game.json").read_text())["actions"]
+    command = shlex.split(said.partition("To go on: future-energy play")[2])
+    code, _ = play("--terminal", "--hint", "random", *command, typed=["1"])
+    after = json.loads(Path("game.json").read_text())["actions"]
+    assert code == 0 and after[: len(before)] == before != after
 
 
 def test_mistakes_are_explained_and_commands_work_in_text(play):

@@ -88,6 +88,7 @@ def test_a_game_is_played_to_its_end_by_touch_and_all_of_it_can_be_read(phone, n
     table, rng, finger = new_table(GAMES[name](), "greedy"), random.Random(1), Finger(phone)
     with serving(table) as address:
         phone.goto(address)
+        phone.tap("#primer .primary")
         finger.tap("#show-log")
         phone.select_option("#pace", "0")
         finger.tap("#show-log")
@@ -120,6 +121,9 @@ def test_fingers_pan_and_zoom_and_make_no_move_by_it(phone, new_table, tmp_path,
         else:
             phone.goto(address)
             settle(phone)
+        phone.tap("#areas button")
+        for _ in range(3):
+            phone.tap("#zoom-in")
         x, y, width, _ = view_of(phone)
         scale = phone.eval_on_selector("#board", "e => e.clientWidth") / width
         drag(phone, [(200, 200), (140, 170)])
@@ -127,7 +131,7 @@ def test_fingers_pan_and_zoom_and_make_no_move_by_it(phone, new_table, tmp_path,
         drag(phone, [(170, 200), (140, 200)], [(230, 200), (260, 200)])
         assert view_of(phone)[2] == pytest.approx(width / 2, rel=0.01)
         phone.tap("#whole")
-        assert view_of(phone)[2] > 3 * width
+        assert view_of(phone)[2] >= 1440
         phone.tap("#explain")
         assert "The crew" in phone.inner_text("#icons") and serious_faults(phone) == []
     assert table.state.moves() == moves

@@ -1,10 +1,12 @@
 """`review_record`: what each decision of a game cost, and how the chances went.
 
 Start here. `judges.py` finds the best move and plays positions on, and `costs.py` decides how many
-rollouts a comparison needs, and whether a move is a mistake.
+rollouts a comparison needs, and whether a move is a mistake. `reasons.py` says why it is one, and
+`outlook.py` puts the costs into the graph.
 """
 
 import functools
+import itertools
 import threading
 from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,10 +16,14 @@ import numpy as np
 
 from future_energy_agents.guided import GuidedAgent
 from future_energy_agents.policy import load_policy
+from future_energy_agents.policy.shipped import NEWEST, VERSIONS
 from future_energy_agents.review.costs import cost_of
-from future_energy_agents.review.judges import HeuristicJudge, Judge, PolicyJudge
+from future_energy_agents.review.judges import HeuristicJudge, Judge, Move, PolicyJudge
+from future_energy_agents.review.outlook import Fall, Outlook, with_falls
+from future_energy_agents.review.reasons import reason_for
 from future_energy_agents.search import MAX_SIMULATIONS
-from future_energy_env import OptionError, Record, States
+from future_energy_env import Game, OptionError, Record, States
+from future_energy_env.compiled.agent import is_compiled
 from future_energy_env.core.backend import NONE
 from future_energy_env.core.reviews import Review, Verdict
 from future_energy_env.core.seeds import check_seed, child_seed, child_seeds
@@ -28,7 +34,7 @@ from future_energy_env.io.files import PathLike
 
 _SEARCHED_TOGETHER = 8
 _OUTLOOKS, _OUTLOOK_WORLDS = 24, 256  # places and rollouts each, where no network gives chances
-_SEARCH_CHILD, _COST_CHILD, _OUTLOOK_CHILD = range(3)
+_SEARCH_CHILD, _COST_CHILD, _OUTLOOK_CHILD, _REASON_CHILD = range(4)
 
 
 def review_record(
@@ -71,27 +77,33 @@ def review_record(
     }
     seed, game = check_seed(seed), record.game
     simulations = check_whole("simulations", simulations, 1, MAX_SIMULATIONS)
-    network = load_policy(policy, game)
-    judge: Judge
-    if untrained := network.untrained_for(game):
-        judge = HeuristicJudge(simulations)
-        note = f"{network.name} was not trained for these values of {listing(untrained)}, "
-        note += f"so {judge.name} is the judge."
-    else:
-        judge, note = PolicyJudge(network, GuidedAgent(policy, simulations)), ""
+    judge, policy_name, note = _judge_for(game, policy, simulations)
     work = _Work(record, judge, seed, stop or bool)
 
-    moves = [move for move in range(1, len(record.actions) + 1) if work.is_by(move, judged)]
+    moves = [move for move in work.played if work.is_by(move, judged)]
     parts = [moves[n : n + _SEARCHED_TOGETHER] for n in range(0, len(moves), _SEARCHED_TOGETHER)]
-    steps = [functools.partial(work.add_outlooks, [played]) for played in work.outlook_places()]
+    steps = [functools.partial(work.add_outlook, played) for played in work.outlook_places()]
     steps += [functools.partial(work.add_verdicts, part) for part in parts]
     work.run(steps, threads, progress)
 
     from future_energy_env.arena.runs.provenance import provenance  # slow to import
 
     settings = provenance(game.describe(), seed)
-    settings |= {"policy": network.name, "simulations": simulations, "seats": sorted(judged)}
+    settings |= {"policy": policy_name, "simulations": simulations, "seats": sorted(judged)}
     return work.review(len(moves), note, settings)
+
+
+def _judge_for(game: Game, policy: PathLike, simulations: int) -> tuple[Judge, str, str]:
+    """The judge, the policy's name, and why the policy does not judge, if it does not."""
+    if policy in (NEWEST, *VERSIONS) and not is_compiled(game):
+        name, unknown = str(policy), "your own rules"
+    else:
+        network = load_policy(policy, game)
+        if not (untrained := network.untrained_for(game)):
+            return PolicyJudge(network, GuidedAgent(policy, simulations)), network.name, ""
+        name, unknown = network.name, f"these values of {listing(untrained)}"
+    judge = HeuristicJudge(simulations)
+    return judge, name, f"{name} was not trained for {unknown}, so {judge.name} is the judge."
 
 
 class _Work:
@@ -101,19 +113,26 @@ class _Work:
         self._record, self._judge, self._seed = record, judge, seed
         states = [state.clone() for state in record.states()]
         self._positions, self._last = States.of(states), states[-1]
+        self._guide = record.game.ruleset.guide()
+        actions = list(map(record.game.parse_action, record.actions))
+        bounds = [n for n, each in enumerate(states) if not self._guide.is_mid_move(each.position)]
+        # Each whole move, by the number of its first action.
+        self.played = {a + 1: tuple(actions[a:b]) for a, b in itertools.pairwise(bounds)}
         self._movers, first = self._positions.player, self._positions.take([0])
         self._by_network = judge.win_chances(first) is not None
         if not first.done[0]:  # compile now, before threads would race to
-            judge.outcomes(first, np.array([NONE]), np.array([seed]))
+            judge.outcomes(first, [(NONE,)], np.array([seed]))
+        self._final = len(states) - 1 if self._last.is_terminal else None
         self._abandoned = threading.Event()
         self._stop: Callable[[], bool] = lambda: self._abandoned.is_set() or stop()
         self._verdicts: list[Verdict] = []
-        self._outlook: dict[int, tuple[float, ...]] = {}
+        self._falls: list[Fall] = []
+        self._outlook: Outlook = {}
 
     def is_by(self, move: int, seats: set[int]) -> bool:
         """Whether one of these seats made that move itself, rather than its substitute."""
-        seat = self._movers[move - 1]
-        is_gone = any(each.seat == seat and each.move <= move for each in self._record.forfeits)
+        seat, end = self._movers[move - 1], move + len(self.played[move])
+        is_gone = any(each.seat == seat and each.move < end for each in self._record.forfeits)
         return seat in seats and not is_gone
 
     def outlook_places(self) -> list[int]:
@@ -139,24 +158,45 @@ class _Work:
     def add_verdicts(self, moves: list[int]) -> None:
         if self._stop():
             return
-        game, before = self._record.game, self._positions.take([move - 1 for move in moves])
+        before = self._positions.take([move - 1 for move in moves])
         seeds = child_seeds(self._seed, moves)
         found = self._judge.best_actions(before, child_seeds(seeds, _SEARCH_CHILD))
-        for row, (move, best) in enumerate(zip(moves, found.tolist(), strict=True)):
-            position, played = before.take([row]), game.parse_action(self._record.actions[move - 1])
-            seed = child_seed(int(seeds[row]), _COST_CHILD)
-            if (cost := cost_of(self._judge, position, played, best, seed, self._stop)) is None:
-                return
-            seat, name = int(position.player[0]), game.action_name
-            self._verdicts.append(Verdict(move, seat, name(played), name(best), *cost))
-            if cost.is_mistake:
-                self.add_outlooks([move - 1, move])
+        for row, (move, seed) in enumerate(zip(moves, seeds.tolist(), strict=True)):
+            position = before.take([row])
+            self._add_verdict(move, position, self._finished(position, int(found[row]), seed), seed)
 
-    def add_outlooks(self, places: list[int]) -> None:
-        for played in places:
-            if played not in self._outlook and not self._stop():
-                chances = self._chances(self._positions.take([played]))
-                self._outlook[played] = tuple(map(float, chances))
+    def _finished(self, position: States, action: int, seed: int) -> Move:
+        """The judge's move that begins with this action."""
+        state, actions = position[0], [action]
+        state.apply(action)
+        while self._guide.is_mid_move(state.position):
+            seeds = child_seeds(child_seed(seed, _SEARCH_CHILD), [len(actions)])
+            actions.append(int(self._judge.best_actions(States.of([state]), seeds)[0]))
+            state.apply(actions[-1])
+        return tuple(actions)
+
+    def _add_verdict(self, move: int, position: States, best: Move, seed: int) -> None:
+        judge, played, seat = self._judge, self.played[move], int(position.player[0])
+        cost = cost_of(judge, position, played, best, child_seed(seed, _COST_CHILD), self._stop)
+        if cost is None:
+            return
+        end, reason = move - 1 + len(played), ""
+        if end == self._final and position.game.num_players > 1 and self._ending()[seat] == 1:
+            cost = cost._replace(cost=0.0, is_mistake=False)  # it won the game
+        if cost.is_mistake:
+            reason = reason_for(judge, position, played, best, child_seed(seed, _REASON_CHILD))
+        if cost.cost:
+            self._falls.append(Fall(move - 1, end, seat, cost))
+        own, better = (tuple(map(position.game.action_name, each)) for each in (played, best))
+        figures = cost.cost, cost.error, cost.worlds, cost.is_mistake
+        self._verdicts.append(
+            Verdict(move, seat, own[0], better[0], *figures, reason, own[1:], better[1:])
+        )
+
+    def add_outlook(self, played: int) -> None:
+        if not self._stop():
+            chances = self._chances(self._positions.take([played]))
+            self._outlook[played] = tuple(map(float, chances))
 
     def _chances(self, position: States) -> Iterable[float]:
         if position.done[0]:
@@ -165,7 +205,7 @@ class _Work:
             return np.ravel(chances)
         # The same determinizations at every place, so that the graph shows play more than luck.
         seeds = child_seeds(child_seed(self._seed, _OUTLOOK_CHILD), np.arange(_OUTLOOK_WORLDS))
-        return np.ravel(self._judge.outcomes(position, np.array([NONE]), seeds).mean(axis=1))
+        return np.ravel(self._judge.outcomes(position, [(NONE,)], seeds).mean(axis=1))
 
     def _ending(self) -> list[float]:
         """The result, read from the last `State`, which knows of every seat that forfeited."""
@@ -180,7 +220,7 @@ class _Work:
             "score" if self._record.game.num_players == 1 else "win_chance",
             "network" if self._by_network else "playouts",
             tuple(sorted(self._verdicts, key=lambda verdict: verdict.move)),
-            dict(sorted(self._outlook.items())),
+            with_falls(self._outlook, self._falls, self._final),
             len(self._verdicts) == decisions and self._outlook.keys() >= {*self.outlook_places()},
             self._judge.name,
             note,

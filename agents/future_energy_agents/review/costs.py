@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from future_energy_agents.review.judges import Judge
+from future_energy_agents.review.judges import Judge, Move
 from future_energy_env import States
 from future_energy_env.core.seeds import child_seeds
 
@@ -31,13 +31,15 @@ class Cost(NamedTuple):
     error: float = 0.0
     worlds: int = 0
     is_mistake: bool = False
+    before: tuple[float, ...] = ()  # each seat's mean outcome with the best move,
+    after: tuple[float, ...] = ()  # and with the played one
 
 
 def cost_of(
     judge: Judge,
     position: States,
-    played: int,
-    best: int,
+    played: Move,
+    best: Move,
     seed: int,
     stop: Callable[[], bool],
 ) -> Cost | None:
@@ -48,16 +50,18 @@ def cost_of(
     if played == best:
         return Cost()
     limits = _IN_SCORE if position.game.num_players == 1 else _IN_WIN_CHANCE
-    gaps, seat = np.empty(0), position.player[0]
+    outcomes, seat = np.empty((2, 0, position.game.num_players)), position.player[0]
     for count in _DETERMINIZATIONS:
         if stop():
             return None
-        seeds = child_seeds(seed, np.arange(len(gaps), count))
-        better, own = judge.outcomes(position, np.array([best, played]), seeds)[..., seat]
-        gaps = np.append(gaps, better - own)
+        seeds = child_seeds(seed, np.arange(outcomes.shape[1], count))
+        outcomes = np.hstack([outcomes, judge.outcomes(position, [best, played], seeds)])
+        gaps = outcomes[0, :, seat] - outcomes[1, :, seat]
         cost = float(gaps.mean())
         error = math.sqrt((gaps.var(ddof=1) + limits.unseen_gap**2 / count) / count)
         is_settled = cost > _SETTLED * error and count > _DETERMINIZATIONS[0]
         if is_settled or cost + _MAY_BE_LARGE * error < limits.large:
             break
-    return Cost(max(0.0, cost), error, count, cost >= max(limits.mistake, _SIGNIFICANT * error))
+    is_mistake = cost >= max(limits.mistake, _SIGNIFICANT * error)
+    before, after = map(tuple, outcomes.mean(axis=1).tolist())
+    return Cost(max(0.0, cost), error, count, is_mistake, before, after)

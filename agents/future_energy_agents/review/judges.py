@@ -1,6 +1,7 @@
 """Who judges a game: a policy where it was trained for the rules, and else `mcts` and `greedy`."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from future_energy_agents.policy import Policy
 from future_energy_agents.search.evaluator import Reals
 from future_energy_agents.search.rollouts import play_rollouts
 from future_energy_env import States
+from future_energy_env.core.backend import NONE
 from future_energy_env.io.checks import Numbers
 
 # The rollout policy makes the next decisions, in which a move's point usually shows. It must be
@@ -18,7 +20,21 @@ from future_energy_env.io.checks import Numbers
 _ROLLOUT_DECISIONS = 48
 _TEMPERATURE = 0.7  # of a policy
 _EPSILON = 0.05  # the share of greedy's moves that are random instead
-_FINISHER = "greedy"  # plays on to the end where no network gives the chances
+FINISHER = "greedy"  # plays on to the end where no network gives the chances
+
+Move = tuple[int, ...]
+"""The actions of one move. Most have one; a high bid has several, and they reveal nothing."""
+
+
+def rollout_starts(
+    position: States, moves: Sequence[Move], determinizations: Numbers
+) -> tuple[States, Numbers, Numbers]:
+    """The arguments of `play_rollouts` that play each move in each determinization, in turn."""
+    starts = position.take(np.zeros(len(moves), np.int64))
+    for step in range(max(map(len, moves)) - 1):
+        starts.apply([move[step] if step < len(move) - 1 else NONE for move in moves])
+    rows, last = starts.rows.repeat(len(determinizations)), np.array([move[-1] for move in moves])
+    return starts.take(rows), last[rows], np.tile(determinizations, len(moves))
 
 
 class Judge(ABC):
@@ -39,22 +55,20 @@ class Judge(ABC):
         """Rows × seats, if it can tell them without playing on."""
         return None
 
-    def outcomes(self, position: States, actions: Numbers, determinizations: Numbers) -> Reals:
-        """Actions × determinizations × seats: the chance of winning or, in solo play, the score.
+    def outcomes(self, position: States, moves: Sequence[Move], determinizations: Numbers) -> Reals:
+        """Moves × determinizations × seats: the chance of winning or, in solo play, the score.
 
         The action NONE leaves the move to the rollout policy.
         """
-        seeds = np.tile(determinizations, len(actions))
-        states = position.take(np.zeros(len(seeds), np.int64))
-        first = actions.repeat(len(determinizations))
+        states, first, seeds = rollout_starts(position, moves, determinizations)
         play_rollouts(states, first, seeds, self.rollout_actions, decisions=_ROLLOUT_DECISIONS)
         if (chances := self.win_chances(states)) is None:
-            states.play_out(_FINISHER, seeds)
+            states.play_out(FINISHER, seeds)
         results = states.results()
         found = results.scores.astype(float) if states.game.num_players == 1 else results.win_shares
         if chances is not None:
             found = np.where(states.done[:, None], found, chances)
-        return found.reshape(len(actions), len(determinizations), -1)
+        return found.reshape(len(moves), len(determinizations), -1)
 
 
 class PolicyJudge(Judge):

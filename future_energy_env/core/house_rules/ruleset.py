@@ -26,7 +26,7 @@ from future_energy_env.core.ruleset import BaseOptions, Ruleset, seat_name
 from future_energy_env.core.state import ADJUSTMENTS
 from future_energy_env.core.user_rules import values
 from future_energy_env.core.user_rules.code import RuleCode
-from future_energy_env.drawing import Canvas, Choice, Guide
+from future_energy_env.drawing import Canvas, Choice, Guide, RuleSection
 from future_energy_env.io.checks import as_whole
 from future_energy_env.io.components import BaseComponents
 from future_energy_env.io.errors import OptionError, RuleError
@@ -137,10 +137,13 @@ class HouseRuleset(Ruleset):
     # Words.
 
     def rules_text(self) -> str:
+        return "\n".join([self._game.rules_text(), "", *self._section()]).rstrip()
+
+    def _section(self) -> RuleSection:
         about = inspect.cleandoc(type(self.rule).__doc__ or "")
         options = ", ".join(f"{key}={value}" for key, value in self._own_options.items())
         heading = f"House rule: {self.code.kind.__name__}" + f" ({options})" * bool(options)
-        return f"{self._game.rules_text()}\n\n{heading}\n{about}".rstrip()
+        return RuleSection(heading, about)
 
     def _text(self, position: HousePosition, seat: int | None) -> str:
         return renamed(position, str(self._backend.read(position, self.rule.text, seat) or ""))
@@ -237,7 +240,9 @@ class HouseRuleset(Ruleset):
 
     def guide(self) -> Guide:
         may_interrupt = bool(defined(self.rule, "question") or defined(self.rule, "allow"))
-        return HouseGuide(self._game.guide(), self.plain.num_actions, may_interrupt)
+        return HouseGuide(
+            self._game.guide(), self._section(), self.plain.num_actions, may_interrupt
+        )
 
     # Money and points.
 

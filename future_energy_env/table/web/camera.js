@@ -1,19 +1,20 @@
 // Panning and zooming: which part of the picture is on the screen. Boxes are in the picture's own units.
 
-const MIN_TEXT_SIZE = 11.05; // pixels; the camera zooms in until no text in view is smaller
 const READING_SCALE = 0.925;
 const MIN_WHOLE_SCALE = 0.66; // a page opens on the whole picture if that fits at this scale
+const MIN_PANEL_SCALE = 0.6; // an area that fits at this scale is always shown whole
 const MAX_SCALE = 3;
-const PANEL_RATIO = 1.6; // an area up to this many times the view's size is framed as one panel
+const MARGIN = 30; // around what is revealed, for its labels
 const DRAG_THRESHOLD = 7; // pixels
 
-// Modes: "whole" fits the picture, "reading" keeps all text in view legible, "free" is the person's zoom.
+// Modes: "whole" fits the picture, "reading" fits the play and keeps text legible, "free" is the person's zoom.
 const camera = { x: 0, y: 0, scale: 1, mode: null, wasDragged: false };
 let fullBox = null;
-let measuredTexts = null;
+let lastAim = null; // repeated when the board's size changes
 
 const picture = () => $("board").firstElementChild;
 const centreOf = ({ x, y, width, height }) => [x + width / 2, y + height / 2];
+const distance = (a, b) => Math.hypot(centreOf(a)[0] - centreOf(b)[0], centreOf(a)[1] - centreOf(b)[1]);
 const padded = ({ x, y, width, height }, by) => ({ x: x - by, y: y - by, width: width + 2 * by, height: height + 2 * by });
 const overlap = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
 const contains = (a, b) => a.x <= b.x && a.y <= b.y && b.x + b.width <= a.x + a.width && b.y + b.height <= a.y + a.height;
@@ -31,26 +32,13 @@ function visibleBox() {
   return { x: camera.x - width / 2, y: camera.y - height / 2, width, height };
 }
 
-// The box, size and words of each text in the picture.
-function texts() {
-  if (measuredTexts) return measuredTexts;
-  const toPicture = picture().getCTM().inverse();
-  measuredTexts = [...picture().querySelectorAll("text")].map((text) => {
-    const { a: scale, e, f } = toPicture.multiply(text.getCTM());
-    const { x, y, width, height } = text.getBBox();
-    const box = { x: e + x * scale, y: f + y * scale, width: width * scale, height: height * scale };
-    return { ...box, size: scale * (text.getAttribute("font-size") ?? 13), words: text.textContent };
-  });
-  return measuredTexts;
-}
-
 function keepInside() {
   const least = scaleToFit(fullBox);
   camera.scale = camera.mode === "whole" ? least : clamped(camera.scale, least, Math.max(least, MAX_SCALE));
   const { width, height } = visibleBox();
   camera.x = width >= fullBox.width ? fullBox.width / 2 : clamped(camera.x, width / 2, fullBox.width - width / 2);
   // When zoomed in, skip the picture's own header: the page's header shows the same text.
-  const top = clamped(fullBox.height - height, 0, data.headerHeight);
+  const top = camera.mode === "reading" ? data.headerHeight : clamped(fullBox.height - height, 0, data.headerHeight);
   camera.y = height >= fullBox.height ? fullBox.height / 2 : clamped(camera.y, top + height / 2, fullBox.height - height / 2);
 }
 
@@ -60,54 +48,52 @@ function applyCamera() {
   picture().setAttribute("viewBox", `${x} ${y} ${width} ${height}`);
   document.body.classList.toggle("zoomed", camera.scale > scaleToFit(fullBox) * 1.001);
   $("whole").setAttribute("aria-pressed", camera.mode === "whole");
+  fitTexts();
 }
 
-// Let `aim` position the camera. While the view has too small a text, zoom in and aim again.
-function frameView(aim = () => {}) {
-  let needed = camera.mode === "reading" ? READING_SCALE : camera.scale;
-  do {
-    camera.scale = needed;
-    keepInside();
-    aim(visibleBox());
-    keepInside();
-    if (camera.mode !== "reading") break;
-    const view = visibleBox();
-    const sizes = texts().flatMap((text) => (overlap(text, view) ? [text.size] : []));
-    needed = Math.min(MAX_SCALE, MIN_TEXT_SIZE / Math.min(...sizes));
-  } while (needed > camera.scale);
+// Let `aim` position the camera. Whatever depends on the view then hears "framed".
+function frameView(aim = null) {
+  lastAim = aim;
+  aim?.();
   applyCamera();
+  $("board").dispatchEvent(new Event("framed"));
 }
 
-// Pan no further than it takes to show these boxes or, if they lie far apart, one of them.
-function reveal(boxes) {
-  frameView((view) => {
-    if (!boxes.length) return;
-    let target = padded(boundsOf(boxes), 14);
-    if (target.width > view.width || target.height > view.height) {
-      if (boxes.some((box) => contains(view, box))) return;
-      const away = (box) => Math.hypot(centreOf(box)[0] - camera.x, centreOf(box)[1] - camera.y);
-      [camera.x, camera.y] = centreOf(boxes.reduce((one, other) => (away(other) < away(one) ? other : one)));
-    } else if (!contains(view, target)) {
-      const panel = areas().find((area) => contains(area, boundsOf(boxes)) && area.width < PANEL_RATIO * view.width);
-      if (panel) centreOn(panel, view);
-      else target = padded(target, Math.min(60, (view.width - target.width) / 2, (view.height - target.height) / 2));
-      camera.x = clamped(camera.x, target.x + target.width - view.width / 2, target.x + view.width / 2);
-      camera.y = clamped(camera.y, target.y + target.height - view.height / 2, target.y + view.height / 2);
-    }
+// Show these boxes, the most important first. If they lie far apart, show the first.
+// An anchor is always shown, with all the boxes in its area, however far the camera must zoom out.
+function reveal(boxes, anchor = null) {
+  const home = anchor && areas().find((area) => contains(area, anchor));
+  const held = anchor ? [anchor, ...boxes.filter((box) => home && overlap(home, box))] : boxes;
+  frameView(() => {
+    if (camera.mode === "reading") camera.scale = READING_SCALE;
+    if (!held.length || camera.mode === "whole") return;
+    favourTextsNear(held);
+    const target = frameFor(held);
+    const fit = scaleToFit(target);
+    if (camera.mode === "reading" && (anchor || fit >= MIN_PANEL_SCALE)) camera.scale = Math.min(READING_SCALE, fit);
+    if (fit >= camera.scale) panTo(target);
+    else panTo(frameFor(held.slice(0, 1)));
   });
 }
 
-// An area that is only a little too large is shown from its start, where its title is.
-function centreOn(area, view) {
-  const { x, y, width, height } = padded(area, 4);
-  const along = (start, length, room) => start + (length > room && length < PANEL_RATIO * room ? room : length) / 2;
-  [camera.x, camera.y] = [along(x, width, view.width), along(y, height, view.height)];
+// The panel that holds these boxes or, if there is none, the boxes with a margin.
+function frameFor(boxes) {
+  const bounds = boundsOf(boxes);
+  const panel = areas().find((area) => contains(area, bounds) && scaleToFit(area) >= MIN_PANEL_SCALE);
+  return panel ? padded(panel, 4) : padded(bounds, MARGIN);
+}
+
+function panTo(target) {
+  if (!contains(visibleBox(), target)) [camera.x, camera.y] = centreOf(target);
 }
 
 function lookAt(area) {
-  camera.scale = Math.min(scaleToFit(padded(area, 4)), 1.4);
-  camera.mode = camera.scale > READING_SCALE * 1.2 ? "free" : "reading";
-  frameView((view) => centreOn(area, view));
+  frameView(() => {
+    camera.scale = Math.min(scaleToFit(padded(area, 4)), 1.4);
+    camera.mode = camera.scale > READING_SCALE * 1.2 ? "free" : "reading";
+    [camera.x, camera.y] = centreOf(area);
+    favourTextsNear([area]);
+  });
 }
 
 // Call it with each new picture, and then `reveal`.
@@ -125,25 +111,29 @@ function zoomBy(factor, at) {
   if (!fullBox) return;
   const [x, y] = centreOf($("board").getBoundingClientRect());
   const [dx, dy] = at ? [at[0] - x, at[1] - y] : [0, 0];
-  const before = camera.scale;
+  const [before, wasReading] = [camera.scale, camera.mode === "reading"];
   camera.scale = Math.min(MAX_SCALE, before * factor);
   camera.mode = camera.scale <= scaleToFit(fullBox) ? "whole" : "free";
   camera.x += dx / before - dx / camera.scale;
   camera.y += dy / before - dy / camera.scale;
-  applyCamera();
+  lastAim = null;
+  if (wasReading) frameView();
+  else applyCamera();
 }
 
 function panBy(dx, dy) {
   if (!fullBox) return;
   camera.x += dx / camera.scale;
   camera.y += dy / camera.scale;
+  lastAim = null;
   applyCamera();
 }
 
 function toggleWhole() {
   if (!fullBox) return;
   camera.mode = camera.mode === "whole" ? "reading" : "whole";
-  frameView();
+  camera.scale = READING_SCALE;
+  frameView(lastAim);
 }
 
 function enablePanAndZoom() {
@@ -183,7 +173,7 @@ enablePanAndZoom();
 $("zoom-in").addEventListener("click", () => zoomBy(1.3));
 $("zoom-out").addEventListener("click", () => zoomBy(1 / 1.3));
 $("whole").addEventListener("click", toggleWhole);
-new ResizeObserver(() => fullBox && frameView()).observe($("board"));
+new ResizeObserver(() => fullBox && frameView(lastAim)).observe($("board"));
 onKeys({
   "+": () => zoomBy(1.3),
   "=": () => zoomBy(1.3),

@@ -28,8 +28,8 @@ function chartAxes(lowest, highest, chartY, unit) {
   return nodes;
 }
 
-// `points` are [frame, a value for each seat]; `rings` are [frame, seat], drawn on that seat's line.
-function lineChart(id, label, points, { unit = "", top = 1, isStepped = false, rings = [] }) {
+// `points` are [frame, a value for each seat]; `falls` are [frame, seat]: the step of that seat's line to that frame is drawn thick.
+function lineChart(id, label, points, { unit = "", top = 1, isStepped = false, falls = [] }) {
   const values = points.flatMap(([, row]) => row);
   const lowest = values.reduce((one, other) => Math.min(one, other), 0);
   const highest = values.reduce((one, other) => Math.max(one, other), top);
@@ -46,10 +46,10 @@ function lineChart(id, label, points, { unit = "", top = 1, isStepped = false, r
     });
     return [svg("path", { class: "score", d, fill: "none", stroke: colour, "stroke-width": 1.7 }), ...markers];
   });
-  const ringed = rings.flatMap(([frame, seat]) => {
-    const point = points.find(([at]) => at === frame);
-    const [cx, cy] = point ? spot(point, seat) : [];
-    return point ? [svg("circle", { cx, cy, r: 4, fill: "#fff", stroke: seats[seat].colour, "stroke-width": 2 })] : [];
+  const marked = falls.map(([frame, seat]) => {
+    const [from, to] = [frame - 1, frame].map((wanted) => spot(points.find(([at]) => at === wanted), seat));
+    const style = { stroke: seats[seat].colour, "stroke-width": 4.5, "stroke-linecap": "round" };
+    return svg("path", { class: "fall", "data-move": frame, d: `M${from.join(" ")}L${to.join(" ")}`, ...style });
   });
   const seek = (event) => {
     if (!event.buttons) return;
@@ -62,7 +62,7 @@ function lineChart(id, label, points, { unit = "", top = 1, isStepped = false, r
     { id, class: "chart", viewBox, role: "img", "aria-label": label, onpointerdown: seek, onpointermove: seek },
     chartAxes(lowest, highest, chartY, unit),
     lines,
-    ringed,
+    marked,
     svg("path", { class: "cursor", stroke: "#22303c", "stroke-dasharray": "2 2" }),
   );
   return chart;

@@ -42,7 +42,8 @@ function withSeats(text) {
 const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const clamped = (value, least, most) => Math.max(least, Math.min(most, value));
 const logLine = ([kind, text]) => html("li", { class: /^Round \d/.test(text) ? "round" : kind }, withSeats(text));
-const labelOf = ({ label, amount }) => (amount === null ? label : `${label} ${amount}`);
+const counted = (number, thing) => `${number} ${thing}${Math.abs(number) === 1 ? "" : "s"}`;
+const labelOf = ({ label, amount, suffix }) => [label, amount ?? "", suffix].filter((word) => word !== "").join(" ");
 const partsOf = ({ part, trail }) => [part, ...trail];
 
 function notify(text, isProblem = true) {
@@ -69,30 +70,6 @@ function floatAt(box, x, y) {
   const { offsetWidth: width, offsetHeight: height } = box;
   box.style.left = `${Math.max(4, Math.min(x + 14, innerWidth - width - 4))}px`;
   box.style.top = `${Math.max(4, y + 20 + height < innerHeight ? y + 20 : y - height - 14)}px`;
-}
-
-function headline({ scores, winners, wonBy, rating }) {
-  if (!winners.length) return "Every player forfeited";
-  if (seats.length === 1) return `${scores[0]} points${rating ? `: ${rating}` : ""}`;
-  const names = winners.map((seat) => `player_${seat}`).join(" and ");
-  if (winners.length > 1) return `${names} share the win`;
-  return `${names} wins${wonBy ? ` on the tie-break: ${wonBy.toLowerCase()}` : ""}`;
-}
-
-function resultNodes(result) {
-  const row = (label, cells, attributes = {}) =>
-    html("tr", attributes, html("th", { scope: "row" }, label), cells.map((cell) => html("td", {}, cell ?? "")));
-  const table = html(
-    "table",
-    { id: "scoring" },
-    html("tr", {}, html("td"), seats.map((_, seat) => html("th", { scope: "col" }, seatChip(seat, false)))),
-    result.items.map(([label, points]) => row(label, points)),
-    row("Total", result.scores, { class: "total" }),
-    result.tieBreaks.map(([label, values]) => row(`Tie-break: ${label.toLowerCase()}`, values)),
-    seats.length > 1 ? row("Place", result.places, { class: "places" }) : [],
-  );
-  const cause = html("p", { class: "muted" }, `Ended by: ${result.cause}`);
-  return [html("h2", {}, withSeats(headline(result))), cause, table];
 }
 
 // A handler that returns false leaves the key to the browser.

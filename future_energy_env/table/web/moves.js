@@ -1,10 +1,10 @@
 // The list of moves: buttons, number pickers, groups, and finding one by keys.
 
 const MAX_UNGROUPED = 6; // more of one kind are folded into a group
+const MAX_OPENED = 24; // a larger group is opened only if there is nothing else to choose
 const MIN_TO_FILTER = 9;
 
 const priceOf = ({ cost }) => (cost ? Number(cost.replace(/\D/g, "") || 1) : 0);
-const openGroups = new Map(); // by kind of move: whether the person left its group open
 
 function groupedBy(list, keyOf) {
   const groups = new Map();
@@ -18,7 +18,8 @@ function highlight(choices) {
 }
 
 function choiceNodes(choice, aside = choice.cost) {
-  const detail = choice.detail ? html("small", {}, choice.detail) : [];
+  const about = choice.refusal || choice.detail;
+  const detail = about ? html("small", {}, about) : [];
   const warning = choice.warning ? html("small", { class: "warning" }, choice.warning) : [];
   return [html("span", {}, withSeats(labelOf(choice)), " ", detail, " ", warning), html("b", {}, aside)];
 }
@@ -36,7 +37,9 @@ function buttonFor(current, ...nodes) {
 }
 
 function choiceButton(choice, aside) {
-  return decorate(buttonFor(() => choice, ...choiceNodes(choice, aside)), { "data-action": choice.action });
+  const button = decorate(buttonFor(() => choice, ...choiceNodes(choice, aside)), { "data-action": choice.action });
+  button.disabled = Boolean(choice.refusal);
+  return button;
 }
 
 function numberPicker(choices) {
@@ -51,6 +54,7 @@ function numberPicker(choices) {
     if (value !== undefined) number.value = value;
     slider.value = number.value;
     button.disabled = !chosen();
+    button.dataset.action = chosen()?.action;
     button.replaceChildren(...(chosen() ? choiceNodes(chosen()) : [`From ${least} to ${most}`]));
   }
   const stepBy = (step) => pick(clamped(Math.round(number.valueAsNumber || least) + step, least, most));
@@ -73,20 +77,19 @@ function choiceControls(choices) {
 }
 
 function groupNode(choices, isOpen) {
-  const { kind, label, cost } = choices[0];
+  const { label, cost } = choices[0];
   const words = label.split(" ");
   const differs = words.findIndex((word, n) => choices.some((other) => other.label.split(" ")[n] !== word));
   const title = `${words.slice(0, Math.max(1, differs)).join(" ")}… (${choices.length})`;
   const price = choices.every((other) => other.cost === cost) ? cost : "";
-  const onclick = () => openGroups.set(kind, !group.open);
   const cheapestFirst = [...choices].sort((one, other) => priceOf(one) - priceOf(other));
   const group = html(
     "details",
     {},
-    html("summary", { onclick }, title, html("b", {}, price)),
+    html("summary", {}, title, html("b", {}, price)),
     html("div", { class: "choices" }, choiceControls(cheapestFirst)),
   );
-  group.open = openGroups.get(kind) ?? isOpen;
+  group.open = isOpen;
   return group;
 }
 
@@ -94,6 +97,7 @@ function moveList(offered) {
   // An action that only starts longer moves is not listed, since those moves are.
   const begun = new Set(offered.filter(({ then }) => then.length).map(({ action }) => action));
   const choices = offered.filter(({ action, then }) => then.length || !begun.has(action));
+  choices.sort((one, other) => one.action - other.action); // a disabled move keeps its place
   const kinds = groupedBy(choices.filter(({ amount }) => amount === null), ({ kind }) => kind);
   const many = [...kinds.values()].filter((group) => group.length > MAX_UNGROUPED);
   const rest = choices.filter((choice) => !many.some((group) => group.includes(choice)));
@@ -101,7 +105,8 @@ function moveList(offered) {
   if (rest.length > MAX_UNGROUPED) rest.sort((one, other) => Boolean(one.part) - Boolean(other.part));
   const singles = choiceControls(rest);
   // With little else to choose, the first group is opened, and put last so that it hides nothing.
-  const main = singles.length <= 2 ? many.splice(0, 1).map((group) => groupNode(group, true)) : [];
+  const isMain = !singles.length || (singles.length <= 2 && many[0]?.length <= MAX_OPENED);
+  const main = isMain ? many.splice(0, 1).map((group) => groupNode(group, true)) : [];
   const list = html("div", { class: "choices" }, many.map((group) => groupNode(group, false)), singles, main);
   // The list is one stop for Tab, and the arrows lead through it.
   [...list.querySelectorAll(".choice, summary")].forEach((node, place) => (node.tabIndex = place ? -1 : 0));
@@ -136,7 +141,7 @@ const isShown = (node) => node.checkVisibility() && !node.disabled;
 function stepFocus(step, { target }) {
   if (target.matches("#log")) return false;
   const within = $("menu").hidden ? $("moves") : $("menu");
-  const stops = [...within.querySelectorAll("button:not(.step), summary, a")].filter(isShown);
+  const stops = [...within.querySelectorAll("button:not(.step, .dismiss), summary, a.button")].filter(isShown);
   const place = stops.indexOf(document.activeElement);
   return stops.at(place < 0 ? Math.min(0, step) : (place + step) % stops.length)?.focus();
 }

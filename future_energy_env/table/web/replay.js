@@ -18,10 +18,10 @@ function showFrame(frame, verdict = null) {
   for (const line of logLines[shownFrame]) line.classList.remove("now");
   if (comparison || forfeitsAfter(shownFrame).length) notify(data.problem);
   [shownFrame, comparison] = [clamped(frame, 0, LAST_FRAME), verdict];
-  const { picture: runs, marks, scores, toMove } = gameFrames[shownFrame];
+  const { picture: runs, marks, toMove } = gameFrames[shownFrame];
   if (comparison) showComparison(comparison);
   else {
-    showPicture(pictureFrom(data.lines, runs), marks, scores);
+    showPicture(pictureFrom(data.lines, runs), marks, gameFrames[shownFrame]);
     reveal(boxesOf(marks[0]?.parts.slice(0, 1) ?? []));
   }
   const news = forfeitsAfter(shownFrame).map(({ seat, deed }) => `${seats[seat].name} ${deed} here, and forfeits.`);
@@ -52,7 +52,16 @@ function toggleAutoplay() {
   if (autoplayTimer) return goTo(shownFrame);
   showFrame(shownFrame === LAST_FRAME ? 0 : shownFrame + 1);
   $("run").textContent = "Pause";
-  autoplayTimer = setInterval(() => (shownFrame < LAST_FRAME - 1 ? showFrame : goTo)(shownFrame + 1), MOVE_MILLISECONDS);
+  autoplayTimer = setInterval(() => {
+    (shownFrame < LAST_FRAME - 1 ? showFrame : goTo)(shownFrame + 1);
+    rememberPlace();
+  }, MOVE_MILLISECONDS);
+}
+
+// The address holds the game, the move and the tab, for a reload: "#12/review/compare".
+function rememberPlace() {
+  const place = [shownFrame, document.body.dataset.tab, ...(comparison ? ["compare"] : [])].join("/");
+  history.replaceState(null, "", `${data.replayId ? `?game=${data.replayId}` : location.search}#${place}`);
 }
 
 function showTab(name) {
@@ -65,7 +74,6 @@ async function playOn(seat) {
   const answer = await callServer("play-on", { game: data.replayId, move: shownFrame, seat });
   $("seating").close();
   if (answer.error) return notify(answer.error);
-  history.replaceState(null, "", `#${shownFrame}`);
   return location.assign("/");
 }
 
@@ -117,10 +125,11 @@ for (const { seat, move, deed } of data.forfeits) {
 }
 const scoresByMove = gameFrames.map(({ scores }, frame) => [frame, scores]);
 $("scores").append(lineChart("chart", "Points by move", scoresByMove, { isStepped: true }));
-const askedFrame = Number.parseInt(location.hash.slice(1), 10);
-showFrame(Number.isNaN(askedFrame) ? (data.forfeits[0]?.move ?? 1) - 1 : askedFrame);
+const [askedFrame, askedTab, isComparing] = location.hash.slice(1).split("/");
 const isReviewAsked = new URLSearchParams(location.search).has("review");
-// The address names the game, so that a reload shows it even once another is being played.
-if (data.replayId) history.replaceState(null, "", `?game=${data.replayId}${location.hash}`);
-showTab(isReviewAsked || data.review ? "review" : "moves");
-openReview(isReviewAsked);
+showFrame(/^\d+$/.test(askedFrame) ? Number(askedFrame) : (data.forfeits[0]?.move ?? 1) - 1);
+showTab(["moves", "scores", "review"].find((tab) => tab === askedTab) ?? (isReviewAsked || data.review ? "review" : "moves"));
+openReview(isReviewAsked, isComparing ? shownFrame + 1 : null);
+if (data.replayId && !location.hash) rememberPlace();
+// Browsers limit how often an address may change, so it follows whole gestures, and not every frame.
+for (const kind of ["click", "change", "keyup"]) addEventListener(kind, rememberPlace);

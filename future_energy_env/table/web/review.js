@@ -3,27 +3,35 @@
 const POLL_MILLISECONDS = 400;
 
 let review = null;
-let verdicts = new Map(); // by move
+let verdicts = new Map(); // by the number of each action of the move
+let outlook = new Map(); // by the number of actions played
+let resumedMove = null; // whose comparison a reload left open
 
 const isChance = () => review.unit === "win_chance";
 const inPoints = (value) => (isChance() ? 100 * value : value);
+const figure = (value) => inPoints(value).toFixed(isChance() ? 0 : 1);
 const bestWord = ({ isMistake }) => (isMistake ? "Better" : capitalised(review.judge));
 
-function costText({ cost, error }) {
-  const digits = isChance() ? 0 : 1;
-  return `−${inPoints(cost).toFixed(digits)} ± ${inPoints(error).toFixed(digits)}`;
+// The cost with its unit, and the same as the graph shows it.
+function costNodes({ move, seat, cost, error }) {
+  if (!cost) return [html("b", {}, "no loss"), []];
+  const [before, after] = [move - 1, move].map((frame) => figure(outlook.get(frame)[seat]) + (isChance() ? "%" : ""));
+  const amount = html("b", {}, `−${figure(cost)} ± ${figure(error)}${isChance() ? "% to win" : " points"}`);
+  return [amount, html("small", { class: "fall" }, `${isChance() ? "Chance of winning" : "Expected score"}: from ${before} to ${after}`)];
 }
 
 function verdictButton(verdict) {
   const said = (choice) => withSeats(labelOf(choice) + (choice.cost ? ` (${choice.cost})` : ""));
-  const cost = verdict.cost ? costText(verdict) : "no loss";
+  const [cost, fall] = costNodes(verdict);
   const onclick = () => goTo(verdict.move - 1, verdict);
   return html(
     "button",
     { class: `verdict ${verdict.isMistake ? "mistake" : ""}`, "data-move": verdict.move, onclick },
-    html("span", { class: "spread" }, html("span", {}, seatChip(verdict.seat), `, move ${verdict.move}`), html("b", {}, cost)),
+    html("span", { class: "spread" }, html("span", {}, seatChip(verdict.seat), `, move ${verdict.move}`), cost),
+    fall,
     html("small", { class: "played" }, html("b", {}, "Played: "), said(verdict.played)),
     html("small", { class: "best" }, html("b", {}, `${bestWord(verdict)}: `), said(verdict.best)),
+    verdict.reason ? html("small", { class: "reason" }, html("b", {}, "Why: "), `it ${verdict.reason}.`) : [],
   );
 }
 
@@ -52,7 +60,7 @@ function nextMistake() {
 }
 
 function seatChooser(mistakes) {
-  const option = (value, name, count) => html("option", { value }, `${name}: ${count} mistake${count === 1 ? "" : "s"}`);
+  const option = (value, name, count) => html("option", { value }, `${name}: ${counted(count, "mistake")}`);
   const own = seats.map(({ name }, seat) => option(seat, name, mistakes.filter((each) => each.seat === seat).length));
   const all = option("", seats.length > 1 ? "Everyone" : seats[0].name, mistakes.length);
   return html("select", { id: "whose", "aria-label": "Whose moves", onchange: showCostliest }, all, seats.length > 1 ? own : []);
@@ -60,27 +68,29 @@ function seatChooser(mistakes) {
 
 function showReview(found) {
   review = found;
-  verdicts = new Map(review.verdicts.map((verdict) => [verdict.move, verdict]));
+  verdicts = new Map(review.verdicts.flatMap((each) => Array.from({ length: each.length }, (_, n) => [each.move + n, each])));
+  outlook = new Map(review.outlook);
   const mistakes = review.verdicts.filter(({ isMistake }) => isMistake);
   for (const { move } of mistakes) logLines[move].find((line) => line.matches(".decision"))?.classList.add("mistake");
   const title = isChance() ? "Chance of winning" : "Expected score";
   const points = review.outlook.map(([frame, row]) => [frame, row.map(inPoints)]);
   const scale = isChance() ? { unit: "%", top: 100 } : {};
-  const rings = mistakes.map(({ move, seat }) => [move, seat]);
-  const unit = isChance() ? "points of winning chance" : "points of score";
-  const stopped = `The review was stopped after ${verdicts.size} decisions.`;
+  const falls = mistakes.map(({ move, seat }) => [move, seat]);
+  const unit = isChance() ? "percentage points of winning chance" : "points of score";
+  const stopped = `The review was stopped after ${review.verdicts.length} decisions.`;
   $("review").replaceChildren(
     ...(review.isComplete ? [] : [html("p", { class: "warning" }, stopped), ...(data.replayId ? [startButton()] : [])]),
     html("h2", {}, title),
-    ...(points.length ? [lineChart("chances", `${title} by move`, points, { ...scale, rings })] : []),
+    ...(points.length ? [lineChart("chances", `${title} by move`, points, { ...scale, falls })] : []),
     seatChooser(mistakes),
     html("div", { id: "costliest", class: "choices" }),
     html("h2", {}, "The move on the board"),
     html("div", { id: "verdict", class: "choices" }),
-    html("small", {}, `Costs are in ${unit}, against the move of the agent ${review.judge}, with one standard error. Each move is judged on what its player knew. Rings on the graph are mistakes. ${review.note}`),
+    html("small", {}, `Costs are in ${unit}, against the move of the agent ${review.judge}, with one standard error. Each move is judged on what its player knew. Thick falls on the graph are mistakes. A reason is what the better move gains on average, when both are played on for a few rounds. ${review.note}`),
   );
   showCostliest();
-  goTo(shownFrame);
+  const resumed = resumedMove === shownFrame + 1 && verdicts.get(resumedMove);
+  goTo(shownFrame, resumed?.best ? resumed : null);
 }
 
 // Show the verdict on the move that has just been made, or is being compared.
@@ -98,11 +108,10 @@ function showVerdict() {
 // The position as its mover saw it, with both moves drawn.
 function showComparison(verdict) {
   const { played, best } = verdict;
-  showPicture(pictureFrom(review.lines, verdict.picture), [], gameFrames[shownFrame].scores);
+  showPicture(pictureFrom(review.lines, verdict.picture), [], gameFrames[shownFrame]);
   for (const part of partsNamed(partsOf(played))) part.classList.add("played");
   for (const part of partsNamed(partsOf(best))) part.classList.add("advised");
-  reveal(boxesOf([best.part, played.part]));
-  reveal(boxesOf([best.part]));
+  reveal(boxesOf([best.part, played.part, ...best.trail.slice(0, best.part ? 0 : 1)]));
   const badges = [[parts.get(best.part), bestWord(verdict), "good"], [parts.get(played.part), "Played", "bad"]];
   showBadges(badges.filter(([part]) => part));
   // A move such as passing has no place on the board.
@@ -134,7 +143,8 @@ function showReviewStatus(status) {
   return setTimeout(pollReview, POLL_MILLISECONDS);
 }
 
-function openReview(isAsked) {
+function openReview(isAsked, comparedMove) {
+  resumedMove = comparedMove;
   if (data.review) showReview(data.review);
   else if (data.reviews) isAsked ? controlReview("start") : pollReview();
   else if (data.file) {

@@ -1,6 +1,5 @@
 // The table's page. It keeps no game state: each answer from the server has all that it shows.
 
-const HINTS_SHOWN = 5;
 const MAX_EQUAL_PRICES = 3; // with more moves of one kind and price, only the list shows that price
 const TAP_SLACK = 12; // pixels by which a tap may miss
 
@@ -31,12 +30,21 @@ function enqueue(task) {
   return result;
 }
 
+// Whether the server's game is the one on the screen under another version, as after a restart.
+const isUnchanged = (next) =>
+  ["seat", "picture", "log", "choices"].every((key) => JSON.stringify(next[key]) === JSON.stringify(table[key]));
+
 async function send(name, extra = {}) {
-  const answer = await callServer(name, table ? { version: table.version, ...extra } : undefined);
+  const request = () => callServer(name, table ? { version: table.version, ...extra } : undefined);
+  let answer = await request();
+  if (answer.status === 409 && answer.table && isUnchanged(answer.table)) {
+    table = answer.table;
+    answer = await request();
+  }
   await pointerReleased;
   // If another tab has moved the bots, there is nothing to report.
   let error = name === "advance" && answer.status === 409 ? "" : answer.error;
-  if (!answer.status && table) error += ` The game is in ${table.file}; go on with --resume.`;
+  if (!answer.status && table) error += ` To go on here, run: future-energy play --resume "${table.file}" --port ${location.port}`;
   if (name === "advance" || !error) botsAreStuck = Boolean(error);
   if (answer.table && answer.table.version !== table?.version) {
     if (name !== "move" || error || answer.table.turn !== "person") epoch += 1;
@@ -47,8 +55,8 @@ async function send(name, extra = {}) {
 }
 
 function chooseMove(choice, event, isConfirmed = false) {
-  // The second click of a double click would land on the next decision.
-  const isAgain = choice.repeats && lastPressed?.action === choice.action;
+  // The second click of a double click would land on the next decision. Moves that repeat stay in place.
+  const isAgain = choice.repeats && lastPressed?.repeats;
   if (!isAgain && (event.detail > 1 || pressed.has(choice.action))) {
     return notify("A double click makes one move.", false);
   }
@@ -69,6 +77,7 @@ function chooseMove(choice, event, isConfirmed = false) {
 // Whether a queued move is still offered as it was when the person chose it.
 const isSameMove = (chosen, now) =>
   now.action === chosen.action &&
+  !now.refusal &&
   labelOf(now) === labelOf(chosen) &&
   now.warning === chosen.warning &&
   (now.repeats || priceOf(now) <= priceOf(chosen));
@@ -120,10 +129,10 @@ function show(next) {
   table = next;
   seats = table.seats;
   pressed = new Set();
-  byPart = groupedBy(table.choices.filter(({ part }) => part), ({ part }) => part);
-  showPicture(table.picture, table.marks, table.scores);
-  const relevant = [[...byPart.keys()], table.choices.flatMap(({ trail }) => trail), table.marks.at(-1)?.parts ?? []];
-  reveal(relevant.map(boxesOf).find((boxes) => boxes.length) ?? []);
+  byPart = groupedBy(table.choices.filter(({ part, refusal }) => part && !refusal), ({ part }) => part);
+  showPrimer(table.canUndo);
+  showPicture(table.picture, table.marks, table);
+  revealDecision();
   showLegalParts();
   $("menu").hidden = $("advice").hidden = true;
   showDecision(hadFocus);
@@ -136,6 +145,14 @@ function show(next) {
   $("origin").href = table.origin ?? "/";
 }
 
+// The choices, cheapest first, or else what they touch, or else the last move.
+function revealDecision() {
+  const choices = [...byPart.values()].map(([first]) => first).sort((one, other) => priceOf(one) - priceOf(other));
+  const relevant = [choices.map(({ part }) => part), table.choices.flatMap(({ trail }) => trail), table.marks.at(-1)?.parts ?? []];
+  const [anchor] = boxesOf([table.anchor]);
+  reveal(relevant.slice(0, anchor ? 1 : 3).map(boxesOf).find((boxes) => boxes.length) ?? [], anchor);
+}
+
 function showLog(oldLog) {
   const log = $("log");
   let same = 0;
@@ -146,8 +163,6 @@ function showLog(oldLog) {
   log.scrollTop = log.scrollHeight;
 }
 
-const percent = (share) => (share < 0.01 ? "<1%" : `${Math.round(100 * share)}%`);
-
 // Whether the picture has this price on the card, or right below it.
 function isPrinted(part, cost) {
   const box = outlineOf(part);
@@ -155,19 +170,19 @@ function isPrinted(part, cost) {
   return !isLine(part) && texts().some((text) => text.words === cost && contains(padded(box, 2), text));
 }
 
-function showLegalParts(shares = new Map()) {
+function showLegalParts(percents = new Map()) {
   const [advice, prices] = [[], []];
   const areAlike = (group) => group.length > MAX_EQUAL_PRICES && group.every(({ cost }) => cost === group[0].cost && /\d/.test(cost));
   const unpriced = new Set([...groupedBy(table.choices, ({ kind }) => kind).values()].filter(areAlike).flat());
   for (const [name, choices] of byPart) {
     const part = parts.get(name);
     if (!part) continue;
-    const share = choices.reduce((sum, { action }) => sum + (shares.get(action) ?? 0), 0);
+    const rated = [...percents].filter(([action]) => choices.some((choice) => choice.action === action));
     part.classList.add("legal");
-    part.classList.toggle("advised", share > 0);
+    part.classList.toggle("advised", rated.length > 0);
     const costs = [...new Set(choices.map((choice) => !unpriced.has(choice) && choice.cost).filter(Boolean))];
     const cost = costs.length > 2 ? `${costs[0]}…` : costs.join("/");
-    if (share) advice.push([part, percent(share), "good"]);
+    if (rated.length) advice.push([part, percentText(rated.reduce((sum, [, percent]) => sum + percent, 0)), "good"]);
     else if (cost && !isPrinted(part, cost)) prices.push([part, cost, "cost"]);
   }
   showBadges([...advice, ...prices]);
@@ -188,7 +203,9 @@ function showDecision(hadFocus) {
 function personNodes() {
   const purse = table.purse ? html("b", { class: "purse" }, `${table.purse} in hand `) : [];
   const prompt = html("p", { class: "prompt" }, purse, seatChip(table.seat), ": ", withSeats(`${table.prompt}.`));
-  return [prompt, ...moveList(table.choices)];
+  const [text, section] = table.purpose;
+  const purpose = text ? [html("p", { class: "purpose" }, text, " ", section ? ruleLink(section) : [])] : [];
+  return [prompt, ...purpose, ...moveList(table.choices)];
 }
 
 function botNodes() {
@@ -205,8 +222,9 @@ function botNodes() {
 
 function endNodes() {
   const [title, ...scoring] = resultNodes(table.result);
-  const review = html("a", { id: "review-game", href: "/replay?review", class: "button primary" }, "Review the game");
-  const replay = html("a", { id: "replay", href: "/replay", class: "button" }, "Watch the replay");
+  const address = `/replay?game=${table.replayId}`;
+  const review = html("a", { id: "review-game", href: `${address}&review`, class: "button primary" }, "Review the game");
+  const replay = html("a", { id: "replay", href: address, class: "button" }, "Watch the replay");
   return [title, html("div", { class: "row" }, data.reviews ? review : [], replay), ...scoring];
 }
 
@@ -221,23 +239,6 @@ const command = (isAllowed, task, mayRepeat) => (event) => {
   notify("");
   enqueue(() => isAllowed() && task());
 };
-
-async function askForHint() {
-  showTab("moves");
-  $("advice").hidden = false;
-  $("advice").replaceChildren(html("h2", { class: "thinking" }, "Thinking"));
-  const answer = await send("hint");
-  $("advice").hidden = !answer;
-  if (!answer) return;
-  const shares = answer.hint.shares.slice(0, HINTS_SHOWN);
-  const rated = shares.map(([action]) => table.choices.find((choice) => choice.action === action));
-  const buttons = shares.map(([, share], place) =>
-    decorate(choiceButton(rated[place], percent(share)), { class: "choice rated", "--share": `${100 * share}%` }),
-  );
-  $("advice").replaceChildren(html("h2", {}, `How ${answer.hint.agent} rates your moves`), ...buttons);
-  reveal(boxesOf([rated[0].part]));
-  showLegalParts(new Map(shares));
-}
 
 async function saveCopy() {
   const answer = await send("save");
@@ -305,6 +306,7 @@ onKeys({
   s: commands.save,
   n: moveBots,
   Escape: ({ target }) => {
+    if ($("menu").hidden) closeHint();
     closeMenu();
     if (target.matches("input, select")) target.blur();
     return false;

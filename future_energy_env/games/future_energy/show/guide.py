@@ -1,26 +1,45 @@
-"""Help for the browser table: the legend, a log that describes each card, and the score sheet."""
+"""Help for a person: what each decision is for, the clock, a detailed log, and a review's terms."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from future_energy_env.compiled import has
+from future_energy_env.compiled import NONE, count, has, members
 from future_energy_env.compiled.ruleset import fields
 from future_energy_env.core.ruleset import seat_name
-from future_energy_env.drawing import Guide, LegendEntry, LoggedEvent, ScoreLine
+from future_energy_env.core.text import commas, counted
+from future_energy_env.drawing import (
+    Gain,
+    Guide,
+    LegendEntry,
+    LoggedEvent,
+    Purpose,
+    RuleSection,
+    ScoreLine,
+    TieBreak,
+)
+from future_energy_env.drawing.guide import RawEvents, rounds_since, total_of
+from future_energy_env.games.future_energy.engine.planning import idle_engineers
+from future_energy_env.games.future_energy.engine.scoring import certificates_held
 from future_energy_env.games.future_energy.engine.terms import (
     ACTION_LAYOUT,
+    Effect,
+    EventKind,
     Phase,
     Tile,
     fuels_paid,
 )
+from future_energy_env.games.future_energy.saved.saving import visible_position
 from future_energy_env.games.future_energy.setup.components import FUELS
 from future_energy_env.games.future_energy.setup.variant import Variant
+from future_energy_env.games.future_energy.show import rules_text as rules
 from future_energy_env.games.future_energy.show.drawing.legend import legend
 from future_energy_env.games.future_energy.show.narration import (
     describe_contract,
     describe_effect,
+    describe_end,
     describe_public,
 )
+from future_energy_env.games.future_energy.show.score_sheet import score_sheet
 
 _BUILDS = "takes the {icon} plant from {card}"
 _PLANT_DEEDS = {
@@ -29,20 +48,40 @@ _PLANT_DEEDS = {
     "double_oil": "adds a second plant under the oil of {card}",
 }
 _SITE_DEEDS = {"free_step": "moves the crew to {} for free", "swap_tiles": "swaps the tile in {}"}
-_SCORING = {
-    "contracts": "Completed contracts",
-    "public_contracts": "Public contracts",
-    "grounds": "New grounds",
-    "empty_spaces": "Empty spaces on open contracts",
-    "certificates": "CO₂ certificates",
-    "regions": "Regions linked",
-    "largest_grid": "Largest grid",
+_LINES = "Your lines save you tolls, and a grid of them scores for the regions that it reaches."
+_PLANTS = "Each plant built brings its contract nearer, and counts for the region's majority."
+_EFFECT_PURPOSES = {
+    Effect.LINES: _LINES,
+    Effect.BOUGHT_LINES: _LINES,
+    Effect.RETURN_PLANT: "That empties its space, which may complete a contract.",
+    Effect.OIL_EXTRAS: _PLANTS,
+    Effect.JOINT_PLANTS: _PLANTS,
+    Effect.EXTRA_PLANT: _PLANTS,
+    Effect.STORE_NUCLEAR: "On the board it waives a toll each turn; kept, it pays for a card.",
 }
 
 
 class FutureEnergyGuide(Guide):
     def __init__(self, variant: Variant) -> None:
         self._variant = variant
+
+    def primer(self) -> list[str]:
+        return rules.primer(self._variant)
+
+    def rulebook(self) -> list[RuleSection]:
+        return rules.rulebook(self._variant)
+
+    def clock(self, position: Any) -> str:
+        variant, state = self._variant, fields(position)
+        if state.end_cause != NONE:
+            when = "Ended" if state.phase == Phase.OVER else "Last round"
+            return f"{when}: {describe_end(state.end_cause)}"
+        stack = visible_position(variant, state, None)["stack_size"]
+        lines, last = state.line_supply[: variant.num_players].min(), variant.options.max_rounds
+        return (
+            f"Ends when the contract stack ({stack} left) or a player's lines ({lines} left) run "
+            f"out, or in round {last}"
+        )
 
     def key(self) -> list[LegendEntry]:
         return legend(self._variant)
@@ -111,27 +150,79 @@ class FutureEnergyGuide(Guide):
                 return f"{event.text} to {describe_effect(*effect)}"
         return event.text
 
+    def purpose(self, position: Any) -> Purpose:
+        state = fields(position)
+        icons = commas(Tile(icon).label for icon in members(state.icons[state.player]))
+        needs = f"Your contracts need {icons or 'nothing'}."
+        match state.phase:
+            case Phase.MUST_BUY:
+                text = "You can build only on tiles whose icons are on your contracts."
+                return Purpose(text, rules.PLANNING)
+            case Phase.PLAN:
+                left = counted(int(idle_engineers(state)), "purchase")
+                text = "Lines save tolls and link regions; contracts score when built."
+                return Purpose(f"{left} left, then the crew moves. {text} {needs}", rules.PLANNING)
+            case Phase.MOVE:
+                text = "You build a plant where the crew stops, and get that tile's action."
+                return Purpose(f"{text} {needs}", rules.MOVING)
+            case Phase.BUILD:
+                return Purpose(_PLANTS, rules.BUILDING)
+            case Phase.OFFER:
+                return Purpose(f"You build out of turn. {_PLANTS}", rules.JOINING)
+            case Phase.EFFECT if state.effect == Effect.BOUGHT_LINES:
+                return Purpose(_LINES, rules.PLANNING)
+            case Phase.EFFECT:
+                is_tile = state.window == Phase.BUILD or not self._variant.has_public_contracts
+                source = "the tile that you took" if is_tile else "your card"
+                text = _EFFECT_PURPOSES.get(state.effect, f"This is the action of {source}.")
+                return Purpose(text, rules.TILES if is_tile else rules.PUBLIC_CONTRACTS)
+        text = "A public contract scores only if you hand in its own tiles, with no substitute."
+        return Purpose(text, rules.PUBLIC_CONTRACTS)
+
     def purse(self, position: Any) -> str:
         state = fields(position)
         return f"€{state.money[state.player]}"
 
-    def score_sheet(self, position: Any, items: dict[str, list[int]]) -> list[ScoreLine]:
-        variant, state = self._variant, fields(position)
-        # A game that is given up has no final scoring.
-        majority = state.majority[: variant.num_players] * (state.phase == Phase.OVER)
-        is_used = {
-            "public_contracts": variant.has_public_contracts,
-            "grounds": variant.has_new_grounds,
-            "largest_grid": "largest_grid" in variant.options.modules,
-        }
-        lines = []
-        for key, points in items.items():
-            if key == "majorities":
-                regions = enumerate(variant.board.regions)
-                lines += [(f"Majority: {name}", majority[:, r].tolist()) for r, name in regions]
-            elif is_used.get(key, True):
-                lines.append((_SCORING[key], points))
-        return lines
+    def anchor(self, position: Any) -> str:
+        return "crew"
 
-    def tie_breaks(self, position: Any) -> list[ScoreLine]:
+    def score_sheet(
+        self, position: Any, items: dict[str, list[int]], events: Sequence[LoggedEvent]
+    ) -> list[ScoreLine]:
+        return score_sheet(self._variant, fields(position), items, events)
+
+    def tie_breaks(self, position: Any) -> list[TieBreak]:
         return [("Money", fields(position).money[: self._variant.num_players].tolist())]
+
+    def gains(self, position: Any, events: RawEvents, seat: int) -> list[Gain]:
+        variant, state = self._variant, fields(position)
+        completed = rounds_since(events, EventKind.COMPLETION, seat, EventKind.ROUND)
+        tolls = [(to, paid) for kind, _, to, _, paid in events if kind == EventKind.TOLL]
+        plants = state.region_plants.sum(1)
+        return [
+            *(
+                Gain(f"completes {variant.cards[card]} {{}} round(s) sooner", rounds, 2.5)
+                for card, rounds in completed.items()
+            ),
+            Gain("saves €{} in tolls", -total_of(events, EventKind.TOLL, seat), 0.8),
+            Gain("earns €{} more in tolls", sum(paid for to, paid in tolls if to == seat), 0.8),
+            Gain("leaves €{} more in hand", state.money[seat], 0.4),
+            Gain("builds {} more plant(s)", plants[seat], 3),
+            Gain("costs the rivals {} plant(s)", plants[seat] - plants.sum(), 2),
+            Gain("reaches {} more region(s)", count(state.grid_regions[seat]), 3),
+            Gain("holds {} more point(s) in majorities", state.majority[seat].sum(), 1),
+            Gain("draws {} more certificate(s)", certificates_held(state, seat), 3),
+            Gain("gains {} more engineer(s)", state.engineers[seat], 2),
+            Gain("gains {} more investor(s)", state.investors[seat], 2),
+            Gain("holds {} more contract(s) to build on", count(state.contracts[seat]), 1.5),
+            Gain(
+                "scores {} more point(s) on public contracts",
+                total_of(events, EventKind.PUBLIC_USED, seat),
+                1,
+            ),
+            Gain(
+                "joins {} more plant(s) in one grid",
+                state.grid_plants[seat] * ("largest_grid" in variant.options.modules),
+                variant.components.points.largest_grid,
+            ),
+        ]

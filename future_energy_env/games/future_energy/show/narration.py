@@ -99,6 +99,10 @@ def describe_public(variant: Variant, card: int) -> str:
     return f"hand in {', '.join(public.tiles)} to {effect}; {public.points} points"
 
 
+def describe_end(cause: int) -> str:
+    return _END_CAUSES[EndCause(cause)]
+
+
 def describe_decision(event: RawEvent, name: str) -> str:
     if event.amount and event.subject in (Act.END_PLANNING, Act.DECLINE, Act.END_TURN):
         return ""
@@ -153,7 +157,7 @@ def describe_event(variant: Variant, event: RawEvent) -> str:
             return f"{who} offers {whom} a joint build ({Tile(subject).label})"
         case EventKind.JOINT_BUILD:
             return f"{who} accepts, and pays €{amount} to {whom}"
-    return f"This round is the last: {_END_CAUSES[EndCause(subject)]}"
+    return f"This round is the last: {describe_end(subject)}"
 
 
 def prompt(variant: Variant, state: Position) -> str:

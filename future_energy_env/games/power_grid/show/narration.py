@@ -75,6 +75,10 @@ def describe_plant(variant: Variant, index: int) -> str:
     return f"powers {cities_text(plant.cities)} {burns}"
 
 
+def describe_end(cause: int) -> str:
+    return _END_CAUSES[EndCause(cause)]
+
+
 def describe_decision(event: RawEvent, name: str) -> str:
     if event.amount and event.subject in (Act.END_BUYING, Act.END_BUILDING, Act.END_POWERING):
         return ""
@@ -114,7 +118,7 @@ def describe_event(variant: Variant, event: RawEvent) -> str:
             return f"The market receives {amount} {FUELS[subject]}"
         case EventKind.FINAL_POWER:
             return f"{who} can power {cities_text(amount)}"
-    return f"This round is the last: {_END_CAUSES[EndCause(subject)]}"
+    return f"This round is the last: {describe_end(subject)}"
 
 
 def prompt(variant: Variant, state: Any) -> str:

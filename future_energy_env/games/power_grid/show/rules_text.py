@@ -1,18 +1,22 @@
-"""The rules in prose with this variant's numbers, as a language model's prompt needs them."""
+"""The rules in prose with this variant's numbers, for the table's page and for language models."""
 
 from typing import Any
 
 from future_energy_env.core.ruleset import seat_name
 from future_energy_env.core.text import commas
+from future_energy_env.drawing.guide import RuleSection, sections_as_text
 from future_energy_env.games.power_grid.setup.components import FUELS
 from future_energy_env.games.power_grid.setup.variant import Variant
 from future_energy_env.io.per_seat import amounts
 
+AUCTIONS, FUEL, BUILDING, POWERING = "Auctions", "Buying fuel", "Building", "Powering"
+
 # The wording for each value of the options on which the two rule sets differ.
 _READINGS = {
     "winner": {
-        "powered": "Whoever can then power most cities wins, then most money, then most cities.",
-        "connected": "Most cities wins, then most money.",
+        "powered": "Whoever can then power the most of their own cities wins. That takes plants "
+        "and the fuel for them. A tie goes to the most money, and then the most cities.",
+        "connected": "Whoever has the most cities wins. A tie goes to the most money.",
     },
     "end": {"after_building": "at once", "after_round": "after that round's powering"},
     "building": {
@@ -45,69 +49,102 @@ _READINGS = {
 }
 
 
-def rules_text(variant: Variant) -> str:
-    return "\n\n".join(section(variant) for section in (_overview, _round, _steps, _fuel, _lists))
+def primer(variant: Variant) -> list[str]:
+    return [
+        f"Goal: the game ends once someone has {variant.length.end_cities} cities. "
+        + reading(variant, "winner"),
+        "Each round: bid for a power plant, buy fuel for your plants, build in cities, and then "
+        "run your plants. The more of your cities you power, the more Elektro you earn.",
+    ]
 
 
-def _reading(variant: Variant, option: str) -> str:
-    return _READINGS[option][variant.options.in_force(option)]
-
-
-def _overview(variant: Variant) -> str:
-    return (
-        f"Power Grid, for {variant.num_players} players. You buy plants at auction, buy their "
-        "fuel, connect cities, and earn Elektro by powering them. When a building phase ends with "
-        f"a network of {variant.length.end_cities} cities, or in round {variant.options.max_rounds}"
-        f", the game ends {_reading(variant, 'end')}. {_reading(variant, 'winner')} Only the order "
-        f"of the deck is hidden, and which {variant.length.plants_removed} plants were left out.\n"
-        "On the table, `7 [3 oil > 2]` is plant 7, which burns 3 oil to power 2 cities. A hybrid "
-        "takes any mix of coal and oil. Name(02) is a city with houses of the seats 0 and 2; a "
-        "number after it is its price for the player who is building."
-    )
-
-
-def _round(variant: Variant) -> str:
+def rulebook(variant: Variant) -> list[RuleSection]:
     parts = variant.components
     houses = " / ".join(map(str, amounts(parts.supply.houses)))  # by seat, if they differ
-    reserved = "".join(
-        f" Only {seat_name(seat)} may open plant {plant}, and nobody may bid against that."
-        for seat, plant in variant.options.reserved_plants.items()
-    )
     storage = (
         "a hybrid burns only fuel that could have lain on it"
         if variant.options.strict_storage
         else "your fuel is one pool"
     )
+    sections = {
+        "The goal": (
+            f"Power Grid is played here by {variant.num_players} players. You buy plants at "
+            "auction, buy their fuel, connect cities, and earn Elektro by powering them.\n"
+            f"When a building phase ends with a network of {variant.length.end_cities} cities, or "
+            f"in round {variant.options.max_rounds}, the game ends {reading(variant, 'end')}. "
+            f"{reading(variant, 'winner')}\n"
+            f"Only the order of the deck is hidden, and which {variant.length.plants_removed} "
+            "plants were left out."
+        ),
+        "A round": (
+            "Its phases are the auctions, buying fuel, building, and powering. First the turn "
+            "order is set: most cities first, then the highest plant. In round 1 it is random, and "
+            "is redone after the auctions."
+        ),
+        AUCTIONS: _auctions(variant),
+        FUEL: (
+            "In reverse turn order, you buy fuel for your plants, a token at a time. A plant "
+            f"stores enough for {parts.market.storage} runs, and {storage}. A hybrid takes any mix "
+            f"of coal and oil.\n{_fuel(variant)}"
+        ),
+        BUILDING: (
+            "In reverse turn order, you build in as many cities as you like. A city's slots cost "
+            f"{commas(parts.prices.slots)}, plus the cheapest path from your network, which may "
+            f"cross {reading(variant, 'building')}. You may have one house in a city and {houses} "
+            f"in all. Your first city must be {reading(variant, 'first_city')}.\n"
+            f"A market plant whose number is {reading(variant, 'obsolete')} the size of the "
+            "largest network is replaced."
+        ),
+        POWERING: (
+            "Each plant may run once, on a full load of fuel. For powering 0, 1, 2… of your cities "
+            f"you earn {commas(parts.prices.payout)}, and the last for any more.\n"
+            "Then fuel is resupplied, and the market's highest plant goes under the deck and is "
+            "replaced."
+        ),
+        "Steps": _steps(variant),
+    }
+    return [RuleSection(*section) for section in sections.items()]
+
+
+def rules_text(variant: Variant) -> str:
+    notation = (
+        "On the table, `7 [3 oil > 2]` is plant 7, which burns 3 oil to power 2 cities. Name(02) "
+        "is a city with houses of the seats 0 and 2; a number after it is its price for the player "
+        "who is building."
+    )
+    return "\n\n".join([sections_as_text(rulebook(variant)), notation, _lists(variant)])
+
+
+def reading(variant: Variant, option: str) -> str:
+    """The words for the option's value in force."""
+    return _READINGS[option][variant.options.in_force(option)]
+
+
+def _auctions(variant: Variant) -> str:
+    reserved = "".join(
+        f" Only {seat_name(seat)} may open plant {plant}, and nobody may bid against that."
+        for seat, plant in variant.options.reserved_plants.items()
+    )
     return (
-        "A round:\n"
-        "1. Turn order: most cities first, then the highest plant. In round 1 it is random, and is "
-        "redone after the auctions.\n"
-        f"2. Auctions. Choosers follow {_reading(variant, 'next_chooser')}. A chooser passes for "
-        f"the round, or opens one of the {len(parts.market.current)} lowest plants of the market "
-        "at its number or more. Bids go clockwise, and whoever drops out is out for that plant. "
-        "The market is refilled from the deck. You may buy one plant a round"
-        f"{_reading(variant, 'first_round')}. With more than {variant.setup.max_plants} you scrap "
-        f"{_reading(variant, 'scrapping')}.{_reading(variant, 'no_sale')}{reserved}\n"
-        "3. Fuel, in reverse order, a token at a time. A plant stores enough for "
-        f"{parts.market.storage} runs, and {storage}.\n"
-        f"4. Building, in reverse order. A city's slots cost {commas(parts.prices.slots)}, plus "
-        f"the cheapest path from your network, which may cross {_reading(variant, 'building')}. "
-        f"You may have one house in a city and {houses} in all. Your first city must "
-        f"be {_reading(variant, 'first_city')}. A market plant whose number is "
-        f"{_reading(variant, 'obsolete')} the size of the largest network is replaced.\n"
-        "5. Powering. Each plant may run once, on a full load. For powering 0, 1, 2... of your "
-        f"cities you earn {commas(parts.prices.payout)}, and the last for any more. Then fuel is "
-        "resupplied, and the market's highest plant goes under the deck and is replaced."
+        "A plant shows its number, which is its lowest price, the fuel that it burns, and the "
+        "cities that it powers.\n"
+        f"Choosers follow {reading(variant, 'next_chooser')}. A chooser passes for the round, or "
+        f"opens one of the {len(variant.components.market.current)} lowest plants of the market at "
+        "its number or more. Bids go clockwise, and whoever drops out is out for that plant. The "
+        "market is refilled from the deck.\n"
+        f"You may buy one plant a round{reading(variant, 'first_round')}. With more than "
+        f"{variant.setup.max_plants} you scrap {reading(variant, 'scrapping')}."
+        f"{reading(variant, 'no_sale')}{reserved}"
     )
 
 
 def _steps(variant: Variant) -> str:
-    step2 = _reading(variant, "step2").format(variant.length.step2_cities)
+    step2 = reading(variant, "step2").format(variant.length.step2_cities)
     return (
-        f"Steps. A city takes as many houses as the number of the step. Step 2 begins {step2}. "
+        f"A city takes as many houses as the number of the step. Step 2 begins {step2}.\n"
         "The step 3 card lies under the original deck. When it is drawn, the plants beneath it are "
         "shuffled, it leaves with the lowest plant, and step 3 begins "
-        f"{_reading(variant, 'step3')}. Then the whole market is for sale, and each round ends by "
+        f"{reading(variant, 'step3')}. Then the whole market is for sale, and each round ends by "
         "replacing its lowest plant instead of its highest."
     )
 

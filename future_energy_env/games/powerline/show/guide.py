@@ -1,9 +1,12 @@
-"""Help for the browser table: the legend and the score sheet."""
+"""Help for a person: the legend, what each decision is for, the clock, and the score sheet."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from future_energy_env.compiled import NOBODY, NONE, count, members
 from future_energy_env.compiled.ruleset import fields
+from future_energy_env.core.text import commas, counted
 from future_energy_env.drawing import (
     BOLT,
     INK,
@@ -11,17 +14,28 @@ from future_energy_env.drawing import (
     SEATS,
     WHITE,
     Canvas,
+    Gain,
     Guide,
     LegendEntry,
+    LoggedEvent,
+    Purpose,
+    RuleSection,
     ScoreLine,
+    TieBreak,
 )
-from future_energy_env.games.powerline.engine.planning import jokers_left
-from future_energy_env.games.powerline.engine.terms import NUM_FACES
+from future_energy_env.drawing.guide import RawEvents, rounds_since, total_of
+from future_energy_env.games.powerline.engine.planning import colour_of, jokers_left
+from future_energy_env.games.powerline.engine.terms import (
+    NUM_FACES,
+    NUM_WORKERS,
+    TILE_LETTERS,
+    EventKind,
+)
 from future_energy_env.games.powerline.setup.variant import Variant
+from future_energy_env.games.powerline.show import rules_text as rules
 from future_energy_env.games.powerline.show.drawing import icons
-from future_energy_env.games.powerline.show.narration import counted
+from future_energy_env.games.powerline.show.narration import TILE_SUBJECTS
 
-_RENAMED = {"start": "starting points"}
 _BUILDINGS = {"none": "A city", "opera": "A city with an opera", "church": "A city with a church"}
 
 
@@ -41,6 +55,19 @@ class PowerlineGuide(Guide):
     def __init__(self, variant: Variant) -> None:
         self._variant = variant
 
+    def primer(self) -> list[str]:
+        return rules.primer(self._variant)
+
+    def rulebook(self) -> list[RuleSection]:
+        return rules.rulebook(self._variant)
+
+    def clock(self, position: Any) -> str:
+        state, last = fields(position), self._variant.num_rounds
+        if state.player == NOBODY:
+            return f"Ended after round {state.round}"
+        scoring = self._variant.components.scoring_rounds[state.scorings_done]
+        return f"Ends after round {last}. The scoring tiles pay next after round {scoring}"
+
     def key(self) -> list[LegendEntry]:
         return [
             LegendEntry("A section, with the die that covers it without a joker", _die),
@@ -58,14 +85,84 @@ class PowerlineGuide(Guide):
             _glyph("Workers follow the dice from black", icons.BACK_ARROW, MUTED),
         ]
 
+    def purpose(self, position: Any) -> Purpose:
+        state = fields(position)
+        seat = state.player
+        start, placed = state.start[seat], state.placed[seat]
+        sizes = commas(n for n in range(max(placed, 1), NUM_WORKERS + 1) if state.chart[seat, n])
+        may_stop = f"Your tiles let you finish with {sizes} workers."
+        if start == NONE:
+            text = "This sets the order of your dice. Each die can cover a section with its face."
+            return Purpose(f"{text} {may_stop}", rules.STARTING)
+        if sizes == str(placed):
+            return Purpose("Finishing builds your plan, and uses a worker tile.", rules.FINISHING)
+        dice = commas(state.dice[colour_of(start, n)] + 1 for n in range(placed + 1, NUM_WORKERS))
+        text = f"This is worker {placed + 1}" + f"; the next dice show {dice}" * bool(dice)
+        return Purpose(f"Only a finished line scores. {text}. {may_stop}", rules.PLACING)
+
     def purse(self, position: Any) -> str:
         state = fields(position)
         return counted(int(jokers_left(state, state.player)), "joker")
 
-    def score_sheet(self, position: Any, items: dict[str, list[int]]) -> list[ScoreLine]:
-        return super().score_sheet(position, {_RENAMED.get(k, k): v for k, v in items.items()})
+    def score_sheet(
+        self, position: Any, items: dict[str, list[int]], events: Sequence[LoggedEvent]
+    ) -> list[ScoreLine]:
+        variant, state = self._variant, fields(position)
+        rounds = commas(variant.components.scoring_rounds)
+        rows = {
+            "start": ("Starting points", ""),
+            "cities": ("Cities", "A finished line scores its city."),
+            "stations": ("Stations", "A station scores once all of its lines are finished."),
+            "scoring_tiles": ("Scoring tiles", f"Each pays after the rounds {rounds}."),
+            "island": ("Island", rules.island_rule(variant)),
+            "unfinished_lines": ("Unfinished lines", rules.penalty_rule(variant)),
+        }
+        counts = [self._counts(state, events, seat) for seat in range(variant.num_players)]
+        return [
+            ScoreLine(label, items[key], [own[key] for own in counts if key in own], rule)
+            for key, (label, rule) in rows.items()
+        ]
 
-    def tie_breaks(self, position: Any) -> list[ScoreLine]:
+    def _counts(self, state: Any, events: Sequence[LoggedEvent], seat: int) -> dict[str, str]:
+        variant = self._variant
+        paid = [each for each in events if (each.kind, each.player) == ("scoring_tile", seat)]
+        tiles = (
+            f"{sum(each.amount for each in paid if each.subject == tile)} for "
+            + TILE_SUBJECTS[TILE_LETTERS[tile]]
+            for tile in state.tiles
+        )
+        cities = commas(variant.lines[line] for line in members(state.cities[seat]))
+        stations = commas(variant.stations[each] for each in members(state.stations[seat]))
+        return {
+            "cities": f"supplies {cities or 'none'}",
+            "stations": f"connects {stations or 'none'}",
+            "scoring_tiles": commas(tiles),
+            "island": counted(int(state.island[seat].sum()), "worker"),
+            "unfinished_lines": f"{counted(count(state.unfinished[seat]), 'line')} unfinished",
+        }
+
+    def tie_breaks(self, position: Any) -> list[TieBreak]:
         is_english = self._variant.options.edition == "english"
         held = fields(position).tiebreak[: self._variant.num_players].tolist()
         return [("Stations connected" if is_english else "Tokens on lines", held)]
+
+    def gains(self, position: Any, events: RawEvents, seat: int) -> list[Gain]:
+        variant, state = self._variant, fields(position)
+        total = partial(total_of, events, seat=seat)
+        since = partial(rounds_since, events, seat=seat, new_round=EventKind.DICE)
+        return [
+            *(
+                Gain(f"supplies {variant.lines[line]} {{}} round(s) sooner", rounds, 2)
+                for line, rounds in since(EventKind.CITY).items()
+            ),
+            *(
+                Gain(f"connects {variant.stations[station]} {{}} round(s) sooner", rounds, 2)
+                for station, rounds in since(EventKind.STATION).items()
+            ),
+            Gain("builds {} more section(s)", state.tokens[seat].sum(), 1.5),
+            Gain("keeps {} more joker(s)", state.jokers[seat], 2),
+            Gain("saves {} point(s) on the island", -total(EventKind.ISLAND), 1),
+            Gain("scores {} more point(s) on the tiles", total(EventKind.SCORING_TILE), 1),
+            Gain("leaves {} fewer line(s) unfinished", -count(state.unfinished[seat]), 1.5),
+            Gain("keeps the vacation tile", state.has_vacation[seat], 2),
+        ]

@@ -3,6 +3,7 @@
 from future_energy_env.compiled import NOBODY, NONE, count, has
 from future_energy_env.core.backend import RawEvent
 from future_energy_env.core.ruleset import seat_name
+from future_energy_env.core.text import counted
 from future_energy_env.games.powerline.engine.planning import (
     colour_of,
     jokers_left,
@@ -37,10 +38,6 @@ TILE_SUBJECTS = {
     "K": "wind and hydro stations",
     "L": "tokens on the island",
 }
-
-
-def counted(number: int, thing: str) -> str:
-    return f"{number} {thing}" if number == 1 else f"{number} {thing}s"
 
 
 def _describe_decision(variant: Variant, action: int) -> str:

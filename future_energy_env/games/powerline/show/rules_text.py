@@ -1,9 +1,12 @@
-"""The rules in prose with this variant's numbers, as a language model's prompt needs them."""
+"""The rules in prose with this variant's numbers, for the table's page and for language models."""
 
-from future_energy_env.core.text import commas
+from future_energy_env.core.text import commas, counted
+from future_energy_env.drawing.guide import RuleSection, sections_as_text
 from future_energy_env.games.powerline.engine.terms import Colour
 from future_energy_env.games.powerline.setup.variant import Variant
-from future_energy_env.games.powerline.show.narration import TILE_SUBJECTS, counted
+from future_energy_env.games.powerline.show.narration import TILE_SUBJECTS
+
+STARTING, PLACING, FINISHING = "The order of the workers", "Placing a worker", "Finishing a plan"
 
 _SUBJECTS = TILE_SUBJECTS | {
     "H": "1 if no tile for 5 or 6 workers is left",
@@ -13,66 +16,113 @@ _SUBJECTS = TILE_SUBJECTS | {
 }
 
 
+def primer(variant: Variant) -> list[str]:
+    return [
+        f"Goal: the most points after {variant.num_rounds} rounds. A finished line scores its "
+        "city, and a station scores once all of its lines are finished. Scoring tiles pay after "
+        f"the rounds {commas(variant.components.scoring_rounds)}. Unfinished lines cost points.",
+        "Each round six dice are rolled. Take them in order, from the left or the right. Put each "
+        "die's worker on the next section of a line that shows its face, or on the island, which "
+        "costs points. Stop when you like, but each number of workers can be used only so often.",
+    ]
+
+
+def rulebook(variant: Variant) -> list[RuleSection]:
+    parts, options = variant.components, variant.options
+    ties = "stations" if options.edition == "english" else "tokens on lines"
+    vacation = "\nOnce a game, finish with the vacation tile to make that round's island free."
+    sections = {
+        "The goal": (
+            f"Powerline is played here by {counted(variant.num_players, 'player')}, in "
+            f"{variant.num_rounds} rounds. Most points wins, and a tie goes to the most {ties}. No "
+            "score falls below 0.\n"
+            "You build lines on your own board. A line joins two stations and supplies one city, "
+            "and each of its sections shows a die face."
+        ),
+        "A round": (
+            "Six dice are rolled, one for each worker. All players plan in secret with the same "
+            "dice. Then all plans are built: the island is paid for, a finished line scores its "
+            "city, and a station scores once all of its lines are finished."
+        ),
+        STARTING: (
+            f"They follow in the order {commas(Colour.labels())}, or its reverse. You choose the "
+            "first, and none is skipped."
+        ),
+        PLACING: (
+            "Put it on the next section of a line, which must show its die's face unless you spend "
+            "a joker. An empty line may be begun from either station, and keeps that direction.\n"
+            f"Or put it on the island. {island_rule(variant)}"
+        ),
+        FINISHING: (
+            "Finish after 1 to 6 workers. That uses up one of your worker tiles for that number, "
+            "so one must be left.\n"
+            f"{_line_limits(variant)} A plan of one worker "
+            f"earns {counted(parts.jokers.lone_worker, 'joker')}."
+            f"{vacation * options.vacation}"
+        ),
+        "The end": penalty_rule(variant),
+        "Scoring tiles": _scoring(variant),
+    }
+    return [RuleSection(*section) for section in sections.items()]
+
+
 def rules_text(variant: Variant) -> str:
-    return "\n\n".join(section(variant) for section in (_overview, _round, _scoring, _network))
-
-
-def _overview(variant: Variant) -> str:
-    ties = "stations" if variant.options.edition == "english" else "tokens on lines"
-    return (
-        f"Powerline, for {counted(variant.num_players, 'player')}, in {variant.num_rounds} rounds. "
-        f"Most points wins, then most {ties}. No score falls below 0. You build lines on your own "
-        "board, where each section shows a die face. All plan in secret with the same dice.\n"
+    notation = (
         "On the table a line is its city, its points, and its sections between its two stations. "
         "A digit is an empty section, # a built one, and * a worker of this round's plan."
     )
+    return "\n\n".join([sections_as_text(rulebook(variant)), notation, _network(variant)])
 
 
-def _round(variant: Variant) -> str:
-    parts, options = variant.components, variant.options
-    island = f"costs {counted(parts.island.cost, 'point')}"
-    if options.adventure_island:
-        island += (
+def island_rule(variant: Variant) -> str:
+    island = variant.components.island
+    rule = f"A worker on the island costs {counted(island.cost, 'point')}"
+    if variant.options.adventure_island:
+        rule += (
             " times the height of your stack of that die face there, this worker included, but at "
-            f"most {parts.island.most_per_token}"
+            f"most {island.most_per_token}"
         )
-    vacation = " Once a game, end with `vacation` to make that round's island free."
-    charts = {"green": parts.charts.green, "blue": parts.charts.blue}
-    sides = {"blue" if s in options.blue_seats else "green" for s in range(variant.num_players)}
-    limits = "; ".join(f"{commas(charts[side].lines)} on the {side} side" for side in sorted(sides))
+    return f"{rule}."
+
+
+def penalty_rule(variant: Variant) -> str:
+    penalty = variant.components.penalty
     return (
-        "A round. Six dice are rolled, one for each worker.\n"
-        f"1. Choose your first worker. They follow in the order {commas(Colour.labels())}, or its "
-        "reverse, and none is skipped.\n"
-        "2. Put each worker on the next section of a line, which must show its die's face unless "
-        "you spend a joker. An empty line may be begun from either station, and keeps that "
-        f"direction. Or put the worker on the island, which {island}.\n"
-        "3. Finish after 1 to 6 workers. That uses up one of your tiles for that number, so one "
-        f"must be left. With 1 to 6 workers you may use at most so many lines: {limits}. A plan of "
-        f"one worker earns {counted(parts.jokers.lone_worker, 'joker')}."
-        f"{vacation * options.vacation}\n"
-        "4. All plans are built. The island is paid for; then a finished line scores its city, and "
-        "a station scores once all of its lines are finished."
+        f"At the end, 1, 2… lines that are begun but unfinished cost {commas(penalty.lines)} "
+        f"points, and each further one {penalty.each_further}."
     )
 
 
 def _scoring(variant: Variant) -> str:
     parts = variant.components
     jokers = parts.jokers.side_b if variant.options.uses_side_b else parts.jokers.side_a
-    tiles = (
-        f"- {letter} ({_SUBJECTS[letter]}), from {commas(parts.tiles[letter].bands)}: "
-        + " / ".join(map(commas, variant.tile_points(letter)))
-        + " for each" * parts.tiles[letter].each
-        for letter in sorted(set("".join(variant.options.tile_piles)))
-    )
+    letters = sorted(set("".join(variant.options.tile_piles)))
     return (
-        f"Scoring. After the rounds {commas(variant.components.scoring_rounds)} the three scoring "
-        f"tiles on the table pay, and after the first two of these you get {jokers[0]} and "
-        f"{jokers[1]} jokers. At the end, 1, 2... lines that are begun but unfinished cost "
-        f"{commas(parts.penalty.lines)} points, and each further one {parts.penalty.each_further}. "
-        "Each tile has what it counts, the counts from which its bands begin, and those bands' "
-        "points at the first / second / third scoring:\n" + "\n".join(tiles)
+        f"After the rounds {commas(parts.scoring_rounds)} the three scoring tiles on the table "
+        f"pay. You also get {counted(jokers[0], 'joker')} after the first of these, and "
+        f"{jokers[1]} after the second.\n"
+        "A tile counts something. Its points are given for the first/second/third scoring:\n"
+        + "\n".join(_tile(variant, letter) for letter in letters)
     )
+
+
+def _tile(variant: Variant, letter: str) -> str:
+    tile = variant.components.tiles[letter]
+    bands = (
+        f"{least} or more pay {'/'.join(map(str, points))}" + " each" * tile.each
+        for least, *points in zip(tile.bands, *variant.tile_points(letter), strict=True)
+    )
+    return f"- {letter} counts {_SUBJECTS[letter]}: {'; '.join(bands)}."
+
+
+def _line_limits(variant: Variant) -> str:
+    charts, blue = variant.components.charts, variant.options.blue_seats
+    sides = {"blue" if seat in blue else "green" for seat in range(variant.num_players)}
+    limits = {side: getattr(charts, side).lines for side in sorted(sides)}
+    if len(numbers := {most for lines in limits.values() for most in lines}) == 1:
+        return f"A plan may work on at most {counted(numbers.pop(), 'line')}."
+    listed = "; ".join(f"{commas(lines)} on the {side} side" for side, lines in limits.items())
+    return f"With 1 to 6 workers you may use at most so many lines: {listed}."
 
 
 def _network(variant: Variant) -> str:

@@ -3,8 +3,9 @@
 from typing import Any
 
 from future_energy_env.core.ruleset import seat_name
+from future_energy_env.core.text import counted
 from future_energy_env.games.powerline.setup.variant import Variant
-from future_energy_env.games.powerline.show.narration import TILE_SUBJECTS, counted
+from future_energy_env.games.powerline.show.narration import TILE_SUBJECTS
 
 
 def render_text(variant: Variant, seen: dict[str, Any], prompt: str) -> str:

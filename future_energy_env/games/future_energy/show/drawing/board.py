@@ -12,7 +12,6 @@ from future_energy_env.drawing import (
     MUTED,
     REGION_COLOURS,
     SEA,
-    SEATS,
     WHITE,
     Box,
     Canvas,
@@ -118,7 +117,7 @@ class MapDrawing:
         for seat, aside in zip(owners, offsets, strict=True):
             ends = between(start, end, 0, aside), between(start, end, 1, aside)
             canvas.line(*ends, WHITE, 9)
-            canvas.line(*ends, SEATS[seat].colour, 5.5)
+            canvas.line(*ends, canvas.colour(seat), 5.5)
         for seat, aside in zip(owners, offsets, strict=True):
             canvas.marker(seat, *between(start, end, 0.5, aside * 2), 8.5)
         tip = ", ".join([self._variant.links[link], *(canvas.names[seat] for seat in owners)])
@@ -199,6 +198,13 @@ def _draw_plants(canvas: Canvas, plants: list[int], x: float, y: float) -> str:
         radius = 14 if alone else 10 if len(owners) == 2 else 8
         canvas.marker(seat, *at, radius, plants[seat] if plants[seat] > 1 else "")
     return ", ".join(f"{canvas.names[seat]} {plants[seat]}" for seat in owners) or "empty"
+
+
+def standings_halves(variant: Variant, box: Box) -> list[Box]:
+    """The standings in pieces that a phone can show, cut between two regions."""
+    cells = box.columns(len(variant.board.regions), 6)
+    halves = [half for half in (cells[: len(cells) // 2], cells[len(cells) // 2 :]) if half]
+    return [half[0]._replace(width=half[-1].right - half[0].x) for half in halves]
 
 
 def draw_standings(canvas: Canvas, variant: Variant, state: Any, box: Box) -> None:

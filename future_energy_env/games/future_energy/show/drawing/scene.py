@@ -9,7 +9,11 @@ from future_energy_env.games.future_energy.saved.saving import visible_position
 from future_energy_env.games.future_energy.setup.variant import Variant
 from future_energy_env.games.future_energy.show import narration
 from future_energy_env.games.future_energy.show.drawing import panels
-from future_energy_env.games.future_energy.show.drawing.board import MapDrawing, draw_standings
+from future_energy_env.games.future_energy.show.drawing.board import (
+    MapDrawing,
+    draw_standings,
+    standings_halves,
+)
 from future_energy_env.games.future_energy.show.drawing.legend import LEGEND_HEIGHT, draw_legend
 
 _GAP = 8
@@ -40,7 +44,8 @@ class Scene:
         market = _SIDE._replace(height=height)
         canvas.panel(market)
         canvas.area("Cards", market)
-        canvas.area("Regions", _STANDINGS)
+        for half in standings_halves(variant, _STANDINGS):
+            canvas.area("Regions", half)
         panels.draw_display(canvas, variant, seen, market)
         if variant.has_public_contracts:
             below = market._replace(y=market.y + panels.DISPLAY_HEIGHT)

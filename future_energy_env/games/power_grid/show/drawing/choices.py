@@ -46,11 +46,12 @@ def describe_choice(
         case "raise":
             return bidding(variant, state, action, state.price + raised_by(action))
         case "raise_more":
-            return Choice(action, f"Bid more than {state.price + raised_by(action)}")
+            bid = bidding(variant, state, action, state.price + raised_by(action))
+            return Choice(action, f"Bid more than {bid.amount} {bid.suffix}", trail=bid.trail)
         case "discard":
             return Choice(action, f"Give up one {FUELS[part]}")
         case "buy":
-            fuel, cost = FUELS[part], str(derived.fuel_prices[part])
+            fuel, cost = FUELS[part], str(derived.fuel_prices[part] or "")
             held = f"you have {state.fuel[state.player, part]}"
             return Choice(action, f"Buy {fuel}", fuel_part(fuel), cost, detail=held, repeats=True)
         case "build":
@@ -67,8 +68,16 @@ def describe_choice(
 
 
 def bidding(variant: Variant, state: Position, action: int, bid: int) -> Choice:
-    lot, detail = plant_part(variant.numbers[state.lot]), describe_plant(variant, state.lot)
-    return Choice(action, "Bid", trail=(lot,), amount=bid, detail=detail)
+    number, detail = variant.numbers[state.lot], describe_plant(variant, state.lot)
+    lot, suffix = plant_part(number), f"for plant {number}"
+    return Choice(action, "Bid", trail=(lot,), amount=bid, detail=detail, suffix=suffix)
+
+
+def opening(variant: Variant, plant: int, action: int, bid: int) -> Choice:
+    number, detail = variant.numbers[plant], describe_plant(variant, plant)
+    return Choice(
+        action, f"Open plant {number}, bidding", plant_part(number), amount=bid, detail=detail
+    )
 
 
 def _plant_choice(variant: Variant, action: int) -> Choice:
@@ -76,7 +85,7 @@ def _plant_choice(variant: Variant, action: int) -> Choice:
     number, plant = variant.numbers[index], variant.plants[index]
     part = plant_part(number)
     if kind == "offer":
-        return Choice(action, f"Open plant {number} at face value", part, str(number))
+        return opening(variant, index, action, number)
     if kind == "offer_higher":
         return Choice(action, f"Open plant {number} with a higher bid", part)
     if kind == "scrap":

@@ -33,7 +33,8 @@ class Scene:
             self._maps[area] = MapDrawing(variant, variant.areas[area], _MAP)
         self._maps[area].draw(canvas, seen)
         canvas.area("Plants", _MARKET)
-        canvas.area("Fuel", _FUELS)
+        for half in _FUELS.columns(2, _GAP):
+            canvas.area("Fuel", half)
         panels.draw_fuels(canvas, variant, seen, _FUELS)
         panels.draw_market(canvas, variant, seen, _MARKET)
 

@@ -1,5 +1,6 @@
 """Each legal action in words, with its cost and the part of the picture that it belongs to."""
 
+from future_energy_env.core.text import counted
 from future_energy_env.drawing import Choice
 from future_energy_env.games.powerline.engine.planning import colour_of, line_of, needs_joker
 from future_energy_env.games.powerline.engine.records import Position, Rules
@@ -9,7 +10,6 @@ from future_energy_env.games.powerline.setup.variant import Variant
 from future_energy_env.games.powerline.show.drawing.holdings import island_part
 from future_energy_env.games.powerline.show.drawing.network import city_part, section_part
 from future_energy_env.games.powerline.show.drawing.scene import die_part
-from future_energy_env.games.powerline.show.narration import counted
 
 
 def describe_choice(variant: Variant, rules: Rules, state: Position, action: int) -> Choice:

@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from future_energy_env.core.text import counted
 from future_energy_env.drawing import FAINT, INK, MUTED, SEA, WHITE, Box, Canvas
 from future_energy_env.games.powerline.engine.terms import NUM_FACES, NUM_WORKERS, Act
 from future_energy_env.games.powerline.setup.variant import Variant
 from future_energy_env.games.powerline.show.drawing import icons
 from future_energy_env.games.powerline.show.drawing.network import placed_workers
-from future_energy_env.games.powerline.show.narration import counted
 
 _GREEN, _BLUE = "#3d8b5a", "#3b76b8"
 _MOST_DRAWN = 4  # worker tiles in a column; more are given as a number

@@ -3,7 +3,8 @@
 from collections import Counter
 from typing import Any
 
-from future_energy_env.drawing import BOLT, FAINT, GOLD, INK, MUTED, SEATS, WHITE, Canvas, mix
+from future_energy_env.core.text import counted
+from future_energy_env.drawing import BOLT, FAINT, GOLD, INK, MUTED, WHITE, Canvas, mix
 from future_energy_env.games.powerline.engine.planning import colour_of
 from future_energy_env.games.powerline.engine.terms import MAX_LINES, Act, is_finish_action
 from future_energy_env.games.powerline.setup.variant import Variant
@@ -14,7 +15,6 @@ from future_energy_env.games.powerline.show.drawing.geometry import (
     Geometry,
 )
 from future_energy_env.games.powerline.show.drawing.icons import IconStyle
-from future_energy_env.games.powerline.show.narration import counted
 
 _EMPTY = IconStyle(WHITE, MUTED)
 _NEXT = IconStyle("#fff6d8", INK)
@@ -46,7 +46,7 @@ class BoardDrawing:
         self, variant: Variant, geometry: Geometry, seat: int, player: dict[str, Any]
     ) -> None:
         self._variant, self._at, self._player = variant, geometry, player
-        self._seat, self._colour = seat, SEATS[seat].colour
+        self._seat = seat
         self._faces = variant.faces[variant.boards.index(player["board"])]
         self._tokens: Counter[int] = Counter()
         for line, city in enumerate(variant.lines):
@@ -59,7 +59,7 @@ class BoardDrawing:
         at = self._at
         for line, (first, second) in enumerate(self._variant.line_ends):
             is_live = self._variant.lines[line] in self._player["cities"]
-            colour = self._colour if is_live else FAINT
+            colour = canvas.colour(self._seat) if is_live else FAINT
             canvas.line(at.stations[first], at.stations[second], colour, max(2, at.cell / 7))
         for line in range(len(self._variant.lines)):
             self._draw_sections(canvas, line, is_clickable)
@@ -74,7 +74,7 @@ class BoardDrawing:
         heads: dict[int, int] = {}
         for end in (line, line + MAX_LINES):
             order = list(range(len(faces)))[:: 1 if end == line else -1]
-            looks = [IconStyle(self._colour, WHITE, BOLT)] * self._tokens[end] + [
+            looks = [IconStyle(canvas.colour(self._seat), WHITE, BOLT)] * self._tokens[end] + [
                 icons.COLOURS[colour]._replace(outline=icons.WORKER)
                 for target, colour in self._workers
                 if target == end

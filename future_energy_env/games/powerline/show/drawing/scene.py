@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from future_energy_env.core.text import counted
 from future_energy_env.drawing import (
     FAINT,
     GOLD,
@@ -21,7 +22,7 @@ from future_energy_env.games.powerline.show.drawing import icons
 from future_energy_env.games.powerline.show.drawing.geometry import Geometry
 from future_energy_env.games.powerline.show.drawing.holdings import draw_holdings, draw_summary
 from future_energy_env.games.powerline.show.drawing.network import BoardDrawing, placed_workers
-from future_energy_env.games.powerline.show.narration import TILE_SUBJECTS, counted
+from future_energy_env.games.powerline.show.narration import TILE_SUBJECTS
 
 _GAP = 10
 _STRIP = Box(_GAP, TOP, WIDTH - 2 * _GAP, 112)
@@ -58,7 +59,8 @@ class Scene:
         for seat, box in self._panels(focus).items():
             self._draw_seat(canvas, box, seat, seen, seat == focus)
         canvas.area("Dice", dice)
-        canvas.area("Scoring", tiles)
+        for tile in tiles.columns(3, _GAP):
+            canvas.area("Scoring", tile)
 
     def _panels(self, focus: int | None) -> dict[int, Box]:
         seats = self._variant.num_players

@@ -1,0 +1,35 @@
+// The end of a game: who won, and the score sheet.
+
+function headline({ scores, winners, wonBy, rating }) {
+  if (!winners.length) return "Every player forfeited";
+  if (seats.length === 1) return `${scores[0]} points${rating ? `: ${rating}` : ""}`;
+  const names = winners.map((seat) => `player_${seat}`).join(" and ");
+  if (winners.length > 1) return `${names} share the win`;
+  return `${names} wins${wonBy ? ` on the tie-break: ${wonBy.toLowerCase()}` : ""}`;
+}
+
+function scoreRow(label, cells, attributes = {}) {
+  return html("tr", attributes, html("th", { scope: "row" }, label), cells.map((cell) => html("td", {}, cell ?? "")));
+}
+
+// A row's numbers and, below them, what each seat had and the rule that scores it.
+function explainedRows([label, points], { counts, rule }, ruleAbove) {
+  const lines = counts.map((count, seat) => html("p", {}, seatChip(seat, false), `${count}: ${counted(points[seat], "point")}`));
+  if (rule && rule !== ruleAbove) lines.push(html("p", { class: "muted" }, rule));
+  const why = html("tr", { class: "why" }, html("td", { colspan: seats.length + 1 }, lines));
+  return [scoreRow(label, points, { class: "item" }), ...(lines.length ? [why] : [])];
+}
+
+function resultNodes(result) {
+  const { items, explanations } = result;
+  const table = html(
+    "table",
+    { id: "scoring", class: seats.length > 3 ? "crowded" : "" },
+    html("tr", { class: "names" }, html("td"), seats.map((_, seat) => html("th", { scope: "col" }, seatChip(seat)))),
+    seats.length > 1 ? scoreRow("Place", result.places, { class: "places" }) : [],
+    scoreRow("Total", result.scores, { class: "total" }),
+    result.tieBreaks.map(([label, values]) => scoreRow(`Tie-break: ${label.toLowerCase()}`, values)),
+    items.map((item, row) => explainedRows(item, explanations[row], explanations[row - 1]?.rule)),
+  );
+  return [html("h2", {}, withSeats(headline(result))), table];
+}
