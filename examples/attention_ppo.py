@@ -1,6 +1,6 @@
 """Self-play PPO with attention over the game's entities, in one file, in the manner of CleanRL.
 
-python examples/attention_ppo.py --steps 800000
+python examples/attention_ppo.py --steps 600000
 
 It ends with a benchmark score. The lines that touch the environment are marked "glue".
 """
@@ -21,7 +21,7 @@ def parse_arguments(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     add = parser.add_argument
     add("--game", default="future_energy")
-    add("--steps", type=int, default=800_000, help="decisions to learn from")
+    add("--steps", type=int, default=600_000, help="decisions to learn from")
     add("--rollout", type=int, default=4096, help="decisions in each update")
     add("--minibatch", type=int, default=256)
     add("--epochs", type=int, default=1)
