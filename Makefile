@@ -6,7 +6,7 @@ QUICK := $(SPREAD) -m "not slow"
 TEST_TOOLS := coverage grimp hypothesis pytest pytest-xdist
 
 .PHONY: demo test test-slow test-stacks test-windows test-arm test-lowest test-without-torch
-.PHONY: coverage faults docs lint speed ladder findings
+.PHONY: gpu-check coverage faults docs lint speed ladder findings
 
 demo: .venv/installed-for-demo
 	$(BIN)/future-energy demo
@@ -60,6 +60,9 @@ faults: .venv/installed
 docs: .venv/installed
 	rm -rf site
 	$(BIN)/python -m sphinx --quiet --fail-on-warning --conf-dir docs --fresh-env --doctree-dir build/doctrees . site
+
+gpu-check: .venv/installed-for-demo
+	$(BIN)/python benchmarks/gpu_check.py
 
 speed: .venv-peers/installed
 	.venv-peers/bin/python benchmarks/speed.py

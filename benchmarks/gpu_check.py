@@ -8,16 +8,15 @@ policies differ by more than half of what training changed. The exit status is t
 """
 
 import argparse
-import contextlib
 import sys
 import tempfile
-import time
 import traceback
 
 import numpy as np
 import psutil
 import torch
 from sb3_contrib import MaskablePPO
+from training_cores import steps_a_second
 
 import future_energy_env as fe
 from future_energy_agents import load_policy
@@ -40,7 +39,7 @@ MODES = {
     "MlpPolicy": {"network": "MlpPolicy"},
     "your own network": {"network": f"{__file__}:OwnNetwork"},
 }
-LARGE = {"init": "ppo_v1", "opponents": {"self": 1}, "evaluation_deals": 2, "rollout_steps": 16}
+LARGE = {"init": "ppo_v1", "opponents": {"self": 1}, "rollout_steps": 16}
 MOST_DIFFERENCE = 0.5
 
 
@@ -109,29 +108,13 @@ def check_users_script(device):
     print("\nA Stable-Baselines3 script with LayoutPolicy: ok\n")
 
 
-def steps_a_second(workers, updates, **changes):
-    """By the wall clock, without the first two updates, which start the workers."""
-    times, size = {}, changes["num_envs"] * LARGE["rollout_steps"]
-    first, last = 2 * size, (2 + updates) * size
-    settings = make_settings(**LARGE | changes, steps=2 * last, checkpoint_every=2 * last)
-
-    def note(steps, _):
-        times[steps] = time.perf_counter()
-        if steps == last:
-            raise KeyboardInterrupt  # the rest of the run is not needed
-
-    with tempfile.TemporaryDirectory() as folder, contextlib.suppress(KeyboardInterrupt):
-        train(settings, folder, note, workers=workers)
-    return (last - first) / (times[last] - times[first])
-
-
 def print_speeds(device, workers):
     print("| Updates on | Cores | Steps in a rollout | Steps a second |\n|---|--:|--:|--:|")
     small = {"num_envs": 1024, "batch_size": 8192}
     large = {"num_envs": 1024 * workers, "batch_size": 16384, "overlap": True}
     runs = [("cpu", 1, small), ("cpu", 2, small), (device, 1, small), (device, workers, large)]
     for where, cores, changes in runs:
-        rate = steps_a_second(cores, 6 if changes is large else 2, device=where, **changes)
+        rate = steps_a_second(cores, 6 if changes is large else 2, device=where, **LARGE, **changes)
         size = changes["num_envs"] * LARGE["rollout_steps"]
         print(f"| {where} | {cores} | {size:,} | {rate:,.0f} |", flush=True)
 

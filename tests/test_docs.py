@@ -22,7 +22,8 @@ def pages_with(language):
     """The tutorials have a test of their own."""
     paths = [path for path in PAGES if blocks(path, language) and "tutorial" not in path.name]
     if language == "python":
-        paths = [pytest.param(p, marks=[pytest.mark.slow] * (p.stem == "training")) for p in paths]
+        slow = "training", "own_networks"
+        paths = [pytest.param(p, marks=[pytest.mark.slow] * (p.stem in slow)) for p in paths]
     return pytest.mark.parametrize("path", paths, ids=lambda path: path.name)
 
 

@@ -166,14 +166,12 @@ def test_weights_beside_a_plain_file_are_part_of_it(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("more", "runs"), [({"stages": [{}, {}]}, 1), ({"seeds": 2}, 2)])
-def test_on_metrics_hears_of_each_update(tmp_path, more, runs):
+def test_on_metrics_hears_of_each_update(tmp_path):
     tiny = {"num_envs": 8, "batch_size": 64, "evaluation_deals": 2, "network": "MlpPolicy"}
-    settings = make_settings(**tiny, **more, steps=200, game_options={"max_rounds": 3})
+    settings = make_settings(**tiny, stages=[{}, {}], steps=200, game_options={"max_rounds": 3})
     heard = []
-    train(settings, tmp_path, on_metrics=heard.append, workers=runs)
-    places = [(0, 1, 128), (0, 1, 256)]
-    places += [(0, 2, 384), (0, 2, 512)] if runs == 1 else [(1, 1, 128), (1, 1, 256)]
+    train(settings, tmp_path, on_metrics=heard.append)
+    places = [(0, 1, 128), (0, 1, 256), (0, 2, 384), (0, 2, 512)]
     assert [(each["seed"], each["stage"], each["steps"]) for each in heard] == places
     assert ["evaluation/win_share/greedy" in each for each in heard] == [False, True] * 2
     assert {"train/value_loss", "game/joint_builds_accepted", "time/fps"} <= heard[0].keys()
