@@ -13,9 +13,16 @@ import typer
 
 import future_energy_training
 from future_energy_env.cli import common, runs
+from future_energy_env.core.registry import game_named
 from future_energy_env.io.errors import OptionError, require_extra
 from future_energy_env.io.files import read_json
-from future_energy_training.settings import TrainingSettings, make_settings
+from future_energy_env.io.schema import parse_settings
+from future_energy_training.settings import (
+    TrainingSettings,
+    changed_settings,
+    make_settings,
+    stored_settings,
+)
 
 _IN_FILES_ONLY = ("format", "game_options", "variants", "ranges", "stages", "evaluate_against")
 _NOT_FLAGS = (*_IN_FILES_ONLY, "game", "opponents", "seed")
@@ -70,7 +77,13 @@ def train(
         list[str] | None,
         typer.Option(help="An opponent, or 'self' for the league. Repeat one for more weight."),
     ] = None,
-    game: Annotated[str | None, typer.Option(help="The game, by name.")] = None,
+    game: Annotated[
+        str | None,
+        typer.Option(
+            callback=lambda name: name and game_named(name),
+            help="The game, by name or as FILE.py:Class.",
+        ),
+    ] = None,
     players: common.Players = None,
     components: common.ComponentFile = None,
     settings: common.Settings = None,
@@ -88,10 +101,13 @@ def train(
     changes = {k: v for k, v in {**flags, "game": game, "seed": seed}.items() if v is not None}
     if against:
         changes["opponents"] = {name: against.count(name) for name in against}
-    source = out / "settings.toml" if resume and out and out.is_dir() else config
-    name = game or make_settings(source).game
+    if resume and out and out.is_dir():
+        given = stored_settings(out / "settings.toml", changes | parse_settings(settings))
+    else:
+        given = make_settings(config)
+    name = game_named(game or given.game)
     changes["game_options"] = common.game_arguments(name, players, components, settings)
-    checked = make_settings(source, **changes)
+    checked = changed_settings(given, changes)
     training, folder = training_package(), out or fresh_folder(checked.make_game().ruleset.name)
     with training_progress(folder) as progress:
         if resume:

@@ -227,17 +227,17 @@ def _sections_with(ruleset: type[Ruleset], key: str) -> list[str]:
     return [name for name, table in shipped.items() if isinstance(table, dict) and key in table]
 
 
-def _stored_name(data: Mapping[str, Any], named: Any) -> str:
-    """The game's name, with its code if that is not built in and is still as it was."""
-    name: str = data["game"]
+def game_from_stamp(name: str, digest: object, named: Any) -> str:
+    """A stored game's name, with its code if that is not built in and is still as it was."""
     if isinstance(name, CodeText):
         return name
-    installed = find_ruleset(name).code if name in _ruleset_paths() else None
-    if installed is None and SOURCE_DIGEST not in data:
+    is_installed = not {_as_id(name), f"{_as_id(name)}_v0"}.isdisjoint(_ruleset_paths())
+    installed = find_ruleset(name).code if is_installed else None
+    if installed is None and digest is None:
         return name
-    stamp, how = f"{name}@{data.get(SOURCE_DIGEST, '')}", "--game FILE.py:Class, or game= in Python"
     given = [*(named if isinstance(named, list | tuple) else [named]), installed]
-    return _ruleset_of(stored_code(stamp, given, how)).game_id()
+    code = stored_code(f"{name}@{digest or ''}", given, "--game FILE.py:Class, or game= in Python")
+    return _ruleset_of(code).game_id()
 
 
 def game_from_description(
@@ -252,7 +252,7 @@ def game_from_description(
         if not isinstance(data.get(key), kind):
             raise DataError(f"{key}: is missing or damaged")
     with errors_from("game"):
-        ruleset = find_ruleset(_stored_name(data, named))
+        ruleset = find_ruleset(game_from_stamp(data["game"], data.get(SOURCE_DIGEST), named))
     plain, stored = ruleset, dict(data["options"])
     if HOUSE_RULE in stored:
         how = "--house-rule FILE.py:Class, or game= in Python"

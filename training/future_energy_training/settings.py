@@ -10,18 +10,21 @@ from typing import Annotated, Any, Self
 import numpy as np
 import tomlkit
 from numpy.typing import NDArray
-from pydantic import BeforeValidator, Field, StrictBool, model_validator
+from pydantic import BeforeValidator, Field, StrictBool, WrapValidator, model_validator
 
 from future_energy_agents.policy.shipped import NEWEST, version_of
 from future_energy_env import Game, OptionError, game_ids, load_game, make_agent
 from future_energy_env.compiled.payoffs import Reward
-from future_energy_env.core.registry import find_ruleset
+from future_energy_env.core.plain.ruleset import PlainRuleset
+from future_energy_env.core.registry import find_ruleset, game_named
 from future_energy_env.core.restrictions import parse_restriction
 from future_energy_env.core.seeds import MAX_SEED, child_seed
+from future_energy_env.core.user_rules.code import names_code
 from future_energy_env.io.components import load_components
 from future_energy_env.io.files import PathLike, check_version, errors_from, read_toml
 from future_energy_env.io.schema import Schema, Whole, fold, one_of, validate
 from future_energy_env.migrations.training import settings_from_format_1
+from future_energy_training.own_rules import stamped, unstamped
 
 SETTINGS_FORMAT = 2
 SELF = "self"  # among the opponents: the learner itself, and its snapshots
@@ -103,6 +106,11 @@ def _changed(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[st
     return {**settings, **changed}
 
 
+def _with_its_code(game: Any, as_text: Callable[[Any], str]) -> str:
+    """pydantic would reduce the name of a user's game to mere text."""
+    return game_named(game) if names_code(game) and type(game) is not str else as_text(game)
+
+
 class Variant(Schema):
     """Changes to `game_options`, and how often they are trained on."""
 
@@ -120,7 +128,9 @@ class TrainingSettings(Schema):
     """Made by `make_settings`. Each field is a key of the TOML file, and most are flags too."""
 
     format: Whole = Field(SETTINGS_FORMAT, description="The version of the file's format.")
-    game: str = Field(game_ids()[0], description="The game to learn.")
+    game: Annotated[str, WrapValidator(_with_its_code)] = Field(
+        game_ids()[0], description="The game to learn: a name, or your own as FILE.py:Class."
+    )
     game_options: dict[str, Any] = Field({}, description="Arguments of `load_game`.")
     variants: list[Variant] = Field(
         [], description="Changes to game_options, trained beside it, which has weight 1."
@@ -154,7 +164,9 @@ class TrainingSettings(Schema):
     teacher: str = Field("greedy", description="The agent to imitate before PPO.")
     imitation_steps: Whole = _setting(0, "The teacher's decisions to imitate; 0 for none.", 0)
     reward: Annotated[str, one_of("reward", Reward.labels())] | None = Field(
-        None, description="By default margin, which is less noisy than win; in solo play, score."
+        None,
+        description="By default margin, which is less noisy than win; in solo play, score; "
+        "in your own game, win.",
     )
     pool_size: Whole = _setting(10, "How many of the latest snapshots are opponents.", 1)
     snapshot_share: float = _setting(0.5, "The part of self's weight that goes to them.", 0, 1)
@@ -228,7 +240,10 @@ class TrainingSettings(Schema):
 
     def training_reward(self) -> str:
         """The kind that is learnt: `reward`, else that of `game_options`, else the default."""
-        default = "score" if self.make_game().num_players == 1 else "margin"
+        game = self.make_game()
+        # `scale` suits the built-in games' points, and those of a plain game may be of any size.
+        is_plain = isinstance(game.ruleset, PlainRuleset)
+        default = "score" if game.num_players == 1 else "win" if is_plain else "margin"
         return self.reward or self.game_options.get("reward") or default
 
     def scale(self) -> float:
@@ -317,7 +332,7 @@ class TrainingSettings(Schema):
             if isinstance(path := options.get("components"), str | os.PathLike):
                 components = load_components(find_ruleset(name), path)
                 options = {**options, "components": components.model_dump(mode="json")}
-            return _as_data(options)
+            return _as_data(stamped(options))
 
         def within(part: Any) -> Any:
             if isinstance(part, list):
@@ -327,7 +342,8 @@ class TrainingSettings(Schema):
             return {k: stored(v) if k in _OPTIONS else within(v) for k, v in part.items()}
 
         variants = [v.model_copy(update={"options": stored(v.options)}) for v in self.variants]
-        changes = {"game": name, "game_options": stored(self.game_options), "variants": variants}
+        changes = {"game_options": stored(self.game_options), "variants": variants}
+        changes |= stamped({"game": name})
         whole = self.model_copy(update=changes | {"stages": within(self.stages)})
         return whole.with_versions(lambda newest: version_of(newest, name))
 
@@ -348,10 +364,21 @@ def make_settings(file: PathLike | None = None, **changes: Any) -> TrainingSetti
     """The settings in a TOML file, if one is given, with keyword arguments over them."""
     if file is None:
         return validate(TrainingSettings, _changed({}, changes), OptionError)
-    data = {key: _replaced(value, _NONE, None) for key, value in read_toml(file).items()}
+    data = _read(file)
     with errors_from(file):
         stored = validate(TrainingSettings, data)
     return changed_settings(stored, changes)
+
+
+def stored_settings(file: PathLike, changes: Mapping[str, Any]) -> TrainingSettings:
+    """A run's own settings. They run none of the user's rules but those that `changes` name."""
+    data = _read(file)
+    with errors_from(file):
+        return validate(TrainingSettings, unstamped(data, changes))
+
+
+def _read(file: PathLike) -> dict[str, Any]:
+    return {key: _replaced(value, _NONE, None) for key, value in read_toml(file).items()}
 
 
 def changed_settings(settings: TrainingSettings, changes: Mapping[str, Any]) -> TrainingSettings:

@@ -23,7 +23,10 @@ from future_energy_env import DataError, Game, OptionError
 from future_energy_env.core.backend import REWARDS
 from future_energy_env.core.house_rules.rule import HOUSE_RULE, Additions
 from future_energy_env.core.house_rules.ruleset import additions_of, without_house_rule
-from future_energy_env.core.registry import find_ruleset
+from future_energy_env.core.plain.flat import FlatGame
+from future_energy_env.core.plain.ruleset import PlainRuleset
+from future_energy_env.core.registry import find_ruleset, game_ids
+from future_energy_env.core.ruleset import Ruleset
 from future_energy_env.io.errors import listing
 from future_energy_env.io.files import MEGABYTE, PathLike, check_format, errors_from
 from future_energy_env.migrations import policies as old_policies
@@ -165,7 +168,7 @@ class PolicyFile:
         """The same function, several times as fast, if the file holds our own kind of network."""
         if self._outputs[:2] != list(OUTPUTS) or self._fixed_rows or self._is_plain:
             return None
-        ruleset = find_ruleset(self.header["game"])
+        ruleset = self._layouts()
         arrays = self.arrays()
         if not arrays.keys() >= set(TRUNK_ARRAYS):
             return None
@@ -182,6 +185,13 @@ class PolicyFile:
         pairs = np.divmod(np.arange(len(probes) * len(actions)), len(actions))
         ours: Any = network.score_legal(probes, *pairs, with_chances=True)
         return network if all(map(agree, ours, self._run(probes, self._outputs).values())) else None
+
+    def _layouts(self) -> type[Ruleset] | FlatGame:
+        """Those of a `GameRules` follow from the file's widths, so the game need not be found."""
+        name = self.header["game"]
+        if name in game_ids() and not issubclass(ruleset := find_ruleset(name), PlainRuleset):
+            return ruleset
+        return FlatGame(name, self.num_inputs - len(self.rules), self._widths[OUTPUTS[0]][0], 0)
 
     def _model(self) -> Any:
         import onnx  # slow to import

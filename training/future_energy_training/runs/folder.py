@@ -32,7 +32,10 @@ from future_energy_env.io.files import (
 from future_energy_env.io.locks import exclusive_use
 from future_energy_env.migrations.training import version_in_stored_run
 from future_energy_training.runs.curve import Point, cross_table_chart, learning_curve
-from future_energy_training.settings import TrainingSettings, changed_settings, make_settings
+from future_energy_training.settings import (
+    TrainingSettings,
+    stored_settings,
+)
 
 CHECKPOINT_FORMAT = 1
 _DAMAGE = (OSError, ValueError, KeyError, RuntimeError, EOFError, AssertionError)
@@ -139,12 +142,11 @@ class RunFolder:
     def log(self) -> ScalarLog:
         return ScalarLog(self._logs)
 
-    def load_settings(self, **changes: Any) -> TrainingSettings:
-        """The run's settings, with those changes. They name versions of the shipped weights."""
+    def load_settings(self, changes: Mapping[str, Any]) -> TrainingSettings:
+        """The run's settings. `changes` are not applied, but name the user's own rules."""
         if not self.settings_file.exists():
             raise DataError(f"{self.path}: no run to resume; it has no {self.settings_file.name}")
-        stored = make_settings(self.settings_file).with_versions(version_in_stored_run)
-        return changed_settings(stored, changes)
+        return stored_settings(self.settings_file, changes).with_versions(version_in_stored_run)
 
     def save_checkpoint(self, model: MaskablePPO, progress: dict[str, Any]) -> None:
         """One file holds the weights, the optimiser and the progress, so they always agree."""

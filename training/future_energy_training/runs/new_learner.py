@@ -14,6 +14,7 @@ from future_energy_agents.policy.file import PolicyFile
 from future_energy_agents.policy.inputs import rule_values
 from future_energy_env import OptionError
 from future_energy_env.core.house_rules.ruleset import additions_of
+from future_energy_env.core.plain.flat import FlatGame
 from future_energy_training.network.custom import check_network, checked_copy, load_class
 from future_energy_training.network.layout import LayoutNetwork
 from future_energy_training.network.warm_start import mlp_layers, warm_start, warm_start_by_name
@@ -67,8 +68,9 @@ def new_learner(
     rules = tuple(name for name in game.rule_names if name in wanted) if wanted else ()
     size = game.ruleset.observation_layout.size + len(rules)
     both = spaces.Box(0.0, 1.0, (size,), np.float32), spaces.Discrete(game.num_actions)
-    keys = "game", "trunk_width", "head_width", "optimizer"
+    keys, flat = ("trunk_width", "head_width", "optimizer"), FlatGame.of(game)
     arguments: dict[str, Any] = {key: getattr(settings, key) for key in keys} | {"rules": rules}
+    arguments["game"] = list(flat) if flat else str(game.name)
     arguments |= {"house_rule": additions.to_data()} if any(additions := additions_of(game)) else {}
     if settings.network == MLP:
         arguments = {"net_arch": (file and mlp_layers(file)) or [settings.trunk_width] * 2}

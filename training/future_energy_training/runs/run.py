@@ -135,7 +135,9 @@ class Run:
         if isinstance(learner.network, LayoutNetwork) and not self.progress["forecasts"]:
             exported = copy.deepcopy(exported.policy)
             exported.network.win = None  # an output that was never taught must not be offered
-        export_policy(exported, folder.policy, provenance, *self.progress["unit"])
+        export_policy(
+            exported, folder.policy, provenance, *self.progress["unit"], game=self._variants.base
+        )
 
     def _adapt_values(self) -> None:
         """If the values have been taught another reward than this run's, refit them first."""

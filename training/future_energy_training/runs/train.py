@@ -19,7 +19,7 @@ from future_energy_training.runs.run import Run
 from future_energy_training.self_play.learner import Metrics
 from future_energy_training.self_play.variants import Variants
 from future_energy_training.self_play.workers import Workers
-from future_energy_training.settings import TrainingSettings
+from future_energy_training.settings import TrainingSettings, changed_settings
 
 # Called with the steps done so far, imitation included, and the steps in all.
 Progress = Callable[[int, int], object]
@@ -70,9 +70,13 @@ def resume(
     ray: str | None = None,
     **changes: Any,
 ) -> Path:
-    """Go on from a run's last checkpoint, with any settings changed, such as more `steps`."""
+    """Go on from a run's last checkpoint, with any settings changed, such as more `steps`.
+
+    Name your own game again, as `game=`, and a house rule in `game_options`. They must be unedited.
+    """
     folder = RunFolder(out)
-    before, settings = folder.load_settings(), _checked(folder.load_settings(**changes))
+    before = folder.load_settings(changes)
+    settings = _checked(changed_settings(before, changes))
     with folder.locked(), _open_workers(workers, ray) as pool:
         all_runs = _AllRuns(settings, folder, pool, progress, on_metrics)
         all_runs.refuse_changes(before)

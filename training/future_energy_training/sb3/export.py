@@ -29,12 +29,17 @@ from future_energy_agents.policy.file import (
 from future_energy_env import Game, OptionError
 from future_energy_env.core.house_rules.rule import Additions
 from future_energy_env.core.house_rules.ruleset import additions_of
-from future_energy_env.core.registry import find_ruleset
-from future_energy_env.core.ruleset import Ruleset
+from future_energy_env.core.plain.flat import FlatGame
 from future_energy_env.io.files import PathLike, replacing
 from future_energy_training.network.custom import checked_copy, require_independent_rows
 from future_energy_training.network.layout import LayoutNetwork
-from future_energy_training.sb3.policy import ActorCritic, LayoutPolicy, game_for, network_in
+from future_energy_training.sb3.policy import (
+    ActorCritic,
+    LayoutPolicy,
+    Layouts,
+    game_for,
+    network_in,
+)
 from future_energy_training.sb3.vec_env import SelfPlayVecEnv
 
 
@@ -56,7 +61,8 @@ def export_policy(
         reward: The kind of reward that its values predict, undiscounted, which a search must know.
             A whole model on a `SelfPlayVecEnv` tells this itself.
         reward_scale: What that reward was multiplied by.
-        game: The game whose observations a module reads. A Stable-Baselines3 model needs none.
+        game: The game whose observations a module reads. A Stable-Baselines3 model needs it
+            only for your own game or house rule.
     """
     if not isinstance(game, Game | None):
         raise OptionError(f"game: expected what load_game returns, not {game!r:.60}")
@@ -67,7 +73,7 @@ def export_policy(
         rules = game.rule_names if game.observe_rules else ()
         network = checked_copy(policy, size, game.num_actions, len(rules))
     else:
-        ruleset, rules, additions, network = _network_of(policy)
+        ruleset, rules, additions, network = _network_of(policy, game)
         game_id = ruleset.game_id()
         size = ruleset.observation_layout.size + additions.features + len(rules)
     unit = _unit_of_values(policy) if reward is None else (reward, reward_scale)
@@ -134,12 +140,14 @@ def _as_onnx(network: nn.Module, size: int, metadata: Mapping[str, str]) -> byte
     return with_checksum(model.SerializeToString())
 
 
-def _network_of(model: object) -> tuple[type[Ruleset], tuple[str, ...], Additions, nn.Module]:
+def _network_of(
+    model: object, game: Game | None
+) -> tuple[Layouts, tuple[str, ...], Additions, nn.Module]:
     """The game, the rules and additions that it reads, and a copy of its network on the CPU."""
     policy = model.policy if isinstance(model, BaseAlgorithm) else model
     if isinstance(policy, LayoutPolicy):
         network = copy.deepcopy(policy.network).cpu().eval()
-        return find_ruleset(policy.game_id), policy.rules, policy.additions, network
+        return policy.layouts, policy.rules, policy.additions, network
     if not isinstance(policy, ActorCritic) or isinstance(policy, RecurrentActorCriticPolicy):
         raise OptionError(
             f"expected a MaskablePPO, PPO or A2C model, or a LayoutPolicy, not {_name(model)}"
@@ -153,9 +161,13 @@ def _network_of(model: object) -> tuple[type[Ruleset], tuple[str, ...], Addition
     run = vars(model).get("run_progress", {})  # if `train` made it
     additions = Additions.from_data(run.get("house_rule"))
     if isinstance(model.env, SelfPlayVecEnv):
-        additions = additions_of(model.env.get_attr("game")[0])
+        game = model.env.get_attr("game")[0]
+    flat, rules = None, run.get("rules", ())
+    if game is not None:
+        flat, additions = FlatGame.of(game), additions_of(game)
+        rules = rules or (game.rule_names if flat and game.observe_rules else ())
     both = policy.observation_space, policy.action_space
-    ruleset, rules = game_for(*both, None, run.get("rules", ()), additions)
+    ruleset, rules = game_for(*both, flat, rules, additions)
     return ruleset, rules, additions, copy.deepcopy(network_in(policy)).cpu().eval()
 
 

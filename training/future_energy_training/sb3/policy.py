@@ -19,6 +19,8 @@ from torch import Tensor, nn
 from future_energy_env import Game, OptionError, game_ids, load_game
 from future_energy_env.core.house_rules.rule import Additions
 from future_energy_env.core.house_rules.ruleset import additions_of
+from future_energy_env.core.plain.flat import FlatGame
+from future_energy_env.core.plain.ruleset import PlainRuleset
 from future_energy_env.core.registry import find_ruleset
 from future_energy_env.core.ruleset import Ruleset
 from future_energy_env.io.errors import unknown
@@ -34,6 +36,7 @@ from future_energy_training.network.parallel import Map, in_shards
 from future_energy_training.settings import OPTIMIZERS
 
 ActorCritic = ActorCriticPolicy | MaskableActorCriticPolicy
+Layouts = type[Ruleset] | FlatGame
 
 # Muon's steps. The heads read few and small features, so their weights are larger.
 _TRUNK_STEP, _HEAD_STEP = 0.8, 2.4
@@ -52,25 +55,32 @@ _ARGUMENTS = (
 )
 
 
+def _layouts_of(game: str | FlatGame) -> Layouts:
+    if isinstance(game, FlatGame):
+        return game
+    ruleset = find_ruleset(game)
+    return (issubclass(ruleset, PlainRuleset) and FlatGame.of(load_game(game))) or ruleset
+
+
 def game_for(
     observations: spaces.Space[Any],
     actions: spaces.Space[Any],
-    game: str | None = None,
+    game: str | FlatGame | None = None,
     rules: Sequence[str] = (),
     additions: Additions = Additions(),  # noqa: B008 (it never changes)
-) -> tuple[type[Ruleset], tuple[str, ...]]:
+) -> tuple[Layouts, tuple[str, ...]]:
     """The game whose learner has these spaces, and the rules that end its observations."""
-    for ruleset in map(find_ruleset, [game] if game else game_ids()):
+    for ruleset in map(_layouts_of, [game] if game else game_ids()):
         if actions == spaces.Discrete(len(ruleset.action_layout) + len(additions.actions)):
             own = ruleset.observation_layout.size + additions.features
-            if observations.shape != (own + len(rules),) and not rules:
+            if observations.shape != (own + len(rules),) and not (rules or ruleset is game):
                 rules = load_game(ruleset.game_id()).rule_names  # as with `observe_rules`
             if observations.shape == (own + len(rules),):
                 return ruleset, tuple(rules)
     raise OptionError(
         f"{f'{game} does not have' if game else 'no game has'} the spaces "
-        f"{observations!r:.80} and {actions!r:.40}; use no wrapper that changes them, and under "
-        "a house rule give the Game itself as game"
+        f"{observations!r:.80} and {actions!r:.40}; use no wrapper that changes them, and for "
+        "your own game or a house rule give the Game itself as game"
     )
 
 
@@ -97,8 +107,8 @@ class LayoutPolicy(MaskableActorCriticPolicy):
     """Use as `MaskablePPO(LayoutPolicy, env)`. The arguments from `game` on are `policy_kwargs`.
 
     Args:
-        game: By default the one that has the environment's spaces. Under a house rule, give the
-            `Game` itself.
+        game: By default the one that has the environment's spaces. For your own game or a house
+            rule, give the `Game` itself.
         optimizer: "adam" or "muon". `optimizer_class` names any other of torch's instead.
         rules: The names of the rules that end an observation; by default none, or all.
         win_chances: Whether to have that output, which only `train` teaches.
@@ -114,7 +124,7 @@ class LayoutPolicy(MaskableActorCriticPolicy):
         observation_space: spaces.Space[Any],
         action_space: spaces.Space[Any],
         lr_schedule: Schedule,
-        game: str | Game | None = None,
+        game: str | Game | Sequence[Any] | None = None,
         trunk_width: int = 128,
         head_width: int = 64,
         optimizer: str = "adam",
@@ -135,7 +145,10 @@ class LayoutPolicy(MaskableActorCriticPolicy):
         if optimizer not in OPTIMIZERS:
             raise OptionError(f"optimizer must be {' or '.join(OPTIMIZERS)}, not {optimizer!r}")
         if isinstance(game, Game):
-            game, house_rule = game.name, additions_of(game).to_data()
+            if game.observe_rules and not rules:
+                rules = game.rule_names
+            flat, house_rule = FlatGame.of(game), additions_of(game).to_data()
+            game = list(flat) if flat else game.name
         self.additions = Additions.from_data(house_rule)
         self._arguments: dict[str, Any] = {
             "game": game,
@@ -149,14 +162,18 @@ class LayoutPolicy(MaskableActorCriticPolicy):
             "network": network,
             "house_rule": house_rule,
         }
-        ruleset, self.rules = game_for(observation_space, action_space, game, rules, self.additions)
+        known = game if isinstance(game, str | None) else FlatGame(*game)
+        ruleset, self.rules = game_for(
+            observation_space, action_space, known, rules, self.additions
+        )
+        self.layouts = ruleset
         self.game_id = ruleset.game_id()
         self._num_actions = len(ruleset.action_layout) + len(self.additions.actions)
         self._widths = trunk_width, head_width
         super().__init__(observation_space, action_space, lr_schedule)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        ruleset = find_ruleset(self.game_id)
+        ruleset = self.layouts
         layouts = self.additions.extend(ruleset.observation_layout, ruleset.action_layout)
         seats = max(ruleset.player_counts) if self._arguments["win_chances"] else 0
         if (network := self._arguments["network"]) is None:

@@ -85,4 +85,7 @@ class Variants:
 
     def _load(self, options: Mapping[str, Any], numbers: Mapping[str, int]) -> Game:
         name = self._settings.game
-        return load_game(name, **merged_options(options, split_settings(name, numbers)))
+        return load_game(
+            name,
+            **merged_options(options, split_settings(name, numbers, options.get("house_rule"))),
+        )
