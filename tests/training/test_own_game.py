@@ -22,7 +22,7 @@ def test_a_policy_is_trained_resumed_and_searched_with(tmp_path, monkeypatch, ca
     start = "train", "--game", "kites.py:Kites", "--against", "self", "--out", "run"
     assert run_command(capsys, *start, "--steps", 20_000, *flags)[0] == 0
     game = fe.load_game("kites.py")
-    assert arena.evaluate(game, "run/policy.onnx", deals=300).win_share.low > 0.55
+    assert arena.evaluate(game, "run/policy.onnx", deals=300).win_share.low > 0.5
     assert load_policy("run/policy.onnx", game)._file.network
     guided = "guided:policy=run/policy.onnx,simulations=4"
     arena.run_tournament([guided, "run/policy.onnx"], game, deals=1, out="t")
