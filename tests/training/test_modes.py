@@ -199,6 +199,15 @@ def test_values_of_another_reward_are_refitted_before_they_are_relabelled(tmp_pa
     assert make_settings(tmp_path / "settings.toml").init == "ppo_v1"
 
 
+def test_a_predicted_reward_is_one_that_the_game_can_pay():
+    game = fe.load_game("future_energy")
+    states, policy = game.states(64, seed=0), load_policy("ppo_v1", game)
+    states.play_out("random", decisions=120)
+    for policy.reward, least in ("win", -1 / 3), ("rank", -1):  # its margins span many points
+        values = policy.predict(states).value
+        assert (np.nanmin(values), np.nanmax(values)) == pytest.approx((least, 1))
+
+
 def test_values_that_cannot_be_refitted_get_no_unit(tmp_path):
     (tmp_path / "mine.py").write_text(NETWORK)  # every weight serves the logits too
     path = train(make_settings(**TINY, network=f"{tmp_path}/mine.py:Mine"), tmp_path / "run")

@@ -105,6 +105,9 @@ class Policy:
         probabilities[outputs.rows, outputs.actions] = softmax(outputs.rows, outputs.logits)
         outputs.values[states.done] = np.nan
         chances, seats = outputs.win_chances, states.game.num_players
+        if self.reward in ("win", "rank") and seats > 1:  # a linear output can overshoot the range
+            least = -1 / (seats - 1) if self.reward == "win" else -1
+            outputs.values.clip(least, 1, out=outputs.values)
         if chances is not None:
             if chances.ndim != 2 or chances.shape[1] < seats:
                 raise DataError(f"{self._file.path}: win_chances needs a column for each seat")
