@@ -1,5 +1,6 @@
 """The protocol's `simulate`: what it answers, what it refuses, and that it gives nothing away."""
 
+import itertools
 import json
 import math
 
@@ -13,6 +14,7 @@ from future_energy_env.bots.simulation import MOST_ROLLOUTS, QueryError, Simulat
 from future_energy_env.core.seeds import child_seed
 from tests.arena.helpers import STARTERS, logs_of, need, short_game, write_program
 from tests.contract.variants import every_game, load
+from tests.house_rules.rules import Sealed
 from tests.plain.games import Kuhn, Roshambo
 from tests.support import one_of_each_decision, walk
 
@@ -70,6 +72,11 @@ def test_each_rollout_is_the_engines_and_hidden_facts_change_none(variant):
 @pytest.mark.parametrize("rules", [Kuhn, Roshambo])
 def test_the_same_holds_for_a_users_own_game(rules):
     check_rollouts([state.clone() for state in walk(fe.load_game(rules), seed=1)])
+
+
+def test_the_same_holds_under_a_house_rule_with_a_secret():
+    states = walk(short_game(num_players=2, max_rounds=1, house_rule=Sealed), seed=1)
+    check_rollouts([state.clone() for state in itertools.islice(states, 3)])
 
 
 def check_rollouts(states):
