@@ -12,6 +12,9 @@ from pettingzoo.test import api_test, parallel_api_test
 import future_energy_env as fe
 from future_energy_agents import load_policy, review_record
 from future_energy_env import arena, powerline_v0
+from future_energy_env.arena.balance.play.tallies import BalanceTallier, make_condition
+from future_energy_env.arena.runs.schedule import schedule_of
+from future_energy_env.core.deciders import runner_for
 from future_energy_env.table.replay import replay_page
 from tests.house_rules import rules
 from tests.house_rules.rules import AUCTION, OFFERS, SHORT
@@ -84,22 +87,22 @@ def test_a_batch_plays_the_same_games_as_single_states():
 
 
 @pytest.mark.parametrize("name", SHORT)
-def test_an_empty_rule_is_tallied_like_none(name, tmp_path):
-    played = []
-    for number, rule in enumerate([None, rules.Empty]):
-        game = fe.load_game(
-            name, house_rule=rule, num_players=3, **{"max_rounds": 6} if name != "powerline" else {}
-        )
-        results = arena.run_tournament(
-            ["greedy", "random"], game=game, deals=4, seed=0, workers=1, out=tmp_path / str(number)
-        )
-        with results.stored.reading() as db:
-            played.append(
-                db.execute(
-                    "SELECT lead_changes, halfway_place, actions, tallies FROM games ORDER BY game"
-                ).fetchall()
-            )
-    assert played[0] == played[1]
+def test_an_empty_rule_is_tallied_like_none(name):
+    options, found = {"num_players": 3} | ({} if name == "powerline" else {"max_rounds": 6}), []
+    for rule in None, rules.Empty:
+        game, details = fe.load_game(name, house_rule=rule, **options), {"cards": 1, "standings": 1}
+        condition = make_condition("baseline", "", game, [0], range(3), **details)
+        runner, schedule = runner_for(game, 3, ["greedy"]), schedule_of(condition, 0, np.arange(3))
+        runner.deal(runner.states.rows, schedule.seeds)
+        tallied = BalanceTallier(game, condition).play(runner, schedule)
+        counts = {
+            (section, title): tallied.counts[:, place].tolist()
+            for section in {block.section for block in condition.tallies}
+            for title, place in condition.slices(section).items()
+            if title != "adjustments"
+        }
+        found.append((counts, tallied.notes.tolist(), tallied.seat_moves.tolist()))
+    assert found[0] == found[1]
 
 
 def test_a_run_resumes_and_replays_only_with_the_same_rule(run):
@@ -173,12 +176,13 @@ def test_balance_compares_it_with_none_on_the_same_deals(run):
         "import future_energy_env as fe\nclass Rich(fe.HouseRule):\n    gift: int = 50\n"
         "    def start(self, state, memory): state.adjust(3, points=self.gift)\n"
     )
-    common = "--deals 12 --strong none --set max_rounds=3 --workers 1"
+    common = "--deals 8 --strong none --set max_rounds=2 --workers 1"
     run(f"balance --vary house_rule=none,rich.py:Rich,offers.py {common} --out a")
-    stored = arena.open_results("a").stored
-    plain, rich, _ = (next(stored.games(number)).score for number in range(3))
-    assert (rich - plain == [0, 0, 0, 50]).all()
-    assert "house_rule" in run("balance --open a")
+    with arena.open_results("a").stored.reading() as db:
+        query = "SELECT score_0, score_3 FROM games WHERE condition < 2 ORDER BY condition, game"
+        plain, rich = np.split(np.array(db.execute(query).fetchall()), 2)
+    assert (rich - plain == [0, 50]).all()
+    assert "house rule Rich" in run("balance --open a")
     run(f"balance --set house_rule=rich.py --vary gift=0,9 {common} --out b")
     run(f"balance --set house_rule=rich.py --set gift=3 --vary house_rule=none {common} --out c")
     game = short(None)

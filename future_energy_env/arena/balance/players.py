@@ -26,6 +26,7 @@ from future_energy_env.arena.runs.statistics import ALPHA, Estimate, mean_of
 from future_energy_env.arena.runs.storage.reader import StoredRun
 from future_energy_env.bots.entrants import enter
 from future_energy_env.core.game import Game
+from future_energy_env.core.house_rules.ruleset import without_house_rule
 from future_energy_env.core.registry import load_game
 from future_energy_env.core.specs import AgentLike, make_agent, parse_agent
 from future_energy_env.io.checks import check_whole
@@ -101,6 +102,8 @@ def policy_sees_changes(games: Sequence[Game], on_other_boards: bool = False) ->
 
     One that cannot see a change cannot adapt to it, however well it plays.
     """
+    if any(game is not without_house_rule(game) for game in games):
+        return False
     try:
         policy: Any = make_agent(POLICY)
         observed = policy.rules_read(games[0])

@@ -15,6 +15,8 @@ from typing import Any, NamedTuple
 from future_energy_env.arena.runs.conditions import digest_of
 from future_energy_env.core.balance_hooks import Intervention
 from future_energy_env.core.game import Game
+from future_energy_env.core.house_rules.rule import HOUSE_RULE
+from future_energy_env.core.house_rules.ruleset import without_house_rule
 from future_energy_env.core.registry import load_game, split_settings
 from future_energy_env.core.restrictions import (
     Restriction,
@@ -22,6 +24,7 @@ from future_energy_env.core.restrictions import (
     plain_name,
     unknown_name,
 )
+from future_energy_env.core.user_rules.code import load_code
 from future_energy_env.io.errors import InputError, OptionError, printable
 from future_energy_env.io.schema import (
     differences,
@@ -72,12 +75,18 @@ def check_choices(choices: Choices) -> dict[str, Sequence[Any]]:
     for key, values in choices.items():
         if isinstance(values, str | os.PathLike | Mapping) or not isinstance(values, Iterable):
             values = [values]
-        if not isinstance(values, range):
+        if fold(key) == HOUSE_RULE:  # a class goes by its stamp, which JSON would strip of it
+            values = [load_code(v).stamp if isinstance(v, type) else _as_name(v) for v in values]
+        elif not isinstance(values, range):
             values = json.loads(json.dumps(list(values), default=_as_json))
         if not values:
             raise OptionError(f"{key}: no values are given")
         checked[str(key)] = values
     return checked
+
+
+def _as_name(house_rule: Any) -> str:
+    return house_rule if isinstance(house_rule, str) else str(house_rule or "none")
 
 
 def _as_json(value: Any) -> Any:
@@ -93,12 +102,16 @@ def apply_changes(game: Game, changes: Mapping[str, Any]) -> RuleVariant:
     label = printable(label, _LONGEST_LABEL) + tail
     others = {key: value for key, value in changes.items() if fold(key) != COMPONENTS}
     files = [value for key, value in changes.items() if fold(key) == COMPONENTS]
-    arguments = {**game.options, COMPONENTS: files[0] if files else game.ruleset.components}
+    options = game.options
+    if HOUSE_RULE in map(fold, changes):  # the options of the rule in force go with it
+        options = without_house_rule(game).options
+    arguments = {**options, COMPONENTS: files[0] if files else game.ruleset.components}
     arguments["observe_rules"] = game.observe_rules
     # A dotted key changes one entry of an option that is a table, and keeps the other entries.
-    tables = {key: value for key, value in game.options.items() if isinstance(value, dict)}
+    tables = {key: value for key, value in options.items() if isinstance(value, dict)}
     try:
-        changed = load_game(game.name, **arguments | split_settings(game.name, tables | others))
+        arguments |= split_settings(game.name, tables | others, options.get(HOUSE_RULE))
+        changed = load_game(game.name, **arguments)
     except InputError as error:
         raise type(error)(f"{label}: {error}") from None
     return RuleVariant(label, dict(changes), changed)

@@ -33,7 +33,7 @@ def tally_games(
     backend, seats = runner.game.backend, runner.game.num_players
     last_rounds, winners = runner.states.round.tolist(), runner.states.winners()
     watched, kinds = watches.tolist(), kind_of_action.tolist()
-    standings = _standings(runner.game)
+    standings = standings_in(runner.game)
     for row, (out, note) in enumerate(zip(counts, notes, strict=True)):
         log, ends, leader, last_round = bytearray(), [], NOBODY, 0
         for position, is_chosen in _decisions(runner, row, log):
@@ -91,7 +91,7 @@ def _decisions(runner: Runner, row: int, log: bytearray) -> Iterator[tuple[Posit
         backend.play(position, action, log)
 
 
-def _standings(game: Game) -> Callable[[Position], Sequence[float]]:
+def standings_in(game: Game) -> Callable[[Position], Sequence[float]]:
     """How each seat is doing. A house rule's game has the compiled game's hook, run in Python."""
     standing = game.ruleset.balance_hooks().standing
     if not (standing and isinstance(game.backend, HouseBackend)):

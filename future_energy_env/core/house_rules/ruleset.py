@@ -80,6 +80,7 @@ class HouseRuleset(Ruleset):
             self.plain, self.rule, self.code, json.dumps(self._own_options)
         )
         self._has_secrets = bool(defined(self.rule, "resample"))
+        self._may_interrupt = bool(defined(self.rule, "question") or defined(self.rule, "allow"))
         self._names = (*self._game.action_names(), *self.rule.actions)
         self.additions = Additions(tuple(self.rule.actions), self._backend.num_features)
         layouts = self.additions.extend(self._game.observation_layout, self._game.action_layout)
@@ -239,9 +240,8 @@ class HouseRuleset(Ruleset):
         ]
 
     def guide(self) -> Guide:
-        may_interrupt = bool(defined(self.rule, "question") or defined(self.rule, "allow"))
         return HouseGuide(
-            self._game.guide(), self._section(), self.plain.num_actions, may_interrupt
+            self._game.guide(), self._section(), self.plain.num_actions, self._may_interrupt
         )
 
     # Money and points.
@@ -281,7 +281,15 @@ class HouseRuleset(Ruleset):
         answers = EventCount(
             "House rule's answers", DECISION, self.rule.actions, self.plain.num_actions
         )
-        return dataclasses.replace(hooks, uses=[*hooks.uses, *[answers] * bool(self.rule.actions)])
+        # Such a rule may leave no way to refuse an offer at the move that accepted it.
+        unrefusable = [dataclasses.replace(offer, refusal=None) for offer in hooks.offers]
+        sources = {**hooks.glossary.sources, ADJUSTMENTS: "the house rule"}
+        return dataclasses.replace(
+            hooks,
+            uses=[*hooks.uses, answers] if self.rule.actions else hooks.uses,
+            offers=unrefusable if self._may_interrupt else hooks.offers,
+            glossary=dataclasses.replace(hooks.glossary, sources=sources),
+        )
 
 
 def without_house_rule(game: Game) -> Game:

@@ -7,9 +7,11 @@ import numpy as np
 
 from future_energy_env.arena.balance.play import standing_kernels
 from future_energy_env.arena.balance.play.replays import replay
+from future_energy_env.arena.runs.python_tallies import standings_in
 from future_energy_env.arena.runs.tallies import bound_kernels
 from future_energy_env.compiled.backend import CompiledBackend
 from future_energy_env.core.backend import NONE
+from future_energy_env.core.house_rules.backend import HouseBackend
 from future_energy_env.core.restrictions import Restriction, RestrictionTable
 from future_energy_env.core.runner import Runner
 from future_energy_env.core.states import States
@@ -52,6 +54,9 @@ def count_standings(played: Runner) -> Numbers:
 
 def _standing_function(game: Any) -> Callable[[States, Numbers], Any]:
     backend, standing = game.backend, game.ruleset.balance_hooks().standing
+    if isinstance(backend, HouseBackend):
+        of_one = standings_in(game)
+        return lambda states, rows: np.rint(list(map(of_one, states.positions[rows])))
     if not (standing and isinstance(backend, CompiledBackend)):
         return lambda states, rows: backend.score_rows(states.positions[rows])
     kernel = bound_kernels(backend.engine, standing_kernels.__name__, standing).rate_seats

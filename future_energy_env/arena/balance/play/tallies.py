@@ -6,7 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.arena.balance.play import card_kernels, course, endgames, restricted
+from future_energy_env.arena.balance.play import (
+    card_kernels,
+    course,
+    endgames,
+    house_cards,
+    restricted,
+)
 from future_energy_env.arena.runs.conditions import Condition, TallyBlock, tally_slices
 from future_energy_env.arena.runs.players import substitute_for
 from future_energy_env.arena.runs.schedule import Schedule
@@ -23,6 +29,7 @@ from future_energy_env.compiled.ruleset import no_cards
 from future_energy_env.core.backend import NONE
 from future_energy_env.core.balance_hooks import Offer
 from future_energy_env.core.game import Game
+from future_energy_env.core.house_rules.backend import HouseBackend
 from future_energy_env.core.restrictions import WITHOUT, Restriction, find_restriction, move_kinds
 from future_energy_env.core.runner import Runner
 from future_energy_env.core.seeds import child_seeds
@@ -147,7 +154,9 @@ class BalanceTallier(Tallier):
     ) -> Tallied:
         game, size = self._game, len(runner.states)
         tallied = super().tally(runner, accepted, chosen_offers)
-        if len(self._decks):
+        if len(self._decks) and isinstance(game.backend, HouseBackend):
+            house_cards.follow_cards(runner, self._decks, self._cards_for, tallied.counts)
+        elif len(self._decks):
             backend = compiled_backend(game)
             follow = bound_kernels(
                 backend.engine, card_kernels.__name__, self._cards_for

@@ -15,6 +15,7 @@ from future_energy_env.arena.runs.reports.words import capital, counted, joined,
 from future_energy_env.arena.runs.storage.reader import StoredRun
 from future_energy_env.core.balance_hooks import BalanceHooks
 from future_energy_env.core.game import Game
+from future_energy_env.core.house_rules.rule import HOUSE_RULE
 from future_energy_env.io.components import get_value
 from future_energy_env.io.errors import InputError
 from future_energy_env.io.schema import fold, show_value
@@ -128,6 +129,9 @@ class Wording:
     def _setting(self, key: str, value: Any) -> str:
         if fold(key) == COMPONENTS:
             return f"playing with {value if isinstance(value, str) else 'other components'}"
+        if fold(key) == HOUSE_RULE:
+            name = str(value).rpartition(".py:")[2].partition("@")[0]
+            return "dropping the house rule" if fold(name) == "none" else f"the house rule {name}"
         name, form = self.setting_name(key)
         try:
             usual = get_value(self._usual, key)
