@@ -31,6 +31,11 @@ def test_a_policy_is_trained_resumed_and_searched_with(tmp_path, monkeypatch, ca
     again = "train", "--resume", "--out", "run", "--steps", 21_000
     assert "name them: --game" in run_command(capsys, *again)[2]
     assert run_command(capsys, *again, "--game", "kites.py:Kites")[0] == 0
+    warm = make_settings(game=game.name, init="run/policy.onnx", steps=0, **SMALL)
+    seen = [
+        load_policy(p, game).predict(game.new_state(0)) for p in (train(warm, "warm"), warm.init)
+    ]
+    assert seen[0].probabilities == pytest.approx(seen[1].probabilities, abs=1e-4)
     (tmp_path / "kites.py").write_text((tmp_path / "kites.py").read_text().replace("* 4", "* 5"))
     with pytest.raises(fe.DataError, match="edited"):
         resume("run", game="kites.py:Kites")

@@ -42,6 +42,7 @@ _UNIT_KEY, _RULES_KEY = "value_unit", "rules"
 _MAX_FILE = 512 * MEGABYTE
 _ROWS_PER_CHUNK = 128  # observed at a time, so that they are still in the CPU's cache when scored
 _ROWS_PER_ONNX_RUN = 32  # more would push the graph's per-action tables out of the cache
+_NO_HEAD = 64  # head width of a network without heads: the default, so its kernels are shared
 _PROBE_ROWS = 4
 _TOLERANCE = 1e-4  # for rounding, relative to the largest output
 
@@ -174,6 +175,9 @@ class PolicyFile:
             return None
         layouts = self.additions.extend(ruleset.observation_layout, ruleset.action_layout)
         actions, probes = layouts[1], probes_for(self.num_inputs)
+        if isinstance(ruleset, FlatGame):  # it has no action heads, so their weights were dropped
+            empty = {"weights": 0, "embeddings": len(actions)}
+            arrays |= {name: np.zeros((n, _NO_HEAD), np.float32) for name, n in empty.items()}
         if self._format == 1:
             blocks = [actions[action].block for action in range(len(actions))]
             evaluate = functools.partial(self._evaluate_tensors, probes)
