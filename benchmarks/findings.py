@@ -1,6 +1,7 @@
-"""The experiments behind docs/findings.md, over generated boards, with greedy and with ppo.
+"""The experiments behind docs/findings.md. It prints their figures, and keeps each report.
 
-It prints each answer, and leaves each report in a folder of its own. It can be stopped and resumed.
+Each player has its own runs, since a search can afford far fewer games than a network. They can be
+stopped and resumed, and grown with `--scale`.
 """
 
 import argparse
@@ -8,49 +9,68 @@ from pathlib import Path
 
 import future_energy_env as fe
 from future_energy_env.arena import run_balance
-from future_energy_env.arena.balance.measures import NEGLIGIBLE_CHANGE
+from future_energy_env.arena.balance.series import accumulate, batches, series
+from future_energy_env.arena.runs.reports.words import phrase
 
-GAME, MONEY = "future_energy", "supply.money"
-CHANGES = {
-    "joint_building": [False],
-    "modules": ["largest_grid", "public_contracts", "new_grounds"],
+BOARDS = 20
+SEATS = {"supply.money": [[2, 5, 7, 9]]}
+PLAYER_COUNTS = {"num_players": [3, 2]}
+RULES = {"joint_building": [False], "modules": ["largest_grid", "public_contracts", "new_grounds"]}
+KEY_MOVES = {"without": ["joint_build", "two_lines", "contract"], "always": ["joint_build"]}
+
+# The deals of each experiment.
+PLAYERS = {
+    "ppo": {"seats": 2000, "counts": 1000, "rules": 600, "strategies": 250, "mixed": 600},
+    "guided:simulations=16": {"seats": 200},
+    "mcts:simulations=100": {"seats": 600, "counts": 300, "rules": 100, "moves": 30},
+    "greedy": {"seats": 10_000, "counts": 10_000, "rules": 4000, "moves": 1000},
 }
+EXPERIMENTS = {
+    "seats": {"vary": SEATS, "boards": BOARDS},
+    "counts": {"vary": PLAYER_COUNTS, "boards": BOARDS},
+    "rules": {"vary": RULES, "separately": True, "boards": BOARDS},
+    "strategies": {"strategies": True},
+    "moves": KEY_MOVES,
+    "mixed": {},
+}
+
+
+def figures(results):
+    for role in ("baseline", "variant"):
+        for (label, agent), numbers in series(results.stored, role).items():
+            sums = accumulate(batches(results.stored, numbers), lambda games: [("", games.win)])
+            shares = [phrase(share.as_share(), is_share=True) for share in sums[""].all()]
+            yield f"{agent}, {label}: the seats win {', '.join(shares)}"
+    for e in results.findings.effects:
+        if e.measure.is_main:
+            change = phrase(e.effect, e.measure.is_share, signed=True)
+            yield f"{e.change}: {e.measure.label} from {e.before:.2f} by {change}, {e.verdict}"
+    for cost in results.findings.restrictions:
+        change = phrase(cost.effect, is_share=True, signed=True)
+        yield f"{cost.how} {cost.move}: {change}, {cost.verdict}; bound in {cost.bound:.0%}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("runs", "findings"))
-    parser.add_argument("--strong", default="ppo")
-    parser.add_argument("--boards", type=int, default=20)
-    parser.add_argument("--deals", type=int, default=10_000)
-    parser.add_argument("--most-coins", type=int, default=20, help="that may even the seats")
+    parser.add_argument("--players", nargs="+", choices=PLAYERS, default=list(PLAYERS))
+    parser.add_argument("--experiments", nargs="+", choices=EXPERIMENTS, default=list(EXPERIMENTS))
+    parser.add_argument("--scale", type=float, default=1, help="times the deals")
     parser.add_argument("--workers", type=int)
     asked = parser.parse_args()
-    shared = {"boards": asked.boards, "deals": asked.deals, "workers": asked.workers}
-    both = {"strong": asked.strong, "strong_deals": asked.deals}
-    alone = {"agent": asked.strong, "strong": None}
-
-    def run(name, players=4, **settings):
-        game = fe.load_game(GAME, num_players=players)
-        results = run_balance(game, out=asked.out / name, **shared, **settings)
-        print(results.write_report(), *results.report.answer, "", sep="\n", flush=True)
-        return results.findings
-
-    health = {players: run(f"seats-{players}", players, **both) for players in (4, 3, 2)}
-    run("rules", vary=CHANGES, separately=True, **both)
-
-    # Give one coin at a time to the seat that is worst off, until the seats are even.
-    money = [fe.load_game(GAME).components["supply"]["money"]] * 4
-    advantages = [seat.win_share.mean - 1 / 4 for seat in health[4].health[-1].seats]
-    for coins in range(1, asked.most_coins + 1):
-        if max(map(abs, advantages)) <= NEGLIGIBLE_CHANGE:
-            break
-        money[advantages.index(min(advantages))] += 1
-        effects = run(f"coins-{coins}", vary={MONEY: [money]}, **alone).effects
-        advantages = [effect.after for effect in effects if effect.measure.is_advantage]
-    confirmation = {"tune": {MONEY: [money]}, "targets": "seats", "trial_deals": asked.boards}
-    run("even-seats", seed=1, **confirmation, **alone)
-    run("even-seats-greedy", seed=1, vary={MONEY: [money]}, strong=None)
+    for player in asked.players:
+        for name in (name for name in PLAYERS[player] if name in asked.experiments):
+            results = run_balance(
+                fe.load_game("future_energy"),
+                agent=["greedy", player] if name == "mixed" else player,
+                strong=None,
+                deals=round(asked.scale * PLAYERS[player][name]),
+                out=asked.out / f"{player.partition(':')[0]}-{name}",
+                workers=asked.workers,
+                **EXPERIMENTS[name],
+            )
+            lines = results.write_report(), *results.report.answer, *figures(results)
+            print(*lines, "", sep="\n", flush=True)
 
 
 if __name__ == "__main__":

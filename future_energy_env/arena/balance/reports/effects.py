@@ -14,8 +14,11 @@ from future_energy_env.arena.balance.effects import (
 )
 from future_energy_env.arena.balance.findings import Findings
 from future_energy_env.arena.balance.measures import (
+    MARGIN,
     NEGLIGIBLE_CHANGE,
     NEGLIGIBLE_DEVIATIONS,
+    ROUNDS,
+    SCORE,
     Measure,
     ordinal,
 )
@@ -44,6 +47,7 @@ from future_energy_env.io.schema import fold
 UNCHANGED = "as it is now"
 _MOST_VARIANTS_TOLD, _MOST_EFFECTS_TOLD, _MOST_PLOTTED, _MOST_CHARTS = 4, 3, 12, 6
 _STEM_LETTERS = 5
+_FELT = (ROUNDS, SCORE, MARGIN)  # with the seats, what players notice first
 
 
 class Questions:
@@ -113,6 +117,7 @@ class Story:
         self.seats = [effect for effect in asked if effect.measure.is_advantage]
         # A count that drops to nothing is only the change itself, seen again.
         self.notable = _largest_first(e for e in self._main if is_notable(e) and e.after)
+        self.notable.sort(key=lambda e: not (e.measure.is_advantage or e.measure in _FELT))
         self.unsettled = _largest_first(e for e in self._main if e.verdict == INCONCLUSIVE)
         self.is_measured = effects[0].verdict != NOT_MEASURED
         pool = _largest_first(self.seats or asked)
@@ -158,21 +163,17 @@ class Story:
             return f"How sure: not yet.{hint}{would_settle(focus.deals_needed)} {evidence}"
         return f"How sure: {'nothing was measured' if not self.is_measured else 'very'}. {evidence}"
 
+    def _seat_shares(self) -> str:
+        after, before = (
+            ", ".join(percent(self._wording.plain(e.measure, getattr(e, when))) for e in self.seats)
+            for when in ("after", "before")
+        )
+        return f"the seats in order win {after} of games, instead of {before}"
+
     def details(self) -> Iterator[str]:
-        wording = self._wording
         if self.seats and self.is_measured:
-            after, before = (
-                [wording.plain(e.measure, getattr(e, when)) for e in self.seats]
-                for when in ("after", "before")
-            )
-            best, worst = (after.index(pick(after)) for pick in (max, min))
-            left = f" The {ordinal(best + 1)} is then best off, and the {ordinal(worst + 1)} worst."
-            yield (
-                f"The seats in order win {', '.join(map(percent, after))} of games, instead of "
-                f"{', '.join(map(percent, before))}; {percent(1 / len(after))} each would be fair."
-                + left
-                * (is_notable(self.focus) and self.seat_gap("after") > 2 * NEGLIGIBLE_CHANGE)
-            )
+            fair = percent(1 / self._wording.seats)
+            yield f"With the change, {self._seat_shares()}. {fair} each would be fair."
         others = [e for e in self.notable if e is not self.focus and e not in self.seats]
         if others:
             yield f"It also changes: {'; '.join(map(self.told, others[:_MOST_EFFECTS_TOLD]))}."
@@ -180,16 +181,15 @@ class Story:
         if names := self._names(settled):
             yield f"It hardly changes: {names}."
         if names := self._names(self.unsettled):
-            yield f"Too few games to tell for: {names}."
+            yield f"Still open: it would take more games to see any effect on {names}."
 
     def _names(self, effects: Sequence[PairedEffect]) -> str:
-        names = [
-            self._wording.name(e.measure).split(",")[0]
-            for e in effects
-            if not e.measure.is_advantage
-        ]
+        others = (e.measure for e in effects if not e.measure.is_advantage)
+        names = [self._wording.name(measure).split(",")[0] for measure in others]
         seats = sorted(e.measure.label.split()[0] for e in effects if e.measure.is_advantage)
-        return joined(names + [f"the wins of the {joined(seats)} seat"] * bool(seats))
+        if len(seats) == self._wording.seats:
+            return joined(["the seats' chances", *names])
+        return joined([f"the chances of the {joined(seats)} seat"] * bool(seats) + names)
 
     def second_opinion(self, lead: "Story", findings: Findings) -> str:
         """On the effect that the headline is about, and on any other that is clearly disputed."""
@@ -206,7 +206,11 @@ class Story:
             if gap.weak.change == self.change
             and {gap.weak.agent, gap.strong.agent} == {self.agent, lead.agent}
         ]
-        if own.verdict == INCONCLUSIVE:
+        if self.seats and is_notable(self.focus):
+            is_wider = self.seat_gap("after") > self.seat_gap("before")
+            verdict = "it does not even the seats" if is_wider else "it evens the seats somewhat"
+            sentence = f"Among {players} {verdict}: {self._seat_shares()}."
+        elif own.verdict == INCONCLUSIVE:
             sentence = f"Among {players} the games are too few to tell."
         elif not is_notable(own):
             sentence = (
@@ -217,7 +221,7 @@ class Story:
             way = "it goes the same way" if is_same else "it goes the other way"
             sentence = f"Among {players} {way}: {self.told(own)}."
         rest = joined(self._wording.name(m).split(",")[0] for m in disputed if m != focus.measure)
-        return sentence + f" The two kinds of player disagree on its effect on {rest}." * bool(rest)
+        return sentence + f" Its effect on {rest} depends on who plays." * bool(rest)
 
 
 def stories_of(findings: Findings, questions: Questions, wording: Wording) -> list[Story]:

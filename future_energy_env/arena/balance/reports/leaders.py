@@ -55,7 +55,7 @@ def _kingmakers(found: Kingmakers) -> str:
     sentence = (
         f"{verdict.get(found.verdict, 'Too few games to judge kingmakers')}: in "
         f"{percent(found.share.mean)} of {counted(found.share.deals, 'game')}, a player who could "
-        "no longer win had a choice of moves that decided who did."
+        "no longer win could choose, in the last round, which rival did."
     )
     if found.verdict == leaders.COMMON and 2 * max(found.by_seat) > sum(found.by_seat):
         seat = ordinal(found.by_seat.index(max(found.by_seat)) + 1)

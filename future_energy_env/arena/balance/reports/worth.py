@@ -1,6 +1,7 @@
 """The report on `--worth`, for cards, tiles and other things that are dealt to one seat."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from future_energy_env.arena.balance.effects import (
     CLEAR,
@@ -35,7 +36,13 @@ _Gift = Sequence[PairedEffect]
 
 def _gifts(findings: Findings, agent: str) -> list[_Gift]:
     """Those worth most come first, and those that were not measured last."""
-    gifts = by_change(e for e in findings.worth if e.agent == agent).values()
+    own = (e for e in findings.worth if e.agent == agent)
+    # The seats take turns, so without the gift the true win share is exactly the fair one.
+    fair = 1 / findings.seats
+    gifts = by_change(
+        replace(e, before=fair, after=fair + e.after - e.before) if e.measure.is_share else e
+        for e in own
+    ).values()
     return sorted(gifts, key=lambda g: (g[0].verdict == NOT_MEASURED, g[0].before - g[0].after))
 
 
@@ -76,7 +83,8 @@ def worth_answer(findings: Findings, wording: Wording) -> Answer:
     decks = {deck.group: deck.gift for deck in wording.hooks.decks if deck.gift}
     labels = {gift[0].change for gift in gifts}
     groups = dict.fromkeys(g.group for g in wording.hooks.interventions if g.label in labels)
-    sentences += [f"How a {group} was given: {decks[group]}" for group in groups if group in decks]
+    for group in (group for group in groups if group in decks):
+        sentences.append(f"How a {group} was given: {decks[group][:1].lower()}{decks[group][1:]}")
     for other in (other for other in findings.agents if other != agent):
         same = [gift for gift in _gifts(findings, other) if gift[0].change == first[0].change]
         sentences += [f"Among {wording.players(other)}, {_worth(g, wording)}." for g in same]
