@@ -71,7 +71,7 @@ class Questions:
         if self._targets:
             targeted = [m for m in measures if {m.key, m.target_key} & self._targets.keys()]
             # The seats' shares make sense only together.
-            return list(dict.fromkeys(targeted + seats * any(m.is_advantage for m in targeted)))
+            return list(dict.fromkeys(seats * any(m.is_advantage for m in targeted) + targeted))
         if seats and any(self._is_per_seat(fold(key), value) for key, value in changes.items()):
             return seats
         # Whatever is switched off then happens never, which is no finding.
