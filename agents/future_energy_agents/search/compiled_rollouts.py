@@ -39,7 +39,8 @@ class CompiledRollouts:
     """`rollouts.plan_values` for one network. Its values were multiplied by `value_scale`."""
 
     def __init__(self, game: Game, network: CompiledNetwork, value_scale: float) -> None:
-        self._game, self._network, self._value_scale = game, network, value_scale
+        self._game, self._value_scale = game, value_scale
+        self._structure, self._tables = network.structure, network.incremental_tables
         self._backend = compiled_backend(game)
         self._kernel = _unit_for(self._backend.engine, network.structure.head_width).plan_values
 
@@ -53,8 +54,7 @@ class CompiledRollouts:
     def plan_values(
         self, roots: States, reward: str, rollouts: Rollouts, deadline: float = math.inf
     ) -> Reals:
-        backend, structure = self._backend, self._network.structure
-        tables = self._network.incremental_tables
+        backend, structure, tables = self._backend, self._structure, self._tables
         unit = int(Reward[reward.upper()]), backend.max_score, self._value_scale, reward == "score"
         sizes = structure.observation_size, structure.context_size, structure.head_width
         longest = CHUNK + max(*sizes, *(max(table.shape) for table in tables))

@@ -7,6 +7,7 @@ search finds the endings that depart least from the priors' own choices, as in H
 on, and can answer the cards and dice that each determinization brings.
 """
 
+import zlib
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -92,12 +93,12 @@ def other_endings(
     # Within the beam search, a plan's row is the number of its first move.
     growing = leaders._replace(rows=np.arange(len(seats)), discrepancies=np.zeros(len(seats)))
     ended, states = growing.take(growing.rows[:0]), roots.take(leaders.rows)
-    seen: set[tuple[int, bytes]] = set()
+    seen: set[tuple[int, int]] = set()
     for step in range(MAX_LENGTH):
         states.apply(growing.actions[:, step])
         is_new = np.zeros(len(states), bool)
         for place, observation in enumerate(states.observation(seats[growing.rows])):
-            key = leaders.rows[growing.rows[place]], observation.tobytes()
+            key = leaders.rows[growing.rows[place]], zlib.crc32(observation)
             is_new[place] = key not in seen
             seen.add(key)
         goes_on = (states.player == seats[growing.rows]) & (states.round == rounds[growing.rows])

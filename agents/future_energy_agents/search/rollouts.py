@@ -75,7 +75,7 @@ def play_rollouts(
     """
     states.resample(seats := states.player, determinizations)
     follows = np.ones(len(states), bool)
-    for step in actions.reshape(len(states), -1).T:
+    for step in np.atleast_2d(actions.T):
         follows &= (step != NONE) & (states.player == seats)
         if not follows.any():
             break

@@ -18,6 +18,7 @@ from future_energy_env.io.checks import Numbers
 
 # The shares of the budget that give first moves, and other endings of the turn, one rollout each.
 _FIRST_MOVE_SHARE, _ENDING_SHARE = 0.4, 0.15
+_MAX_ENDINGS = 1024  # the beam search holds them all at once
 _ENDINGS_KEPT = 0.25  # the share that goes on to a second rollout, at most
 # A trained network is overconfident: a move that it gives one chance in a million is still worth a
 # try. The smallest prior that is tried is the best one's, divided by the budget to this power.
@@ -52,14 +53,18 @@ class Budget(NamedTuple):
         return min(max(2, int(_FIRST_MOVE_SHARE * self.simulations)), int(self.simulations))
 
     @property
+    def _all_endings(self) -> float:
+        return min(_ENDING_SHARE * self.simulations, _MAX_ENDINGS)
+
+    @property
     def leaders(self) -> int:
         """How many of the best first moves are tried with other endings."""
-        return max(2, int(math.sqrt(_ENDING_SHARE * self.simulations / 2)))
+        return max(2, int(math.sqrt(self._all_endings / 2)))
 
     @property
     def endings(self) -> int:
         """For each of those. A single one would not repay the beam search."""
-        endings = int(_ENDING_SHARE * self.simulations / self.leaders)
+        endings = int(self._all_endings / self.leaders)
         return endings if endings > 1 else 0
 
 
@@ -83,7 +88,7 @@ class SequentialHalving:
         self._seed, self._budget, self._rounds = seed, budget, rounds
         self._bias = _VALUE_BIAS[reward]
         likely = int((moves.discrepancies <= budget.max_discrepancy).sum())
-        size = max(2 * budget.is_timed, min(likely, budget.first_moves))
+        size = min(max(likely, 2 * budget.is_timed), budget.first_moves)
         self._plans = moves.take(np.arange(min(size, len(moves.rows))))
         self.simulations = 0
         self._results = np.empty((len(self._plans.rows), 0))  # by determinization; NaN if dropped
