@@ -185,6 +185,9 @@ def test_balance_compares_it_with_none_on_the_same_deals(run):
     assert "house rule Rich" in run("balance --open a")
     run(f"balance --set house_rule=rich.py --vary gift=0,9 {common} --out b")
     run(f"balance --set house_rule=rich.py --set gift=3 --vary house_rule=none {common} --out c")
+    Path("rich.py").write_text(Path("rich.py").read_text().replace("adjust(3", "adjust(2"))
+    again = f"balance --vary house_rule=none,rich.py:Rich,offers.py {common} --out a"
+    assert "house_rule" in run(again, fails=True)
     game = short(None)
     arena.run_balance(
         game, vary={"house_rule": [None, rules.Rotated]}, deals=4, strong=None, out="d"
