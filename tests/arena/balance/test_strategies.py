@@ -196,7 +196,8 @@ def test_a_mixed_table_has_the_guest_in_every_seat_and_the_headline_follows_the_
         ]
     assert sum(share.mean for share in table.by_distance) == pytest.approx(1)
     assert (
-        "with one random at a table of greedy, the greedy directly after it wins" in results.answer
+        "one random player joins a table of simple players (greedy), whoever plays"
+        in results.answer
     )
 
 

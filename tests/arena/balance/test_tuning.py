@@ -25,6 +25,13 @@ def test_tuning_finds_the_target_confirms_it_on_fresh_deals_and_resumes(tmp_path
     assert stored_games(run_balance(**settings).path) == games
 
 
+def test_tuning_says_so_when_the_present_rules_come_nearest(tmp_path):
+    search = {"tune": {"max_rounds": [2, 3]}, "targets": "rounds=2", "trial_deals": 2}
+    results = run_balance(short_game(), deals=20, strong=None, out=tmp_path, **search)
+    assert results.answer.startswith("Keeping the rules as they are meets the target: rounds in a")
+    assert "--set" not in results.answer
+
+
 def test_tuning_admits_a_target_out_of_reach(tmp_path):
     search = {"tune": {"max_rounds": [2, 3]}, "targets": ["rounds=9", "seats"], "trial_deals": 20}
     results = run_balance(deals=20, strong=None, out=tmp_path, **search)

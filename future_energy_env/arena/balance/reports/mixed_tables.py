@@ -33,16 +33,17 @@ def _own_table(findings: Findings, agent: str) -> list[float]:
     return [each.value.mean + 1 / findings.seats for each in own]
 
 
-def _sentence(table: MixedTable, findings: Findings) -> str:
+def _sentence(table: MixedTable, findings: Findings, wording: Wording) -> str:
     guest, host, (alone, after, *_) = table.guest, table.host, table.by_distance
     if table.edge is None:
         first, second = (percent(share.mean) for share in table.guest_by_seat)
         return f"Against {host}, {guest} wins {first} in the 1st seat, and {second} in the 2nd."
     verdict = {CLEAR: "Who sits before whom matters", NEGLIGIBLE: "The order hardly matters"}
     sentence = (
-        f"{verdict.get(table.verdict, 'Too few games to judge the order')}: with one {guest} at a "
-        f"table of {host}, the {host} directly after it wins {percent(after.mean)} of games, each "
-        f"other {host} {percent(after.mean - table.edge.mean)}, and {guest} {percent(alone.mean)}."
+        f"{verdict.get(table.verdict, 'Too few games to judge the order')}: when "
+        f"{wording.one_player(guest)} joins a table of {wording.players(host)}, whoever plays "
+        f"directly after it wins {percent(after.mean)} of games, and each of the others "
+        f"{percent(after.mean - table.edge.mean)}. The newcomer wins {percent(alone.mean)}."
     )
     if table.verdict == CLEAR and (usual := _own_table(findings, host)):
         gaps = [
@@ -50,15 +51,14 @@ def _sentence(table: MixedTable, findings: Findings) -> str:
         ]
         seat = gaps.index(max(gaps))
         sentence += (
-            f" A {host} in the {ordinal(seat + 1)} seat wins "
-            f"{percent(table.next_host_by_seat[seat].mean)} after {guest}, instead of the "
-            f"{percent(usual[seat])} that it wins after another {host}."
+            f" With the newcomer before it, the {ordinal(seat + 1)} seat wins "
+            f"{percent(table.next_host_by_seat[seat].mean)} instead of {percent(usual[seat])}."
         )
     return sentence
 
 
-def mixed_sentences(findings: Findings) -> list[str]:
-    return [_sentence(table, findings) for table in _ordered(findings)[:_MOST_TOLD]]
+def mixed_sentences(findings: Findings, wording: Wording) -> list[str]:
+    return [_sentence(table, findings, wording) for table in _ordered(findings)[:_MOST_TOLD]]
 
 
 def mixed_sections(findings: Findings, wording: Wording) -> list[Section]:

@@ -1,5 +1,6 @@
 """The report on what places are worth."""
 
+import statistics
 from collections.abc import Sequence
 
 from future_energy_env.arena.balance.effects import CLEAR, NOT_MEASURED
@@ -64,20 +65,29 @@ def places_answer(findings: Findings, wording: Wording) -> Answer:
         sure = (
             f"{'very' if first.verdict == CLEAR else 'not yet'}; it lies between {low} and {high}."
         )
-    sentences = [f"How sure: {sure} {wording.evidence(lead, first.worth.deals)}"]
-    if first.wanted:
+    evidence, noun = wording.evidence(lead, first.worth.deals), wording.hooks.places.noun
+    headline, sentences = _sentence(first, wording), [f"How sure: {sure} {evidence}"]
+    if len(rest) > _MOST_TOLD and first.wanted and first.standing < 1:
+        # The best of many noisy figures would flatter its place.
+        typical = number(statistics.mean(p.worth.mean for p in ranked if p.wanted), digits=2)
+        headline = f"no {noun} is clearly the best: a typical one is worth {typical} {wording.unit}"
+        sentences = [
+            f"How sure: not yet; more deals may tell them apart. {evidence}",
+            f"A {noun}'s worth is {_meaning(wording)}.",
+        ]
+    elif first.wanted:
         sentences.append(
-            f"That is {_meaning(wording)}. Only {percent(first.wanted)} of players want to, and "
-            f"each of those loses {wording.points(first.worth.mean / first.wanted)}."
+            f"That is {_meaning(wording)}. {percent(first.wanted)} of players want to, and each of "
+            f"those loses {wording.points(first.worth.mean / first.wanted)}."
         )
-    if len(rest) > _MOST_TOLD:
-        sentences.append(places_sentence(findings, wording))
-    else:
+    if len(rest) <= _MOST_TOLD:
         sentences += [f"{capital(_sentence(place, wording))}." for place in rest]
+    elif any(place.standing for place in ranked):
+        sentences.append(places_sentence(findings, wording))
     for agent in others:
         same = [place for place in _ranked(findings, agent) if place.place == first.place]
         sentences += [f"Among {wording.players(agent)}, {_sentence(p, wording)}." for p in same]
-    return Answer(f"{capital(_sentence(first, wording))}.", sentences, _map(ranked, wording))
+    return Answer(f"{capital(headline)}.", sentences, _map(ranked, wording))
 
 
 def places_sentence(findings: Findings, wording: Wording) -> str:
@@ -102,7 +112,10 @@ def _map(ranked: Sequence[PlaceWorth], wording: Wording) -> Figure | None:
     title = f"Each {places.noun}'s worth: darker is more"
     marks = {name: str(rank) for rank, name in enumerate(worths, 1)}
     key = ", ".join(f"{marks[name]} {name}" for name in list(marks)[:_MOST_TOLD])
-    caption = f"The numbers are ranks, as in the table: {key}. White ones were not measured."
+    caption = f"The numbers are ranks, as in the table: {key}."
+    caption += " White ones were not measured." * (len(worths) < len(places.points))
+    if len(worths) > 1 and not any(place.standing for place in ranked):
+        caption += " The differences could be chance."
     return Figure(
         title, [BoardMap(title, places.points, places.links, worths, marks, _LEAST_RANGE, caption)]
     )

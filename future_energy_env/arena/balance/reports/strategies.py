@@ -251,19 +251,17 @@ def _panels(findings: Findings, agents: Sequence[str], wording: Wording) -> list
         own = [c for c in findings.restrictions if c.how == how and c.had_the_choice]
         order = sorted((c for c in own if c.agent == agents[0]), key=lambda c: _after(c).mean)
         names = {c.move: capital(_habit(c, wording)) for c in order[:_MOST_PLOTTED]}
-        series = {
-            wording.agent(agent): {
-                name: _after(cost)
-                for move, name in names.items()
-                for cost in own
-                if (cost.move, cost.agent) == (move, agent)
-            }
-            for agent in agents
-        }
+        series: dict[str, dict[str, Estimate]] = {}
+        for agent in agents:
+            costs = {cost.move: cost for cost in own if cost.agent == agent}
+            for move in (move for move in names if move in costs):
+                free = Estimate(costs[move].before, -math.inf, math.inf, 0, 0)
+                bars = series.setdefault(wording.agent(agent), {"Playing freely": free})
+                bars[names[move]] = _after(costs[move])
         if names:
             what = "Games won by" if has_rivals else f"{capital(wording.unit)} of"
-            title, usual = f"{what} a player who {word} makes the move", order[0].before
-            panels.append(Panel(title, series, has_rivals, usual, "a player with no such habit"))
+            title, usual = f"{what} a player who {word} makes a move", order[0].before
+            panels.append(Panel(title, series, has_rivals, usual, "playing freely"))
     return panels
 
 

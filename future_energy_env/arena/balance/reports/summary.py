@@ -36,7 +36,7 @@ def balance_report(run: StoredRun, findings: Findings) -> Report:
     ]
     first = boards.over_boards(first, findings, wording)
     answer = [setup.with_source(first.headline), *first.sentences[:1]]
-    answer += mixed_tables.mixed_sentences(findings)
+    answer += mixed_tables.mixed_sentences(findings, wording)
     answer += first.sentences[1:]
     for other in others:
         answer += [other.headline, *other.sentences]

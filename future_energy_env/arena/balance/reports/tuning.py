@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from future_energy_env.arena.balance.findings import Findings
 from future_energy_env.arena.balance.reports.effects import Story, story_chart, strongest_first
-from future_energy_env.arena.balance.reports.wording import Answer, Wording
+from future_energy_env.arena.balance.reports.wording import UNCHANGED_RULES, Answer, Wording
 from future_energy_env.arena.balance.tuning import TargetResult, Tuning
 from future_energy_env.arena.runs.reports.document import Cell, DataTable, Figure, Search, Section
 from future_energy_env.arena.runs.reports.words import capital, counted, joined, number
@@ -45,11 +45,12 @@ def tuning_answer(findings: Findings, stories: Sequence[Story], wording: Wording
             "not yet. More deals would show if it is met",
         ),
     }[_verdict(results)]
-    told = story.told(story.focus) if story.is_measured else "no game goes differently"
+    told = story.told(story.focus) if story.is_measured else _furthest(results, wording)
+    advice = f"To use it: --set {tuning.best}." if change != UNCHANGED_RULES else "Change nothing."
     evidence = wording.evidence(story.agent, results[0].value.deals, "that the search never saw")
     sentences = [
         f"How sure: {sure}. {capital(_furthest(results, wording))}. {evidence}",
-        f"To use it: --set {tuning.best}. It was the best of {trials} tried.",
+        f"{advice} It was the best of {trials} tried.",
         *story.details(),
     ]
     for agent, own in tuning.after.items():

@@ -23,12 +23,13 @@ from future_energy_env.io.schema import fold, show_value
 # By a pattern for its spec: a word for an agent, and the phrase that introduces it.
 _AGENTS = {
     "greedy": ("simple", "a simple computer player that takes what looks best at once"),
-    r"ppo.*|.*\.onnx.*": ("trained", "a computer player trained on many games against itself"),
+    r"ppo.*|.*\.onnx.*": ("trained", "a computer player that has trained on many games"),
     "guided.*": ("expert", "a trained computer player that also looks ahead"),
     "(is)?mcts.*": ("searching", "a computer player that looks ahead by trying moves out"),
     "random": ("random", "a computer player that moves at random"),
     RETRAINED: (RETRAINED, "a trained computer player that has had time to adapt to the change"),
 }
+UNCHANGED_RULES = "keeping the rules as they are"
 _SURENESS = ((0.001, "all but certain"), (0.01, "very likely"), (1.0, "likely"))
 _NAMES = {
     measures.ROUNDS.key: "rounds in a game",
@@ -109,6 +110,12 @@ class Wording:
             return f"copies of {agent}"
         return f"{known[0]} players" + f" ({agent})" * (known[0] != agent)
 
+    def one_player(self, agent: str) -> str:
+        """As in "one simple player (greedy)"."""
+        if not (known := self._known(agent)):
+            return f"one {agent}"
+        return f"one {known[0]} player" + f" ({agent})" * (known[0] != agent)
+
     def introduced(self, agent: str) -> str:
         return f"{agent}, {known[1]}" if (known := self._known(agent)) else agent
 
@@ -124,9 +131,13 @@ class Wording:
 
     def change(self, label: str) -> str:
         """As in "raising a line's price from €1 to €3"."""
-        return joined(self._setting(*pair) for pair in self.changes(label).items()) or label
+        if not (changes := self.changes(label)):
+            return label
+        told = [self._setting(key, value) for key, value in changes.items()]
+        return joined(filter(None, told)) or UNCHANGED_RULES
 
     def _setting(self, key: str, value: Any) -> str:
+        """Empty for the value that is in force already."""
         if fold(key) == COMPONENTS:
             return f"playing with {value if isinstance(value, str) else 'other components'}"
         if fold(key) == HOUSE_RULE:
@@ -139,6 +150,8 @@ class Wording:
             table, _, _ = key.rpartition(".")
             usual = get_value(self._usual, table) if table else None
             usual = usual if isinstance(usual, int) else None
+        if value == usual:
+            return ""
         if isinstance(value, bool):
             return f"playing {'with' if value else 'without'} {name}"
         new = _in_form(value, form)
@@ -189,8 +202,9 @@ class Wording:
             return f"the {measure.label.split()[0]} seat's wins"
         if kind == "points":
             return f"{self.unit} from {self.source(part)}"
+        things = self.counting(measure.key).partition(" {} ")[2]
         if kind == "moves":
-            return f"“{spaced(part)}” moves in a game"
+            return f"{things.format()} per game" if things else f"“{spaced(part)}” moves"
         return _NAMES[measure.key].format(self.unit) if measure.key in _NAMES else measure.label
 
     def title(self, measure: Measure) -> str:
