@@ -65,7 +65,7 @@ def _draw(
     axes.set_xticks(range(len(names)), names, rotation=35, ha="right", rotation_mode="anchor")
     axes.set_yticks(range(len(names)), names)
     note = "\nFramed: a step of a cycle" if marked else ""
-    axes.set(ylabel="One of", xlabel=f"against a table of{note}")
-    axes.set_title(f"Win share, where {fair_share:.0%} is fair")
+    axes.set(ylabel="One of", xlabel="against a table of")
+    axes.set_title(f"Win share, where {fair_share:.0%} is fair{note}")
     figure.colorbar(image, ticks=[0, fair_share, 1], format=PercentFormatter(1, 0), shrink=0.8)
     return figure
