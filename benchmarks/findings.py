@@ -20,8 +20,8 @@ KEY_MOVES = {"without": ["joint_build", "two_lines", "contract"], "always": ["jo
 
 # The deals of each experiment.
 PLAYERS = {
-    "ppo": {"seats": 2000, "counts": 1000, "rules": 600, "strategies": 250, "mixed": 600},
-    "guided:simulations=16": {"seats": 200},
+    "ppo_v1": {"seats": 2000, "counts": 1000, "rules": 600, "strategies": 500, "mixed": 500},
+    "guided:policy=ppo_v1,simulations=16": {"seats": 200},
     "mcts:simulations=50": {"seats": 500, "counts": 200, "rules": 80, "moves": 25},
     "greedy": {"seats": 10_000, "counts": 10_000, "rules": 4000, "moves": 1000},
 }

@@ -23,7 +23,7 @@ def harvest(out, asked, **options):
 def test_a_sound_game_has_nothing_named(tmp_path):
     results = harvest(tmp_path, {"strategies": True, "deals": 80})
     assert named_in_harvest(results.findings) == set()
-    assert results.answer.startswith("No simple habit wins. The worst is always playing “")
+    assert results.answer.startswith("No simple habit wins. What players need most is playing “")
     assert "Every kind of move earns its place." in results.answer
     assert "Not measured, since it was never a choice: playing “pray” and" in results.answer
     assert "Kingmakers are rare: in 0% of 200 games" in results.answer

@@ -150,7 +150,8 @@ def strategies_answer(findings: Findings, wording: Wording) -> Answer:
     winning = [cost for cost in costs.values() if cost.verdict == CLEAR and cost.effect.mean > 0]
     unsettled = [cost for cost in costs.values() if cost.verdict == INCONCLUSIVE]
     dominant = [costs[WITHOUT, move.move] for move in moves if move.is_dominant]
-    worst = min(dominant or costs.values(), key=lambda cost: _after(cost).mean)
+    denials = [cost for cost in costs.values() if cost.how == WITHOUT]
+    worst = min(dominant or denials, key=lambda cost: _after(cost).mean)
     could_win = [
         cost for cost in unsettled if cost.effect.high > (HARMLESS if wording.seats > 1 else 0)
     ]
@@ -176,8 +177,8 @@ def strategies_answer(findings: Findings, wording: Wording) -> Answer:
         )
         if worst.verdict == CLEAR:
             headline = (
-                f"No simple habit wins. The worst is {_habit(worst, wording)}: such a player "
-                f"{_result(worst, wording)}."
+                f"No simple habit wins. What players need most is {wording.move(worst.move)}: one "
+                f"who never does {_result(worst, wording)}."
             )
     sentences = [_how_sure(focus, wording, "for each habit")]
     sentences += _lists(moves, costs, focus, wording)
@@ -260,7 +261,7 @@ def _panels(findings: Findings, agents: Sequence[str], wording: Wording) -> list
                 bars[names[move]] = _after(costs[move])
         if names:
             what = "Games won by" if has_rivals else f"{capital(wording.unit)} of"
-            title, usual = f"{what} a player who {word} makes a move", order[0].before
+            title, usual = f"{what} a player with each “{word}” habit", order[0].before
             panels.append(Panel(title, series, has_rivals, usual, "playing freely"))
     return panels
 
