@@ -90,8 +90,12 @@ def dealing_flags(
     settings: Sequence[str] | None,
     **more: Any,
 ) -> str:
-    """Name the flags that the user gave, among those that choose the variant and `more`."""
-    flags = {"game": None if name == DEFAULT_GAME else name, "players": players}
+    """Name the flags that the user gave, among those that choose the variant and `more`.
+
+    Those that name the user's own rules are left out, since a stored file needs them.
+    """
+    settings = [each for each in settings or () if not own_rules("", [each])]
+    flags = {"game": None if name == DEFAULT_GAME or names_code(name) else name, "players": players}
     values = flags | {"components": components, "set": settings or None, **more}
     given = [f"--{flag}" for flag, value in values.items() if value is not None]
     return ", ".join(given)

@@ -59,9 +59,7 @@ def play(
             file=out,
         )
     else:
-        others = [each for each in settings or () if not common.own_rules("", [each])]
-        built_in = common.DEFAULT_GAME if game in own_rules else game
-        if given := common.dealing_flags(built_in, players, components, others, seed=seed):
+        if given := common.dealing_flags(game, players, components, settings, seed=seed):
             raise OptionError(f"{given}: with --resume, the record decides this")
         table = Table.resume(
             resume,

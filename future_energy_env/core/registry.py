@@ -183,6 +183,11 @@ def generate_components(game: str, seed: int = 0) -> dict[str, Any]:
 def drawn_stand_ins(game: str, seed: int) -> dict[str, Any]:
     """What `generate_components` changes, as overrides of the shipped components."""
     ruleset, chance = find_ruleset(game), StableRandom(check_whole("seed", seed, 0, MAX_SEED))
+    if ruleset.component_file is None:
+        raise OptionError(
+            f"{ruleset.title} has no components to generate. To compare boards, add an option "
+            "that chooses one, and give its values to --vary"
+        )
     if (draw := getattr(ruleset, "draw_stand_ins", None)) is None:
         raise OptionError(f"{ruleset.title} has its real components, so no stand-ins to generate")
     drawn: dict[str, Any] = draw(load_components(ruleset, None).model_dump(mode="json"), chance)

@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import re
 import shutil
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import pytest
 import future_energy_env as fe
 from future_energy_env import arena
 from future_energy_env.cli import main
-from tests.plain.games import Kuhn, Nim, Roshambo
+from tests.plain.games import Kuhn, Nim, Pig, Roshambo
 
 BOTS = Path(__file__).parents[2] / "examples" / "bots"
 
@@ -80,8 +79,28 @@ def test_an_exception_names_its_line_and_move_and_keeps_the_games_so_far(tmp_pat
     assert 0 < arena.open_results(tmp_path).stored.played[0] < 1000
 
 
+def test_a_gift_is_valued_and_an_option_is_tuned(tmp_path):
+    class Favoured(Pig):
+        favourite: int = -1
+
+        def scores(self, position):
+            return [n + 500 * (seat == self.favourite) for seat, n in enumerate(position["points"])]
+
+        def gifts(self, seat):
+            return {"fortune": {"favourite": seat}}
+
+    game, quick = fe.load_game(Favoured, turns=1), {"deals": 20, "strong": None}
+    worth = arena.run_balance(game, worth="all", out=tmp_path / "worth", **quick)
+    assert "fortune" in worth.answer and max(worth.record(0, 1).replay().scores()) >= 500
+    unfair, search = fe.load_game(Favoured, favourite=0), {"trials": 2, "trial_deals": 20}
+    tune = {"tune": {"favourite": [1, 2]}, "targets": "seats", "out": tmp_path / "tune"}
+    assert "to 2" in arena.run_balance(unfair, **tune, **search, **quick).answer
+
+
 def test_what_the_game_lacks_is_named(nim, run):
     assert "no component file" in run("components export --game nim.py --out a.toml", fails=True)
+    assert "a method gifts" in run("balance --game nim.py --cards", fails=True)
+    assert "add an option" in run("balance --game nim.py --boards 2", fails=True)
     assert "train a policy" in run("evaluate ppo --game nim.py", fails=True)
 
 
@@ -92,8 +111,7 @@ def test_balance_finds_which_seat_wins_nim(tmp_path):
         results = arena.run_balance(
             game, agent="mcts", strong=None, deals=8, out=tmp_path / str(stones)
         )
-        winner = "1st" if stones % 4 else "2nd"
-        assert re.search(rf"{winner} (seat )?(wins )?100", results.answer), results.answer
+        assert ("win 100%, 0%" if stones % 4 else "win 0%, 100%") in results.answer
 
 
 @pytest.mark.slow

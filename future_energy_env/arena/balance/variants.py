@@ -17,6 +17,7 @@ from future_energy_env.core.balance_hooks import Intervention
 from future_energy_env.core.game import Game
 from future_energy_env.core.house_rules.rule import HOUSE_RULE
 from future_energy_env.core.house_rules.ruleset import without_house_rule
+from future_energy_env.core.plain.ruleset import PlainRuleset
 from future_energy_env.core.registry import load_game, split_settings
 from future_energy_env.core.restrictions import (
     Restriction,
@@ -38,6 +39,10 @@ from future_energy_env.io.schema import (
 MAX_VARIANTS = 256
 COMPONENTS = "components"  # the key whose values are other component files
 
+_ADD_GIFTS = (
+    "add an option that gives a seat something, and a method gifts(self, seat) that returns "
+    '{"its name": {"that_option": seat}}. Then run --worth all'
+)
 _LONGEST_LABEL = 1000
 _RANGE = re.compile(r"\s*(-?\d{1,9})\s*\.\.\s*(-?\d{1,9})\s*")
 _BOOKKEEPING = ("numbering", "format")  # keys of a component file that are no part of the game
@@ -243,7 +248,8 @@ def find_gifts(game: Game, names: Iterable[str]) -> list[Intervention]:
     """The gifts with these names or in these groups, or all of the game's for "all"."""
     hooks = game.ruleset.balance_hooks()
     if not (known := hooks.interventions):
-        raise OptionError(f"{game.ruleset.title} has nothing to deal to one seat; vary a component")
+        remedy = _ADD_GIFTS if isinstance(game.ruleset, PlainRuleset) else "vary a component"
+        raise OptionError(f"{game.ruleset.title} has nothing to deal to one seat; {remedy}")
     spellings = list(map(_spellings, known))
     wanted = set()
     for name in names:
@@ -267,6 +273,10 @@ def find_gifts(game: Game, names: Iterable[str]) -> list[Intervention]:
 
 def card_gifts(game: Game) -> dict[str, Intervention]:
     """The gifts that are cards or tiles, by label."""
+    if isinstance(game.ruleset, PlainRuleset):
+        raise OptionError(
+            f"--cards knows no decks in {game.ruleset.title}; to value its cards, {_ADD_GIFTS}"
+        )
     hooks = game.ruleset.balance_hooks()
     groups = {deck.group for deck in hooks.decks}
     if not (found := {i.label: i for i in hooks.interventions if i.group in groups}):

@@ -1,7 +1,7 @@
 """`GameRules`: a turn-based game as one class in plain Python."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -92,6 +92,10 @@ class GameRules(UserRules, ABC):
         ahead, and rollouts are random.
         """
         raise NotImplementedError
+
+    def gifts(self, seat: int) -> Mapping[str, Mapping[str, Any]]:
+        """For `balance --worth`: by name, the options that give that seat a card or a bonus."""
+        return {}
 
 
 def defines(rules: GameRules, method: str) -> bool:

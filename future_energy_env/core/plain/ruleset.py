@@ -12,7 +12,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import AfterValidator
 
 from future_energy_env.core.backend import DECISION, NOBODY, NONE, RawEvent
-from future_energy_env.core.balance_hooks import BalanceHooks, EventCount
+from future_energy_env.core.balance_hooks import BalanceHooks, EventCount, Intervention
 from future_energy_env.core.layouts import ActionGroup, ActionLayout, Block, ObservationLayout
 from future_energy_env.core.plain.backend import CHANCE, PlainBackend, PlainPosition, stream_of
 from future_energy_env.core.plain.checks import QUICK, Checker, Findings
@@ -173,7 +173,23 @@ class PlainRuleset(Ruleset):
     def balance_hooks(self) -> BalanceHooks:
         names = self.backend.names
         is_counted = len(self.action_layout.groups) < len(names) <= _MOST_COUNTED
-        return BalanceHooks(uses=[EventCount("Moves", DECISION, names)] * is_counted)
+        gifts = [
+            Intervention("gift", name, functools.partial(self._gift, name))
+            for name in self._gifts_for(0)
+        ]
+        uses = [EventCount("Moves", DECISION, names)] * is_counted
+        return BalanceHooks(uses=uses, interventions=gifts)
+
+    def _gifts_for(self, seat: int) -> dict[str, dict[str, Any]]:
+        try:
+            return {str(name): dict(options) for name, options in self._rules.gifts(seat).items()}
+        except Exception as error:
+            raise self.code.error(error, f"while the gifts of seat {seat} were listed") from error
+
+    def _gift(self, name: str, seat: int) -> dict[str, Any]:
+        if name not in (gifts := self._gifts_for(seat)):
+            raise RuleError(f"{self.code.title}: gifts has {name!r} for seat 0, but not for {seat}")
+        return gifts[name]
 
 
 def _by_first_word(names: Sequence[str]) -> ActionLayout:

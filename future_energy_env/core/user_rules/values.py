@@ -46,6 +46,8 @@ def clone(value: Any, memo: dict[int, Any] | None = None) -> Any:
     else:
         return copy.deepcopy(value, memo)
     memo[id(value)] = twin = value.copy()
+    if _ATOMS.issuperset(map(type, value.values() if kind is dict else value)):
+        return twin
     for key, part in parts:
         if type(part) not in _ATOMS:
             twin[key] = clone(part, memo)
