@@ -17,7 +17,13 @@ from numpy.typing import NDArray
 from future_energy_agents.batches import as_states, softmax
 from future_energy_agents.policy.file import NetworkOutputs, PolicyFile
 from future_energy_agents.policy.ranges import untrained_for
-from future_energy_agents.policy.shipped import NEWEST, VERSIONS, shipped_path, version_of
+from future_energy_agents.policy.shipped import (
+    NEWEST,
+    STRANGERS,
+    VERSIONS,
+    shipped_path,
+    version_of,
+)
 from future_energy_env import DataError, Game, OptionError, State, States, View
 from future_energy_env.core.agent import SlowToLoad
 from future_energy_env.core.specs import is_file
@@ -25,7 +31,7 @@ from future_energy_env.io.errors import unknown
 from future_energy_env.io.files import PathLike
 from future_energy_env.io.schema import fold
 
-_SHIPPED = (NEWEST, *VERSIONS)
+_SHIPPED = (NEWEST, *VERSIONS, *STRANGERS)
 
 
 class PolicySource(SlowToLoad):

@@ -11,6 +11,7 @@ from future_energy_env import AgentError
 WEIGHTS = Path(__file__).parent / "weights"
 NEWEST = "ppo"
 VERSIONS = ("ppo_v0", "ppo_v1")  # oldest first
+STRANGERS = ("stranger_a", "stranger_b")  # the benchmark's held-out rivals, which never change
 
 
 def version_of(name: str, game_id: str) -> str:

@@ -138,3 +138,15 @@ class PpoV1Agent(_FixedVersion):
     """`ppo_v1`: the weights of release 0.2."""
 
     _SHIPPED = "ppo_v1"
+
+
+class StrangerAAgent(_FixedVersion):
+    """`stranger_a`: a held-out rival of the benchmark, which learnt by self-play alone."""
+
+    _SHIPPED = "stranger_a"
+
+
+class StrangerBAgent(_FixedVersion):
+    """`stranger_b`: another, from other seeds and settings."""
+
+    _SHIPPED = "stranger_b"
