@@ -130,6 +130,18 @@ def test_costs_in_a_row_each_fall_in_the_graph(level):
     assert [own for own, _ in ended.values()] == pytest.approx([0.4, 0.2, 0, 0], abs=1e-6)
 
 
+def test_one_loss_is_not_charged_to_two_moves_in_a_row():
+    def costs_of(seats, graph, final):
+        cost = costs.Cost(0.7, 0.02, 64, True)
+        falls = [outlook.Fall(n, n + 1, seat, cost) for n, seat in enumerate(seats)]
+        found = sorted(outlook.capped(falls, graph, final))
+        return [(round(fall.cost.cost, 6), fall.cost.is_mistake) for fall in found]
+
+    assert costs_of([0, 0, 0], {}, None) == [(0, False), (0.3, True), (0.7, True)]
+    assert costs_of([0, 1], {}, None) == [(0.7, True)] * 2
+    assert costs_of([0, 1], {2: (0, 1)}, 2) == [(0.7, True), (0, False)]  # the last move won
+
+
 def test_a_policy_never_judges_rules_that_it_was_not_trained_for(monkeypatch):
     game = fe.load_game("future_energy", overrides={"points.empty_space": 6})
     monkeypatch.delattr("future_energy_agents.Policy.score_legal")

@@ -5,6 +5,7 @@ rollouts a comparison needs, and whether a move is a mistake. `reasons.py` says 
 `outlook.py` puts the costs into the graph.
 """
 
+import dataclasses
 import functools
 import itertools
 import threading
@@ -19,7 +20,7 @@ from future_energy_agents.policy import load_policy
 from future_energy_agents.policy.shipped import NEWEST, VERSIONS
 from future_energy_agents.review.costs import cost_of
 from future_energy_agents.review.judges import HeuristicJudge, Judge, Move, PolicyJudge
-from future_energy_agents.review.outlook import Fall, Outlook, with_falls
+from future_energy_agents.review.outlook import Fall, Outlook, capped, with_falls
 from future_energy_agents.review.reasons import reason_for
 from future_energy_agents.search import MAX_SIMULATIONS
 from future_energy_env import Game, OptionError, Record, States
@@ -181,8 +182,6 @@ class _Work:
         if cost is None:
             return
         end, reason = move - 1 + len(played), ""
-        if end == self._final and position.game.num_players > 1 and self._ending()[seat] == 1:
-            cost = cost._replace(cost=0.0, is_mistake=False)  # it won the game
         if cost.is_mistake:
             reason = reason_for(judge, position, played, best, child_seed(seed, _REASON_CHILD))
         if cost.cost:
@@ -215,12 +214,20 @@ class _Work:
         return [1 / len(winners) if seat in winners else 0 for seat in seats]
 
     def review(self, decisions: int, note: str, settings: dict[str, Any]) -> Review:
+        is_solo, verdicts = self._record.game.num_players == 1, {v.move: v for v in self._verdicts}
+        falls = self._falls if is_solo else capped(self._falls, self._outlook, self._final)
+        for start, _, _, cost in falls:
+            verdict = verdicts[start + 1]
+            reason = verdict.reason if cost.is_mistake else ""
+            verdicts[verdict.move] = dataclasses.replace(
+                verdict, cost=cost.cost, is_mistake=cost.is_mistake, reason=reason
+            )
         return Review(
             self._record,
-            "score" if self._record.game.num_players == 1 else "win_chance",
+            "score" if is_solo else "win_chance",
             "network" if self._by_network else "playouts",
-            tuple(sorted(self._verdicts, key=lambda verdict: verdict.move)),
-            with_falls(self._outlook, self._falls, self._final),
+            tuple(verdicts[move] for move in sorted(verdicts)),
+            with_falls(self._outlook, falls, self._final),
             len(self._verdicts) == decisions and self._outlook.keys() >= {*self.outlook_places()},
             self._judge.name,
             note,

@@ -34,6 +34,17 @@ class Cost(NamedTuple):
     before: tuple[float, ...] = ()  # each seat's mean outcome with the best move,
     after: tuple[float, ...] = ()  # and with the played one
 
+    def at_most(self, chance: float) -> "Cost":
+        if self.cost <= chance:
+            return self
+        return self._replace(
+            cost=chance, is_mistake=_is_mistake(chance, self.error, _IN_WIN_CHANCE)
+        )
+
+
+def _is_mistake(cost: float, error: float, limits: _Thresholds) -> bool:
+    return cost >= max(limits.mistake, _SIGNIFICANT * error)
+
 
 def cost_of(
     judge: Judge,
@@ -62,6 +73,5 @@ def cost_of(
         is_settled = cost > _SETTLED * error and count > _DETERMINIZATIONS[0]
         if is_settled or cost + _MAY_BE_LARGE * error < limits.large:
             break
-    is_mistake = cost >= max(limits.mistake, _SIGNIFICANT * error)
     before, after = map(tuple, outcomes.mean(axis=1).tolist())
-    return Cost(max(0.0, cost), error, count, is_mistake, before, after)
+    return Cost(max(0.0, cost), error, count, _is_mistake(cost, error, limits), before, after)

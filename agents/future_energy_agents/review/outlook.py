@@ -14,8 +14,8 @@ import numpy as np
 from future_energy_agents.review.costs import Cost
 
 Outlook = dict[int, tuple[float, ...]]
-# The weights of equations, against 1 for a measured level. Costs in a row can add up to more than
-# the whole chance; since a fall's weight is divided by its error, the least certain then gives way.
+# The weights of equations, against 1 for a measured level. A fall's is divided by its error, so
+# that the least certain gives way where the falls of several seats cannot all fit.
 _FALL, _CERTAIN = 1e2, 1e6
 
 
@@ -28,10 +28,25 @@ class Fall(NamedTuple):
     cost: Cost
 
 
+def capped(falls: Sequence[Fall], outlook: Outlook, final: int | None) -> list[Fall]:
+    """The falls, cut so that a seat's moves in a row lose no more than the whole chance.
+
+    Rollouts may miss the seat's best next move, and would then charge one loss to both moves. What
+    the later move, or the game's result, shows to have been left was not lost by the earlier one.
+    """
+    result = () if final is None else outlook.get(final, ())
+    left, found = {(seat, final): chance for seat, chance in enumerate(result)}, []
+    for fall in sorted(falls, reverse=True):
+        kept = left.get((fall.seat, fall.end), 0)
+        found.append(fall._replace(cost=(cost := fall.cost.at_most(max(0.0, 1 - kept)))))
+        left[fall.seat, fall.start] = kept + cost.cost
+    return found
+
+
 def with_falls(outlook: Outlook, falls: Sequence[Fall], final: int | None) -> Outlook:
     """The outlook with those falls in it. The point `final` is the game's result, and stays."""
     runs: list[list[Fall]] = []
-    for fall in sorted(falls):
+    for fall in sorted(each for each in falls if each.cost.cost):
         if runs and runs[-1][-1].end == fall.start:
             runs[-1].append(fall)
         else:

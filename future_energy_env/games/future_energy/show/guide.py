@@ -208,7 +208,7 @@ class FutureEnergyGuide(Guide):
             Gain("earns €{} more in tolls", sum(paid for to, paid in tolls if to == seat), 0.8),
             Gain("leaves €{} more in hand", state.money[seat], 0.4),
             Gain("builds {} more plant(s)", plants[seat], 3),
-            Gain("costs the rivals {} plant(s)", plants[seat] - plants.sum(), 2),
+            Gain("leaves the rivals {} fewer plant(s)", plants[seat] - plants.sum(), 2),
             Gain("reaches {} more region(s)", count(state.grid_regions[seat]), 3),
             Gain("holds {} more point(s) in majorities", state.majority[seat].sum(), 1),
             Gain("draws {} more certificate(s)", certificates_held(state, seat), 3),

@@ -186,7 +186,7 @@ class PowerGridGuide(Guide):
             Gain("earns {} Elektro more", total(EventKind.INCOME), 1),
             Gain("leaves {} Elektro more in hand", state.money[seat], 0.6),
             Gain("connects {} more city(s)", cities[seat], 15),
-            Gain("costs the rivals {} city(s)", cities[seat] - sum(cities), 8),
+            Gain("leaves the rivals {} fewer city(s)", cities[seat] - sum(cities), 8),
             Gain("has plants for {} more city(s)", state.capacity[seat], 8),
             Gain("powers {} more city(s) at the end", total(EventKind.FINAL_POWER), 20),
         ]
