@@ -115,7 +115,10 @@ class PowerlineGuide(Guide):
             "stations": ("Stations", "A station scores once all of its lines are finished."),
             "scoring_tiles": ("Scoring tiles", f"Each pays after the rounds {rounds}."),
             "island": ("Island", rules.island_rule(variant)),
-            "unfinished_lines": ("Unfinished lines", rules.penalty_rule(variant)),
+            "unfinished_lines": (
+                "Unfinished lines",
+                f"{rules.penalty_rule(variant)} No score falls below 0.",
+            ),
         }
         counts = [self._counts(state, events, seat) for seat in range(variant.num_players)]
         return [
