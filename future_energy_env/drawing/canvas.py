@@ -128,6 +128,8 @@ class Canvas:
         lines = [part for line in text.splitlines() for part in wrap(line) or [""]]
         widest = max([1, *map(len, lines)]) * _FIXED_WIDTH
         size = min(largest, box.width / widest, box.height / (_LINE_HEIGHT * max(1, len(lines))))
+        height = size * _LINE_HEIGHT * len(lines)
+        self.area("Table", box._replace(width=size * widest, height=height))
         style: dict[str, Style] = {"font_size": size, "font_family": FIXED_FAMILY, "fill": INK}
         for number, line in enumerate(lines):
             place: dict[str, Style] = {"x": box.x, "y": box.y + size * (1 + _LINE_HEIGHT * number)}
@@ -138,6 +140,7 @@ class Canvas:
         if "xmlns=" not in svg:
             svg = svg.replace("<svg", '<svg xmlns="http://www.w3.org/2000/svg"', 1)
         data = base64.b64encode(svg.encode(errors="replace")).decode()
+        self.area("Table", box)
         self._add("image", {**box._asdict(), "href": f"data:image/svg+xml;base64,{data}"})
 
     def pill(

@@ -12,7 +12,6 @@ def draw_scoreboard(canvas: Canvas, scores: Sequence[int], mover: int) -> Box:
     """Returns the room that is left for the game's text or picture."""
     panel = Box(_MARGIN, TOP, WIDTH - _SEAT_WIDTH - 3 * _MARGIN, HEIGHT - TOP - _MARGIN)
     canvas.panel(panel)
-    canvas.area("table", panel)
     for seat, score in enumerate(scores):
         left, top = WIDTH - _SEAT_WIDTH - _MARGIN, TOP + seat * (_SEAT_HEIGHT + _MARGIN)
         box = Box(left, top, _SEAT_WIDTH, _SEAT_HEIGHT)

@@ -87,7 +87,7 @@ def test_a_planted_blunder_is_the_costliest_move(money, judge):
     assert worst.played_then == (*["raise 10 and more"] * 4, "raise 7")
     assert not any(1 < verdict.move <= 6 for verdict in review.verdicts)
     assert "Elektro" in worst.reason or "cit" in worst.reason
-    assert next(judged_moves(review))[2].text == "Open plant 3, bidding 50"
+    assert next(judged_moves(review))[2].text == "Open plant 3 at 50"
     assert_graph_shows_costs(review)
 
 
@@ -97,7 +97,7 @@ def test_a_high_bid_is_one_move_that_names_its_plant_and_half_of_one_is_not_judg
         state.apply(state.game.parse_action(name))
     review = quick_review(fe.Record.from_state(state), policy="ppo_v1")
     said = [played.text for _, _, played, _ in judged_moves(review)]
-    assert said == ["Open plant 4, bidding 4", "Bid 21 for plant 4"] and review.is_complete
+    assert said == ["Open plant 4 at 4", "Bid 21 for plant 4"] and review.is_complete
 
 
 def test_a_reason_tells_what_the_better_move_really_gains():

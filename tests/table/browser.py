@@ -6,6 +6,7 @@ import threading
 
 import pytest
 
+import future_energy_env as fe
 from future_energy_env.table import replay_page
 from future_energy_env.table.pages import offered_choices
 from future_energy_env.table.server import address_of, open_server
@@ -79,11 +80,10 @@ def settle(page):
 
 def sit_down(page, address):
     """With the fastest bots, and without the primer."""
-    page.add_init_script("sessionStorage.pace ??= '0'")
+    known = "".join(f"localStorage['knows {name}'] = 'yes';" for name in fe.game_ids())
+    page.add_init_script(f"{known} sessionStorage.pace ??= '0'")
     page.goto(address)
     settle(page)
-    if page.is_visible("#primer"):
-        page.click("#primer .primary")
 
 
 def middle(page, selector):

@@ -99,7 +99,7 @@ def test_every_bid_within_ones_money_is_one_move(tmp_path, ask_forced):
 
 @pytest.mark.parametrize(
     ("before", "bid"),
-    [(["offer 4", "raise 5"], "Bid 21 for plant 4"), ([], "Open plant 3, bidding 21")],
+    [(["offer 4", "raise 5"], "Bid 21 for plant 4"), ([], "Open plant 3 at 21")],
 )
 def test_a_high_bid_is_undone_whole_after_resuming(tmp_path, before, bid):
     state = sized("power_grid", 0).new_state(0)

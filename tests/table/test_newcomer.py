@@ -9,7 +9,7 @@ import pytest
 import future_energy_env as fe
 from future_energy_env.table import Table
 from future_energy_env.table.server_state import ServerState
-from tests.support import finished, walk
+from tests.support import ROOT, finished, walk
 from tests.table.browser import (
     click_choice,
     flaws,
@@ -165,6 +165,16 @@ def test_a_phones_buttons_show_each_panel_whole(phone, new_table, name):
             button.tap()
             assert out_of_view(phone, f"[data-area=seat-{seat}]") == []
             assert any(re.search("points|Elektro", text) for text in shown_texts(phone))
+
+
+def test_a_phone_shows_all_of_a_game_that_is_only_text(phone, new_table):
+    table = new_table(fe.load_game(f"{ROOT}/examples/kites.py:Kites"))
+    with serving(table) as address:
+        sit_down(phone, address)
+        click_choice(phone, table, table.choices()[0])
+        assert out_of_view(phone, "#board text[font-family]") == flaws(phone) == []
+        phone.tap("#show-rules")
+        assert "A second die completes the wind" in phone.inner_text("#rulebook")
 
 
 def test_a_group_of_moves_is_closed_again_at_the_next_decision(page, new_table):

@@ -61,7 +61,8 @@ function frameView(aim = null) {
 
 // Show these boxes, the most important first. If they lie far apart, show the first.
 // An anchor is always shown, with all the boxes in its area, however far the camera must zoom out.
-function reveal(boxes, anchor = null) {
+// A game that is only text or one image has no parts, and its whole table is the anchor.
+function reveal(boxes, anchor = picture().querySelector("[data-area=Table]")?.getBBox()) {
   const home = anchor && areas().find((area) => contains(area, anchor));
   const held = anchor ? [anchor, ...boxes.filter((box) => home && overlap(home, box))] : boxes;
   frameView(() => {

@@ -8,14 +8,17 @@ const ANCHORS = { middle: 0.5, end: 1 };
 let measuredTexts = null;
 
 // Each text as it was drawn: its node, box, size and words. `shown` is its box now, or null.
+// A block in a font of its own is a game's whole table as text, and is left alone.
 function texts() {
   if (measuredTexts) return measuredTexts;
   const toPicture = picture().getCTM().inverse();
-  measuredTexts = [...picture().querySelectorAll("text:not(.badge *)")].map((node) => {
+  const pieces = [...picture().querySelectorAll("circle[data-part]")].map((piece) => piece.getBBox());
+  measuredTexts = [...picture().querySelectorAll("text:not(.badge *, [font-family])")].map((node) => {
     const { a: scale, e, f } = toPicture.multiply(node.getCTM());
     const { x, y, width, height } = node.getBBox();
     const box = { x: e + x * scale, y: f + y * scale, width: width * scale, height: height * scale };
-    return { ...box, node, scale, size: scale * node.getAttribute("font-size"), words: node.textContent, shown: box };
+    const piece = pieces.find((each) => overlap(padded(each, 6), box));
+    return { ...box, node, scale, piece, size: scale * node.getAttribute("font-size"), words: node.textContent, shown: box };
   });
   return measuredTexts;
 }
@@ -38,8 +41,12 @@ function fitTexts() {
     const { node, scale, size, width, height } = text;
     const taller = enlargement(size);
     const wider = Math.max(1, taller / MAX_CONDENSING);
-    const x = text.x - width * (wider - 1) * (ANCHORS[node.getAttribute("text-anchor")] ?? 0);
-    const box = { x, y: text.y - (height * (taller - 1)) / 2, width: width * wider, height: height * taller };
+    const [moreWidth, moreHeight] = [width * (wider - 1), height * (taller - 1)];
+    // A name grows away from the piece that it stands beside.
+    const away = (axis, length) => (text.piece ? clamped((centreOf(text)[axis] - centreOf(text.piece)[axis]) / length, -0.5, 0.5) : 0);
+    const [dx, dy] = [away(0, width) * moreWidth, (away(1, 4 * height) * moreHeight) / 2];
+    const x = text.x + dx - moreWidth * (ANCHORS[node.getAttribute("text-anchor")] ?? 0);
+    const box = { x, y: text.y + dy - moreHeight / 2, width: width + moreWidth, height: height + moreHeight };
     // White text stands on a small piece, which it must not outgrow.
     const mayWiden = () => node.getAttribute("fill") !== "#ffffff" && !kept.some((other) => overlap(letters(box), other));
     const hasRoom = contains(view, letters(box)) && (wider === 1 || mayWiden());
@@ -47,7 +54,7 @@ function fitTexts() {
     node.classList.toggle("left-out", !hasRoom);
     if (!hasRoom) continue;
     kept.push(letters(box));
-    const grown = { "font-size": (size * taller) / scale, dy: (0.36 * size * (taller - 1)) / scale };
+    const grown = { "font-size": (size * taller) / scale, dx: dx / scale, dy: (dy + 0.36 * size * (taller - 1)) / scale };
     decorate(node, { ...grown, textLength: box.width / scale, lengthAdjust: "spacingAndGlyphs" });
   }
 }

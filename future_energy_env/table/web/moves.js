@@ -107,7 +107,9 @@ function moveList(offered) {
   // With little else to choose, the first group is opened, and put last so that it hides nothing.
   const isMain = !singles.length || (singles.length <= 2 && many[0]?.length <= MAX_OPENED);
   const main = isMain ? many.splice(0, 1).map((group) => groupNode(group, true)) : [];
-  const list = html("div", { class: "choices" }, many.map((group) => groupNode(group, false)), singles, main);
+  // A lone group is opened too where all that it pushes down can also be chosen on the board.
+  const isOpen = many.length === 1 && many[0].length <= MAX_OPENED && rest.every(({ part }) => part);
+  const list = html("div", { class: "choices" }, many.map((group) => groupNode(group, isOpen)), singles, main);
   // The list is one stop for Tab, and the arrows lead through it.
   [...list.querySelectorAll(".choice, summary")].forEach((node, place) => (node.tabIndex = place ? -1 : 0));
   return list.querySelectorAll(".choice").length < MIN_TO_FILTER ? [list] : [filterFor(list), list];

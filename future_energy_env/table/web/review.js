@@ -111,7 +111,8 @@ function showComparison(verdict) {
   showPicture(pictureFrom(review.lines, verdict.picture), [], gameFrames[shownFrame]);
   for (const part of partsNamed(partsOf(played))) part.classList.add("played");
   for (const part of partsNamed(partsOf(best))) part.classList.add("advised");
-  reveal(boxesOf([best.part, played.part, ...best.trail.slice(0, best.part ? 0 : 1)]));
+  const [anchor, ...others] = boxesOf([best.part, played.part, ...best.trail]);
+  reveal(others, anchor);
   const badges = [[parts.get(best.part), bestWord(verdict), "good"], [parts.get(played.part), "Played", "bad"]];
   showBadges(badges.filter(([part]) => part));
   // A move such as passing has no place on the board.

@@ -75,9 +75,7 @@ def bidding(variant: Variant, state: Position, action: int, bid: int) -> Choice:
 
 def opening(variant: Variant, plant: int, action: int, bid: int) -> Choice:
     number, detail = variant.numbers[plant], describe_plant(variant, plant)
-    return Choice(
-        action, f"Open plant {number}, bidding", plant_part(number), amount=bid, detail=detail
-    )
+    return Choice(action, f"Open plant {number} at", plant_part(number), amount=bid, detail=detail)
 
 
 def _plant_choice(variant: Variant, action: int) -> Choice:
