@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,7 @@ from future_energy_env.arena import run_benchmark, run_tournament, write_dataset
 from future_energy_env.arena.runs.pool import WorkerPool
 from tests.arena.helpers import stored_games
 from tests.namespaces import NAMESPACES, require_namespaces
+from tests.support import ROOT
 
 BOT = """
 import future_energy_env as fe
@@ -60,6 +62,10 @@ seen.append(unmet_demand(0))
 with WorkerPool(ray="10.77.0.1:6379") as pool:
     assert os.getpid() not in check_a_pool(pool)
 write_dataset(game, ["greedy", sys.argv[2]], sys.argv[1] + ".parquet", 3, 1, ray="10.77.0.1:6379")
+own = os.path.join(os.path.dirname(sys.argv[2]), "kites.py")  # which the other node cannot see
+run_tournament(
+    ["greedy", "random"], own, deals=4, seed=1, out=sys.argv[1] + "-own", ray="10.77.0.1:6379"
+)
 scored = run_benchmark(sys.argv[2], "powerline", deals=1, ray="10.77.0.1:6379")
 print(json.dumps([seen, [each.per_deal for each in scored.scenarios]]))
 """
@@ -73,6 +79,8 @@ def test_through_the_client_it_asks_for_more_cpus_while_it_has_work(tmp_path, mo
     hidden.mkdir()
     (bot := hidden / "bot.py").write_text(BOT)
     write_dataset(game, ["greedy", bot], tmp_path / "local.parquet", 3, 1)
+    own = shutil.copy(ROOT / "examples" / "kites.py", hidden)
+    kites = run_tournament(["greedy", "random"], own, deals=4, seed=1, out=tmp_path / "own")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[3]), prepend=os.pathsep)
     script, out = Path(__file__).with_name("two_nodes.sh"), tmp_path / "remote.sqlite"
@@ -85,6 +93,7 @@ def test_through_the_client_it_asks_for_more_cpus_while_it_has_work(tmp_path, mo
     deals = [each.per_deal for each in run_benchmark(bot, "powerline", deals=1).scenarios]
     assert json.loads(finished.stdout.splitlines()[-1]) == [[2, 0], deals] and all(deals)
     assert stored_games(out) == stored_games(local.path)
+    assert stored_games(f"{out}-own/results.sqlite") == stored_games(kites.path)
     assert pq.read_table(f"{out}.parquet").equals(pq.read_table(tmp_path / "local.parquet"))
 
 
