@@ -71,7 +71,7 @@ def no_cards(rules: BaseRules, state: BasePosition, deck: int, player: int) -> i
 class CompiledRuleset(Ruleset):
     """Turns a variant's options and components into the `Rules` record that its engine reads."""
 
-    components_schema = BaseComponents  # for a game without a component file
+    components_schema: ClassVar[type[BaseComponents]] = BaseComponents  # without a component file
     event_kinds: ClassVar[type[IntEnum]] = _OnlyMoves
     # Holds all compiled sources: `Rules`, `Position` and what `templates/entry_points.py` calls.
     engine_package: ClassVar[ModuleType]

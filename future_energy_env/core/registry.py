@@ -102,7 +102,7 @@ def _ruleset_of(code: RuleCode) -> type[Ruleset]:
 def game_named(given: Any) -> str:
     """A name that `find_ruleset` takes, for a game as the user gives it. This may run a file."""
     if isinstance(given, CodeText) or not names_code(given):
-        return given.name if isinstance(given, Game) else given  # type: ignore[no-any-return]
+        return given.name if isinstance(given, Game) else given
     bases = (GameRules, Ruleset) if isinstance(given, type | RuleCode) else GameRules
     return _ruleset_of(load_code(given, bases)).game_id()
 

@@ -64,7 +64,9 @@ class Search:
         self._has_rate = defines(self._backend.rules, "rate")
         self._random_share = _RANDOM_SHARE if self._has_rate else 1
         self._nodes: dict[Hashable, Node] = {}
-        self._low, self._high = (math.inf, -math.inf) if self._backend.num_players == 1 else (0, 1)
+        # The range of values. In solo play it is that of the scores seen so far.
+        self._low: float = math.inf if self._backend.num_players == 1 else 0
+        self._high: float = -math.inf if self._backend.num_players == 1 else 1
         self.root = self._new_node(position)
 
     def _new_node(self, world: PlainPosition) -> Node:

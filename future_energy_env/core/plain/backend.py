@@ -52,7 +52,7 @@ class _Chance(threading.local):
     def lend(self, stream: int) -> np.random.Generator:
         if stream != self._unused:
             state = {"state": stream, "inc": _PCG_INCREMENT}
-            whole = {"bit_generator": "PCG64", "state": state, "has_uint32": 0, "uinteger": 0}
+            whole: Any = {"bit_generator": "PCG64", "state": state, "has_uint32": 0, "uinteger": 0}
             self._bits.state = whole
         self._unused = None
         return self._rng

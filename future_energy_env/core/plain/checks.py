@@ -232,8 +232,8 @@ def trace(backend: PlainBackend) -> list[str]:
         while position.player != NOBODY:
             backend.resample(world := position.copy(), position.player, seed)
             for seat in range(backend.num_players):
-                total.update(backend.observation(position, seat))
-                total.update(backend.observation(world, seat))
+                total.update(backend.observation(position, seat).tobytes())
+                total.update(backend.observation(world, seat).tobytes())
             backend.play(position, chance.choice(position.legal), bytearray())
         digests.append(f"{total.hexdigest()[:16]}{position.final}".replace(" ", ""))
     return digests

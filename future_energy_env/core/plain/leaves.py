@@ -46,7 +46,7 @@ def _parts(value: Any, is_own: bool) -> list[tuple[Any, Any]] | None:
     parts: list[tuple[Any, Any]] = [(_Attribute(name), part) for name, part in fields.items()]
     if isinstance(value, dict):
         return [*value.items(), *parts]
-    if hasattr(value, "__len__") and hasattr(value, "__iter__") and getattr(value, "ndim", 1):
+    if hasattr(value, "__len__") and hasattr(value, "__iter__") and getattr(value, "ndim", True):
         return [*enumerate(value), *parts]
     return parts if (is_own or parts) and not callable(value) else None
 

@@ -201,7 +201,9 @@ def stored_code(stamp: object, named: Any, how: str) -> RuleCode:
     name, _, digest = printable(str(stamp), 100).partition("@")
     listed = named if isinstance(named, list | tuple) else [named]
     given = [each.ruleset.code if hasattr(each, "ruleset") else each for each in listed]
-    if not (codes := [load_code(each) for each in given if each is not None]):
+    given = [each.code if isinstance(each, CodeText) else each for each in given]
+    codes = [each if isinstance(each, RuleCode) else load_code(each) for each in given if each]
+    if not codes:
         raise DataError(
             f"it was played by the rules {name}, which are not installed. A stored file never "
             f"runs code by itself, so name them: {how}"

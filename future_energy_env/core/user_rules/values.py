@@ -68,7 +68,7 @@ def to_bytes(value: Any, classes: Classes) -> bytes:
 
 def from_bytes(raw: bytes, classes: Classes) -> Any:
     class Unpickler(pickle.Unpickler):
-        def persistent_load(self, name: Any) -> type:
+        def persistent_load(self, name: Any) -> Any:
             return classes[name]
 
     return Unpickler(io.BytesIO(raw)).load()
