@@ -179,8 +179,10 @@ def test_the_table_serves_its_page_and_keeps_a_move():
                     return answer.read().decode()
 
             assert "Power Grid" in ask("/")
-            version = json.loads(ask("/api/table"))["table"]["version"]
-            table = json.loads(ask("/api/advance", {"version": version, "all": True}))["table"]
+            table = json.loads(ask("/api/table"))["table"]
+            if fe.load_record("game.json").replay().current_player != 0:
+                rivals = {"version": table["version"], "all": True}
+                table = json.loads(ask("/api/advance", rivals))["table"]
             (action, *_) = fe.load_record("game.json").replay().legal_actions()
             ask("/api/move", {"version": table["version"], "action": action})
             assert action in fe.load_record("game.json").replay().moves()
