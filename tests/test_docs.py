@@ -36,6 +36,7 @@ def test_a_pages_code_runs_from_top_to_bottom(path, tmp_path, monkeypatch):
 @pages_with("console")
 def test_a_pages_commands_are_understood(path):
     for line in "".join(blocks(path, "console")).replace("\\\n", "").splitlines():
+        line = re.sub(r"--game \S+\.py\S*", "--game powerline", line)  # the reader's own file
         program, *words = shlex.split(line, comments=True)
         if program == "make":
             assert f"\n{words[0]}:" in (ROOT / "Makefile").read_text()

@@ -89,7 +89,7 @@ def test_an_edit_to_anything_that_it_uses_changes_the_digest(file, name):
 
 def test_the_digest_is_the_same_however_the_file_is_saved_named_or_loaded(file, monkeypatch):
     digest, other = load_code(file).digest, file.with_name("my rules.py")
-    other.write_bytes(b"\xef\xbb\xbf" + RULES.replace("\n", "\r\n").encode())
+    other.write_bytes(b"\xef\xbb\xbf" + RULES.replace("\n", " \r\n").encode() + b"\r\n")
     assert load_code(other).digest == digest
     script = "import mine; from future_energy_env.core.user_rules.code import load_code"
     monkeypatch.setenv("PYTHONPATH", str(file.parent))

@@ -4,6 +4,7 @@ It covers the text of each of the user's files that the class reaches, and the d
 refers to, such as cards read from a file on import. It is the same on every machine.
 """
 
+import ast
 import contextlib
 import functools
 import hashlib
@@ -33,7 +34,7 @@ def package_digest(module: str) -> str:
     """Of the Python files in the package that holds this imported module."""
     root = Path(module_path(sys.modules[module.partition(".")[0]]))
     files = root.rglob("*.py") if root.is_dir() else [root]
-    return _short_hash(sorted(_source(str(file)) for file in files))
+    return _short_hash(sorted(_tidied(_source(str(file))) for file in files))
 
 
 def _source(file: str) -> str:
@@ -41,6 +42,18 @@ def _source(file: str) -> str:
     with contextlib.suppress(OSError, SyntaxError, ValueError), tokenize.open(file) as opened:
         return opened.read()
     return ""
+
+
+@functools.lru_cache(maxsize=32)
+def _tidied(source: str) -> str:
+    """Without the blank lines and trailing spaces that editors change, except within a string."""
+    lines = [line.rstrip() for line in source.split("\n") if line.strip()]
+    with contextlib.suppress(SyntaxError, ValueError):
+        values = (
+            node.value for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Constant)
+        )
+        lines += [repr(value) for value in values if isinstance(value, str) and "\n" in value]
+    return "\n".join(lines)
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:
@@ -73,7 +86,9 @@ class Reach:
         self._package = kind.__module__.partition(".")[0]
         self._seen: dict[int, Any] = {}  # the values too, so that no id is used again
         words = list(self._words(kind))
-        self.digest = _short_hash([*sorted(filter(None, self.sources.values())), *words])
+        self.digest = _short_hash(
+            [*sorted(map(_tidied, filter(None, self.sources.values()))), *words]
+        )
 
     def _is_own(self, module: str) -> bool:
         package = module.partition(".")[0]
