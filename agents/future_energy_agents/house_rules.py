@@ -161,7 +161,7 @@ def _play_out(game: Game, rollouts: list[_Rollout], play: Play) -> None:
 def best_answer(position: HousePosition, values: Reals, seed: int) -> int:
     """The answer with the highest value. The seed breaks ties."""
     best = np.flatnonzero(values >= values.max() - 1e-9)
-    return position.legal[best[seed % len(best)]]
+    return position.legal[int(best[seed % len(best)])]
 
 
 def answer_shares(position: HousePosition, values: Reals) -> dict[int, float]:

@@ -26,7 +26,7 @@ def untrained_for(game: Game, settings: Any, on_shipped_components: bool) -> lis
     try:
         # The file's own text is never loaded as a house rule, since that would run code.
         rule = game.options.get(HOUSE_RULE)
-        listed = [
+        listed: list[Options] = [
             o | {HOUSE_RULE: rule} for o in _variant_options(settings) if o.get(HOUSE_RULE) == rule
         ]
         if not listed:

@@ -233,10 +233,10 @@ class HouseRuleset(Ruleset):
                 Choice(a, name[0].upper() + name[1:])
                 for a, name in zip(actions, names, strict=True)
             ]
-        words = "label", "detail", "warning"
+        say = functools.partial(renamed, position)
         return [
-            choice._replace(**{key: renamed(position, getattr(choice, key)) for key in words})
-            for choice in self._game.choices(position.table, actions)
+            each._replace(label=say(each.label), detail=say(each.detail), warning=say(each.warning))
+            for each in self._game.choices(position.table, actions)
         ]
 
     def guide(self) -> Guide:
