@@ -1,5 +1,7 @@
 // The end of a game: who won, and the score sheet.
 
+const MAX_NAME_LETTERS = 18; // of all names together; with more, they stand upright above their columns
+
 function headline({ scores, winners, wonBy, rating }) {
   if (!winners.length) return "Every player forfeited";
   if (seats.length === 1) return `${scores[0]} points${rating ? `: ${rating}` : ""}`;
@@ -21,10 +23,12 @@ function explainedRows([label, points], { counts, rule }, ruleAbove) {
 }
 
 function resultNodes(result) {
-  const { items, explanations } = result;
+  const { explanations } = result;
+  const items = result.items.length > 1 || explanations[0]?.rule ? result.items : []; // a lone row would repeat the total
+  const isCrowded = seats.length > 3 || seats.map(({ name }) => name).join("").length > MAX_NAME_LETTERS;
   const table = html(
     "table",
-    { id: "scoring", class: seats.length > 3 ? "crowded" : "" },
+    { id: "scoring", class: isCrowded ? "crowded" : "" },
     html("tr", { class: "names" }, html("td"), seats.map((_, seat) => html("th", { scope: "col" }, seatChip(seat)))),
     seats.length > 1 ? scoreRow("Place", result.places, { class: "places" }) : [],
     scoreRow("Total", result.scores, { class: "total" }),
