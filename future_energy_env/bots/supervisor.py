@@ -106,7 +106,8 @@ def _report(command: list[str], error: Exception) -> None:
 
 def _supervise_on_windows(parent: int, folder: str, command: list[str]) -> None:
     """All that we start joins our job object, whose members Windows ends as soon as we end."""
-    assert sys.platform == "win32"
+    if sys.platform != "win32":  # type checkers skip the rest elsewhere
+        raise NotImplementedError
     import ctypes
     import shutil
     import subprocess
