@@ -36,7 +36,7 @@ def check_network(network: Any, inputs: int, actions: int, rules: int) -> None:
     # With noise on the weights, since a layer that starts at zero would hide the fault.
     noisy, generator = checked_copy(network, inputs, actions, rules), torch.Generator()
     for weight in noisy.requires_grad_(False).parameters():
-        weight += 0.1 * torch.randn(weight.shape, generator=generator)
+        weight.add_(0.1 * torch.randn(weight.shape, generator=generator))
     require_independent_rows(noisy, inputs)
 
 

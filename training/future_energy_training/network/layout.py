@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from future_energy_agents.policy.kernels import MAX_INPUTS
 from future_energy_agents.policy.structure import Head, Structure, kernels_for
 from future_energy_env.core.layouts import ActionLayout, Block, ObservationLayout
 from future_energy_training.network import gradients
@@ -96,10 +97,8 @@ class LayoutNetwork(nn.Module):
         self.context = nn.Linear(trunk, structure.context_size)
         nn.init.normal_(self.context.weight, std=0.1 / trunk**0.5)
         sizes = [each.weights.stop - each.weights.start for each in structure.heads]
-        if max(sizes, default=0) >= gradients.MAX_INPUTS:
-            raise ValueError(
-                f"a row, with those it refers to, must be under {gradients.MAX_INPUTS} wide"
-            )
+        if max(sizes, default=0) >= MAX_INPUTS:
+            raise ValueError(f"a row, with those it refers to, must be under {MAX_INPUTS} wide")
         blocks = [2 * torch.randn(size, head) / size**0.5 for size in sizes]
         self.weights = nn.Parameter(torch.cat([torch.empty(0, head), *blocks]))
 
