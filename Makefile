@@ -6,7 +6,7 @@ QUICK := $(SPREAD) -m "not slow"
 TEST_TOOLS := coverage grimp hypothesis pytest pytest-xdist
 
 .PHONY: demo test test-slow test-stacks test-windows test-arm test-lowest test-without-torch
-.PHONY: gpu-check coverage faults docs lint speed ladder findings
+.PHONY: gpu-check coverage faults docs lint speed baselines findings
 
 demo: .venv/installed-for-demo
 	$(BIN)/future-energy demo
@@ -68,8 +68,8 @@ speed: .venv-peers/installed
 	.venv-peers/bin/python benchmarks/speed.py
 	.venv-peers/bin/python benchmarks/against_release.py --only our_
 
-ladder: .venv/installed
-	$(BIN)/python benchmarks/ladder.py
+baselines: .venv/installed
+	$(BIN)/python benchmarks/baselines.py
 
 findings: .venv/installed
 	$(BIN)/python benchmarks/findings.py

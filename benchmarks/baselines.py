@@ -42,23 +42,32 @@ BY_SCENARIO = ("greedy", "ppo_v0", "ppo_v1", "ppo")
 OPENING = """\
 # Baselines
 
-Every shipped agent on every suite of [the benchmark](benchmark.md). A score is the mean win share over a suite's scenarios, with its 95% interval.
-`make baselines` plays them and writes this page; `python benchmarks/baselines.py --agents ppo` plays only one agent's rows again.
+Every shipped agent on every suite of [the benchmark](benchmark.md). A score is the mean win share
+over a suite's scenarios, with its 95% interval. `make baselines` plays them and writes this page.
+`python benchmarks/baselines.py --agents ppo_v1` plays only one agent's rows again.
 
-A row that names a subset played only the first deals of each scenario. It estimates the same score, with a wider interval. The searches have small budgets
-here and few deals, since they cost hundreds of times as much as a network; `--deals` gives them more. Each network is one training run, so its
-interval covers the deals and says nothing about other seeds. A move's time is CPU time on one core of {processors}, under load, so take it as rough.
+A row that names a subset played only the first deals of each scenario. It estimates the same score,
+with a wider interval. The searches are costly, so here they have few deals, and budgets far below
+their defaults; `--deals` gives them more deals. Each network is one training run, so its interval
+covers the deals and says nothing about other seeds. A move's time is CPU time on one core of a busy
+{processors}, so take it as rough.
 """
 CLOSING = """
 ## How to report a result
 
-1. Name the suite, such as `future_energy-1`, and the release. Scores of different suites cannot be compared.
-2. Give the score with its interval, and the time a move with the hardware. For a search, give its budget.
-3. For a learning method, train at least five seeds, and give their [interquartile mean](benchmark.md#over-several-seeds) with its interval.
-   Score each seed's last checkpoint, or one chosen by `evaluate`, never by the benchmark. Give the steps and the compute of one run.
-4. Say whom it trained against. Training against `greedy`, `ppo_v0` or `ppo_v1` is fine. A result does not count if the strangers, the reserved deals or
-   the unseen boards were used for training, tuning or a search's model of its rivals.
-5. Publish the JSON. It has each deal's result, so that others can test a difference on paired deals.
+1. Name the suite, such as `future_energy-1`, and the release. Scores of different suites cannot be
+   compared.
+2. Give the score with its interval, and the time a move with the hardware. For a search, give its
+   budget.
+3. For a learning method, train at least five seeds, and give their
+   [interquartile mean](benchmark.md#over-several-seeds) with its interval. Score each seed's last
+   checkpoint, or one chosen by `evaluate`, never by the benchmark. Give the steps and the compute
+   of one run.
+4. Say whom it trained against. Training against `greedy`, `ppo_v0` or `ppo_v1` is fine. A result
+   does not count if the strangers, the reserved deals or the unseen boards were used for training,
+   tuning or a search's model of its rivals.
+5. Publish the JSON. It has each deal's result, so that others can test a difference on paired
+   deals.
 
 For example: "{example}"
 """

@@ -1,4 +1,4 @@
-"""Random, greedy and mcts. Their full ladder is a benchmark; these are its quick signs."""
+"""Random, greedy and mcts. The benchmark measures their strength; these are quick signs."""
 
 import pickle
 

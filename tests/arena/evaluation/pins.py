@@ -18,7 +18,7 @@ PINS = Path(__file__).with_suffix(".json")
 
 
 def definition(name):
-    """A digest for each scenario, of its deals, its rivals with their weights, and its components."""
+    """A digest of each scenario's deals, components, and rivals with their weights."""
     suite, digests = load_suite(name), {}
     for each in suite.scenarios:
         networks = [rival.partition(":")[0] for rival in each.against if "greedy" not in rival]
