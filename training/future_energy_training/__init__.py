@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from future_energy_training.sb3.export import export_policy
     from future_energy_training.sb3.policy import LayoutPolicy
     from future_energy_training.sb3.vec_env import SelfPlayVecEnv
-    from future_energy_training.self_play.standalone import SelfPlayCollector, Steps
+    from future_energy_training.self_play.user_collector import SelfPlayCollector, Steps
 
 __all__ = [
     "Exploitation",
@@ -40,9 +40,9 @@ _MODULE_OF = {
     "Exploitation": "runs.exploit",
     "LayoutPolicy": "sb3.policy",
     "Retraining": "runs.retraining",
-    "SelfPlayCollector": "self_play.standalone",
+    "SelfPlayCollector": "self_play.user_collector",
     "SelfPlayVecEnv": "sb3.vec_env",
-    "Steps": "self_play.standalone",
+    "Steps": "self_play.user_collector",
     "exploit": "runs.exploit",
     "export_policy": "sb3.export",
     "resume": "runs.train",

@@ -31,6 +31,7 @@ SELF = "self"  # among the opponents: the learner itself, and its snapshots
 LAYOUT, MLP = "layout", "MlpPolicy"  # networks; any other is a user's class
 OPTIMIZERS = ("muon", "adam")
 _POINTS_SCALE = 0.05  # brings rewards in points to about the size of a win
+GAE_LAMBDA = 0.7
 MOST_SAMPLES = 1 << 20
 _SAME_IN_ALL_STAGES = ("format", "game", "init", "network", "seed", "seeds", "stages")
 _OPTIONS = ("game_options", "options")  # keys whose values are arguments of `load_game`
@@ -189,7 +190,7 @@ class TrainingSettings(Schema):
         "muon", description="muon, which learns more from each step, or adam."
     )
     gamma: float = _setting(1.0, "The discount.", 0, 1)
-    gae_lambda: float = _setting(0.7, "Lower trusts the value network more.", 0, 1)
+    gae_lambda: float = _setting(GAE_LAMBDA, "1 is Monte Carlo; lower trusts values more.", 0, 1)
     clip_range: float = _setting(0.2, "PPO's limit on one update.", 1e-6, 10)
     entropy: float = _setting(0.1, "The weight of the entropy bonus, at the start.", 0, 10)
     final_entropy: float = _setting(0.005, "That weight at the end.", 0, 10)

@@ -2,7 +2,8 @@
 
 Playing:    `run`, `admission` (late entries, withdrawals), `rounds`, `checking` (one entrant,
             whose games `kept_games` writes out).
-Figures:    `standings` computes them, with the help of `counted_games`, `ratings` and `dealings`.
+Figures:    `standings` computes them, with the help of `counted_games`, `ratings` and
+            `dealings` (payments and offers between entrants).
 Pages:      `leaderboard` has the columns and tables that all of them show. `report` is for the
             organiser, `site` for the public, `feedback` for each entrant; `publishing` serves both.
             `grade_book` writes the standings as CSV.

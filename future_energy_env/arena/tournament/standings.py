@@ -1,7 +1,12 @@
 """A tournament's figures: `standings(run)` computes a `Standing` for each entrant.
 
-To add a figure, give `Standing` a field, sum it in `_Totals._add`, and fill it in `standings`.
-It is then in the JSON too. To show it, add it to `leaderboard.COLUMNS`.
+To add a figure, give `Standing` a field, gather it in `_Totals._add`, and fill it in `standings`.
+It is then in the JSON too. To show it, add it to `leaderboard.COLUMNS`; the CSV of `grade_book.py`
+has columns of its own.
+
+Games have weights, and those of an entrant that has left weigh 0 but are still listed, under
+index 0. `DealChunk.by_entrant` sums by weight. Any other figure, such as a median, must use
+`DealChunk.weights` itself.
 """
 
 import itertools

@@ -1,6 +1,7 @@
 """The advantage estimator: GAE (Schulman et al., 2016), along each seat's own decisions.
 
 Stable-Baselines3's estimator is not used, since it assumes one player for each environment.
+Games are played to their ends, so `gae_lambda=1` gives the Monte Carlo return minus the value.
 """
 
 from collections.abc import Sequence

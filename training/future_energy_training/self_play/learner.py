@@ -39,7 +39,7 @@ def ppo_arguments(settings: TrainingSettings) -> dict[str, Any]:
         "batch_size": settings.batch_size,
         "n_epochs": settings.epochs,
         "gamma": settings.gamma,
-        "gae_lambda": settings.gae_lambda,
+        "gae_lambda": settings.gae_lambda,  # only stored: `gae.py` estimates the advantages
         "clip_range": settings.clip_range,
         "vf_coef": settings.value_weight,
         "rollout_buffer_class": RolloutBuffer,

@@ -16,7 +16,13 @@ from future_energy_training.self_play.league import League
 from future_energy_training.self_play.snapshot import Snapshot
 from future_energy_training.self_play.variants import Variants
 from future_energy_training.self_play.workers import Workers
-from future_energy_training.settings import MOST_SAMPLES, SELF, make_settings, settings_of_game
+from future_energy_training.settings import (
+    GAE_LAMBDA,
+    MOST_SAMPLES,
+    SELF,
+    make_settings,
+    settings_of_game,
+)
 
 
 class Steps(NamedTuple):
@@ -66,7 +72,7 @@ class SelfPlayCollector:
         *,
         reward: str | None = None,
         gamma: float = 1.0,
-        gae_lambda: float = 0.7,
+        gae_lambda: float = GAE_LAMBDA,
         seed: int = 0,
         device: str | torch.device = "cpu",
     ) -> None:
