@@ -88,8 +88,8 @@ def _draw_map(canvas: Canvas, site_map: SiteMap, box: Box) -> None:
         canvas.text(*at, title, _TEXT, mix(colour, INK, 0.6), anchor="middle", bold=True)
     for first, second in site_map.links:
         canvas.line(points[first], points[second], LINK, 2)
-    for (first, second), label in zip(site_map.links, site_map.link_labels, strict=False):
-        canvas.pill(*between(points[first], points[second]), label, WHITE, INK)
+    for (first, second), cost in zip(site_map.links, site_map.link_labels, strict=False):
+        canvas.pill(*between(points[first], points[second]), cost, WHITE, INK)
     doubted = dict(site_map.slips())
     for number, (site, point, label) in enumerate(zip(sites, points, labels, strict=False)):
         ring, width = (_ALERT, 5) if number in doubted else (MUTED, 1.5)

@@ -76,8 +76,8 @@ class ObservationLayout(Mapping[str, Block]):
 
         It takes NumPy, torch and JAX arrays, and works under `jax.jit` and in an ONNX export.
         """
-        if (shape := getattr(observations, "shape", ())) == () or shape[-1] != self.size:
-            given = tuple(shape) or type(observations).__name__
+        if (shape := tuple(getattr(observations, "shape", ())))[-1:] != (self.size,):
+            given = shape or type(observations).__name__
             raise OptionError(f"observations: expected an array (..., {self.size}), not {given}")
         return {name: self._decode(block, block.of(observations)) for name, block in self.items()}
 

@@ -2,8 +2,8 @@
 
 To add one, define a `Measure` and give it a line in `FOR_ALL_GAMES` or `FOR_GAMES_WITH_RIVALS`. It
 then appears in the health report, the effects of `--vary`, the comparisons between agents and
-between boards, and the JSON, and `--target` accepts its key. Stored runs get it too. Reports call it
-by its label, unless `reports/wording.py` has words for it in the game's own units.
+between boards, and the JSON, and `--target` accepts its key. Stored runs get it too. Reports call
+it by its label, unless `reports/wording.py` has words for it in the game's own units.
 
 Its function is given `Games` (see `runs/storage/reader.py`), a batch of stored games as arrays. To
 count an event that those do not hold, add it to that game's `BalanceHooks` instead.

@@ -148,7 +148,7 @@ def run_balance(
     worth, without, always = (
         [x] if isinstance(x, str) else list(x) for x in (worth, without, always)
     )
-    agents = list(agent) if isinstance(agent, list | tuple) else [agent]
+    agents: list[Any] = list(agent) if isinstance(agent, list | tuple) else [agent]
     check_whole("the number of agents", len(agents), 1, MAX_AGENTS)
     vary, ranges = check_choices(vary or {}), check_choices(tune or {})
     if retrain is not None and not hasattr(retrain, "policies"):

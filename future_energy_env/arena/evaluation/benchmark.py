@@ -225,7 +225,7 @@ def _fixtures(suite: Suite, scenario: Scenario, rivals: list[str]) -> list[Fixtu
 def _scenario_result(
     scenario: Scenario, seats: int, boards: list[Outcomes | str]
 ) -> ScenarioResult:
-    setup = {"options": scenario.options, "overrides": scenario.overrides}
+    setup: dict[str, Any] = {"options": scenario.options, "overrides": scenario.overrides}
     setup |= {"boards": list(scenario.boards), "against": list(scenario.against)}
     known = scenario.name, setup, scenario.deals, scenario.deals * seats, 1 / max(seats, 2)
     shares, scores = np.empty((2, scenario.deals))

@@ -99,7 +99,7 @@ class CrossPlay:
             for row, name in enumerate(self.agents)
         ]
         caption = "The win share of one of the row against a table of the column"
-        ranks = [
+        ranks: list[list[Cell | str]] = [
             [
                 str(each.rank),
                 each.agent,

@@ -3,5 +3,5 @@
 `collector.py` decides which games to play, from `variants.py` and `league.py`, and hands them to
 `workers.py`. `games.py` plays them with a `snapshot.py` of the network. `gae.py` is the advantage
 estimator. `rollout_buffer.py` holds the steps until Stable-Baselines3 has learnt from them.
-`counts.py` counts what happened in the games. `user_collector.py` is the collector for users' loops.
+`counts.py` counts what happened in the games. `user_collector.py` serves users' own loops.
 """
