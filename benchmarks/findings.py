@@ -16,21 +16,23 @@ BOARDS = 20
 SEATS = {"supply.money": [[2, 5, 7, 9]]}
 PLAYER_COUNTS = {"num_players": [3, 2]}
 RULES = {"joint_building": [False], "modules": ["largest_grid", "public_contracts", "new_grounds"]}
-KEY_MOVES = {"without": ["joint_build", "two_lines", "contract"], "always": ["joint_build"]}
 
 # The deals of each experiment.
+MANY = dict.fromkeys(["seats", "counts", "rules", "health"], 10_000)
 PLAYERS = {
-    "ppo_v1": {"seats": 2000, "counts": 1000, "rules": 600, "strategies": 500, "mixed": 500},
+    "ppo_v1": MANY | {"cure": 10_000, "strategies": 128, "mixed": 500},
     "guided:policy=ppo_v1,simulations=16": {"seats": 200},
-    "mcts:simulations=50": {"seats": 500, "counts": 200, "rules": 80, "moves": 25},
-    "greedy": {"seats": 10_000, "counts": 10_000, "rules": 4000, "moves": 1000},
+    "mcts:simulations=50": {"seats": 500, "counts": 200},
+    "greedy": MANY | {"strategies": 128},
 }
 EXPERIMENTS = {
     "seats": {"vary": SEATS, "boards": BOARDS},
+    # The coins were chosen on the deals of seed 0, so this confirms them on others.
+    "cure": {"tune": SEATS, "targets": "seats", "trial_deals": BOARDS, "boards": BOARDS, "seed": 1},
     "counts": {"vary": PLAYER_COUNTS, "boards": BOARDS},
     "rules": {"vary": RULES, "separately": True, "boards": BOARDS},
+    "health": {"boards": BOARDS},
     "strategies": {"strategies": True},
-    "moves": KEY_MOVES,
     "mixed": {},
 }
 

@@ -102,9 +102,10 @@ def _compare(
     pairs: Callable[[Games, Games], Mapping[Measure, tuple[Reals, Reals]]],
 ) -> Iterable[_Comparison]:
     def terms(games: Games, base: Games) -> Iterator[Term[Measure]]:
-        acted = outcome_checksums(games) != outcome_checksums(base)
+        # A raised limit may add a decision that is always declined. That is no sign of its use.
+        acted = (outcome_checksums(games) != outcome_checksums(base)) & (role == "given")
         for measure, (before, after) in pairs(games, base).items():
-            acted |= before != after
+            acted |= (before != after) & measure.is_main
             yield measure, np.column_stack([before, after, after - before])
         yield _ACTED, acted
 

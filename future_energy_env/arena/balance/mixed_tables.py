@@ -23,6 +23,7 @@ class MixedTable:
     next_host_by_seat: list[Estimate]  # a host's, by its own seat, when it is directly after
     guest_by_seat: list[Estimate]
     edge: Estimate | None  # of the host directly after over the other hosts; None if there are none
+    p_value: float  # of that edge, after Holm's correction
     verdict: str  # on that edge: CLEAR, NEGLIGIBLE or INCONCLUSIVE
 
 
@@ -54,5 +55,7 @@ def mixed_tables(run: StoredRun) -> list[MixedTable]:
             verdict = NEGLIGIBLE if is_small else verdict
         shares = {key: [share.as_share() for share in each.all()] for key, each in sums.items()}
         games = sum(run.played[number] for number in numbers)
-        found.append(MixedTable(guest, host, games, **shares, edge=edge, verdict=verdict))
+        found.append(
+            MixedTable(guest, host, games, **shares, edge=edge, p_value=p_value, verdict=verdict)
+        )
     return found

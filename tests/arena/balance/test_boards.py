@@ -60,7 +60,7 @@ def test_each_deal_is_played_on_one_board_under_all_rules_and_a_run_can_grow(tmp
     half = 3.182 * np.std(after - before, ddof=1) / 2  # Student's, for four boards
     assert found["score"].value.high == pytest.approx(np.mean(after - before) + half, abs=0.01)
     assert found["rounds"].holds == "every board"
-    assert results.answer.startswith("True on all 4 boards tried, so likely on yours. Raising ")
+    assert results.report.answer[0].endswith(" This holds on all 4 made-up boards tried.")
     (strip,) = results.report.chart.panels
     assert list(strip.series.values()) == [[1, 1, 1, 1]]
     json.dumps(results.to_dict(), allow_nan=False)

@@ -39,10 +39,13 @@ def test_a_planted_advantage_and_a_longer_game_are_found(varied):
     assert (longer.before, longer.after, longer.verdict) == (4, 5, "clear")
 
 
-def test_a_change_that_does_little_is_negligible_and_an_open_question_says_what_it_needs(varied):
+def test_a_change_that_does_little_is_negligible_and_an_open_question_says_what_it_needs(
+    varied, tmp_path
+):
     effects = varied.findings.effects
-    little = [e for e in effects if (e.change, e.agent) == ("limits.oil_extras=3", "greedy")]
-    assert {e.verdict for e in little} == {"negligible"}
+    asked = {"vary": {"supply.points": [11]}, "deals": 200, "strong": None, "out": tmp_path}
+    little = run_balance("powerline", **asked).findings.effects
+    assert effect_of(little, "supply.points=11", "seat_0").verdict == "negligible"
     unsettled = [e for e in effects if e.verdict == "inconclusive"]
     assert unsettled
     assert all(e.deals_needed > e.effect.deals for e in unsettled)
@@ -82,7 +85,7 @@ def test_a_gift_that_never_acts_is_not_measured(tmp_path):
     results = run_balance(short_game(), worth="oil", deals=160, strong=None, out=tmp_path)
     assert {(e.verdict, e.acted_in) for e in results.findings.worth} == {("not measured", 0)}
     assert results.report.answer[0] == (
-        "The oil tile was not measured: it made a difference in 0 of 160 games."
+        "The oil tile was not measured, so its worth is unknown: it was used in 0 of 160 games."
     )
     assert results.to_dict()["worth"][0]["effect"]["mean"] is None
     assert "too small to notice<" not in results.write_report().read_text("utf-8")
@@ -97,10 +100,17 @@ def test_a_plant_that_is_hardly_bought_is_not_measured_and_one_that_is_bought_is
     assert "The plant 50 was not measured" in results.answer
 
 
+def test_a_rule_that_hardly_ever_comes_up_is_not_called_harmless(varied):
+    (sentence,) = (each for each in varied.report.answer if "an oil tile allows" in each)
+    assert re.search(r"(never|hardly ever) came up.* 1,200 games", sentence)
+
+
 def test_a_rule_that_never_comes_into_play_is_not_measured(tmp_path):
     results = run_balance(vary={"max_rounds": [41]}, deals=160, strong=None, out=tmp_path)
     assert {e.verdict for e in results.findings.effects} == {"not measured"}
-    assert results.answer.startswith("Raising the limit on rounds from 40 to 41 was not measured")
+    assert results.answer.startswith(
+        "Raising the limit on rounds from 40 to 41 was not measured: the rule never came up"
+    )
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,10 @@ from tests.support import ROOT
 @pytest.mark.parametrize(
     ("vary", "headline"),
     [
-        ({"supply.money": [[0, 0, 0, 30]]}, r"€2 to €0, €0, €0, €30 by seat .*: the 4th seat wins"),
+        (
+            {"supply.money": [[0, 0, 0, 30]]},
+            r"€30 by seat .now €2 each. makes the seats less fair: the 4th",
+        ),
         (
             {"given_tiles.3": ["gas"]},
             r"Setting given_tiles\.3 to gas .* seats.*: the 4th seat wins",
@@ -58,7 +61,7 @@ def test_ones_own_components_are_named_with_their_differences_and_without_the_ca
     box.unlink()
     own = open_results(tmp_path / "own").report
     assert own.answer[0].endswith("(components: my box.toml).")
-    assert own.answer[-2:] == [
+    assert [own.answer[2], own.answer[-1]] == [
         "The components are my box.toml, and differ from the shipped ones in "
         "contracts.C05.points (4 → 9).",
         "The options differ from the defaults in max_rounds=2.",

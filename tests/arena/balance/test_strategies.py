@@ -1,5 +1,6 @@
 """Restricted play, places, leaders, kingmakers and mixed tables."""
 
+import itertools
 import json
 
 import numpy as np
@@ -13,7 +14,10 @@ from future_energy_env.core.restrictions import RestrictionTable, find_restricti
 from future_energy_env.core.runner import Runner
 from tests.arena.balance.planted import Harvest
 from tests.arena.balance.trials import named_in_harvest
-from tests.arena.helpers import query, short_game, stored_games
+from tests.arena.helpers import EXAMPLE_BOT, query, short_game, stored_games
+from tests.support import ROOT
+
+OFFERS = f"{ROOT / 'examples' / 'house_rules' / 'offers.py'}:PricedOffers"
 
 
 def harvest(out, asked, **options):
@@ -54,7 +58,7 @@ def test_a_kingmaker_and_a_runaway_leader_are_named_and_the_example_shows_one(tm
     found = results.findings.kingmakers
     assert found.verdict == "common"
     condition, game, move = found.example
-    state = list(results.record(game, condition).states())[move - 1]
+    state = next(itertools.islice(results.record(game, condition).states(), move - 1, None))
     winners = set()
     for action in state.legal_actions():
         (ended := state.clone()).apply(action)
@@ -124,6 +128,31 @@ def test_results_do_not_depend_on_growing_the_run_or_on_what_else_is_asked(tmp_p
     assert alone.lead.mean
 
 
+@pytest.mark.parametrize(
+    ("game", "asked"),
+    [
+        (lambda: fe.load_game("powerline", num_players=1), {"boards": 2}),
+        (lambda: fe.load_game("power_grid", num_players=2, max_rounds=2), {}),
+        (lambda: short_game(num_players=3, max_rounds=1, house_rule=OFFERS), {"deals": 1}),
+    ],
+    ids=["solo on generated boards", "two players", "house rule"],
+)
+def test_every_kind_of_game_gets_its_strategies(tmp_path, game, asked):
+    results = run_balance(
+        game(), strategies=True, strong=None, out=tmp_path, **{"deals": 2} | asked
+    )
+    assert any(cost.bound for cost in results.findings.restrictions)
+    assert "How they end it: after " in results.answer
+
+
+def test_a_users_own_bot_can_be_restricted(tmp_path):
+    asked = {"without": "line", "agent": str(EXAMPLE_BOT), "deals": 1, "strong": None}
+    results = run_balance(short_game(num_players=2, max_rounds=1), out=tmp_path, **asked)
+    (cost,) = results.findings.restrictions
+    assert cost.had_the_choice == 1
+    assert not results.findings.forfeits
+
+
 def test_the_style_is_that_of_the_replayed_records(tmp_path):
     results = run_balance(
         short_game(max_rounds=4), strategies=True, deals=2, strong=None, out=tmp_path
@@ -162,7 +191,7 @@ def test_a_place_that_pays_more_is_worth_more_and_is_drawn(tmp_path):
     assert (best.place, best.standing) == (first, 1)
     assert best.worth.low > 50
     assert results.answer.startswith(f"{first} is worth ")
-    assert results.report.chart.panels[0].marks[first] == "1"
+    assert results.report.chart.panels[0].marks[first] == "A"
 
 
 @pytest.mark.parametrize(
@@ -186,7 +215,7 @@ def test_a_mixed_table_has_the_guest_in_every_seat_and_the_headline_follows_the_
     asked = {"agent": ["random", "greedy"], "deals": 48, "strong": "auto"}
     results = run_balance(short_game(), out=tmp_path, **asked)
     assert results.findings.strongest == "greedy"
-    assert "played by greedy, a simple computer player" in results.report.answer[1]
+    assert "played by greedy, a weak computer player" in results.report.answer[1]
     table = next(each for each in results.findings.mixed_tables if each.guest == "random")
     mixed = "FROM games JOIN conditions USING (condition) WHERE label = 'random among greedy'"
     for seat in range(4):
@@ -195,10 +224,7 @@ def test_a_mixed_table_has_the_guest_in_every_seat_and_the_headline_follows_the_
             (12, pytest.approx(table.next_host_by_seat[seat].mean))
         ]
     assert sum(share.mean for share in table.by_distance) == pytest.approx(1)
-    assert (
-        "one random player joins a table of simple players (greedy), whoever plays"
-        in results.answer
-    )
+    assert "(greedy), the one seated directly after one random player wins" in results.answer
 
 
 @pytest.mark.parametrize(("agent", "strong"), [("random", "greedy"), ("greedy", "random")])

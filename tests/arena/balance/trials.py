@@ -84,12 +84,12 @@ def named_in_harvest(findings):
 
 
 def harvest(runs):
-    for faults in {"gold": 5}, {"prayer": True, "favour": 6}, {}:
+    for faults in {}, {"gold": 5, "favour": 12}, {"prayer": True}:
         game, named = fe.load_game(Harvest, **faults), Counter()
         for seed in range(1, runs + 1):
             with tempfile.TemporaryDirectory() as out:
                 results = run_balance(
-                    game, strategies=True, deals=300, strong=None, seed=seed, out=out
+                    game, strategies=True, deals=60, strong=None, seed=seed, out=out
                 )
                 named.update(named_in_harvest(results.findings))
         yield faults, dict(named)

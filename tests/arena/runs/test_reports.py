@@ -80,7 +80,7 @@ def test_every_game_gets_both_reports_at_its_extreme_player_counts(tmp_path, nam
     (found,) = health.findings.health
     total = sum(source.mean.mean for source in found.sources.values())
     assert total == pytest.approx(found.means["score"].mean)
-    assert "greedy (simple) beats random" in health.answer
+    assert "greedy (simple) beats a random player" in health.answer
 
 
 def test_the_commands_play_report_and_reopen(tmp_path, monkeypatch, capsys):

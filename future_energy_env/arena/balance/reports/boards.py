@@ -46,19 +46,18 @@ def over_boards(answer: Answer, findings: Findings, wording: Wording) -> Answer:
         return answer
     boards = len(own.each_board)
     holds = {
-        "every board": f"True on all {boards} boards tried, so likely on yours. ",
-        "any board": f"Seen on {own.agreeing} of {boards} boards, and likely on yours. ",
-        "on average": f"True on average over {boards} boards, but maybe not on yours. ",
+        "every board": f" This holds on all {boards} made-up boards tried.",
+        "any board": f" This is likely on any board: {own.agreeing} of {boards} showed it.",
+        "on average": f" This holds on average over {boards} made-up boards, but not on each.",
     }.get(own.holds or "", "")
-    spread = (
-        f"From board to board: {_range(own, min(own.each_board), max(own.each_board), wording)}."
-    )
-    if math.isfinite(own.another_board[0]):
-        spread += f" Another made-up board should give {_range(own, *own.another_board, wording)}."
+    ends, board = own.another_board, "On another board like them, expect"
+    if not math.isfinite(ends[0]):
+        ends, board = (min(own.each_board), max(own.each_board)), "The boards gave"
+    spread = f"{board} {_range(own, *ends, wording)}."
     sentences = [*answer.sentences[:1], spread, *answer.sentences[1:]]
     ordered = [alike[agent] for agent in strongest_first(findings) if agent in alike]
     chart = _chart(ordered, findings, wording)
-    return answer._replace(headline=holds + answer.headline, sentences=sentences, chart=chart)
+    return answer._replace(headline=answer.headline + holds, sentences=sentences, chart=chart)
 
 
 def _range(found: Robustness, low: float, high: float, wording: Wording) -> str:
@@ -68,7 +67,8 @@ def _range(found: Robustness, low: float, high: float, wording: Wording) -> str:
         shown = [percent(min(1, max(0, end))) if measure.is_share else amount(end) for end in ends]
         return " to ".join(shown)
     change = span(low, high, measure.is_share, True, 0 if measure.is_share else 1)
-    return f"a change of {change}{' wins in 100 games' * measure.is_share}"
+    what = "wins in 100 games" if measure.is_share else wording.name(measure)
+    return f"a change of {change} in {what}"
 
 
 def _chart(alike: Sequence[Robustness], findings: Findings, wording: Wording) -> Figure:

@@ -53,7 +53,9 @@ def cards_answer(found: CardFindings, wording: Wording) -> Answer:
         if len(outliers) > _MOST_TOLD:
             sentences.append(f"{len(outliers) - _MOST_TOLD} more are out of line; see below.")
         if suspects:
-            sentences.append(f"Too few games to clear: {_likeliest(suspects, wording)}.")
+            sentences.append(
+                f"Perhaps off too, but the games are too few: {_likeliest(suspects, wording)}."
+            )
         elif len(judged) > len(outliers):
             sentences.append(
                 f"The other {len(judged) - len(outliers)} that were judged are in line."
@@ -65,7 +67,7 @@ def cards_answer(found: CardFindings, wording: Wording) -> Answer:
         headline = f"None of the {len(judged)} cards judged is too strong or too weak."
         headline = headline if judged else "No card or tile could be judged."
         sentences = [f"How sure: {'very' if judged else 'nothing was measured'}. {evidence}"]
-    sentences += _sensitivity(judged, wording)
+    sentences += _sensitivity(judged, wording) if not outliers else []
     if found.deals_needed:
         sentences.append(
             f"About {found.deals_needed:,} deals for each card would settle most doubts."
@@ -84,7 +86,7 @@ def cards_answer(found: CardFindings, wording: Wording) -> Answer:
     if listed := words.joined(dict.fromkeys(without_peers)):
         sentences.append(f"Not judged: {listed}, for want of similar cards to compare with.")
     furthest = sorted(judged, key=lambda card: -abs(card.excess.mean) if card.excess else 0)
-    title = f"The cards furthest from similar ones, in {wording.unit}"
+    title = f"The cards furthest from comparable ones, in {wording.unit}"
     panel = _excess_panel(title, furthest[:_MOST_PLOTTED])
     return Answer(headline, sentences, Figure(title, [panel]) if judged else None)
 
@@ -94,7 +96,7 @@ def _out_of_line(card: CardResult, wording: Wording) -> str:
     way = "more" if card.excess.mean > 0 else "less"
     return (
         f"{wording.gift(card.label)} is {card.verdict}: it is worth "
-        f"{wording.points(abs(card.excess.mean))} {way} than similar cards"
+        f"{wording.points(abs(card.excess.mean))} {way} than comparable {card.group}s"
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from future_energy_env.arena.balance.effects import (
     CLEAR,
     INCONCLUSIVE,
+    LEAST_SHARE_ACTED,
     NEGLIGIBLE,
     NOT_MEASURED,
     PairedEffect,
@@ -31,6 +32,7 @@ from future_energy_env.arena.balance.reports.wording import (
 )
 from future_energy_env.arena.runs.reports import words
 from future_energy_env.arena.runs.reports.document import (
+    BEFORE_AND_AFTER,
     Block,
     Cell,
     DataTable,
@@ -126,11 +128,30 @@ class Story:
             e for e in (self.seats and pool) or self.unsettled if e.verdict == INCONCLUSIVE
         ]
         self.focus = [*candidates, *pool, *self._main][0]
+        is_same_table = "num_players" not in map(fold, wording.changes(self.change))
+        if is_notable(self.focus) and self.focus.measure.is_advantage and is_same_table:
+            self.seats = [effect for effect in effects if effect.measure.is_advantage]
+        # Where a rule hardly ever comes into play, the games say nothing of what it does then.
+        deals, acted_in = effects[0].effect.deals, effects[0].acted_in
+        self.is_rare = acted_in < LEAST_SHARE_ACTED * deals and not is_notable(self.focus)
 
     def seat_gap(self, when: str) -> float:
-        """Between the best and the worst seat, "before" or "after". Infinite if not asked about."""
-        shares = [getattr(effect, when) for effect in self.seats]
-        return float(max(shares) - min(shares)) if shares else math.inf
+        """How far the worst seat is from fair, "before" or "after". Infinite if not asked about."""
+        return max((abs(getattr(effect, when)) for effect in self.seats), default=math.inf)
+
+    def on_the_seats(self) -> str:
+        widening = self.seat_gap("after") - self.seat_gap("before")
+        if abs(widening) <= NEGLIGIBLE_CHANGE:
+            return "shifts the seats' chances, but makes them no fairer"
+        return f"makes the seats {'less fair' if widening > 0 else 'fairer'}"
+
+    def contradicts(self, lead: "Story") -> bool:
+        """Whether this agent's games would lead a designer to another decision."""
+        if not (is_notable(lead.focus) and (own := self.effects.get(lead.focus.measure))):
+            return False
+        if self.seats and lead.seats and is_notable(self.focus):
+            return self.on_the_seats() != lead.on_the_seats()
+        return is_notable(own) and own.effect.mean * lead.focus.effect.mean < 0
 
     def told(self, effect: PairedEffect) -> str:
         return self._wording.effect(effect.measure, effect.before, effect.after, self.change)
@@ -138,12 +159,16 @@ class Story:
     def headline(self) -> str:
         change, focus = self._wording.change(self.change), self.focus
         if not self.is_measured:
-            return f"{capital(change)} was not measured: it altered none of the games."
+            games = counted(focus.effect.deals, "game")
+            return (
+                f"{capital(change)} was not measured: "
+                f"the rule never came up, or never mattered, in {games}."
+            )
+        if self.is_rare:
+            games = f"{focus.acted_in:,} of {counted(focus.effect.deals, 'game')}"
+            return f"{capital(change)} hardly ever came up: it altered only {games}."
         if is_notable(focus) and self.seats:
-            widening = self.seat_gap("after") - self.seat_gap("before")
-            verb = "makes the seats less even" if widening > 0 else "makes the seats more even"
-            verb = verb if abs(widening) > NEGLIGIBLE_CHANGE else "shifts the seats' chances"
-            return f"{capital(change)} {verb}: {self.told(focus)}."
+            return f"{capital(change)} {self.on_the_seats()}: {self.told(focus)}."
         if is_notable(focus):
             return f"{capital(change)}: {self.told(focus)}."
         seats = " to the seats" * bool(self.seats)
@@ -154,6 +179,8 @@ class Story:
     def how_sure(self) -> str:
         focus = self.focus
         evidence = self._wording.evidence(self.agent, focus.effect.deals, "each way")
+        if self.is_rare:
+            return f"How sure: we cannot tell what it does when it does come up. {evidence}"
         if is_notable(focus):
             return f"How sure: {sureness(focus.p_value)}. {evidence}"
         if focus.verdict == INCONCLUSIVE:
@@ -161,7 +188,7 @@ class Story:
                 focus.effect.mean
             )
             return f"How sure: not yet.{hint}{would_settle(focus.deals_needed)} {evidence}"
-        return f"How sure: {'nothing was measured' if not self.is_measured else 'very'}. {evidence}"
+        return f"How sure: very. {evidence}"
 
     def _seat_shares(self) -> str:
         after, before = (
@@ -171,16 +198,22 @@ class Story:
         return f"the seats in order win {after} of games, instead of {before}"
 
     def details(self) -> Iterator[str]:
-        if self.seats and self.is_measured:
+        if self.is_rare:
+            return
+        if self.seats:
             fair = percent(1 / self._wording.seats)
-            yield f"With the change, {self._seat_shares()}. {fair} each would be fair."
+            yield f"With the change, {self._seat_shares()}. A fair share is {fair}."
         others = [e for e in self.notable if e is not self.focus and e not in self.seats]
         if others:
             yield f"It also changes: {'; '.join(map(self.told, others[:_MOST_EFFECTS_TOLD]))}."
         settled = [e for e in self._main if e.verdict in (CLEAR, NEGLIGIBLE) and not is_notable(e)]
-        if names := self._names(settled):
+        if len(settled) == len(self._main):
+            yield "It hardly changes anything: not the seats' chances, the length or the scores."
+        elif names := self._names(settled):
             yield f"It hardly changes: {names}."
-        if names := self._names(self.unsettled):
+        # The seats' shares add up, so it makes no sense to doubt some beside one that has moved.
+        told = self.seats if is_notable(self.focus) else []
+        if names := self._names([e for e in self.unsettled if e not in told]):
             yield f"Still open: it would take more games to see any effect on {names}."
 
     def _names(self, effects: Sequence[PairedEffect]) -> str:
@@ -195,8 +228,8 @@ class Story:
         """On the effect that the headline is about, and on any other that is clearly disputed."""
         players, focus = self._wording.players(self.agent), lead.focus
         own = self.effects.get(focus.measure)
-        if own is None or own.verdict == NOT_MEASURED:
-            return f"Among {players} it altered no game."
+        if own is None or not self.is_measured:
+            return f"Among {players} the rule never came up."
         if not is_notable(focus) and is_notable(self.focus):
             games = counted(self.focus.effect.deals, "game")
             return f"Among {players}, over {games}, there is an effect: {self.told(self.focus)}."
@@ -207,10 +240,8 @@ class Story:
             and {gap.weak.agent, gap.strong.agent} == {self.agent, lead.agent}
         ]
         if self.seats and is_notable(self.focus):
-            is_wider = self.seat_gap("after") > self.seat_gap("before")
-            verdict = "it does not even the seats" if is_wider else "it evens the seats somewhat"
-            sentence = f"Among {players} {verdict}: {self._seat_shares()}."
-        elif own.verdict == INCONCLUSIVE:
+            return f"Among {players} it {self.on_the_seats()}: {self._seat_shares()}."
+        if own.verdict == INCONCLUSIVE:
             sentence = f"Among {players} the games are too few to tell."
         elif not is_notable(own):
             sentence = (
@@ -220,8 +251,9 @@ class Story:
             is_same = own.effect.mean * focus.effect.mean > 0
             way = "it goes the same way" if is_same else "it goes the other way"
             sentence = f"Among {players} {way}: {self.told(own)}."
-        rest = joined(self._wording.name(m).split(",")[0] for m in disputed if m != focus.measure)
-        return sentence + f" Its effect on {rest} depends on who plays." * bool(rest)
+        rest = [self.effects[measure] for measure in disputed if measure != focus.measure]
+        told = "; ".join(map(self.told, _largest_first(filter(is_notable, rest))[:2]))
+        return sentence + f" Its other effects differ among them: {told}." * bool(told)
 
 
 def stories_of(findings: Findings, questions: Questions, wording: Wording) -> list[Story]:
@@ -244,19 +276,19 @@ def stories_of(findings: Findings, questions: Questions, wording: Wording) -> li
 def effects_answer(findings: Findings, stories: Sequence[Story], wording: Wording) -> Answer:
     lead, *rest = stories
     others = [story for story in rest if story.agent == lead.agent]
-    sentences = [lead.how_sure()]
-    if others:
-        changing = sum(bool(story.notable) or is_notable(story.focus) for story in [lead, *others])
-        sentences += [story.headline() for story in others[: _MOST_VARIANTS_TOLD - 1]]
-        sentences.append(
-            f"Of the {len(others) + 1} changes tried, {changing} clearly "
-            f"{'makes' if changing == 1 else 'make'} a difference. What follows is about "
-            f"{wording.change(lead.change)}."
-        )
+    seconds = [story for story in rest if story.change == lead.change]
+    against = [story for story in seconds if story.contradicts(lead)]
+    headline = lead.headline()
+    if against:
+        headline += f" That does not hold among {wording.players(against[0].agent)}."
+    sentences = [lead.how_sure(), *(story.second_opinion(lead, findings) for story in against)]
     sentences += lead.details()
-    sentences += (s.second_opinion(lead, findings) for s in rest if s.change == lead.change)
+    sentences += (story.second_opinion(lead, findings) for story in seconds if story not in against)
+    sentences += [f"Also tried: {story.headline()}" for story in others[: _MOST_VARIANTS_TOLD - 1]]
+    if len(others) >= _MOST_VARIANTS_TOLD:
+        sentences.append(f"The tables below have all {len(others) + 1} changes.")
     subject = lead.change, lead.agent, lead.focus.measure.key
-    return Answer(lead.headline(), sentences, story_chart(lead, findings, wording), subject)
+    return Answer(headline, sentences, story_chart(lead, findings, wording), subject)
 
 
 def before_and_after(effect: PairedEffect, wording: Wording) -> tuple[Estimate, Estimate]:
@@ -268,7 +300,7 @@ def before_and_after(effect: PairedEffect, wording: Wording) -> tuple[Estimate, 
 
 
 def story_chart(story: Story, findings: Findings, wording: Wording) -> Figure | None:
-    if not story.is_measured:
+    if story.is_rare:
         return None
     if not story.seats:
         panel = _measure_panel(story.focus.measure, findings, wording)
@@ -282,7 +314,10 @@ def story_chart(story: Story, findings: Findings, wording: Wording) -> Figure | 
         for n, name in enumerate([UNCHANGED, "with the change"])
     }
     title = f"Games won, among {wording.players(story.agent)}"
-    return Figure(title, [Panel(title, series, True, 1 / len(pairs), "a fair share")])
+    return Figure(
+        title,
+        [Panel(title, series, True, 1 / len(pairs), "a fair share", colours=BEFORE_AND_AFTER)],
+    )
 
 
 def strongest_first(findings: Findings) -> list[str]:
@@ -297,7 +332,8 @@ def _measure_panel(measure: Measure, findings: Findings, wording: Wording) -> Pa
             before, after = before_and_after(effect, wording)
             bars = series.setdefault(wording.agent(agent), {capital(UNCHANGED): before})
             bars[capital(wording.change(effect.change))] = after
-    return Panel(wording.title(measure), series, measure.is_share)
+    fair = 1 / wording.seats if measure.is_advantage else None
+    return Panel(wording.title(measure), series, measure.is_share, fair, "a fair share")
 
 
 def effects_method(findings: Findings) -> str:

@@ -26,6 +26,7 @@ from future_energy_env.arena.balance.reports.wording import (
     would_settle,
 )
 from future_energy_env.arena.runs.reports.document import (
+    BEFORE_AND_AFTER,
     Block,
     Cell,
     DataTable,
@@ -67,7 +68,9 @@ def health_answer(findings: Findings, wording: Wording) -> Answer:
         f"{percent(s.win_share.mean)} of games"
         for s in findings.skill
     )
-    skills = [f"Skill: {skill}."] * bool(skill)
+    skills = [
+        f"Skill: with half the seats each, {skill}." if findings.seats > 1 else f"Skill: {skill}."
+    ] * bool(skill)
     if main.fairness is None:
         score = main.means[SCORE.key]
         sure = f"How sure: it is very likely {amount(score.low)} to {amount(score.high)}."
@@ -94,7 +97,8 @@ def health_answer(findings: Findings, wording: Wording) -> Answer:
         told = _seats_verdict(other)
         sentences.append(f"Among {wording.players(other.agent)}{' too' * is_same}, {told}.")
     sentences.append(
-        f"A game lasts {rounds} rounds and is won by {wording.points(main.means[MARGIN.key].mean)}."
+        f"Among {wording.players(main.agent)} a game lasts {rounds} rounds, and is won by "
+        f"{wording.points(main.means[MARGIN.key].mean)}."
     )
     wins = {
         wording.agent(one.agent): {
@@ -209,7 +213,13 @@ def _sources(health: Sequence[Health], wording: Wording) -> Section:
                 for name, each in own.items()
             }
         title = f"{capital(wording.unit)} by source, among {wording.players(one.agent)}"
-        panels.append(Panel(title, series if wording.seats > 1 else {"": series["the winner"]}))
+        panels.append(
+            Panel(
+                title,
+                series if wording.seats > 1 else {"": series["the winner"]},
+                colours=BEFORE_AND_AFTER[::-1],
+            )
+        )
     return Section(f"Where {wording.unit} come from", [Figure("The sources of the score", panels)])
 
 

@@ -9,7 +9,13 @@ from future_energy_env.arena.balance.measures import ordinal
 from future_energy_env.arena.balance.play import endgames
 from future_energy_env.arena.balance.reports.effects import strongest_first
 from future_energy_env.arena.balance.reports.wording import Wording, percent
-from future_energy_env.arena.runs.reports.document import Block, Figure, Panel, Section
+from future_energy_env.arena.runs.reports.document import (
+    BEFORE_AND_AFTER,
+    Block,
+    Figure,
+    Panel,
+    Section,
+)
 from future_energy_env.arena.runs.reports.words import capital, counted, game_number, joined
 from future_energy_env.arena.runs.statistics import Estimate
 
@@ -45,12 +51,12 @@ def leaders_sentences(findings: Findings, wording: Wording) -> list[str]:
         }.get(stage.verdict, "Too few games to judge leaders")
         sentences.append(
             f"{verdict}: whoever leads {stage.stage} wins {percent(stage.wins.mean)} of games. "
-            f"The head start, skill and luck alone would give {percent(stage.expected)}."
+            f"If a lead neither helped nor hurt later on, that would be {percent(stage.expected)}."
         )
-    return sentences + ([_kingmakers(findings.kingmakers)] if findings.kingmakers else [])
+    return sentences
 
 
-def _kingmakers(found: Kingmakers) -> str:
+def kingmakers_sentence(found: Kingmakers) -> str:
     verdict = {leaders.COMMON: "Kingmakers occur", leaders.RARE: "Kingmakers are rare"}
     sentence = (
         f"{verdict.get(found.verdict, 'Too few games to judge kingmakers')}: in "
@@ -75,12 +81,17 @@ def leaders_sections(findings: Findings, wording: Wording) -> list[Section]:
                 },
             }
             panels.append(
-                Panel(f"Games won by the leader, among {wording.players(agent)}", series, True)
+                Panel(
+                    f"Games won by the leader, among {wording.players(agent)}",
+                    series,
+                    True,
+                    colours=BEFORE_AND_AFTER[::-1],
+                )
             )
     blocks: list[Block] = [Figure("How often the leader wins", panels)] if panels else []
     if found := findings.kingmakers:
         blocks.append(
-            f"{_kingmakers(found)} The true share very likely lies between "
+            f"{kingmakers_sentence(found)} The true share very likely lies between "
             f"{percent(found.share.low)} and {percent(found.share.high)}. The games are those of "
             f"{wording.players(found.agent)}, and {found.finisher} played each ending out."
         )

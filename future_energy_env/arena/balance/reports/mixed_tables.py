@@ -4,7 +4,7 @@ from future_energy_env.arena.balance.effects import CLEAR, NEGLIGIBLE
 from future_energy_env.arena.balance.findings import Findings
 from future_energy_env.arena.balance.measures import ordinal, seat_advantage
 from future_energy_env.arena.balance.mixed_tables import MixedTable
-from future_energy_env.arena.balance.reports.wording import Wording, percent
+from future_energy_env.arena.balance.reports.wording import Answer, Wording, percent, sureness
 from future_energy_env.arena.runs.reports.document import (
     Block,
     Cell,
@@ -13,7 +13,7 @@ from future_energy_env.arena.runs.reports.document import (
     Panel,
     Section,
 )
-from future_energy_env.arena.runs.reports.words import cell, counted
+from future_energy_env.arena.runs.reports.words import capital, cell, counted
 
 _MOST_TOLD = 3
 
@@ -33,43 +33,59 @@ def _own_table(findings: Findings, agent: str) -> list[float]:
     return [each.value.mean + 1 / findings.seats for each in own]
 
 
-def _sentence(table: MixedTable, findings: Findings, wording: Wording) -> str:
-    guest, host, (alone, after, *_) = table.guest, table.host, table.by_distance
+def _sentence(table: MixedTable, wording: Wording) -> str:
+    guest, host, after = table.guest, table.host, table.by_distance[1].mean
     if table.edge is None:
         first, second = (percent(share.mean) for share in table.guest_by_seat)
-        return f"Against {host}, {guest} wins {first} in the 1st seat, and {second} in the 2nd."
-    verdict = {CLEAR: "Who sits before whom matters", NEGLIGIBLE: "The order hardly matters"}
-    sentence = (
-        f"{verdict.get(table.verdict, 'Too few games to judge the order')}: when "
-        f"{wording.one_player(guest)} joins a table of {wording.players(host)}, whoever plays "
-        f"directly after it wins {percent(after.mean)} of games, and each of the others "
-        f"{percent(after.mean - table.edge.mean)}. The newcomer wins {percent(alone.mean)}."
+        return f"against {host}, {guest} wins {first} in the 1st seat, and {second} in the 2nd"
+    return (
+        f"among {wording.players(host)}, the one seated directly after {wording.one_player(guest)} "
+        f"wins {percent(after)} of games, and the others {percent(after - table.edge.mean)} each"
     )
-    if table.verdict == CLEAR and (usual := _own_table(findings, host)):
-        gaps = [
-            abs(mixed.mean - own) for mixed, own in zip(table.next_host_by_seat, usual, strict=True)
-        ]
-        seat = gaps.index(max(gaps))
-        sentence += (
-            f" With the newcomer before it, the {ordinal(seat + 1)} seat wins "
-            f"{percent(table.next_host_by_seat[seat].mean)} instead of {percent(usual[seat])}."
+
+
+def mixed_answer(findings: Findings, wording: Wording) -> Answer:
+    table, *others = _ordered(findings)
+    verdict, sure = {
+        CLEAR: ("Who sits before whom matters", sureness(table.p_value)),
+        NEGLIGIBLE: ("It hardly matters who sits before whom", "very"),
+    }.get(table.verdict, ("Too few games to tell whether the order matters", "not yet"))
+    evidence = wording.evidence(table.host, table.games)
+    sentences = [
+        f"How sure: {sure}. {evidence} One seat went to {wording.introduced(table.guest)}."
+    ]
+    if table.verdict == CLEAR and (usual := _own_table(findings, table.host)):
+        after = [share.mean for share in table.next_host_by_seat]
+        seat = max(range(len(usual)), key=lambda seat: abs(after[seat] - usual[seat]))
+        sentences.append(
+            f"It matters most in the {ordinal(seat + 1)} seat, which then wins "
+            f"{percent(after[seat])} of games instead of {percent(usual[seat])}."
         )
-    return sentence
+    sentences += [f"{capital(_sentence(other, wording))}." for other in others[: _MOST_TOLD - 1]]
+    headline = f"{verdict}: {_sentence(table, wording)}."
+    if table.edge is None:
+        headline, sentences = f"{capital(_sentence(table, wording))}.", [evidence, *sentences[1:]]
+    return Answer(headline, sentences, Figure("A mixed table", [_panel(table, wording)]))
 
 
-def mixed_sentences(findings: Findings, wording: Wording) -> list[str]:
-    return [_sentence(table, findings, wording) for table in _ordered(findings)[:_MOST_TOLD]]
+def _panel(table: MixedTable, wording: Wording) -> Panel:
+    guest, host, seats = (
+        wording.agent(table.guest),
+        wording.agent(table.host),
+        len(table.by_distance),
+    )
+    places = ["directly after", *(f"{n} seats after" for n in range(2, seats))]
+    labels = [guest, *(f"{host}, {place} {table.guest}" for place in places)]
+    title = f"Games won, with {wording.one_player(table.guest)} among {wording.players(table.host)}"
+    bars = {"": dict(zip(labels, table.by_distance, strict=True))}
+    return Panel(title, bars, True, 1 / seats, "a fair share")
 
 
 def mixed_sections(findings: Findings, wording: Wording) -> list[Section]:
     panels, blocks = [], list[Block]()
     for table in _ordered(findings):
         guest, host, seats = table.guest, table.host, len(table.by_distance)
-        places = ["directly after it", *(f"{n} seats after it" for n in range(2, seats))]
-        labels = [wording.agent(guest), *(f"{host}, {place}" for place in places)]
-        title = f"Games won, with one {guest} among {wording.players(host)}"
-        bars = {"": dict(zip(labels, table.by_distance, strict=True))}
-        panels.append(Panel(title, bars, True, 1 / seats, "a fair share"))
+        panels.append(_panel(table, wording))
         usual = [*map(percent, _own_table(findings, host)), *[""] * seats]
         rows: list[list[Cell | str]] = [
             [f"{ordinal(seat + 1)} seat", cell(after, True), usual[seat], cell(alone, True)]

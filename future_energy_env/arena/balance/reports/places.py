@@ -1,6 +1,7 @@
 """The report on what places are worth."""
 
 import statistics
+import string
 from collections.abc import Sequence
 
 from future_energy_env.arena.balance.effects import CLEAR, NOT_MEASURED
@@ -53,7 +54,7 @@ def _sentence(place: PlaceWorth, wording: Wording) -> str:
 
 
 def _meaning(wording: Wording) -> str:
-    return f"what a player loses on average if it alone may not {wording.hooks.places.using}"
+    return f"what a player loses if it may never {wording.hooks.places.using}, while the others may"
 
 
 def places_answer(findings: Findings, wording: Wording) -> Answer:
@@ -72,7 +73,7 @@ def places_answer(findings: Findings, wording: Wording) -> Answer:
         typical = number(statistics.mean(p.worth.mean for p in ranked if p.wanted), digits=2)
         headline = f"no {noun} is clearly the best: a typical one is worth {typical} {wording.unit}"
         sentences = [
-            f"How sure: not yet; more deals may tell them apart. {evidence}",
+            f"How sure: not yet; more games may tell them apart. {evidence}",
             f"A {noun}'s worth is {_meaning(wording)}.",
         ]
     elif first.wanted:
@@ -109,13 +110,17 @@ def _map(ranked: Sequence[PlaceWorth], wording: Wording) -> Figure | None:
     worths = {p.place: p.worth.mean for p in ranked if p.wanted and p.place in places.points}
     if not worths:
         return None
-    title = f"Each {places.noun}'s worth: darker is more"
-    marks = {name: str(rank) for rank, name in enumerate(worths, 1)}
-    key = ", ".join(f"{marks[name]} {name}" for name in list(marks)[:_MOST_TOLD])
-    caption = f"The numbers are ranks, as in the table: {key}."
+    title, standings = f"What {places.plural} are worth", {p.place: p.standing for p in ranked}
+    named = [name for name in worths if standings[name] > 0 or len(worths) <= _MOST_TOLD + 1]
+    marks = {name: string.ascii_uppercase[n] for n, name in enumerate(named[: 2 * _MOST_TOLD])}
+    key = "; ".join(
+        f"{mark}: {name}, {number(worths[name], digits=2)}" for name, mark in marks.items()
+    )
+    caption = f"The darker, the more {wording.unit}. {key}{'.' * bool(key)}"
+    if not (named or any(standings.values())):  # shades would only show the luck of the games
+        worths = dict.fromkeys(worths, statistics.mean(worths.values()))
+        caption = "All are drawn alike, since none clearly differs from the others."
     caption += " White ones were not measured." * (len(worths) < len(places.points))
-    if len(worths) > 1 and not any(place.standing for place in ranked):
-        caption += " The differences could be chance."
     return Figure(
         title, [BoardMap(title, places.points, places.links, worths, marks, _LEAST_RANGE, caption)]
     )

@@ -52,6 +52,11 @@ class PlayedSetup:
         idle = ", whose changes were not in play" * bool(self._unused and not self._changes)
         return f"{headline.removesuffix('.')} (components: {source}{idle})."
 
+    @property
+    def is_changed(self) -> bool:
+        """Whether the components in play are not the shipped ones. `answer` then begins with it."""
+        return bool(self._changes)
+
     def answer(self) -> list[str]:
         source, sentences = self._run.source, []
         subject = f"The components are {source}, and" if source else "The components"
@@ -77,7 +82,7 @@ class PlayedSetup:
         )
         if boards := self._run.settings.get("boards"):
             sentences.append(
-                f"The deals were shared out among {boards:,} generated sets of stand-ins."
+                f"The deals were shared out among {boards:,} sets of made-up boards and cards."
             )
         elif self._run.caveat and not (self._run.source and (self._changes or not self.game)):
             sentences.append(self._run.caveat)

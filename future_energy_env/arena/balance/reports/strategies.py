@@ -109,7 +109,7 @@ def _how_sure(cost: RestrictionCost, wording: Wording, each: str) -> str:
         INCONCLUSIVE: f"not yet.{would_settle(cost.deals_needed)}",
         NOT_MEASURED: "nothing was measured.",
     }[cost.verdict]
-    rule = " One player kept to the habit whenever it had the choice; the others played freely."
+    rule = " One player kept to it; the others played freely."
     evidence = wording.evidence(cost.agent, cost.games, each)
     return f"How sure: {sure} {evidence}{rule * (wording.seats > 1)}"
 
@@ -126,7 +126,7 @@ def restrictions_answer(findings: Findings, wording: Wording) -> Answer:
     if first.verdict != NOT_MEASURED and wording.seats > 1:
         way = "further behind" if first.lead.mean < 0 else "further ahead of"
         sentences.append(
-            f"The habit changed its play in {percent(first.bound)} of games. On average it ends "
+            f"That changed its play in {percent(first.bound)} of games. On average it ends "
             f"{wording.points(abs(first.lead.mean))} {way} its rivals."
         )
     sentences += [f"{capital(_sentence(cost, wording))}." for cost in rest[:_MOST_TOLD]]
@@ -182,8 +182,13 @@ def strategies_answer(findings: Findings, wording: Wording) -> Answer:
             )
     sentences = [_how_sure(focus, wording, "for each habit")]
     sentences += _lists(moves, costs, focus, wording)
-    if dominant and not (winning or could_win):
-        sentences.append("No habit beats ordinary play.")
+    forced = [cost for cost in costs.values() if cost.how == ALWAYS and cost.bound]
+    if forced and not winning:
+        best = max(forced, key=lambda cost: cost.effect.mean)
+        sentences.append(
+            f"Always making one kind of move was tried too. The best such habit is "
+            f"{_habit(best, wording)}, which {_result(best, wording)}."
+        )
     sentences += _not_adapted(agents)
     sentences += (_disputed(findings, lead, other, wording) for other in others)
     chart = Figure("Each restricted player's results", _panels(findings, [lead], wording)[:1])
@@ -199,33 +204,35 @@ def _lists(
     def listed(how: str, chosen: Sequence[MoveVerdict]) -> str:
         own = sorted((costs[how, m.move] for m in chosen), key=lambda cost: _after(cost).mean)
         verb = ("wins {}" if wording.seats > 1 else "scores {}") + " without it" * (how == WITHOUT)
-        notes = (
-            f"never chosen, so {NOT_MEASURED}"
-            if cost.verdict == NOT_MEASURED
-            else verb.format(_briefly(cost, wording))
-            for cost in own
-        )
+        notes = (verb.format(_briefly(cost, wording)) for cost in own)
         return "; ".join(
             f"{wording.move(c.move)} ({note})" for c, note in zip(own, notes, strict=True)
         )
 
+    unused = [
+        move
+        for move in moves
+        if move.need == verdicts.NEEDLESS and costs[WITHOUT, move.move].verdict == NOT_MEASURED
+    ]
     for need, title in (
         (verdicts.ESSENTIAL, "Cannot be done without"),
         (verdicts.NEEDLESS, "Nobody needs"),
         (verdicts.HARMFUL, "Better avoided"),
         (verdicts.USEFUL, "Useful, but not essential"),
     ):
-        if chosen := [move for move in moves if move.need == need]:
+        if chosen := [move for move in moves if move.need == need and move not in unused]:
             yield f"{title}: {listed(WITHOUT, chosen)}."
-        elif need == verdicts.NEEDLESS and all(m.need != verdicts.UNCLEAR for m in moves):
-            yield "Every kind of move earns its place."
+    if names := joined(wording.move(move.move) for move in unused):
+        yield f"Nobody ever chose: {names}. Doing without it was therefore {NOT_MEASURED}."
+    if not {m.need for m in moves} & {verdicts.NEEDLESS, verdicts.HARMFUL, verdicts.UNCLEAR}:
+        yield "Every kind of move earns its place."
     if chosen := [m for m in moves if m.habit == verdicts.WINS and m.move != focus.move]:
         yield f"Always doing it wins too: {listed(ALWAYS, chosen)}."
     automatic = [m for m in moves if m.is_dominant and m.habit == verdicts.NO_THOUGHT]
     if names := joined(wording.move(m.move) for m in automatic if m.move != focus.move):
         yield f"Always right, so no real decision: {names}."
     if names := joined(wording.move(m.move) for m in moves if m.need == verdicts.UNCLEAR):
-        yield f"Too few games to judge: {names}."
+        yield f"May or may not be needed, since the games are too few: {names}."
     if names := joined(wording.move(m.move) for m in moves if m.need == verdicts.NO_CHOICE):
         yield f"Not measured, since it was never a choice: {names}."
 
@@ -249,7 +256,7 @@ def _disputed(findings: Findings, lead: str, other: str, wording: Wording) -> st
 def _panels(findings: Findings, agents: Sequence[str], wording: Wording) -> list[Panel]:
     panels, has_rivals = [], wording.seats > 1
     for how, word in (WITHOUT, "never"), (ALWAYS, "always"):
-        own = [c for c in findings.restrictions if c.how == how and c.had_the_choice]
+        own = [c for c in findings.restrictions if c.how == how and c.verdict != NOT_MEASURED]
         order = sorted((c for c in own if c.agent == agents[0]), key=lambda c: _after(c).mean)
         names = {c.move: capital(_habit(c, wording)) for c in order[:_MOST_PLOTTED]}
         series: dict[str, dict[str, Estimate]] = {}
@@ -268,7 +275,9 @@ def _panels(findings: Findings, agents: Sequence[str], wording: Wording) -> list
 
 def strategies_sections(findings: Findings, wording: Wording) -> list[Section]:
     agents = _agents(findings)
-    blocks: list[Block] = [Figure("Every habit's results", _panels(findings, agents, wording))]
+    panels = _panels(findings, agents, wording)  # the first is at the top, for one agent at least
+    panels = panels if findings.styles and len(agents) > 1 else panels[1:]
+    blocks: list[Block] = [Figure("Every habit's results", panels)]
     for agent in agents:
         rows: list[list[Cell | str]] = []
         for cost in _costs(findings, agent).values():
@@ -294,5 +303,6 @@ def strategies_sections(findings: Findings, wording: Wording) -> list[Section]:
             "Verdict",
         ]
         caption = f"Among {wording.players(agent)}, in {games} each"
-        blocks.append(DataTable(headings, rows, caption, folded=agent != agents[0]))
+        is_first = agent == agents[0]
+        blocks.append(DataTable(headings, rows, caption, folded=not is_first, brief=is_first))
     return [Section("Each habit", blocks)]

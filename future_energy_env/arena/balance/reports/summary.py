@@ -1,6 +1,7 @@
 """`balance_report`: puts the report together from the parts that the run asked for."""
 
 from future_energy_env.arena.balance.findings import Findings
+from future_energy_env.arena.balance.leaders import COMMON
 from future_energy_env.arena.balance.reports import (
     agents,
     boards,
@@ -19,6 +20,7 @@ from future_energy_env.arena.balance.reports.setup import PlayedSetup
 from future_energy_env.arena.balance.reports.wording import Answer, Wording
 from future_energy_env.arena.runs.reports import words
 from future_energy_env.arena.runs.reports.document import Report, Section
+from future_energy_env.arena.runs.reports.words import counted
 from future_energy_env.arena.runs.storage.reader import StoredRun
 
 _SURENESS = (
@@ -31,13 +33,27 @@ def balance_report(run: StoredRun, findings: Findings) -> Report:
     """The first part that the run asked for gives the headline and the chart beside it."""
     setup = PlayedSetup(run)
     wording = Wording(run, setup.game)
-    first, *others = _answers(run, findings, wording) or [
-        Answer("Too few games are stored to tell.")
+    answers = _answers(run, findings, wording) or [Answer("Too few games are stored to tell.")]
+    answers[0] = boards.over_boards(answers[0], findings, wording)
+    if findings.mixed_tables:  # they are the question, unless something else was asked
+        is_asked = findings.health and not findings.restrictions and findings.seats > 2
+        answers.insert(
+            0 if is_asked else len(answers), mixed_tables.mixed_answer(findings, wording)
+        )
+    first, *others = answers
+    # Whatever could change a designer's decision comes before the chart.
+    notes, kingmakers = setup.answer(), findings.kingmakers
+    urgent = [notes.pop(0)] if setup.is_changed else []
+    if kingmakers:
+        (urgent if kingmakers.verdict == COMMON else notes).append(
+            leaders.kingmakers_sentence(kingmakers)
+        )
+    answer = [
+        setup.with_source(first.headline),
+        *first.sentences[:1],
+        *urgent,
+        *first.sentences[1:],
     ]
-    first = boards.over_boards(first, findings, wording)
-    answer = [setup.with_source(first.headline), *first.sentences[:1]]
-    answer += mixed_tables.mixed_sentences(findings, wording)
-    answer += first.sentences[1:]
     for other in others:
         answer += [other.headline, *other.sentences]
     is_survey = bool(findings.restrictions and findings.styles)
@@ -46,18 +62,22 @@ def balance_report(run: StoredRun, findings: Findings) -> Report:
         answer += [places.places_sentence(findings, wording)] if findings.places else []
         answer += style.style_sentences(findings, wording)
     answer += agents.agents_answer(run, findings, wording)
-    answer += setup.answer() + words.warnings(run, findings.forfeits)
+    answer += notes + words.warnings(run, findings.forfeits)
 
     sections = _sections(run, findings, wording) + setup.sections()
     if findings.forfeits:
         sections.append(words.faults_section(findings.forfeits))
     sections.append(words.settings_section(run, *_method(run, findings)))
     scope = [
-        words.scope(run),
+        f"{counted(sum(run.played), 'game')} in all, by all the players. Ranges are 95% intervals.",
         *setup.scope(),
         "People may play otherwise than these computer players.",
     ]
-    return Report(f"Balance of {run.title}", answer, " ".join(scope), sections, first.chart, True)
+    title = f"{run.title}, {'solo' if findings.seats == 1 else f'{findings.seats} players'}"
+    scope.insert(0, f"{title}.")
+    return Report(
+        f"Balance of {title}", answer, " ".join(scope), sections, first.chart, True, 3 + len(urgent)
+    )
 
 
 def _answers(run: StoredRun, findings: Findings, wording: Wording) -> list[Answer]:

@@ -1,12 +1,25 @@
 """The report on `--tune`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from future_energy_env.arena.balance.findings import Findings
 from future_energy_env.arena.balance.reports.effects import Story, story_chart, strongest_first
-from future_energy_env.arena.balance.reports.wording import UNCHANGED_RULES, Answer, Wording
+from future_energy_env.arena.balance.reports.wording import (
+    UNCHANGED_RULES,
+    Answer,
+    Wording,
+    percent,
+)
 from future_energy_env.arena.balance.tuning import TargetResult, Tuning
-from future_energy_env.arena.runs.reports.document import Cell, DataTable, Figure, Search, Section
+from future_energy_env.arena.runs.reports.document import (
+    Cell,
+    DataTable,
+    Figure,
+    Panel,
+    Search,
+    Section,
+)
 from future_energy_env.arena.runs.reports.words import capital, counted, joined, number
 
 _VERDICTS = {"met": "met", "missed": "missed", "inconclusive": "too few games"}
@@ -26,8 +39,8 @@ def _furthest(results: Sequence[TargetResult], wording: Wording) -> str:
 
 
 def _target(result: TargetResult, wording: Wording) -> str:
-    ends = (result.target + sign * result.tolerance for sign in (-1, 1))
-    return " to ".join(wording.value(result.measure, end) for end in ends)
+    target = wording.plain(result.measure, result.target)
+    return f"about {percent(target) if result.measure.is_share else f'{target:g}'}"
 
 
 def tuning_answer(findings: Findings, stories: Sequence[Story], wording: Wording) -> Answer:
@@ -46,8 +59,12 @@ def tuning_answer(findings: Findings, stories: Sequence[Story], wording: Wording
         ),
     }[_verdict(results)]
     told = story.told(story.focus) if story.is_measured else _furthest(results, wording)
-    advice = f"To use it: --set {tuning.best}." if change != UNCHANGED_RULES else "Change nothing."
-    evidence = wording.evidence(story.agent, results[0].value.deals, "that the search never saw")
+    advice = (
+        f"To use it: add --set {tuning.best} to any command."
+        if change != UNCHANGED_RULES
+        else "Change nothing."
+    )
+    evidence = wording.evidence(story.agent, results[0].value.deals, "on fresh deals")
     sentences = [
         f"How sure: {sure}. {capital(_furthest(results, wording))}. {evidence}",
         f"{advice} It was the best of {trials} tried.",
@@ -62,7 +79,12 @@ def tuning_answer(findings: Findings, stories: Sequence[Story], wording: Wording
             )
     subject = story.change, story.agent, story.focus.measure.key
     headline = f"{capital(change)} {outcome}: {told}."
-    return Answer(headline, sentences, story_chart(story, findings, wording), subject)
+    chart = story_chart(story, findings, wording)
+    targets = [each.target for each in results if each.measure == story.focus.measure]
+    if chart and targets and not story.seats and isinstance(panel := chart.panels[0], Panel):
+        marked = replace(panel, reference=targets[0], reference_name="the target")
+        chart = replace(chart, panels=[marked])
+    return Answer(headline, sentences, chart, subject)
 
 
 def tuning_sections(findings: Findings, tuning: Tuning, wording: Wording) -> list[Section]:

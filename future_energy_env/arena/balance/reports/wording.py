@@ -22,9 +22,9 @@ from future_energy_env.io.schema import fold, show_value
 
 # By a pattern for its spec: a word for an agent, and the phrase that introduces it.
 _AGENTS = {
-    "greedy": ("simple", "a simple computer player that takes what looks best at once"),
-    r"ppo.*|.*\.onnx.*": ("trained", "a computer player that has trained on many games"),
-    "guided.*": ("expert", "a trained computer player that also looks ahead"),
+    "greedy": ("simple", "a weak computer player that takes what looks best at once"),
+    r"ppo.*|.*\.onnx.*": ("trained", "a strong computer player, trained on many games"),
+    "guided.*": ("expert", "a strong computer player, trained and also looking ahead"),
     "(is)?mcts.*": ("searching", "a computer player that looks ahead by trying moves out"),
     "random": ("random", "a computer player that moves at random"),
     RETRAINED: (RETRAINED, "a trained computer player that has had time to adapt to the change"),
@@ -36,7 +36,7 @@ _NAMES = {
     measures.SCORE.key: "a player's final {}",
     measures.MARGIN.key: "the winner's lead, in {}",
     measures.LEAD_CHANGES.key: "changes of leader",
-    measures.COMEBACKS.key: "wins from behind at halfway",
+    measures.COMEBACKS.key: "comeback wins",
 }
 
 
@@ -102,6 +102,8 @@ class Wording:
     def agent(self, agent: str) -> str:
         """For a legend or a heading: "greedy (simple)"."""
         known = self._known(agent)
+        if known and known[0] == agent == "random":
+            return "a random player"
         return f"{agent} ({known[0]})" if known and known[0] != agent else agent
 
     def players(self, agent: str) -> str:
@@ -122,7 +124,9 @@ class Wording:
     def evidence(self, agent: str, games: int, each: str = "") -> str:
         """As in "It rests on 400 games each way, all played by greedy, a simple ..."."""
         played = " ".join(filter(None, [counted(games, "game"), each]))
-        return f"It rests on {played}, played by {self.introduced(agent)}."
+        is_weak = (self._known(agent) or ("",))[0] in ("simple", "random")
+        doubt = " Strong players may find otherwise." * is_weak
+        return f"It rests on {played}, played by {self.introduced(agent)}.{doubt}"
 
     # Changes.
 
@@ -160,8 +164,9 @@ class Wording:
         verb = "changing"
         if isinstance(value, int | float) and isinstance(usual, int | float):
             verb = "raising" if value > usual else "lowering" if value < usual else verb
-        by_seat = " by seat" * (isinstance(value, list) and isinstance(usual, int))
-        return f"{verb} {name} from {_in_form(usual, form)} to {new}{by_seat}"
+        if isinstance(value, list) and isinstance(usual, int):
+            return f"setting {name} to {new} by seat (now {_in_form(usual, form)} each)"
+        return f"{verb} {name} from {_in_form(usual, form)} to {new}"
 
     def setting_name(self, key: str) -> tuple[str, str]:
         """A phrase for it, and the form of its values."""

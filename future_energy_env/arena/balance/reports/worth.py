@@ -49,8 +49,8 @@ def _gifts(findings: Findings, agent: str) -> list[_Gift]:
 def _worth(gift: _Gift, wording: Wording) -> str:
     wins, score, name = gift[0], gift[-1], wording.gift(gift[0].change)
     if wins.verdict == NOT_MEASURED:
-        games = counted(wins.effect.deals, "game")
-        return f"{name} was not measured: it made a difference in {wins.acted_in:,} of {games}"
+        used = f"{wins.acted_in:,} of {counted(wins.effect.deals, 'game')}"
+        return f"{name} was not measured, so its worth is unknown: it was used in {used}"
     verb = "is worth" if score.effect.mean >= 0 else "costs"
     points = wording.points(abs(score.effect.mean))
     if wins is score:

@@ -8,6 +8,8 @@ from future_energy_env.arena.runs.statistics import Estimate
 
 # Okabe and Ito's, which colour-blind readers can tell apart too.
 _COLOURS = ("#3d8fc9", "#e69f00", "#009e73", "#cc79a7", "#999999", "#d55e00", "#56b4e9", "#f0e442")
+BEFORE_AND_AFTER = (4, 2)  # grey and green, so that blue and orange always stand for agents
+_SHORTEST_RANGE = 0.04  # of the longest bar
 
 
 @dataclass(frozen=True)
@@ -42,15 +44,23 @@ class Panel:
     series: Mapping[str, Mapping[str, Estimate]]
     is_share: bool = False
     reference: float | None = None
-    reference_name: str = "the average"
+    reference_name: str = ""  # without one it is a mean, from which the bars are drawn
     is_change: bool = False
     negligible: float = 0.0  # how far from the reference a value may lie and not matter
+    colours: Sequence[int] = ()  # by series, for those that are not agents
+
+    @property
+    def shows_ranges(self) -> bool:
+        """False if every interval is too short to see."""
+        estimates = [e for row in self.series.values() for e in row.values()]
+        least = _SHORTEST_RANGE * max(
+            (abs(e.mean) for e in estimates if math.isfinite(e.mean)), default=0.0
+        )
+        return any(least < e.high - e.low < math.inf for e in estimates)
 
     @property
     def caption(self) -> str:
-        estimates = (estimate for row in self.series.values() for estimate in row.values())
-        has_ranges = any(math.isfinite(estimate.high - estimate.low) for estimate in estimates)
-        lines = "Black line: where the true figure very likely lies." * has_ranges
+        lines = "Black bracket: where the true figure very likely lies." * self.shows_ranges
         return f"{lines} {_reference_marks(self)}".strip()
 
 
@@ -68,11 +78,11 @@ class Strip:
 
     @property
     def caption(self) -> str:
-        return f"Each dot is one board. {_reference_marks(self)}"
+        return f"Each dot is one board; only left and right matter. {_reference_marks(self)}"
 
 
 def _reference_marks(chart: Panel | Strip) -> str:
-    line = f"Dashed line: {chart.reference_name}." * (chart.reference is not None)
+    line = f"Dashed line: {chart.reference_name or 'the average'}." * (chart.reference is not None)
     return line + " Grey band: too small to matter." * bool(chart.negligible)
 
 
@@ -133,6 +143,5 @@ class Report:
     scope: str  # what was played
     sections: Sequence[Section]
     chart: Figure | None = None  # of the first sentence, and shown beside it
-    stacks_tables: bool = (
-        False  # on a phone, show a wide table's rows as cards instead of scrolling
-    )
+    stacks_tables: bool = False  # on a phone, a wide table's rows become cards
+    chart_after: int = 3  # sentences, on a phone

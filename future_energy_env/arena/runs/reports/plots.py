@@ -70,10 +70,10 @@ def _value_axis(axes: Any, chart: Panel | Strip, values: list[float], start: flo
     ends.append(reference - room if min(ends) < reference or chart.is_change else reference)
     low, high = min(ends), max(ends)
     margin = 0.04 * (high - low) or 1
-    axes.set_xlim(low - margin * (low < start), high + margin)
+    axes.set_xlim(low - margin * (1 if low < start else 0.2), high + margin)
     if chart.negligible:
         axes.axvspan(reference - chart.negligible, reference + chart.negligible, color=_BAND, lw=0)
-    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     scale, sign = 100 if chart.is_share else 1, "+" * chart.is_change
     unit = "%" * (chart.is_share and not chart.is_change)
     axes.xaxis.set_major_formatter(
@@ -96,7 +96,8 @@ def _bars(panel: Panel) -> Any:
     axes.set_ylim(max(tops[-1], _BAR), 0)
     across = {"transform": axes.get_yaxis_transform(), "color": _INK}
 
-    start = 0.0 if panel.is_share or panel.reference is None else panel.reference
+    start = 0.0 if panel.is_share or panel.reference_name else panel.reference or 0.0
+    colours, shows_ranges = panel.colours or range(len(panel.series)), panel.shows_ranges
     estimates = [estimate for row in panel.series.values() for estimate in row.values()]
     _value_axis(axes, panel, [end for estimate in estimates for end in estimate[:3]], start)
     largest = max((abs(e.mean) for e in estimates if math.isfinite(e.mean)), default=0)
@@ -112,10 +113,12 @@ def _bars(panel: Panel) -> Any:
             y = first + (series + 0.5) * _BAR
             mean, low, high = row[label][:3] if label in row else [math.nan] * 3
             if math.isfinite(mean):
-                axes.barh(y, mean - start, 0.86 * _BAR, start, color=colour(series))
-            if math.isfinite(high - low):
-                axes.plot([low, high], [y, y], color=_INK, linewidth=1.2, solid_capstyle="butt")
+                fill = colour(colours[series])  # its edge shows where a bar has no length
+                axes.barh(y, mean - start, 0.76 * _BAR, start, color=fill, edgecolor=fill)
+            if shows_ranges and math.isfinite(high - low):
+                axes.plot([low, high], [y, y], "|-", color=_INK, linewidth=1, markersize=5)
             text = number(mean, panel.is_share, panel.is_change, digits)
+            text = "<1%" if text == "0%" and mean > 0 else text
             axes.text(1.02, y, text, va="center", weight="bold", **across)
     if panel.reference is not None:
         axes.axvline(panel.reference, color=_QUIET, linewidth=1, linestyle="--")
@@ -167,7 +170,7 @@ def _board(board: BoardMap) -> Any:
     width, height = np.ptp(corners, axis=0).clip(1e-9)
     axes = _axes(float(np.clip(3.3 * height / width, 2.6, 4.2)), 0.02, 0.02, below=0.02)
     for link in board.links:
-        axes.plot(*np.transpose(link), color="#c3cad1", linewidth=0.8, zorder=1)
+        axes.plot(*np.transpose(link), ".-", color="#c3cad1", linewidth=0.8, zorder=1)
     highest = max([*board.values.values(), board.least_range]) or 1
     for name, (x, y) in board.points.items():
         shade = max(0.0, board.values.get(name, 0.0) / highest)

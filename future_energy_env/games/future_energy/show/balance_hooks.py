@@ -54,13 +54,13 @@ _CAVEAT = (
     "Results hold for the components that were played."
 )
 _MOVES = (
-    MoveKind("line", "laying a single line"),
+    MoveKind("line", "laying lines one at a time"),
     MoveKind("two_lines", "buying two lines at once"),
-    MoveKind("contract", "buying a contract before one is owed"),
+    MoveKind("contract", "buying a contract while holding another"),
     MoveKind("end_planning", "leaving an engineer idle"),
     MoveKind("step", "choosing the crew's route link by link"),
     MoveKind("joint_build", "joining a rival's build", ["plant"], "offer"),
-    MoveKind("decline", "passing up a tile's action", phase="effect"),
+    MoveKind("decline", "skipping a tile's action", phase="effect"),
 )
 _MOVES_OF_MODULES = {
     "public_contracts": (
@@ -86,6 +86,18 @@ _GLOSSARY = Glossary(
         "revenue.per_investor": ("an investor's income", "€{}"),
         "payouts.ground": ("a ground's payout", "€{}"),
         "payouts.completion": ("the payout for a contract", "€{}"),
+        "limits.investors": ("the limit on a player's investors", "{}"),
+        "limits.engineers": ("the limit on a player's engineers", "{}"),
+        "limits.plants_per_site": ("the limit on a player's plants on one site", "{}"),
+        "limits.oil_extras": ("the extra plants that an oil tile allows", "{}"),
+        "limits.nuclear_board": ("the limit on nuclear passes", "{}"),
+        "limits.alike_at_start": ("the limit on like tiles next to the start", "{}"),
+        "supply.wildcards": ("the number of wildcards", "{}"),
+        "certificates": ("the certificates' points", "{}"),
+        "players.*.majority": ("the points for a region's majority", "{}"),
+        "players.*.contracts_removed": ("the contracts left out", "{}"),
+        "points.regions": ("the points for regions linked", "{}"),
+        "points.largest_grid": ("the points for each plant in the largest grid", "{}"),
         "points.empty_space": ("the points for an empty space", "{}"),
         "contracts.*.points": ("the points of {}", "{}"),
         "starting_contracts.*.points": ("the points of {}", "{}"),
@@ -189,7 +201,7 @@ def _places(variant: Variant) -> Places:
     return Places(
         "site",
         "sites",
-        "take the crew there",
+        "go there",
         {name: [Act.MOVE + site, Act.STEP + site, Act.PASS + site] for name, site in sites.items()},
         {name: points[site] for name, site in sites.items()},
         [[points[end] for end in variant.link_ends[link]] for link in variant.open_links],
@@ -232,7 +244,7 @@ def _decks(variant: Variant) -> list[Deck]:
             "tile",
             Tile.labels(),
             EventKind.TILE_TAKEN,
-            gift="Its action opens a seat's first turn; oil's follows the first build.",
+            gift="A seat gets its action for free in its first turn; oil's, with its first build.",
             **by_toll,
         ),
         Deck(
