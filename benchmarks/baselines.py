@@ -50,7 +50,7 @@ A row that names a subset played only the first deals of each scenario. It estim
 with a wider interval. The searches are costly, so here they have few deals, and budgets far below
 their defaults; `--deals` gives them more deals. Each network is one training run, so its interval
 covers the deals and says nothing about other seeds. A move's time is CPU time on one core of a busy
-{processors}, so take it as rough.
+{processors}, so take it as rough. A subset has smaller batches, in which a network is slower.
 """
 CLOSING = """
 ## How to report a result
