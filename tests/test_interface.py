@@ -37,15 +37,17 @@ INTERNAL = set(
     plays_batches refuse_illegal require_same results sampling scale self_contained settle
     source states_at to_toml variant_chances
     append_rules each_stage preload reward_unit rules_read score_legal variant_options
-    kinds_since moves_since observation_with_mask remember sample_with_history seen_events
-    as_states collect end_causes from_message repeated tiebreaks to_message with_player
-    States.forfeiter States.score_items
+    kinds_since observation_with_mask remember sample_with_history seen_events
+    as_states end_causes from_message repeated tiebreaks to_message with_player
+    choose_in_python reads_position restricted_policies whole_steps with_versions
+    GuidedAgent.collect MctsAgent.collect States.forfeiter States.score_items
     """.split()  # noqa: SIM905
 )
 
 
 def is_public(owner, key):
-    return not key.startswith(("_", "model_")) and not {key, f"{owner}.{key}"} & INTERNAL
+    names = {key, f"{owner.rpartition('.')[2]}.{key}"}
+    return not key.startswith(("_", "model_")) and not names & INTERNAL
 
 
 def _arguments(name, function):

@@ -399,11 +399,6 @@ class View:
         """What has happened, as this seat saw it."""
         return in_words(self.game.ruleset, self._events)
 
-    def moves_since(self, earlier: View) -> list[tuple[int, int]] | None:
-        """The seat and action of each move seen since an earlier view; None in another game."""
-        old, new = (chosen_moves(view._events) for view in (earlier, self))
-        return new[len(old) :] if new[: len(old)] == old else None
-
     def sample_state(self, seed: int | None = None) -> State:
         """A full state that fits all this seat has seen; hidden parts and chance are drawn anew."""
         return self._state.sample(self.player, seed)
