@@ -5,7 +5,7 @@ SPREAD := -n auto --dist loadfile --ignore tests/stacks
 QUICK := $(SPREAD) -m "not slow"
 TEST_TOOLS := coverage grimp hypothesis pytest pytest-xdist
 
-.PHONY: demo test test-slow test-stacks test-windows test-arm test-lowest test-without-torch
+.PHONY: demo test test-slow test-stacks test-windows test-arm test-lowest test-newest-numba test-without-torch
 .PHONY: gpu-check coverage faults docs lint speed baselines findings
 
 demo: .venv/installed-for-demo
@@ -33,6 +33,11 @@ test-arm:
 # With the oldest version of each dependency that pyproject.toml allows.
 test-lowest: .venv-lowest/installed
 	OMP_NUM_THREADS=1 .venv-lowest/bin/python -m pytest $(QUICK)
+
+# With the newest Numba, even beyond the range in pyproject.toml: run it before widening that.
+test-newest-numba: .venv-newest-numba/installed
+	.venv-newest-numba/bin/pip install --quiet --upgrade --requirement requirements/newest-numba.txt
+	OMP_NUM_THREADS=1 .venv-newest-numba/bin/python -m pytest $(QUICK)
 
 # Without the extra `train`, and with the newest version of each dependency.
 test-without-torch:
