@@ -42,7 +42,7 @@ def test_every_flag_that_takes_one_value_refuses_a_second(capsys):
     assert (["balance"], "--deals") in flags and (["components", "export"], "--game") in flags
     for words, flag in flags:
         code, _, errors = run_command(capsys, *words, flag, 1, f"{flag}=2")
-        assert code and f"{flag} is given 2 times" in errors, words
+        assert code and flag in errors and " is given 2 times" in errors, words
 
 
 @pytest.mark.parametrize("name", ["box.toml", "bot.py"])

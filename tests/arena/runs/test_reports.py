@@ -46,7 +46,7 @@ def test_entrants_names_stay_text_in_the_page_its_plots_and_the_csv(tmp_path):
     assert "script" not in page.tags
     assert all(source.startswith("data:") for source in page.sources)
     for name in NAMES:
-        assert any(text.endswith(f". {name}") for text in page.texts)
+        assert any(text.endswith((f". {name}", f"= {name}")) for text in page.texts)
         assert name in page.plotted
     cells = {cell for row in csv_rows(results, tmp_path / "games.csv") for cell in row}
     assert {SCRIPT, f"'{FORMULA}"} <= cells

@@ -120,8 +120,8 @@ def test_the_order_is_named_and_a_rating_that_disagrees_is_explained():
     found.entrants[:] = [dataclasses.replace(e, name=f"e{e.name}") for e in found.entrants]
     assert found.ordered_by == "win_share"
     assert leaderboard.ranking_table(found)[0].caption == (
-        "Ordered by win share. The rating counts every order of finish instead, and would put "
-        "e2 higher."
+        "Ordered by win share. Those marked = share a place, and are listed by rating. "
+        "The rating counts every order of finish instead, and would put e2 higher."
     )
 
 

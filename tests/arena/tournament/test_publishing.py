@@ -23,7 +23,7 @@ QUITTER = """
     class Bot(fe.Agent):
         def act(self, view):
             print("quitter's diary")
-            raise RuntimeError("quitter's secret")
+            raise RuntimeError("quitter's password")
 """
 
 
@@ -95,7 +95,7 @@ def test_the_site_has_no_seed_path_or_log(results, site):
         results.stored.settings["seed"],
         *(s for (s,) in query(results.path, "SELECT seed FROM games")),
     ]
-    secrets = [*map(str, seeds), "organiser", "diary", "secret", "typo", "AssertionError"]
+    secrets = [*map(str, seeds), "organiser", "diary", "password", "typo", "AssertionError"]
     text = text_in(site)
     assert [secret for secret in secrets if secret in text] == []
     report = results.write_report().read_text("utf-8")
@@ -153,10 +153,10 @@ def test_feedback_has_an_entrants_own_faults_logs_and_games_and_nobody_elses(res
     assert folder == results.path.with_name("feedback")
     (quitter,) = map(text_in, folder.glob("bot-py.*"))
     chatty, seed = text_in(folder / "chatty"), str(results.stored.settings["seed"])
-    assert quitter.count("quitter's diary") == 6 and "RuntimeError: quitter's secret" in quitter
+    assert quitter.count("quitter's diary") == 6 and "RuntimeError: quitter's password" in quitter
     assert chatty.count("chatty's diary") == 6 and "Place " in chatty
     assert "<h1>Your bot crashed in 6 of 6 games.</h1>" in quitter
-    assert re.search(r"<li>The cause: bot\.py, line \d+: RuntimeError", quitter)
+    assert re.search(r"The cause: </b>bot\.py, line \d+: RuntimeError", quitter)
     assert "<h1>Your bot played 6 games, and forfeited none.</h1>" in chatty
     assert '<a href="log.txt">' in chatty
     assert "chatty's" not in quitter and not re.search("quitter|organiser|Assertion", chatty)
