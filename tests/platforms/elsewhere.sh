@@ -55,6 +55,7 @@ windows() {
     # Wine does not know this machine's mirrors and certificates, so all that pip needs is fetched beforehand.
     [[ -e $home/prepared ]] || "$home/tools/bin/pip" download --quiet --dest "$home/wheels" hatchling editables
     unset DISPLAY
+    export KMP_AFFINITY=disabled  # torch's OpenMP would call a function that Wine 8 lacks
     trap 'wineserver --kill || true' EXIT  # of this WINEPREFIX only
     if [[ ! -e $home/prepared ]]; then
         wine wineboot --init
