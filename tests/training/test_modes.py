@@ -190,12 +190,13 @@ def test_values_of_another_reward_are_refitted_before_they_are_relabelled(tmp_pa
     changes = {"init": "ppo_v1", "reward": "win", "steps": 128, "learning_rate": 1e-9}
     path = train(make_settings(**TINY | changes | {"trunk_width": 256, "head_width": 64}), tmp_path)
     states = GAME.states(64, seed=0)
-    states.play_out("random", decisions=40)
+    states.play_out("ppo_v1", decisions=40)
     old, new = (load_policy(each, GAME) for each in ("ppo_v1", path))
     before, after = old.predict(states), new.predict(states)
-    assert (old.reward, new.reward) == ("margin", "win")
+    assert (old.reward, new.reward) == ("score", "win")
     assert after.probabilities == pytest.approx(before.probabilities, abs=1e-3)
-    assert after.value.mean() == pytest.approx(0.5, abs=0.2)
+    # Between equals the win is worth 0 on average. The old values, relabelled, would all be 1.
+    assert after.value.mean() == pytest.approx(0, abs=0.4)
     assert make_settings(tmp_path / "settings.toml").init == "ppo_v1"
 
 
