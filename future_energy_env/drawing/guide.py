@@ -27,6 +27,7 @@ class Choice(NamedTuple):
     repeats: bool = False  # often played twice in a row, so a double click plays it twice
     then: tuple[int, ...] = ()  # further actions of the same move
     suffix: str = ""  # the words after the amount, as in "Bid 21 for plant 4"
+    is_near: bool = False  # it goes on from what the seat has, so it leads the moves of its price
 
     @property
     def text(self) -> str:
@@ -138,6 +139,13 @@ class Guide:
     def retell(self, events: Sequence[LoggedEvent]) -> list[str]:
         """A line for each event of the game so far, with details such as a card's content."""
         return [event.text for event in events]
+
+    def news(self, events: Sequence[LoggedEvent], seat: int) -> list[str]:
+        """The latest things that the seat should know, in a line or two above its moves.
+
+        They must not change between moves that `repeat`, or the buttons below would shift.
+        """
+        return [e.text for e in events if e.kind == "decision" and e.player != seat][-1:]
 
     # The decision of the seat to move.
 

@@ -205,6 +205,7 @@ def table_data(table: Table) -> dict[str, Any]:
         "clock": clock_data(table.state),
         **_decision_data(table),
         "log": log_data(game, view.history),
+        "news": game.ruleset.guide().news(view.history, table.seat),
         "marks": [mark for mark in marks if mark["parts"]][-_MOVES_MARKED:],
         "canUndo": table.can_undo,
         "canRedo": table.can_redo,

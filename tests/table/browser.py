@@ -131,7 +131,13 @@ def click_choice(page, table, choice):
 def any_choice(table, rng):
     """One of those that the page offers as a single action."""
     begun = {choice.action for choice in offered_choices(table) if choice.then}
-    choices = {choice.action: choice for choice in table.choices() if choice.action not in begun}
+    routes = {choice.trail for choice in table.choices() if choice.label.startswith("Move to")}
+    choices = {
+        choice.action: choice
+        for choice in table.choices()
+        if choice.action not in begun
+        and not (choice.label.startswith("Walk") and (choice.part,) in routes)
+    }
     return choices.get(varied_action(table.state, rng)) or next(iter(choices.values()))
 
 

@@ -124,6 +124,32 @@ def test_every_decision_says_what_it_is_for_and_links_to_a_rule(name):
     assert all(text in game.rules_text() for _, text in guide.rulebook())
 
 
+def test_powerline_tells_the_last_rounds_points_and_what_started_lines_need():
+    game, scores, told = fe.load_game("powerline", num_players=2), [10, 10], 0
+    guide = game.ruleset.guide()
+    for state in walk(game, 0):
+        if state.current_player != 0 or "start with" not in game.ruleset.prompt(state.position):
+            continue
+        news = " ".join(line for line in guide.news(state.history(0), 0) if "player_0" in line)
+        assert sum(map(int, re.findall(r"[+-]\d+", news))) == state.scores()[0] - scores[0]
+        scores, purpose = state.scores(), guide.purpose(state.position).text
+        (after := state.clone()).apply(game.parse_action("start red"))
+        for choice in game.ruleset.choices(after.position, after.legal_actions()):
+            if choice.is_near and len(after.history(0)) == len(state.history(0)) + 1:
+                city = re.search(r"line to (\w+)", choice.label)[1]
+                assert f"{city} {re.search(r'covers a (.)', choice.detail)[1]}" in purpose
+                told += 1
+    assert told
+
+
+@pytest.mark.parametrize("name", ["future_energy", "power_grid"])
+def test_a_round_limit_is_told_at_the_start_and_in_its_round(name):
+    game = fe.load_game(name, max_rounds=2)
+    state = next(state for state in walk(game, 0) if state.round == 2)
+    assert "round 2" in " ".join(rules_data(game)["primer"])
+    assert clock_data(state).startswith("Last round") and "last round" in state.draw().lower()
+
+
 def test_the_clock_counts_down_to_the_end_that_comes():
     for state in spread(fe.load_game("future_energy"), 0, 8):
         seen, clock = state.view(0).position, clock_data(state)

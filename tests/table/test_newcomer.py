@@ -67,7 +67,7 @@ def power_grid_after(*names):
             {"revenue.base": 7, "prices.two_lines": 9, "supply.lines": 13},
             "€7",
             "Two lines, for €9",
-            "(13 left)",
+            "(fewest: 13)",
         ),
         (
             "power_grid",
@@ -95,7 +95,7 @@ def test_a_first_game_opens_with_the_rules_in_force(
         phone.goto(address)
         settle(phone)
         primer = phone.inner_text("#primer")
-        assert "Goal" in primer and in_primer in primer and len(primer) < 600
+        assert "Goal" in primer and in_primer in primer and len(primer) < 700
         assert in_clock in phone.inner_text("#clock")
         assert flaws(phone) == serious_faults(phone) == []
         phone.tap("#primer .primary")
@@ -119,6 +119,7 @@ def test_the_score_sheet_names_its_columns_and_starts_with_places_and_totals(pho
         assert [rows.nth(n).inner_text().split()[0] for n in (1, 2)] == ["Place", "Total"]
         panel = phone.locator("#decision").bounding_box()
         assert rows.nth(3).bounding_box()["y"] < panel["y"] + panel["height"]
+        assert out_of_view(phone, "[data-area=Map]") == []
         sheet = phone.text_content("#scoring")
         linked = re.findall(r"grid reaches (\d) regions?: (\d+) point", sheet)
         assert len(linked) == 4 and "1, 3, 6, 10, 15 for reaching" in sheet
@@ -135,6 +136,11 @@ def test_a_phone_holds_the_crew_and_the_choices_on_the_map(phone, new_table):
             assert out_of_view(phone, held) == []
             if "move the crew from" in phone.inner_text(".prompt"):
                 assert table.view().position["crew"] in shown_texts(phone)
+                places = re.findall(r"(?:Move|link) to (\w+):", phone.text_content("#decision"))
+                assert moves or len(places) == len(
+                    set(places)
+                )  # at first every step is a whole move
+                assert "Human collects €" in phone.inner_text(".news")
                 moves += 1
             table.play(int(fe.States.of([table.state]).act("greedy", 0)[0]))
             let_bots_play(table)
@@ -156,6 +162,7 @@ def test_a_phones_buttons_show_each_panel_whole(phone, new_table, name):
             for piece in pieces.all():
                 button.tap()
                 assert piece.evaluate_all(OUT_OF_VIEW) == flaws(phone) == []
+            assert phone.eval_on_selector("#views", "e => e.scrollWidth <= e.clientWidth")
             if button.inner_text() == "Cards":
                 seen = table.view().position
                 assert {*seen["display"], f"{seen['stack_size']} in the stack"} <= set(

@@ -46,6 +46,9 @@ class HouseGuide(Guide):
         lines = iter(self._game.retell([event for event, is_ours in pairs if not is_ours]))
         return [event.text if is_ours else next(lines) for event, is_ours in pairs]
 
+    def news(self, events: Sequence[LoggedEvent], seat: int) -> list[str]:
+        return self._game.news(events, seat)
+
     def purpose(self, position: HousePosition) -> Purpose:
         if position.is_question:
             return Purpose("The house rule asks this.", self._rule.title)

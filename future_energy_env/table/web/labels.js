@@ -3,6 +3,8 @@
 
 const MIN_TEXT_SIZE = 11.05; // pixels
 const MAX_CONDENSING = 1.4; // how much taller a text may grow without growing wider
+const MAX_ENLARGEMENT = 2.6; // beyond it, texts would hide the picture
+const BESIDE = 35; // between the centres of a piece and what stands on it
 const ANCHORS = { middle: 0.5, end: 1 };
 
 let measuredTexts = null;
@@ -23,10 +25,11 @@ function texts() {
   return measuredTexts;
 }
 
-// Where texts compete for room, the larger wins, and then the one nearest to these boxes, the first above all.
+// Where texts compete for room, the first box's name wins, then the larger, then the one nearest to these boxes.
 function favourTextsNear(boxes) {
   const away = (text) => Math.min(...boxes.map((box) => distance(text, box))) + distance(text, boxes[0]) / 10;
-  const ranks = new Map(texts().map((text) => [text, away(text) - 100 * text.size]));
+  const namesFirst = ({ piece }) => piece && distance(piece, boxes[0]) < BESIDE;
+  const ranks = new Map(texts().map((text) => [text, namesFirst(text) ? -1e6 : away(text) - 100 * text.size]));
   texts().sort((one, other) => ranks.get(one) - ranks.get(other));
 }
 
@@ -48,7 +51,8 @@ function fitTexts() {
     const x = text.x + dx - moreWidth * (ANCHORS[node.getAttribute("text-anchor")] ?? 0);
     const box = { x, y: text.y + dy - moreHeight / 2, width: width + moreWidth, height: height + moreHeight };
     // White text stands on a small piece, which it must not outgrow.
-    const mayWiden = () => node.getAttribute("fill") !== "#ffffff" && !kept.some((other) => overlap(letters(box), other));
+    const mayWiden = () =>
+      taller <= MAX_ENLARGEMENT && node.getAttribute("fill") !== "#ffffff" && !kept.some((other) => overlap(letters(box), other));
     const hasRoom = contains(view, letters(box)) && (wider === 1 || mayWiden());
     text.shown = hasRoom ? box : null;
     node.classList.toggle("left-out", !hasRoom);

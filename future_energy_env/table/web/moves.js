@@ -82,7 +82,7 @@ function groupNode(choices, isOpen) {
   const differs = words.findIndex((word, n) => choices.some((other) => other.label.split(" ")[n] !== word));
   const title = `${words.slice(0, Math.max(1, differs)).join(" ")}… (${choices.length})`;
   const price = choices.every((other) => other.cost === cost) ? cost : "";
-  const cheapestFirst = [...choices].sort((one, other) => priceOf(one) - priceOf(other));
+  const cheapestFirst = [...choices].sort((one, other) => priceOf(one) - priceOf(other) || other.is_near - one.is_near);
   const group = html(
     "details",
     {},
@@ -93,16 +93,23 @@ function groupNode(choices, isOpen) {
   return group;
 }
 
+// Whether an earlier move of another kind takes the same route at the same cost, as a single step may.
+function isDuplicate(choice, offered) {
+  const route = (each) => partsOf(each).sort().join();
+  const isSame = (other) => other.action < choice.action && other.kind !== choice.kind && other.cost === choice.cost && route(other) === route(choice);
+  return Boolean(choice.part && choice.trail.length) && offered.some(isSame);
+}
+
 function moveList(offered) {
   // An action that only starts longer moves is not listed, since those moves are.
   const begun = new Set(offered.filter(({ then }) => then.length).map(({ action }) => action));
-  const choices = offered.filter(({ action, then }) => then.length || !begun.has(action));
+  const choices = offered.filter((choice) => (choice.then.length || !begun.has(choice.action)) && !isDuplicate(choice, offered));
   choices.sort((one, other) => one.action - other.action); // a disabled move keeps its place
   const kinds = groupedBy(choices.filter(({ amount }) => amount === null), ({ kind }) => kind);
   const many = [...kinds.values()].filter((group) => group.length > MAX_UNGROUPED);
   const rest = choices.filter((choice) => !many.some((group) => group.includes(choice)));
-  // In a long list, moves that cannot be clicked on the board come first.
-  if (rest.length > MAX_UNGROUPED) rest.sort((one, other) => Boolean(one.part) - Boolean(other.part));
+  // Moves that cannot be clicked on the board come first.
+  rest.sort((one, other) => Boolean(one.part) - Boolean(other.part));
   const singles = choiceControls(rest);
   // With little else to choose, the first group is opened, and put last so that it hides nothing.
   const isMain = !singles.length || (singles.length <= 2 && many[0]?.length <= MAX_OPENED);

@@ -7,7 +7,7 @@ function headline({ scores, winners, wonBy, rating }) {
   if (seats.length === 1) return `${scores[0]} points${rating ? `: ${rating}` : ""}`;
   const names = winners.map((seat) => `player_${seat}`).join(" and ");
   if (winners.length > 1) return `${names} share the win`;
-  return `${names} wins${wonBy ? ` on the tie-break: ${wonBy.toLowerCase()}` : ""}`;
+  return `Won by ${names}${wonBy ? ` on the tie-break: ${wonBy.toLowerCase()}` : ""}`;
 }
 
 function scoreRow(label, cells, attributes = {}) {

@@ -61,7 +61,8 @@ function nextMistake() {
 
 function seatChooser(mistakes) {
   const option = (value, name, count) => html("option", { value }, `${name}: ${counted(count, "mistake")}`);
-  const own = seats.map(({ name }, seat) => option(seat, name, mistakes.filter((each) => each.seat === seat).length));
+  const judged = [...new Set(review.verdicts.map(({ seat }) => seat))].sort();
+  const own = judged.map((seat) => option(seat, seats[seat].name, mistakes.filter((each) => each.seat === seat).length));
   const all = option("", seats.length > 1 ? "Everyone" : seats[0].name, mistakes.length);
   return html("select", { id: "whose", "aria-label": "Whose moves", onchange: showCostliest }, all, seats.length > 1 ? own : []);
 }
@@ -84,9 +85,10 @@ function showReview(found) {
     ...(points.length ? [lineChart("chances", `${title} by move`, points, { ...scale, falls })] : []),
     seatChooser(mistakes),
     html("div", { id: "costliest", class: "choices" }),
+    html("small", {}, "The graph also moves with luck, with the other players' moves, and with many small losses."),
     html("h2", {}, "The move on the board"),
     html("div", { id: "verdict", class: "choices" }),
-    html("small", {}, `Costs are in ${unit}, against the move of the agent ${review.judge}, with one standard error. Each move is judged on what its player knew. Thick falls on the graph are mistakes. A reason is what the better move gains on average, when both are played on for a few rounds. ${review.note}`),
+    html("details", {}, html("summary", {}, "How the moves were judged"), html("small", {}, `Costs are in ${unit}, against the move of the agent ${review.judge}, with one standard error. Each move is judged on what its player knew. Thick falls on the graph are mistakes. A reason is what the better move gains on average, when both are played on for a few rounds. ${review.note}`)),
   );
   showCostliest();
   const resumed = resumedMove === shownFrame + 1 && verdicts.get(resumedMove);

@@ -145,8 +145,9 @@ function show(next) {
   $("origin").href = table.origin ?? "/";
 }
 
-// The choices, cheapest first, or else what they touch, or else the last move.
+// The choices, cheapest first, or else what they touch, or else the last move. At the end, the board.
 function revealDecision() {
+  if (table.result) return reveal([], areas()[0]);
   const choices = [...byPart.values()].map(([first]) => first).sort((one, other) => priceOf(one) - priceOf(other));
   const relevant = [choices.map(({ part }) => part), table.choices.flatMap(({ trail }) => trail), table.marks.at(-1)?.parts ?? []];
   const [anchor] = boxesOf([table.anchor]);
@@ -193,7 +194,7 @@ function showDecision(hadFocus) {
   const scrolled = box.scrollTop;
   box.classList.toggle("yours", table.turn === "person");
   box.replaceChildren(...{ over: endNodes, person: personNodes, bots: botNodes }[table.turn]());
-  $("said").textContent = box.firstChild.textContent;
+  $("said").textContent = [...box.querySelectorAll("h2, .news, .prompt")].map((node) => node.textContent).join(" ");
   // Only a repeatable move keeps the focus, so that a second Enter never makes a different one.
   const again = lastPressed?.repeats && box.querySelector(`[data-action="${lastPressed.action}"]`);
   box.scrollTop = again ? scrolled : 0;
@@ -205,7 +206,8 @@ function personNodes() {
   const prompt = html("p", { class: "prompt" }, purse, seatChip(table.seat), ": ", withSeats(`${table.prompt}.`));
   const [text, section] = table.purpose;
   const purpose = text ? [html("p", { class: "purpose" }, text, " ", section ? ruleLink(section) : [])] : [];
-  return [prompt, ...purpose, ...moveList(table.choices)];
+  const news = table.news.length ? [html("p", { class: "news" }, withSeats(`${table.news.join(". ")}.`))] : [];
+  return [...news, prompt, ...purpose, ...moveList(table.choices)];
 }
 
 function botNodes() {

@@ -1,5 +1,6 @@
 """Help for a person: what each decision is for, the clock, a detailed log, and a review's terms."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -48,6 +49,7 @@ _PLANT_DEEDS = {
     "double_oil": "adds a second plant under the oil of {card}",
 }
 _SITE_DEEDS = {"free_step": "moves the crew to {} for free", "swap_tiles": "swaps the tile in {}"}
+_OWN_NEWS, _RIVALS_NEWS = ("revenue", "completion"), ("plant_built", "completion")
 _LINES = "Your lines save you tolls, and a grid of them scores for the regions that it reaches."
 _PLANTS = "Each plant built brings its contract nearer, and counts for the region's majority."
 _EFFECT_PURPOSES = {
@@ -76,10 +78,12 @@ class FutureEnergyGuide(Guide):
         if state.end_cause != NONE:
             when = "Ended" if state.phase == Phase.OVER else "Last round"
             return f"{when}: {describe_end(state.end_cause)}"
+        if state.round >= variant.options.max_rounds:
+            return f"Last round: the limit is {counted(variant.options.max_rounds, 'round')}"
         stack = visible_position(variant, state, None)["stack_size"]
         lines, last = state.line_supply[: variant.num_players].min(), variant.options.max_rounds
         return (
-            f"Ends when the contract stack ({stack} left) or a player's lines ({lines} left) run "
+            f"Ends when the contract stack ({stack} left) or anyone's lines (fewest: {lines}) run "
             f"out, or in round {last}"
         )
 
@@ -104,6 +108,12 @@ class FutureEnergyGuide(Guide):
                 effect = self._effect_after(event, effect)
             lines.append(line)
         return lines
+
+    def news(self, events: Sequence[LoggedEvent], seat: int) -> list[str]:
+        def is_news(event: LoggedEvent) -> bool:
+            return event.kind in _OWN_NEWS if event.player == seat else event.kind in _RIVALS_NEWS
+
+        return [event.text for event in events if is_news(event)][-3:]
 
     def _effect_after(self, event: LoggedEvent, before: tuple[str, int]) -> tuple[str, int]:
         variant = self._variant
@@ -152,7 +162,15 @@ class FutureEnergyGuide(Guide):
 
     def purpose(self, position: Any) -> Purpose:
         state = fields(position)
-        icons = commas(Tile(icon).label for icon in members(state.icons[state.player]))
+        waiting = Counter(
+            icon
+            for card in members(state.contracts[state.player])
+            for icon, plants in zip(
+                self._variant.contracts[card].icons, state.on_contract[card], strict=False
+            )
+            if plants
+        )
+        icons = commas(f"{spaces} {icon}" for icon, spaces in waiting.items())
         needs = f"Your contracts need {icons or 'nothing'}."
         match state.phase:
             case Phase.MUST_BUY:
@@ -168,7 +186,10 @@ class FutureEnergyGuide(Guide):
             case Phase.BUILD:
                 return Purpose(_PLANTS, rules.BUILDING)
             case Phase.OFFER:
-                return Purpose(f"You build out of turn. {_PLANTS}", rules.JOINING)
+                return Purpose(
+                    f"You use the builder's icon, out of turn. {_PLANTS}",
+                    rules.JOINING,
+                )
             case Phase.EFFECT if state.effect == Effect.BOUGHT_LINES:
                 return Purpose(_LINES, rules.PLANNING)
             case Phase.EFFECT:

@@ -19,7 +19,8 @@ def primer(variant: Variant) -> list[str]:
         f"Each turn you get €{variant.components.revenue.base} or more. Plan: buy lines or a "
         "contract. Then move the shared crew to a tile whose icon is on one of your contracts, and "
         "build there. Your own lines make the way free.",
-        "The end comes when the contract stack runs out, or someone lays their last line.",
+        "The end comes when the contract stack runs out, when someone lays their last line, or "
+        f"after round {variant.options.max_rounds}.",
     ]
 
 
@@ -56,8 +57,9 @@ def rulebook(variant: Variant) -> list[RuleSection]:
         ),
         TILES: _tiles(variant),
         JOINING: (
-            "After a build, rivals with a plant under the same icon are asked clockwise until one "
-            f"joins. They pay the builder €{parts.prices.joint_build} and build that plant there "
+            "After a build, rivals are asked clockwise until one joins. They need a plant under "
+            "the icon from which the builder took theirs, whatever the tile was. "
+            f"They pay the builder €{parts.prices.joint_build} and build that plant there "
             "too, with no tile action."
         )
         * variant.options.joint_building,
@@ -100,7 +102,7 @@ def final_scoring(variant: Variant) -> dict[str, str]:
         ),
         "regions": (
             f"{commas(points.regions)} for reaching 1, 2… regions with your {reach}. A grid is a "
-            "connected set of your own lines."
+            f"connected set of your own lines. The start, {variant.spaces[0]}, is in no region."
         ),
     }
     if "largest_grid" in options.modules:

@@ -99,6 +99,10 @@ class PowerGridGuide(Guide):
             lines.append(event.text + about)
         return lines
 
+    def news(self, events: Sequence[LoggedEvent], seat: int) -> list[str]:
+        kinds = "sale", "income", "city_built", "step"
+        return [event.text for event in events if event.kind in kinds][-2:]
+
     def purpose(self, position: Any) -> Purpose:
         state = fields(position)
         cities, capacity = count(state.network[state.player]), state.capacity[state.player]
@@ -119,7 +123,8 @@ class PowerGridGuide(Guide):
             case Phase.DISCARD:
                 return Purpose("Your plants cannot store all of your fuel.", rules.FUEL)
         text = "Plants power your cities. Keep money for fuel and building."
-        return Purpose(f"{text} {have}", rules.AUCTIONS)
+        rivals = max(n for seat, n in enumerate(state.capacity) if seat != state.player)
+        return Purpose(f"{text} {have} A rival has plants for {rivals}.", rules.AUCTIONS)
 
     def purse(self, position: Any) -> str:
         state = fields(position)
@@ -158,19 +163,19 @@ class PowerGridGuide(Guide):
         self, position: Any, items: dict[str, list[int]], events: Sequence[LoggedEvent]
     ) -> list[ScoreLine]:
         variant, state = self._variant, fields(position)
-        cities, unpowered = items["connected"], items["unpowered"]
-        connected = [f"houses in {cities_text(own)}" for own in cities]
-        lines = [ScoreLine("Cities connected", cities, connected, "Each city counts 1.")]
-        if state.phase == Phase.OVER and not variant.options.follows_summary("winner"):
-            supply = [
-                f"powers {powered} of {own}, with plants for {capacity}"
-                for own, capacity, powered in zip(
-                    cities, state.capacity, state.final_power, strict=False
-                )
-            ]
-            rule = "A city counts only if your plants, with the fuel in hand, can power it."
-            lines.append(ScoreLine("Not powered", unpowered, supply, rule))
-        return lines
+        cities = items["connected"]
+        money = [f"{state.money[seat]} Elektro left" for seat in range(variant.num_players)]
+        if state.phase != Phase.OVER or variant.options.follows_summary("winner"):
+            counts = [f"{cities_text(n)} and {left}" for n, left in zip(cities, money, strict=True)]
+            return [ScoreLine("Cities connected", cities, counts, "Each city counts 1.")]
+        powered = [own + lost for own, lost in zip(cities, items["unpowered"], strict=True)]
+        counts = [
+            f"{money[seat]}; has {cities_text(cities[seat])}, plants for {state.capacity[seat]}, "
+            f"and the fuel to power {own}"
+            for seat, own in enumerate(powered)
+        ]
+        rule = "Each of your cities counts 1 if you can power it. Money only breaks ties."
+        return [ScoreLine("Cities powered", powered, counts, rule)]
 
     def tie_breaks(self, position: Any) -> list[TieBreak]:
         state, seats = fields(position), self._variant.num_players

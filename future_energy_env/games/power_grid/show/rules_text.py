@@ -51,8 +51,8 @@ _READINGS = {
 
 def primer(variant: Variant) -> list[str]:
     return [
-        f"Goal: the game ends once someone has {variant.length.end_cities} cities. "
-        + reading(variant, "winner"),
+        f"Goal: the game ends once someone has {variant.length.end_cities} cities, or in round "
+        f"{variant.options.max_rounds}. {reading(variant, 'winner')}",
         "Each round: bid for a power plant, buy fuel for your plants, build in cities, and then "
         "run your plants. The more of your cities you power, the more Elektro you earn.",
     ]

@@ -1,11 +1,13 @@
 """Help for a person: the legend, what each decision is for, the clock, and the score sheet."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from future_energy_env.compiled import NOBODY, NONE, count, members
+from future_energy_env.compiled import NOBODY, NONE, count, has, members
 from future_energy_env.compiled.ruleset import fields
+from future_energy_env.core.ruleset import seat_name
 from future_energy_env.core.text import commas, counted
 from future_energy_env.drawing import (
     BOLT,
@@ -36,6 +38,12 @@ from future_energy_env.games.powerline.show import rules_text as rules
 from future_energy_env.games.powerline.show.drawing import icons
 from future_energy_env.games.powerline.show.narration import TILE_SUBJECTS
 
+_NEWS = {
+    "city": ("cities", 1),
+    "station": ("stations", 1),
+    "scoring_tile": ("scoring tiles", 1),
+    "island": ("the island", -1),
+}
 _BUILDINGS = {"none": "A city", "opera": "A city with an opera", "church": "A city with a church"}
 
 
@@ -89,16 +97,46 @@ class PowerlineGuide(Guide):
         state = fields(position)
         seat = state.player
         start, placed = state.start[seat], state.placed[seat]
-        sizes = commas(n for n in range(max(placed, 1), NUM_WORKERS + 1) if state.chart[seat, n])
-        may_stop = f"Your tiles let you finish with {sizes} workers."
+        sizes = [n for n in range(max(placed, 1), NUM_WORKERS + 1) if state.chart[seat, n]]
+        left = commas(f"{n} ({state.chart[seat, n]}×)" for n in sizes)
+        may_stop = f"You can still finish with {left} workers."
         if start == NONE:
-            text = "This sets the order of your dice. Each die can cover a section with its face."
+            needs = self._next_faces(state, seat)
+            text = "This sets the order of your dice." + f" Your lines go on: {needs}." * bool(
+                needs
+            )
             return Purpose(f"{text} {may_stop}", rules.STARTING)
-        if sizes == str(placed):
+        if sizes == [placed]:
             return Purpose("Finishing builds your plan, and uses a worker tile.", rules.FINISHING)
         dice = commas(state.dice[colour_of(start, n)] + 1 for n in range(placed + 1, NUM_WORKERS))
         text = f"This is worker {placed + 1}" + f"; the next dice show {dice}" * bool(dice)
         return Purpose(f"Only a finished line scores. {text}. {may_stop}", rules.PLACING)
+
+    def _next_faces(self, state: Any, seat: int) -> str:
+        """Each unfinished line, with the next few faces that it needs."""
+        variant, needs = self._variant, []
+        for line in members(state.unfinished[seat]):
+            faces = variant.faces[state.board[seat]][line]
+            rest = faces[:: -1 if has(state.backward[seat], line) else 1][
+                state.tokens[seat, line] :
+            ]
+            needs.append(
+                f"{variant.lines[line]} {' '.join(map(str, rest[:3]))}{'…' * (len(rest) > 3)}"
+            )
+        return commas(needs)
+
+    def news(self, events: Sequence[LoggedEvent], seat: int) -> list[str]:
+        """What each player won and lost in the round before."""
+        rolls = [place for place, event in enumerate(events) if event.kind == "dice"][-2:]
+        gained: dict[int, Counter[str]] = defaultdict(Counter)
+        for event in events[rolls[0] : rolls[-1]] if rolls else ():
+            if event.kind in _NEWS and event.player is not None and event.amount:
+                source, sign = _NEWS[event.kind]
+                gained[event.player][source] += sign * event.amount
+        return [
+            f"{seat_name(player)} got " + commas(f"{n:+d} from {key}" for key, n in own.items())
+            for player, own in sorted(gained.items(), key=lambda pair: pair[0] != seat)[:2]
+        ]
 
     def purse(self, position: Any) -> str:
         state = fields(position)
@@ -165,7 +203,7 @@ class PowerlineGuide(Guide):
             Gain("builds {} more section(s)", state.tokens[seat].sum(), 1.5),
             Gain("keeps {} more joker(s)", state.jokers[seat], 2),
             Gain("saves {} point(s) on the island", -total(EventKind.ISLAND), 1),
-            Gain("scores {} more point(s) on the tiles", total(EventKind.SCORING_TILE), 1),
+            Gain("scores {} more point(s) on the scoring tiles", total(EventKind.SCORING_TILE), 1),
             Gain("leaves {} fewer line(s) unfinished", -count(state.unfinished[seat]), 1.5),
             Gain("keeps the vacation tile", state.has_vacation[seat], 2),
         ]

@@ -23,7 +23,8 @@ def primer(variant: Variant) -> list[str]:
         f"the rounds {commas(variant.components.scoring_rounds)}. Unfinished lines cost points.",
         "Each round six dice are rolled. Take them in order, from the left or the right. Put each "
         "die's worker on the next section of a line that shows its face, or on the island, which "
-        "costs points. Stop when you like, but each number of workers can be used only so often.",
+        "costs points. A joker lets a die fit any section, but jokers that you keep may score. "
+        "Stop when you like, but each number of workers can be used only so often.",
     ]
 
 
@@ -55,7 +56,7 @@ def rulebook(variant: Variant) -> list[RuleSection]:
         ),
         FINISHING: (
             "Finish after 1 to 6 workers. That uses up one of your worker tiles for that number, "
-            "so one must be left.\n"
+            "so one must be left. A plan that can take no more workers finishes by itself.\n"
             f"{_line_limits(variant)} A plan of one worker "
             f"earns {counted(parts.jokers.lone_worker, 'joker')}."
             f"{vacation * options.vacation}"
@@ -100,19 +101,23 @@ def _scoring(variant: Variant) -> str:
     return (
         f"After the rounds {commas(parts.scoring_rounds)} the three scoring tiles on the table "
         f"pay. You also get {counted(jokers[0], 'joker')} after the first of these, and "
-        f"{jokers[1]} after the second.\n"
-        "A tile counts something. Its points are given for the first/second/third scoring:\n"
-        + "\n".join(_tile(variant, letter) for letter in letters)
+        f"{jokers[1]} after the second.\n" + "\n".join(_tile(variant, letter) for letter in letters)
     )
 
 
 def _tile(variant: Variant, letter: str) -> str:
     tile = variant.components.tiles[letter]
-    bands = (
-        f"{least} or more pay {'/'.join(map(str, points))}" + " each" * tile.each
-        for least, *points in zip(tile.bands, *variant.tile_points(letter), strict=True)
+    scorings = (
+        f"After round {number} it pays "
+        + commas(
+            f"{points}{' each' * tile.each} if you have {least} or more"
+            for least, points in zip(tile.bands, row, strict=True)
+        )
+        for number, row in zip(
+            variant.components.scoring_rounds, variant.tile_points(letter), strict=True
+        )
     )
-    return f"- {letter} counts {_SUBJECTS[letter]}: {'; '.join(bands)}."
+    return f"- Scoring tile {letter} counts {_SUBJECTS[letter]}. {'. '.join(scorings)}."
 
 
 def _line_limits(variant: Variant) -> str:

@@ -61,8 +61,7 @@ class ChoiceDescriber:
         choice = functools.partial(Choice, action)
         match kind:
             case "line":
-                label = f"Lay a line on {variant.links[part]}"
-                return choice(label, pieces.link_part(part), self._price(action))
+                return self._line(action, part)
             case "lift":
                 return choice(f"Pick up the line on {variant.links[part]}", pieces.link_part(part))
             case "move" | "step" | "pass":
@@ -97,6 +96,15 @@ class ChoiceDescriber:
                     ("Put it on the nuclear board", "Keep it for public contracts")[which]
                 )
         return choice(kind.replace("_", " ").capitalize())
+
+    def _line(self, action: int, link: int) -> Choice:
+        variant, state, ends = self._variant, self._state, self._variant.link_ends[link]
+        regions = ["no region", *(variant.board.regions[r] for r in variant.board.site_regions())]
+        near = ["at the crew"] * (state.crew in ends)
+        near += ["joins your lines"] * any(has(state.touched[state.player], end) for end in ends)
+        detail = "; ".join([*near, " to ".join(dict.fromkeys(regions[end] for end in ends))])
+        label, part = f"Lay a line on {variant.links[link]}", pieces.link_part(link)
+        return Choice(action, label, part, self._price(action), detail=detail, is_near=bool(near))
 
     def _price(self, action: int) -> str:
         """The action's price, which is €0 if an effect gives it or it is already paid for."""

@@ -35,7 +35,7 @@ class Scene:
         canvas.status = f"is to {narration.prompt(variant, state)}"
         if seen["pending"]["phase"] == "offer":
             canvas.notice = "Joint build offered"
-        elif seen["end_cause"]:
+        elif seen["end_cause"] or seen["round"] >= variant.options.max_rounds:
             canvas.notice = "Last round"
         self._map.draw(canvas, seen)
         draw_standings(canvas, variant, state, _STANDINGS)

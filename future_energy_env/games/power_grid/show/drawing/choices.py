@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from future_energy_env.compiled import count
 from future_energy_env.core.backend import RawEvent
+from future_energy_env.core.text import commas
 from future_energy_env.drawing import Choice
 from future_energy_env.games.power_grid.engine.power import cities_powered, remaining_output
 from future_energy_env.games.power_grid.engine.records import Position, Rules
@@ -52,12 +53,14 @@ def describe_choice(
             return Choice(action, f"Give up one {FUELS[part]}")
         case "buy":
             fuel, cost = FUELS[part], str(derived.fuel_prices[part] or "")
-            held = f"you have {state.fuel[state.player, part]}"
+            held = f"{cost} Elektro a token; you have {state.fuel[state.player, part]}"
             return Choice(action, f"Buy {fuel}", fuel_part(fuel), cost, detail=held, repeats=True)
         case "build":
             city = variant.cities[part]
-            cost = str(derived.city_prices[part])
-            return Choice(action, f"Build in {city}", city_part(part), cost)
+            cost, in_play = str(derived.city_prices[part]), list(variant.areas.values())[state.area]
+            links = (n for *ends, n in variant.links if part in ends and set(ends) <= set(in_play))
+            detail = f"its connections cost {commas(sorted(links))}"
+            return Choice(action, f"Build in {city}", city_part(part), cost, detail=detail)
         case "end_powering":
             cities = cities_powered(state, state.player)
             label = f"Collect {rules.prices.payout[cities]} for {cities_text(cities)}"

@@ -28,6 +28,7 @@ from future_energy_env.games.power_grid.show.drawing.pieces import (
     fuel_part,
 )
 from future_energy_env.games.power_grid.show.narration import cities_text
+from future_energy_env.games.power_grid.show.text import is_last_round
 
 _INCOME_COLUMNS = 11
 
@@ -66,6 +67,8 @@ def _draw_status(canvas: Canvas, variant: Variant, seen: dict[str, Any], box: Bo
         text = f"The game ends at {cities_text(variant.length.end_cities)}"
         if seen["step"] == 1:
             text += f"; step 2 starts at {variant.length.step2_cities}"
+        if is_last_round(variant, seen):
+            text = "This round is the last"
         canvas.text(box.x + 4, y, text, 13, MUTED, width=box.width)
         return
     canvas.rect(box, mix(GOLD, WHITE, 0.7), 6)

@@ -38,4 +38,6 @@ def describe_choice(variant: Variant, rules: Rules, state: Position, action: int
     points = counted(variant.components.lines[variant.lines[line]].points, "point")
     detail = f"covers a {faces[section]}, section {covered + 1} of {len(faces)}; {points}"
     part = section_part(seat, line, section)
-    return Choice(action, label, part, cost, (city_part(seat, line),), detail=detail)
+    return Choice(
+        action, label, part, cost, (city_part(seat, line),), detail=detail, is_near=covered > 0
+    )

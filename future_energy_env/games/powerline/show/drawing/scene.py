@@ -130,6 +130,8 @@ class Scene:
         height = _HOLDINGS_HEIGHT if is_large else _SUMMARY_HEIGHT
         foot = inner._replace(y=inner.bottom - height - 4 * is_large, height=height)
         area = inner._replace(height=foot.y - inner.y)
+        if is_focus:
+            canvas.area("Board", area)
         if area not in self._geometries:
             self._geometries[area] = Geometry(variant, area)
         BoardDrawing(variant, self._geometries[area], seat, player).draw(canvas, is_focus)
