@@ -38,7 +38,7 @@ def read_whole(path: PathLike, most: int) -> bytes:
             raise DataError(f"{beside[0]}: damaged, or of another model than {path}")
         tensor.raw_data, tensor.data_location = weights[start : start + length], tensor.DEFAULT
         del tensor.external_data[:]
-    content: bytes = model.SerializeToString()
+    content = bytes(model.SerializeToString())
     if _LOCATION in content:
         raise DataError(f"{path}: some weights cannot be found; export with external_data=False")
     return content

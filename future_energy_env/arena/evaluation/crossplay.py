@@ -94,7 +94,7 @@ class CrossPlay:
     @property
     def report(self) -> Report:
         """The answer, the table of win shares, and the ranking."""
-        rows = [
+        rows: list[list[Cell | str]] = [
             [name, *(self._cell(row, column) for column in range(len(self.agents)))]
             for row, name in enumerate(self.agents)
         ]

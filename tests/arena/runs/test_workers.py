@@ -89,7 +89,8 @@ def is_running(pid):
 def test_a_killed_run_leaves_no_worker_and_resumes_to_the_same_games(tmp_path, stop):
     path = tmp_path / FILE_NAME
     endless = 5_000_000  # deals, so that it cannot end before the signal comes
-    command = [*TOURNAMENT, *LONG_RUN, "--deals", endless, "--workers", "2", "--out", path]
+    command = [*TOURNAMENT, "greedy", "random", "--seed", 3, "--deals", endless]
+    command += ["--workers", 2, "--out", path]
     with start(command) as process:
         wait_for_games(path, process)
         process.send_signal(stop)
