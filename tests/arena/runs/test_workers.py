@@ -22,13 +22,15 @@ from tests.support import COMMAND, start
 
 TOURNAMENT = [*COMMAND, "tournament"]
 LONG_RUN = ["greedy", "random", "--deals", "4000", "--seed", "3"]
-# It draws on the global generator, keeps a count, and needs a neighbour and a data file.
+# It draws on the global generator, keeps a count, and needs a neighbour and the file in its options.
 BOT = """
     import pathlib, random
     import neighbour
 
     class Bot(fe.Agent):
-        moves = int(pathlib.Path(__file__).with_name("offset.txt").read_text())
+        def __init__(self, offset):
+            super().__init__()
+            self.moves = int(pathlib.Path(offset).read_text())
 
         def act(self, view):
             self.moves += neighbour.STEP + random.randrange(3)
@@ -134,7 +136,8 @@ def with_a_bot(tmp_path_factory):
     components = short_game().ruleset.component_file.read_text()
     (folder / "dear.toml").write_text(components.replace("one_line = 1", "one_line = 2"))
     need("node", "g++")
-    entrants = [write_bot(folder, BOT), "greedy", "mcts:simulations=4"]
+    bot = f"mine={write_bot(folder, BOT)}:Bot:offset={folder / 'offset.txt'}"
+    entrants = [bot, "greedy", "mcts:simulations=4"]
     entrants += [zipped(STARTERS / n, folder / f"{n}.zip", "bot/") for n in ("cpp", "python_class")]
     entrants += [shutil.copytree(STARTERS / n, folder / n) for n in ("javascript", "python")]
     game = short_game(num_players=2, max_rounds=4, components=folder / "dear.toml")
