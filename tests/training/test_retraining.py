@@ -36,7 +36,8 @@ def test_each_variant_is_judged_by_its_own_policy_which_a_rerun_keeps(tmp_path, 
 
     assert json.loads(run_command(capsys, *command, 6)[1])["games"] > found["games"]
     assert {policy: policy.read_bytes() for policy in policies} == policies
-    assert "other settings" in run_command(capsys, *command, 6, "--retrain", 128)[2]
+    command[command.index("--retrain") + 1] = 128
+    assert "other settings" in run_command(capsys, *command, 6)[2]
     assert len(list((tmp_path / "results-policies").iterdir())) == 2
 
 

@@ -22,7 +22,7 @@ from tests.support import COMMAND, start
 
 TOURNAMENT = [*COMMAND, "tournament"]
 LONG_RUN = ["greedy", "random", "--deals", "4000", "--seed", "3"]
-# It draws on the global generator, keeps a count, and needs a neighbour and the file in its options.
+# It draws on the global generator, keeps a count, and needs a neighbour and its option's file.
 BOT = """
     import pathlib, random
     import neighbour
