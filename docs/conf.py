@@ -9,6 +9,8 @@ import shutil
 import sys
 from pathlib import Path
 
+from sphinx.ext.napoleon.docstring import GoogleDocstring
+
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
@@ -16,7 +18,7 @@ from future_energy_env import __version__  # noqa: E402
 from tests.test_interface import PACKAGES, UNEXPORTED, is_public  # noqa: E402
 
 project, release = "future-energy-env", __version__
-extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+extensions = ["myst_parser", "sphinx.ext.autodoc"]
 root_doc = "README"
 include_patterns = ["*.md", "docs/*.md", "docs/reference/*.rst"]
 exclude_patterns = [".*", "runs", "site"]
@@ -82,6 +84,12 @@ def describe_fields(app, kind, name, value, options, lines):
         lines += ["", f"   {field.description or ''}"]
 
 
+def read_sections(app, kind, name, value, options, lines):
+    """Google's style. Not for attributes, where all before a colon would be taken for the type."""
+    if kind not in ("attribute", "property"):
+        lines[:] = GoogleDocstring(lines, what=kind, name=name, obj=value).lines()
+
+
 def open_at_the_readme(app, error):
     if not error:
         shutil.copy(app.outdir / "README.html", app.outdir / "index.html")
@@ -92,4 +100,5 @@ def setup(app):
     app.connect("source-read", add_navigation)
     app.connect("autodoc-skip-member", skip_internal)
     app.connect("autodoc-process-docstring", describe_fields)
+    app.connect("autodoc-process-docstring", read_sections, priority=100)
     app.connect("build-finished", open_at_the_readme)
