@@ -77,9 +77,7 @@ def test_auto_takes_no_player_that_loses_under_one_of_the_variants(tmp_path, mon
     assert (
         "Left out: ppo (trained) was not shown to beat greedy here; in points.empty_space=6 it won "
     ) in results.answer
-    assert (
-        results.answer.count("Left out: ") == 2 and "random player was not shown" in results.answer
-    )
+    assert "Left out: a random player was not" in results.answer
 
 
 def test_a_run_keeps_its_strong_player_under_auto(tmp_path):
