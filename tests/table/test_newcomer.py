@@ -282,6 +282,12 @@ def test_an_open_page_plays_on_after_a_restart(page, new_table):
         assert page.is_hidden("#notice")
 
 
+def reload_here(page):
+    """From within, since the browser may not have heard of the page's newest address yet."""
+    with page.expect_event("load"):
+        page.evaluate("setTimeout(() => location.reload())")
+
+
 def test_a_reloaded_replay_shows_the_same_move_and_tab(phone, tmp_path):
     review = short_review()
     open_offline(phone, review.record, tmp_path, review=review)
@@ -289,7 +295,7 @@ def test_a_reloaded_replay_shows_the_same_move_and_tab(phone, tmp_path):
         for selector in taps:
             phone.tap(selector)
         place, tab = phone.inner_text("#place"), phone.get_attribute("body", "data-tab")
-        phone.reload()
+        reload_here(phone)
         assert (phone.inner_text("#place"), phone.get_attribute("body", "data-tab")) == (place, tab)
     assert place.startswith("Before move") and tab == "review"
 
@@ -299,7 +305,7 @@ def test_a_reloaded_served_replay_shows_the_same_move(page):
         page.goto(address)
         for _ in range(3):
             page.keyboard.press("ArrowRight")
-        page.reload()
+        reload_here(page)
         assert page.inner_text("#place").startswith("Move 3/")
 
 
