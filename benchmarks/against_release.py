@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import tomllib
 import warnings
 from pathlib import Path
 
@@ -248,6 +249,13 @@ def checked_out(commit):
     if not tree.exists():
         subprocess.run(["git", "clone", "--quiet", "--no-checkout", ROOT, tree], check=True)
         subprocess.run(["git", "-C", tree, "checkout", "--quiet", "--detach", commit], check=True)
+    # Agents are found through entry points. These are the commit's, and shadow the installed ones.
+    project = tomllib.loads((tree / "pyproject.toml").read_text("utf-8"))["project"]
+    (info := tree / "future_energy_env-0.dist-info").mkdir(exist_ok=True)
+    (info / "METADATA").write_text(f"Name: {project['name']}\nVersion: {project['version']}\n")
+    with (info / "entry_points.txt").open("w") as file:
+        for group, entries in project["entry-points"].items():
+            print(f"[{group}]", *map(" = ".join, entries.items()), sep="\n", file=file)
     return tree
 
 
