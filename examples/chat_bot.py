@@ -110,11 +110,28 @@ class ChatBot(fe.Agent):
 
 @functools.cache
 def client(url, key, retries):
-    """Left to itself, the client would send the user's OpenAI key and account to any endpoint."""
-    withheld = dict.fromkeys(["OpenAI-Organization", "OpenAI-Project"], openai.Omit())
-    return openai.OpenAI(
-        base_url=url, api_key=key or "none", max_retries=retries, default_headers=withheld
-    )
+    """A client that sends only to `url`, and no secret but `key`.
+
+    OpenAI's client fills its headers from variables such as OPENAI_ORG_ID and
+    OPENAI_CUSTOM_HEADERS, whatever the endpoint. So every request's headers are replaced.
+    """
+    key = key or "none"
+
+    def replace_headers(request):
+        request.headers.clear()
+        request.headers.update(
+            {
+                "Host": request.url.netloc.decode(),
+                "User-Agent": "future-energy-env",
+                "Content-Type": "application/json",
+                "Content-Length": str(len(request.content)),
+                "Authorization": f"Bearer {key}",
+            }
+        )
+
+    hooks = {"request": [replace_headers]}
+    http = openai.DefaultHttpxClient(event_hooks=hooks, follow_redirects=False)
+    return openai.OpenAI(base_url=url, api_key=key, max_retries=retries, http_client=http)
 
 
 def within(seconds, request):

@@ -95,22 +95,61 @@ def test_a_reply_that_was_cut_off_is_not_played_and_names_the_limit(text):
     assert bot.counts == {"decisions": 1, "answers": 1, "cut-off answers": 1, "random moves": 1}
 
 
-def test_it_waits_as_long_as_a_rate_limit_says_and_keeps_the_users_account_private(monkeypatch):
+def test_it_waits_as_long_as_a_rate_limit_says():
     asked = []
 
     def limited(request, body):
-        asked.append((time.monotonic(), str(request.headers), body))
+        asked.append((time.monotonic(), body))
         return completion("MOVE: two lines") if asked[1:] else (429, b"{}", ("Retry-After", "1"))
 
-    for name in "OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_ADMIN_KEY":
-        monkeypatch.setenv(name, "private")
     with serving(limited) as url:
         bot, view = started(url, tries=1)
         bot.retries = ChatBot.retries
         assert bot.act(view) == GAME.parse_action("two lines")
-    (first, headers, body), (second, *_) = asked
-    assert second - first >= 1 and "private" not in headers
+    (first, body), (second, _) = asked
+    assert second - first >= 1
     assert "max_tokens" not in body and body["max_completion_tokens"] == 1024
+
+
+@pytest.mark.parametrize("key", ["", "made-up"])
+def test_nothing_that_the_user_has_set_for_openai_reaches_the_endpoint(monkeypatch, key):
+    asked = []
+
+    def listening(request, body):
+        asked.append({name.lower(): value for name, value in request.headers.items()})
+        assert "private" not in f"{request.path} {request.headers} {body}"
+        return completion("MOVE: two lines")
+
+    for name in "API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID", "WEBHOOK_SECRET", "BASE_URL":
+        monkeypatch.setenv(f"OPENAI_{name}", "private")
+    custom = ["X-Gateway-Key", "authorization", "Cookie", "Host", "User-Agent", "Content-Type"]
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "\n".join(f"{name}: private" for name in custom))
+    monkeypatch.setenv("CHAT_API_KEY", key)
+    with serving(listening) as url:
+        bot, view = started(url, tries=1)
+        bot.act(view)
+    (headers,) = asked
+    assert headers.keys() == {
+        "host",
+        "user-agent",
+        "content-type",
+        "content-length",
+        "authorization",
+    }
+    assert headers["authorization"] == f"Bearer {key or 'none'}"
+    assert bot.counts["legal answers"] == 1
+
+
+def test_a_redirect_is_not_followed():
+    asked = []
+    with (
+        serving(lambda request, body: asked.append(body)) as elsewhere,
+        serving(lambda *_: (307, b"", ("Location", f"{elsewhere}/chat/completions"))) as url,
+    ):
+        bot, view = started(url, tries=1)
+        with pytest.warns(UserWarning, match="refused with 307"):
+            bot.act(view)
+    assert not asked
 
 
 def stall(request, body):
