@@ -3,6 +3,7 @@
 import collections
 import dataclasses
 import enum
+import importlib
 import json
 import pickle
 import runpy
@@ -102,6 +103,21 @@ def test_a_class_imported_before_an_edit_does_not_pass_for_the_edited_one(tmp_pa
     before = runpy.run_path(str(file))["A"]
     file.write_text(f"{head} def f(self): return 2")
     assert load_code(before).digest != load_code(file).digest
+
+
+def test_a_neighbour_that_the_caller_imported_is_read_again_and_left_as_it_was(file, monkeypatch):
+    monkeypatch.syspath_prepend(file.parent)
+    old = importlib.import_module("prices")
+    file.with_name("prices.py").write_text("COAL = 30\n")
+    worth = load_code(file).instance({}).worth()
+    assert sys.modules.pop("prices") is old and worth == 131
+
+
+def test_a_file_may_name_itself_and_is_never_run_as_a_script(file):
+    main = file.with_name("__main__.py")
+    load = "from future_energy_env.core.user_rules.code import load_code\nload_code(__file__)\n"
+    main.write_text(f"{RULES}\n{load}assert __name__ != '__main__'")
+    assert load_code(main).instance({}).worth() == 14
 
 
 def test_a_stored_name_runs_nothing(tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 
+import cloudpickle
 import numpy as np
 import pytest
 import torch
@@ -19,6 +20,7 @@ from future_energy_training import (
     resume,
     train,
 )
+from future_energy_training.network.custom import load_class
 from future_energy_training.runs.curve import mean_curve
 from tests.support import run_command
 
@@ -140,6 +142,16 @@ def test_a_users_network_learns_plays_and_can_be_trained_further(tmp_path, monke
     old, new = (load_policy(each, GAME).predict(positions()) for each in (path, again))
     assert new.probabilities == pytest.approx(old.probabilities, abs=1e-5)
     assert new.value == pytest.approx(old.value, abs=1e-4) and new.win_chances is None
+
+
+def test_a_networks_file_may_import_its_neighbours_and_needs_none_later(tmp_path):
+    (tmp_path / "layers.py").write_text(NETWORK)
+    (file := tmp_path / "mine.py").write_text("import layers\nclass Deep(layers.Mine): pass")
+    pickled = cloudpickle.dumps(load_class(f"{file}:Deep")(3, 2))
+    with pytest.raises(fe.OptionError, match="did you mean 'Deep'"):
+        load_class(f"{file}:Deeep")
+    (tmp_path / "layers.py").unlink()
+    assert cloudpickle.loads(pickled)(torch.zeros(1, 3))[0].shape == (1, 2)
 
 
 @pytest.mark.parametrize(

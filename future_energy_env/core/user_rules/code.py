@@ -15,12 +15,10 @@ import pkgutil
 import re
 import sys
 import threading
-import traceback
 import typing
 import weakref
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from types import ModuleType
 from typing import Any, ClassVar, Self
 
 import pydantic
@@ -30,19 +28,18 @@ from future_energy_env.io.errors import (
     DataError,
     OptionError,
     RuleError,
-    listing,
     printable,
-    unknown,
 )
-from future_energy_env.io.installed import is_installed, is_installed_class, is_library_path
+from future_energy_env.io.installed import is_installed_class
 from future_energy_env.io.schema import Schema, Whole, fold
+from future_energy_env.io.user_files import explained, run_afresh
 
 # `load_game` and the environments take these for themselves.
 _RESERVED = ("components", "overrides", "reward", "on_illegal", "observe_rules", "house_rule")
 _FILE = re.compile(r"(?P<file>.+\.py)(?::(?P<name>\w*))?", re.IGNORECASE | re.DOTALL)
 _IMPORTED = re.compile(r"[\w.]+:\w+")
 _CACHED_FUNCTION = type(functools.cache(print))
-_IMPORTING = threading.RLock()  # the process has only one `sys.modules`
+_PICKLING = threading.RLock()  # cloudpickle has one list of the modules to pickle by value
 
 
 class UserRules:
@@ -134,7 +131,7 @@ class RuleCode:
         """For an exception in the user's code: its file and line, and `when`, as "at move 7"."""
         if isinstance(error, RuleError):
             return error
-        return RuleError(f"{_explained(error, self._files, self.title)} ({when})")
+        return RuleError(f"{explained(error, self._files, self.title)} ({when})")
 
     def __repr__(self) -> str:
         return f"<RuleCode {self.title}, {self.digest}>"
@@ -176,7 +173,9 @@ def load_code(given: Any, base: type | tuple[type, ...] = UserRules) -> RuleCode
     elif isinstance(given, str | os.PathLike):
         text = os.fspath(given).strip()
         if match := _FILE.fullmatch(text):
-            return _from_file(Path(match["file"]), match["name"], base, expected)
+            with run_afresh(path := Path(match["file"]), RuleError) as modules:
+                code = RuleCode(modules.find_class(path, match["name"], base, expected))
+            return RuleCode._copies.setdefault((modules.file, code.digest), code)
         if _IMPORTED.fullmatch(text):
             try:
                 given = pkgutil.resolve_name(text)
@@ -217,16 +216,6 @@ def stored_code(stamp: object, named: Any, how: str) -> RuleCode:
     )
 
 
-def _explained(error: BaseException, files: Iterable[str], title: str) -> str:
-    """The error, after the innermost line of these files that led to it."""
-    own = [each for each in traceback.extract_tb(error.__traceback__) if each.filename in files]
-    place = f"{Path(own[-1].filename).name}, line {own[-1].lineno}" if own else title
-    text = str(error)
-    if isinstance(error, SyntaxError) and error.filename:
-        place, text = f"{Path(error.filename).name}, line {error.lineno}", error.msg
-    return f"{place}: {type(error).__name__}: {printable(text, 1000)}".removesuffix(": ")
-
-
 def _option_fields(kind: type, title: str) -> dict[str, tuple[Any, Any]]:
     own = [each for each in kind.__mro__ if not each.__module__.startswith("future_energy_env.")]
     ours = {name for each in set(kind.__mro__) - set(own) for name in inspect.get_annotations(each)}
@@ -263,7 +252,7 @@ def _pickle_by_value(value: Any, modules: Iterable[str], title: str) -> bytes:
                 return functools.cached_property, (thing.func,), {"attrname": thing.attrname}
             return super().reducer_override(thing)
 
-    with _IMPORTING, contextlib.ExitStack() as exits:
+    with _PICKLING, contextlib.ExitStack() as exits:
         for name in (sys.modules.keys() & modules) - cloudpickle.list_registry_pickle_by_value():
             cloudpickle.register_pickle_by_value(sys.modules[name])
             exits.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
@@ -274,65 +263,3 @@ def _pickle_by_value(value: Any, modules: Iterable[str], title: str) -> bytes:
                 f"{title} refers to something that cannot be sent to another process: {error}"
             ) from error
     return pickled.getvalue()
-
-
-def _from_file(path: Path, name: str | None, base: Any, expected: str) -> RuleCode:
-    try:
-        file = path.expanduser().resolve()
-        source = file.read_bytes()
-    except (OSError, RuntimeError, ValueError) as error:
-        raise OptionError(f"{path}: cannot be read: {getattr(error, 'strerror', error)}") from None
-    with _IMPORTING, _run(file, source) as module:
-        classes = {
-            key: value
-            for key, value in vars(module).items()
-            if isinstance(value, type) and issubclass(value, base)
-            if not value.__module__.startswith("future_energy_env.")
-        }
-        own = [key for key, value in classes.items() if value.__module__ == module.__name__]
-        if not name and len(own) != 1:
-            raise OptionError(
-                f"{path}: name a subclass of {expected}, as {path}:Class; "
-                f"it has: {listing(own) or 'none'}"
-            )
-        if (chosen := name or own[0]) not in classes:
-            raise OptionError(f"{path}: {unknown(f'subclass of {expected}', name, classes)}")
-        code = RuleCode(classes[chosen])
-    return RuleCode._copies.setdefault((file, code.digest), code)
-
-
-@contextlib.contextmanager
-def _run(file: Path, source: bytes) -> Iterator[ModuleType]:
-    """Run the file, and import its neighbours afresh. Afterwards Python knows none of them."""
-    name = "rules_in_" + re.sub(r"\W", "_", file.stem)
-    if getattr(sys.modules.get(name), "__file__", None) == str(file):  # it names itself
-        yield sys.modules[name]
-        return
-    neighbours = {name, *(entry.stem for entry in file.parent.iterdir())} - {"__main__"}
-
-    def take_out() -> dict[str, ModuleType]:
-        tops = {
-            top for top in neighbours & sys.modules.keys() if not is_installed(sys.modules[top])
-        }
-        return {n: sys.modules.pop(n) for n in list(sys.modules) if n.partition(".")[0] in tops}
-
-    hidden, outside = take_out(), (sys.path, sys.dont_write_bytecode)
-    sys.modules[name] = module = ModuleType(name)
-    module.__file__ = str(file)
-    # A neighbour never hides a library. Cached bytecode would miss an edit within the same second.
-    sys.path = [*filter(is_library_path, sys.path), str(file.parent), *sys.path]
-    sys.dont_write_bytecode = True
-    sys.path_importer_cache.pop(str(file.parent), None)
-    try:
-        try:
-            exec(compile(source, file, "exec", dont_inherit=True), vars(module))
-        except Exception as error:
-            files = [each.filename for each in traceback.extract_tb(error.__traceback__)]
-            own = [each for each in files if each.startswith(str(file.parent))]
-            own = [each for each in own if each != __file__ and not is_library_path(each)]
-            raise RuleError(f"{_explained(error, own, file.name)} (while loading)") from error
-        yield module
-    finally:
-        sys.path, sys.dont_write_bytecode = outside
-        take_out()
-        sys.modules.update(hidden)

@@ -1,7 +1,6 @@
 """A user's own network: loading its class from a file, and checking that it can be a policy."""
 
 import copy
-import importlib.util
 from pathlib import Path
 from typing import Any
 
@@ -10,23 +9,23 @@ from torch import Tensor, nn
 
 from future_energy_agents.policy.file import agree, probes_for
 from future_energy_env import OptionError
+from future_energy_env.io.user_files import run_afresh
 from future_energy_training.settings import LAYOUT, MLP
 
 
 def load_class(network: str) -> Any:
-    """From "FILE.py:Class". The module is not registered, so the class is pickled by value."""
-    path, _, name = network.rpartition(":")
-    spec = importlib.util.spec_from_file_location("your_network", Path(path).expanduser())
-    if spec is None or spec.loader is None:
+    """From "FILE.py:Class". Python forgets its modules again, so the class is pickled by value."""
+    file, _, name = network.rpartition(":")
+    if not file.lower().endswith(".py"):
         raise OptionError(
             f"network: expected {LAYOUT}, {MLP} or FILE.py:Class, not {network!r:.80}; "
             "a module that was given as an object must be given again"
         )
     try:
-        spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
-        return getattr(module, name)
-    except Exception as error:
-        raise OptionError(f"network: {network}: {type(error).__name__}: {error}") from error
+        with run_afresh(Path(file)) as modules:
+            return modules.find_class(Path(file), name, nn.Module, "torch.nn.Module")
+    except OptionError as error:
+        raise OptionError(f"network: {error}") from error
 
 
 def check_network(network: Any, inputs: int, actions: int, rules: int) -> None:
