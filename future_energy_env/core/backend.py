@@ -12,8 +12,9 @@ Callers check every seat, row and seed first, and that an action is in range.
 
 import copy
 import pickle
+import struct
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ NONE = -1  # in place of an action, a row or any other number
 ILLEGAL = -2  # what `Backend.play` returns for an illegal action
 DECISION = 0  # the kind of event that a move is
 
+EVENT = struct.Struct("=5i")  # a `RawEvent` in a log
 REWARDS = ("win", "rank", "margin", "score")
 
 Position = Any
@@ -47,7 +49,11 @@ class RawEvent(NamedTuple):
 
     def packed(self) -> bytes:
         """The event as it is appended to a log."""
-        return np.array(self, np.int32).tobytes()
+        return EVENT.pack(*self)
+
+
+def unpacked(log: bytes | bytearray) -> Iterator[RawEvent]:
+    return map(RawEvent._make, EVENT.iter_unpack(log))
 
 
 class Results(NamedTuple):

@@ -101,6 +101,6 @@ def check_components(path: PathLike) -> CheckedFile:
             counts.append(count)
     if not counts:
         raise DataError(f"{path}: {refusal}")
-    take = getattr(ruleset, "take_inventory", None)
+    take = ruleset.take_inventory
     inventory = take(parts, load_components(ruleset, None)) if take else Inventory()
     return CheckedFile(ruleset.game_id(), counts, inventory)

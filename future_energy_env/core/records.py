@@ -8,23 +8,12 @@ from future_energy_env.core.forfeits import Adjudged, Forfeit, fault_in_words
 from future_energy_env.core.game import Game
 from future_energy_env.core.pickling import public
 from future_energy_env.core.registry import game_from_description
-from future_energy_env.core.restoring import SavedForfeit, state_format
+from future_energy_env.core.restoring import SavedGame, state_format
 from future_energy_env.core.ruleset import seat_name
 from future_energy_env.core.seeds import MAX_SEED
 from future_energy_env.core.state import State
-from future_energy_env.io.errors import (
-    DataError,
-    IllegalActionError,
-    InputError,
-    OptionError,
-)
-from future_energy_env.io.files import (
-    PathLike,
-    check_format,
-    errors_from,
-    read_json,
-    write_json,
-)
+from future_energy_env.io.errors import DataError, IllegalActionError, InputError, OptionError
+from future_energy_env.io.files import PathLike, check_format, errors_from, read_json, write_json
 from future_energy_env.io.schema import Schema, Whole, validate, within
 
 RECORD_FORMAT = 2
@@ -37,19 +26,11 @@ class _Result(Schema):
     forfeiter: Whole | None = None
 
 
-class _SavedRecord(Schema):
-    kind: str
-    format: Whole
-    game: str
-    options: dict[str, Any]
-    components: dict[str, Any]
-    source_digest: str | None = None
-    observe_rules: bool = False
+class _SavedRecord(SavedGame):
     seed: Annotated[Whole, within(0, MAX_SEED)]
     players: list[str] = []  # noqa: RUF012 (pydantic copies it)
     actions: list[str]
     result: _Result | None
-    forfeits: list[SavedForfeit] = []  # noqa: RUF012
     agents: list[str] = []  # noqa: RUF012
 
 
@@ -162,7 +143,7 @@ class Record:
             for key, names in (("players", saved.players), ("agents", saved.agents)):
                 if len(names) not in (0, game.num_players):
                     raise DataError(f"{key}: expected {game.num_players} names, or none")
-            forfeits = tuple(Forfeit(**each.model_dump()) for each in saved.forfeits)
+            forfeits = saved.all_forfeits()
             if not all(0 <= each.seat < game.num_players for each in forfeits):
                 raise DataError(f"forfeits: expected seats from 0 to {game.num_players - 1}")
         result = saved.result.model_dump() if saved.result else None

@@ -21,6 +21,7 @@ from future_energy_env.core.plain.ruleset import plain_ruleset
 from future_energy_env.core.ruleset import Ruleset
 from future_energy_env.core.seeds import MAX_SEED
 from future_energy_env.core.user_rules.code import (
+    SHARED_SETTINGS,
     CodeText,
     RuleCode,
     load_code,
@@ -144,7 +145,7 @@ def load_game(
         options: The game's own, such as `num_players`, and the house rule's.
     """
     ruleset = _under(plain := find_ruleset(game_named(name)), house_rule)
-    known = [*ruleset.options_schema.model_fields, *_SETTINGS, "overrides", "on_illegal"]
+    known = [*ruleset.options_schema.model_fields, *SHARED_SETTINGS]
     for key in options:
         if key not in known:
             raise OptionError(unknown("option", key, known))
@@ -188,10 +189,9 @@ def drawn_stand_ins(game: str, seed: int) -> dict[str, Any]:
             f"{ruleset.title} has no components to generate. To compare boards, add an option "
             "that chooses one, and give its values to --vary"
         )
-    if (draw := getattr(ruleset, "draw_stand_ins", None)) is None:
+    if (draw := ruleset.draw_stand_ins) is None:
         raise OptionError(f"{ruleset.title} has its real components, so no stand-ins to generate")
-    drawn: dict[str, Any] = draw(load_components(ruleset, None).model_dump(mode="json"), chance)
-    return drawn
+    return draw(load_components(ruleset, None).model_dump(mode="json"), chance)
 
 
 def split_settings(

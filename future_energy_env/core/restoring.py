@@ -12,13 +12,15 @@ from future_energy_env.io.schema import Name, Schema, Whole, differences, valida
 from future_energy_env.migrations import descriptions
 
 
-class SavedForfeit(Schema):
+class _SavedForfeit(Schema):
     seat: Whole
     move: Whole
     kind: Name
 
 
-class _SavedState(Schema):
+class SavedGame(Schema):
+    """What a saved state and a record both hold."""
+
     kind: str
     format: Whole
     game: str
@@ -26,11 +28,17 @@ class _SavedState(Schema):
     components: dict[str, Any]
     source_digest: str | None = None
     observe_rules: bool = False
+    forfeits: list[_SavedForfeit] = []  # noqa: RUF012 (pydantic copies it)
+
+    def all_forfeits(self) -> tuple[Forfeit, ...]:
+        return tuple(Forfeit(**each.model_dump()) for each in self.forfeits)
+
+
+class _SavedState(SavedGame):
     position: dict[str, Any]
     forfeiter: Whole | None
     streams: Any  # checked by the backend
-    disqualified: list[Whole] = []  # noqa: RUF012 (pydantic copies it)
-    forfeits: list[SavedForfeit] = []  # noqa: RUF012
+    disqualified: list[Whole] = []  # noqa: RUF012
 
 
 def state_format(data: Any) -> int:
@@ -58,7 +66,7 @@ def state_from_dict(game: GameDefinition, data: Mapping[str, Any]) -> State:
     _check_seats(game, "disqualified", saved.disqualified)
     if not state.is_terminal:
         raise DataError("disqualified: set, though the game goes on")
-    forfeits = tuple(Forfeit(**each.model_dump()) for each in saved.forfeits)
+    forfeits = saved.all_forfeits()
     if not {forfeit.seat for forfeit in forfeits} <= set(saved.disqualified):
         raise DataError("forfeits: names a seat that is not among the disqualified")
     return Adjudged(state, saved.disqualified, forfeits)

@@ -15,8 +15,7 @@ from future_energy_env.io.shapes import Shape, shape_of
 
 def scaled_rules(ruleset: Ruleset) -> dict[str, float]:
     """Each entry by name, in an order that is the same for all variants of the game."""
-    in_force: dict[str, Any] = getattr(ruleset, "options_in_force", dict)()
-    options = ruleset.options.model_dump(mode="json") | in_force
+    options = ruleset.options.model_dump(mode="json") | ruleset.options_in_force()
     defaults = ruleset.options_schema.model_validate({}).model_dump(mode="json")
     tables = {key for key, _ in ruleset.components if key not in BaseComponents.model_fields}
     parts = ruleset.components.model_dump(mode="json", include=tables)

@@ -3,14 +3,15 @@
 import functools
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
 from pathlib import Path
 from typing import Any, ClassVar
 
-from future_energy_env.core.backend import DECISION, NOBODY, Backend, Position
-from future_energy_env.core.backend import RawEvent as RawEvent
+from future_energy_env.core.backend import DECISION, NOBODY, Backend, Position, RawEvent
 from future_energy_env.core.balance_hooks import BalanceHooks
+from future_energy_env.core.boards import StableRandom
+from future_energy_env.core.inventory import Inventory
 from future_energy_env.core.layouts import ActionLayout, Board, ObservationLayout
 from future_energy_env.core.user_rules.code import CodeText, RuleCode
 from future_energy_env.drawing import Canvas, Choice, Guide
@@ -29,14 +30,6 @@ class BaseOptions(Schema):
 
     num_players: Whole
 
-    @classmethod
-    def as_first_released(cls, options: Mapping[str, Any]) -> dict[str, Any]:
-        """Options stored by the first release, with those added that give its reading of the rules.
-
-        A game overrides this when it corrects a rule, and keeps the old reading as an option.
-        """
-        return dict(options)
-
 
 class Ruleset(ABC):
     """One variant of a game: the game with its options and components fixed.
@@ -53,6 +46,10 @@ class Ruleset(ABC):
     options_schema: ClassVar[type[BaseOptions]]
     components_schema: ClassVar[type[BaseComponents]]
     component_file: ClassVar[Path | None] = None
+    # For `components check`: what some components hold, given them and the shipped ones.
+    take_inventory: ClassVar[Callable[[Any, Any], Inventory] | None] = None
+    # For `generate_components`: overrides of the shipped components, with other boards and cards.
+    draw_stand_ins: ClassVar[Callable[[Any, StableRandom], dict[str, Any]] | None] = None
     observation_layout: ClassVar[ObservationLayout]
     action_layout: ClassVar[ActionLayout]
     event_kinds: ClassVar[type[IntEnum]]  # numbered from 0, which is DECISION
@@ -83,6 +80,10 @@ class Ruleset(ABC):
     @abstractmethod
     def make_backend(self) -> Backend:
         """The rules of this variant. Raises `OptionError` if the options do not fit together."""
+
+    def options_in_force(self) -> dict[str, Any]:
+        """For the rule vector: the value of each option that was left to follow from others."""
+        return {}
 
     def board(self) -> Board:
         """The sites and links, in the order of the observation's rows."""

@@ -14,12 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from future_energy_env.core.agent import Agent
-from future_energy_env.io.errors import (
-    AgentError,
-    InputError,
-    OptionError,
-    unknown,
-)
+from future_energy_env.io.errors import AgentError, InputError, OptionError, unknown
 from future_energy_env.io.schema import fold, parse_assignment, split_outside_brackets
 
 ENTRY_POINT_GROUP = "future_energy_env.agents"

@@ -1,4 +1,7 @@
-"""`State`, one game in progress, and `View`, what one seat may know of it."""
+"""`State`, one game in progress, and `View`, what one seat may know of it.
+
+They share this file because each makes the other, and no two files may import each other.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.core.backend import ILLEGAL, NOBODY, Backend, Position, RawEvent, Results
+from future_energy_env.core.backend import (
+    EVENT,
+    ILLEGAL,
+    NOBODY,
+    Backend,
+    Position,
+    RawEvent,
+    Results,
+    unpacked,
+)
 from future_energy_env.core.definition import AnyGame
 from future_energy_env.core.history import Event, SharedEvent, chosen_moves, in_words
 from future_energy_env.core.pickling import public
@@ -24,7 +36,6 @@ from future_energy_env.io.files import PathLike, write_json
 STATE_FORMAT = 2
 MAX_ADJUSTED = 1_000_000  # the most money or points that `adjust` leaves a seat with
 ADJUSTMENTS = "adjustments"  # their item in a score
-_EVENT_BYTES = 4 * len(RawEvent._fields)
 _FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.int8)
 
 
@@ -273,16 +284,14 @@ class State:
     @property
     def num_events(self) -> int:
         """The length of the history, for `full_history(since)`."""
-        return len(self._events) // _EVENT_BYTES
+        return len(self._events) // EVENT.size
 
     def moves(self) -> list[int]:
         """The actions passed to `apply` so far."""
         return [action for _, action in chosen_moves(self._raw_events())]
 
     def _raw_events(self) -> list[RawEvent]:
-        unread = bytes(self._events[len(self._parsed) * _EVENT_BYTES :])
-        rows = np.frombuffer(unread, np.int32).reshape(-1, len(RawEvent._fields))
-        self._parsed.extend(map(RawEvent._make, rows.tolist()))
+        self._parsed.extend(unpacked(self._events[len(self._parsed) * EVENT.size :]))
         return self._parsed
 
     def render(self, player: int | None = None) -> str:

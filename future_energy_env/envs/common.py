@@ -1,6 +1,5 @@
 """What all the adapters share: options, spaces and rendering."""
 
-import inspect
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +9,7 @@ from gymnasium import spaces
 from future_energy_env.core.game import Game
 from future_energy_env.core.registry import find_ruleset, game_named, load_game
 from future_energy_env.core.state import State
+from future_energy_env.core.user_rules.code import SHARED_SETTINGS
 from future_energy_env.drawing.raster import to_rgb
 from future_energy_env.envs.window import Window
 from future_energy_env.io.errors import OptionError, listing, unknown
@@ -36,10 +36,9 @@ def resolve_learner_game(game: Any, options: dict[str, Any]) -> Game:
 
 def fixed_settings(game: Game) -> list[str]:
     """The names of the settings that are chosen when an environment is made."""
-    shared = inspect.signature(load_game).parameters.values()
     return [
         *game.ruleset.options_schema.model_fields,
-        *(parameter.name for parameter in shared if parameter.kind is parameter.KEYWORD_ONLY),
+        *SHARED_SETTINGS,
         *("opponents", "seat", "render_mode", "max_episode_steps", "reward_scale"),
     ]
 

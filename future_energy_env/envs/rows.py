@@ -37,8 +37,7 @@ class RowEnv(gymnasium.Env[Any, Any]):
     @property
     def game_state(self) -> State:
         """A copy of the game being played, with its history."""
-        self._seats.require_reset()
-        return self._seats.state(self._row).clone()
+        return self._seats.state(self._row)
 
     def action_masks(self) -> NDArray[np.bool_]:
         self._seats.require_reset()

@@ -122,8 +122,9 @@ class LearnerSeats:
         return forfeited
 
     def state(self, row: int) -> State:
-        """One game with its history. Clone it before playing on."""
-        return self.runner.state(row)
+        """A copy of one game, with its history."""
+        self.require_reset()
+        return self.runner.state(row).clone()
 
     def observe(self, rows: Numbers) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
         return self.runner.observe(rows, self.seats[rows])

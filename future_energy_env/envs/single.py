@@ -56,8 +56,7 @@ class SeatEnv(gymnasium.Env[Observation, Any]):
     @property
     def game_state(self) -> State:
         """A copy of the game being played, with its history."""
-        self._seats.require_reset()
-        return self._seats.state(0).clone()
+        return self._seats.state(0)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -44,9 +44,20 @@ _MODULES = {
     "core.saved.records": "core.records",
     "core.saved.reviews": "core.reviews",
 }
-_VIEW_NAMES = {"_unpickle": "core.state:View._unpickle", "ViewBatch": "core.states:ViewBatch"}
-# Names that did not move with their module.
-_NAMES = {"core.view": _VIEW_NAMES, "core.play.view": _VIEW_NAMES}
+_VIEW_NAMES = {
+    "_unpickle": f"{_PACKAGE}.core.state:View._unpickle",
+    "ViewBatch": f"{_PACKAGE}.core.states:ViewBatch",
+}
+# Names that did not move with their module. Stable-Baselines3 pickled the trainer's classes into
+# checkpoints, and into users' own saved models.
+_NAMES = {
+    f"{_PACKAGE}.core.view": _VIEW_NAMES,
+    f"{_PACKAGE}.core.play.view": _VIEW_NAMES,
+    "future_energy_training.policy": {"LayoutPolicy": "future_energy_training:LayoutPolicy"},
+    "future_energy_training.buffer": {
+        "LeanRolloutBuffer": "sb3_contrib.common.maskable.buffers:MaskableRolloutBuffer"
+    },
+}
 # Release 0.1 had each game's schemas beside its ruleset, and some lacked fields.
 _SCHEMAS = {
     f"games.{game}.{module}": game
@@ -74,21 +85,23 @@ class _OldModules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         package, _, old = name.partition(".")
-        if package != _PACKAGE or not (old in _MODULES or old in _SCHEMAS):
+        if not (name in _NAMES or (package == _PACKAGE and (old in _MODULES or old in _SCHEMAS))):
             return None
         return ModuleSpec(name, self, is_package=_MODULES.get(old, "") is None)
 
     def exec_module(self, module: ModuleType) -> None:
-        vars(module)["__getattr__"] = functools.partial(_find, module.__name__.partition(".")[2])
+        vars(module)["__getattr__"] = functools.partial(_find, module.__name__)
 
 
-def _find(old: str, name: str) -> Any:
-    if name.startswith("__") or not (old in _SCHEMAS or _MODULES[old]):
+def _find(module: str, name: str) -> Any:
+    if moved := _NAMES.get(module, {}).get(name):
+        return pkgutil.resolve_name(moved)
+    old = module.partition(".")[2]
+    if name.startswith("__") or not (old in _SCHEMAS or _MODULES.get(old)):
         raise AttributeError(name)
     if old in _SCHEMAS:
         return _schema_of_0_1(_SCHEMAS[old], old.rpartition(".")[2], name)
-    path = _NAMES.get(old, {}).get(name, f"{_MODULES[old]}:{name}")
-    return pkgutil.resolve_name(f"{_PACKAGE}.{path}")
+    return pkgutil.resolve_name(f"{_PACKAGE}.{_MODULES[old]}:{name}")
 
 
 @functools.cache

@@ -1,34 +1,9 @@
 """Training runs of releases 0.1 (settings format 1) and 0.2: their settings and checkpoints."""
 
-import functools
-import pkgutil
-import sys
 from collections.abc import Callable, Mapping
-from types import ModuleType
 from typing import Any
 
 from future_energy_env.migrations.descriptions import options_from_0_1
-
-# The classes that Stable-Baselines3 pickled into checkpoints and into users' own saved models.
-_CLASSES = {
-    "future_energy_training.policy": {"LayoutPolicy": "future_energy_training:LayoutPolicy"},
-    "future_energy_training.buffer": {
-        "LeanRolloutBuffer": "sb3_contrib.common.maskable.buffers:MaskableRolloutBuffer"
-    },
-}
-
-
-def install_old_modules() -> None:
-    """Let `MaskablePPO.load` find those classes. Nothing is imported until it asks for one."""
-    for name in _CLASSES:
-        sys.modules[name] = module = ModuleType(name)
-        vars(module)["__getattr__"] = functools.partial(_old_class, name)
-
-
-def _old_class(module: str, name: str) -> Any:
-    if name not in _CLASSES[module]:
-        raise AttributeError(name)
-    return pkgutil.resolve_name(_CLASSES[module][name])
 
 
 def settings_from_format_1(

@@ -8,7 +8,6 @@ folders, `self_play/` collects games and learns from them, `network/` is the tor
 import pkgutil
 from typing import TYPE_CHECKING, Any
 
-from future_energy_env.migrations import training as _old_runs
 from future_energy_training.settings import TrainingSettings, make_settings
 
 if TYPE_CHECKING:
@@ -48,8 +47,6 @@ _MODULE_OF = {
     "resume": "runs.train",
     "train": "runs.train",
 }
-
-_old_runs.install_old_modules()
 
 
 def __getattr__(name: str) -> Any:

@@ -1,6 +1,5 @@
 """What `tally_kernels.py` counts, in plain Python, for a game that has no kernels of its own."""
 
-import struct
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
@@ -9,14 +8,12 @@ from numpy.typing import NDArray
 from future_energy_env.arena.runs import tally_kernels as names
 from future_energy_env.compiled.backend import compiled_backend
 from future_energy_env.compiled.ruleset import fields
-from future_energy_env.core.backend import DECISION, NOBODY, NONE, Position
+from future_energy_env.core.backend import DECISION, EVENT, NOBODY, NONE, Position
 from future_energy_env.core.game import Game
 from future_energy_env.core.house_rules.backend import HouseBackend
 from future_energy_env.core.house_rules.seating import by_player
 from future_energy_env.core.runner import Runner
 from future_energy_env.io.checks import Numbers
-
-_EVENT = struct.Struct("=5i")
 
 
 def tally_games(
@@ -51,14 +48,14 @@ def tally_games(
         note[names.HALFWAY_PLACE] = max(note[names.HALFWAY_PLACE], 1)
 
         offers = 0
-        for number, (kind, player, other, subject, amount) in enumerate(_EVENT.iter_unpack(log)):
+        for number, (kind, player, other, subject, amount) in enumerate(EVENT.iter_unpack(log)):
             if kind == DECISION:
                 amount = 0
                 if kinds[subject] != NONE:
                     out[kinds[subject]] += 1
             elif kind == accepted:
                 if offers == chosen_offers[row]:
-                    move = np.searchsorted(ends, number * _EVENT.size, side="right") - 1
+                    move = np.searchsorted(ends, number * EVENT.size, side="right") - 1
                     note[[names.OFFER_MOVE, names.OFFER_TAKER, names.OFFER_MAKER]] = (
                         move,
                         player,

@@ -11,6 +11,7 @@ from pydantic import Field, StrictBool
 
 from future_energy_env.core.backend import (
     DECISION,
+    EVENT,
     ILLEGAL,
     NOBODY,
     NONE,
@@ -18,15 +19,10 @@ from future_energy_env.core.backend import (
     Floats,
     Masks,
     Position,
-    RawEvent,
-)
-from future_energy_env.core.definition import GameDefinition
-from future_energy_env.core.house_rules.position import (
-    HousePosition,
-    RuleState,
-    next_stream,
     unpacked,
 )
+from future_energy_env.core.definition import GameDefinition
+from future_energy_env.core.house_rules.position import HousePosition, RuleState, next_stream
 from future_energy_env.core.house_rules.rule import HOUSE_RULE, HouseRule, defined
 from future_energy_env.core.house_rules.seating import by_player
 from future_energy_env.core.user_rules import values
@@ -73,6 +69,7 @@ class HouseBackend(Backend):
 
     Attributes:
         plain: The game without the rule.
+        names: The game's actions, and then the rule's.
         num_features: How many numbers the rule adds to an observation.
     """
 
@@ -84,7 +81,7 @@ class HouseBackend(Backend):
         self._steps = cast(Stepwise, self._game)
         self._first_answer, self._first_feature = int(plain.num_actions), plain.observation_size
         self._answers = {name: self._first_answer + n for n, name in enumerate(rule.actions)}
-        self._names = (*plain.ruleset.action_names(), *rule.actions)
+        self.names = (*plain.ruleset.action_names(), *rule.actions)
         self._most_moves = plain.ruleset.max_decisions() + rule.max_moves
         # A method that the rule does not have is skipped, which saves most of the time.
         self._question, self._allow, self._after, self._observe, self._resample = (
@@ -134,7 +131,7 @@ class HouseBackend(Backend):
         try:
             self._play_on(position, RuleState(self.plain, position, log), action, log)
         except Exception as error:
-            when = f"{position.when('at')}, {self._names[action]!r}"
+            when = f"{position.when('at')}, {self.names[action]!r}"
             raise self._code.error(error, when) from error
         return self.player(position)
 
@@ -157,8 +154,8 @@ class HouseBackend(Backend):
         if position.is_question:
             position.answers += 1
             state._flush()
-            log += RawEvent(DECISION, position.players[seat], NOBODY, action, is_forced).packed()
-            self.rule.answer(state, position.memory, seat, self._names[action])
+            log += EVENT.pack(DECISION, position.players[seat], NOBODY, action, int(is_forced))
+            self.rule.answer(state, position.memory, seat, self.names[action])
         else:
             position.moves += 1
             events = state._begin_move()
@@ -214,7 +211,7 @@ class HouseBackend(Backend):
         allowed = [action for action in legal if action in kept]
         if not allowed or len(allowed) < len(kept):
             found = f"gave {listing(map(repr, kept - {*legal}))}" if kept else "left no action"
-            names = listing(f"{action} ({self._names[action]})" for action in legal)
+            names = listing(f"{action} ({self.names[action]})" for action in legal)
             raise self._broken(position, f"allow {found}; it must keep some of {names}")
         if len(allowed) < len(legal):
             position.legal, position.is_narrowed = allowed, True
@@ -351,7 +348,7 @@ class HouseBackend(Backend):
             "chosen": position.chosen,
             "stopped_at": saved["forfeiter"],
             "seat": None if position.seat == NOBODY else position.seat,
-            "legal": [self._names[action] for action in position.legal],
+            "legal": [self.names[action] for action in position.legal],
             "is_question": position.is_question,
         }
         return saved | {"forfeiter": None if position.forfeiter == NOBODY else position.forfeiter}
@@ -369,7 +366,7 @@ class HouseBackend(Backend):
         require(isinstance(memory, dict), place, "memory must be a table")
 
         mover, game_legal = self._game.player(table), self._game.legal(table)
-        possible = {self._names[a]: a for a in game_legal}
+        possible = {self.names[a]: a for a in game_legal}
         possible = self._answers if own.is_question and mover != NOBODY else possible
         seat, legal = NOBODY if own.seat is None else own.seat, set(own.legal)
         is_due = seat != NOBODY and bool(legal) if own.is_question else seat == mover
@@ -377,7 +374,7 @@ class HouseBackend(Backend):
             raise DataError(f"{place}: its seat and legal actions do not fit the position")
         return HousePosition(
             *(table, memory, tuple(own.players), int(own.stream, 16)),
-            b"".join(RawEvent(*event).packed() for event in own.recent),
+            b"".join(EVENT.pack(*event) for event in own.recent),
             *(own.moves, own.answers, own.chosen),
             saved["forfeiter"] if has_forfeit else NOBODY,
             seat=seat,

@@ -1,12 +1,11 @@
 """A position under a house rule, and `RuleState`, through which the rule reads and changes it."""
 
 import hashlib
-import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from future_energy_env.core.backend import NOBODY, NONE, Position, RawEvent
+from future_energy_env.core.backend import EVENT, NOBODY, NONE, Position, RawEvent
 from future_energy_env.core.definition import GameDefinition
 from future_energy_env.core.history import SharedEvent
 from future_energy_env.core.state import State
@@ -15,12 +14,7 @@ from future_energy_env.io.errors import InputError, OptionError
 
 Memory = dict[Any, Any]
 
-_EVENT = struct.Struct("5i")
 _MOST_SIDES = 1_000_000
-
-
-def unpacked(log: bytes | bytearray) -> Iterator[RawEvent]:
-    return map(RawEvent._make, _EVENT.iter_unpack(log))
 
 
 def next_stream(stream: int) -> int:
@@ -129,5 +123,5 @@ class RuleState(State):
             self._log += news
             return
         by_seat = (*players, NOBODY)  # NOBODY is -1
-        for kind, player, other, subject, amount in _EVENT.iter_unpack(news):
-            self._log += _EVENT.pack(kind, by_seat[player], by_seat[other], subject, amount)
+        for kind, player, other, subject, amount in EVENT.iter_unpack(news):
+            self._log += EVENT.pack(kind, by_seat[player], by_seat[other], subject, amount)

@@ -15,12 +15,7 @@ from future_energy_env.core.house_rules.backend import HouseBackend
 from future_energy_env.core.house_rules.guide import HouseGuide
 from future_energy_env.core.house_rules.position import HousePosition, next_stream
 from future_energy_env.core.house_rules.rule import HOUSE_RULE, Additions, HouseRule, defined
-from future_energy_env.core.house_rules.seating import (
-    by_player,
-    renamed,
-    renumber,
-    seat_of,
-)
+from future_energy_env.core.house_rules.seating import by_player, renamed, renumber, seat_of
 from future_energy_env.core.layouts import Board
 from future_energy_env.core.ruleset import BaseOptions, Ruleset, seat_name
 from future_energy_env.core.state import ADJUSTMENTS
@@ -81,7 +76,7 @@ class HouseRuleset(Ruleset):
         )
         self._has_secrets = bool(defined(self.rule, "resample"))
         self._may_interrupt = bool(defined(self.rule, "question") or defined(self.rule, "allow"))
-        self._names = (*self._game.action_names(), *self.rule.actions)
+        self._names = self._backend.names
         self.additions = Additions(tuple(self.rule.actions), self._backend.num_features)
         layouts = self.additions.extend(self._game.observation_layout, self._game.action_layout)
         vars(self).update(observation_layout=layouts[0], action_layout=layouts[1])
@@ -113,8 +108,7 @@ class HouseRuleset(Ruleset):
         return self._backend
 
     def options_in_force(self) -> dict[str, Any]:
-        in_force: dict[str, Any] = getattr(self._game, "options_in_force", dict)()
-        return in_force
+        return self._game.options_in_force()
 
     def board(self) -> Board:
         return self._game.board()

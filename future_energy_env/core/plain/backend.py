@@ -3,7 +3,6 @@
 import hashlib
 import json
 import operator
-import struct
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 
 from future_energy_env.core.backend import (
     DECISION,
+    EVENT,
     ILLEGAL,
     NOBODY,
     NONE,
@@ -30,7 +30,6 @@ from future_energy_env.io.schema import require
 
 CHANCE = 1  # the kind of event that follows a move which drew from `rng`
 
-_pack_event = struct.Struct("=5i").pack
 _FIELDS = "value", "stream", "seed", "moves", "player", "legal", "final", "disqualified"
 _LARGEST_SCORE = 10**8
 _PCG_INCREMENT = 0x5851F42D4C957F2D14057B7EF767814F  # the default of PCG's reference code
@@ -221,9 +220,9 @@ class PlainBackend(Backend):
             raise self.code.error(error, f"at {move} {position.where()}") from error
         position.stream = _CHANCE.take_back(before)
         position.moves += 1
-        log += _pack_event(DECISION, seat, NOBODY, action, 0)
+        log += EVENT.pack(DECISION, seat, NOBODY, action, 0)
         if position.stream != before:
-            log += _pack_event(CHANCE, seat, NOBODY, NONE, 0)
+            log += EVENT.pack(CHANCE, seat, NOBODY, NONE, 0)
         self.refresh(position)
         return position.player
 

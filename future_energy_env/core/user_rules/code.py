@@ -34,8 +34,8 @@ from future_energy_env.io.installed import is_installed_class
 from future_energy_env.io.schema import Schema, Whole, fold
 from future_energy_env.io.user_files import explained, run_afresh
 
-# `load_game` and the environments take these for themselves.
-_RESERVED = ("components", "overrides", "reward", "on_illegal", "observe_rules", "house_rule")
+# The arguments of `load_game` that every game has, so that no option can have these names.
+SHARED_SETTINGS = "components", "overrides", "reward", "on_illegal", "observe_rules", "house_rule"
 _FILE = re.compile(r"(?P<file>.+\.py)(?::(?P<name>\w*))?", re.IGNORECASE | re.DOTALL)
 _IMPORTED = re.compile(r"[\w.]+:\w+")
 _CACHED_FUNCTION = type(functools.cache(print))
@@ -101,7 +101,7 @@ class RuleCode:
 
     def options_schema(self, base: type[Schema] = Schema, **more: tuple[Any, Any]) -> Any:
         """A subclass of `base` with the options, and `more`, each as (type, default)."""
-        for name in self.fields.keys() & {*_RESERVED, *base.model_fields, *more}:
+        for name in self.fields.keys() & {*SHARED_SETTINGS, *base.model_fields, *more}:
             raise RuleError(f"{self.title}: an option cannot be called {name!r}; rename it")
         fields: dict[str, Any] = more | {
             name: (Whole if kind is int else kind, pydantic.Field(default, validate_default=True))

@@ -10,8 +10,8 @@ from future_energy_env.arena.balance.play import card_kernels as names
 from future_energy_env.compiled import NONE, bit, members
 from future_energy_env.compiled.backend import compiled_backend
 from future_energy_env.compiled.ruleset import fields
+from future_energy_env.core.backend import unpacked
 from future_energy_env.core.house_rules.backend import HouseBackend
-from future_energy_env.core.house_rules.position import unpacked
 from future_energy_env.core.runner import Runner
 from future_energy_env.io.checks import Numbers
 

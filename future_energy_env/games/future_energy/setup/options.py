@@ -1,6 +1,5 @@
 """The options of `load_game("future_energy", ...)`."""
 
-from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pydantic import StrictBool, field_validator
@@ -46,9 +45,3 @@ class Options(BaseOptions):
     @classmethod
     def _put_in_order(cls, modules: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(module for module in MODULES if module in modules)
-
-    @classmethod
-    def as_first_released(cls, options: Mapping[str, Any]) -> dict[str, Any]:
-        modules = fold(options.get("modules"))
-        has_cards = modules == "all" or "public_contracts" in modules
-        return ({"cards_before_purchase": False} if has_cards else {}) | dict(options)

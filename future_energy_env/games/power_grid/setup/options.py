@@ -1,6 +1,5 @@
 """The options of `load_game("power_grid", ...)`."""
 
-from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pydantic import StrictBool, field_validator
@@ -75,13 +74,6 @@ class Options(BaseOptions):
         if info.field_name != "deck" or not isinstance(items, list | tuple):
             return items
         return items[:-1] if items and fold(items[-1]) == STEP_CARD else items
-
-    @classmethod
-    def as_first_released(cls, options: Mapping[str, Any]) -> dict[str, Any]:
-        reading = {"first_city": "any"}
-        if fold(options.get("rules")) == "summary":
-            reading |= {"first_round": "must_buy", "no_sale": "replace_lowest"}
-        return reading | dict(options)
 
     def in_force(self, difference: str) -> str:
         return getattr(self, difference) or DIFFERENCES[difference][self.rules == "summary"]
