@@ -36,7 +36,7 @@ def choose(rows: Numbers, logits: NDArray[Any], temperature: float, uniform: Any
     """For each row, the index of one entry: its first best at temperature 0, or else a sample."""
     starts = np.searchsorted(rows, np.arange(len(uniform)))
     below_best = logits - np.maximum.reduceat(logits, starts)[rows]
-    if temperature == 0:
+    if temperature < 1e-30:  # float32 would round a smaller one to 0
         best = np.flatnonzero(below_best == 0)
         return best[np.searchsorted(best, starts)]
     # Whole numbers add up exactly, so a row's choice does not depend on the rows before it.

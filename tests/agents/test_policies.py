@@ -136,6 +136,8 @@ def test_win_chances_are_turned_from_the_observers_order_into_the_seats(tmp_path
         ({"settings": {"gamma": 1.0, "game_options": {"reward": "rank"}}}, "rank", 1),
         ({"value_unit": {"reward": "win", "scale": 4}}, "win", 4),
         ({"value_unit": {"reward": None, "scale": 1}}, None, 1),
+        ({"value_unit": {"reward": "win", "scale": 1e-300}}, None, 1),
+        ({"value_unit": {"reward": "win", "scale": 10**400}}, None, 1),
     ],
 )
 def test_a_file_tells_the_unit_of_its_values_or_they_are_raw(tmp_path, header, reward, scale):

@@ -149,6 +149,47 @@ def test_a_plain_file_with_other_names_is_told_ours(tmp_path):
         fe.make_agent(plain_file(tmp_path / "plain.onnx", Linear(), ("x", "y")))
 
 
+def cast_to(kind, path):
+    model = onnx.load(path)
+    model.graph.node[0].output[0] = "exact"
+    model.graph.node.append(helper.make_node("Cast", ["exact"], ["logits"], to=kind))
+    model.graph.output[0].type.tensor_type.elem_type = kind
+    onnx.save(model, path)
+    return path
+
+
+@pytest.mark.parametrize("kind", [onnx.TensorProto.FLOAT16, onnx.TensorProto.UINT8])
+def test_logits_of_a_narrow_type_are_sampled_evenly_where_they_are_equal(tmp_path, kind):
+    torch.nn.init.zeros_((network := Linear()).layer.weight)
+    torch.nn.init.ones_(network.layer.bias)
+    path = cast_to(kind, plain_file(tmp_path / "plain.onnx", network))
+    agent, view = fe.make_agent(f"{path}:temperature=1"), GAME.new_state(0).view(0)
+    agent.start(GAME, 0, 0)
+    assert {agent.act(view) for _ in range(20 * len(view.legal_actions))} == {*view.legal_actions}
+
+
+def test_a_plain_file_that_cannot_be_played_is_refused_at_once(tmp_path):
+    model = onnx.load(path := plain_file(tmp_path / "plain.onnx", Linear()))
+    with pytest.raises(fe.DataError, match="logits is not a tensor of numbers"):
+        fe.make_agent(cast_to(onnx.TensorProto.STRING, path))
+    model.graph.input[0].type.tensor_type.shape.dim[0].dim_value = 50_000
+    onnx.save(model, path)
+    with pytest.raises(fe.DataError, match="too large; export it with fewer rows"):
+        fe.make_agent(path)
+
+
+@pytest.mark.parametrize("is_apart", [False, True])
+def test_weights_are_found_in_nodes_too_and_the_word_location_names_none(tmp_path, is_apart):
+    model = onnx.load(path := plain_file(tmp_path / "plain.onnx", network := Linear()))
+    helper.set_model_props(model, {"location": "the lab"})
+    model.graph.node.insert(
+        0, helper.make_node("Constant", [], ["b"], value=model.graph.initializer.pop())
+    )
+    saving = {"location": "plain.onnx.data", "convert_attribute": True, "size_threshold": 0}
+    onnx.save(model, path, save_as_external_data=is_apart, **saving)
+    assert_plays_as(network, path)
+
+
 def test_weights_beside_a_plain_file_are_part_of_it(tmp_path):
     saving = {"save_as_external_data": True, "location": "other.data"}
     path = plain_file(tmp_path / "plain.onnx", network := Linear(), **saving)

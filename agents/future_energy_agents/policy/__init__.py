@@ -117,6 +117,8 @@ class Policy:
         if chances is not None:
             if chances.ndim != 2 or chances.shape[1] < seats:
                 raise DataError(f"{self._file.path}: win_chances needs a column for each seat")
+            if (chances < 0).any():
+                raise DataError(f"{self._file.path}: win_chances must be chances, not logits")
             # The file's columns begin with the mover's seat.
             places = (np.arange(seats) - np.maximum(states.player, 0)[:, None]) % seats
             chances = np.take_along_axis(chances, places, 1)

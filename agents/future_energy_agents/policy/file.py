@@ -7,6 +7,7 @@ game that fits its input and outputs.
 
 import functools
 import json
+import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -40,6 +41,8 @@ _HEADER_KEY = "future_energy_env"
 _PLAIN_HEADER: dict[str, Any] = {"kind": "policy", "format": POLICY_FORMAT}
 _UNIT_KEY, _RULES_KEY = "value_unit", "rules"
 _MAX_FILE = 512 * MEGABYTE
+_MAX_INPUT = 1 << 25  # floats in one run, which a file's fixed number of rows must stay within
+_SCALES = 1e-12, 1e12  # of rewards, so that float32 values can be divided by one
 _ROWS_PER_CHUNK = 128  # observed at a time, so that they are still in the CPU's cache when scored
 _ROWS_PER_ONNX_RUN = 32  # more would push the graph's per-action tables out of the cache
 _NO_HEAD = 64  # head width of a network without heads: the default, so its kernels are shared
@@ -61,7 +64,7 @@ class NetworkOutputs(NamedTuple):
 
 
 def _is_unit(reward: Any, scale: Any) -> bool:
-    return reward in REWARDS and isinstance(scale, int | float) and 0 < scale < np.inf
+    return reward in REWARDS and isinstance(scale, int | float) and _SCALES[0] < scale < _SCALES[1]
 
 
 def metadata_for(
@@ -143,8 +146,12 @@ class PolicyFile:
         self._widths = {end.name: end.shape[1:] for end in ends}
         self._outputs = [name for name in (*OUTPUTS, WIN_CHANCES) if name in self._widths]
         # Exporters fix the number of rows unless they are told otherwise.
-        rows = next((end.shape[0] for end in ends if end.name == INPUT and end.shape), None)
-        self._fixed_rows = rows if isinstance(rows, int) and rows > 0 else None
+        shape = next((end.shape for end in ends if end.name == INPUT and end.shape), [None])
+        self._fixed_rows = shape[0] if isinstance(shape[0], int) and shape[0] > 0 else None
+        if math.prod(size for size in shape if isinstance(size, int) and size > 0) > _MAX_INPUT:
+            raise DataError(
+                f"{self.path}: its input {shape} is too large; export it with fewer rows"
+            )
         if self._is_plain:
             self._check_plain()
 
@@ -159,8 +166,6 @@ class PolicyFile:
                 f"{self.path}: a policy maps one input {INPUT!r} (rows × a fixed width, float32) "
                 f"to the outputs {listing(OUTPUTS)}; this maps {found[0]:.300} to {found[1]:.300}"
             )
-        if self.num_inputs * (self._fixed_rows or 1) > _MAX_FILE:
-            raise DataError(f"{self.path}: its input {inputs[0].shape} is too large")
         results = self._run(np.zeros((1, self.num_inputs), np.float32), self._outputs)
         self._widths |= {name: list(result.shape[1:]) for name, result in results.items()}
 
@@ -304,6 +309,8 @@ class PolicyFile:
             logits, values, chances = self.network.score_legal(inputs, rows, actions, with_chances)
             return NetworkOutputs(rows, actions, self.finite("logits", logits), values, chances)
         found = self._run(inputs, self._outputs)
+        if found["logits"].shape != masks.shape:  # a file's stated shape binds nobody
+            raise DataError(f"{self.path}: gives logits {found['logits'].shape}, not {masks.shape}")
         logits = self.finite("logits", found["logits"][rows, actions])
         return NetworkOutputs(rows, actions, logits, found.get("value"), found.get(WIN_CHANCES))
 
@@ -322,7 +329,7 @@ class PolicyFile:
         results = zip(*(self._run_part(part, outputs) for part in parts), strict=True)
         return dict(zip(outputs, map(np.concatenate, results), strict=True))
 
-    def _run_part(self, observations: Floats, outputs: Sequence[str]) -> list[NDArray[Any]]:
+    def _run_part(self, observations: Floats, outputs: Sequence[str]) -> list[Floats]:
         given = len(observations)
         rows = self._fixed_rows or given
         if given < rows:
@@ -332,9 +339,12 @@ class PolicyFile:
         except Exception as error:
             raise DataError(f"{self.path}: cannot be run on {rows} rows: {error}") from None
         for name, result in zip(outputs, results, strict=True):
-            if np.shape(result)[:1] != (rows,):
-                raise DataError(f"{self.path}: gives {name} of {np.shape(result)} for {rows} rows")
-        return [result[:given] for result in results]
+            if not isinstance(result, np.ndarray) or result.dtype.kind not in "biuf":
+                raise DataError(f"{self.path}: its output {name} is not a tensor of numbers")
+            if result.shape[:1] != (rows,):
+                raise DataError(f"{self.path}: gives {name} of {result.shape} for {rows} rows")
+        # A softmax would overflow in float16, and wrap round in a quantised network's integers.
+        return [result[:given].astype(np.float32, copy=False) for result in results]
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "PolicyFile":
         return self
