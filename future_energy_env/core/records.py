@@ -143,7 +143,7 @@ class Record:
             for key, names in (("players", saved.players), ("agents", saved.agents)):
                 if len(names) not in (0, game.num_players):
                     raise DataError(f"{key}: expected {game.num_players} names, or none")
-            forfeits = saved.all_forfeits()
+            forfeits = saved.all_forfeits(len(saved.actions) + 1)
             if not all(0 <= each.seat < game.num_players for each in forfeits):
                 raise DataError(f"forfeits: expected seats from 0 to {game.num_players - 1}")
         result = saved.result.model_dump() if saved.result else None

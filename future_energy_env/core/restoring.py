@@ -1,5 +1,6 @@
 """Reading a saved state back. Every value is checked, since compiled code checks none."""
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -8,7 +9,7 @@ from future_energy_env.core.forfeits import FORFEITED_STATE_FORMAT, Adjudged, Fo
 from future_energy_env.core.state import State
 from future_energy_env.io.errors import DataError
 from future_energy_env.io.files import check_format
-from future_energy_env.io.schema import Name, Schema, Whole, differences, validate
+from future_energy_env.io.schema import Name, Schema, Whole, differences, require, validate
 from future_energy_env.migrations import descriptions
 
 
@@ -30,7 +31,11 @@ class SavedGame(Schema):
     observe_rules: bool = False
     forfeits: list[_SavedForfeit] = []  # noqa: RUF012 (pydantic copies it)
 
-    def all_forfeits(self) -> tuple[Forfeit, ...]:
+    def all_forfeits(self, last_move: float = math.inf) -> tuple[Forfeit, ...]:
+        seats = {each.seat for each in self.forfeits}
+        require(len(seats) == len(self.forfeits), "forfeits", "names a seat twice")
+        for each in self.forfeits:
+            require(1 <= each.move <= last_move, "forfeits", f"there is no move {each.move}")
         return tuple(Forfeit(**each.model_dump()) for each in self.forfeits)
 
 
@@ -48,7 +53,11 @@ def state_format(data: Any) -> int:
 
 def state_from_dict(game: GameDefinition, data: Mapping[str, Any]) -> State:
     version = state_format(data)
-    saved = validate(_SavedState, data)
+    if game.ruleset.code and isinstance(own := data.get("position"), dict):
+        # A user's rules may save more, and nest deeper, than `validate` allows.
+        saved = validate(_SavedState, {**data, "position": {}}).model_copy(update={"position": own})
+    else:
+        saved = validate(_SavedState, data)
     if version == 1 and saved.game == game.name:
         game, saved = _upgraded(game, saved)
     described = game.describe()

@@ -66,11 +66,11 @@ def _entry(container: Any, key: Any) -> Any:
     return (container or {}).get(key)
 
 
-def _scaled(value: float | None, usual: float | None) -> float:
+def _scaled(value: object, usual: object) -> float:
     """The shipped number maps to 0.5, where changes show most. Only a missing number maps to 0."""
-    if value is None or isinstance(value, bool):
-        return float(bool(value))
-    usual = usual or 0
+    if isinstance(value, bool) or not isinstance(value, int | float):  # as in `int | str`
+        return float(value is True)
+    usual = usual if isinstance(usual, int | float) else 0
     if min(value, usual) < 0:  # only a user's own option can be
         return 0.5 + 0.5 * (value - usual) / (abs(value - usual) + abs(usual) + 1)
     return (value + 1) / (value + 1 + usual + 1)

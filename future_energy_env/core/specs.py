@@ -68,7 +68,10 @@ def weights_beside(path: Path) -> list[Path]:
 
 def _is_folder(text: str) -> bool:
     """An agent's name wins over a folder that happens to have it."""
-    is_folder = os.path.isdir(os.path.expanduser(text))  # noqa: PTH111, PTH112 (they never raise)
+    try:
+        is_folder = os.path.isdir(os.path.expanduser(text))  # noqa: PTH111, PTH112 ("" is none)
+    except ValueError:  # after "~", a name that the system cannot encode
+        return False
     return is_folder and fold(text) not in _entry_points(tuple(sys.path))
 
 

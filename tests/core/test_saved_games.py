@@ -126,3 +126,13 @@ def test_a_record_keeps_the_agents_behind_its_labels():
     record = dataclasses.replace(plain, agents=("", "ppo", "greedy", "greedy"))
     assert fe.Record.from_dict(record.to_dict()).agents == record.agents
     assert "agents" not in plain.to_dict()
+
+
+@pytest.mark.parametrize(
+    ("moves", "cause"), [([0], "no move 0"), ([10**6], "no move 1000000"), ([1, 2], "a seat twice")]
+)
+def test_a_forfeit_that_cannot_have_happened_is_refused(moves, cause):
+    saved = fe.Record.from_state(finished(GAME)).to_dict()
+    saved["forfeits"] = [{"seat": 0, "move": move, "kind": "crash"} for move in moves]
+    with pytest.raises(fe.DataError, match=f"forfeits: .*{cause}"):
+        fe.Record.from_dict(saved)

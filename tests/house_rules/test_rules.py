@@ -192,6 +192,22 @@ def test_a_damaged_state_is_refused(damage):
         game.state_from_dict(saved)
 
 
+def test_an_edited_state_has_the_legal_actions_of_its_new_position():
+    plain, game = (fe.load_game("future_energy", house_rule=r) for r in (None, rules.Empty))
+    saved, other = game.new_state(0).to_dict(), plain.new_state(1)
+    saved["position"] |= other.to_dict()["position"]
+    legal = game.state_from_dict(saved).legal_actions()
+    assert legal == other.legal_actions() != game.new_state(0).legal_actions()
+
+
+def test_an_option_cannot_take_the_name_of_an_argument():
+    class Named(fe.HouseRule):
+        name: str = "mine"
+
+    with pytest.raises(fe.RuleError, match="cannot be called 'name'"):
+        fe.load_game("future_energy", house_rule=Named)
+
+
 def test_the_examples_are_short():
     for example in (ROOT / "examples" / "house_rules").glob("*.py"):
         assert len(example.read_text().splitlines()) < 80

@@ -13,6 +13,7 @@ from future_energy_env.arena import evaluate
 from future_energy_env.core.backend import REWARDS, Backend
 from future_energy_env.core.seeds import child_seeds
 from future_energy_env.envs.vector import SeatVectorEnv
+from future_energy_env.io.schema import parse_settings
 from tests.plain.games import KITES, Kuhn, Nim, Pig, Roshambo
 
 each_game = pytest.mark.parametrize("rules", [Nim, Roshambo, Pig, KITES], ids=str)
@@ -162,3 +163,36 @@ def test_greedy_plays_by_the_games_own_rating():
     for pot, action in (19, "roll"), (20, "hold"):
         (state := game.new_state(0)).position.value["pot"] = pot
         assert game.action_name(greedy.act(state.view(0))) == action
+
+
+class Sprawling(Nim):
+    """Its position is deeper, and has a larger number, than any component file may."""
+
+    share: float = 0.5
+    limit: int | str = "none"
+    extras: dict = {}  # noqa: RUF012
+
+    def deal(self, rng):
+        chain = []
+        for _ in range(50):
+            chain = [chain]
+        return super().deal(rng) | {"chain": chain, "bitboard": 1 << 2000}
+
+
+def test_a_position_that_was_saved_loads_whatever_its_shape(tmp_path):
+    (state := fe.load_game(Sprawling).new_state(0)).save(tmp_path / "state.json")
+    assert fe.load_state(tmp_path / "state.json", Sprawling).to_dict() == state.to_dict()
+    with pytest.raises(fe.DataError, match="streams: expected one"):
+        state.game.state_from_dict(state.to_dict() | {"streams": ["ab" * 17]})
+
+
+@pytest.mark.parametrize("text", ["share=nan", "extras={a=[inf]}", "extras={a=2020-01-01}"])
+def test_an_option_that_a_record_cannot_keep_is_refused(text):
+    with pytest.raises(fe.OptionError, match=r"finite number|a date"):
+        fe.load_game(Sprawling, **parse_settings([text]))
+
+
+@pytest.mark.parametrize(("limit", "scaled"), [("none", 0), (3, 0.8)])
+def test_an_option_may_be_a_number_or_a_word(limit, scaled):
+    game = fe.load_game(Sprawling, limit=limit)
+    assert game.rule_vector[game.rule_names.index("limit")] == pytest.approx(scaled)

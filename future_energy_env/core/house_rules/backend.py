@@ -49,9 +49,8 @@ class Stepwise(Protocol):
 
 
 class _Saved(Schema):
-    """The key "house_rule" of a saved position."""
+    """The key "house_rule" of a saved position, apart from its "memory"."""
 
-    memory: Any
     players: list[Whole]
     stream: Annotated[str, Field(pattern="^[0-9a-fA-F]{1,16}$")]
     recent: list[_Event]
@@ -355,33 +354,34 @@ class HouseBackend(Backend):
 
     def load(self, saved: Mapping[str, Any]) -> HousePosition:
         data, place, seats = dict(saved["position"]), f"position: {HOUSE_RULE}", self.num_players
-        own = validate(_Saved, data.pop(HOUSE_RULE, None), place=place)
+        require(isinstance(data.get(HOUSE_RULE), dict), place, "expected a table")
+        rest = dict(data.pop(HOUSE_RULE))
+        memory = values.from_json(rest.pop("memory", None), self._code.classes)  # of any size
+        require(isinstance(memory, dict), place, "memory must be a table")
+        own = validate(_Saved, rest, place=place)
         require(sorted(own.players) == [*range(seats)], place, "players must list each one once")
         for seat in own.seat, own.stopped_at, *(max(0, s) for e in own.recent for s in e[1:3]):
             require(seat in (None, *range(seats)), place, f"there is no seat {seat}")
         has_forfeit = saved["forfeiter"] is not None
         require(has_forfeit == (own.stopped_at is not None), place, "does not fit the forfeiter")
         table = self._game.load({**saved, "position": data, "forfeiter": own.stopped_at})
-        memory = values.from_json(own.memory, self._code.classes)
-        require(isinstance(memory, dict), place, "memory must be a table")
 
-        mover, game_legal = self._game.player(table), self._game.legal(table)
-        possible = {self.names[a]: a for a in game_legal}
-        possible = self._answers if own.is_question and mover != NOBODY else possible
-        seat, legal = NOBODY if own.seat is None else own.seat, set(own.legal)
-        is_due = seat != NOBODY and bool(legal) if own.is_question else seat == mover
-        if not is_due or not legal <= possible.keys():
-            raise DataError(f"{place}: its seat and legal actions do not fit the position")
-        return HousePosition(
+        position = HousePosition(
             *(table, memory, tuple(own.players), int(own.stream, 16)),
             b"".join(EVENT.pack(*event) for event in own.recent),
             *(own.moves, own.answers, own.chosen),
             saved["forfeiter"] if has_forfeit else NOBODY,
-            seat=seat,
-            legal=sorted(possible[name] for name in legal),
-            is_question=own.is_question,
-            is_narrowed=not own.is_question and len(legal) < len(game_legal),
         )
+        if not own.is_question:  # not from the file: an edit may have changed what is legal
+            self.read(position, lambda state, _: self._list_moves(position, state))
+            return position
+        answers = set(own.legal)
+        is_due = bool(answers) and self._game.player(table) != NOBODY
+        if own.seat is None or not is_due or not answers <= self._answers.keys():
+            raise DataError(f"{place}: its seat and legal actions do not fit the position")
+        position.seat, position.is_question = own.seat, True
+        position.legal = sorted(self._answers[name] for name in answers)
+        return position
 
 
 _after_memory = operator.attrgetter(

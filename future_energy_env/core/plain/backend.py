@@ -333,9 +333,10 @@ class PlainBackend(Backend):
         moves = kept["moves"]
         require(type(moves) is int and moves >= 0, "position.moves", "expected a count")
         try:
-            (stream,) = (int.from_bytes(bytes.fromhex(each)[:16]) for each in streams)
+            (stream,) = (int(each, 16) for each in streams)
         except (TypeError, ValueError):
-            raise DataError("streams: expected one hexadecimal number") from None
+            stream = NONE
+        require(0 <= stream < 1 << 128, "streams", "expected one hexadecimal number of 32 digits")
         value = values.from_json(kept["value"], self.code.classes)
         position = PlainPosition(self.code, value, stream, None, moves)
         try:

@@ -6,9 +6,11 @@ been in a file. So `stored_code` can tell what the user named from what a file n
 """
 
 import contextlib
+import datetime
 import functools
 import inspect
 import io
+import math
 import os
 import pickle
 import pkgutil
@@ -19,7 +21,7 @@ import typing
 import weakref
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import pydantic
 
@@ -36,6 +38,7 @@ from future_energy_env.io.user_files import explained, run_afresh
 
 # The arguments of `load_game` that every game has, so that no option can have these names.
 SHARED_SETTINGS = "components", "overrides", "reward", "on_illegal", "observe_rules", "house_rule"
+_ARGUMENTS = *SHARED_SETTINGS, "name", "render_mode"  # nor these, which options are given beside
 _FILE = re.compile(r"(?P<file>.+\.py)(?::(?P<name>\w*))?", re.IGNORECASE | re.DOTALL)
 _IMPORTED = re.compile(r"[\w.]+:\w+")
 _CACHED_FUNCTION = type(functools.cache(print))
@@ -101,13 +104,16 @@ class RuleCode:
 
     def options_schema(self, base: type[Schema] = Schema, **more: tuple[Any, Any]) -> Any:
         """A subclass of `base` with the options, and `more`, each as (type, default)."""
-        for name in self.fields.keys() & {*SHARED_SETTINGS, *base.model_fields, *more}:
+        for name in self.fields.keys() & {*_ARGUMENTS, *base.model_fields, *more}:
             raise RuleError(f"{self.title}: an option cannot be called {name!r}; rename it")
-        fields: dict[str, Any] = more | {
-            name: (Whole if kind is int else kind, pydantic.Field(default, validate_default=True))
-            for name, (kind, default) in self.fields.items()
-        }
         try:
+            fields: dict[str, Any] = more | {
+                name: (
+                    Annotated[Whole if kind is int else kind, pydantic.AfterValidator(_storable)],
+                    pydantic.Field(default, validate_default=True),
+                )
+                for name, (kind, default) in self.fields.items()
+            }
             schema = pydantic.create_model("Options", __base__=base, **fields)
             schema.model_json_schema()
         except (TypeError, NameError, ValueError, pydantic.PydanticUserError) as error:
@@ -214,6 +220,20 @@ def stored_code(stamp: object, named: Any, how: str) -> RuleCode:
         f"it was played by the rules {name} with the digest {digest or 'missing'}, but "
         f"{codes[0].title} has {codes[0].digest}. Those rules have been edited, or are others"
     )
+
+
+def _storable(option: Any) -> Any:
+    """Refuses what a record's JSON would not give back as it was."""
+    if isinstance(option, float) and not math.isfinite(option):
+        raise ValueError(f"should be a finite number, not {option}")
+    if isinstance(option, datetime.date | datetime.time):
+        raise ValueError("cannot be a date or a time; put it in quotes")
+    if isinstance(option, set | frozenset):
+        raise ValueError("cannot be a set, whose order differs between processes; use a list")
+    if isinstance(option, dict | list | tuple):
+        for part in option.values() if isinstance(option, dict) else option:
+            _storable(part)
+    return option
 
 
 def _option_fields(kind: type, title: str) -> dict[str, tuple[Any, Any]]:
