@@ -9,7 +9,7 @@ from pathlib import Path
 
 import future_energy_env as fe
 from future_energy_env.arena import run_balance
-from future_energy_env.arena.balance.series import accumulate, batches, series
+from future_energy_env.arena.balance.series import find_series
 from future_energy_env.arena.runs.reports.words import phrase
 
 BOARDS = 20
@@ -39,8 +39,8 @@ EXPERIMENTS = {
 
 def figures(results):
     for role in ("baseline", "variant"):
-        for (label, agent), numbers in series(results.stored, role).items():
-            sums = accumulate(batches(results.stored, numbers), lambda games: [("", games.win)])
+        for (label, agent), series in find_series(results.stored, role).items():
+            sums = series.sums(lambda games: [("", games.win)])
             shares = [phrase(share.as_share(), is_share=True) for share in sums[""].all()]
             yield f"{agent}, {label}: the seats win {', '.join(shares)}"
     for e in results.findings.effects:

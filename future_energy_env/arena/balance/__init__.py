@@ -6,9 +6,9 @@ Playing starts at `run.run_balance`, which checks the request. `variants` makes 
 `players` chooses who plays, `experiment` lists games, `playing` has them played in order, and
 `play/` is what the workers do with them.
 
-Analysis starts at `findings.analyse`, which reads the stored games. Each question has a module:
-`health`, `effects`, `cards`, `strategies`, `style`, `leaders`, `mixed_tables`, `agents`, `boards`
-and `tuning`. They return figures, never text.
+Analysis starts at `findings.analyse`, which reads the stored games through `series`. Each question
+has a module: `health`, `effects`, `cards`, `strategies`, `style`, `leaders`, `mixed_tables`,
+`agents`, `boards` and `tuning`. They return figures, never text.
 
 `reports/` turns those figures into sentences, tables and charts, in modules of the same names.
 """

@@ -19,12 +19,11 @@ from future_energy_env.arena.balance.measures import (
     negligible_change,
 )
 from future_energy_env.arena.balance.series import (
-    MATCHES,
     RETRAINED,
+    Series,
     Term,
-    accumulate,
-    agent_of,
-    batches,
+    find_series,
+    proven_players,
     series_by_agent,
 )
 from future_energy_env.arena.runs.statistics import ALPHA, Estimate, Reals, holm, mean_of
@@ -103,14 +102,14 @@ def _match_terms(games: Games) -> Iterator[Term[str]]:
     yield "all", np.column_stack([wins, lead, wins == 1, squares])
 
 
-def head_to_head(run: StoredRun, numbers: Sequence[int]) -> HeadToHead:
-    condition, sums = run.conditions[numbers[0]], accumulate(batches(run, numbers), _match_terms)
+def head_to_head(match: Series) -> HeadToHead:
+    condition, sums = match.first, match.sums(_match_terms)
     win_share, score_lead, both_sides, mean_square = sums["all"].all()
-    first, second = (run.entrants[entrant].name for entrant in condition.lineup)
+    first, second = (match.run.entrants[entrant].name for entrant in condition.lineup)
     return HeadToHead(
         first,
         second,
-        sum(run.played[number] for number in numbers),
+        match.num_games,
         win_share.as_share(),
         score_lead,
         both_sides.as_share() if condition.seats > 1 else None,
@@ -123,21 +122,23 @@ def strongest_agent(run: StoredRun, agents: Sequence[str]) -> str:
 
     It takes over if it wins their matches on the whole, and clearly loses under no set of rules.
     """
+    # By challenger and rival, and then by set of rules: the conditions' numbers.
     matches: dict[tuple[str, str], dict[str, list[int]]] = {}
     for role in ("skill", "retrained", "ranking"):
-        for number in run.find(role):
-            condition = run.conditions[number]
-            challenger = RETRAINED if role == "retrained" else agent_of(run, number)
-            pair = challenger, run.entrants[condition.lineup[1]].name
-            matches.setdefault(pair, {}).setdefault(condition.label, []).append(number)
-    proven = [match["player"] for match in run.settings.get(MATCHES, ()) if match["is_stronger"]]
+        for (label, agent), series in find_series(run, role).items():
+            challenger = RETRAINED if role == "retrained" else agent
+            for number in series.numbers:
+                rival = run.entrants[run.conditions[number].lineup[1]].name
+                matches.setdefault((challenger, rival), {}).setdefault(label, []).append(number)
     best = agents[0]
     for agent in agents[1:]:
         played = matches.get((agent, best), {}).values()
-        shares = [head_to_head(run, numbers).win_share for numbers in played]
-        if not shares:
-            best = agent if agent in proven and best == agents[0] else best
-        elif np.mean([s.mean for s in shares]) > 0.5 and all(s.high >= 0.5 for s in shares):
+        if shares := [head_to_head(Series(run, numbers)).win_share for numbers in played]:
+            mean = sum(share.mean for share in shares) / len(shares)
+            wins = mean > 0.5 and all(share.high >= 0.5 for share in shares)
+        else:
+            wins = best == agents[0] and agent in proven_players(run.settings)
+        if wins:
             best = agent
     return best
 
@@ -145,9 +146,8 @@ def strongest_agent(run: StoredRun, agents: Sequence[str]) -> str:
 def baseline_estimates(run: StoredRun) -> list[AgentEstimate]:
     """The main measures of the unchanged game, for each agent."""
     found = []
-    for agent, numbers in series_by_agent(run, "baseline").items():
-        totals = accumulate(batches(run, numbers), lambda games: measure_all(games).items())
-        for measure, sums in totals.items():
+    for agent, series in series_by_agent(run, "baseline").items():
+        for measure, sums in series.sums(lambda games: measure_all(games).items()).items():
             if measure.is_main:
                 value = sums.one().as_share() if measure.is_proportion else sums.one()
                 found.append(AgentEstimate("", measure, agent, value))

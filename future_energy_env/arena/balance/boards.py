@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from future_energy_env.arena.balance.measures import Measure
+from future_energy_env.arena.balance.variants import is_under
 from future_energy_env.arena.runs.statistics import Estimate, Sums, critical_value
 from future_energy_env.core.game import Game
 from future_energy_env.core.registry import drawn_stand_ins, load_game
@@ -31,7 +32,7 @@ def refuse_own_stand_ins(games: Sequence[Game]) -> None:
     drawn, shipped = drawn_stand_ins(games[0].name, 0), load_game(games[0].name).components
     for game in games:
         for key, _, _ in differences(shipped, game.components):
-            if any(f"{key}.".startswith(f"{own}.") or own.startswith(f"{key}.") for own in drawn):
+            if any(is_under(key, own) or is_under(own, key) for own in drawn):
                 raise OptionError(
                     f"--boards draws the stand-ins afresh, and so would undo the change to {key}; "
                     "leave out one of the two"
@@ -53,13 +54,9 @@ class GeneratedBoards:
         for number, seed in enumerate(self._seeds[: len(deals)]):
             if seed not in self._drawn:
                 self._drawn[seed] = drawn_stand_ins(game.name, seed)
-            parts: dict[str, Any] = {
-                "components": game.ruleset.components,
-                "overrides": self._drawn[seed],
-            }
-            redrawn = load_game(
-                game.name, observe_rules=game.observe_rules, **parts, **game.options
-            )
+            parts = {"components": game.ruleset.components, "overrides": self._drawn[seed]}
+            arguments: dict[str, Any] = {**game.options, **parts}
+            redrawn = load_game(game.name, observe_rules=game.observe_rules, **arguments)
             yield redrawn, deals[number :: len(self._seeds)], {"board": seed}
 
 

@@ -7,17 +7,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from future_energy_env.arena.balance.effects import INCONCLUSIVE, LEAST_SHARE_ACTED, NOT_MEASURED
+from future_energy_env.arena.balance.effects import (
+    INCONCLUSIVE,
+    LEAST_SHARE_ACTED,
+    NOT_MEASURED,
+    unmeasured,
+)
 from future_energy_env.arena.balance.measures import DEALS_TO_RULE_OUT, SCORE, negligible_change
 from future_energy_env.arena.balance.outliers import PeerComparison, find_outliers
 from future_energy_env.arena.balance.series import (
+    Series,
     Term,
-    accumulate,
-    agent_of,
-    batches,
+    find_series,
     leads,
     outcome_checksums,
-    series,
     series_by_agent,
 )
 from future_energy_env.arena.runs.statistics import Estimate, Reals, mean_of
@@ -62,7 +65,7 @@ class CardResult:
     cost: int
     verdict: str  # TOO_STRONG, TOO_WEAK, IN_LINE, INCONCLUSIVE, NO_PEERS or NOT_MEASURED
     acted_in: int  # the deals whose outcome the gift altered
-    use: dict[str, CardUse]  # by agent
+    use: dict[str, CardUse]  # by agent; empty in a user's own game, which has no decks
     worth: Estimate  # what the gift adds to the seat's lead; NaN if it was not measured
     win_share: Estimate  # and to its chance of winning
     peers: list[str]
@@ -96,10 +99,10 @@ def probe_label(gift: str, key: str, value: int) -> str:
     return f"{gift} with {key}={value}"
 
 
-def _outcomes(run: StoredRun, numbers: Sequence[int], deals: int) -> _Outcomes | None:
+def _outcomes(series: Series | None, deals: int) -> _Outcomes | None:
     """None unless the first `deals` deals have all been played."""
     found = np.full((3, deals), np.nan)
-    for games in batches(run, numbers):
+    for games in series.batches() if series else ():
         rows = np.flatnonzero(games.deal < deals)
         cells = rows, games.deal[rows] % games.condition.seats
         checksums = outcome_checksums(games)[rows]
@@ -121,10 +124,10 @@ def _use_terms(games: Games) -> Iterator[Term[tuple[str, str]]]:
             yield (group, part), (held * values[:, None, :]).sum(axis=2), taken
 
 
-def _uses(run: StoredRun, numbers: Sequence[int]) -> dict[tuple[str, str], CardUse]:
+def _uses(baseline: Series) -> dict[tuple[str, str], CardUse]:
     """By group and name."""
-    sums, found = accumulate(batches(run, numbers), _use_terms), {}
-    for block in run.conditions[numbers[0]].tallies:
+    sums, found = baseline.sums(_use_terms), {}
+    for block in baseline.first.tallies:
         for index, name in enumerate(block.names if block.section == "card offered" else ()):
             parts = {part: sums[block.title, part][index] for part in CardUse.__annotations__}
             parts |= {part: parts[part].as_share() for part in ("take_rate", "holder_wins")}
@@ -132,51 +135,46 @@ def _uses(run: StoredRun, numbers: Sequence[int]) -> dict[tuple[str, str], CardU
     return found
 
 
-def _negligible_score(run: StoredRun, baseline: Sequence[int]) -> float:
-    sums = accumulate(batches(run, baseline), lambda games: [(SCORE, games.score.mean(axis=1))])
-    score = sums[SCORE].one()
+def _negligible_score(baseline: Series) -> float:
+    score = baseline.sums(lambda games: [(SCORE, games.score.mean(axis=1))])[SCORE].one()
     change = negligible_change(SCORE, score.mean, score.deviation)
     return change if math.isfinite(change) else 0.0
 
 
-def _judge(run: StoredRun) -> str:
-    """The agent that is given every card. The others play only the worst."""
-    return next((agent_of(run, number) for number in run.find("card")), "")
-
-
 def judge_cards(run: StoredRun) -> CardFindings | None:
     """None until the baseline and at least one card have all their games."""
-    deals, agent = run.settings["card_deals"], _judge(run)
-    baselines, gifts = series_by_agent(run, "baseline"), series(run, "card")
-    usual = _outcomes(run, baselines.get(agent, ()), deals)
+    deals = run.settings["card_deals"]
+    baselines, gifts = series_by_agent(run, "baseline"), find_series(run, "card")
+    # The first agent is given every card. The others play only the worst.
+    agent = next((player for _, player in gifts), "")
+    usual = _outcomes(baselines.get(agent), deals)
     played = {
         label: outcomes
-        for (label, player), numbers in gifts.items()
-        if player == agent and (outcomes := _outcomes(run, numbers, deals))
+        for (label, player), series in gifts.items()
+        if player == agent and (outcomes := _outcomes(series, deals))
     }
     if usual is None or not played:
         return None
     labels, results = list(played), np.array([outcomes.lead for outcomes in played.values()])
-    details = [run.conditions[gifts[label, agent][0]].details for label in labels]
+    details = [gifts[label, agent].first.details for label in labels]
     acted_in = [int((each.checksum != usual.checksum).sum()) for each in played.values()]
     is_measured = [count >= LEAST_SHARE_ACTED * deals for count in acted_in]
     kinds = [each["group"] for each in details]
     costs = [each["cost"] if ok else NONE for each, ok in zip(details, is_measured, strict=True)]
-    compared, outliers = find_outliers(
-        results, kinds, costs, _negligible_score(run, baselines[agent])
-    )
-    uses = {player: _uses(run, numbers) for player, numbers in baselines.items()}
-    unknown = Estimate(math.nan, -math.inf, math.inf, math.inf, deals)
+    compared, outliers = find_outliers(results, kinds, costs, _negligible_score(baselines[agent]))
+    uses = {player: _uses(series) for player, series in baselines.items()}
+    probes = {label: series for (label, _), series in find_series(run, "probe").items()}
+    unknown = unmeasured(deals)
 
     def result(card: int) -> CardResult:
         label, own, comparison = labels[card], details[card], compared.get(card)
-        suggestion = typical = None
+        key, suggestion, typical = (own["group"], own["name"]), None, None
         if comparison and card in outliers:
             expected = comparison.expected.mean()
             peer = min(comparison.peers, key=lambda other: abs(results[other].mean() - expected))
             typical, offset = labels[peer], mean_of(results[peer] - comparison.expected)
             if own["key"] and card in list(outliers)[:_MOST_PROBED]:
-                suggestion = _suggest(run, own, comparison, (label, typical), offset)
+                suggestion = _suggest(probes, own, comparison, (label, typical), offset)
         return CardResult(
             label=label,
             group=own["group"],
@@ -184,7 +182,7 @@ def judge_cards(run: StoredRun) -> CardFindings | None:
             cost=own["cost"],
             verdict=_verdict(comparison, card in outliers) if is_measured[card] else NOT_MEASURED,
             acted_in=acted_in[card],
-            use={player: use[own["group"], own["name"]] for player, use in uses.items()},
+            use={player: use[key] for player, use in uses.items() if key in use},
             worth=mean_of(played[label].lead - usual.lead) if is_measured[card] else unknown,
             win_share=mean_of(played[label].win - usual.win) if is_measured[card] else unknown,
             peers=[labels[peer] for peer in comparison.peers] if comparison else [],
@@ -193,7 +191,7 @@ def judge_cards(run: StoredRun) -> CardFindings | None:
             p_value=outliers.get(card),
             suggestion=suggestion,
             typical_peer=typical,
-            over_typical_peer=dict(_second_opinions(run, gifts, label, typical)) if typical else {},
+            over_typical_peer=_second_opinions(gifts, agent, label, typical) if typical else {},
         )
 
     cards = [result(card) for card in range(len(labels))]
@@ -225,20 +223,22 @@ def _deals_needed(suspects: Sequence[PeerComparison], comparisons: int) -> int |
 
 
 def _second_opinions(
-    run: StoredRun, gifts: Mapping[tuple[str, str], list[int]], label: str, peer: str
-) -> Iterator[tuple[str, Estimate]]:
+    gifts: Mapping[tuple[str, str], Series], judge: str, label: str, peer: str
+) -> dict[str, Estimate]:
     """For each other agent that played both, the card's lead over its peer."""
-    for (other, agent), numbers in gifts.items():
-        if other == label and agent != _judge(run) and (peer, agent) in gifts:
-            both = numbers, gifts[peer, agent]
-            deals = min(sum(len(run.conditions[n].deals) for n in each) for each in both)
-            own, peers = (_outcomes(run, each, deals) for each in both)
+    found = {}
+    for agent in (agent for other, agent in gifts if other == label and agent != judge):
+        if (peer, agent) in gifts:
+            both = gifts[label, agent], gifts[peer, agent]
+            deals = min(sum(len(s.run.conditions[n].deals) for n in s.numbers) for s in both)
+            own, peers = (_outcomes(series, deals) for series in both)
             if own and peers:
-                yield agent, mean_of(own.lead - peers.lead)
+                found[agent] = mean_of(own.lead - peers.lead)
+    return found
 
 
 def _suggest(
-    run: StoredRun,
+    probes: Mapping[str, Series],
     details: Mapping[str, Any],
     comparison: PeerComparison,
     card_and_peer: tuple[str, str],
@@ -249,11 +249,11 @@ def _suggest(
     Changing one card changes what the others are worth. So each value is played with the card as
     the gift, and again with a typical peer, which lies `peer_offset` from the peers' line.
     """
-    probes, now, deals = series(run, "probe"), details["value"], PROBE_DEALS * peer_offset.deals
-    excess, agent = {now: comparison.excess}, _judge(run)
+    now, deals = details["value"], PROBE_DEALS * peer_offset.deals
+    excess = {now: comparison.excess}
     while (untried := _next_value(now, {v: e.mean for v, e in excess.items()})) is not None:
         labels = (probe_label(gift, details["key"], untried) for gift in card_and_peer)
-        own, peers = (_outcomes(run, probes.get((label, agent), ()), deals) for label in labels)
+        own, peers = (_outcomes(probes.get(label), deals) for label in labels)
         if own is None or peers is None:
             break
         lead = mean_of(own.lead - peers.lead)

@@ -13,22 +13,14 @@ from future_energy_env.arena.balance.measures import (
     measure_all,
     negligible_change,
 )
-from future_energy_env.arena.balance.series import (
-    Term,
-    accumulate,
-    outcome_checksums,
-    paired_with_baseline,
-    series,
-)
+from future_energy_env.arena.balance.series import Term, find_series, outcome_checksums
 from future_energy_env.arena.runs.statistics import ALPHA, Estimate, Reals, Sums, holm
 from future_energy_env.arena.runs.storage.reader import Games, StoredRun
 
-CLEAR, NEGLIGIBLE, INCONCLUSIVE, NOT_MEASURED = (
-    "clear",
-    "negligible",
-    "inconclusive",
-    "not measured",
-)
+# The verdicts on an effect.
+CLEAR, NEGLIGIBLE = "clear", "negligible"
+INCONCLUSIVE = "inconclusive"  # the games are too few
+NOT_MEASURED = "not measured"  # the change hardly ever acted
 # A gift that acts in a smaller share of games is not measured: its mean would be near zero
 # whatever it is worth.
 LEAST_SHARE_ACTED = 0.1
@@ -49,12 +41,20 @@ class PairedEffect:
     after: float
     effect: Estimate  # NaN if it was not measured
     p_value: float  # after Holm's correction
-    verdict: (
-        str  # CLEAR, NEGLIGIBLE, INCONCLUSIVE (too few games) or NOT_MEASURED (it hardly acted)
-    )
+    verdict: str
     deals_needed: int | None  # to settle one that is inconclusive
     size: float  # the effect, in multiples of a negligible one
     acted_in: int  # the deals whose outcome the change altered
+
+    @property
+    def is_notable(self) -> bool:
+        """Whether it is clear, and large enough for players to notice."""
+        return self.verdict == CLEAR and abs(self.size) >= 1
+
+
+def unmeasured(deals: int) -> Estimate:
+    """Stands for an effect that so many deals did not measure."""
+    return Estimate(math.nan, -math.inf, math.inf, math.inf, deals)
 
 
 class _Comparison(NamedTuple):
@@ -109,8 +109,8 @@ def _compare(
             yield measure, np.column_stack([before, after, after - before])
         yield _ACTED, acted
 
-    for (label, agent), numbers in series(run, role).items():
-        if found := accumulate(paired_with_baseline(run, numbers), terms):
+    for (label, agent), series in find_series(run, role).items():
+        if found := series.paired_sums(terms):
             acted_in = found.pop(_ACTED).nonzero_deals(())
             for measure, sums in found.items():
                 yield _Comparison(label, agent, measure, sums, acted_in, role == "given")
@@ -129,8 +129,7 @@ def _judge(compared: _Comparison, p_value: float, family_size: int) -> PairedEff
     if p_value < ALPHA:
         verdict = CLEAR
     elif not compared.acted_in or share_acted < LEAST_SHARE_ACTED:
-        verdict, size = NOT_MEASURED, 0.0
-        effect = Estimate(math.nan, -math.inf, math.inf, math.inf, effect.deals)
+        verdict, size, effect = NOT_MEASURED, 0.0, unmeasured(effect.deals)
     elif effect.deals >= DEALS_TO_RULE_OUT and largest_plausible <= small * share_acted:
         verdict = NEGLIGIBLE
     else:

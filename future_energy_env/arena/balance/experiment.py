@@ -32,9 +32,9 @@ class Experiment:
     cards: Mapping[str, Intervention]  # --cards, by label
     ranges: Mapping[str, Sequence[Any]]  # --tune
     boards: int  # 0 without --boards
-    restrictions: Sequence[Restriction] = ()  # --without, --always and --strategies
-    places: Sequence[Restriction] = ()  # --worth and --strategies: one for each place
-    is_survey: bool = False  # --strategies
+    restrictions: Sequence[Restriction]  # --without, --always and --strategies
+    places: Sequence[Restriction]  # --worth and --strategies: one for each place
+    is_survey: bool  # --strategies
 
     @property
     def is_health_check(self) -> bool:
@@ -110,18 +110,17 @@ class Planner:
         for rules, own_deals, board in self._boards.share(game, deals):
             yield make_condition(role, label, rules, lineup, own_deals, **details, **board)
 
+    def self_play(
+        self, role: str, label: str, game: Game, play: SelfPlay, **details: Any
+    ) -> Iterator[Condition]:
+        lineup = [play.entrant_for(label)]
+        return self.on_boards(role, label, game, lineup, play.deals, **details, **play.details)
+
     def baseline(self, play: SelfPlay, **details: Any) -> Iterator[Condition]:
-        details |= play.details
-        return self.on_boards(
-            "baseline", BASELINE, self.game, [play.entrant], play.deals, **details
-        )
+        return self.self_play("baseline", BASELINE, self.game, play, **details)
 
     def variant(self, role: str, variant: RuleVariant, play: SelfPlay) -> Iterator[Condition]:
-        label, changes, game = variant
-        lineup = [play.entrant_for(label)]
-        return self.on_boards(
-            role, label, game, lineup, play.deals, changes=changes, **play.details
-        )
+        return self.self_play(role, variant.label, variant.game, play, changes=variant.changes)
 
     def gift(
         self, role: str, label: str, games: Sequence[Game], play: SelfPlay, **details: Any
@@ -135,25 +134,11 @@ class Planner:
                         role, label, rules, [play.entrant], own_deals, seat=seat, **more
                     )
 
-    def comparisons(
-        self, variants: Sequence[RuleVariant], gifts: Mapping[str, Sequence[Game]], play: SelfPlay
-    ) -> Iterator[Condition]:
-        """Each variant and gift, on the baseline's deals."""
-        for variant in variants:
-            yield from self.variant("variant", variant, play)
-        for label, games in gifts.items():
-            yield from self.gift("given", label, games, play)
-
-    def forked(
+    def restricted(
         self, role: str, restrictions: Sequence[Restriction], play: SelfPlay
     ) -> Iterator[Condition]:
         if restrictions:
-            details = {"restrictions": list(restrictions), **play.details}
-            yield from self.on_boards(role, role, self.game, [play.entrant], play.deals, **details)
-
-    def refusals(self, play: SelfPlay) -> Iterator[Condition]:
-        label, lineup = "one offer refused", [play.entrant]
-        return self.on_boards("refusal", label, self.game, lineup, play.deals, **play.details)
+            yield from self.self_play(role, role, self.game, play, restrictions=list(restrictions))
 
     def card(self, card: Intervention, play: SelfPlay) -> Iterator[Condition]:
         try:

@@ -10,8 +10,6 @@ from future_energy_env.arena.balance.cards import CardFindings, judge_cards
 from future_energy_env.arena.balance.effects import (
     CLEAR,
     NOT_MEASURED,
-    OWN_SCORE,
-    OWN_WINS,
     PairedEffect,
     effects_and_worth,
 )
@@ -24,12 +22,13 @@ from future_energy_env.arena.balance.leaders import (
 )
 from future_energy_env.arena.balance.measures import Measure, seat_advantage
 from future_energy_env.arena.balance.mixed_tables import MixedTable, mixed_tables
-from future_energy_env.arena.balance.series import series, series_by_agent
+from future_energy_env.arena.balance.series import find_series, series_by_agent
 from future_energy_env.arena.balance.strategies import (
     MoveVerdict,
     PlaceWorth,
     RestrictionCost,
     judge_moves,
+    own_result,
     place_worths,
     restriction_costs,
 )
@@ -71,6 +70,11 @@ class Findings:
     kingmakers: Kingmakers | None
     mixed_tables: list[MixedTable]
 
+    @property
+    def strongest_first(self) -> list[str]:
+        """The agents, in the order in which reports show them."""
+        return sorted(self.agents, key=lambda agent: agent != self.strongest)
+
 
 def analyse(run: StoredRun) -> Findings:
     baselines = series_by_agent(run, "baseline")
@@ -79,24 +83,21 @@ def analyse(run: StoredRun) -> Findings:
     is_health_check = not run.settings.get("places") and not any(
         each.role in ("variant", "given", "trial", "card") for each in run.conditions
     )
-    costs = restriction_costs(run)
-    health = [
-        check_health(run, numbers, len(baselines))
-        for numbers in baselines.values()
-        if is_health_check
-    ]
+    seats, costs = run.settings["options"]["num_players"], restriction_costs(run)
+    health = [check_health(each, len(baselines)) for each in baselines.values() if is_health_check]
     refusals = series_by_agent(run, "refusal").values()
-    gains = [found for numbers in refusals if (found := offer_gains(run, numbers))]
+    gains = list(filter(None, map(offer_gains, refusals)))
     of_variants, of_gifts = effects_and_worth(run)
     effects, base = of_variants + of_gifts, agents.baseline_estimates(run)
     gaps, unsettled = agents.compare_agents(base, effects)
+    by_board = _over_boards(base, health, gains, effects, costs, seats)
     return Findings(
-        seats=run.settings["options"]["num_players"],
+        seats=seats,
         games=sum(run.played),
         agents=names,
         health=health,
         offer_gains=gains,
-        skill=[agents.head_to_head(run, numbers) for numbers in series(run, "skill").values()],
+        skill=[agents.head_to_head(match) for match in find_series(run, "skill").values()],
         effects=of_variants,
         worth=of_gifts,
         disagreements=agents.disagreements(gaps, effects),
@@ -107,12 +108,10 @@ def analyse(run: StoredRun) -> Findings:
         unsettled_gaps=unsettled,
         cards=judge_cards(run) if "card_deals" in run.settings else None,
         retrained={
-            label: agents.head_to_head(run, numbers)
-            for (label, _), numbers in series(run, "retrained").items()
+            label: agents.head_to_head(match)
+            for (label, _), match in find_series(run, "retrained").items()
         },
-        boards=list(_over_boards(base, health, gains, effects, costs))
-        if "boards" in run.settings
-        else [],
+        boards=list(by_board) if "boards" in run.settings else [],
         strongest=agents.strongest_agent(run, names),
         restrictions=costs,
         moves=judge_moves(costs),
@@ -130,6 +129,7 @@ def _over_boards(
     gains: Sequence[OfferGains],
     effects: Sequence[PairedEffect],
     costs: Sequence[RestrictionCost],
+    seats: int,
 ) -> Iterator[Robustness]:
     unfair = {
         (one.agent, seat_advantage(number))
@@ -146,6 +146,6 @@ def _over_boards(
     for e in effects:
         if e.measure.is_main and e.verdict != NOT_MEASURED:
             yield robustness(e.change, e.agent, e.measure, e.effect, e.verdict == CLEAR)
-    for c in (cost for cost in costs if cost.verdict != NOT_MEASURED):
-        measure = OWN_SCORE if c.games == c.effect.deals else OWN_WINS  # solo play has one seat
-        yield robustness(f"{c.how} {c.move}", c.agent, measure, c.effect, c.verdict == CLEAR)
+    for c in costs:
+        if c.verdict != NOT_MEASURED:
+            yield robustness(c.label, c.agent, own_result(seats), c.effect, c.verdict == CLEAR)

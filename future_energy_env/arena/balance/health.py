@@ -10,15 +10,9 @@ import numpy as np
 
 from future_energy_env.arena.balance import measures
 from future_energy_env.arena.balance.measures import NEGLIGIBLE_CHANGE
-from future_energy_env.arena.balance.series import (
-    Term,
-    accumulate,
-    agent_of,
-    batches,
-    paired_with_baseline,
-)
+from future_energy_env.arena.balance.series import Series, Term
 from future_energy_env.arena.runs.statistics import ALPHA, Estimate, holm
-from future_energy_env.arena.runs.storage.reader import Games, StoredRun
+from future_energy_env.arena.runs.storage.reader import Games
 
 UNEVEN, EVEN, TOO_FEW_GAMES = "uneven", "even", "too few games"
 
@@ -43,6 +37,10 @@ class Fairness:
 class PointSource:
     mean: Estimate
     winners: Estimate
+
+    def losers(self, seats: int) -> float:
+        """The mean of each other player."""
+        return (seats * self.mean.mean - self.winners.mean) / (seats - 1)
 
 
 @dataclass(frozen=True)
@@ -112,13 +110,13 @@ def _health_terms(games: Games) -> Iterator[Term[Any]]:
         yield ("received", title), amounts.sum(axis=1)
 
 
-def check_health(run: StoredRun, numbers: Sequence[int], num_agents: int) -> Health:
+def check_health(series: Series, num_agents: int) -> Health:
     """From one agent's baseline games. Its tests are corrected for all `num_agents`."""
-    condition, played = run.conditions[numbers[0]], sum(run.played[number] for number in numbers)
+    condition = series.first
     counts: dict[str, Counter[int]] = defaultdict(Counter)
     causes: Counter[str] = Counter()
     has_rivals = condition.seats > 1
-    for games in batches(run, numbers):
+    for games in series.batches():
         causes.update(games.end_cause)
         counted = {"rounds": games.rounds, "score": games.score.ravel()}
         if has_rivals:
@@ -131,14 +129,14 @@ def check_health(run: StoredRun, numbers: Sequence[int], num_agents: int) -> Hea
         yield from ((("end", cause), np.array(games.end_cause) == cause) for cause in causes)
         yield from _health_terms(games)
 
-    sums = accumulate(batches(run, numbers), terms)
+    sums = series.sums(terms)
     wins = sums["wins"].all()
     unfair = unfair_seats(wins, num_agents)
     # Cards and sites of the same name differ from board to board, so their uses are not added up.
     sections = ("action",) if "board" in condition.details else ("action", "use")
     return Health(
-        agent=agent_of(run, numbers[0]),
-        games=played,
+        agent=series.agent,
+        games=series.num_games,
         seats=[
             SeatResult(share.as_share(), score, has_rivals and is_unfair)
             for share, score, is_unfair in zip(wins, sums["scores"].all(), unfair, strict=True)
@@ -208,9 +206,9 @@ def judge_fairness(wins: Sequence[Estimate], num_agents: int) -> Fairness:
     return Fairness(TOO_FEW_GAMES, suspects, worst.deals_needed(size, len(wins) * num_agents))
 
 
-def offer_gains(run: StoredRun, numbers: Sequence[int]) -> OfferGains | None:
+def offer_gains(series: Series) -> OfferGains | None:
     """From the games that were replayed with one accepted offer refused."""
-    condition = run.conditions[numbers[0]]
+    condition = series.first
     (title,) = condition.slices("refusal")
     parties = ["taker", "maker", "others"][: condition.seats]
 
@@ -223,7 +221,7 @@ def offer_gains(run: StoredRun, numbers: Sequence[int]) -> OfferGains | None:
             # One offer was sampled from each game, so it is weighted by how many the game had.
             yield key, np.column_stack([*own, others]) * accepted[:, None], accepted[:, None]
 
-    if not (sums := accumulate(paired_with_baseline(run, numbers), terms)):
+    if not (sums := series.paired_sums(terms)):
         return None
     score, wins = (dict(zip(parties, each.all(), strict=False)) for each in sums.values())
-    return OfferGains(title, agent_of(run, numbers[0]), score, wins)
+    return OfferGains(title, series.agent, score, wins)

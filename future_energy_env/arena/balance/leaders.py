@@ -7,7 +7,7 @@ import numpy as np
 
 from future_energy_env.arena.balance.health import TOO_FEW_GAMES
 from future_energy_env.arena.balance.measures import DEALS_TO_RULE_OUT
-from future_energy_env.arena.balance.series import Term, accumulate, batches, series_by_agent
+from future_energy_env.arena.balance.series import Term, series_by_agent
 from future_energy_env.arena.runs.statistics import ALPHA, Estimate, Reals, holm
 from future_energy_env.arena.runs.storage.reader import Games, StoredRun
 from future_energy_env.core.backend import NONE
@@ -67,8 +67,8 @@ def _leader_terms(games: Games) -> Iterator[Term[str]]:
 def leader_stages(run: StoredRun) -> list[LeaderStage]:
     counted = [
         (agent, stage, sums)
-        for agent, numbers in series_by_agent(run, "baseline").items()
-        for stage, sums in accumulate(batches(run, numbers), _leader_terms).items()
+        for agent, series in series_by_agent(run, "baseline").items()
+        for stage, sums in series.sums(_leader_terms).items()
     ]
     found, p_values = [], holm([sums.p_value(1) for _, _, sums in counted])
     for (agent, stage, sums), p_value in zip(counted, p_values, strict=True):
@@ -87,24 +87,17 @@ def kingmakers(run: StoredRun) -> Kingmakers | None:
     def terms(games: Games) -> Iterator[Term[str]]:
         yield "any", games.tallied("endgame")["kingmaker"][:, 0] != NONE
 
-    for agent, numbers in series_by_agent(run, "endgame").items():
-        cases = [
-            (number, int(game), int(move), int(seat))
-            for number in numbers
-            for games in run.chunks(number)
-            for game, (move, seat) in zip(
-                games.game, games.tallied("endgame")["kingmaker"], strict=True
-            )
-            if move != NONE
-        ]
-        share = accumulate(batches(run, numbers), terms)["any"].one().as_share()
-        verdict = (
-            COMMON if share.low > NOTABLE else RARE if share.high < 2 * NOTABLE else TOO_FEW_GAMES
-        )
-        condition = run.conditions[numbers[0]]
-        by_seat = [sum(case[3] == seat for case in cases) for seat in range(condition.seats)]
-        example = (cases[0][0], cases[0][1], cases[0][2] + 1) if cases else None
-        return Kingmakers(
-            agent, condition.details["finisher"] or agent, share, by_seat, verdict, example
-        )
-    return None
+    if not (series := next(iter(series_by_agent(run, "endgame").values()), None)):
+        return None
+    by_seat = [0] * series.first.seats
+    example: tuple[int, int, int] | None = None
+    for number in series.numbers:
+        for games in run.chunks(number):
+            for row, (move, seat) in enumerate(games.tallied("endgame")["kingmaker"].tolist()):
+                if move != NONE:
+                    by_seat[seat] += 1
+                    example = example or (number, int(games.game[row]), move + 1)
+    share = series.sums(terms)["any"].one().as_share()
+    verdict = COMMON if share.low > NOTABLE else RARE if share.high < 2 * NOTABLE else TOO_FEW_GAMES
+    finisher = series.first.details["finisher"] or series.agent
+    return Kingmakers(series.agent, finisher, share, by_seat, verdict, example)

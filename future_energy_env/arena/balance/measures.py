@@ -42,6 +42,11 @@ class Measure(NamedTuple):
         return self.key.startswith(_SEAT_PREFIX)
 
     @property
+    def seat(self) -> int:
+        """Whose advantage it is."""
+        return int(self.key.removeprefix(_SEAT_PREFIX))
+
+    @property
     def is_proportion(self) -> bool:
         """Whether it lies between 0 and 1."""
         return self.is_share and not self.is_advantage
@@ -76,13 +81,14 @@ FOR_GAMES_WITH_RIVALS: dict[Measure, Formula] = {
 }
 
 
-def ordinal(number: int) -> str:
-    return f"{number}{ {1: 'st', 2: 'nd', 3: 'rd'}.get(number, 'th') }"
+def ordinal(seat: int) -> str:
+    """Seat 0 is the "1st", and so on."""
+    return f"{seat + 1}{ {0: 'st', 1: 'nd', 2: 'rd'}.get(seat, 'th') }"
 
 
 def seat_advantage(seat: int) -> Measure:
     """A seat's win share minus the fair share, so that player counts can be compared."""
-    return Measure(f"{_SEAT_PREFIX}{seat}", f"{ordinal(seat + 1)} seat's advantage", is_share=True)
+    return Measure(f"{_SEAT_PREFIX}{seat}", f"{ordinal(seat)} seat's advantage", is_share=True)
 
 
 def measures_of(condition: Condition) -> dict[Measure, Formula]:
@@ -97,11 +103,8 @@ def measures_of(condition: Condition) -> dict[Measure, Formula]:
     for source, place in condition.slices("points").items():
         label = f"points from {source.replace('_', ' ')}"
         found[Measure(f"points.{source}", label, is_main=False)] = partial(_tallied, place, seats)
-    kinds = [
-        name for block in condition.tallies if block.section == "action" for name in block.names
-    ]
-    for place in condition.slices("action").values():
-        for column, kind in enumerate(kinds, place.start):
+    for block in (block for block in condition.tallies if block.section == "action"):
+        for column, kind in enumerate(block.names, condition.slices("action")[block.title].start):
             moves = Measure(f"moves.{kind}", f"moves: {kind.replace('_', ' ')}", is_main=False)
             found[moves] = partial(_tallied, slice(column, column + 1), 1)
     return found

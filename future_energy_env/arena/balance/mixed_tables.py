@@ -7,7 +7,7 @@ import numpy as np
 
 from future_energy_env.arena.balance.effects import CLEAR, INCONCLUSIVE, NEGLIGIBLE
 from future_energy_env.arena.balance.measures import DEALS_TO_RULE_OUT, NEGLIGIBLE_CHANGE
-from future_energy_env.arena.balance.series import Term, accumulate, batches, series
+from future_energy_env.arena.balance.series import Term, find_series
 from future_energy_env.arena.runs.statistics import ALPHA, Estimate, holm
 from future_energy_env.arena.runs.storage.reader import Games, StoredRun
 
@@ -31,9 +31,8 @@ def _terms(games: Games) -> Iterator[Term[str]]:
     seats, guest = games.condition.seats, games.entrant.argmin(axis=1)
     rows = np.arange(len(games))
     wins = np.zeros((len(games) // seats, seats, seats))  # deals × the guest's seat × distance
-    wins[rows // seats, guest] = games.win[
-        rows[:, None], (guest[:, None] + np.arange(seats)) % seats
-    ]
+    from_guest = (guest[:, None] + np.arange(seats)) % seats
+    wins[rows // seats, guest] = games.win[rows[:, None], from_guest]
     yield "by_distance", wins.mean(axis=1)
     yield "next_host_by_seat", np.roll(wins[:, :, 1], 1, axis=1)
     yield "guest_by_seat", wins[:, :, 0]
@@ -42,19 +41,19 @@ def _terms(games: Games) -> Iterator[Term[str]]:
 
 
 def mixed_tables(run: StoredRun) -> list[MixedTable]:
-    tables = list(series(run, "mixed").values())
-    counted = [accumulate(batches(run, numbers), _terms) for numbers in tables]
+    tables = list(find_series(run, "mixed").values())
+    counted = [series.sums(_terms) for series in tables]
     p_values = holm([sums["edge"].p_value(()) if "edge" in sums else 1.0 for sums in counted])
     found = []
-    for numbers, sums, p_value in zip(tables, counted, p_values, strict=True):
-        guest, host = (run.entrants[n].name for n in run.conditions[numbers[0]].lineup[:2])
+    for series, sums, p_value in zip(tables, counted, p_values, strict=True):
+        guest, host = (run.entrants[n].name for n in series.first.lineup[:2])
         edge = sums.pop("edge").one() if "edge" in sums else None
         verdict = CLEAR if p_value < ALPHA else INCONCLUSIVE
         if edge and edge.deals >= DEALS_TO_RULE_OUT:
             is_small = abs(edge.mean) + edge.reach(len(tables)) <= NEGLIGIBLE_CHANGE
             verdict = NEGLIGIBLE if is_small else verdict
         shares = {key: [share.as_share() for share in each.all()] for key, each in sums.items()}
-        games = sum(run.played[number] for number in numbers)
+        games = series.num_games
         found.append(
             MixedTable(guest, host, games, **shares, edge=edge, p_value=p_value, verdict=verdict)
         )

@@ -5,10 +5,11 @@ match under each set of rules of the experiment. No clock is read, so the choice
 """
 
 import dataclasses
+import itertools
 import re
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +19,7 @@ from future_energy_env.arena.balance.agents import match_wins
 from future_energy_env.arena.balance.boards import GeneratedBoards
 from future_energy_env.arena.balance.experiment import Experiment, Planner
 from future_energy_env.arena.balance.play.tallies import BalanceTallier
-from future_energy_env.arena.balance.series import MATCHES, batches
+from future_energy_env.arena.balance.series import MATCHES, Series
 from future_energy_env.arena.runs.conditions import MAX_DEALS
 from future_energy_env.arena.runs.options import RunOptions
 from future_energy_env.arena.runs.run import open_run
@@ -72,13 +73,13 @@ def choose_strong_player(
         usual = POLICY_DEALS if is_policy(player or retrained_from) else SEARCH_DEALS
         if experiment.is_survey and usual == SEARCH_DEALS:
             usual = _SEARCH_STRATEGY_GAMES // experiment.game.num_players
-        # With --cards it has further games to play, for its second opinions.
-        return deals or max(usual // (1 + bool(experiment.cards)), settings.get("strong_deals", 0))
+        if experiment.cards:  # it has further games to play, for its second opinions
+            usual //= 2
+        return deals or max(usual, settings.get("strong_deals", 0))
 
-    if not (isinstance(strong, str) and fold(strong) == AUTO):
-        return StrongPlayer(strong, deals_for(strong), matches)
-    if stored:
+    if is_auto(strong) and stored:
         strong = _stored_player(stored, retrained_from)
+    if not is_auto(strong):
         return StrongPlayer(strong, deals_for(strong), matches)
     rule_sets = experiment.rule_sets()
     candidates = [POLICY] * policy_sees_changes(list(rule_sets.values()), experiment.boards > 0)
@@ -88,6 +89,10 @@ def choose_strong_player(
         if matches[-1]["is_stronger"]:
             return StrongPlayer(candidate, deals_for(candidate), matches)
     return StrongPlayer(None, deals_for(None), matches)
+
+
+def is_auto(strong: object) -> bool:
+    return isinstance(strong, str) and fold(strong) == AUTO
 
 
 def is_policy(agent: object) -> bool:
@@ -164,19 +169,16 @@ def _qualify(
             planner, numbers = Planner(experiment.game, boards), defaultdict[str, list[int]](list)
             undecided = list(rule_sets)
             for deals in map(range, [0, *looks], looks):
-                conditions = [
-                    condition
+                matches = (
+                    planner.on_boards("skill", label, rule_sets[label], [1, 0], deals)
                     for label in undecided
-                    for condition in planner.on_boards(
-                        "skill", label, rule_sets[label], [1, 0], deals
-                    )
-                ]
+                )
+                conditions = list(itertools.chain.from_iterable(matches))
                 for condition, number in zip(conditions, run.play(conditions), strict=True):
                     numbers[condition.label].append(number)
-                shares |= _win_shares(StoredRun(run.path), {k: numbers[k] for k in undecided})
-                undecided = [
-                    k for k in undecided if not _is_clear(shares[k]) or shares[k].mean < 0.5
-                ]
+                stored = run.stored()
+                shares |= {label: _win_share(Series(stored, numbers[label])) for label in undecided}
+                undecided = [label for label in undecided if not _is_clear_win(shares[label])]
                 if not undecided or any(_is_clear(shares[label]) for label in undecided):
                     break  # it is stronger everywhere, or clearly weaker somewhere
     worst = min(undecided or shares, key=lambda label: shares[label].mean)
@@ -190,11 +192,12 @@ def _qualify(
     }
 
 
-def _win_shares(
-    run: StoredRun, matches: Mapping[str, Sequence[int]]
-) -> Iterator[tuple[str, Estimate]]:
-    for label, numbers in matches.items():
-        yield label, mean_of(np.concatenate([match_wins(games) for games in batches(run, numbers)]))
+def _win_share(match: Series) -> Estimate:
+    return mean_of(np.concatenate([match_wins(games) for games in match.batches()]))
+
+
+def _is_clear_win(share: Estimate) -> bool:
+    return share.mean >= 0.5 and _is_clear(share)
 
 
 def _is_clear(share: Estimate) -> bool:

@@ -11,15 +11,15 @@ from future_energy_env.arena.balance.boards import MAX_BOARDS, refuse_own_stand_
 from future_energy_env.arena.balance.experiment import Experiment, SelfPlay, sample_ranges
 from future_energy_env.arena.balance.play.tallies import BalanceTallier, make_condition
 from future_energy_env.arena.balance.players import (
-    AUTO,
     SEARCH,
     SEARCH_DEALS,
     STRATEGY_GAMES,
     choose_strong_player,
+    is_auto,
 )
 from future_energy_env.arena.balance.playing import Cast, Session
 from future_energy_env.arena.balance.results import BalanceResults
-from future_energy_env.arena.balance.series import MATCHES, RETRAINED
+from future_energy_env.arena.balance.series import MATCHES, RETRAINED, proven_players
 from future_energy_env.arena.balance.variants import (
     Choices,
     card_gifts,
@@ -48,7 +48,6 @@ from future_energy_env.core.specs import AgentLike
 from future_energy_env.io.checks import check_whole
 from future_energy_env.io.errors import OptionError, require_extra
 from future_energy_env.io.files import PathLike
-from future_energy_env.io.schema import fold
 
 AGENT, DEALS = "greedy", 10_000
 TRIALS, TRIAL_DEALS = 30, 2000
@@ -154,9 +153,20 @@ def run_balance(
     if retrain is not None and not hasattr(retrain, "policies"):
         raise OptionError(f"retrain: give future_energy_training.Retraining({retrain!r:.20})")
     restrictions = _restrictions(game, without, always, strategies, boards is not None)
-    _refuse_mixtures(bool(vary or worth), cards, bool(ranges), bool(targets), boards, retrain)
-    if restrictions and (vary or worth or cards or ranges):
+    compares = bool(vary or worth)
+    if ranges and compares:
+        raise OptionError("tuning is a run of its own: leave out --vary and --worth")
+    if targets and not ranges:
+        raise OptionError("a target needs ranges to search, such as --tune supply.money=0..6")
+    if ranges and retrain:
+        raise OptionError("tune first, and then give the result to --vary, with --retrain")
+    if cards and boards is not None:
+        raise OptionError("each generated set has other cards, so --cards takes no --boards")
+    if cards and (compares or ranges or retrain):
+        raise OptionError("--cards is a run of its own: change the game with --set")
+    if restrictions and (compares or cards or ranges):
         raise OptionError("restricted play is a run of its own: change the game with --set")
+
     variants = make_variants(game, vary, separately) if vary else []
     worth, places = split_off_places(game, worth)
     gifts = {g.label: games_with_gift(game, g) for g in find_gifts(game, worth)} if worth else {}
@@ -174,10 +184,8 @@ def run_balance(
     if places:
         settings["places"] = [place.move for place in places]
     if restrictions:
-        settings |= {
-            "restrictions": [each.label for each in restrictions],
-            "strategies": strategies,
-        }
+        settings["restrictions"] = [each.label for each in restrictions]
+        settings["strategies"] = strategies
         places = place_restrictions(game) if strategies and boards is None else []
     if cards:
         card_deals = check_whole("card_deals", card_deals, 1, MAX_CARD_DEALS)
@@ -186,12 +194,14 @@ def run_balance(
         settings |= _tuning_settings(game, ranges, targets, trials, trial_deals)
     if boards is not None:
         settings["boards"] = _check_boards(boards, game, settings)
-    asked = variants, gifts, card_gifts(game) if cards else {}, ranges, settings.get("boards", 0)
-    experiment = Experiment(game, *asked, restrictions, places, strategies)
+    by_card, num_boards = card_gifts(game) if cards else {}, settings.get("boards", 0)
+    experiment = Experiment(
+        game, variants, gifts, by_card, ranges, num_boards, restrictions, places, strategies
+    )
     if experiment.boards:
         refuse_own_stand_ins(list(experiment.rule_sets().values()))
 
-    if len(agents) > 1 and isinstance(strong, str) and fold(strong) == AUTO:
+    if len(agents) > 1 and is_auto(strong):
         strong = None  # the agents are then compared with each other
     start = retrain.init if retrain else None
     second = choose_strong_player(experiment, agents[0], strong, strong_deals, start, options)
@@ -215,13 +225,13 @@ def _restrictions(
     game: Game, without: Sequence[str], always: Sequence[str], every: bool, has_boards: bool
 ) -> list[Restriction]:
     kinds = [kind.name for kind in move_kinds(game)]
-    asked = [(how, kind) for kind in kinds * every for how in (WITHOUT, ALWAYS)]
+    asked = [(how, kind) for kind in kinds for how in (WITHOUT, ALWAYS)] if every else []
     asked += [*((WITHOUT, move) for move in without), *((ALWAYS, move) for move in always)]
     if len(asked) > MAX_RESTRICTIONS:
         raise OptionError(f"that makes {len(asked)} restrictions; the most is {MAX_RESTRICTIONS}")
     found = {each.label: each for each in (find_restriction(game, *pair) for pair in asked)}
-    for each in found.values() if has_boards else ():
-        if each.move not in kinds and game.action_layout[each.actions[0]].block:
+    for each in found.values():
+        if has_boards and each.move not in kinds and game.action_layout[each.actions[0]].block:
             raise OptionError(f"{each.move} differs from board to board, so leave out --boards")
     return list(found.values())
 
@@ -239,16 +249,15 @@ def _cast(
     plays = [SelfPlay(n, range(first, first + settings["deals"])) for n in range(len(agents))]
     proven = None
     if strong is not None:
-        is_proven = any(
-            m["is_stronger"] and m["player"] == strong for m in settings.get(MATCHES, ())
-        )
-        proven = len(players) if is_proven else None
+        proven = len(players) if strong in proven_players(settings) else None
         plays.append(SelfPlay(len(players), range(first, first + strong_deals)))
         players.append(strong)
     novice, ancestor, adapted = len(players), None, {}
-    players += [_NOVICE] * experiment.is_health_check
+    if experiment.is_health_check:
+        players.append(_NOVICE)
     if start := settings.get("retrain_from"):
-        players += [start] * (start not in players)
+        if start not in players:
+            players.append(start)
         ancestor = players.index(start)
         if experiment.restrictions:
             labels = [BASELINE, *(each.label for each in experiment.restrictions)]
@@ -260,21 +269,6 @@ def _cast(
     if start and any(entrant.name == RETRAINED for entrant in entrants):
         raise OptionError(f"the retrained policies are called {RETRAINED}; choose another label")
     return entrants, Cast(plays, len(agents), proven, novice, ancestor, adapted)
-
-
-def _refuse_mixtures(
-    compares: bool, cards: bool, tunes: bool, has_targets: bool, boards: object, retrain: object
-) -> None:
-    if tunes and compares:
-        raise OptionError("tuning is a run of its own: leave out --vary and --worth")
-    if has_targets and not tunes:
-        raise OptionError("a target needs ranges to search, such as --tune supply.money=0..6")
-    if tunes and retrain:
-        raise OptionError("tune first, and then give the result to --vary, with --retrain")
-    if cards and boards is not None:
-        raise OptionError("each generated set has other cards, so --cards takes no --boards")
-    if cards and (compares or tunes or retrain):
-        raise OptionError("--cards is a run of its own: change the game with --set")
 
 
 def _tuning_settings(
@@ -308,11 +302,11 @@ def _check_boards(boards: int, game: Game, settings: Mapping[str, Any]) -> int:
 
 def _retrain(retrain: Retrainer, experiment: Experiment, seed: int, results: Path) -> list[Entrant]:
     """Train a policy for each set of rules or each restriction, in a folder beside the results."""
-    place = results.resolve().with_name(f"{results.stem}-policies"), seed, experiment.boards
+    folder, boards = results.resolve().with_name(f"{results.stem}-policies"), experiment.boards
     if labels := [each.label for each in experiment.restrictions]:
-        policies = retrain.restricted_policies(experiment.game, ["", *labels], *place)
+        policies = retrain.restricted_policies(experiment.game, ["", *labels], folder, seed, boards)
     else:
-        games = experiment.rule_sets()
-        policies, labels = retrain.policies(list(games.values()), *place), list(games)[1:]
+        policies = retrain.policies(list(experiment.rule_sets().values()), folder, seed, boards)
+        labels = [variant.label for variant in experiment.variants]
     labels = [f"the {BASELINE} game", *labels]
     return enter({f"retrained for {label}": p for label, p in zip(labels, policies, strict=True)})

@@ -3,23 +3,34 @@
 The other players are unrestricted copies of it, so without the restriction it would win its share.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from future_energy_env.arena.balance.effects import CLEAR, INCONCLUSIVE, NEGLIGIBLE, NOT_MEASURED
-from future_energy_env.arena.balance.measures import DEALS_TO_RULE_OUT, SCORE, negligible_change
+from future_energy_env.arena.balance.effects import (
+    CLEAR,
+    INCONCLUSIVE,
+    NEGLIGIBLE,
+    NOT_MEASURED,
+    OWN_SCORE,
+    OWN_WINS,
+    unmeasured,
+)
+from future_energy_env.arena.balance.measures import (
+    DEALS_TO_RULE_OUT,
+    SCORE,
+    Measure,
+    negligible_change,
+)
 from future_energy_env.arena.balance.play.restricted import WHOLE_WIN
 from future_energy_env.arena.balance.series import (
     RETRAINED,
     Term,
     accumulate,
-    batches,
+    find_series,
     leads,
-    series,
     series_by_agent,
 )
 from future_energy_env.arena.runs.conditions import BASELINE
@@ -32,11 +43,9 @@ HARMLESS = 0.05
 VITAL = 0.5  # a move is vital if doing without it costs at least this part of a player's wins
 
 # What the two restrictions of a move say about it.
-ESSENTIAL, USEFUL, NEEDLESS, HARMFUL, NO_CHOICE, UNCLEAR = (
-    *("essential", "useful", "needless", "harmful"),
-    *("never a choice", "unclear"),
-)
-WINS, NO_THOUGHT, LOSES = "wins", "as good as choosing", "loses"
+ESSENTIAL, USEFUL, NEEDLESS, HARMFUL = "essential", "useful", "needless", "harmful"  # if denied
+WINS, NO_THOUGHT, LOSES = "wins", "as good as choosing", "loses"  # if always made
+NO_CHOICE, UNCLEAR = "never a choice", "unclear"  # either way
 
 _CHOICE, _BOUND, _WINS, _LEAD, _USUAL = range(5)  # the columns of the sums
 
@@ -57,6 +66,10 @@ class RestrictionCost:
     p_value: float  # after Holm's correction
     verdict: str  # as a `PairedEffect`'s, but NEGLIGIBLE wherever it is shown to be harmless
     deals_needed: int | None
+
+    @property
+    def label(self) -> str:
+        return f"{self.how} {self.move}"
 
 
 @dataclass(frozen=True)
@@ -89,11 +102,13 @@ class _Counted(NamedTuple):
     sums: Sums
 
 
-def _unknown(deals: int) -> Estimate:
-    return Estimate(math.nan, -math.inf, math.inf, math.inf, deals)
+def own_result(seats: int) -> Measure:
+    """The measure in which a restriction's cost is counted."""
+    return OWN_WINS if seats > 1 else OWN_SCORE
 
 
-def _fork_terms(games: Games) -> Iterator[Term[str]]:
+def _fork_terms(games: Games) -> Iterator[tuple[str, Reals]]:
+    """For each restriction, deals × the columns of the sums. Each is a mean over the seats."""
     seats = games.condition.seats
     scale = seats * np.array([1, 1, WHOLE_WIN, max(1, seats - 1)])
     usual = (games.win if seats > 1 else games.score).mean(axis=1)
@@ -114,35 +129,33 @@ def _adapted(run: StoredRun) -> Iterator[_Counted]:
     def terms(games: Games, control: Games) -> Iterator[Term[str]]:
         (bound, wins, lead), (_, usual_wins, usual_lead) = by_deal(games).T, by_deal(control).T
         usual = usual_wins if games.condition.seats > 1 else usual_lead
-        yield (
-            "",
-            np.column_stack([1 + 0 * bound, bound, wins - usual_wins, lead - usual_lead, usual]),
-        )
+        choice = np.ones_like(bound)  # it was not counted, so every game is taken to offer it
+        yield "", np.column_stack([choice, bound, wins - usual_wins, lead - usual_lead, usual])
 
-    found = {label: numbers for (label, _), numbers in series(run, "adapted").items()}
+    found = {label: series.numbers for (label, _), series in find_series(run, "adapted").items()}
     controls = found.pop(BASELINE, [])
     for label, numbers in found.items():
-        pairs = (
-            pair for both in zip(numbers, controls, strict=False) for pair in run.paired(*both)
-        )
-        if sums := accumulate(pairs, terms):
+        by_board = zip(numbers, controls, strict=False)
+        if sums := accumulate((pair for both in by_board for pair in run.paired(*both)), terms):
             yield _Counted(label, RETRAINED, sums[""])
 
 
 def restriction_costs(run: StoredRun) -> list[RestrictionCost]:
     counted = [
         _Counted(label, agent, sums)
-        for agent, numbers in series_by_agent(run, "restricted").items()
-        for label, sums in accumulate(batches(run, numbers), _fork_terms).items()
+        for agent, series in series_by_agent(run, "restricted").items()
+        for label, sums in series.sums(_fork_terms).items()
     ]
     counted += _adapted(run)
     seats = run.settings["options"]["num_players"]
     column = _WINS if seats > 1 else _LEAD
-    family = max(1, sum(bool(each.sums.nonzero_deals(_BOUND)) for each in counted))
-    tested = [n for n, each in enumerate(counted) if each.sums.nonzero_deals(_BOUND)]
-    p_values = dict(
-        zip(tested, holm([counted[n].sums.p_value(column) for n in tested]), strict=True)
-    )
+    # One that never bound was not tested, and so does not count in the correction.
+    tested = {
+        number: each.sums.p_value(column)
+        for number, each in enumerate(counted)
+        if each.sums.nonzero_deals(_BOUND)
+    }
+    p_values, family = dict(zip(tested, holm([*tested.values()]), strict=True)), max(1, len(tested))
     found = []
     for number, (label, agent, sums) in enumerate(counted):
         choice, bound, _, lead, usual = sums.all()
@@ -150,7 +163,7 @@ def restriction_costs(run: StoredRun) -> list[RestrictionCost]:
         small = HARMLESS if seats > 1 else negligible_change(SCORE, usual.mean, usual.deviation)
         is_harmless = abs(effect.mean) + effect.reach(family) <= small * choice.mean
         if not bound.mean:
-            verdict, effect, lead = NOT_MEASURED, _unknown(effect.deals), _unknown(effect.deals)
+            verdict, effect, lead = NOT_MEASURED, unmeasured(effect.deals), unmeasured(lead.deals)
         elif is_harmless and seats * effect.deals >= DEALS_TO_RULE_OUT:
             verdict = NEGLIGIBLE
         elif p_value < ALPHA:
@@ -193,25 +206,23 @@ def _outcome(cost: RestrictionCost | None, gains: str, is_harmless: str, loses: 
 
 def place_worths(run: StoredRun) -> list[PlaceWorth]:
     def terms(games: Games) -> Iterator[Term[str]]:
-        columns = {label: np.asarray(values) for label, values, *_ in _fork_terms(games)}
-        average = np.mean([values[:, _LEAD] for values in columns.values()], axis=0)
+        columns = dict(_fork_terms(games))
+        average = np.mean([-values[:, _LEAD] for values in columns.values()], axis=0)
         for label, values in columns.items():
-            worth = -values[:, _LEAD]
-            yield (
-                label,
-                np.column_stack([values[:, _BOUND], -values[:, _WINS], worth, worth + average]),
-            )
+            wanted, win_share, worth = values[:, _BOUND], -values[:, _WINS], -values[:, _LEAD]
+            yield label, np.column_stack([wanted, win_share, worth, worth - average])
 
     found = []
-    for agent, numbers in series_by_agent(run, "places").items():
-        sums = accumulate(batches(run, numbers), terms)
+    for agent, series in series_by_agent(run, "places").items():
+        sums = series.sums(terms)
         tests = (holm([each.p_value(column) for each in sums.values()]) for column in (2, 3))
         for (label, own), of_worth, of_excess in zip(sums.items(), *tests, strict=True):
             wanted, win_share, worth, excess = own.all()
             verdict = CLEAR if of_worth < ALPHA else INCONCLUSIVE
             standing = int(np.sign(excess.mean)) * (of_excess < ALPHA)
             if not wanted.mean:
-                verdict, worth, win_share = NOT_MEASURED, *[_unknown(worth.deals)] * 2
+                verdict = NOT_MEASURED
+                worth = win_share = unmeasured(worth.deals)
             place = label.partition(" ")[2]
             found.append(PlaceWorth(place, agent, wanted.mean, worth, win_share, verdict, standing))
     return found

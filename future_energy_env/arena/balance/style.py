@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from future_energy_env.arena.balance.play.course import BY_WINNERS, FIRST_QUARTER, ON_OFFER, OPENERS
-from future_energy_env.arena.balance.series import Term, accumulate, batches, series_by_agent
+from future_energy_env.arena.balance.series import Series, Term, series_by_agent
 from future_energy_env.arena.runs.statistics import Estimate
 from future_energy_env.arena.runs.storage.reader import Games, StoredRun
 from future_energy_env.core.backend import NONE
@@ -47,11 +47,10 @@ def _terms(games: Games) -> Iterator[Term[tuple[str, str]]]:
 
 
 def play_styles(run: StoredRun) -> Iterator[PlayStyle]:
-    for agent, numbers in series_by_agent(run, "baseline").items():
-        condition = run.conditions[numbers[0]]
-        if not (moves := condition.slices("style")):
+    for agent, series in series_by_agent(run, "baseline").items():
+        if not (moves := series.first.slices("style")):
             continue
-        sums = accumulate(batches(run, numbers), _terms)
+        sums = series.sums(_terms)
         habits = {
             move: MoveHabit(
                 sums[move, "taken"].one().as_share(),
@@ -62,14 +61,15 @@ def play_styles(run: StoredRun) -> Iterator[PlayStyle]:
             )
             for move in moves
         }
-        firsts = [Counter[int]() for _ in range(condition.seats)]
-        # On generated boards an action's number means something else on each.
-        for games in batches(run, numbers if "board" not in condition.details else ()):
-            for counter, actions in zip(
-                firsts, games.tallied("opening")["first move"].T, strict=True
-            ):
-                counter.update(actions[actions != NONE].tolist())
-        played = sum(run.played[number] for number in numbers)
-        usual = (next(iter(counter.most_common(1)), None) for counter in firsts)
-        openings = [Opening(each[0], each[1] / played) if each else None for each in usual]
-        yield PlayStyle(agent, habits, openings)
+        yield PlayStyle(agent, habits, _openings(series))
+
+
+def _openings(series: Series) -> list[Opening | None]:
+    if "board" in series.first.details:  # an action's number means something else on each
+        return [None] * series.first.seats
+    firsts = [Counter[int]() for _ in range(series.first.seats)]
+    for games in series.batches():
+        for counter, actions in zip(firsts, games.tallied("opening")["first move"].T, strict=True):
+            counter.update(actions[actions != NONE].tolist())
+    usual = (next(iter(counter.most_common(1)), None) for counter in firsts)
+    return [Opening(each[0], each[1] / series.num_games) if each else None for each in usual]

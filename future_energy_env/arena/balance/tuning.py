@@ -16,7 +16,7 @@ from future_energy_env.arena.balance.measures import (
     measures_of,
     negligible_change,
 )
-from future_energy_env.arena.balance.series import accumulate, batches, series, series_by_agent
+from future_energy_env.arena.balance.series import Series, find_series, series_by_agent
 from future_energy_env.arena.balance.variants import RuleVariant, apply_changes, combinations
 from future_energy_env.arena.runs.conditions import Condition
 from future_energy_env.arena.runs.statistics import ALPHA, Estimate
@@ -39,6 +39,11 @@ class TargetResult:
     tolerance: float
     value: Estimate
     verdict: str  # "met", "missed" or "inconclusive", corrected for the number of targets
+
+    @property
+    def miss(self) -> float:
+        """How far it is from the target, in tolerances."""
+        return abs(self.value.mean - self.target) / self.tolerance
 
 
 @dataclass(frozen=True)
@@ -87,15 +92,15 @@ def parse_targets(targets: TargetsLike, condition: Condition) -> dict[str, float
     return parsed
 
 
-def check_targets(run: StoredRun, numbers: Sequence[int]) -> list[TargetResult]:
+def check_targets(series: Series) -> list[TargetResult]:
     """How near a series comes to each of the run's targets. Equal seats is one for each seat."""
-    condition = run.conditions[numbers[0]]
+    condition = series.first
     known, wanted = measures_of(condition), []
-    for key, target in run.settings["targets"].items():
+    for key, target in series.run.settings["targets"].items():
         if not (named := [each for each in known if key in (each.key, each.target_key)]):
             raise OptionError(unknown("target", key, dict.fromkeys(m.target_key for m in known)))
         wanted += [(measure, target) for measure in named]
-    sums = accumulate(batches(run, numbers), lambda games: measure_all(games).items())
+    sums = series.sums(lambda games: measure_all(games).items())
     found = []
     for measure, target in wanted:
         value, tolerance = sums[measure].one(), negligible_change(measure, target or 1.0)
@@ -117,23 +122,19 @@ def target_verdict(
     return "met" if abs(value.mean - target) <= tolerance else "missed"
 
 
-def distance_from_targets(run: StoredRun, numbers: Sequence[int]) -> float:
-    """The root mean square of the misses, each in multiples of its tolerance."""
-    found = check_targets(run, numbers)
-    misses = [((each.value.mean - each.target) / each.tolerance) ** 2 for each in found]
-    return math.sqrt(sum(misses) / len(misses))
+def distance_from_targets(series: Series) -> float:
+    """The root mean square of the misses."""
+    squares = [each.miss**2 for each in check_targets(series)]
+    return math.sqrt(sum(squares) / len(squares))
 
 
 def tuning_results(run: StoredRun) -> Tuning:
     trials = [
-        Trial(label, distance_from_targets(run, numbers))
-        for (label, _), numbers in series(run, "trial").items()
+        Trial(label, distance_from_targets(series))
+        for (label, _), series in find_series(run, "trial").items()
     ]
     before, after = (
-        {
-            agent: check_targets(run, numbers)
-            for agent, numbers in series_by_agent(run, role).items()
-        }
+        {agent: check_targets(series) for agent, series in series_by_agent(run, role).items()}
         for role in ("baseline", "variant")
     )
     return Tuning(trials, min(trials, key=lambda trial: trial.distance).label, before, after)

@@ -41,7 +41,7 @@ COMPONENTS = "components"  # the key whose values are other component files
 
 _ADD_GIFTS = (
     "add an option that gives a seat something, and a method gifts(self, seat) that returns "
-    '{"its name": {"that_option": seat}}. Then run --worth all'
+    '{"its name": {"that_option": seat}}'
 )
 _LONGEST_LABEL = 1000
 _RANGE = re.compile(r"\s*(-?\d{1,9})\s*\.\.\s*(-?\d{1,9})\s*")
@@ -137,9 +137,8 @@ def make_variants(
     unchanged, found, seen = apply_changes(game, {}).game, [], []
     for changes in alone if separately else combinations(choices):
         variant = apply_changes(game, changes)
-        if (rules := variant.game.describe()) not in seen and not _plays_alike(
-            unchanged, variant.game
-        ):
+        rules = variant.game.describe()
+        if rules not in seen and not _plays_alike(unchanged, variant.game):
             seen.append(rules)
             found.append(variant)
     for key, values in choices.items():
@@ -185,7 +184,8 @@ def _changed_keys(before: Game, after: Game) -> list[str]:
     return [key for key, _, _ in changed_values(*both)]
 
 
-def _is_under(key: str, table: str) -> bool:
+def is_under(key: str, table: str) -> bool:
+    """Whether a dotted key is that table, or lies inside it."""
     return f"{key}.".startswith(f"{table}.")
 
 
@@ -196,7 +196,7 @@ def unused_changes(before: Game, after: Game) -> dict[str, str]:
     return {
         table: setting
         for table, setting in unused.items()
-        if any(_is_under(key, table) for key in keys)
+        if any(is_under(key, table) for key in keys)
     }
 
 
@@ -208,7 +208,7 @@ def changes_in_play(before: Game, after: Game, keys: Iterable[str]) -> list[str]
         key for key, _, new in differences(before.components, after.components) if new is None
     }
     unused = [*hooks[1].unused_keys, *(dropped & hooks[0].unused_keys.keys())]
-    return [key for key in keys if not any(_is_under(key, table) for table in unused)]
+    return [key for key in keys if not any(is_under(key, table) for table in unused)]
 
 
 def _plays_alike(before: Game, after: Game) -> bool:
@@ -224,7 +224,7 @@ def _plays_alike(before: Game, after: Game) -> bool:
 def split_off_places(game: Game, names: Iterable[str]) -> tuple[list[str], list[Restriction]]:
     """The names that stand for gifts, and a restriction for each place among the others."""
     hooks, places = game.ruleset.balance_hooks(), place_restrictions(game)
-    of_gifts = {plain_name(name) for gift in hooks.interventions for name in _spellings(gift)}
+    of_gifts = {name for gift in hooks.interventions for name in _spellings(gift)}
     noun, groups = hooks.places.noun, ("places", hooks.places.plural)
     gifts, wanted = [], set()
     for name in names:
@@ -240,48 +240,43 @@ def split_off_places(game: Game, names: Iterable[str]) -> tuple[list[str], list[
     return gifts, [place for place in places if place.move in wanted]
 
 
-def _spellings(gift: Intervention) -> tuple[str, ...]:
-    return "all", gift.name, gift.group, f"{gift.group}s", gift.label
+def _spellings(gift: Intervention) -> set[str]:
+    return set(map(plain_name, ["all", gift.name, gift.group, f"{gift.group}s", gift.label]))
 
 
 def find_gifts(game: Game, names: Iterable[str]) -> list[Intervention]:
     """The gifts with these names or in these groups, or all of the game's for "all"."""
     hooks = game.ruleset.balance_hooks()
     if not (known := hooks.interventions):
-        remedy = _ADD_GIFTS if isinstance(game.ruleset, PlainRuleset) else "vary a component"
+        is_own = isinstance(game.ruleset, PlainRuleset)
+        remedy = f"{_ADD_GIFTS}. Then run --worth all" if is_own else "vary a component"
         raise OptionError(f"{game.ruleset.title} has nothing to deal to one seat; {remedy}")
-    spellings = list(map(_spellings, known))
     wanted = set()
     for name in names:
-        matching = [
-            n for n, own in enumerate(spellings) if plain_name(name) in map(plain_name, own)
-        ]
+        typed = plain_name(name)
+        matching = [n for n, gift in enumerate(known) if typed in _spellings(gift)]
         if not matching:
-            for gift, setting in hooks.unused_gifts.items():
-                if f" {plain_name(name)}".endswith(
-                    (f" {plain_name(gift)}", f" {plain_name(gift)}s")
-                ):
+            for unused, setting in hooks.unused_gifts.items():
+                if f" {typed}".endswith((f" {plain_name(unused)}", f" {plain_name(unused)}s")):
                     raise OptionError(f"{name} is not in play; add --set {setting}")
             groups = ["all", *dict.fromkeys(i.group for i in known), hooks.places.plural]
             choices = [*groups, *(i.name for i in known), *hooks.places.actions]
             raise unknown_name("card, tile or place", name, choices, groups)
         # A name that several groups share means the first. The others need their full label.
-        is_one = all(plain_name(known[n].name) == plain_name(name) for n in matching)
+        is_one = all(plain_name(known[n].name) == typed for n in matching)
         wanted.update(matching[:1] if is_one else matching)
     return [known[number] for number in sorted(wanted)]
 
 
 def card_gifts(game: Game) -> dict[str, Intervention]:
-    """The gifts that are cards or tiles, by label."""
-    if isinstance(game.ruleset, PlainRuleset):
-        raise OptionError(
-            f"--cards knows no decks in {game.ruleset.title}; to value its cards, {_ADD_GIFTS}"
-        )
-    hooks = game.ruleset.balance_hooks()
-    groups = {deck.group for deck in hooks.decks}
-    if not (found := {i.label: i for i in hooks.interventions if i.group in groups}):
-        raise OptionError(f"with these options, {game.ruleset.title} has no card to deal to a seat")
-    return found
+    """The gifts that are cards or tiles, by label. In a user's own game, all of them are."""
+    hooks, title = game.ruleset.balance_hooks(), game.ruleset.title
+    groups, is_own = {deck.group for deck in hooks.decks}, isinstance(game.ruleset, PlainRuleset)
+    if found := {i.label: i for i in hooks.interventions if is_own or i.group in groups}:
+        return found
+    if is_own:
+        raise OptionError(f"--cards knows no cards in {title}; to judge them, {_ADD_GIFTS}")
+    raise OptionError(f"with these options, {title} has no card to deal to a seat")
 
 
 def games_with_gift(game: Game, gift: Intervention) -> list[Game]:

@@ -10,6 +10,7 @@ import future_energy_env as fe
 from future_energy_env.arena import run_balance
 from future_energy_env.arena.balance.outliers import find_outliers
 from future_energy_env.arena.balance.variants import find_gifts
+from tests.arena.balance.planted import Harvest
 from tests.arena.helpers import stored_games
 
 DEALS = 40
@@ -90,6 +91,25 @@ def test_the_other_games_cards_are_followed_too(tmp_path, name, group, count):
     unmeasured = {card.label for card in cards if card.verdict == "not measured"}
     assert ("plant 50" in unmeasured) == (name == "power_grid")
     assert not any(unmeasured.intersection(card.peers) for card in cards)
+
+
+def test_the_gifts_of_a_users_own_game_are_judged_as_its_cards(tmp_path):
+    class Blessed(Harvest):
+        blessed: int = -1
+        blessing: int = 0
+
+        def scores(self, position):
+            points = enumerate(position["points"])
+            return [own + self.blessing * (seat == self.blessed) for seat, own in points]
+
+        def gifts(self, seat):
+            points = {"Rain": 2, "Sun": 2, "Wind": 2, "Gold": 9}
+            return {name: {"blessed": seat, "blessing": n} for name, n in points.items()}
+
+    results = run_balance(Blessed, cards=True, deals=20, strong=None, out=tmp_path)
+    assert results.findings.cards.out_of_line == ["gift Gold"]
+    assert results.answer.startswith("The gift Gold is too strong: it is worth 7.0 points more")
+    assert "Over similar cards" in results.write_report().read_text("utf-8")
 
 
 def named(worths, costs, seed, deals=400):

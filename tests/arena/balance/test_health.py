@@ -147,7 +147,7 @@ def test_seats_are_even_only_if_the_games_show_it(wins, verdict, suspects):
 
 def test_a_small_run_is_headed_too_few_games_and_names_the_seat_furthest_off(health):
     shares = [seat.win_share.mean for seat in health.findings.health[0].seats]
-    worst = measures.ordinal(1 + int(np.argmax(abs(np.array(shares) - 0.25))))
+    worst = measures.ordinal(int(np.argmax(abs(np.array(shares) - 0.25))))
     headline, how_sure, *_ = health.report.answer
     assert headline.startswith(
         f"Too few games to tell whether the seats are even; so far the {worst}"

@@ -47,6 +47,22 @@ def test_the_headline_is_about_the_thing_varied(tmp_path, vary, headline):
     assert re.search(headline, results.report.answer[0])
 
 
+def test_the_headline_goes_on_to_what_follows_from_the_direct_effect(tmp_path):
+    asked = {"vary": {"prices.one_line": [3]}, "deals": 150, "strong": None}
+    report = run_balance(short_game(), out=tmp_path, **asked).report
+    headline, *rest = report.answer
+    assert re.search(r"fewer lines a game \(.*\), and a player ends with \S+ fewer po", headline)
+    assert report.chart.panels[0].axis == "A player's final points"
+    assert "a player ends with" not in " ".join(rest)
+
+
+@pytest.mark.parametrize("asked", [{}, {"vary": {"given_tiles.1": ["gas"]}}])
+def test_a_game_whose_first_seat_has_a_gift_already_gets_its_report(tmp_path, asked):
+    game = short_game(given_tiles={0: "investor"})
+    headline, *_ = run_balance(game, deals=4, strong=None, out=tmp_path, **asked).report.answer
+    assert "the seats" in headline
+
+
 def test_a_game_is_told_in_its_own_units(tmp_path):
     game = fe.load_game("power_grid", max_rounds=3)
     results = run_balance(game, vary={"supply.money": [20]}, deals=40, strong=None, out=tmp_path)

@@ -67,6 +67,13 @@ def test_a_kingmaker_and_a_runaway_leader_are_named_and_the_example_shows_one(tm
     assert "Leaders run away: whoever leads" in results.answer
 
 
+def test_a_move_that_was_only_forced_is_not_called_an_open_question(tmp_path):
+    game, asked = fe.load_game(Harvest, num_players=1), {"strategies": True, "deals": 40}
+    results = run_balance(game, always="favour left", out=tmp_path, strong=None, **asked)
+    assert "May or may not be needed" not in results.answer
+    assert "Every kind of move earns its place." in results.answer
+
+
 def test_a_restriction_that_never_bound_is_not_measured(tmp_path):
     results = harvest(tmp_path, {"without": "FARM", "deals": 20}, gold=9)
     (cost,) = results.findings.restrictions

@@ -1,11 +1,15 @@
 """`balance --tune`: targets and the search."""
 
+import re
+import shlex
+
 import pytest
 
 import future_energy_env as fe
 from future_energy_env.arena import open_results, run_balance
 from future_energy_env.arena.balance import tuning
 from future_energy_env.arena.balance.tuning import target_verdict
+from future_energy_env.io.schema import parse_settings
 from tests.arena.balance.helpers import summed
 from tests.arena.helpers import query, short_game, stored_games
 
@@ -30,6 +34,14 @@ def test_tuning_says_so_when_the_present_rules_come_nearest(tmp_path):
     results = run_balance(short_game(), deals=20, strong=None, out=tmp_path, **search)
     assert results.answer.startswith("Keeping the rules as they are meets the target: rounds in a")
     assert "--set" not in results.answer
+
+
+def test_the_advised_flag_can_be_pasted_into_a_shell(tmp_path):
+    best = {"max_rounds": 3, "supply.money": [2, 3, 4, 5], "given_tiles": {"1": "gas"}}
+    search = {"tune": {key: [value] for key, value in best.items()}, "targets": "rounds=3"}
+    results = run_balance(short_game(), deals=2, trial_deals=2, strong=None, out=tmp_path, **search)
+    flag, text = shlex.split(re.search("To use it: add (.*) to any command", results.answer)[1])
+    assert (flag, parse_settings([text])) == ("--set", best)
 
 
 def test_tuning_admits_a_target_out_of_reach(tmp_path):

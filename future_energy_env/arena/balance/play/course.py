@@ -34,11 +34,8 @@ def count_standings(played: Runner) -> Numbers:
     """
     size, rate = len(played.states), _standing_function(played.game)
     found = np.zeros((size, len(STAGES), played.game.num_players), np.int64)
-    last_round, seen_round, first_seat = (
-        played.states.round,
-        np.full(size, NONE),
-        np.zeros(size, int),
-    )
+    last_round = played.states.round
+    seen_round, first_seat = np.full(size, NONE), np.zeros(size, int)
     has_rounds, marks = last_round >= QUARTERS, np.arange(1, QUARTERS) / QUARTERS
     for move, states, rows, seats, rounds, _ in replay(played):
         if not move:

@@ -51,23 +51,18 @@ def find_kingmakers(played: Runner, finisher: Decider) -> Numbers:
 
 def _late_decisions(played: Runner) -> Numbers:
     """Pairs of a row and a move, in order. The game's winners could win, so theirs are left out."""
-    seats, last_round, winners = (
-        played.game.num_players,
-        played.states.round,
-        played.states.winners(),
-    )
+    seats, last_round = played.game.num_players, played.states.round
+    winners = played.states.winners()
     is_late = np.zeros((len(played.states), played.num_moves.max()), bool)
     for move, _, rows, movers, rounds, _ in replay(played):
         left = played.num_moves[rows] - move
         in_last_round = (rounds == last_round[rows]) & (left <= _MOST_LATE * seats)
-        is_late[rows, move] = ~winners[rows, movers] & (
-            in_last_round | (left <= _FEWEST_LATE * seats)
-        )
-    for row in np.flatnonzero(is_late.sum(axis=1) > MOST_DECISIONS):
+        is_near_the_end = in_last_round | (left <= _FEWEST_LATE * seats)
+        is_late[rows, move] = is_near_the_end & ~winners[rows, movers]
+    for row in np.flatnonzero(is_late.sum(axis=1) > MOST_DECISIONS):  # keep a random sample
         moves = np.flatnonzero(is_late[row])
-        is_late[row, moves[child_seeds(played.seeds[row], moves).argsort()[MOST_DECISIONS:]]] = (
-            False
-        )
+        shuffled = moves[child_seeds(played.seeds[row], moves).argsort()]
+        is_late[row, shuffled[MOST_DECISIONS:]] = False
     return np.argwhere(is_late)
 
 
@@ -89,7 +84,7 @@ def _wins(
 
 
 def _decides(states: States, wins: Reals, sure: int) -> np.ndarray:
-    """Where the mover never wins, and two different rivals each have a move that crowns them."""
+    """Where the mover never wins, and it has moves that make two different rivals win."""
     is_hopeless = ~wins[states.rows, :, states.player].any(axis=1)
     found: np.ndarray = is_hopeless & ((wins >= sure).any(axis=1).sum(axis=1) > 1)
     return found

@@ -43,50 +43,35 @@ def make_condition(
     role: str, label: str, game: Game, lineup: Sequence[int], deals: range, **details: Any
 ) -> Condition:
     """A condition whose games are tallied as its role needs."""
-    blocks = exchange_blocks(game) + _role_blocks(game, role)
-    blocks += _card_blocks(game) if details.get("cards") else ()
-    blocks += tuple(_replay_blocks(game, role, details))
+    blocks = (*exchange_blocks(game), *_tally_blocks(game, role, details))
     return Condition(role, label, game.describe(), tuple(lineup), deals, blocks, details)
 
 
 def refusable_offer(game: Game) -> Offer | None:
     """The kind of offer whose gains a health check measures."""
-    return next(
-        (offer for offer in game.ruleset.balance_hooks().offers if offer.refusal is not None), None
-    )
-
-
-def _role_blocks(game: Game, role: str) -> tuple[TallyBlock, ...]:
-    hooks, seats = game.ruleset.balance_hooks(), range(game.num_players)
-    blocks = []
-    if role == "refusal" and (refused := refusable_offer(game)):
-        blocks.append(TallyBlock("refusal", refused.title, _REFUSAL_NAMES))
-    if role in ("baseline", "variant", "trial"):
-        kinds = tuple(group.kind for group in game.action_layout.groups)
-        blocks.append(TallyBlock("action", ACTIONS_TITLE, kinds))
-        blocks += [TallyBlock("use", use.title, tuple(use.names)) for use in hooks.uses]
-        sources = game.new_state(0).score_items()[0]
-        blocks += [TallyBlock("points", source, tuple(map(str, seats))) for source in sources]
-    return tuple(blocks)
-
-
-def _card_blocks(game: Game) -> tuple[TallyBlock, ...]:
-    """For each card: how often it could be taken, in which rounds, at what prices and by whom."""
-    blocks = []
-    for deck in (deck for deck in game.ruleset.balance_hooks().decks if deck.names):
-        held = [f"{name} by {seat}" for name in deck.names for seat in range(game.num_players)]
-        for section, names in zip(_CARD_SECTIONS, [*[deck.names] * 3, held], strict=True):
-            blocks.append(TallyBlock(section, deck.group, tuple(names)))
-    return tuple(blocks)
+    offers = game.ruleset.balance_hooks().offers
+    return next((offer for offer in offers if offer.refusal is not None), None)
 
 
 def _restrictions(details: Mapping[str, Any]) -> list[Restriction]:
     return [Restriction(*each) for each in details.get("restrictions", ())]
 
 
-def _replay_blocks(game: Game, role: str, details: Mapping[str, Any]) -> Iterator[TallyBlock]:
-    """What is counted by playing the games again, in whole or in part."""
-    seats = tuple(map(str, range(game.num_players)))
+def _tally_blocks(game: Game, role: str, details: Mapping[str, Any]) -> Iterator[TallyBlock]:
+    hooks, seats = game.ruleset.balance_hooks(), tuple(map(str, range(game.num_players)))
+    if role == "refusal" and (offer := refusable_offer(game)):
+        yield TallyBlock("refusal", offer.title, _REFUSAL_NAMES)
+    if role in ("baseline", "variant", "trial"):
+        yield TallyBlock("action", ACTIONS_TITLE, tuple(g.kind for g in game.action_layout.groups))
+        yield from (TallyBlock("use", use.title, tuple(use.names)) for use in hooks.uses)
+        sources = game.new_state(0).score_items()[0]
+        yield from (TallyBlock("points", source, seats) for source in sources)
+    if details.get("cards"):
+        # For each card: how often it could be taken, in which rounds, at what prices and by whom.
+        for deck in (deck for deck in hooks.decks if deck.names):
+            held = [f"{name} by {seat}" for name in deck.names for seat in seats]
+            for section, names in zip(_CARD_SECTIONS, [*[deck.names] * 3, held], strict=True):
+                yield TallyBlock(section, deck.group, tuple(names))
     if details.get("standings") and game.num_players > 1:
         yield from (TallyBlock("standing", stage, seats) for stage in course.STAGES)
     if details.get("style"):
@@ -127,11 +112,10 @@ class BalanceTallier(Tallier):
         tallied = self.tally(runner)
 
         def note(section: str, counts: NDArray[Any]) -> None:
-            first, flat = (
-                next(iter(condition.slices(section).values())),
-                counts.reshape(len(counts), -1),
-            )
-            tallied.counts[:, first.start : first.start + flat.shape[1]] = flat
+            """Fill that section's blocks, which lie side by side."""
+            first = next(iter(condition.slices(section).values())).start
+            flat = counts.reshape(len(counts), -1)
+            tallied.counts[:, first : first + flat.shape[1]] = flat
 
         if own:
             note("adapted", own.bound)
@@ -158,11 +142,11 @@ class BalanceTallier(Tallier):
             house_cards.follow_cards(runner, self._decks, self._cards_for, tallied.counts)
         elif len(self._decks):
             backend = compiled_backend(game)
-            follow = bound_kernels(
-                backend.engine, card_kernels.__name__, self._cards_for
-            ).follow_cards
+            unit = bound_kernels(backend.engine, card_kernels.__name__, self._cards_for)
             spare = np.zeros(1, backend.engine.position_dtype)
-            follow(backend.rules, spare, runner.seeds, tallied.moves, self._decks, tallied.counts)
+            unit.follow_cards(
+                backend.rules, spare, runner.seeds, tallied.moves, self._decks, tallied.counts
+            )
         if self._points:
             first = next(iter(self._points.values())).start
             for row in range(size):
@@ -178,9 +162,8 @@ def _refuse_one_offer(
     """Replay each game up to a random one of its accepted offers, refuse that, and play on."""
     offer = refusable_offer(runner.game)
     assert offer is not None
-    accepted = (
-        tallier.tally(runner).counts[:, condition.slices("accepted")[offer.title]].sum(axis=1)
-    )
+    place = condition.slices("accepted")[offer.title]
+    accepted = tallier.tally(runner).counts[:, place].sum(axis=1)
     chosen = child_seeds(schedule.seeds, _CHOICE_CHILD) % accepted.clip(1)
     original = tallier.tally(runner, offer.accepted, chosen)
     rows, offer_moves = np.flatnonzero(accepted), original.notes[:, OFFER_MOVE]

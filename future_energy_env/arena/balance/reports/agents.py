@@ -5,17 +5,11 @@ from typing import Any
 
 from future_energy_env.arena.balance.agents import AgentEstimate, AgentGap, HeadToHead
 from future_energy_env.arena.balance.findings import Findings
-from future_energy_env.arena.balance.reports.effects import strongest_first
 from future_energy_env.arena.balance.reports.wording import Wording, percent
 from future_energy_env.arena.balance.series import MATCHES
 from future_energy_env.arena.runs.conditions import BASELINE
 from future_energy_env.arena.runs.reports.document import Block, Cell, DataTable, Section
-from future_energy_env.arena.runs.reports.words import (
-    capital,
-    cell,
-    counted,
-    joined,
-)
+from future_energy_env.arena.runs.reports.words import capital, cell, counted, joined
 from future_energy_env.arena.runs.storage.reader import StoredRun
 
 _MOST_TOLD, _MOST_SUSPECTS = 3, 2
@@ -28,10 +22,11 @@ def _cell(estimate: AgentEstimate, is_bold: bool = False) -> Cell:
 
 
 def _told(gaps: Sequence[AgentGap]) -> str:
+    """The clearest first. A change that they all share is named once, at the end."""
     changes = {gap.weak.change for gap in gaps}
     common = changes.pop() if len(changes) == 1 else ""
     told = [
-        f"{gap.weak.measure.label}{_under(gap.weak.change) * (not common)} "
+        f"{gap.weak.measure.label}{'' if common else _under(gap.weak.change)} "
         f"({_cell(gap.strong).text} against {_cell(gap.weak).text})"
         for gap in sorted(gaps, key=lambda gap: gap.p_value)
     ]
@@ -49,7 +44,8 @@ def _rules(label: str) -> str:
 
 def agents_answer(run: StoredRun, findings: Findings, wording: Wording) -> list[str]:
     sentences = [_retraining(label, match) for label, match in findings.retrained.items()]
-    sentences = sentences[1:][:_MOST_TOLD] or sentences  # the first is the unchanged game
+    # The first is about the unchanged game, which is told only if there is no variant.
+    sentences = sentences[1 : 1 + _MOST_TOLD] or sentences
     for match in run.settings.get(MATCHES, ()):
         if not match["is_stronger"]:
             sentences.append(
@@ -94,19 +90,20 @@ def _match_result(match: Mapping[str, Any]) -> str:
 
 
 def agents_method(run: StoredRun, findings: Findings) -> list[str]:
-    follows = (
-        f"The headline follows {findings.strongest}. Each agent in turn challenged the best before "
-        "it, and took over if it won their matches and clearly lost under no set of rules."
-    )
-    return [follows] * (len(findings.agents) > 1) + [
-        f"{match['player']} is the strong player because it clearly beat {run.entrants[0].name} "
-        + f"under each of {match['rule_sets']} sets of rules. At its worst, "
-        * (match["rule_sets"] > 1)
-        + "before the run: " * (match["rule_sets"] == 1)
-        + f"{_match_result(match)}."
-        for match in run.settings.get(MATCHES, ())
-        if match["is_stronger"]
-    ]
+    sentences = []
+    if len(findings.agents) > 1:
+        sentences.append(
+            f"The headline follows {findings.strongest}. Each agent in turn challenged the best "
+            "before it, and took over if it won their matches and clearly lost under no set of "
+            "rules."
+        )
+    for match in (match for match in run.settings.get(MATCHES, ()) if match["is_stronger"]):
+        several = f"under each of {match['rule_sets']} sets of rules. At its worst,"
+        sentences.append(
+            f"{match['player']} is the strong player because it clearly beat {run.entrants[0].name}"
+            f" {several if match['rule_sets'] > 1 else 'before the run:'} {_match_result(match)}."
+        )
+    return sentences
 
 
 def _retraining(label: str, match: HeadToHead) -> str:
@@ -124,7 +121,7 @@ def _retraining(label: str, match: HeadToHead) -> str:
 def agents_sections(findings: Findings, wording: Wording) -> list[Section]:
     if len(findings.agents) < 2 or not findings.base:
         return []
-    introduced = "; ".join(map(wording.introduced, strongest_first(findings)))
+    introduced = "; ".join(map(wording.introduced, findings.strongest_first))
     blocks: list[Block] = [f"The players: {introduced}.", *_comparisons(findings)]
     blocks.append(_baseline_table(findings))
     if gaps := [gap for gap in findings.gaps if gap.weak.change]:

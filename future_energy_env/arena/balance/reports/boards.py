@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from future_energy_env.arena.balance.boards import Robustness
 from future_energy_env.arena.balance.findings import Findings
 from future_energy_env.arena.balance.measures import NEGLIGIBLE_CHANGE, negligible_change
-from future_energy_env.arena.balance.reports.effects import strongest_first
 from future_energy_env.arena.balance.reports.wording import Answer, Wording, amount, percent
 from future_energy_env.arena.runs.reports import words
 from future_energy_env.arena.runs.reports.document import (
@@ -31,18 +30,19 @@ _HOLDS = {
     "every board": "on every board",
     "any board": "likely on any board",
     "on average": "only on average",
-    None: words.NOTHING,
 }
 
 
 def over_boards(answer: Answer, findings: Findings, wording: Wording) -> Answer:
     """The same answer, led by whether it holds, and with a chart of the boards."""
+    if not (subject := answer.subject):
+        return answer
     alike = {
         each.agent: each
         for each in findings.boards
-        if answer.subject and (each.subject, each.measure.key) == answer.subject[::2]
+        if (each.subject, each.measure) == (subject.change, subject.measure)
     }
-    if not (answer.subject and (own := alike.get(answer.subject[1]))):
+    if not (own := alike.get(subject.agent)):
         return answer
     boards = len(own.each_board)
     holds = {
@@ -55,7 +55,7 @@ def over_boards(answer: Answer, findings: Findings, wording: Wording) -> Answer:
         ends, board = (min(own.each_board), max(own.each_board)), "The boards gave"
     spread = f"{board} {_range(own, *ends, wording)}."
     sentences = [*answer.sentences[:1], spread, *answer.sentences[1:]]
-    ordered = [alike[agent] for agent in strongest_first(findings) if agent in alike]
+    ordered = [alike[agent] for agent in findings.strongest_first if agent in alike]
     chart = _chart(ordered, findings, wording)
     return answer._replace(headline=answer.headline + holds, sentences=sentences, chart=chart)
 
@@ -78,7 +78,8 @@ def _chart(alike: Sequence[Robustness], findings: Findings, wording: Wording) ->
     usual = [e.before for e in findings.effects + findings.worth if e.measure == measure]
     small = negligible_change(measure, usual[0]) if usual else NEGLIGIBLE_CHANGE * measure.is_share
     title = f"Change in {wording.name(measure)}" if is_change else wording.title(measure)
-    title += ", in games out of 100" * (is_change and measure.is_share)
+    if is_change and measure.is_share:
+        title += ", in games out of 100"
     line = "no change" if is_change else "a fair share" if shift else "zero"
     return Figure(title, [Strip(title, series, measure.is_share, shift, line, is_change, small)])
 
@@ -99,7 +100,10 @@ def boards_sections(run: StoredRun, findings: Findings, wording: Wording) -> lis
         rows: list[list[Cell | str]] = []
         for found in (each for each in findings.boards if each.agent == agent):
             is_share = found.measure.is_share
-            has_sign, digits = bool(found.subject) or found.measure.is_advantage, 2 - is_share
+            has_sign, digits = (
+                bool(found.subject) or found.measure.is_advantage,
+                1 if is_share else 2,
+            )
             name, mean = _name(found, wording), cell(found.value, is_share, has_sign)
             if found.holds:
                 agreeing = f"{found.agreeing} of {len(found.each_board)} boards agree"
@@ -110,7 +114,8 @@ def boards_sections(run: StoredRun, findings: Findings, wording: Wording) -> lis
             another = span(*found.another_board, is_share, has_sign, digits) or words.NOTHING
             errors.append([name, agent, mean, *(part.removesuffix("%") for part in parts), another])
         caption = f"Clear findings among {wording.players(agent)}; wins are in games out of 100"
-        blocks += [DataTable(["", "Average", "Holds"], rows, caption)] * bool(rows)
+        if rows:
+            blocks.append(DataTable(["", "Average", "Holds"], rows, caption))
     headings = ["", "Agent", "Mean", "Error from deals", "Error from boards", "On another board"]
     blocks.append(DataTable(headings, errors, "Every figure, with its errors", 2, folded=True))
     seeds = dict.fromkeys(str(c.details["board"]) for c in run.conditions if "board" in c.details)

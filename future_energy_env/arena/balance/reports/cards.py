@@ -5,9 +5,15 @@ import statistics
 from collections.abc import Sequence
 
 from future_energy_env.arena.balance.cards import NO_PEERS, CardFindings, CardResult
-from future_energy_env.arena.balance.effects import LEAST_SHARE_ACTED, NOT_MEASURED
+from future_energy_env.arena.balance.effects import (
+    CLEAR,
+    INCONCLUSIVE,
+    LEAST_SHARE_ACTED,
+    NEGLIGIBLE,
+    NOT_MEASURED,
+)
 from future_energy_env.arena.balance.outliers import CLEARED_WITHIN, PEER_DEVIATIONS
-from future_energy_env.arena.balance.reports.wording import Answer, Wording, sureness
+from future_energy_env.arena.balance.reports.wording import Answer, Wording, how_sure
 from future_energy_env.arena.runs.reports import words
 from future_energy_env.arena.runs.reports.document import (
     Block,
@@ -43,31 +49,30 @@ def cards_answer(found: CardFindings, wording: Wording) -> Answer:
     evidence = wording.evidence(found.agent, found.deals, f"for each of {len(found.cards)} cards")
     judged = [card for card in found.cards if card.excess]
     if outliers:
-        headline = f"{capital(_out_of_line(outliers[0], wording))}."
-        sentences = [f"How sure: {sureness(outliers[0].p_value or 0)}. {evidence}"]
+        headline = _out_of_line(outliers[0], wording)
+        sentences = [f"{how_sure(CLEAR, outliers[0].p_value or 0)} {evidence}"]
         sentences += _remedy(outliers[0], wording)
         for card in outliers[1:_MOST_TOLD]:
-            sentences.append(
-                " ".join([f"{capital(_out_of_line(card, wording))}.", *_remedy(card, wording)])
-            )
+            sentences.append(" ".join([_out_of_line(card, wording), *_remedy(card, wording)]))
         if len(outliers) > _MOST_TOLD:
             sentences.append(f"{len(outliers) - _MOST_TOLD} more are out of line; see below.")
         if suspects:
-            sentences.append(
-                f"Perhaps off too, but the games are too few: {_likeliest(suspects, wording)}."
-            )
-        elif len(judged) > len(outliers):
-            sentences.append(
-                f"The other {len(judged) - len(outliers)} that were judged are in line."
-            )
-    elif suspects:
-        headline = "Too few games to tell whether a card is out of line."
-        sentences = [f"How sure: not yet. {evidence}", f"Watch: {_likeliest(suspects, wording)}."]
+            likeliest = _likeliest(suspects, wording)
+            sentences.append(f"Perhaps off too, but the games are too few: {likeliest}.")
+        elif others := len(judged) - len(outliers):
+            sentences.append(f"The other {others} that were judged are in line.")
     else:
-        headline = f"None of the {len(judged)} cards judged is too strong or too weak."
-        headline = headline if judged else "No card or tile could be judged."
-        sentences = [f"How sure: {'very' if judged else 'nothing was measured'}. {evidence}"]
-    sentences += _sensitivity(judged, wording) if not outliers else []
+        if suspects:
+            headline, verdict = "Too few games to tell whether a card is out of line.", INCONCLUSIVE
+        elif judged:
+            headline = f"None of the {len(judged)} cards judged is too strong or too weak."
+            verdict = NEGLIGIBLE
+        else:
+            headline, verdict = "No card or tile could be judged.", NOT_MEASURED
+        sentences = [f"{how_sure(verdict)} {evidence}"]
+        if suspects:
+            sentences.append(f"Watch: {_likeliest(suspects, wording)}.")
+        sentences += _sensitivity(judged, wording)
     if found.deals_needed:
         sentences.append(
             f"About {found.deals_needed:,} deals for each card would settle most doubts."
@@ -95,8 +100,8 @@ def _out_of_line(card: CardResult, wording: Wording) -> str:
     assert card.excess is not None
     way = "more" if card.excess.mean > 0 else "less"
     return (
-        f"{wording.gift(card.label)} is {card.verdict}: it is worth "
-        f"{wording.points(abs(card.excess.mean))} {way} than comparable {card.group}s"
+        f"{capital(wording.gift(card.label))} is {card.verdict}: it is worth "
+        f"{wording.points(abs(card.excess.mean))} {way} than comparable {card.group}s."
     )
 
 
@@ -155,32 +160,28 @@ def _verdict(card: CardResult) -> Cell:
 
 
 def _worth_table(cards: Sequence[CardResult], unit: str, wording: Wording) -> DataTable:
-    rows, has_rivals = [], wording.seats > 1
-    for card in cards:
-        is_named = card.p_value is not None
-        tint = is_named * math.copysign(0.6, card.excess.mean) if card.excess else 0.0
-        rows.append(
-            [
-                Cell(card.name),
-                *[Cell(str(card.cost))] * bool(unit),
-                cell(card.worth, signed=True),
-                *[cell(card.win_share, is_share=True, signed=True)] * has_rivals,
-                cell(card.excess, signed=True, tint=tint, strong=is_named),
-                Cell(words.NOTHING if card.tolerance is None else number(card.tolerance, digits=2)),
-                _verdict(card),
-            ]
-        )
-    headings = ["Card", *[capital(unit)] * bool(unit), f"Worth in {wording.unit}"]
-    headings += [*["Wins in 100 games"] * has_rivals, "Over similar cards", "Tolerance", "Verdict"]
-    if not any(card.excess for card in cards):  # then the two columns on peers would be empty
-        del headings[-3:-1]
-        rows = [row[:-3] + row[-1:] for row in rows]
-    minor = [
-        n
-        for n, name in enumerate(headings)
-        if name in (capital(unit), "Tolerance", "Wins in 100 games")
-    ]
-    return DataTable(headings, rows, "Worth, when given to a seat", folded=True, minor=minor)
+    columns = {"Card": [Cell(card.name) for card in cards]}
+    if unit:
+        columns[capital(unit)] = [Cell(str(card.cost)) for card in cards]
+    columns[f"Worth in {wording.unit}"] = [cell(card.worth, signed=True) for card in cards]
+    if wording.seats > 1:
+        columns["Wins in 100 games"] = [cell(card.win_share, True, signed=True) for card in cards]
+    if any(card.excess for card in cards):
+        columns["Over similar cards"] = [_excess(card) for card in cards]
+        tolerances = (math.nan if card.tolerance is None else card.tolerance for card in cards)
+        columns["Tolerance"] = [Cell(number(each, digits=2)) for each in tolerances]
+    columns["Verdict"] = [_verdict(card) for card in cards]
+    minor = (capital(unit), "Tolerance", "Wins in 100 games")
+    hidden = [n for n, heading in enumerate(columns) if heading in minor]
+    rows = list(zip(*columns.values(), strict=True))
+    return DataTable(list(columns), rows, "Worth, when given to a seat", folded=True, minor=hidden)
+
+
+def _excess(card: CardResult) -> Cell:
+    if card.excess and card.p_value is not None:  # it is out of line
+        tint = math.copysign(0.6, card.excess.mean)
+        return cell(card.excess, signed=True, tint=tint, strong=True)
+    return cell(card.excess, signed=True)
 
 
 def _use_table(cards: Sequence[CardResult], agent: str, has_rivals: bool) -> DataTable:
@@ -214,12 +215,9 @@ def cards_sections(found: CardFindings, wording: Wording) -> list[Section]:
     for group in dict.fromkeys(card.group for card in found.cards):
         cards = [card for card in found.cards if card.group == group]
         deck = next((deck for deck in decks if deck.group == group), Deck(group, ()))
-        blocks: list[Block] = [
-            *[deck.gift] * bool(deck.gift),
-            *_worth_charts(cards, wording),
-            _worth_table(cards, deck.cost_unit, wording),
-            *(_use_table(cards, agent, seats > 1) for agent in cards[0].use),
-        ]
+        blocks: list[Block] = [deck.gift] if deck.gift else []
+        blocks += [*_worth_charts(cards, wording), _worth_table(cards, deck.cost_unit, wording)]
+        blocks += [_use_table(cards, agent, seats > 1) for agent in cards[0].use]
         sections.append(Section(capital(f"{group}s"), blocks))
     return sections
 

@@ -1,9 +1,9 @@
 """The report on a health check."""
 
-import math
 from collections.abc import Sequence
 
 from future_energy_env.arena.balance.agents import HeadToHead
+from future_energy_env.arena.balance.effects import CLEAR, INCONCLUSIVE, NEGLIGIBLE
 from future_energy_env.arena.balance.findings import Findings
 from future_energy_env.arena.balance.health import EVEN, TOO_FEW_GAMES, UNEVEN, Health, OfferGains
 from future_energy_env.arena.balance.measures import (
@@ -16,14 +16,14 @@ from future_energy_env.arena.balance.measures import (
     ordinal,
     seat_advantage,
 )
-from future_energy_env.arena.balance.reports.style import losers_mean
 from future_energy_env.arena.balance.reports.wording import (
     Answer,
+    Subject,
     Wording,
     amount,
+    how_sure,
     percent,
-    sureness,
-    would_settle,
+    without_range,
 )
 from future_energy_env.arena.runs.reports.document import (
     BEFORE_AND_AFTER,
@@ -35,13 +35,7 @@ from future_energy_env.arena.runs.reports.document import (
     Panel,
     Section,
 )
-from future_energy_env.arena.runs.reports.words import (
-    capital,
-    cell,
-    joined,
-    number,
-)
-from future_energy_env.arena.runs.statistics import Estimate
+from future_energy_env.arena.runs.reports.words import capital, cell, joined, number
 
 _PARTIES = {
     "taker": "The player who accepts",
@@ -68,67 +62,62 @@ def health_answer(findings: Findings, wording: Wording) -> Answer:
         f"{percent(s.win_share.mean)} of games"
         for s in findings.skill
     )
-    skills = [
-        f"Skill: with half the seats each, {skill}." if findings.seats > 1 else f"Skill: {skill}."
-    ] * bool(skill)
+    shared = "with half the seats each, " if findings.seats > 1 else ""
+    skills = [f"Skill: {shared}{skill}."] if skill else []
     if main.fairness is None:
         score = main.means[SCORE.key]
         sure = f"How sure: it is very likely {amount(score.low)} to {amount(score.high)}."
-        scores = Histogram(
-            "Final scores", {wording.agent(h.agent): h.counts["score"] for h in health}
-        )
+        counts = {wording.agent(one.agent): one.counts["score"] for one in health}
         return Answer(
             f"A solo player ends with {wording.points(score.mean)} on average, in {rounds} rounds.",
             [f"{sure} {evidence}", *skills],
-            Figure("Final scores", [scores]),
-            ("", main.agent, SCORE.key),
+            Figure("Final scores", [Histogram("Final scores", counts)]),
+            Subject("", main.agent, SCORE),
         )
-    seat, fairness = _telling_seat(main), main.fairness
+    seat, fairness = _seat_furthest_off(main), main.fairness
     p_value = main.seats[seat].win_share.share_p_value(1 / findings.seats)
-    sure = {
-        UNEVEN: f"{sureness(min(1.0, p_value * findings.seats * len(health)))}.",
-        EVEN: "very.",
-        TOO_FEW_GAMES: f"not yet.{would_settle(fairness.deals_needed)}",
-    }[fairness.verdict]
+    verdict = {UNEVEN: CLEAR, EVEN: NEGLIGIBLE, TOO_FEW_GAMES: INCONCLUSIVE}[fairness.verdict]
+    corrected = min(1.0, p_value * findings.seats * len(health))
+    sure = how_sure(verdict, corrected, fairness.deals_needed)
     shares = ", ".join(percent(each.win_share.mean) for each in main.seats)
-    sentences = [f"How sure: {sure} {evidence}", f"The seats in order win {shares} of games."]
+    sentences = [f"{sure} {evidence}", f"The seats in order win {shares} of games."]
     for other in others:
-        is_same = _finding(other) == _finding(main)
-        told = _seats_verdict(other)
-        sentences.append(f"Among {wording.players(other.agent)}{' too' * is_same}, {told}.")
+        too = " too" if _finding(other) == _finding(main) else ""
+        sentences.append(f"Among {wording.players(other.agent)}{too}, {_seats_verdict(other)}.")
     sentences.append(
         f"Among {wording.players(main.agent)} a game lasts {rounds} rounds, and is won by "
         f"{wording.points(main.means[MARGIN.key].mean)}."
     )
     wins = {
         wording.agent(one.agent): {
-            f"{ordinal(n + 1)} seat": s.win_share for n, s in enumerate(one.seats)
+            f"{ordinal(n)} seat": s.win_share for n, s in enumerate(one.seats)
         }
         for one in health
     }
     panel = Panel("Games won by each seat", wins, True, 1 / findings.seats, "a fair share")
-    subject = "", main.agent, seat_advantage(seat).key
+    subject = Subject("", main.agent, seat_advantage(seat))
     headline = f"{capital(_seats_verdict(main))}."
     return Answer(headline, sentences + skills, Figure(panel.axis, [panel]), subject)
 
 
-def _telling_seat(health: Health) -> int:
-    """The unfair seat that is furthest off or, if there is none, any seat that is."""
+def _seat_furthest_off(health: Health) -> int:
+    """From a fair share. One that is clearly unfair goes before one that is not."""
     gaps = [(s.is_unfair, abs(s.win_share.mean - 1 / len(health.seats))) for s in health.seats]
     return gaps.index(max(gaps))
 
 
 def _finding(health: Health) -> tuple[object, ...]:
+    """Equal for two agents that find the same about the seats."""
     assert health.fairness is not None
-    seat = _telling_seat(health)
+    seat = _seat_furthest_off(health)
     is_favoured = health.seats[seat].win_share.mean > 1 / len(health.seats)
     return (seat, is_favoured) if health.fairness.verdict == UNEVEN else (health.fairness.verdict,)
 
 
 def _seats_verdict(health: Health) -> str:
     assert health.fairness is not None
-    seat, fair = _telling_seat(health), 1 / len(health.seats)
-    name, share = f"the {ordinal(seat + 1)} seat", health.seats[seat].win_share.mean
+    seat, fair = _seat_furthest_off(health), 1 / len(health.seats)
+    name, share = f"the {ordinal(seat)} seat", health.seats[seat].win_share.mean
     figures = f"{percent(share)} of games, where {percent(fair)} would be fair"
     if health.fairness.verdict == EVEN:
         return f"the seats are even: each wins about {percent(fair)} of games"
@@ -155,7 +144,7 @@ def _by_agent(health: Sequence[Health], *headings: str) -> list[str]:
 
 
 def _seats(health: Sequence[Health], wording: Wording) -> Section:
-    rows: list[list[Cell | str]] = [[f"{ordinal(n + 1)} seat"] for n in range(wording.seats)]
+    rows: list[list[Cell | str]] = [[f"{ordinal(n)} seat"] for n in range(wording.seats)]
     for one in health:
         for row, seat in zip(rows, one.seats, strict=True):
             row += [cell(seat.win_share, is_share=True, strong=seat.is_unfair), cell(seat.score)]
@@ -167,12 +156,9 @@ def _seats(health: Sequence[Health], wording: Wording) -> Section:
 def _course(health: Sequence[Health], wording: Wording) -> Section:
     """A row for each measure in the tables of `measures.py`, then the ways in which games end."""
     rows: list[list[Cell | str]] = [
-        [
-            wording.title(measure),
-            *(cell(one.means[measure.key], measure.is_share) for one in health),
-        ]
-        for measure in FOR_ALL_GAMES | FOR_GAMES_WITH_RIVALS
-        if measure.key in health[0].means
+        [wording.title(each), *(cell(one.means[each.key], each.is_share) for one in health)]
+        for each in FOR_ALL_GAMES | FOR_GAMES_WITH_RIVALS
+        if each.key in health[0].means
     ]
     for cause in dict.fromkeys(cause for one in health for cause in one.end_causes):
         shares = [cell(one.end_causes.get(cause), is_share=True) for one in health]
@@ -206,20 +192,13 @@ def _sources(health: Sequence[Health], wording: Wording) -> Section:
     panels = []
     for one in health:
         own = {capital(wording.source(source)): one.sources[source] for source in sources}
-        series = {"the winner": {name: each.winners for name, each in own.items()}}
+        winners = {name: each.winners for name, each in own.items()}
+        series = {"": winners}
         if wording.seats > 1:
-            series["each other player"] = {
-                name: Estimate(losers_mean(each, wording.seats), -math.inf, math.inf, 0, 0)
-                for name, each in own.items()
-            }
+            others = {name: without_range(each.losers(wording.seats)) for name, each in own.items()}
+            series = {"the winner": winners, "each other player": others}
         title = f"{capital(wording.unit)} by source, among {wording.players(one.agent)}"
-        panels.append(
-            Panel(
-                title,
-                series if wording.seats > 1 else {"": series["the winner"]},
-                colours=BEFORE_AND_AFTER[::-1],
-            )
-        )
+        panels.append(Panel(title, series, colours=BEFORE_AND_AFTER[::-1]))
     return Section(f"Where {wording.unit} come from", [Figure("The sources of the score", panels)])
 
 
@@ -248,7 +227,7 @@ def _offers(health: Sequence[Health], gains: Sequence[OfferGains], wording: Word
         blocks.append(DataTable(headings, rows, caption))
     for title, flow in health[0].flows.items():
         rows = [
-            [f"{ordinal(seat + 1)} seat", cell(given), cell(received)]
+            [f"{ordinal(seat)} seat", cell(given), cell(received)]
             for seat, (given, received) in enumerate(zip(flow.given, flow.received, strict=True))
         ]
         sides = ["Accepted by it", "Its offers accepted"]

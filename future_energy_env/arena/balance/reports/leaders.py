@@ -1,14 +1,11 @@
 """The report on runaway leaders and kingmakers."""
 
-import math
-
 from future_energy_env.arena.balance import leaders
 from future_energy_env.arena.balance.findings import Findings
 from future_energy_env.arena.balance.leaders import Kingmakers, LeaderStage
 from future_energy_env.arena.balance.measures import ordinal
 from future_energy_env.arena.balance.play import endgames
-from future_energy_env.arena.balance.reports.effects import strongest_first
-from future_energy_env.arena.balance.reports.wording import Wording, percent
+from future_energy_env.arena.balance.reports.wording import Wording, percent, without_range
 from future_energy_env.arena.runs.reports.document import (
     BEFORE_AND_AFTER,
     Block,
@@ -17,7 +14,6 @@ from future_energy_env.arena.runs.reports.document import (
     Section,
 )
 from future_energy_env.arena.runs.reports.words import capital, counted, game_number, joined
-from future_energy_env.arena.runs.statistics import Estimate
 
 LEADERS_METHOD = (
     "The leader at a stage is whoever would score most if the game ended then. For comparison, "
@@ -40,20 +36,19 @@ def _stages(findings: Findings, agent: str) -> list[LeaderStage]:
 
 
 def leaders_sentences(findings: Findings, wording: Wording) -> list[str]:
-    sentences = []
-    if stages := _stages(findings, findings.strongest):
-        clear = [s for s in stages if s.verdict in (leaders.RUNS_AWAY, leaders.IS_CAUGHT)]
-        stage = max(clear, key=lambda s: abs(s.excess.mean)) if clear else stages[len(stages) // 2]
-        verdict = {
-            leaders.RUNS_AWAY: "Leaders run away",
-            leaders.IS_CAUGHT: "Leaders get caught",
-            leaders.NEUTRAL: "No runaway leader",
-        }.get(stage.verdict, "Too few games to judge leaders")
-        sentences.append(
-            f"{verdict}: whoever leads {stage.stage} wins {percent(stage.wins.mean)} of games. "
-            f"If a lead neither helped nor hurt later on, that would be {percent(stage.expected)}."
-        )
-    return sentences
+    if not (stages := _stages(findings, findings.strongest)):
+        return []
+    clear = [s for s in stages if s.verdict in (leaders.RUNS_AWAY, leaders.IS_CAUGHT)]
+    stage = max(clear, key=lambda s: abs(s.excess.mean)) if clear else stages[len(stages) // 2]
+    verdict = {
+        leaders.RUNS_AWAY: "Leaders run away",
+        leaders.IS_CAUGHT: "Leaders get caught",
+        leaders.NEUTRAL: "No runaway leader",
+    }.get(stage.verdict, "Too few games to judge leaders")
+    return [
+        f"{verdict}: whoever leads {stage.stage} wins {percent(stage.wins.mean)} of games. "
+        f"If a lead neither helped nor hurt later on, that would be {percent(stage.expected)}."
+    ]
 
 
 def kingmakers_sentence(found: Kingmakers) -> str:
@@ -64,30 +59,20 @@ def kingmakers_sentence(found: Kingmakers) -> str:
         "no longer win could choose, in the last round, which rival did."
     )
     if found.verdict == leaders.COMMON and 2 * max(found.by_seat) > sum(found.by_seat):
-        seat = ordinal(found.by_seat.index(max(found.by_seat)) + 1)
+        seat = ordinal(found.by_seat.index(max(found.by_seat)))
         sentence += f" It was mostly the {seat} seat."
     return sentence
 
 
 def leaders_sections(findings: Findings, wording: Wording) -> list[Section]:
     panels = []
-    for agent in strongest_first(findings):
+    for agent in findings.strongest_first:
         if stages := _stages(findings, agent):
-            series = {
-                "as played": {capital(s.stage): s.wins for s in stages},
-                "if a lead neither helped nor hindered later": {
-                    capital(s.stage): Estimate(s.expected, -math.inf, math.inf, 0, 0)
-                    for s in stages
-                },
-            }
-            panels.append(
-                Panel(
-                    f"Games won by the leader, among {wording.players(agent)}",
-                    series,
-                    True,
-                    colours=BEFORE_AND_AFTER[::-1],
-                )
-            )
+            played = {capital(s.stage): s.wins for s in stages}
+            expected = {capital(s.stage): without_range(s.expected) for s in stages}
+            series = {"as played": played, "if a lead neither helped nor hindered later": expected}
+            title = f"Games won by the leader, among {wording.players(agent)}"
+            panels.append(Panel(title, series, True, colours=BEFORE_AND_AFTER[::-1]))
     blocks: list[Block] = [Figure("How often the leader wins", panels)] if panels else []
     if found := findings.kingmakers:
         blocks.append(
@@ -97,7 +82,7 @@ def leaders_sections(findings: Findings, wording: Wording) -> list[Section]:
         )
         if found.example:
             condition, game, move = found.example
-            seats = joined(f"the {ordinal(n + 1)} {count}" for n, count in enumerate(found.by_seat))
+            seats = joined(f"the {ordinal(n)} {count}" for n, count in enumerate(found.by_seat))
             blocks.append(
                 f"Cases by seat: {seats}. To watch one, add --record "
                 f"{game_number(condition, game)} to the command, and replay it to move {move}."

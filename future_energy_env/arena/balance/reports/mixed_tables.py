@@ -4,7 +4,7 @@ from future_energy_env.arena.balance.effects import CLEAR, NEGLIGIBLE
 from future_energy_env.arena.balance.findings import Findings
 from future_energy_env.arena.balance.measures import ordinal, seat_advantage
 from future_energy_env.arena.balance.mixed_tables import MixedTable
-from future_energy_env.arena.balance.reports.wording import Answer, Wording, percent, sureness
+from future_energy_env.arena.balance.reports.wording import Answer, Wording, how_sure, percent
 from future_energy_env.arena.runs.reports.document import (
     Block,
     Cell,
@@ -46,34 +46,29 @@ def _sentence(table: MixedTable, wording: Wording) -> str:
 
 def mixed_answer(findings: Findings, wording: Wording) -> Answer:
     table, *others = _ordered(findings)
-    verdict, sure = {
-        CLEAR: ("Who sits before whom matters", sureness(table.p_value)),
-        NEGLIGIBLE: ("It hardly matters who sits before whom", "very"),
-    }.get(table.verdict, ("Too few games to tell whether the order matters", "not yet"))
-    evidence = wording.evidence(table.host, table.games)
-    sentences = [
-        f"How sure: {sure}. {evidence} One seat went to {wording.introduced(table.guest)}."
-    ]
+    evidence, told = wording.evidence(table.host, table.games), _sentence(table, wording)
+    if table.edge is None:  # a table for two
+        headline, sentences = f"{capital(told)}.", [evidence]
+    else:
+        verdict = {
+            CLEAR: "Who sits before whom matters",
+            NEGLIGIBLE: "It hardly matters who sits before whom",
+        }.get(table.verdict, "Too few games to tell whether the order matters")
+        headline, sure = f"{verdict}: {told}.", how_sure(table.verdict, table.p_value)
+        sentences = [f"{sure} {evidence} One seat went to {wording.introduced(table.guest)}."]
     if table.verdict == CLEAR and (usual := _own_table(findings, table.host)):
         after = [share.mean for share in table.next_host_by_seat]
         seat = max(range(len(usual)), key=lambda seat: abs(after[seat] - usual[seat]))
         sentences.append(
-            f"It matters most in the {ordinal(seat + 1)} seat, which then wins "
+            f"It matters most in the {ordinal(seat)} seat, which then wins "
             f"{percent(after[seat])} of games instead of {percent(usual[seat])}."
         )
     sentences += [f"{capital(_sentence(other, wording))}." for other in others[: _MOST_TOLD - 1]]
-    headline = f"{verdict}: {_sentence(table, wording)}."
-    if table.edge is None:
-        headline, sentences = f"{capital(_sentence(table, wording))}.", [evidence, *sentences[1:]]
     return Answer(headline, sentences, Figure("A mixed table", [_panel(table, wording)]))
 
 
 def _panel(table: MixedTable, wording: Wording) -> Panel:
-    guest, host, seats = (
-        wording.agent(table.guest),
-        wording.agent(table.host),
-        len(table.by_distance),
-    )
+    guest, host, seats = wording.agent(table.guest), wording.agent(table.host), wording.seats
     places = ["directly after", *(f"{n} seats after" for n in range(2, seats))]
     labels = [guest, *(f"{host}, {place} {table.guest}" for place in places)]
     title = f"Games won, with {wording.one_player(table.guest)} among {wording.players(table.host)}"
@@ -82,22 +77,18 @@ def _panel(table: MixedTable, wording: Wording) -> Panel:
 
 
 def mixed_sections(findings: Findings, wording: Wording) -> list[Section]:
-    panels, blocks = [], list[Block]()
-    for table in _ordered(findings):
-        guest, host, seats = table.guest, table.host, len(table.by_distance)
-        panels.append(_panel(table, wording))
-        usual = [*map(percent, _own_table(findings, host)), *[""] * seats]
-        rows: list[list[Cell | str]] = [
-            [f"{ordinal(seat + 1)} seat", cell(after, True), usual[seat], cell(alone, True)]
-            for seat, (after, alone) in enumerate(
-                zip(table.next_host_by_seat, table.guest_by_seat, strict=True)
-            )
-        ]
+    if not (tables := _ordered(findings)):
+        return []
+    blocks: list[Block] = [Figure("Mixed tables", [_panel(table, wording) for table in tables])]
+    for table in tables:
+        guest, host = table.guest, table.host
+        usual = [percent(share) for share in _own_table(findings, host)] or [""] * wording.seats
+        rows: list[list[Cell | str]] = []
+        for seat in range(wording.seats):
+            after = cell(table.next_host_by_seat[seat], is_share=True)
+            alone = cell(table.guest_by_seat[seat], is_share=True)
+            rows.append([f"{ordinal(seat)} seat", after, usual[seat], alone])
         headings = ["Wins in the", f"{host} directly after {guest}", f"{host} among its own", guest]
         caption = f"One {guest} among {host}, by seat, in {counted(table.games, 'game')}"
-        blocks.append(DataTable(headings, rows, caption, folded=bool(blocks)))
-    return (
-        [Section("Who sits before whom", [Figure("Mixed tables", panels), *blocks])]
-        if panels
-        else []
-    )
+        blocks.append(DataTable(headings, rows, caption, folded=table is not tables[0]))
+    return [Section("Who sits before whom", blocks)]

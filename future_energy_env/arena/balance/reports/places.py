@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from future_energy_env.arena.balance.effects import CLEAR, NOT_MEASURED
 from future_energy_env.arena.balance.findings import Findings
-from future_energy_env.arena.balance.reports.effects import strongest_first
 from future_energy_env.arena.balance.reports.wording import Answer, Wording, percent
 from future_energy_env.arena.balance.strategies import PlaceWorth
 from future_energy_env.arena.runs.reports.document import (
@@ -35,7 +34,7 @@ def _ranked(findings: Findings, agent: str) -> list[PlaceWorth]:
 
 
 def _agents(findings: Findings) -> list[str]:
-    return [agent for agent in strongest_first(findings) if _ranked(findings, agent)]
+    return [agent for agent in findings.strongest_first if _ranked(findings, agent)]
 
 
 def _points(place: PlaceWorth) -> str:
@@ -62,10 +61,9 @@ def places_answer(findings: Findings, wording: Wording) -> Answer:
     first, *rest = ranked = _ranked(findings, lead)
     sure = "nothing was measured."
     if first.verdict != NOT_MEASURED:
-        low, high = (number(end, digits=2) for end in first.worth[1:3])
-        sure = (
-            f"{'very' if first.verdict == CLEAR else 'not yet'}; it lies between {low} and {high}."
-        )
+        low, high = (number(end, digits=2) for end in (first.worth.low, first.worth.high))
+        verdict = "very" if first.verdict == CLEAR else "not yet"
+        sure = f"{verdict}; it lies between {low} and {high}."
     evidence, noun = wording.evidence(lead, first.worth.deals), wording.hooks.places.noun
     headline, sentences = _sentence(first, wording), [f"How sure: {sure} {evidence}"]
     if len(rest) > _MOST_TOLD and first.wanted and first.standing < 1:
@@ -116,14 +114,14 @@ def _map(ranked: Sequence[PlaceWorth], wording: Wording) -> Figure | None:
     key = "; ".join(
         f"{mark}: {name}, {number(worths[name], digits=2)}" for name, mark in marks.items()
     )
-    caption = f"The darker, the more {wording.unit}. {key}{'.' * bool(key)}"
+    caption = f"The darker, the more {wording.unit}. {key}{'.' if key else ''}"
     if not (named or any(standings.values())):  # shades would only show the luck of the games
         worths = dict.fromkeys(worths, statistics.mean(worths.values()))
         caption = "All are drawn alike, since none clearly differs from the others."
-    caption += " White ones were not measured." * (len(worths) < len(places.points))
-    return Figure(
-        title, [BoardMap(title, places.points, places.links, worths, marks, _LEAST_RANGE, caption)]
-    )
+    if len(worths) < len(places.points):
+        caption += " White ones were not measured."
+    board = BoardMap(title, places.points, places.links, worths, marks, _LEAST_RANGE, caption)
+    return Figure(title, [board])
 
 
 def places_sections(findings: Findings, wording: Wording, has_map: bool) -> list[Section]:

@@ -41,15 +41,13 @@ class PlayedSetup:
         self._changes = [each for each in changes if each[0] in in_play]
         self._unused = unused_changes(shipped, game)
         usual = shipped.options | {"num_players": game.num_players}
-        self._options = {
-            key: value for key, value in game.options.items() if value != usual.get(key)
-        }
+        self._options = {k: value for k, value in game.options.items() if value != usual.get(k)}
 
     def with_source(self, headline: str) -> str:
         """The headline, with the name of the user's component file."""
         if not (source := self._run.source):
             return headline
-        idle = ", whose changes were not in play" * bool(self._unused and not self._changes)
+        idle = ", whose changes were not in play" if self._unused and not self._changes else ""
         return f"{headline.removesuffix('.')} (components: {source}{idle})."
 
     @property
@@ -77,9 +75,8 @@ class PlayedSetup:
         """Sentences on the board that was played, and on whether it is a stand-in."""
         setup = self.game.ruleset.balance_hooks().setup if self.game else ""
         has_variants = any(each.role == "variant" for each in self._run.conditions)
-        sentences = [f"The {'unchanged game' if has_variants else 'game'} has {setup}."] * bool(
-            setup
-        )
+        subject = "The unchanged game" if has_variants else "The game"
+        sentences = [f"{subject} has {setup}."] if setup else []
         if boards := self._run.settings.get("boards"):
             sentences.append(
                 f"The deals were shared out among {boards:,} sets of made-up boards and cards."

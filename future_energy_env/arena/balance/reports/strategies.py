@@ -4,24 +4,18 @@ import math
 from collections.abc import Iterator, Sequence
 
 from future_energy_env.arena.balance import strategies as verdicts
-from future_energy_env.arena.balance.effects import (
-    CLEAR,
-    INCONCLUSIVE,
-    NEGLIGIBLE,
-    NOT_MEASURED,
-    OWN_SCORE,
-    OWN_WINS,
-)
+from future_energy_env.arena.balance.effects import CLEAR, INCONCLUSIVE, NEGLIGIBLE, NOT_MEASURED
 from future_energy_env.arena.balance.findings import Findings
-from future_energy_env.arena.balance.reports.effects import strongest_first
 from future_energy_env.arena.balance.reports.wording import (
     Answer,
+    Subject,
     Wording,
     amount,
+    how_sure,
     percent,
     shares_compared,
     sureness,
-    would_settle,
+    without_range,
 )
 from future_energy_env.arena.balance.series import RETRAINED
 from future_energy_env.arena.balance.strategies import HARMLESS, MoveVerdict, RestrictionCost
@@ -57,7 +51,7 @@ def _costs(findings: Findings, agent: str) -> dict[tuple[str, str], RestrictionC
 
 
 def _agents(findings: Findings) -> list[str]:
-    return [agent for agent in [*strongest_first(findings), RETRAINED] if _costs(findings, agent)]
+    return [agent for agent in [*findings.strongest_first, RETRAINED] if _costs(findings, agent)]
 
 
 def _habit(cost: RestrictionCost, wording: Wording) -> str:
@@ -80,11 +74,6 @@ def _result(cost: RestrictionCost, wording: Wording) -> str:
     return f"wins {shares_compared(cost.before, after)}"
 
 
-def _briefly(cost: RestrictionCost, wording: Wording) -> str:
-    after = _after(cost).mean
-    return percent(after) if wording.seats > 1 else amount(after)
-
-
 def _why_unmeasured(cost: RestrictionCost) -> str:
     if not cost.had_the_choice:
         return "it was never a choice"
@@ -103,19 +92,13 @@ def _sentence(cost: RestrictionCost, wording: Wording) -> str:
 
 
 def _how_sure(cost: RestrictionCost, wording: Wording, each: str) -> str:
-    sure = {
-        CLEAR: f"{sureness(cost.p_value)}.",
-        NEGLIGIBLE: "very.",
-        INCONCLUSIVE: f"not yet.{would_settle(cost.deals_needed)}",
-        NOT_MEASURED: "nothing was measured.",
-    }[cost.verdict]
-    rule = " One player kept to it; the others played freely."
-    evidence = wording.evidence(cost.agent, cost.games, each)
-    return f"How sure: {sure} {evidence}{rule * (wording.seats > 1)}"
+    sure = how_sure(cost.verdict, cost.p_value, cost.deals_needed)
+    rule = " One player kept to it; the others played freely." if wording.seats > 1 else ""
+    return f"{sure} {wording.evidence(cost.agent, cost.games, each)}{rule}"
 
 
-def _subject(cost: RestrictionCost, wording: Wording) -> tuple[str, str, str]:
-    return f"{cost.how} {cost.move}", cost.agent, (OWN_WINS if wording.seats > 1 else OWN_SCORE).key
+def _subject(cost: RestrictionCost, wording: Wording) -> Subject:
+    return Subject(cost.label, cost.agent, verdicts.own_result(wording.seats))
 
 
 def restrictions_answer(findings: Findings, wording: Wording) -> Answer:
@@ -141,7 +124,7 @@ def restrictions_answer(findings: Findings, wording: Wording) -> Answer:
 
 def _not_adapted(agents: Sequence[str]) -> list[str]:
     note = "The restricted player did not plan around its habit, so one who did might lose less."
-    return [note] * (RETRAINED not in agents)
+    return [] if RETRAINED in agents else [note]
 
 
 def strategies_answer(findings: Findings, wording: Wording) -> Answer:
@@ -170,16 +153,15 @@ def strategies_answer(findings: Findings, wording: Wording) -> Answer:
         headline = (
             f"Too few games to tell whether a simple habit wins; watch {_habit(focus, wording)}."
         )
-    else:
-        focus, headline = (
-            worst,
-            "No simple habit wins: always or never making one kind of move does not pay.",
+    elif worst.verdict == CLEAR:
+        focus = worst
+        headline = (
+            f"No simple habit wins. What players need most is {wording.move(worst.move)}: one "
+            f"who never does {_result(worst, wording)}."
         )
-        if worst.verdict == CLEAR:
-            headline = (
-                f"No simple habit wins. What players need most is {wording.move(worst.move)}: one "
-                f"who never does {_result(worst, wording)}."
-            )
+    else:
+        focus = worst
+        headline = "No simple habit wins: always or never making one kind of move does not pay."
     sentences = [_how_sure(focus, wording, "for each habit")]
     sentences += _lists(moves, costs, focus, wording)
     forced = [cost for cost in costs.values() if cost.how == ALWAYS and cost.bound]
@@ -202,13 +184,16 @@ def _lists(
     wording: Wording,
 ) -> Iterator[str]:
     def listed(how: str, chosen: Sequence[MoveVerdict]) -> str:
-        own = sorted((costs[how, m.move] for m in chosen), key=lambda cost: _after(cost).mean)
-        verb = ("wins {}" if wording.seats > 1 else "scores {}") + " without it" * (how == WITHOUT)
-        notes = (verb.format(_briefly(cost, wording)) for cost in own)
-        return "; ".join(
-            f"{wording.move(c.move)} ({note})" for c, note in zip(own, notes, strict=True)
-        )
+        told = []
+        for cost in sorted((costs[how, m.move] for m in chosen), key=lambda c: _after(c).mean):
+            after = _after(cost).mean
+            result = f"wins {percent(after)}" if wording.seats > 1 else f"scores {amount(after)}"
+            without = " without it" if how == WITHOUT else ""
+            told.append(f"{wording.move(cost.move)} ({result}{without})")
+        return "; ".join(told)
 
+    # Whether a move is needed is open only if doing without it was tried.
+    unclear = [m for m in moves if m.need == verdicts.UNCLEAR and (WITHOUT, m.move) in costs]
     unused = [
         move
         for move in moves
@@ -224,14 +209,14 @@ def _lists(
             yield f"{title}: {listed(WITHOUT, chosen)}."
     if names := joined(wording.move(move.move) for move in unused):
         yield f"Nobody ever chose: {names}. Doing without it was therefore {NOT_MEASURED}."
-    if not {m.need for m in moves} & {verdicts.NEEDLESS, verdicts.HARMFUL, verdicts.UNCLEAR}:
+    if not (unclear or any(m.need in (verdicts.NEEDLESS, verdicts.HARMFUL) for m in moves)):
         yield "Every kind of move earns its place."
     if chosen := [m for m in moves if m.habit == verdicts.WINS and m.move != focus.move]:
         yield f"Always doing it wins too: {listed(ALWAYS, chosen)}."
     automatic = [m for m in moves if m.is_dominant and m.habit == verdicts.NO_THOUGHT]
     if names := joined(wording.move(m.move) for m in automatic if m.move != focus.move):
         yield f"Always right, so no real decision: {names}."
-    if names := joined(wording.move(m.move) for m in moves if m.need == verdicts.UNCLEAR):
+    if names := joined(wording.move(m.move) for m in unclear):
         yield f"May or may not be needed, since the games are too few: {names}."
     if names := joined(wording.move(m.move) for m in moves if m.need == verdicts.NO_CHOICE):
         yield f"Not measured, since it was never a choice: {names}."
@@ -239,11 +224,11 @@ def _lists(
 
 def _disputed(findings: Findings, lead: str, other: str, wording: Wording) -> str:
     own = {move.move: move for move in findings.moves if move.agent == lead}
-    needed, known = (verdicts.ESSENTIAL, verdicts.USEFUL), (verdicts.UNCLEAR, verdicts.NO_CHOICE)
+    needed, unknown = (verdicts.ESSENTIAL, verdicts.USEFUL), (verdicts.UNCLEAR, verdicts.NO_CHOICE)
     told = []
     for move in (move for move in findings.moves if move.agent == other and move.move in own):
         name, usual = wording.move(move.move), own[move.move]
-        is_known = move.need not in known and usual.need not in known
+        is_known = move.need not in unknown and usual.need not in unknown
         if move.habit == verdicts.WINS and usual.habit != verdicts.WINS:
             told.append(f"always {name} wins")
         elif is_known and (move.need in needed) != (usual.need in needed):
@@ -263,7 +248,7 @@ def _panels(findings: Findings, agents: Sequence[str], wording: Wording) -> list
         for agent in agents:
             costs = {cost.move: cost for cost in own if cost.agent == agent}
             for move in (move for move in names if move in costs):
-                free = Estimate(costs[move].before, -math.inf, math.inf, 0, 0)
+                free = without_range(costs[move].before)
                 bars = series.setdefault(wording.agent(agent), {"Playing freely": free})
                 bars[names[move]] = _after(costs[move])
         if names:
@@ -275,9 +260,11 @@ def _panels(findings: Findings, agents: Sequence[str], wording: Wording) -> list
 
 def strategies_sections(findings: Findings, wording: Wording) -> list[Section]:
     agents = _agents(findings)
-    panels = _panels(findings, agents, wording)  # the first is at the top, for one agent at least
-    panels = panels if findings.styles and len(agents) > 1 else panels[1:]
-    blocks: list[Block] = [Figure("Every habit's results", panels)]
+    panels = _panels(findings, agents, wording)
+    # The first is at the top of the report already, but with --strategies only for one agent.
+    if not findings.styles or len(agents) == 1:
+        panels = panels[1:]
+    blocks: list[Block] = [Figure("Every habit's results", panels)] if panels else []
     for agent in agents:
         rows: list[list[Cell | str]] = []
         for cost in _costs(findings, agent).values():
@@ -292,16 +279,10 @@ def strategies_sections(findings: Findings, wording: Wording) -> list[Section]:
             }.get(cost.verdict, Cell("too few games"))
             tint = math.copysign(0.6, cost.effect.mean) * is_clear
             after = cell(_after(cost), wording.seats > 1, tint=tint, strong=is_clear)
-            rows.append(
-                [Cell(name, f"--{cost.how} {cost.move}"), after, percent(cost.bound), verdict]
-            )
+            rows.append([Cell(name, f"--{cost.label}"), after, percent(cost.bound), verdict])
         games = counted(next(iter(_costs(findings, agent).values())).games, "game")
-        headings = [
-            "Habit",
-            "Wins" if wording.seats > 1 else "Score",
-            "Games it altered",
-            "Verdict",
-        ]
+        result = "Wins" if wording.seats > 1 else "Score"
+        headings = ["Habit", result, "Games it altered", "Verdict"]
         caption = f"Among {wording.players(agent)}, in {games} each"
         is_first = agent == agents[0]
         blocks.append(DataTable(headings, rows, caption, folded=not is_first, brief=is_first))

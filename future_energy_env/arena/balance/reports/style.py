@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from future_energy_env.arena.balance.findings import Findings
-from future_energy_env.arena.balance.health import Health, PointSource
+from future_energy_env.arena.balance.health import Health
 from future_energy_env.arena.balance.measures import ROUNDS, ordinal
 from future_energy_env.arena.balance.reports.wording import Wording, amount, percent
 from future_energy_env.arena.balance.style import MoveHabit, PlayStyle
@@ -18,7 +18,7 @@ from future_energy_env.arena.runs.reports.document import (
 from future_energy_env.arena.runs.reports.words import capital, joined
 from future_energy_env.arena.runs.tallies import ACTIONS_TITLE
 
-_MOST_TOLD = 3
+_MOST_TOLD, _MOST_CHARTS = 3, 6
 _USUAL = 0.2  # of the players, for an opening to be mentioned
 _LOPSIDED = 0.65  # of a kind of move in one half of the game, for it to count as early or late
 _QUARTERS = ("1st quarter", "2nd quarter", "3rd quarter", "last quarter")
@@ -84,13 +84,9 @@ def _counts(style: PlayStyle, health: Health, rival: Health | None, wording: Wor
     ]
 
 
-def losers_mean(source: PointSource, seats: int) -> float:
-    return (seats * source.mean.mean - source.winners.mean) / (seats - 1)
-
-
 def _winners(health: Health, wording: Wording) -> str:
     pairs = {
-        key: (source.winners.mean, losers_mean(source, wording.seats))
+        key: (source.winners.mean, source.losers(wording.seats))
         for key, source in health.sources.items()
     }
     ranked = sorted(pairs.items(), key=lambda item: item[1][1] - item[1][0])
@@ -130,7 +126,7 @@ def style_sections(findings: Findings, wording: Wording) -> list[Section]:
                 for s in styles
             },
         )
-        for move in sorted(made, key=lambda move: -_total(styles[0].moves[move]))[:6]
+        for move in sorted(made, key=lambda move: -_total(styles[0].moves[move]))[:_MOST_CHARTS]
     ]
     blocks: list[Block] = [
         "Only decisions at which another kind of move was possible are counted here.",
@@ -153,10 +149,11 @@ def _tables(style: PlayStyle, moves: Sequence[str], wording: Wording, folded: bo
     blocks: list[Block] = [DataTable(headings, rows, capital(players), folded=folded)]
     if game := wording.game:
         firsts = [
-            [f"{ordinal(seat + 1)} seat", game.action_name(opening.action), percent(opening.share)]
+            [f"{ordinal(seat)} seat", game.action_name(opening.action), percent(opening.share)]
             for seat, opening in enumerate(style.openings)
             if opening
         ]
         caption = f"The most usual first move of {players}"
-        blocks += [DataTable(["", "Move", "Games"], firsts, caption, 2, folded)] * bool(firsts)
+        if firsts:
+            blocks.append(DataTable(["", "Move", "Games"], firsts, caption, 2, folded))
     return blocks

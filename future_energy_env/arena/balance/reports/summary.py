@@ -17,6 +17,7 @@ from future_energy_env.arena.balance.reports import (
     worth,
 )
 from future_energy_env.arena.balance.reports.setup import PlayedSetup
+from future_energy_env.arena.balance.reports.stories import stories_of
 from future_energy_env.arena.balance.reports.wording import Answer, Wording
 from future_energy_env.arena.runs.reports import words
 from future_energy_env.arena.runs.reports.document import Report, Section
@@ -37,28 +38,21 @@ def balance_report(run: StoredRun, findings: Findings) -> Report:
     answers[0] = boards.over_boards(answers[0], findings, wording)
     if findings.mixed_tables:  # they are the question, unless something else was asked
         is_asked = findings.health and not findings.restrictions and findings.seats > 2
-        answers.insert(
-            0 if is_asked else len(answers), mixed_tables.mixed_answer(findings, wording)
-        )
+        mixed = mixed_tables.mixed_answer(findings, wording)
+        answers = [mixed, *answers] if is_asked else [*answers, mixed]
     first, *others = answers
     # Whatever could change a designer's decision comes before the chart.
     notes, kingmakers = setup.answer(), findings.kingmakers
     urgent = [notes.pop(0)] if setup.is_changed else []
     if kingmakers:
-        (urgent if kingmakers.verdict == COMMON else notes).append(
-            leaders.kingmakers_sentence(kingmakers)
-        )
-    answer = [
-        setup.with_source(first.headline),
-        *first.sentences[:1],
-        *urgent,
-        *first.sentences[1:],
-    ]
+        place = urgent if kingmakers.verdict == COMMON else notes
+        place.append(leaders.kingmakers_sentence(kingmakers))
+    answer = [setup.with_source(first.headline), *first.sentences]
+    answer[2:2] = urgent  # after the sentence on how sure the headline is
     for other in others:
         answer += [other.headline, *other.sentences]
-    is_survey = bool(findings.restrictions and findings.styles)
     answer += leaders.leaders_sentences(findings, wording)
-    if is_survey:
+    if findings.restrictions and findings.styles:  # --strategies
         answer += [places.places_sentence(findings, wording)] if findings.places else []
         answer += style.style_sentences(findings, wording)
     answer += agents.agents_answer(run, findings, wording)
@@ -68,15 +62,21 @@ def balance_report(run: StoredRun, findings: Findings) -> Report:
     if findings.forfeits:
         sections.append(words.faults_section(findings.forfeits))
     sections.append(words.settings_section(run, *_method(run, findings)))
+    title = f"{run.title}, {'solo' if findings.seats == 1 else f'{findings.seats} players'}"
     scope = [
-        f"{counted(sum(run.played), 'game')} in all, by all the players. Ranges are 95% intervals.",
+        f"{title}. {counted(findings.games, 'game')} in all, by all the players.",
+        "Ranges are 95% intervals.",
         *setup.scope(),
         "People may play otherwise than these computer players.",
     ]
-    title = f"{run.title}, {'solo' if findings.seats == 1 else f'{findings.seats} players'}"
-    scope.insert(0, f"{title}.")
     return Report(
-        f"Balance of {title}", answer, " ".join(scope), sections, first.chart, True, 3 + len(urgent)
+        f"Balance of {title}",
+        answer,
+        " ".join(scope),
+        sections,
+        first.chart,
+        stacks_tables=True,
+        chart_after=3 + len(urgent),
     )
 
 
@@ -85,7 +85,7 @@ def _answers(run: StoredRun, findings: Findings, wording: Wording) -> list[Answe
         is_survey = run.settings["strategies"]
         tell = strategies.strategies_answer if is_survey else strategies.restrictions_answer
         return [tell(findings, wording)]
-    stories = effects.stories_of(findings, effects.Questions(run, wording), wording)
+    stories = stories_of(findings, run.settings.get("targets", {}), wording)
     answers = [health.health_answer(findings, wording)] if findings.health else []
     if findings.tuning:
         answers.append(tuning.tuning_answer(findings, stories, wording))

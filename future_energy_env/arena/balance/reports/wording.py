@@ -1,26 +1,38 @@
 """`Wording`: figures, settings and agents in the game's own words, and how sure a finding is."""
 
+import contextlib
 import fnmatch
+import functools
+import itertools
 import math
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from future_energy_env.arena.balance import measures
+from future_energy_env.arena.balance.effects import CLEAR, INCONCLUSIVE, NEGLIGIBLE
 from future_energy_env.arena.balance.measures import Measure, ordinal
 from future_energy_env.arena.balance.series import RETRAINED
 from future_energy_env.arena.balance.variants import COMPONENTS
 from future_energy_env.arena.runs.reports.document import Figure
 from future_energy_env.arena.runs.reports.words import capital, counted, joined, number, spaced
+from future_energy_env.arena.runs.statistics import Estimate
 from future_energy_env.arena.runs.storage.reader import StoredRun
 from future_energy_env.core.balance_hooks import BalanceHooks
 from future_energy_env.core.game import Game
 from future_energy_env.core.house_rules.rule import HOUSE_RULE
 from future_energy_env.io.components import get_value
 from future_energy_env.io.errors import InputError
+from future_energy_env.io.per_seat import per_seat_keys
 from future_energy_env.io.schema import fold, show_value
 
-# By a pattern for its spec: a word for an agent, and the phrase that introduces it.
+
+class _Described(NamedTuple):
+    word: str
+    introduction: str
+
+
+# The agents that reports describe, by a pattern for their specs.
 _AGENTS = {
     "greedy": ("simple", "a weak computer player that takes what looks best at once"),
     r"ppo.*|.*\.onnx.*": ("trained", "a strong computer player, trained on many games"),
@@ -40,13 +52,21 @@ _NAMES = {
 }
 
 
+class Subject(NamedTuple):
+    """The figure that a headline is about."""
+
+    change: str  # the label of a variant, a gift or a restriction; "" for the unchanged game
+    agent: str
+    measure: Measure
+
+
 class Answer(NamedTuple):
     """What one part of a run puts at the top of the report."""
 
     headline: str
     sentences: Sequence[str] = ()  # the first says how sure the headline is
     chart: Figure | None = None
-    subject: tuple[str, str, str] | None = None  # the headline's change, agent and measure's key
+    subject: Subject | None = None  # for --boards, which says whether it holds on each
 
 
 def percent(share: float) -> str:
@@ -64,8 +84,22 @@ def sureness(p_value: float) -> str:
     return next(word for limit, word in _SURENESS if p_value <= limit)
 
 
+def how_sure(verdict: str, p_value: float = 1.0, deals_needed: int | None = None) -> str:
+    """The sentence that follows a headline, from the verdict on its effect."""
+    if verdict == INCONCLUSIVE:
+        return f"How sure: not yet.{would_settle(deals_needed)}"
+    if verdict == CLEAR:
+        return f"How sure: {sureness(p_value)}."
+    return f"How sure: {'very' if verdict == NEGLIGIBLE else 'nothing was measured'}."
+
+
 def would_settle(deals: int | None) -> str:
     return f" About {deals:,} deals would settle it." if deals else ""
+
+
+def without_range(value: float) -> Estimate:
+    """For a chart's bar that shows no interval."""
+    return Estimate(value, -math.inf, math.inf, 0, 0)
 
 
 def _rounded(before: float, after: float) -> tuple[str, str, str]:
@@ -95,40 +129,53 @@ class Wording:
 
     # Agents.
 
-    def _known(self, agent: str) -> tuple[str, str] | None:
+    def _known(self, agent: str) -> _Described | None:
         spec = fold(self._specs.get(agent, agent))
-        return next((words for p, words in _AGENTS.items() if re.fullmatch(p, spec)), None)
+        found = (words for pattern, words in _AGENTS.items() if re.fullmatch(pattern, spec))
+        return next(map(_Described._make, found), None)
 
     def agent(self, agent: str) -> str:
         """For a legend or a heading: "greedy (simple)"."""
         known = self._known(agent)
-        if known and known[0] == agent == "random":
+        if known and known.word == agent == "random":
             return "a random player"
-        return f"{agent} ({known[0]})" if known and known[0] != agent else agent
+        return f"{agent} ({known.word})" if known and known.word != agent else agent
 
     def players(self, agent: str) -> str:
         """As in "simple players (greedy)"."""
-        if not (known := self._known(agent)):
-            return f"copies of {agent}"
-        return f"{known[0]} players" + f" ({agent})" * (known[0] != agent)
+        return self._called(agent, "players") or f"copies of {agent}"
 
     def one_player(self, agent: str) -> str:
         """As in "one simple player (greedy)"."""
+        return f"one {self._called(agent, 'player') or agent}"
+
+    def _called(self, agent: str, noun: str) -> str | None:
         if not (known := self._known(agent)):
-            return f"one {agent}"
-        return f"one {known[0]} player" + f" ({agent})" * (known[0] != agent)
+            return None
+        return f"{known.word} {noun}" if known.word == agent else f"{known.word} {noun} ({agent})"
 
     def introduced(self, agent: str) -> str:
-        return f"{agent}, {known[1]}" if (known := self._known(agent)) else agent
+        return f"{agent}, {known.introduction}" if (known := self._known(agent)) else agent
 
     def evidence(self, agent: str, games: int, each: str = "") -> str:
-        """As in "It rests on 400 games each way, all played by greedy, a simple ..."."""
+        """As in "It rests on 400 games each way, played by greedy, a simple ..."."""
         played = " ".join(filter(None, [counted(games, "game"), each]))
-        is_weak = (self._known(agent) or ("",))[0] in ("simple", "random")
-        doubt = " Strong players may find otherwise." * is_weak
+        is_weak = (known := self._known(agent)) and known.word in ("simple", "random")
+        doubt = " Strong players may find otherwise." if is_weak else ""
         return f"It rests on {played}, played by {self.introduced(agent)}.{doubt}"
 
     # Changes.
+
+    @functools.cached_property
+    def per_seat_keys(self) -> set[str]:
+        """The options and dotted component keys that can treat the seats differently."""
+        keys: set[str] = set()
+        if self.game:
+            keys.update(map(".".join, per_seat_keys(self.game.ruleset.components_schema)))
+        for gift, seat in itertools.product(self.hooks.interventions, range(self.seats)):
+            with contextlib.suppress(InputError):  # that seat has such a thing already
+                keys.update(gift.changes(seat))
+        return keys
 
     def changes(self, label: str) -> Mapping[str, Any]:
         return self._variants[label].details["changes"] if label in self._variants else {}
@@ -178,8 +225,9 @@ class Wording:
                 continue
             if len(parts) == len(wanted):
                 return name.format(*(parts[n] for n, p in enumerate(wanted) if p == "*")), form
-            if wanted[0] == "supply" and len(parts) == len(wanted) + 1 and parts[-1].isdecimal():
-                return f"{name}, for the {ordinal(int(parts[-1]) + 1)} seat,", form
+            is_entry = len(parts) == len(wanted) + 1 and parts[-1].isdecimal()
+            if is_entry and pattern in self.per_seat_keys:
+                return f"{name}, for the {ordinal(int(parts[-1]))} seat,", form
         return spaced(key) if len(parts) == 1 else key, "{}"
 
     def gift(self, label: str) -> str:
@@ -204,7 +252,7 @@ class Wording:
         """For a table's row or a chart's title."""
         kind, _, part = measure.key.partition(".")
         if measure.is_advantage:
-            return f"the {measure.label.split()[0]} seat's wins"
+            return f"the {ordinal(measure.seat)} seat's wins"
         if kind == "points":
             return f"{self.unit} from {self.source(part)}"
         things = self.counting(measure.key).partition(" {} ")[2]
@@ -228,7 +276,7 @@ class Wording:
         """A clause, as in "players lay 7 fewer lines a game (29 instead of 36)"."""
         before, after = self.plain(measure, before), self.plain(measure, after, change)
         if measure.is_advantage:
-            return f"the {measure.label.split()[0]} seat wins {shares_compared(before, after)}"
+            return f"the {ordinal(measure.seat)} seat wins {shares_compared(before, after)}"
         if measure == measures.COMEBACKS:
             return f"a player who was behind at halfway wins {shares_compared(before, after)}"
         old, new, gap = _rounded(before, after)

@@ -11,19 +11,14 @@ from future_energy_env.arena.balance.effects import (
     PairedEffect,
 )
 from future_energy_env.arena.balance.findings import Findings
-from future_energy_env.arena.balance.reports.effects import (
-    before_and_after,
-    by_change,
-    effect_table,
-    is_notable,
-    strongest_first,
-)
+from future_energy_env.arena.balance.reports.effects import before_and_after, effect_table
+from future_energy_env.arena.balance.reports.stories import by_change
 from future_energy_env.arena.balance.reports.wording import (
     Answer,
+    Subject,
     Wording,
+    how_sure,
     shares_compared,
-    sureness,
-    would_settle,
 )
 from future_energy_env.arena.runs.reports.document import Block, Figure, Panel, Section
 from future_energy_env.arena.runs.reports.words import capital, counted
@@ -57,8 +52,8 @@ def _worth(gift: _Gift, wording: Wording) -> str:
         told = f"a player who gets it scores {wording.points(score.after)}"
     else:
         told = f"a player who gets it wins {shares_compared(wins.before, wins.after)}"
-    if any(map(is_notable, gift)):
-        doubt = ", though that could be chance" * (wins.verdict == INCONCLUSIVE)
+    if any(effect.is_notable for effect in gift):
+        doubt = ", though that could be chance" if wins.verdict == INCONCLUSIVE else ""
         return f"{name} {verb} {points}: {told}{doubt}"
     if any(effect.verdict == INCONCLUSIVE for effect in gift):
         return f"too few games to tell what {name} is worth; so far {told}"
@@ -66,15 +61,12 @@ def _worth(gift: _Gift, wording: Wording) -> str:
 
 
 def worth_answer(findings: Findings, wording: Wording) -> Answer:
-    agent = next(a for a in strongest_first(findings) if _gifts(findings, a))
+    agent = next(a for a in findings.strongest_first if _gifts(findings, a))
     first, *rest = gifts = _gifts(findings, agent)
-    sure = "very" if first[0].verdict != NOT_MEASURED else "nothing was measured"
-    if clear := [effect.p_value for effect in first if effect.verdict == CLEAR]:
-        sure = sureness(min(clear))
-    elif unsettled := [effect for effect in first if effect.verdict == INCONCLUSIVE]:
-        sure = f"not yet.{would_settle(unsettled[0].deals_needed)}".removesuffix(".")
+    clear = sorted((e for e in first if e.verdict == CLEAR), key=lambda effect: effect.p_value)
+    surest = [*clear, *(e for e in first if e.verdict == INCONCLUSIVE), *first][0]
     evidence = wording.evidence(agent, first[0].effect.deals, "with it and as many without")
-    sentences = [f"How sure: {sure}. {evidence}"]
+    sentences = [f"{how_sure(surest.verdict, surest.p_value, surest.deals_needed)} {evidence}"]
 
     told = rest if len(gifts) <= _MOST_TOLD else [*rest[: _MOST_TOLD - 2], rest[-1]]
     sentences += [f"{capital(_worth(gift, wording))}." for gift in told]
@@ -88,7 +80,7 @@ def worth_answer(findings: Findings, wording: Wording) -> Answer:
     for other in (other for other in findings.agents if other != agent):
         same = [gift for gift in _gifts(findings, other) if gift[0].change == first[0].change]
         sentences += [f"Among {wording.players(other)}, {_worth(g, wording)}." for g in same]
-    subject = first[0].change, agent, first[0].measure.key
+    subject = Subject(first[0].change, agent, first[0].measure)
     headline = f"{capital(_worth(first, wording))}."
     return Answer(headline, sentences, _chart(gifts[:_MOST_PLOTTED], wording), subject)
 
@@ -109,7 +101,7 @@ def worth_sections(findings: Findings, wording: Wording) -> list[Section]:
         "Each thing was given to one seat, each seat in turn, and that game compared with the same "
         "deal without it. A thing that hardly ever alters a game cannot be measured."
     ]
-    for agent in strongest_first(findings):
+    for agent in findings.strongest_first:
         gifts = _gifts(findings, agent)
         for effects in zip(*gifts, strict=True):
             what = capital(wording.unit) if effects[0].measure == OWN_SCORE else "Wins in 100 games"
