@@ -75,7 +75,7 @@ def find_restriction(game: GameDefinition, how: str, move: str) -> Restriction:
 
 def parse_restriction(game: GameDefinition, label: str) -> Restriction:
     """Reads what `Restriction.label` writes."""
-    how, _, move = label.strip().partition(" ")
+    how, _, move = " ".join(label.split()).partition(" ")
     if fold(how) not in (WITHOUT, ALWAYS):
         raise OptionError(
             f"a restriction is '{WITHOUT} MOVE' or '{ALWAYS} MOVE', not {label!r:.60}"

@@ -81,7 +81,7 @@ def _is_there(text: str) -> bool:
     if _is_folder(text) or is_file(Path(match["path"] if match else text)):
         return True
     has_options = "=" not in head and _OPTIONS.match(text) is not None
-    return (has_options or "=" not in text) and entry_point(head) is not None
+    return (has_options or "=" not in text) and fold(head) in _entry_points(tuple(sys.path))
 
 
 def _may_be_label(text: str) -> bool:

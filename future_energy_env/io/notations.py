@@ -13,6 +13,7 @@ from future_energy_env.io.errors import DataError
 MAX_TOML_VALUES = 100_000
 MAX_JSON_VALUES = 1_000_000
 MAX_KEY_PARTS = 32
+_MAX_TOML_DEPTH = 100
 
 _QUOTED = r'"(?:[^"\\\n]++|\\.)*+"?'
 _TOML_TEXT = (  # strings of all four kinds, and comments
@@ -40,7 +41,12 @@ def parse_toml(text: str) -> dict[str, Any]:
     if deep := _DEEP_KEY.search(bare):  # tomllib takes quadratic time over those
         raise DataError(f"a key has more than the limit of {MAX_KEY_PARTS} parts: …{deep[0]:.40}…")
     parsed: dict[str, Any] = _parse(tomllib.loads, text, "not valid TOML")
-    return parsed
+    level: list[Any] = [parsed]
+    for _ in range(_MAX_TOML_DEPTH):  # dotted keys nest deeper than the parser itself recurses
+        parts = (each.values() if isinstance(each, dict) else each for each in level)
+        if not (level := [e for part in parts for e in part if isinstance(e, dict | list)]):
+            return parsed
+    raise DataError("not valid TOML: it is nested too deeply")
 
 
 def parse_json(text: str) -> Any:

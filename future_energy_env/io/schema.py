@@ -26,6 +26,7 @@ MAX_DEPTH = 32
 MAX_TEXT_LENGTH = 10_000
 MAX_COORDINATE = 100_000
 _MAX_BITS = 1024
+_MAX_CACHED_LENGTH = 200
 _MAX_PROBLEMS = 5
 UNION_TAGS = ("", "[]")  # for a union's members; an error's dotted key leaves them out
 
@@ -35,7 +36,9 @@ _NEXT_SETTING = re.compile(r" +[\w .-]+=")
 
 def fold(name: object) -> str:
     """Case folding: the form in which names are compared, whatever their case and spacing."""
-    return _folded(str(name))
+    text = str(name)
+    # A bot could fill the cache with gigabytes of long names.
+    return _folded(text) if len(text) <= _MAX_CACHED_LENGTH else _folded.__wrapped__(text)
 
 
 @functools.lru_cache(maxsize=8192)  # a run loads the same names hundreds of times

@@ -27,9 +27,12 @@ def read_source(path: Path, error: type[InputError] = OptionError) -> tuple[Path
     """The file's full path and its content."""
     try:
         file = path.expanduser().resolve()
-        return file, file.read_bytes()
+        source = file.read_bytes()
     except (OSError, RuntimeError, ValueError) as cause:
         raise error(f"{path}: cannot be read: {getattr(cause, 'strerror', cause)}") from None
+    if b"\0" in source:  # as in the UTF-16 that PowerShell writes
+        raise error(f"{path}: not a Python file; save it as UTF-8")
+    return file, source
 
 
 def explained(error: BaseException, files: Container[str], title: str) -> str:
@@ -54,7 +57,7 @@ def run_afresh(path: Path, error: type[InputError] = OptionError) -> Iterator["U
         if not (modules and modules._afresh and modules.file == file):  # a file may name itself
             try:
                 modules = UserModules(file, source, afresh=True)
-            except Exception as cause:
+            except (Exception, SystemExit) as cause:  # an exit would end our command in silence
                 passed = {each.filename for each in traceback.extract_tb(cause.__traceback__)}
                 near = {each for each in passed - {__file__} if each.startswith(str(file.parent))}
                 own = {each for each in near if not is_library_path(each)}

@@ -9,6 +9,7 @@ import future_energy_env as fe
 from future_energy_env.arena.balance.variants import apply_changes, make_variants, parse_choices
 from future_energy_env.cli.common import make_game
 from future_energy_env.core.component_files import check_components, export_components
+from future_energy_env.core.restrictions import parse_restriction
 from future_energy_env.io.schema import parse_value, show_value
 
 
@@ -135,3 +136,8 @@ def test_each_default_in_the_manual_is_a_setting(name):
         make_game(name, None, None, settings).backend.rules.tobytes()
         == game.backend.rules.tobytes()
     )
+
+
+def test_any_space_may_follow_a_restrictions_first_word():
+    game = fe.load_game("future_energy")
+    assert parse_restriction(game, "Without\u00a0joint build").label == "without joint_build"

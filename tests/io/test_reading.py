@@ -109,6 +109,11 @@ TOO_MUCH = {
     "a long header": (make_settings, lambda: "[" + "a." * 100_000 + "a]", "limit of 100,000"),
     "a long key": (make_settings, lambda: '"a" . ' * 20_000 + "a = 1", "limit of 32 parts"),
     "nested tables": (make_settings, lambda: "a=" + "{a=" * 40 + "1" + "}" * 40, "32 levels"),
+    "nested keys": (
+        make_settings,
+        lambda: "a=" + f"{{{'a.' * 30}a=" * 50 + "1" + "}" * 50,
+        "deeply",
+    ),
     "a long number": (make_settings, lambda: "seed = 0x" + "f" * 20_000, "seed: a number is far"),
 }
 

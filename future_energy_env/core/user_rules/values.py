@@ -21,6 +21,7 @@ Classes = Mapping[str, Any]  # the functions too
 
 _ATOMS = frozenset({int, float, str, bool, type(None)})
 _TAG = "@"
+_MAX_TEXT_ARRAY = 64 << 20  # bytes; a short file could otherwise ask for gigabytes of padding
 _FROZEN: Classes = {"tuple": tuple, "frozenset": frozenset}
 _CONTAINERS: Classes = {
     kind.__name__: kind
@@ -136,7 +137,10 @@ def to_json(value: Any, classes: Classes, keeps_order: bool = True) -> Any:
             written["fields"] = [[key, write(part)] for key, part in fields_of(value).items()]
         return written
 
-    return write(value)
+    try:
+        return write(value)
+    except RecursionError:
+        raise RuleError("a value is nested too deeply to be saved; keep it in a list") from None
 
 
 def _in_order(values: Any) -> Any:
@@ -165,7 +169,9 @@ def from_json(data: Any, classes: Classes) -> Any:
         if not isinstance(data, dict):
             return data
         if not isinstance(name := data.get(_TAG, sorted(data)), str):
-            (table := kept({})).update((key, read(data[key])) for key in name)
+            # Someone who edits the file may add or remove a key, and leave their order as it is.
+            keys = [key for key in dict.fromkeys([*name, *data]) if key in data and key != _TAG]
+            (table := kept({})).update((key, read(data[key])) for key in keys)
             return table
         if name in classes or name in _FROZEN or name in _CONTAINERS:
             return instance({**_FROZEN, **_CONTAINERS, **classes}[name], data)
@@ -181,6 +187,8 @@ def from_json(data: Any, classes: Classes) -> Any:
             raise ValueError(f"an array cannot hold {dtype}")
         if name == "number":
             return dtype.type(data["value"])
+        if not 0 < dtype.itemsize * max(1, np.array(data["items"], object).size) <= _MAX_TEXT_ARRAY:
+            raise ValueError(f"an array of {dtype} is too large")
         return kept(np.array(data["items"], dtype).reshape(data["shape"]))
 
     def instance(kind: Any, data: Mapping[str, Any]) -> Any:
@@ -204,5 +212,5 @@ def from_json(data: Any, classes: Classes) -> Any:
 
     try:
         return read(data)
-    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+    except Exception as error:  # NumPy and the user's classes can raise anything
         raise DataError(f"position: is damaged ({type(error).__name__}: {error!s:.100})") from None
