@@ -7,9 +7,10 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
+from future_energy_env.core.forfeits import Adjudged, Forfeit
 from future_energy_env.core.game import Game
 from future_energy_env.core.ruleset import seat_name
-from future_energy_env.core.seeds import check_seed, child_seed
+from future_energy_env.core.seeds import child_seed
 from future_energy_env.core.splitmix import NEXT_DEAL_CHILD
 from future_energy_env.core.state import State
 from future_energy_env.envs.common import (
@@ -62,6 +63,7 @@ class AecEnv(AECEnv):  # type: ignore[misc]
         self.state_space = observation_box(self.game, self.game.num_players)
         self.agents: list[str] = []
         self._state: State | None = None
+        self._seed: int | None = None  # the deal's, which a state forgets when it is adjusted
 
     @property
     def game_state(self) -> State:
@@ -80,9 +82,10 @@ class AecEnv(AECEnv):  # type: ignore[misc]
         """Deal `game.new_state(seed)`. Without a seed, the deal follows from the last one."""
         refuse_fixed_settings(self.game, options)
         is_restart = seed is None and self._state is not None and self._state.is_terminal
-        if seed is None and self._state is not None and self._state.seed is not None:
-            seed = child_seed(self._state.seed, NEXT_DEAL_CHILD)
-        self._state = self.game.new_state(check_seed(seed))
+        if seed is None and self._seed is not None:
+            seed = child_seed(self._seed, NEXT_DEAL_CHILD)
+        self._state = self.game.new_state(seed)
+        self._seed = self._state.seed
         self.agents = self.possible_agents.copy()
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
@@ -144,6 +147,12 @@ class AecEnv(AECEnv):  # type: ignore[misc]
         if self.render_mode == "human":
             self.render()
 
+    def _disqualify(self, agent: str) -> None:
+        """For the parallel environment: put an agent last in a game that has just ended."""
+        state, seat = self.game_state, self._seats[agent]
+        self._state = Adjudged(state, [seat], (Forfeit(seat, len(state.moves()), "illegal"),))
+        self._settle(self._state)
+
     def _step_finished_agent(self, action: Any) -> None:
         if action is not None:
             raise IllegalActionError("the game is over; allowed: None once for each agent")
@@ -189,5 +198,6 @@ class AecEnv(AECEnv):  # type: ignore[misc]
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         self.__dict__.update(fields, _renderer=Renderer(fields["render_mode"]))
+        self.__dict__.setdefault("_seed", self._state and self._state.seed)  # not stored by 0.2
         for agent in self.__dict__.pop("_quiet", ()):
             self.infos[agent] = _QuietInfo(self.infos[agent])

@@ -179,10 +179,17 @@ class ParallelEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
         self._begin_round()
 
     def _forfeit(self, offender: str) -> None:
-        """Only the seat to move can forfeit. Plans made to get there are never built."""
-        while self._table.agent_selection != offender:
-            self._table.step(self.game_state.legal_actions()[0])
-        self._table.step(self._wait)
+        """Only the seat to move can forfeit, so those before it first play any legal moves.
+
+        Plans made to get there are never built. Under a house rule those moves may end the game.
+        """
+        state = self.game_state
+        while not state.is_terminal and self._table.agent_selection != offender:
+            self._table.step(state.legal_actions()[0])
+        if state.is_terminal:
+            self._table._disqualify(offender)
+        else:
+            self._table.step(self._wait)
         self._begin_round()
 
     def _begin_round(self) -> None:

@@ -105,6 +105,15 @@ print(env.render())
     assert run_python(code, PYTHONHASHSEED="7").stdout == env.render() + "\n"
 
 
+def test_the_next_deal_follows_from_the_seed_after_a_state_was_adjusted():
+    plain, adjusted = fe.aec_env("future_energy"), fe.aec_env("future_energy")
+    for env, money in (plain, 0), (adjusted, 5):
+        env.reset(seed=3)
+        env.game_state.adjust(0, money=money)
+        env.reset()
+    assert adjusted.game_state.seed == plain.game_state.seed
+
+
 def test_infos_are_numeric_with_fixed_keys_and_only_the_mover_has_a_mask():
     env, rng = future_energy_v0.env(modules="all"), random.Random(0)
     env.reset(seed=0)

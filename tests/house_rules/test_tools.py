@@ -65,6 +65,22 @@ def test_the_parallel_environment_takes_turns():
     assert env.game_state.to_dict() == state.to_dict()
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_a_seat_that_has_no_move_left_can_still_forfeit_the_parallel_environment():
+    env = powerline_v0.parallel_env(num_players=2, house_rule=rules.Empty)
+    seen, _ = env.reset(seed=0)
+    while True:
+        (ahead := env.game_state.clone()).apply(min(ahead.legal_actions()))
+        if ahead.is_terminal:
+            break
+        seen, *_ = env.step({agent: own["action_mask"].argmax() for agent, own in seen.items()})
+    mover = env.game_state.current_player
+    action, waiting = min(env.game_state.legal_actions()), f"player_{1 - mover}"
+    _, rewards, _, _, infos = env.step(dict.fromkeys(env.agents, action))
+    assert not env.agents and rewards[waiting] == -1 and infos[waiting]["forfeited"]
+    assert fe.Record.from_state(env.game_state).replay().winners() == [mover]
+
+
 def test_open_spiel_plays_under_it():
     import pyspiel
 
