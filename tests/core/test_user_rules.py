@@ -17,6 +17,7 @@ import pytest
 import future_energy_env as fe
 from future_energy_env.core.user_rules import values
 from future_energy_env.core.user_rules.code import load_code, stored_code
+from future_energy_env.core.user_rules.digest import Reach
 from future_energy_env.io.schema import validate
 from tests.support import run_python
 
@@ -75,7 +76,10 @@ def test_the_code_reaches_a_process_that_lacks_its_files(file):
         file.with_name(name).unlink()
     run_python(
         f"import pickle; code = pickle.load(open({str(sent)!r}, 'rb'))['rule'].code;"
-        f"assert code.stamp == {str(stamp)!r} and code.instance({{}}).worth() == 14"
+        f"assert code.stamp == {str(stamp)!r} and code.instance({{}}).worth() == 14\n"
+        "try: code.instance({'size': 0}).worth()\n"
+        "except Exception as error: told = str(code.error(error, ''))\n"
+        "assert told.startswith('mine.py, line 28'), told"
     )
 
 
@@ -86,6 +90,15 @@ def test_an_edit_to_anything_that_it_uses_changes_the_digest(file, name):
     edited.write_text(edited.read_text().replace("3", "4").replace("1", "2"))
     with pytest.raises(fe.DataError, match="edited"):
         stored_code(stored, file, "")
+
+
+def test_the_digest_covers_every_row_of_a_librarys_table():
+    def digest(rows):
+        members = {"__module__": "numpy", "to_numpy": lambda _: np.array(rows), "columns": ["cost"]}
+        table = type("DataFrame", (), members)()
+        return Reach(type("Rules", (), {"cards": table})).digest
+
+    assert digest([1, 2, 3]) == digest([1, 2, 3]) != digest([1, 5, 3])
 
 
 def test_the_digest_is_the_same_however_the_file_is_saved_named_or_loaded(file, monkeypatch):

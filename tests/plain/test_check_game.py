@@ -8,6 +8,7 @@ import pytest
 
 import future_energy_env as fe
 from future_energy_env.core.user_rules.code import load_code
+from tests.house_rules import rules as house
 from tests.plain.games import KITES, Kuhn, Nim, Pig, Roshambo
 
 Kites = load_code(KITES).kind
@@ -164,6 +165,70 @@ def test_a_game_that_differs_between_processes_is_named():
 
     with pytest.raises(fe.RuleError, match=r"another process.* order of a set"):
         fe.check_game(OrderOfASet, games=1)
+
+
+@pytest.mark.slow
+def test_a_file_that_is_read_during_play_is_named(tmp_path):
+    (tmp_path / "stones.txt").write_text("9")
+    (file := tmp_path / "late.py").write_text(
+        "import numpy\nfrom tests.plain.games import Nim\nclass Late(Nim):\n"
+        "    def deal(self, rng):\n"
+        "        left = int(numpy.loadtxt(__file__.replace('late.py', 'stones.txt')))\n"
+        "        return {**super().deal(rng), 'left': left}"
+    )
+    with pytest.raises(fe.RuleError, match=r"a file that is read during play: .*stones.txt"):
+        fe.check_game(file, games=1)
+
+
+class CountsOnSelf(fe.HouseRule):
+    def start(self, state, memory):
+        self.moves = 0
+
+    def after(self, state, memory, seat, action):
+        self.moves += 1
+
+    def observe(self, state, memory, seat):
+        return [self.moves / 10_000]
+
+
+class RollsByItself(fe.HouseRule):
+    def start(self, state, memory):
+        memory["luck"] = random.random()
+
+
+class ShowsTheCoin(house.Sealed):
+    def text(self, state, memory, seat):
+        return str(memory)
+
+    def resample(self, state, memory, seat, rng):
+        if seat != 0 and len(memory) == 1:
+            memory[0] = "heads" if memory[0] == "tails" else "tails"
+
+
+class FollowsASet(fe.HouseRule):
+    def observe(self, state, memory, seat):
+        return [int(word) / 20 for word in {str(number) for number in range(20)}]
+
+
+@pytest.mark.parametrize(
+    ("rule", "message"),
+    [
+        (CountsOnSelf, "(?s)CountsOnSelf: a position that its copy shares.* on self.* deal seed 0"),
+        (RollsByItself, "chance that does not come from the game's seed"),
+        (ShowsTheCoin, "a secret in the text"),
+        pytest.param(FollowsASet, "another process.* order of a set", marks=pytest.mark.slow),
+    ],
+)
+def test_a_fault_in_a_house_rule_is_named(rule, message):
+    game = fe.load_game("future_energy", house_rule=rule, num_players=2, max_rounds=2)
+    with pytest.raises(fe.RuleError, match=message):
+        fe.check_game(game, games=1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rule", [house.OFFERS, house.Sealed], ids=["offers", "sealed"])
+def test_sound_house_rules_pass(rule):
+    assert fe.check_game(fe.load_game("future_energy", house_rule=rule, max_rounds=3), games=2) > 0
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,7 @@
 """Plays a `GameRules` at random, and raises for the first promise that it breaks."""
 
-import hashlib
 import math
-import os
-import pickle
 import random
-import subprocess
-import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -21,10 +16,6 @@ from future_energy_env.io.errors import RuleError
 
 _MOST_MOVES_SHOWN = 200
 _OUTSIDE = "or the game keeps something outside the position, such as on self"
-_IN_ANOTHER_PROCESS = (
-    f"import pickle, sys; from {__name__} import trace; "
-    "print(*trace(pickle.load(sys.stdin.buffer).backend))"
-)
 
 
 class Effort(NamedTuple):
@@ -44,6 +35,15 @@ class Findings(NamedTuple):
     has_secret_scores: bool
     secret_actions: frozenset[int]
     moves: int  # how many it played
+
+
+def with_moves(message: str, seed: int, seats: int, names: Sequence[str]) -> RuleError:
+    """The error for a broken promise, with the way to the position in which it shows."""
+    rest = f" and {len(names) - _MOST_MOVES_SHOWN:,} more" * (len(names) > _MOST_MOVES_SHOWN)
+    return RuleError(
+        f"{message}\nTo get there, deal seed {seed} for {seats} seats "
+        f"and play the moves {names[:_MOST_MOVES_SHOWN]}{rest}"
+    )
 
 
 class Checker:
@@ -78,11 +78,7 @@ class Checker:
 
     def _with_moves(self, message: str) -> RuleError:
         names = [self._backend.names[action] for action in self._played]
-        rest = f" and {len(names) - _MOST_MOVES_SHOWN:,} more" * (len(names) > _MOST_MOVES_SHOWN)
-        return RuleError(
-            f"{message}\nTo get there, deal seed {self._seed} for {len(self._seats)} seats "
-            f"and play the moves {names[:_MOST_MOVES_SHOWN]}{rest}"
-        )
+        return with_moves(message, self._seed, len(self._seats), names)
 
     def _require(self, position: PlainPosition, broken: str) -> None:
         if broken:
@@ -218,41 +214,3 @@ class Checker:
                         f"{[names[action] for action in actions]} is played. List the secret "
                         "moves in secret_actions, or set that to () if there are none",
                     )
-
-
-def trace(backend: PlainBackend) -> list[str]:
-    """For each of a few random games, a digest of all that the seats were shown."""
-    digests = []
-    for seed in range(5):
-        position, chance, total = (
-            backend.deal(seed, bytearray()),
-            random.Random(0),
-            hashlib.sha256(),
-        )
-        while position.player != NOBODY:
-            backend.resample(world := position.copy(), position.player, seed)
-            for seat in range(backend.num_players):
-                total.update(backend.observation(position, seat).tobytes())
-                total.update(backend.observation(world, seat).tobytes())
-            backend.play(position, chance.choice(position.legal), bytearray())
-        digests.append(f"{total.hexdigest()[:16]}{position.final}".replace(" ", ""))
-    return digests
-
-
-def check_in_another_process(game: Any) -> None:
-    """A worker must play the same games. Python orders a set of texts anew in each process."""
-    title, hashes = game.backend.code.title, os.environ.get("PYTHONHASHSEED")
-    variables = {"PYTHONHASHSEED": "2" if hashes == "1" else "1"}
-    variables["PYTHONPATH"] = os.pathsep.join(sys.path)
-    command, sent = [sys.executable, "-P", "-c", _IN_ANOTHER_PROCESS], pickle.dumps(game)
-    done = subprocess.run(command, input=sent, capture_output=True, env=os.environ | variables)
-    if done.returncode:
-        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise RuleError(f"{title} cannot be played in another process: {cause}")
-    here = trace(game.backend)
-    there = done.stdout.decode(errors="replace").split()[-len(here) :]
-    for seed in (seed for seed, digest in enumerate(here) if digest != there[seed]):
-        raise RuleError(
-            f"{title}: chance that does not come from rng: seed {seed} gives another game in "
-            "another process. The usual cause is the order of a set: use sorted() on it"
-        )

@@ -1,16 +1,14 @@
 """Taking a user's position apart, so that `check_game` can compare two and name what differs."""
 
 import enum
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from future_energy_env.core.plain.backend import PlainPosition
+from future_energy_env.core.user_rules.digest import ADDRESS
 from future_energy_env.core.user_rules.values import clone, fields_of, to_bytes
-
-_ADDRESS = re.compile(r" at 0x\w+")
 
 
 class _Attribute(NamedTuple):
@@ -31,7 +29,7 @@ def leaves_of(position: PlainPosition) -> Leaves:
         elif id(value) in above:
             return
         elif isinstance(value, set | frozenset):
-            yield path, _ADDRESS.sub("", repr(sorted(map(repr, value))))
+            yield path, ADDRESS.sub("", repr(sorted(map(repr, value))))
         elif (parts := _parts(value, type(value) in classes.values())) is None:
             yield path, to_bytes(value, classes).hex()
         else:
@@ -58,7 +56,7 @@ def differing(first: Leaves, second: Leaves) -> list[Path]:
 def spelt(path: Path) -> str:
     """As in Python, such as `position['hands'][1]`."""
     steps = (f".{key.name}" if isinstance(key, _Attribute) else f"[{key!r}]" for key in path)
-    return "position" + _ADDRESS.sub("", "".join(steps))
+    return "position" + ADDRESS.sub("", "".join(steps))
 
 
 def grafted(position: PlainPosition, donor: PlainPosition, paths: list[Path]) -> PlainPosition:

@@ -22,7 +22,7 @@ import numpy as np
 
 from future_energy_env.io.installed import OUR_PACKAGES, is_installed, module_path
 
-_ADDRESS = re.compile(r" at 0x\w+")
+ADDRESS = re.compile(r" at 0x\w+")  # in a `repr`, where it differs from run to run
 _WRAPPED = ("__func__", "__wrapped__", "fget", "func", "args", "keywords")
 
 
@@ -110,7 +110,7 @@ class Reach:
         elif type(value) is tuple:  # whether equal tuples are one object is up to the compiler
             yield from self._of_each(value)
         elif type(value) in (set, frozenset):
-            yield from sorted(_ADDRESS.sub("", repr(member)) for member in value)
+            yield from sorted(ADDRESS.sub("", repr(member)) for member in value)
         elif id(value) not in self._seen:
             self._seen[id(value)] = value
             yield from self._of_object(value)
@@ -143,6 +143,9 @@ class Reach:
             slots = getattr(value, "__slots__", ())
             yield from self._of_each(getattr(value, slot, None) for slot in slots)
             yield from self._of_members(getattr(value, "__dict__", {}))
+        elif hasattr(value, "to_numpy"):  # a data frame, whose `repr` leaves out most of it
+            labels = (getattr(value, axis, None) for axis in ("columns", "index"))
+            yield from self._of_each([value.to_numpy(), *labels])
         elif isinstance(value, Mapping):
             yield from self._of_each(value.items())
         elif isinstance(value, list | tuple | deque):
@@ -152,7 +155,7 @@ class Reach:
                 if (inner := getattr(value, name, None)) is not None:
                     yield from self._words(inner)
         else:
-            yield _ADDRESS.sub("", repr(value))
+            yield ADDRESS.sub("", repr(value))
 
     def _of_members(self, members: Mapping[str, Any]) -> Iterator[str]:
         """Leaves out what Python itself adds, since that differs between its versions."""
