@@ -10,6 +10,7 @@ import datetime
 import functools
 import inspect
 import io
+import marshal
 import math
 import os
 import pickle
@@ -21,6 +22,7 @@ import typing
 import weakref
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from types import CodeType
 from typing import Annotated, Any, ClassVar, Self
 
 import pydantic
@@ -270,6 +272,8 @@ def _pickle_by_value(value: Any, modules: Iterable[str], title: str) -> bytes:
                 return _cached_again, (thing.__wrapped__, thing.cache_parameters())
             if isinstance(thing, functools.cached_property):  # it holds a lock in Python 3.11
                 return functools.cached_property, (thing.func,), {"attrname": thing.attrname}
+            if isinstance(thing, CodeType):  # cloudpickle drops its file's name, which errors give
+                return marshal.loads, (marshal.dumps(thing),)
             return super().reducer_override(thing)
 
     with _PICKLING, contextlib.ExitStack() as exits:
