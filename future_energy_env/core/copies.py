@@ -75,7 +75,8 @@ class GameIndices(weakref.ref[Agent]):
         if first is None:
             found = (each for each in weakref.getweakrefs(agent) if isinstance(each, GameIndices))
             for start, stop in sorted((e.first, e.first + e.size) for e in found if e is not self):
-                self.first = max(self.first, stop) if start < self.first + size else self.first
+                if start < self.first + size:  # the gap before this range is too small
+                    self.first = max(self.first, stop)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return GameIndices, (self(), self.size, self.first)

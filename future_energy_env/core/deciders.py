@@ -35,7 +35,7 @@ class StatelessDecider(Decider):
         if getattr(Claim.holder_of(self.agent), "game", None) is not self.game:
             self.agent.start(self.game, 0, self._seed)
             self._seed = (self._seed + 1) & MAX_SEED  # or a restart would repeat its draws
-            self._claim = Claim(self.agent, self)
+            self._claim = Claim(self.agent, self)  # it lasts only while it is referenced
 
 
 class _PythonDecider(Decider):
@@ -85,7 +85,8 @@ class ActDecider(_PythonDecider):
         self._own: tuple[int, int] | None = None  # the row and seat of the object itself
 
     def start(self, runner: Runner, row: int, seat: int) -> None:
-        agent, holder = self.agent, self if self._own else Claim.holder_of(self.agent)
+        agent = self.agent
+        holder = self if self._own else Claim.holder_of(agent)  # who has the object in a seat
         if isinstance(holder, ActDecider) and holder._own:
             if holder in runner.deciders or isinstance(agent, ExternalAgent):
                 agent = copy_agent(agent)

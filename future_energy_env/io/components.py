@@ -117,8 +117,7 @@ def load_components(
 def game_named_in(path: PathLike) -> Any:
     opened = _open(path)
     with errors_from(path):
-        header = opened.header() if isinstance(opened, Workbook) else opened
-    return {fold(key): value for key, value in header.items()}.get("game", "")
+        return _header(opened).get("game", "")
 
 
 def refuse_other_spreadsheets(path: PathLike) -> None:
@@ -133,11 +132,11 @@ def _open(path: PathLike) -> Workbook | dict[str, Any]:
 
 def _from_file(ruleset: type[HasComponents], path: PathLike) -> BaseComponents:
     """Its error has a line for each fault in the file."""
-    shipped_file(ruleset)
+    shipped_file(ruleset)  # raises for a game that has no component file
     opened, schema = _open(path), ruleset.components_schema
     book = opened if isinstance(opened, Workbook) else None
     with errors_from(path):
-        _check_header(ruleset, opened.header() if isinstance(opened, Workbook) else opened)
+        _check_header(ruleset, opened)
     data = opened.data(schema) if isinstance(opened, Workbook) else opened
     if not (book and book.faults):
         with contextlib.suppress(DataError):
@@ -175,8 +174,14 @@ def _shipped(ruleset: type[HasComponents]) -> BaseComponents:
         return _validated(ruleset, tomllib.loads(ruleset.component_file.read_text("utf-8")))
 
 
-def _check_header(ruleset: type[HasComponents], data: Mapping[str, Any]) -> None:
-    header = {fold(key): value for key, value in data.items()}
+def _header(data: Workbook | Mapping[str, Any]) -> dict[str, Any]:
+    """At least the keys "format" and "game", in lower case, if the data has them."""
+    top = data.header() if isinstance(data, Workbook) else data
+    return {fold(key): value for key, value in top.items()}
+
+
+def _check_header(ruleset: type[HasComponents], data: Workbook | Mapping[str, Any]) -> None:
+    header = _header(data)
     check_version(header.get("format"), COMPONENTS_FORMAT)
     if fold(header.get("game")) != ruleset.game_id():
         raise DataError(f"game: expected {ruleset.game_id()!r}, found {header.get('game')!r:.60}")

@@ -10,12 +10,12 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Hint:
     """Metadata for an `Annotated` type: what `shape_of` cannot learn from its validators."""
 
     choices: tuple[str, ...] = ()
-    slots: int = 0  # for a list of any length, how many entries the rule vector holds
+    slots: int = 0  # a list's greatest length, or else how many entries the rule vector holds
     for_each_seat: bool = False
     columns: tuple[str, ...] = ()  # a workbook's headings for a tuple's members
     # For a name that the file defines elsewhere: those places, each as a sheet and a heading.
@@ -23,18 +23,13 @@ class Hint:
 
 
 @dataclass(frozen=True)
-class Shape:
+class Shape(Hint):
     """A value's type. `kind` is int, float, bool, str, list, tuple, dict or `BaseModel`."""
 
     kind: type
     # A list's entry, a tuple's members, or a dict's key and value.
     parts: tuple["Shape", ...] = ()
     fields: dict[str, "Shape"] = field(default_factory=dict)
-    choices: tuple[str, ...] = ()
-    slots: int = 0  # a list's greatest length, if it has one
-    for_each_seat: bool = False
-    columns: tuple[str, ...] = ()
-    refers_to: tuple[tuple[str, str], ...] = ()
     is_optional: bool = False
 
 

@@ -47,7 +47,11 @@ def with_moves(message: str, seed: int, seats: int, names: Sequence[str]) -> Rul
 
 
 class Checker:
-    """Use it once. `hidden` has the actions that the history hides, if that is settled already."""
+    """One check of a game.
+
+    `hidden` has the actions that the history hides. It is None for the quick check on loading,
+    which is what decides them.
+    """
 
     def __init__(
         self, backend: PlainBackend, effort: Effort, hidden: frozenset[int] | None = None

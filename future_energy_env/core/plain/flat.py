@@ -8,7 +8,10 @@ from future_energy_env.core.plain.ruleset import PlainRuleset
 
 
 class FlatGame(NamedTuple):
-    """It stands in for the ruleset's class, whose layouts depend on a variant's options."""
+    """A built-in game's network is made from its `Ruleset` class, and a plain game's from this.
+
+    A plain game's class would not do, since its sizes depend on the options.
+    """
 
     name: str
     features: int
