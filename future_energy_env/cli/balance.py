@@ -113,7 +113,8 @@ def balance(
         asked = vary, worth, without, always, strategies, cards, tune, target, boards, retrain
         if any(asked):
             raise OptionError("--open plays nothing; to go on with a run, name it with --out")
-        more = {"seed": seed or None, "deals": deals}
+        more: dict[str, Any] = {"seed": seed or None, "deals": deals, "agent": agent or None}
+        more["strong"] = None if strong == AUTO else strong
         runs.warn_if_ignored(common.dealing_flags(game, players, components, settings, **more))
         outputs.deliver(open_results(stored, common.own_rules(game, settings)), out)
         return

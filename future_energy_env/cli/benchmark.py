@@ -98,8 +98,8 @@ def benchmark(
     write_json(file, data)
     common.report(data, runs.readable(report), as_json)
     if as_json and not data["score"]:
-        common.console(stderr=True).print(data["answer"], soft_wrap=True)
-    common.console(stderr=as_json).print(f"Result: {file}", soft_wrap=True)
+        common.say(data["answer"], stderr=True)
+    common.say(f"Result: {file}", stderr=as_json)
     if not data["score"]:
         raise typer.Exit(1)
 
@@ -136,4 +136,4 @@ def crossplay(
     write_json(file, data := result.to_dict())
     common.report(data, runs.readable(result.report), as_json)
     result.save_picture(picture)
-    common.console(stderr=as_json).print(f"Result: {file}\nPicture: {picture}", soft_wrap=True)
+    common.say(f"Result: {file}\nPicture: {picture}", stderr=as_json)

@@ -10,7 +10,6 @@ from typing import Annotated, Any, Protocol
 import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
-from rich.table import Table
 from typer.core import TyperCommand, TyperOption
 
 from future_energy_env.core.game import Game
@@ -21,6 +20,7 @@ from future_energy_env.io.files import MAX_RECORD_FILE, read_text, write_json
 from future_energy_env.io.schema import parse_settings
 
 DEFAULT_GAME = game_ids()[0]
+INTERRUPTED = 130  # the exit status after Ctrl-C
 _SAVED_GAME = re.compile(r'"kind"\s*:\s*"\s*(record|state)\s*"', re.IGNORECASE)
 
 GameName = Annotated[
@@ -65,6 +65,11 @@ class Command(TyperCommand):
 def console(stderr: bool = False) -> Console:
     """Prints users' text as it is, brackets included."""
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+def say(text: str, stderr: bool = False) -> None:
+    """Print without wrapping, so that a path stays in one piece."""
+    console(stderr).print(text, soft_wrap=True)
 
 
 def game_arguments(
@@ -158,30 +163,14 @@ def progress_bar(label: str, total: int | None = None) -> Iterator[ShowProgress]
         yield show
 
 
-def keep_whole(table: Table, columns: int) -> Table:
-    """Keep the names in the first columns unbroken, even if the table outgrows the terminal."""
-    screen = console()
-    unlimited = screen.options.update_width(10_000)
-    for column in table.columns[:columns]:
-        column.no_wrap = True
-        column.min_width = max(screen.measure(c, options=unlimited).maximum for c in column.cells)
-    for column in table.columns[columns:]:
-        cells = (column.header, *column.cells)
-        column.min_width = min(20, max(screen.measure(c, options=unlimited).minimum for c in cells))
-    least = sum((column.min_width or 0) + 3 for column in table.columns) + 1
-    table.width = screen.measure(table, options=unlimited).maximum if least > screen.width else None
-    return table
+def report(data: Any, readable: Any, as_json: bool, out: Path | None = None) -> None:
+    """Print a result as JSON or for reading, and write the JSON to `out` if that is given.
 
-
-def report(
-    data: Any, readable: Any, as_json: bool, out: Path | None = None, force: bool = False
-) -> None:
-    """Print a result as JSON or for reading, and write the JSON to `out` if that is given."""
+    Check `out` with `refuse_to_lose` first, before the work is done.
+    """
     if as_json:
         print(json.dumps(data, indent=1))
     else:
         console().print(readable, soft_wrap=isinstance(readable, str), crop=False)
     if out is not None:
-        if not force:
-            refuse_to_lose("--out", out)
         write_json(out, data)

@@ -54,7 +54,7 @@ def _print_or_write(game: str, overrides: dict[str, Any], out: Path | None, forc
         return
     common.refuse_to_replace(out, force)
     write_components(out, game, overrides)
-    common.console(stderr=True).print(f"Wrote {out}", soft_wrap=True)
+    common.say(f"Wrote {out}", stderr=True)
 
 
 @app.command(cls=common.Command)
@@ -91,4 +91,4 @@ def draw(
         common.refuse_to_replace(out, force)
     with replacing(out) as temporary:
         temporary.write_bytes(picture.encode() if out.suffix.lower() == ".svg" else to_png(picture))
-    common.console(stderr=True).print(f"Wrote {out}", soft_wrap=True)
+    common.say(f"Wrote {out}", stderr=True)

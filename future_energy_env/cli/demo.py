@@ -8,7 +8,7 @@ import typer
 
 from future_energy_env.arena.evaluation.match import MAX_DEALS_IN_PROCESS
 from future_energy_env.cli import common
-from future_energy_env.cli.evaluate import evaluate_against_each, table_of
+from future_energy_env.cli.evaluate import RIVALS, report_matches
 from future_energy_env.cli.train import fresh_folder, training_package, training_progress
 from future_energy_env.io.checks import check_whole
 from future_energy_training.settings import make_settings
@@ -44,5 +44,4 @@ def demo(
     )
     with training_progress(folder) as progress:
         policy = training.train(run, folder, progress)
-    results = evaluate_against_each(run.make_game(), str(policy), ["random", "greedy"], deals)
-    common.report([result.to_dict() for result in results], table_of(results), as_json)
+    report_matches(run.make_game(), str(policy), RIVALS, deals, as_json)

@@ -1,15 +1,17 @@
 """`future-energy evaluate`"""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
-from rich.console import RenderableType
 
 from future_energy_env.arena.evaluation import match as evaluation
 from future_energy_env.cli import common, runs
 from future_energy_env.core.game import Game
 from future_energy_env.io.schema import parse_value
+
+RIVALS = ("random", "greedy")
 
 Seed = Annotated[
     str,
@@ -46,29 +48,25 @@ def evaluate(
     variant = common.make_game(game, players, components, settings)
     if out is not None:
         common.refuse_to_lose("--out", out)
-    rivals = against or ["random", "greedy"]
-    results = evaluate_against_each(variant, agent, rivals, deals, parse_seed(seed))
-    common.report([result.to_dict() for result in results], table_of(results), as_json, out)
+    report_matches(variant, agent, against or RIVALS, deals, as_json, parse_seed(seed), out)
 
 
-def evaluate_against_each(
+def report_matches(
     game: Game,
     agent: str,
     rivals: Sequence[str],
     deals: int,
+    as_json: bool,
     seed: evaluation.EvaluationSeed = evaluation.HELD_OUT,
-) -> list[evaluation.Evaluation]:
-    """In solo play the rivals play the same deals on their own, for comparison."""
-    is_solo = game.num_players == 1
+    out: Path | None = None,
+) -> None:
+    """Play a match against each rival. In solo play they play the same deals on their own."""
     pairs = [(agent, rival) for rival in rivals]
-    if is_solo:
+    if game.num_players == 1:
         pairs = [(player, "") for player in dict.fromkeys([agent, *rivals])]
     results = []
     for player, rival in pairs:
-        with common.progress_bar(player if is_solo else f"Against {rival}", deals) as progress:
+        with common.progress_bar(f"Against {rival}" if rival else player, deals) as progress:
             results.append(evaluation.evaluate(game, player, rival, deals, seed, progress))
-    return results
-
-
-def table_of(results: Sequence[evaluation.Evaluation]) -> RenderableType:
-    return runs.readable(evaluation.report_on(results))
+    readable = runs.readable(evaluation.report_on(results))
+    common.report([result.to_dict() for result in results], readable, as_json, out)

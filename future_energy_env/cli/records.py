@@ -12,8 +12,10 @@ import typer
 
 from future_energy_env.cli import common
 from future_energy_env.core.records import Record, load_record
-from future_energy_env.core.reviews import Reviewer
+from future_energy_env.core.reviews import Review, Reviewer
 from future_energy_env.io.errors import OptionError
+from future_energy_env.io.files import write_text
+from future_energy_env.table import replay_page
 from future_energy_env.table.server_state import ServerState
 
 RecordFile = Annotated[Path, typer.Argument(help="A game record.")]
@@ -33,7 +35,7 @@ REVIEW_THREADS = min(os.cpu_count() or 1, 4)  # more would only wait for the GIL
 
 
 def open_record(
-    file: Path, html: Path | None, out: Path | None, force: bool, game: str | None = None
+    file: Path, html: Path | None, out: Path | None, force: bool, game: str | None
 ) -> Record:
     """Load the record, after checking that writing --html and --out would lose nothing."""
     if file.suffix.lower() == ".sqlite" or file.expanduser().is_dir():
@@ -50,6 +52,13 @@ def open_record(
             if not force:
                 common.refuse_to_lose(flag, target, ", or replace it with --force")
     return record
+
+
+def write_page(html: Path, record: Record, file: Path, review: Review | None = None) -> None:
+    """The offline replay of the record in that file."""
+    with common.progress_bar("Drawing", len(record.actions)) as progress:
+        write_text(html, replay_page(record, progress, review=review, file=file.name))
+    common.say(f"Wrote {html}", stderr=True)
 
 
 def reviewer() -> Reviewer:

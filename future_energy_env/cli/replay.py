@@ -9,7 +9,6 @@ from future_energy_env.cli import common, records
 from future_energy_env.core.records import transcript
 from future_energy_env.io.errors import OptionError, require_extra
 from future_energy_env.io.files import write_text
-from future_energy_env.table import replay_page
 from future_energy_env.table.server_state import ServerState
 
 
@@ -37,20 +36,18 @@ def replay(
         records.serve(ServerState(record, records.reviewer()), port, browser)
         return
     if html is not None:
-        with common.progress_bar("Drawing", len(record.actions)) as progress:
-            write_text(html, replay_page(record, progress, file=file.name))
-        common.console(stderr=True).print(f"Wrote {html}", soft_wrap=True)
+        records.write_page(html, record, file)
         if not as_json and out is None:
-            record.replay()
+            record.replay()  # raises if the result differs
             return
     if as_json:
         events = [event._asdict() for event in record.replay().full_history()]
-        common.report({"events": events, "result": record.result}, None, as_json, out, force)
+        common.report({"events": events, "result": record.result}, None, as_json, out)
         return
     lines = []
     # Printed as they come, so that a move that differs is seen after those before it.
     for line in transcript(record):
-        common.console().print(line, soft_wrap=True)
+        common.say(line)
         lines.append(line)
     if out is not None:
         write_text(out, "\n".join(lines) + "\n")

@@ -17,11 +17,8 @@ from rich.text import Text
 from future_energy_env.cli import common, records
 from future_energy_env.core.picture import with_names
 from future_energy_env.core.reviews import Review
-from future_energy_env.io.files import write_text
-from future_energy_env.table import replay_page
 from future_energy_env.table.replay import judged_moves, names_in
 
-_INTERRUPTED = 130
 _OUTLOOKS_SHOWN = 9
 
 
@@ -57,13 +54,11 @@ def review(
             progress=progress,
             stop=stop,
         )
-    common.report(found.to_dict(), _readable(found), as_json, out, force)
+    common.report(found.to_dict(), _readable(found), as_json, out)
     if html is not None:
-        with common.progress_bar("Drawing", len(record.actions)) as progress:
-            write_text(html, replay_page(record, progress, review=found, file=file.name))
-        common.console(stderr=True).print(f"Wrote {html}", soft_wrap=True)
+        records.write_page(html, record, file, found)
     if not found.is_complete:
-        raise typer.Exit(_INTERRUPTED)
+        raise typer.Exit(common.INTERRUPTED)
 
 
 @contextlib.contextmanager
@@ -87,7 +82,7 @@ def _noting_interrupt() -> Iterator[Callable[[], bool]]:
 
 def _readable(found: Review) -> Group:
     names, is_chance = names_in(found.record), found.unit == "win_chance"
-    costly, lines = _costs(found, names, 100 if is_chance else 1), []
+    costly, lines = _costs(found, names, is_chance), []
     for seat in sorted({each.seat for each in found.verdicts}):
         own = [each.is_mistake for each in found.verdicts if each.seat == seat]
         lines.append(f"{names[seat]}: {sum(own)} of {len(own)} decisions were mistakes.")
@@ -105,26 +100,20 @@ def _readable(found: Review) -> Group:
     return Group(*(Padding(table, (0, 0, 1, 0)) for table in tables), Text("\n".join(lines)))
 
 
-def _costs(found: Review, names: list[str], scale: int) -> Table:
+def _costs(found: Review, names: list[str], is_chance: bool) -> Table:
+    scale, unit = (100, "%") if is_chance else (1, " points")
     words = {
         verdict: [with_names(choice._replace(warning="").text, names) for choice in choices]
         for verdict, _, *choices in judged_moves(found)
     }
-    table = Table(
-        "Move",
-        "Player",
-        "Played",
-        f"{found.judge.capitalize()} plays",
-        "Cost",
-        "Mistake?",
-        box=None,
-    )
+    judge = f"{found.judge.capitalize()} plays"
+    table = Table("Move", "Player", "Played", judge, "Cost", "Mistake?", box=None)
     table.columns[4].no_wrap = True
     for each in found.costliest():
         table.add_row(
             str(each.move),
             *map(Text, (names[each.seat], *words[each])),
-            f"{scale * each.cost:.1f} ± {scale * each.error:.1f}{'%' if scale > 1 else ' points'}",
+            f"{scale * each.cost:.1f} ± {scale * each.error:.1f}{unit}",
             Text(f"yes: the other {each.reason}" if each.is_mistake else ""),
         )
     return table

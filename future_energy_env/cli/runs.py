@@ -1,6 +1,7 @@
 """The flags of commands that play many games, and what they do with a run's results."""
 
 import contextlib
+import functools
 import tempfile
 import warnings
 from collections.abc import Iterator, Sequence
@@ -9,7 +10,7 @@ from typing import Annotated
 
 import typer
 from rich import box
-from rich.console import Group, RenderableType
+from rich.console import Group, JustifyMethod, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -109,9 +110,8 @@ class Outputs:
             for path in self._exports:
                 results.export(path)
             page = results.write_report(folder / results.report_name)
-        notes = common.console(stderr=self._as_json)
-        notes.print(f"Report: {page}", soft_wrap=True)
-        notes.print(f"Games: {', '.join(map(str, [*files, *self._exports]))}", soft_wrap=True)
+        games = ", ".join(map(str, [*files, *self._exports]))
+        common.say(f"Report: {page}\nGames: {games}", stderr=self._as_json)
 
 
 def _folder_for(results: RunResults) -> Path:
@@ -145,16 +145,27 @@ def _fitted(block: document.DataTable) -> Table:
     for shown in range(len(block.headings), 0, -1):
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
         for column, heading in enumerate(block.headings[:shown]):
-            is_label = column < block.labels
-            table.add_column(
-                Text(heading), justify="left" if is_label else "right", overflow="fold"
-            )
+            justify: JustifyMethod = "left" if column < block.labels else "right"
+            table.add_column(Text(heading), justify=justify, overflow="fold")
         for row in block.rows:
             table.add_row(*map(_text, row[:shown]))
-        is_too_wide = common.keep_whole(table, 1).width is not None
-        if not (is_too_wide and common.console().is_terminal and shown > _FEWEST_COLUMNS):
+        if _set_widths(table) or shown <= _FEWEST_COLUMNS or not common.console().is_terminal:
             break
     return table
+
+
+def _set_widths(table: Table) -> bool:
+    """Keep the first column's names and other words unbroken. Returns whether the table fits."""
+    screen = common.console()
+    measure = functools.partial(screen.measure, options=screen.options.update_width(10_000))
+    names, *others = table.columns
+    names.no_wrap, names.min_width = True, max(measure(cell).maximum for cell in names.cells)
+    for column in others:
+        longest_word = max(measure(cell).minimum for cell in (column.header, *column.cells))
+        column.min_width = min(20, longest_word)
+    fits = sum((column.min_width or 0) + 3 for column in table.columns) + 1 <= screen.width
+    table.width = None if fits else measure(table).maximum
+    return fits
 
 
 def _text(cell: document.Cell | str) -> Text:
@@ -171,7 +182,7 @@ def showing_progress(advice: str = _NAME_THE_FOLDER) -> Iterator[common.ShowProg
     except KeyboardInterrupt:
         stopped = "Stopped. The games so far are stored; the same command goes on from there."
         common.console(stderr=True).print(stopped + advice)
-        raise typer.Exit(130) from None
+        raise typer.Exit(common.INTERRUPTED) from None
 
 
 def warn_if_ignored(flags: str) -> None:

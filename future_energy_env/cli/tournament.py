@@ -130,4 +130,4 @@ def _publish(
         if gives_feedback:
             written["Feedback"] = results.write_feedback(feedback)
     for what, path in written.items():
-        common.console(stderr=as_json).print(f"{what}: {path}", soft_wrap=True)
+        common.say(f"{what}: {path}", stderr=as_json)

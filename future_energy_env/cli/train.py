@@ -101,7 +101,7 @@ def train(
     changes = {k: v for k, v in {**flags, "game": game, "seed": seed}.items() if v is not None}
     if against:
         changes["opponents"] = {name: against.count(name) for name in against}
-    if resume and out and out.is_dir():
+    if resume and out and out.expanduser().is_dir():
         given = stored_settings(out / "settings.toml", changes | parse_settings(settings))
     else:
         given = make_settings(config)

@@ -1,11 +1,12 @@
 """Flags that contradict each other, or would lose something, do not pass in silence."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 import typer
 
-from future_energy_env.cli import app
+from future_energy_env.cli import app, train
 from future_energy_env.core.specs import parse_agent
 from future_energy_env.io.schema import parse_settings
 from tests.support import run_command
@@ -20,6 +21,23 @@ def test_open_tells_which_flags_it_ignores(tmp_path, capsys, command):
     assert "ignored" not in run_command(capsys, command, "--open", tmp_path)[2]
     code, _, errors = run_command(capsys, command, "--open", tmp_path, "--players", 3, *QUICK)
     assert code == 0 and "--players, --set, --deals: ignored" in errors
+
+
+def test_open_tells_that_it_ignores_the_players_of_an_experiment(tmp_path, capsys):
+    run_command(capsys, "balance", *QUICK, "--strong", "none", "--out", tmp_path)
+    flags = "--agent", "random", "--strong", "greedy"
+    _, _, errors = run_command(capsys, "balance", "--open", tmp_path, *flags)
+    assert "--agent, --strong: ignored" in errors
+
+
+def test_resuming_finds_the_runs_own_game_behind_a_tilde(tmp_path, capsys, monkeypatch):
+    for name in "HOME", "USERPROFILE":
+        monkeypatch.setenv(name, str(tmp_path))
+    (tmp_path / "settings.toml").write_text('game = "powerline"')
+    trainer = SimpleNamespace(resume=lambda *_, **changes: changes["game_options"])
+    monkeypatch.setattr(train, "training_package", lambda: trainer)
+    _, printed, _ = run_command(capsys, "train", "--resume", "--out=~", "--set", "side_b=true")
+    assert "'side_b': True" in printed
 
 
 def test_a_flag_that_contradicts_a_setting_is_refused(capsys):
