@@ -168,7 +168,8 @@ def judge_cards(run: StoredRun) -> CardFindings | None:
 
     def result(card: int) -> CardResult:
         label, own, comparison = labels[card], details[card], compared.get(card)
-        key, suggestion, typical = (own["group"], own["name"]), None, None
+        key = own["group"], own["name"]
+        suggestion = typical = None
         if comparison and card in outliers:
             expected = comparison.expected.mean()
             peer = min(comparison.peers, key=lambda other: abs(results[other].mean() - expected))

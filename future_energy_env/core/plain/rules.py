@@ -94,7 +94,7 @@ class GameRules(UserRules, ABC):
         raise NotImplementedError
 
     def gifts(self, seat: int) -> Mapping[str, Mapping[str, Any]]:
-        """For `balance --worth`: by name, the options that give that seat a card or a bonus."""
+        """For `balance --worth` and `--cards`: by name, the options that give that seat a card."""
         return {}
 
 
