@@ -32,6 +32,7 @@ from future_energy_env.core.specs import (
 )
 from future_energy_env.io.errors import AgentError, InputError, OptionError, listing, printable
 from future_energy_env.io.installed import is_installed
+from future_energy_env.io.names import unused_name
 from future_energy_env.migrations import entrants as migration
 
 MAX_ENTRANTS = 1000
@@ -239,9 +240,7 @@ def _stem(path: Path) -> str:
 def _numbered(entrants: Iterable[Entrant]) -> list[Entrant]:
     named: dict[str, Entrant] = {}
     for entrant in entrants:
-        name, copies = entrant.name, 1
-        while name in named:
-            name = f"{entrant.name} #{(copies := copies + 1)}"
+        name = unused_name(entrant.name, named)
         named[name] = dataclasses.replace(entrant, name=name)
     return list(named.values())
 

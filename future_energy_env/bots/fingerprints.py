@@ -56,6 +56,17 @@ def of_file(path: Path) -> str | None:
     return None
 
 
+def of_folder(folder: Path) -> str:
+    """Of its files' names and contents, so the same for a folder and its zip."""
+    total = hashlib.sha256()
+    files = (path for path in folder.rglob("*") if path.is_file())
+    for path in sorted(files, key=lambda path: path.parts):  # Windows would ignore capitals
+        with path.open("rb") as file:
+            content = hashlib.file_digest(file, "sha256").digest()
+        total.update(os.fsencode(path.relative_to(folder).as_posix()) + b"\0" + content)
+    return total.hexdigest()[:16]
+
+
 def files_among(values: Mapping[str, object]) -> dict[str, Path]:
     """Those of an agent's options or attributes that name a file."""
     paths = {key: Path(value) for key, value in values.items() if isinstance(value, str | Path)}

@@ -5,21 +5,19 @@ import dataclasses
 import itertools
 import os
 import re
-import shutil
 import sys
-import tempfile
-import weakref
 from pathlib import Path
 from typing import Annotated, Self
 
 import pydantic
 
+from future_energy_env.bots import fingerprints
 from future_energy_env.bots.diagnosis import why_it_cannot_run
 from future_energy_env.bots.limits import Fault, Limits
 from future_energy_env.bots.process import BotProcess
-from future_energy_env.bots.unpacking import MANIFEST, digest_of, mend_scripts, unpack
+from future_energy_env.bots.unpacking import MANIFEST, mend_scripts, unpack
 from future_energy_env.io.errors import AgentError, InputError
-from future_energy_env.io.files import read_toml
+from future_energy_env.io.files import read_toml, temporary_folder
 from future_energy_env.io.schema import Name, Schema, sized, validate
 
 _BUILD_MEMORY = 4096  # megabytes, at least: a compiler needs far more than what it makes
@@ -53,36 +51,25 @@ class Manifest(Schema):
         return self
 
 
-def _temporary_folder(owner: object) -> Path:
-    """It is removed when `owner` is garbage-collected, or this process ends."""
-    folder, process = Path(tempfile.mkdtemp(prefix="future-energy-")).resolve(), os.getpid()
-
-    def remove() -> None:
-        if os.getpid() == process:  # and not a fork of it
-            shutil.rmtree(folder, ignore_errors=True)
-
-    weakref.finalize(owner, remove)
-    return folder
-
-
 class BotFolder:
     """A bot is built and run in the copy, so that nothing it writes changes what was handed in."""
 
     def __init__(self, source: Path) -> None:
         self.source = source.expanduser().absolute()
-        self.path = _temporary_folder(self) / "bot"
+        self.path = temporary_folder(self) / "bot"
         try:
             unpack(self.source, self.path)
             self.manifest = validate(Manifest, read_toml(self.path / MANIFEST), place=MANIFEST)
         except InputError as error:
             problem = str(error).replace(str(self.path / MANIFEST), MANIFEST)
             raise AgentError(f"{source}: {problem}") from None
-        self.digest = digest_of(self.path)
+        self.digest = fingerprints.of_folder(self.path)
         mend_scripts(self.path)
 
     def __eq__(self, other: object) -> bool:
-        same = isinstance(other, BotFolder) and self.source == other.source
-        return same and self.digest == getattr(other, "digest", None)
+        if not isinstance(other, BotFolder):
+            return NotImplemented
+        return (self.source, self.digest) == (other.source, other.digest)
 
     def __hash__(self) -> int:
         return hash(self.digest)

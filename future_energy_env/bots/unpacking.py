@@ -3,9 +3,7 @@
 import codecs
 import contextlib
 import functools
-import hashlib
 import io
-import os
 import posixpath
 import re
 import shutil
@@ -199,14 +197,3 @@ def mend_scripts(folder: Path) -> None:
         if is_script and (first_line.endswith(b"\r\n") or first_line.startswith(codecs.BOM_UTF8)):
             text = path.read_bytes().removeprefix(codecs.BOM_UTF8)
             path.write_bytes(text.replace(b"\r\n", b"\n"))
-
-
-def digest_of(folder: Path) -> str:
-    """Of its files' names and contents, so the same for a folder and its zip."""
-    total = hashlib.sha256()
-    files = (path for path in folder.rglob("*") if path.is_file())
-    for path in sorted(files, key=lambda path: path.parts):  # Windows would ignore capitals
-        with path.open("rb") as file:
-            content = hashlib.file_digest(file, "sha256").digest()
-        total.update(os.fsencode(path.relative_to(folder).as_posix()) + b"\0" + content)
-    return total.hexdigest()[:16]

@@ -9,7 +9,9 @@ import os
 import re
 import secrets
 import shutil
+import tempfile
 import unicodedata
+import weakref
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -95,6 +97,18 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
     with _temporary_path(parent.absolute(), "scratch") as folder:
         folder.mkdir()
         yield folder
+
+
+def temporary_folder(owner: object) -> Path:
+    """A new folder, which is removed when `owner` is garbage-collected or this process ends."""
+    folder, process = Path(tempfile.mkdtemp(prefix="future-energy-")).resolve(), os.getpid()
+
+    def remove() -> None:
+        if os.getpid() == process:  # and not a fork of it
+            shutil.rmtree(folder, ignore_errors=True)
+
+    weakref.finalize(owner, remove)
+    return folder
 
 
 @contextlib.contextmanager

@@ -15,13 +15,13 @@ from future_energy_env.core.specs import (
     parse_agent,
 )
 from future_energy_env.io.errors import AgentError, InputError, OptionError
+from future_energy_env.io.names import without_number
 
 DEFAULT_AGENT = "mcts"
 DEFAULT_NAME = "Human"
 _PERSON = "human:"
 _LONGEST_NAME = 40
 _FOLDERS = re.compile(r"^[^=]*[/\\]")
-_DUPLICATE_NUMBER = re.compile(r" #\d+$")  # a tournament adds it to entrants of one name
 
 Opponents = AgentLike | Sequence[AgentLike]
 
@@ -52,8 +52,7 @@ def labels_of(agents: dict[int, AgentLike], name: str, recorded: Sequence[str]) 
     labels = [_label_of(agents[s]) if s in agents else person_label(name) for s in seats]
     pairs = zip(recorded or labels, labels, strict=True)
     return tuple(
-        old if _DUPLICATE_NUMBER.sub("", old) == new and not person_in([new]) else new
-        for old, new in pairs
+        old if without_number(old) == new and not person_in([new]) else new for old, new in pairs
     )
 
 
@@ -61,7 +60,7 @@ def recorded_agent(record: Record, seat: int) -> str:
     """The agent that played that seat, or the default one in place of a person."""
     # A tournament's entrant may be called "ppo" and be something else. Then `agents` says so.
     label = (record.agents or record.players)[seat] if record.players else DEFAULT_AGENT
-    label = DEFAULT_AGENT if person_in([label]) else _DUPLICATE_NUMBER.sub("", label)
+    label = DEFAULT_AGENT if person_in([label]) else without_number(label)
     try:
         if not label:
             label = record.players[seat]

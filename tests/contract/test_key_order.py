@@ -9,7 +9,7 @@ import tomlkit
 
 import future_energy_env as fe
 from future_energy_env.arena import open_results, run_tournament
-from future_energy_env.arena.runs.storage.schema import connected
+from future_energy_env.arena.runs.storage.database import connected
 from future_energy_env.core.component_files import export_components
 from tests.support import finished, walk
 

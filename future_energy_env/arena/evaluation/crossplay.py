@@ -30,6 +30,7 @@ from future_energy_env.core.specs import AgentLike, AgentSpec, agent_label, pars
 from future_energy_env.io.checks import check_whole
 from future_energy_env.io.errors import AgentError, OptionError, printable
 from future_energy_env.io.files import PathLike
+from future_energy_env.io.names import unused_name
 
 CROSS_PLAY_FORMAT = 1
 MAX_AGENTS = 40
@@ -215,12 +216,7 @@ def _named(agents: Iterable[AgentLike] | Mapping[str, AgentLike]) -> dict[str, A
         raise OptionError(f"agents: give 2 to {MAX_AGENTS}; for one alone, use evaluate")
     named: dict[str, AgentLike] = {}
     for label, agent in listed:
-        name = plain = printable(str(label), 100)
-        for copy in itertools.count(2):
-            if name not in named:
-                break
-            name = f"{plain} #{copy}"
-        named[name] = agent
+        named[unused_name(printable(str(label), 100), named)] = agent
     return named
 
 

@@ -7,15 +7,13 @@ only if the organiser says so.
 import dataclasses
 import itertools
 import os
-import re
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from future_energy_env.arena.runs.storage.roster import Roster, Version
 from future_energy_env.bots.entrants import Entrant, Failure
 from future_energy_env.io.errors import OptionError, listing, printable, unknown
-
-_COPY_NUMBER = re.compile(r" #\d+$")  # tells apart entrants that were given the same name
+from future_energy_env.io.names import numbered, unused_name, without_number
 
 
 def admit(
@@ -67,7 +65,10 @@ def _names(entrants: Sequence[Entrant], known: dict[str, Version]) -> list[str]:
     for index, entrant in waiting():  # named by the organiser, and the same agent as before
         if not entrant.is_self_named:
             same = [name for name in free if free[name]["agent"] == entrant.agent]
-            give_back(index, (name for name in same if _base(name) == _base(entrant.name)))
+            give_back(
+                index,
+                (name for name in same if without_number(name) == without_number(entrant.name)),
+            )
     for index, entrant in waiting():  # handed in at the same place
         if entrant.is_self_named:
             place = _place(entrant.agent)
@@ -75,9 +76,14 @@ def _names(entrants: Sequence[Entrant], known: dict[str, Version]) -> list[str]:
     for index, entrant in waiting():
         if entrant.is_self_named:  # moved, with the same content
             same = [name for name in free if free[name]["code"] == entrant.code]
-            give_back(index, (name for name in same if name.startswith(_base(entrant.name))))
+            give_back(
+                index, (name for name in same if name.startswith(without_number(entrant.name)))
+            )
         else:  # put in another's place by the organiser
-            give_back(index, (name for name in (entrant.name, _base(entrant.name)) if name in free))
+            give_back(
+                index,
+                (name for name in (entrant.name, without_number(entrant.name)) if name in free),
+            )
 
     # Names that differ only in case would share a folder on some file systems.
     taken = {name.casefold() for name in known}
@@ -93,11 +99,12 @@ def _names(entrants: Sequence[Entrant], known: dict[str, Version]) -> list[str]:
 
 
 def _possible_names(entrant: Entrant) -> Iterator[str]:
+    """Its own name, then that with the place where it was handed in, and then with numbers."""
     yield entrant.name
-    name = _base(entrant.name)
+    name = without_number(entrant.name)
     if entrant.is_self_named and (place := _place(entrant.agent).name) not in name:
         yield (name := printable(f"{name} ({place})", 100))
-    yield from _numbered(name)
+    yield from itertools.islice(numbered(name), 1, None)
 
 
 def _named_failures(
@@ -108,22 +115,14 @@ def _named_failures(
     taken = {*known, *playing}
     for failure in failures:
         same_place = (n for n in absent if _place(known[n]["agent"]).name == failure.name)
-        unused = (
-            n for n in itertools.chain([failure.name], _numbered(failure.name)) if n not in taken
+        same_name = (n for n in absent if n == failure.name)
+        name = next(itertools.chain(same_place, same_name), None) or unused_name(
+            failure.name, taken
         )
-        name = next(itertools.chain(same_place, (n for n in absent if n == failure.name), unused))
         absent = [each for each in absent if each != name]
         taken.add(name)
         named.append(failure._replace(name=name))
     return named
-
-
-def _numbered(name: str) -> Iterator[str]:
-    return (f"{name} #{copy}" for copy in itertools.count(2))
-
-
-def _base(name: str) -> str:
-    return _COPY_NUMBER.sub("", name)
 
 
 def _place(agent: str) -> Path:

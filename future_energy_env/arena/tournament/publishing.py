@@ -26,6 +26,7 @@ from future_energy_env.bots.unpacking import is_refused_by_windows
 from future_energy_env.core.forfeits import fault_in_words
 from future_energy_env.io.errors import DataError, OptionError, printable
 from future_energy_env.io.files import PathLike, write_text
+from future_energy_env.io.names import unused_name
 
 _FILE = re.compile(r".*?(?:([^/\\]*)[/\\])?([^/\\]+\.(?:py|onnx))(:.*)?", re.I | re.S)
 
@@ -47,9 +48,8 @@ def _public_names(entrants: Sequence[StoredEntrant]) -> list[str]:
     ]
     given = {entrant.name for entrant in entrants}
     for place, entrant in enumerate(entrants):
-        first, copies = names[place], 1
-        while names[place] != entrant.name and names[place] in given:
-            names[place] = f"{first} #{(copies := copies + 1)}"
+        if names[place] != entrant.name:
+            names[place] = unused_name(names[place], given)
         given.add(names[place])
     return names
 

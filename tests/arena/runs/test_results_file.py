@@ -16,7 +16,7 @@ import pytest
 
 import future_energy_env as fe
 from future_energy_env.arena import open_results, run_tournament
-from future_energy_env.arena.runs.storage import reader, schema, writer
+from future_energy_env.arena.runs.storage import database, reader, schema, writer
 from tests.arena.helpers import query, short_game, stored_games
 from tests.support import COMMAND, ROOT, run_command
 
@@ -78,7 +78,7 @@ def test_a_slow_disk_gets_fewer_commits_and_all_the_games(
 
 
 def test_a_run_outlasts_another_programs_long_query(whole, tmp_path, monkeypatch):
-    monkeypatch.setattr(schema, "BUSY_SECONDS", 0.01)
+    monkeypatch.setattr(database, "BUSY_SECONDS", 0.01)
     path = tmp_path / schema.FILE_NAME
     other = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
 

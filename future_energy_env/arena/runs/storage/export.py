@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from future_energy_env.arena.runs.conditions import Condition
-from future_energy_env.arena.runs.storage import schema
+from future_energy_env.arena.runs.storage import database, schema
 from future_energy_env.arena.runs.storage.reader import StoredRun
 from future_energy_env.io.errors import OptionError, require_extra
 from future_energy_env.io.files import PathLike, replacing
@@ -93,7 +93,7 @@ def _chunks(
     """Some games at a time, as a list of values for each column."""
     for number, condition in enumerate(run.conditions):
         stored, tallies = list(_stored_columns(condition.seats)), _tally_names(condition)
-        with schema.explaining(run.path):
+        with database.explaining(run.path):
             for rows in run.rows(number, [*stored, "faults", "tallies"]):
                 *plain, faults, blobs = zip(*rows, strict=True)
                 table: dict[str, Any] = dict(zip(stored, plain, strict=True))

@@ -3,10 +3,7 @@
 import contextlib
 import json
 import re
-import shutil
 import sqlite3
-import tempfile
-import weakref
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,22 +12,22 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.arena.runs.conditions import Condition, TallyBlock
+from future_energy_env.arena.runs.conditions import Condition
 from future_energy_env.arena.runs.provenance import provenance
-from future_energy_env.arena.runs.storage import schema
+from future_energy_env.arena.runs.statistics import Reals
+from future_energy_env.arena.runs.storage import database, schema
 from future_energy_env.core.forfeits import Forfeit
 from future_energy_env.core.game import Game
 from future_energy_env.core.records import Record
 from future_energy_env.core.registry import game_from_description
 from future_energy_env.io.checks import check_whole
 from future_energy_env.io.errors import DataError, OptionError
-from future_energy_env.io.files import PathLike, errors_from
+from future_energy_env.io.files import PathLike, errors_from, temporary_folder
+from future_energy_env.io.names import without_number
 from future_energy_env.migrations import results as migrations
 
 _CHUNK = 4096  # games
-_PER_GAME = ("deal", "rounds", "lead_changes", "halfway_place")
-
-Reals = NDArray[np.float64]
+_PER_GAME = ("deal", "game", "rounds", "lead_changes", "halfway_place")
 
 
 class StoredEntrant(NamedTuple):
@@ -118,21 +115,23 @@ class StoredRun:
     """
 
     def __init__(self, path: PathLike, named: Any = None) -> None:
-        self.named = named
+        self._named = named
         self.path = schema.results_path(Path(path).expanduser())
         if not self.path.is_file():
             raise DataError(f"{self.path}: there is no such file")
         self._file = self.path.resolve()
-        # Without locks, SQLite would take a live writer's journal for a crash, and roll it back.
-        if not schema.can_lock(self._file.parent) or _needs_read_only_recovery(self._file):
-            self._file = self._private_copy()
+        if not database.can_read_in_place(self._file):
+            try:
+                self._file = database.copy_with_journal(self._file, temporary_folder(self))
+            except OSError as error:
+                raise DataError(f"{self.path}: cannot be read: {error.strerror}") from None
         with self.reading() as db:
             db.execute("BEGIN")
-            self.format = schema.check_file(db, self.path)
+            self.format = database.check_file(db, self.path)
             (self._newest,) = db.execute("SELECT max(rowid) FROM games").fetchone()
             if self._newest is None:
                 raise DataError(f"{self.path}: holds no games yet")
-            run = read_run(db)
+            run = schema.read_run(db)
             self.kind: str = run["kind"]
             self.title: str = run["title"]
             self.caveat: str = run["caveat"]
@@ -145,27 +144,17 @@ class StoredRun:
             # The present entrants. Withdrawn and replaced ones stay in `entrants`.
             self.field: list[int] = sorted(run["field"])
             self.left_out: list[dict[str, str]] = run["left_out"]  # name, cause, output
-            self.conditions = read_conditions(db)
+            stored = schema.read_conditions(db)
+            self.conditions = [condition for condition, _ in stored]
+            self.deals_played = [deals for _, deals in stored]
             counts = dict(db.execute("SELECT condition, count(*) FROM games GROUP BY condition"))
             self.played: list[int] = [counts.get(n, 0) for n in range(len(self.conditions))]
-            self.deals_played = [count_deals(db, n, c) for n, c in enumerate(self.conditions)]
-
-    def _private_copy(self) -> Path:
-        folder = tempfile.mkdtemp(prefix="future-energy-")
-        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        try:
-            for part in (Path(f"{self._file}{ending}") for ending in ("", "-journal", "-wal")):
-                if part.exists():
-                    shutil.copyfile(part, Path(folder, part.name))
-        except OSError as error:
-            raise DataError(f"{self.path}: cannot be read: {error.strerror}") from None
-        return Path(folder, self._file.name)
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         if not self._file.is_file():  # SQLite would make an empty one
             raise DataError(f"{self.path}: there is no such file any more")
-        with schema.explaining(self.path), schema.connected(self._file) as db:
+        with database.explaining(self.path), database.connected(self._file) as db:
             yield db
 
     def rows(self, number: int, columns: Sequence[str], only: str = "TRUE") -> Iterator[list[Any]]:
@@ -186,12 +175,11 @@ class StoredRun:
     @property
     def planned(self) -> int:
         """The number of games in the whole run. Rounds of an earlier field count as played."""
-        return sum(
-            played
-            if self.kind == "tournament" and list(each.lineup) != self.field
-            else each.num_games
-            for each, played in zip(self.conditions, self.played, strict=True)
-        )
+        total = 0
+        for condition, played in zip(self.conditions, self.played, strict=True):
+            is_earlier = self.kind == "tournament" and list(condition.lineup) != self.field
+            total += played if is_earlier else condition.num_games
+        return total
 
     def provenance(self) -> dict[str, Any]:
         """All that is needed to repeat the run, as JSON data, but for a secret seed."""
@@ -220,7 +208,7 @@ class StoredRun:
         seats, size = condition.seats, condition.games_per_deal
         per_seat = [f"{name}_{seat}" for name in schema.SEAT_COLUMNS for seat in range(seats)]
         query = (
-            f"SELECT {', '.join([*_PER_GAME, *per_seat])}, game, faults, end_cause, tallies "
+            f"SELECT {', '.join([*_PER_GAME, *per_seat])}, faults, end_cause, tallies "
             f"FROM games WHERE condition = ? AND game BETWEEN ? AND ? AND rowid <= {self._newest} "
             "ORDER BY game"
         )
@@ -228,32 +216,39 @@ class StoredRun:
         with self.reading() as db:
             found = db.execute(query, (number, deals[0] * size, (deals[-1] + 1) * size - 1))
             rows = [row for row in found if row[0] in wanted]
-            if not rows:
-                return None
-            table = np.array([row[:-4] for row in rows], np.float64)
-            deal, *per_game = table[:, : len(_PER_GAME)].T
-            entrant, *others = np.hsplit(table[:, len(_PER_GAME) :], len(schema.SEAT_COLUMNS))
-            expected = seats * len(condition.focus) * len({row[0] for row in rows})
-            if np.isin(entrant, condition.focus).sum() != expected:
-                raise ValueError("a deal lacks some of its games")
-            forfeited, slowest = np.zeros(entrant.shape, bool), others[-1]
-            for index in (index for index, row in enumerate(rows) if row[-3]):
-                for fault in json.loads(rows[index][-3]):
-                    at = index, fault["seat"]
-                    forfeited[at] = True
-                    if migrations.is_timed_out_move(fault):
-                        slowest[at] = np.fmax(slowest[at], self.settings["move_time"])
-            place_of = np.zeros(len(self.entrants), np.int64)
-            place_of[list(condition.lineup)] = range(size)
-            width = sum(len(block.names) for block in condition.tallies)
-            values: list[Any] = [
-                *(deal.astype(np.int64), *per_game, place_of[entrant.astype(np.int64)], *others),
-                [row[-2] for row in rows],
-                schema.unpack_tallies([row[-1] for row in rows], width),
-                forfeited,
-                np.array([row[-4] for row in rows]),
-            ]
-        return Games(condition, *values)
+            return self._as_games(condition, rows) if rows else None
+
+    def _as_games(self, condition: Condition, rows: list[Any]) -> Games:
+        """From the rows that `games` selects. A `ValueError` means that they are damaged."""
+        faults, end_causes, tallies = zip(*(row[-3:] for row in rows), strict=True)
+        per_game, per_seat = np.hsplit(
+            np.array([row[:-3] for row in rows], float), [len(_PER_GAME)]
+        )
+        by_seat = np.hsplit(per_seat, len(schema.SEAT_COLUMNS))
+        columns: dict[str, Any] = dict(
+            zip([*_PER_GAME, *schema.SEAT_COLUMNS], [*per_game.T, *by_seat], strict=True)
+        )
+        expected = condition.seats * len(condition.focus) * len(np.unique(columns["deal"]))
+        if np.isin(columns["entrant"], condition.focus).sum() != expected:
+            raise ValueError("a deal lacks some of its games")
+        columns |= {name: columns[name].astype(np.int64) for name in ("deal", "game", "entrant")}
+
+        forfeited, slowest = np.zeros(columns["entrant"].shape, bool), columns["slowest"]
+        for row, text in enumerate(faults):
+            for fault in json.loads(text) if text else ():
+                at = row, fault["seat"]
+                forfeited[at] = True
+                if migrations.is_timed_out_move(fault):
+                    slowest[at] = np.fmax(slowest[at], self.settings["move_time"])
+
+        place_of = np.zeros(len(self.entrants), np.int64)
+        place_of[list(condition.lineup)] = range(len(condition.lineup))
+        columns["entrant"] = place_of[columns["entrant"]]
+        width = sum(len(block.names) for block in condition.tallies)
+        counts = schema.unpack_tallies(tallies, width)
+        return Games(
+            condition, end_cause=end_causes, tallies=counts, forfeited=forfeited, **columns
+        )
 
     def paired(self, number: int, baseline: int) -> Iterator[tuple[Games, Games]]:
         """A condition's games beside the baseline's, on the deals that both have played."""
@@ -267,14 +262,15 @@ class StoredRun:
 
     def faults(self) -> Iterator[StoredFault]:
         columns = ["game", "faults", *(f"entrant_{seat}" for seat in range(schema.STORED_SEATS))]
-        with schema.explaining(self.path):
-            for number in range(len(self.conditions)):
+        with database.explaining(self.path):
+            for number, condition in enumerate(self.conditions):
                 for rows in self.rows(number, columns, "faults IS NOT NULL"):
                     for game, faults, *seated in rows:
+                        table = tuple(seated[: condition.seats])
                         for fault in json.loads(faults):
-                            values = [fault[key] for key in ("seat", "move", "kind", "text")]
-                            values.append(tuple(seated[: self.conditions[number].seats]))
-                            yield StoredFault(number, game, seated[fault["seat"]], *values)
+                            entrant = table[fault["seat"]]
+                            told = {key: fault[key] for key in ("seat", "move", "kind", "text")}
+                            yield StoredFault(number, game, entrant, table=table, **told)
 
     def logs(self, entrant: int) -> Iterator[StoredLog]:
         """The entrant's log of each seat that it played in a process of its own."""
@@ -304,13 +300,13 @@ class StoredRun:
         """A condition's variant, or by default the one that the run was given.
 
         Raises:
-            DataError: It is the user's own, and is not `named`, or has been edited since.
+            DataError: It is the user's own, and was not `named`, or has been edited since.
         """
         # Every condition has the run's game, though not always with its options.
         rules = self.settings | dict({} if condition is None else self.conditions[condition].rules)
         rules["observe_rules"] = condition is None and rules.get("observe_rules", False)
         with errors_from(self.path):
-            return game_from_description(rules, self.named, first_release=self.format == 1)
+            return game_from_description(rules, self._named, first_release=self.format == 1)
 
     def record(self, game: int, condition: int = 0) -> Record:
         """One game, ready to replay or save, with the result that counted."""
@@ -346,7 +342,7 @@ class StoredRun:
 
 def _agents_behind_labels(seated: Sequence[StoredEntrant]) -> tuple[str, ...]:
     """For `Record.agents`. A record may be passed on, so only built-in agents are named."""
-    if all(re.sub(r" #\d+$", "", each.name) == each.agent for each in seated):
+    if all(without_number(each.name) == each.agent for each in seated):
         return ()
     return tuple(
         "" if each.hosted or re.search(r"[/\\]|\.onnx", each.agent, re.IGNORECASE) else each.agent
@@ -365,58 +361,3 @@ def count_forfeits(
         so_far = found.get(key, first)
         found[key] = replace(so_far, count=so_far.count + 1)
     return [found[key] for key in sorted(found)]
-
-
-def read_run(db: sqlite3.Connection) -> dict[str, Any]:
-    """The table `run`, as a dict."""
-    rows = db.execute("SELECT key, value FROM run")
-    return migrations.completed_run({key: json.loads(value) for key, value in rows})
-
-
-def read_conditions(db: sqlite3.Connection) -> list[Condition]:
-    query = (
-        "SELECT role, label, game, options, components, lineup, first_deal, deal_step, "
-        "deals, tallies, details FROM conditions ORDER BY condition"
-    )
-    return [_condition(*row) for row in db.execute(query)]
-
-
-def count_deals(db: sqlite3.Connection, number: int, condition: Condition) -> int:
-    """The deals that have been played. Counted from game numbers, since those are indexed."""
-    query = "SELECT count(DISTINCT game / ?) FROM games WHERE condition = ?"
-    return int(db.execute(query, (condition.games_per_deal, number)).fetchone()[0])
-
-
-def _needs_read_only_recovery(file: Path) -> bool:
-    """Whether SQLite must recover the file from a crash before reading it, but may not write."""
-    try:
-        with schema.connected(file) as db:
-            db.execute("PRAGMA schema_version")
-    except sqlite3.Error as error:
-        causes = ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_IOERR")
-        return getattr(error, "sqlite_errorname", "").startswith(causes)
-    return False
-
-
-def _condition(
-    role: str,
-    label: str,
-    game: str,
-    options: str,
-    components: str,
-    lineup: str,
-    first: int,
-    step: int,
-    deals: int,
-    tallies: str,
-    details: str,
-) -> Condition:
-    return Condition(
-        role,
-        label,
-        {"game": game, "options": json.loads(options), "components": json.loads(components)},
-        tuple(json.loads(lineup)),
-        range(first, first + deals * step, step),
-        tuple(TallyBlock(part, title, tuple(names)) for part, title, names in json.loads(tallies)),
-        json.loads(details),
-    )

@@ -1,26 +1,23 @@
 """The results file's format. Later releases may add to it, and must go on reading this one."""
 
-import contextlib
+import json
 import sqlite3
-import sys
-import tempfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.io.errors import DataError, InputError
-from future_energy_env.io.files import check_version, errors_from
-from future_energy_env.io.locks import NO_SYSTEM_LOCKS
+from future_energy_env.arena.runs.conditions import Condition, TallyBlock
+from future_energy_env.migrations.results import completed_run
 
 RESULTS_FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"FEnv", "big")
 FILE_NAME = "results.sqlite"
 PARQUET_KEY = "future_energy_env"  # of the metadata in exports and datasets
 STORED_SEATS = 8  # the table `games` has columns for this many
-BUSY_SECONDS = 15.0  # to wait for another program's lock
 
 _LEADING = {
     "condition": "INTEGER NOT NULL REFERENCES conditions",
@@ -78,6 +75,32 @@ LOGS_TABLE = (
 )
 
 
+def read_run(db: sqlite3.Connection) -> dict[str, Any]:
+    """The table `run`, as a dict."""
+    rows = db.execute("SELECT key, value FROM run")
+    return completed_run({key: json.loads(value) for key, value in rows})
+
+
+def read_conditions(db: sqlite3.Connection) -> list[tuple[Condition, int]]:
+    """The table `conditions`, each with the number of its deals that have been played."""
+    rows = db.execute(
+        "SELECT condition, role, label, game, first_deal, deal_step, deals, "
+        "options, components, lineup, tallies, details FROM conditions ORDER BY condition"
+    )
+    # Deals are counted from the games' numbers, since those are indexed.
+    count_deals = "SELECT count(DISTINCT game / ?) FROM games WHERE condition = ?"
+    found = []
+    for number, role, label, game, first, step, count, *texts in rows.fetchall():
+        options, components, lineup, tallies, details = map(json.loads, texts)
+        rules = {"game": game, "options": options, "components": components}
+        deals = range(first, first + count * step, step)
+        blocks = tuple(TallyBlock(part, title, tuple(names)) for part, title, names in tallies)
+        condition = Condition(role, label, rules, tuple(lineup), deals, blocks, details)
+        (played,) = db.execute(count_deals, (condition.games_per_deal, number)).fetchone()
+        found.append((condition, played))
+    return found
+
+
 def pack_actions(moves: NDArray[np.int32], lengths: NDArray[np.int64]) -> list[bytes]:
     packed = moves.astype("<u2")
     return [packed[row, :length].tobytes() for row, length in enumerate(lengths.tolist())]
@@ -118,62 +141,3 @@ def results_path(path: Path) -> Path:
     """The results file of a run that is named by that file or by its folder."""
     is_file = path.is_file() or (path.suffix.lower() in (".sqlite", ".db") and not path.is_dir())
     return path if is_file else path / FILE_NAME
-
-
-def can_lock(folder: Path) -> bool:
-    """Whether SQLite's locks work in that folder. Some cluster file systems have none."""
-    if sys.platform != "win32":
-        import fcntl
-
-        try:
-            with tempfile.TemporaryFile(dir=folder) as probe:
-                fcntl.lockf(probe, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError as error:
-            return error.errno not in NO_SYSTEM_LOCKS
-    return True
-
-
-def connected(file: Path, locking: bool = True) -> contextlib.closing[sqlite3.Connection]:
-    """`file` is absolute. It becomes a URI only if it must: SQLite refuses a Windows share's."""
-    name = file if locking else f"{file.as_uri()}?nolock=1"
-    return contextlib.closing(
-        sqlite3.connect(name, timeout=BUSY_SECONDS, isolation_level=None, uri=not locking)
-    )
-
-
-def check_file(connection: sqlite3.Connection, path: Path) -> int:
-    """Refuse a foreign file, or one from a later release. Returns its format's version."""
-    (application,) = connection.execute("PRAGMA application_id").fetchone()
-    if application != APPLICATION_ID:
-        raise DataError(f"{path}: not a file of tournament or balance results")
-    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
-    with errors_from(path):
-        check_version(version, RESULTS_FORMAT)
-    return version
-
-
-@contextlib.contextmanager
-def explaining(path: Path) -> Iterator[None]:
-    """Turn SQLite's errors, and those of reading damaged values, into ones that name the file."""
-    try:
-        yield
-    except InputError:
-        raise
-    except (ValueError, TypeError, LookupError, zlib.error) as error:
-        raise DataError(f"{path}: is damaged ({error!r:.200})") from None
-    except sqlite3.Error as error:
-        name = getattr(error, "sqlite_errorname", "")
-        if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
-            problem = (
-                f"the disk is full or failing ({error}). The games stored so far are safe: "
-                "make room, then run the same command again to go on"
-            )
-        elif name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
-            problem = "another program has it locked; close that, then run the command again"
-        elif name.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_PERM")):
-            problem = f"cannot be opened or written ({error})"
-        elif name == "SQLITE_NOTADB":
-            problem = "not a file of tournament or balance results"
-        else:
-            problem = f"is damaged ({error})"
-        raise DataError(f"{path}: {problem}") from None

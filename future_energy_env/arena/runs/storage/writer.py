@@ -13,8 +13,7 @@ from typing import Any
 
 from future_energy_env.arena.runs.conditions import Condition, digest_of
 from future_energy_env.arena.runs.provenance import release
-from future_energy_env.arena.runs.storage import roster, schema
-from future_energy_env.arena.runs.storage.reader import count_deals, read_conditions, read_run
+from future_energy_env.arena.runs.storage import database, roster, schema
 from future_energy_env.bots.entrants import Entrant, Failure
 from future_energy_env.core.registry import game_from_description
 from future_energy_env.core.seeds import check_seed
@@ -57,15 +56,15 @@ class ResultsWriter:
     def __enter__(self) -> "ResultsWriter":
         file = self.path.resolve()
         taken = "another run is writing to it; wait for that to end, or choose another --out"
-        with contextlib.ExitStack() as exits, schema.explaining(self.path):
+        with contextlib.ExitStack() as exits, database.explaining(self.path):
             exits.enter_context(cleanup_on_signal())
             lock = exclusive_use(self.path, Path(f"{file}.lock"), taken)
             self._check_lock = exits.enter_context(lock)
             # Where SQLite cannot lock the file, our own lock still keeps other writers out.
-            self._db = exits.enter_context(schema.connected(file, schema.can_lock(file.parent)))
+            self._db = exits.enter_context(database.connected(file, database.can_lock(file.parent)))
             if self._db.execute("SELECT count(*) FROM sqlite_master").fetchone() == (0,):
                 self._create()
-            self._format = schema.check_file(self._db, self.path)
+            self._format = database.check_file(self._db, self.path)
             # This also merges in any write-ahead log, such as a killed run of 0.1 leaves.
             self._db.execute("PRAGMA journal_mode = DELETE")
             self._exits = exits.pop_all()
@@ -88,7 +87,7 @@ class ResultsWriter:
     def _transaction(self, patient: bool = True) -> Iterator[None]:
         """Without `patient`, a file that another program has locked is an error."""
         self._check_lock()
-        with schema.explaining(self.path), self._db:
+        with database.explaining(self.path), self._db:
             for attempt in itertools.count():
                 try:
                     self._db.execute("BEGIN EXCLUSIVE")
@@ -103,10 +102,10 @@ class ResultsWriter:
 
     def stored_run(self) -> dict[str, Any]:
         """The table `run` as this release writes it, or nothing if no game has been played."""
-        with schema.explaining(self.path):
+        with database.explaining(self.path):
             if not self._db.execute("SELECT 1 FROM games LIMIT 1").fetchone():
                 return {}
-            run = read_run(self._db)
+            run = schema.read_run(self._db)
             if migrations.can_be_continued(run["release"], self._format):
                 run["release"] = release()
             hosted = dict(self._db.execute("SELECT entrant, hosted FROM entrants"))
@@ -196,19 +195,19 @@ class ResultsWriter:
             raise self._refusal(changes)
 
     def _refusal(self, changes: Sequence[str]) -> OptionError:
-        return OptionError(
+        message = (
             f"{self.path} holds a run with other settings, and was left as it is: "
             f"{'; '.join(changes[:_MOST_DIFFERENCES])}. "
             "Repeat its settings to go on with it, or choose another --out"
-            + ". If that entrant still plays as it did, add --trust-unchanged"
-            * any(change.endswith(" changed)") for change in changes)
         )
+        if any(change.endswith(" changed)") for change in changes):
+            message += ". If that entrant still plays as it did, add --trust-unchanged"
+        return OptionError(message)
 
     def conditions(self) -> list[tuple[Condition, int]]:
         """The conditions in the file, each with the number of its deals that have been played."""
-        with schema.explaining(self.path):
-            found = read_conditions(self._db)
-            return [(each, count_deals(self._db, n, each)) for n, each in enumerate(found)]
+        with database.explaining(self.path):
+            return schema.read_conditions(self._db)
 
     def number_of(self, condition: Condition) -> int:
         """The condition's number in the file, to which it is added if it is new."""
@@ -238,7 +237,7 @@ class ResultsWriter:
 
     def count_games(self, number: int) -> int:
         query = "SELECT count(*) FROM games WHERE condition = ?"
-        with schema.explaining(self.path):
+        with database.explaining(self.path):
             return int(self._db.execute(query, (number,)).fetchone()[0])
 
     def missing_deals(self, number: int, condition: Condition) -> Iterator[int]:
@@ -246,7 +245,7 @@ class ResultsWriter:
         size = condition.games_per_deal
         for start in range(0, len(condition.deals), _SCAN):
             deals = condition.deals[start : start + _SCAN]
-            with schema.explaining(self.path):
+            with database.explaining(self.path):
                 rows = self._db.execute(
                     query, (number, deals[0] * size, (deals[-1] + 1) * size - 1)
                 )
