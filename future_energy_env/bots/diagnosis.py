@@ -1,11 +1,15 @@
-"""The likely cause, in words for its author, when a bot does not start or does not answer."""
+"""The likely cause, in words for its author, when a bot crashes, or does not start or answer."""
 
 import os
 import re
 import shutil
 import sys
+import traceback
 from collections.abc import Sequence
 from pathlib import Path
+
+from future_energy_env.bots.sandbox import package_folders
+from future_energy_env.io.installed import is_library_path
 
 _LAST_WORDS = 200
 _LOG_END = 16 * 1024
@@ -38,6 +42,20 @@ WAITING = (
     "standard output with a line end and a flush"
 )
 ENDED_EARLY = "; it must go on reading and answering until its input ends"
+
+
+def foreign_frames(error: BaseException) -> list[traceback.FrameSummary]:
+    """The error's traceback, without the frames of our own packages."""
+    ours, frames = package_folders(), traceback.extract_tb(error.__traceback__)
+    return [frame for frame in frames if not any(map(Path(frame.filename).is_relative_to, ours))]
+
+
+def place_of_error(frames: Sequence[traceback.FrameSummary]) -> str:
+    """As in "bot.py, line 12": the last frame in the user's own files, if any is."""
+    # A library's generated or compiled code has names such as "<string>" and "numpy/mtrand.pyx".
+    own = [f for f in frames if Path(f.filename).is_absolute() and not is_library_path(f.filename)]
+    last = (own or frames)[-1]
+    return f"{Path(last.filename).name}, line {last.lineno}"
 
 
 def last_words(printed: bytes) -> str:

@@ -1,19 +1,15 @@
 """`Entrant`: an agent's name, how it must be run, and what it was made of when it entered."""
 
-import contextlib
 import dataclasses
 import functools
 import json
 import pickle
-import sys
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import cloudpickle
 
 from future_energy_env.bots import fingerprints
 from future_energy_env.bots.folders import BotFolder
@@ -30,8 +26,9 @@ from future_energy_env.core.specs import (
     parse_agent,
     weights_beside,
 )
+from future_energy_env.io import pickling
 from future_energy_env.io.errors import AgentError, InputError, OptionError, listing, printable
-from future_energy_env.io.installed import is_installed
+from future_energy_env.io.installed import is_installed_class
 from future_energy_env.io.names import unused_name
 from future_energy_env.migrations import entrants as migration
 
@@ -51,9 +48,8 @@ class Entrant:
     code: str  # the digest of its folder, of its file and its options' files, or of its pickle
     hosted: bool  # not this package's own code, and so run in a process of its own
     compiled: bool = False
-    parts: Mapping[str, str] = field(
-        default_factory=dict
-    )  # digests of its package, or an object's files
+    # The digests of its package, or of the files that an object names.
+    parts: Mapping[str, str] = field(default_factory=dict)
     spec: AgentSpec | None = None  # None for an object
     pickled: bytes | None = None  # of an object
     old_evidence: tuple[str, float] | None = None  # to recognise an object in an older run
@@ -69,6 +65,11 @@ class Entrant:
     def source(self) -> Path | None:
         """Its file, folder or zip."""
         return self.spec.path if self.spec else None
+
+    @property
+    def is_program(self) -> bool:
+        """Whether it speaks the protocol, rather than being a Python class."""
+        return bool(self.folder and self.folder.manifest.run)
 
     @property
     def base(self) -> Path:
@@ -177,12 +178,13 @@ def enter_all(agents: Entrants) -> tuple[list[Entrant], list[Failure]]:
             failures.append(Failure(entry.name, printable(str(error), 1000)))
     # Bots that chose the same name are told apart by where they are, which others cannot change.
     counts = Counter(entrant.name for _, entrant in entered)
-    return _numbered(
+    named = [
         dataclasses.replace(entrant, name=_tidy(f"{entrant.name} ({entry.name})"))
         if counts[entrant.name] > 1 and entrant.name != entry.name
         else entrant
         for entry, entrant in entered
-    ), failures
+    ]
+    return _numbered(named), failures
 
 
 def _entries(agents: Entrants) -> list[_Entry]:
@@ -249,16 +251,20 @@ def _entrant(entry: _Entry) -> Entrant:
     if isinstance(spec := entry.agent, Agent):
         return _from_object(entry.name, spec)
     if not (spec.path and spec.is_folder):
-        member: dict[str, Any] = {
-            "is_submission": entry.is_member,
-            "is_self_named": entry.is_member,
-        }
-        return dataclasses.replace(_from_spec(entry.name, spec), **member)
-    folder = BotFolder(spec.path)
-    name = (entry.label is None and folder.manifest.name) or entry.name
-    where: dict[str, Any] = {"spec": spec, "folder": folder, "home": folder.path}
-    where["is_self_named"] = entry.label is None
-    return Entrant(name, spec.text, folder.digest, hosted=True, is_submission=True, **where)
+        entrant, is_member = _from_spec(entry.name, spec), entry.is_member
+        return dataclasses.replace(entrant, is_submission=is_member, is_self_named=is_member)
+    folder, is_self_named = BotFolder(spec.path), entry.label is None
+    return Entrant(
+        (is_self_named and folder.manifest.name) or entry.name,
+        spec.text,
+        folder.digest,
+        hosted=True,
+        spec=spec,
+        folder=folder,
+        home=folder.path,
+        is_submission=True,
+        is_self_named=is_self_named,
+    )
 
 
 def _from_spec(name: str, spec: AgentSpec) -> Entrant:
@@ -280,8 +286,8 @@ def _from_object(name: str, agent: Agent) -> Entrant:
     kind, attributes = type(agent), fingerprints.attributes_of(agent)
     hosted = kind.__module__.partition(".")[0] != _OWN_PACKAGE
     try:
-        with _pickled_by_value(kind):
-            pickled, code = cloudpickle.dumps(agent), fingerprints.of_object(agent)
+        with pickling.by_value([] if is_installed_class(kind) else [kind.__module__]):
+            pickled, code = pickling.dumps(agent), fingerprints.of_object(agent)
     except Exception as error:
         raise AgentError(
             f"{name} cannot be sent to another process ({error}); enter it as FILE.py:Class"
@@ -292,21 +298,3 @@ def _from_object(name: str, agent: Agent) -> Entrant:
     compiled = not hosted and way_to_ask(agent) == "kernels"
     evidence = migration.object_evidence(kind, attributes)
     return Entrant(name, kind.__qualname__, code, hosted, compiled, parts, None, pickled, evidence)
-
-
-@contextlib.contextmanager
-def _pickled_by_value(kind: type) -> Iterator[None]:
-    """A class that is not installed cannot be imported where it is going, so it travels too."""
-    module = sys.modules.get(kind.__module__)
-    travels = (
-        module is not None
-        and not is_installed(module)
-        and module.__name__ not in cloudpickle.list_registry_pickle_by_value()
-    )
-    if travels:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        yield
-    finally:
-        if travels:
-            cloudpickle.unregister_pickle_by_value(module)

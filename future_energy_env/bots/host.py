@@ -26,6 +26,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from future_energy_env.bots.diagnosis import foreign_frames, place_of_error
 from future_energy_env.bots.fingerprints import log_opened_files
 from future_energy_env.bots.sandbox import CACHE_INSIDE, join_sandbox
 from future_energy_env.bots.supervisor import adopt_orphans, end_descendants
@@ -67,19 +68,16 @@ class Channel:
         self._replies.flush()
 
     def report(self, error: BaseException) -> None:
-        """Reply with a fault, and log the part of the traceback that is in the bot's own code."""
+        """Reply with a fault, and log its traceback without our own frames."""
         if isinstance(error, SystemExit):
             self.reply(fault="exit", message=f"called exit({error.code!r:.60})")
             return
         text = f"{type(error).__name__}: {error}"[:_LONGEST_MESSAGE]
-        package = Path(__file__).parents[1]
-        frames = traceback.extract_tb(error.__traceback__)
-        own = [frame for frame in frames if not Path(frame.filename).is_relative_to(package)]
-        if own:
+        if frames := foreign_frames(error):
             with contextlib.suppress(Exception):
-                lines = [*traceback.format_list(own), *traceback.format_exception_only(error)]
+                lines = [*traceback.format_list(frames), *traceback.format_exception_only(error)]
                 print("Traceback (most recent call last):\n", *lines, sep="", file=sys.stderr)
-            text = f"{Path(own[-1].filename).name}, line {own[-1].lineno}: {text}"
+            text = f"{place_of_error(frames)}: {text}"
         elif isinstance(error, InputError):
             text = str(error)[:_LONGEST_MESSAGE]
         self.reply(fault="crash", message=text)

@@ -1,12 +1,13 @@
 import dataclasses
 import json
 import os
+import runpy
 import sys
 
 import pytest
 
 import future_energy_env as fe
-from future_energy_env.arena import run_tournament
+from future_energy_env.arena import check_entrant, run_tournament
 from future_energy_env.bots.entrants import enter, enter_all
 from future_energy_env.bots.transfer import pack, unpack
 from future_energy_env.core.specs import parse_agent
@@ -156,6 +157,22 @@ class Stubborn(fe.Agent):
 
     def act(self, view):
         return view.legal_actions[self.choice]
+
+
+@pytest.mark.parametrize("as_object", [False, True])
+def test_an_error_inside_a_library_is_traced_to_the_bots_own_line(tmp_path, as_object):
+    source = """
+        import random
+        class Bot(fe.Agent):
+            def act(self, view):
+                return random.choice([])
+    """
+    bot = write_bot(tmp_path, source)
+    entrant = runpy.run_path(bot)["Bot"]() if as_object else bot
+    check = check_entrant(entrant, short_game(num_players=2), deals=1)
+    assert len(check.problems) == 2
+    assert all(": bot.py, line 6: IndexError" in problem for problem in check.problems)
+    assert "random.py" in check.log
 
 
 def test_the_example_and_an_agent_object_play_as_they_would_in_this_process(tmp_path):

@@ -5,24 +5,18 @@ Code runs only if the user names it, to `load_code`. A game's description refers
 been in a file. So `stored_code` can tell what the user named from what a file names.
 """
 
-import contextlib
 import datetime
-import functools
 import inspect
-import io
-import marshal
 import math
 import os
 import pickle
 import pkgutil
 import re
 import sys
-import threading
 import typing
 import weakref
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from types import CodeType
 from typing import Annotated, Any, ClassVar, Self
 
 import pydantic
@@ -43,8 +37,6 @@ SHARED_SETTINGS = "components", "overrides", "reward", "on_illegal", "observe_ru
 _ARGUMENTS = *SHARED_SETTINGS, "name", "render_mode"  # nor these, which options are given beside
 _FILE = re.compile(r"(?P<file>.+\.py)(?::(?P<name>\w*))?", re.IGNORECASE | re.DOTALL)
 _IMPORTED = re.compile(r"[\w.]+:\w+")
-_CACHED_FUNCTION = type(functools.cache(print))
-_PICKLING = threading.RLock()  # cloudpickle has one list of the modules to pickle by value
 
 
 class UserRules:
@@ -258,32 +250,14 @@ def _option_fields(kind: type, title: str) -> dict[str, tuple[Any, Any]]:
     return fields
 
 
-def _cached_again(function: Any, parameters: Mapping[str, Any]) -> Any:
-    return functools.lru_cache(**parameters)(function)
-
-
 def _pickle_by_value(value: Any, modules: Iterable[str], title: str) -> bytes:
     """A pickle that needs none of these modules. Workers and sandboxes cannot import them."""
-    import cloudpickle
+    from future_energy_env.io import pickling  # slow to import
 
-    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-        def reducer_override(self, thing: Any) -> Any:
-            if isinstance(thing, _CACHED_FUNCTION) and not is_installed_class(thing):
-                return _cached_again, (thing.__wrapped__, thing.cache_parameters())
-            if isinstance(thing, functools.cached_property):  # it holds a lock in Python 3.11
-                return functools.cached_property, (thing.func,), {"attrname": thing.attrname}
-            if isinstance(thing, CodeType):  # cloudpickle drops its file's name, which errors give
-                return marshal.loads, (marshal.dumps(thing),)
-            return super().reducer_override(thing)
-
-    with _PICKLING, contextlib.ExitStack() as exits:
-        for name in (sys.modules.keys() & modules) - cloudpickle.list_registry_pickle_by_value():
-            cloudpickle.register_pickle_by_value(sys.modules[name])
-            exits.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
+    with pickling.by_value(modules):
         try:
-            Pickler(pickled := io.BytesIO()).dump(value)
+            return pickling.dumps(value)
         except Exception as error:
             raise RuleError(
                 f"{title} refers to something that cannot be sent to another process: {error}"
             ) from error
-    return pickled.getvalue()
