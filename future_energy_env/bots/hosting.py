@@ -98,7 +98,8 @@ class ForkServer:
             if self._process is None or not self._process.is_running:
                 self._start(placeholder, limits)
             if game is not self._game:
-                self._game, self.works = game, bool(self._ask(limits, "rules", game, _PRELOADED))
+                self.works = bool(self._ask(limits, "rules", game, _PRELOADED))
+                self._game = game
             forked = self._ask(limits, "enter", placeholder) if self.works else None
         except Fault:
             forked = None
@@ -168,12 +169,14 @@ class HostedBot(_PythonBot):
         self._game: Game | None = None
         self._loaded: Recipe | None = None
         self._host: int | None = None  # its process id, if it forks
-        self._forks = self._playing = False  # `_forks`: the loaded bot forks for each game
+        self._forks = False  # whether the loaded bot forks for each game
+        self._playing = False
 
     def load(self, game: Game) -> None:
         recipe, limits = self.recipe, self.recipe.limits
         if self._loaded and (self._loaded is not recipe or game is not self._game):
             self._unload()
+            self._take_traces()  # they belong to no game
         if limits != self._limits:
             self.close()
             self._limits = limits
@@ -210,7 +213,7 @@ class HostedBot(_PythonBot):
         if self._playing and self._forks:
             self._end()
         elif self._loaded and not self._forks:
-            self._unload(keep_traces=True)
+            self._unload()
             if self._playing:
                 warnings.warn(
                     f"{self.recipe.name} cannot be forked, as it starts threads or processes while "
@@ -218,7 +221,11 @@ class HostedBot(_PythonBot):
                     stacklevel=1,
                 )
         self._playing = False
-        return process.traces() if process.is_running else self.close()
+        return self._take_traces()
+
+    def _take_traces(self) -> Traces:
+        assert self._process is not None
+        return self._process.traces() if self._process.is_running else self.close()
 
     def _end(self) -> None:
         """End the game's process if there is one, or else the loaded bot's."""
@@ -227,12 +234,9 @@ class HostedBot(_PythonBot):
             if "ended" not in self._ask(("end",), self._limits.start_time, "ending a game"):
                 self._process.stop()
 
-    def _unload(self, keep_traces: bool = False) -> None:
-        assert self._process is not None
+    def _unload(self) -> None:
         self._end()
         self._loaded, self._forks = None, False
-        if not keep_traces:
-            _ = self._process.traces() if self._process.is_running else self.close()
 
     def _note_end(self, reply: dict[str, Any]) -> None:
         self._playing = False

@@ -174,6 +174,7 @@ class BotProcess:
             line = self._replies.get(timeout=min(left, threading.TIMEOUT_MAX))
         except queue.Empty:
             line = None
+        # If most of its time went on queries, it was not simply stuck waiting for input.
         was_silent = line is None and left > clock.seconds / 2
         is_idle = was_silent and self._speaks_protocol and self.memory.is_idle()
         if not line:

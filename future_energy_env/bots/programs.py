@@ -24,6 +24,7 @@ from future_energy_env.io.files import MEGABYTE
 
 PROTOCOL = 1
 _SEEDS = 2**31  # so that every language reads one exactly
+_SENT, _ANSWERED = range(2)  # the files of a transcript
 
 
 def _line(kind: str, **fields: Any) -> bytes:
@@ -141,8 +142,9 @@ class ProgramBot:
 
     def _exchange(self, request: bytes, clock: Clock) -> bytes:
         assert self._process is not None
-        self._keep(0, request)
-        self._keep(1, line := self._process.exchange(request, clock))
+        self._keep(_SENT, request)
+        line = self._process.exchange(request, clock)
+        self._keep(_ANSWERED, line)
         return line
 
     def _keep(self, side: int, line: bytes) -> None:
@@ -160,7 +162,8 @@ class ProgramBot:
         if process.is_running:
             process.memory.sample(search=True)
             if ended is not None:
-                self._keep(0, last := _line("end", scores=ended.scores(), winners=ended.winners()))
+                last = _line("end", scores=ended.scores(), winners=ended.winners())
+                self._keep(_SENT, last)
                 process.send_last(last)
         while self._kept:
             self._kept.pop().close()

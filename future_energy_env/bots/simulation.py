@@ -95,7 +95,7 @@ class Simulator:
         self._names = np.array(list(map(game.action_name, range(game.num_actions))), object)
         self._action = functools.lru_cache(game.num_actions)(game.parse_action)
         self._decider = functools.cache(lambda name: decider_for(name, game))
-        self._slices = dict.fromkeys(FINISHERS, 1)  # how many decisions of each fit into one
+        self._slices = dict.fromkeys(FINISHERS, 1)  # each one's decisions in `_SLICE_SECONDS`
 
     def warm_up(self) -> None:
         """Compile or load all that a query may need, so that no move is charged for it."""
@@ -176,6 +176,7 @@ class Simulator:
         self, states: States, played: Numbers, viewer: int | None, clock: Clock
     ) -> list[dict[str, Any]]:
         _, scores, winners = states.results()
+        # As bit sets, so that rollouts with the same winners share one list.
         seat_sets = winners @ (1 << np.arange(self._game.num_players))
         columns = (column.tolist() for column in (played, scores, seat_sets))
         results = [

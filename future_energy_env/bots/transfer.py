@@ -1,7 +1,7 @@
 """Taking an entrant to another machine, or into a sandbox, with the files that it declares."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,8 +21,8 @@ class BotFiles(NamedTuple):
     """One entrant's files, by their paths in its new folder."""
 
     files: dict[str, bytes | None]  # None for a folder
-    main: str | None = None
-    options: dict[str, str] = {}  # noqa: RUF012 (those that name a file)
+    main: str | None = None  # the one that its spec names
+    options: Mapping[str, str] = {}  # those that its options name, by option
 
 
 def pack(entrant: Entrant) -> BotFiles:
@@ -70,9 +70,12 @@ def unpack(entrant: Entrant, packed: BotFiles, folder: Path) -> Entrant:
     """Write the files to the folder, and return the entrant pointed at them."""
     files, main, options = packed
     for name, content in files.items():
-        (folder / name if content is None else (folder / name).parent).mkdir(0o777, True, True)
-        if content is not None:
-            (folder / name).write_bytes(content)
+        path = folder / name
+        if content is None:
+            path.mkdir(parents=True, exist_ok=True)
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
     if entrant.folder:
         copy = BotFolder(folder)
         return dataclasses.replace(entrant, folder=copy, home=copy.path)

@@ -10,8 +10,8 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from numpy.typing import NDArray
 
+from future_energy_env.arena.datasets.decisions import Columns
 from future_energy_env.arena.runs.storage.schema import PARQUET_KEY
 from future_energy_env.core.game import Game
 from future_energy_env.core.specs import AgentLike, agent_label, parse_agent
@@ -21,7 +21,6 @@ from future_energy_env.envs.registration import gymnasium_id
 from future_energy_env.io.errors import DataError, OptionError, require_extra
 from future_energy_env.io.files import PathLike, scratch_folder
 
-_Columns = dict[str, NDArray[Any]]
 _EPISODE_METADATA = ("game", "seed", "seat", "agent", "outcome", "win_share", "score")
 
 
@@ -49,7 +48,7 @@ def minari_location(path: PathLike) -> tuple[str, Path]:
 @contextlib.contextmanager
 def minari_writer(
     path: PathLike, game: Game, header: dict[str, Any], agents: Sequence[AgentLike], force: bool
-) -> Iterator[Callable[[_Columns, Sequence[int], States], None]]:
+) -> Iterator[Callable[[Columns, Sequence[int], States], None]]:
     """The dataset appears only if the block ends well."""
     dataset_id, folder = minari_location(path)
     try:
@@ -111,7 +110,7 @@ def _new_storage(
     return storage
 
 
-def _add_episodes(storage: Any, columns: _Columns, numbers: Sequence[int], endings: States) -> None:
+def _add_episodes(storage: Any, columns: Columns, numbers: Sequence[int], endings: States) -> None:
     from minari.data_collector import EpisodeBuffer
 
     episodes, facts = [], []

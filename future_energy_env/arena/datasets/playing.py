@@ -85,19 +85,19 @@ class _DatasetWorker(AgentWorker):
     @functools.cached_property
     def _runner(self) -> Runner:
         deciders = [
-            (RatingDecider if self._rates and rates_its_moves(agent) else decider_for)(
-                agent, self._game
-            )
+            RatingDecider(agent, self._game)
+            if self._rates and rates_its_moves(agent)
+            else decider_for(agent, self._game)
             for agent in self.agents
         ]
         return Runner(States.blank(self._game, GAMES_AT_ONCE), deciders)
 
-    def do(self, task: range | None) -> list[PlayedGame] | int:
-        """Play these games. Given None, return how many games a task should hold."""
+    def games_per_task(self) -> int:
+        """One for slow agents, so that progress shows and a stop is prompt."""
+        return 1 if any(decider.remembers for decider in self._runner.deciders) else GAMES_AT_ONCE
+
+    def do(self, task: range) -> list[PlayedGame]:
         runner = self._runner
-        if task is None:
-            # One game at a time for slow agents, so that progress shows and a stop is prompt.
-            return 1 if any(decider.remembers for decider in runner.deciders) else GAMES_AT_ONCE
         numbers = np.array(task)
         rows, seeds = np.arange(len(task)), child_seeds(self._seed, numbers)
         seating = (numbers[:, None] + np.arange(self._game.num_players)) % len(runner.deciders)
@@ -129,11 +129,8 @@ def play_games(
     deals, seed = check_whole("deals", deals, 1, MAX_DEALS), check_seed(seed)
     if isinstance(agents, str) or not agents:
         raise OptionError("agents: give a list of at least one")
-    worker = _DatasetWorker(game, agents, seed, shares)
-    with WorkerPool(workers, ray, worker) as pool:
-        if pool.is_parallel:
-            worker.prepare_transfer()
-        [(_, size)] = pool.results([None], in_order=True)
+    with WorkerPool(workers, ray, _DatasetWorker(game, agents, seed, shares)) as pool:
+        size = pool.ask(_DatasetWorker.games_per_task)
         tasks = (range(first, min(deals, first + size)) for first in range(0, deals, size))
         for _, games in pool.results(tasks, in_order=True):
             yield games

@@ -12,15 +12,22 @@ from future_energy_env.arena.evaluation.fixtures import Fixture, play_fixtures
 from future_energy_env.arena.evaluation.match import (
     Interval,
     Outcomes,
+    figures_as_json,
     mean_interval,
-    per_deal_json,
+    seconds_per_move,
     share_interval,
 )
-from future_energy_env.arena.evaluation.suites import Scenario, Suite, load_suite, newest_suite
+from future_energy_env.arena.evaluation.suites import (
+    Scenario,
+    Suite,
+    load_suite,
+    newest_suite,
+    suite_names,
+)
 from future_energy_env.arena.runs.options import Progress, RunOptions
 from future_energy_env.arena.runs.provenance import release
 from future_energy_env.arena.runs.reports.document import Block, DataTable, Report, Section
-from future_energy_env.arena.runs.reports.notebook import to_notebook
+from future_energy_env.arena.runs.reports.notebook import Reported
 from future_energy_env.arena.runs.reports.words import NOTHING, duration, joined, number
 from future_energy_env.arena.runs.run import as_game
 from future_energy_env.arena.runs.statistics import Estimate, critical_value
@@ -62,13 +69,11 @@ class ScenarioResult:
 
     def to_dict(self) -> dict[str, Any]:
         """As JSON data, with the keys of `setup`."""
-        data = {key: value for key, value in vars(self).items() if key != "setup"}
-        data |= {key: each.to_dict() for key, each in data.items() if isinstance(each, Interval)}
-        return {"name": self.name} | self.setup | data | {"per_deal": per_deal_json(self.per_deal)}
+        return {"name": self.name} | self.setup | figures_as_json(self)
 
 
 @dataclass(frozen=True)
-class Benchmark:
+class Benchmark(Reported):
     """What `run_benchmark` returns. An interval has a `mean`, and `low` and `high` at 95%."""
 
     suite: str
@@ -83,11 +88,6 @@ class Benchmark:
     """The result of each scenario."""
     setup: dict[str, Any] = field(repr=False)
     """The `release`, `game` and `libraries`, the agent's `spec`, and the `digest` of its files."""
-
-    @property
-    def answer(self) -> str:
-        """The score in a sentence, or why there is none."""
-        return " ".join(self._sentences())
 
     def _sentences(self) -> list[str]:
         if self.score:
@@ -136,12 +136,6 @@ class Benchmark:
             "scenarios": [each.to_dict() for each in self.scenarios],
         }
 
-    def __str__(self) -> str:
-        return self.answer
-
-    def _repr_html_(self) -> str:
-        return to_notebook(self.report)
-
 
 def choose_suite(
     game: Game | str | None, name: str | None, quick: bool, deals: int | None
@@ -155,9 +149,12 @@ def choose_suite(
     suite = newest_suite(as_game(game).name) if name is None else load_suite(name)
     if game is not None and (wanted := as_game(game).name) != suite.game:
         raise OptionError(f"the suite {suite.name} is for {suite.game}, not for {wanted}")
-    if bool(quick) + (deals is not None) + (suite.name.count("-") > 1) > 1:
+    is_subset = suite.name not in suite_names()
+    if bool(quick) + (deals is not None) + is_subset > 1:
         raise OptionError("choose one subset: by quick, by deals, or by the suite's name")
-    return suite.quick() if quick else suite if deals is None else suite.first(deals)
+    if deals is not None:
+        return suite.first(deals)
+    return suite.quick() if quick else suite
 
 
 def run_benchmark(
@@ -205,8 +202,7 @@ def run_benchmark(
         _scenario_result(each, group[0].game.num_players, [next(remaining) for _ in group])
         for each, group in zip(chosen.scenarios, fixtures, strict=True)
     )
-    timed = [each for each in played if isinstance(each, Outcomes)]
-    seconds = sum(each.seconds for each in timed) / max(1, sum(each.decisions for each in timed))
+    seconds = seconds_per_move([each for each in played if isinstance(each, Outcomes)])
     is_whole = not any(each.error for each in results)
     score = stratified_share([each.per_deal["win_share"] for each in results]) if is_whole else None
     label = agent_label(agent)

@@ -20,7 +20,7 @@ from future_energy_env.arena.evaluation.match import (
 from future_energy_env.arena.runs.options import Progress, RunOptions
 from future_energy_env.arena.runs.provenance import provenance
 from future_energy_env.arena.runs.reports.document import Cell, DataTable, Report, Section
-from future_energy_env.arena.runs.reports.notebook import to_notebook
+from future_energy_env.arena.runs.reports.notebook import Reported
 from future_energy_env.arena.runs.reports.words import counted, joined, number, span
 from future_energy_env.arena.runs.run import as_game
 from future_energy_env.arena.runs.statistics import ALPHA, Reals, Sums, holm, is_too_few
@@ -56,7 +56,7 @@ class Rank(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class CrossPlay:
+class CrossPlay(Reported):
     """What `cross_play` returns. A matrix holds one of the row against a table of the column."""
 
     agents: tuple[str, ...]
@@ -77,11 +77,6 @@ class CrossPlay:
     """Agents × agents × deals: each deal's win share, over all seats."""
     setup: dict[str, Any] = field(repr=False)
     """The `release`, `game`, `options`, `components`, `overrides`, `seed`, and agents' `specs`."""
-
-    @property
-    def answer(self) -> str:
-        """Who is best, and any cycles, in plain words."""
-        return " ".join(self._sentences())
 
     def _sentences(self) -> list[str]:
         best = [each.agent for each in self.ranking if each.rank == 1]
@@ -151,12 +146,6 @@ class CrossPlay:
             **self.setup,
         }
 
-    def __str__(self) -> str:
-        return self.answer
-
-    def _repr_html_(self) -> str:
-        return to_notebook(self.report)
-
 
 def cross_play(
     agents: Iterable[AgentLike] | Mapping[str, AgentLike],
@@ -186,9 +175,8 @@ def cross_play(
     """
     game, named = as_game(game), _named(agents)
     names, players = list(named), list(named.values())
-    seeds = deal_seeds(
-        seed := check_evaluation_seed(seed), check_whole("deals", deals, 1, MAX_DEALS)
-    )
+    seed = check_evaluation_seed(seed)
+    seeds = deal_seeds(seed, check_whole("deals", deals, 1, MAX_DEALS))
     options = RunOptions(
         out=out, workers=workers, ray=ray, progress=progress, trust_unchanged=trust_unchanged
     )
@@ -202,7 +190,7 @@ def cross_play(
             raise AgentError(f"{names[row]} against {names[column]} cannot be played: {outcomes}")
         per_deal[row, column] = outcomes.win_shares
     specs = [None if isinstance(each, Agent) else parse_agent(each).text for each in players]
-    setup = provenance(game.describe(), None) | {"seed": seed, "specs": specs}
+    setup = provenance(game.describe(), seed) | {"specs": specs}
     return summarise(names, per_deal, fair_share, setup)
 
 

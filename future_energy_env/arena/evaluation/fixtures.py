@@ -2,7 +2,6 @@
 
 import json
 import time
-import traceback
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -18,6 +17,7 @@ from future_energy_env.arena.runs.conditions import digest_of
 from future_energy_env.arena.runs.options import RunOptions
 from future_energy_env.arena.runs.pool import WorkerPool
 from future_energy_env.bots import fingerprints
+from future_energy_env.bots.diagnosis import foreign_frames, place_of_error
 from future_energy_env.bots.entrants import Entrant, enter
 from future_energy_env.core.agent import Agent, way_to_ask
 from future_energy_env.core.game import Game
@@ -26,7 +26,7 @@ from future_energy_env.core.threads import Pace
 from future_energy_env.io.checks import Numbers
 from future_energy_env.io.errors import AgentError, InputError, printable
 from future_energy_env.io.files import replacing
-from future_energy_env.io.installed import OUR_PACKAGES, library_folders
+from future_energy_env.io.installed import OUR_PACKAGES
 from future_energy_env.io.signals import cleanup_on_signal
 
 _TASK_SECONDS = 2.0  # what a task should take, and so about what a killed run loses
@@ -44,6 +44,10 @@ class Fixture(NamedTuple):
     against: tuple[int, ...]  # one for all rivals, or one for each, clockwise
     seeds: Numbers  # the deals'
 
+    @property
+    def seated(self) -> set[int]:
+        return {self.agent, *self.against}
+
 
 class _Task(NamedTuple):
     fixture: int
@@ -60,10 +64,10 @@ class _FixtureWorker(AgentWorker):
         super().__init__(agents)
         self._fixtures = fixtures
 
-    def do(self, task: _Task | None) -> _Played | list[str]:
-        """Play these deals. Given None, load the agents, and say how each is asked."""
-        if task is None:
-            return list(map(way_to_ask, self.agents))
+    def ways_to_ask(self) -> list[str]:
+        return list(map(way_to_ask, self.agents))
+
+    def do(self, task: _Task) -> _Played:
         fixture, began = self._fixtures[task.fixture], time.perf_counter()
         try:
             outcomes: Outcomes | str = self._play(fixture, fixture.seeds[task.deals])
@@ -84,10 +88,7 @@ def _cause(error: Exception) -> str:
     """The error, with the last line of the user's own code that it passed through."""
     if isinstance(error, InputError):
         return printable(str(error), _LONGEST_CAUSE)
-    others = (*library_folders(), str(Path(__file__).parents[2]))
-    frames = traceback.extract_tb(error.__traceback__)
-    own = [frame for frame in frames if not frame.filename.startswith(others)][-1:]
-    place = "".join(f" at {Path(frame.filename).name}, line {frame.lineno}" for frame in own)
+    place = f" at {place_of_error(frames)}" if (frames := foreign_frames(error)) else ""
     return printable(f"{type(error).__name__}{place}: {error}", _LONGEST_CAUSE)
 
 
@@ -156,6 +157,8 @@ def _is_shipped(agent: AgentLike) -> bool:
 
 
 class _Run:
+    """Hands out the deals that the ledger lacks, and enters their results."""
+
     def __init__(
         self,
         pool: WorkerPool,
@@ -164,30 +167,30 @@ class _Run:
         ledger: _Ledger,
     ) -> None:
         self._pool, self._fixtures, self._ledger = pool, fixtures, ledger
-        [(_, self._ways)] = pool.results([None], in_order=True)
-        self._is_shipped = list(map(_is_shipped, agents))
+        ways = pool.ask(_FixtureWorker.ways_to_ask)
+        self._unbatched = {n for n, way in enumerate(ways) if way == "act"}
+        self._users_networks = {
+            n for n, way in enumerate(ways) if way == "act_batch" and not _is_shipped(agents[n])
+        }
         self._paces = [Pace(_TASK_SECONDS) for _ in agents]
         self.failures: dict[int, tuple[int, str]] = {}  # by fixture: the earliest deal, and cause
 
-    def _seated(self, number: int) -> list[int]:
-        return [self._fixtures[number].agent, *self._fixtures[number].against]
-
     def _task_size(self, number: int) -> int:
-        """In deals. The rounding of a user's network may depend on its batch, which is so fixed."""
-        seated = self._seated(number)
-        has_batches = all(self._ways[agent] != "act" for agent in seated)
-        if has_batches and any(
-            self._ways[a] == "act_batch" and not self._is_shipped[a] for a in seated
-        ):
+        """In deals. It follows the slowest agent's pace.
+
+        But a user's network may round differently in a batch of another size, so it gets one size.
+        """
+        seated = self._fixtures[number].seated
+        if seated & self._users_networks and not seated & self._unbatched:
             return DEALS_AT_ONCE
         return min(DEALS_AT_ONCE, *(self._paces[agent].amount for agent in seated))
 
     def _tasks(self, stop_at_failure: bool) -> Iterator[_Task]:
         for number in range(len(self._fixtures)):
             missing = self._ledger.missing(number)
-            while len(missing) and not (
-                self.failures if stop_at_failure else number in self.failures
-            ):
+            while len(missing) and number not in self.failures:
+                if stop_at_failure and self.failures:
+                    return
                 deals, missing = np.split(missing, [self._task_size(number)])
                 yield _Task(number, deals)
 
@@ -200,17 +203,17 @@ class _Run:
                 self.failures[task.fixture] = min(self.failures.get(task.fixture, failure), failure)
                 continue
             self._ledger.add(task, outcomes)
-            for agent in set(self._seated(task.fixture)):
+            for agent in self._fixtures[task.fixture].seated:
                 self._paces[agent].adjust(len(task.deals), seconds)
             yield
 
     def plays_as_stored(self, agent: int) -> bool:
         """Whether some stored deals of this agent end the same way when they are played again."""
-        for number in range(len(self._fixtures)):
+        for number, fixture in enumerate(self._fixtures):
             stored = self._ledger.outcomes(number)
             deals = np.flatnonzero(~np.isnan(stored.scores))[: self._task_size(number)]
-            if agent in self._seated(number) and len(deals):
-                [(_, (again, _))] = self._pool.results([_Task(number, deals)], in_order=True)
+            if agent in fixture.seated and len(deals):
+                again = self._pool.ask(_FixtureWorker.do, _Task(number, deals)).outcomes
                 return np.array_equal(again[:2], np.array(stored[:2])[:, deals])
         return True
 
@@ -244,11 +247,9 @@ def play_fixtures(
 
     worker = _FixtureWorker(agents, fixtures)
     with cleanup_on_signal(), WorkerPool(options.workers, options.ray, worker) as pool:
-        if pool.is_parallel:
-            worker.prepare_transfer()
         run = _Run(pool, agents, fixtures, ledger)
-        for number, entrant in () if options.trust_unchanged else unverifiable.items():
-            if not run.plays_as_stored(number):
+        for number, entrant in unverifiable.items():
+            if not (options.trust_unchanged or run.plays_as_stored(number)):
                 raise AgentError(
                     f"{entrant.name} no longer plays as in the unfinished run in {path}. If it has "
                     "changed, delete that file. If it only goes by the clock or by unseeded "

@@ -1,16 +1,15 @@
 """The picture of a cross-play: its win shares as a heat map."""
 
-import warnings
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-import matplotlib
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, TwoSlopeNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import PercentFormatter
 
+from future_energy_env.arena.runs.reports.plots import own_style
 from future_energy_env.arena.runs.statistics import Reals
 from future_energy_env.io.errors import OptionError
 from future_energy_env.io.files import PathLike, replacing
@@ -35,10 +34,7 @@ def save_heat_map(
 ) -> None:
     """`marked` has the row and column of each step of a cycle."""
     kind = picture_format(path)
-    with matplotlib.rc_context(), warnings.catch_warnings(), replacing(path) as temporary:
-        matplotlib.rcdefaults()
-        matplotlib.rcParams.update({"text.parse_math": False, "svg.fonttype": "none"})
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+    with own_style(), replacing(path) as temporary:
         figure = _draw(list(map(_short, names)), shares, fair_share, marked)
         figure.savefig(temporary, format=kind, dpi=130, bbox_inches="tight")
 

@@ -106,42 +106,44 @@ class Evaluation:
 
     def to_dict(self) -> dict[str, Any]:
         """As JSON data, with the keys of `setup`. A bound that one deal cannot give is None."""
-        data = {key: value for key, value in vars(self).items() if key not in ("setup", "per_deal")}
-        data |= {key: each.to_dict() for key, each in data.items() if isinstance(each, Interval)}
-        return (
-            self.setup
-            | data
-            | ({"per_deal": per_deal_json(self.per_deal)} if self.per_deal else {})
-        )
+        data = self.setup | figures_as_json(self)
+        if not self.per_deal:
+            del data["per_deal"]
+        return data
 
     def _repr_html_(self) -> str:
         return to_notebook(report_on([self]))
 
 
-def per_deal_json(columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
-    """Seeds become text, since many readers of JSON would round them."""
-    return {
-        key: list(map(str, column) if key == "seed" else column) for key, column in columns.items()
+def figures_as_json(result: Any) -> dict[str, Any]:
+    """A result's fields but `setup`. Seeds become text, since many readers of JSON round them."""
+    data = {key: value for key, value in vars(result).items() if key != "setup"}
+    data |= {key: each.to_dict() for key, each in data.items() if isinstance(each, Interval)}
+    data["per_deal"] = {
+        key: list(map(str, column) if key == "seed" else column)
+        for key, column in result.per_deal.items()
     }
+    return data
 
 
 def report_on(results: Sequence[Evaluation]) -> Report:
     """One table for matches on the same deals."""
     first, rows = results[0], []
     for result in results:
-        share = (
-            [", ".join(result.against), result.win_share.in_words(True)] if result.win_share else []
-        )
+        row = [result.agent]
+        if result.win_share:
+            row += [", ".join(result.against), result.win_share.in_words(True)]
         score = result.score.in_words() + (f", {result.rating}" if result.rating else "")
-        rows.append(
-            [result.agent, *share, score, f"{result.games:,}", duration(result.seconds_per_move)]
-        )
-    rivalry = ["Against", "Win share"] if first.win_share else []
-    headings = ["Agent", *rivalry, "Mean score", "Games", "A move"]
-    table = DataTable(headings, rows, labels=1 + bool(rivalry), brief=True)
-    scope = "Ranges are 95% intervals." + " One deal gives none for a score." * (first.deals == 1)
-    scope += f" An equal player would win {first.fair_share:.0%}." if rivalry else ""
-    answer = f"{counted(first.deals, 'deal')}{', each played from every seat' * bool(rivalry)}"
+        rows.append([*row, score, f"{result.games:,}", duration(result.seconds_per_move)])
+    answer, scope, labels = counted(first.deals, "deal"), "Ranges are 95% intervals.", 1
+    headings = ["Agent", "Mean score", "Games", "A move"]
+    if first.deals == 1:
+        scope += " One deal gives none for a score."
+    if first.win_share:
+        answer += ", each played from every seat"
+        scope += f" An equal player would win {first.fair_share:.0%}."
+        headings[1:1], labels = ["Against", "Win share"], 2
+    table = DataTable(headings, rows, labels=labels, brief=True)
     return Report("Evaluation", [answer], scope, [Section("", [table])])
 
 
@@ -152,6 +154,10 @@ class Outcomes(NamedTuple):
     scores: NDArray[np.float64]
     seconds: float
     decisions: int
+
+
+def seconds_per_move(parts: Sequence[Outcomes]) -> float:
+    return sum(part.seconds for part in parts) / max(1, sum(part.decisions for part in parts))
 
 
 class Match:
@@ -193,8 +199,7 @@ class Match:
             win_share=share_interval(shares) if seats > 1 else None,
             fair_share=1 / seats,
             score=score,
-            seconds_per_move=sum(p.seconds for p in parts)
-            / max(1, sum(p.decisions for p in parts)),
+            seconds_per_move=seconds_per_move(parts),
             rating=self.game.ruleset.solo_rating(score.mean) if seats == 1 else None,
         )
 

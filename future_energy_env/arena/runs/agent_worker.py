@@ -2,7 +2,6 @@
 
 import functools
 import pickle
-import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -19,29 +18,23 @@ class AgentWorker(Worker):
 
     def __init__(self, agents: Sequence[AgentLike]) -> None:
         self._given: Sequence[AgentLike | Entrant] = agents
-        self._scratch: tempfile.TemporaryDirectory[str] | None = None
 
     def prepare_transfer(self) -> None:
-        """Put the agents in a form that can be sent to other processes."""
         self._given = self._entrants = enter(self._given)  # type: ignore[arg-type]
 
     def files_to_send(self) -> Iterator[BotFiles]:
         return map(pack, self._entrants)
 
-    def receive_files(self, packed: Iterator[BotFiles]) -> None:
-        self._scratch = tempfile.TemporaryDirectory(prefix="future-energy-")
-        self._given = unpack_all(self._entrants, packed, Path(self._scratch.name))
+    def receive_files(self, packed: Iterator[BotFiles], folder: Path) -> None:
+        self._given = unpack_all(self._entrants, packed, folder)
 
     @functools.cached_property
     def agents(self) -> list[Agent]:
-        return [make_agent(_unpacked(agent)) for agent in self._given]
-
-    def close(self) -> None:
-        if self._scratch:
-            self._scratch.cleanup()
+        return [make_agent(_as_given(agent)) for agent in self._given]
 
 
-def _unpacked(agent: AgentLike | Entrant) -> Any:
+def _as_given(agent: AgentLike | Entrant) -> Any:
+    """What `make_agent` takes. Unlike `Entrant.maker`, that also builds a folder."""
     if not isinstance(agent, Entrant):
         return agent
     if agent.pickled:

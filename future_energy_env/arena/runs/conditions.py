@@ -1,10 +1,11 @@
 """`Condition`: one set of rules and one line-up, played on a series of deals."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+from future_energy_env.bots.fingerprints import digest
 
 MAX_DEALS = 100_000_000
 BASELINE = "unchanged"  # the label of the rules as given
@@ -12,7 +13,7 @@ BASELINE = "unchanged"  # the label of the rules as given
 
 def digest_of(rules: Mapping[str, Any]) -> str:
     """A short hash of rules from `Game.describe`."""
-    return hashlib.sha256(json.dumps(rules).encode()).hexdigest()[:16]
+    return digest(json.dumps(rules).encode())
 
 
 class TallyBlock(NamedTuple):

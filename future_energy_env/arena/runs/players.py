@@ -19,7 +19,6 @@ from future_energy_env.bots.programs import ProgramBot
 from future_energy_env.bots.simulation import simulator_for
 from future_energy_env.bots.transfer import pack, unpack
 from future_energy_env.compiled.agent import CompiledAgent
-from future_energy_env.core.agent import Agent
 from future_energy_env.core.deciders import decider_for
 from future_energy_env.core.game import Game
 from future_energy_env.core.runner import Decider
@@ -28,6 +27,7 @@ from future_energy_env.io.errors import AgentError, InputError
 
 SUBSTITUTE = "greedy"  # plays a forfeited seat to the end
 MOST_AGENTS = 32  # that are loaded in the worker's own process
+# Errors of a lone file that suggest it has further files. A confined one is copied without them.
 _NEEDS_FOLDER = "FileNotFoundError|attempted relative import"
 _NEEDS_FOLDER_IN_COPY = f"{_NEEDS_FOLDER}|ModuleNotFoundError"
 _USED_BY_BOTS = ("random", "greedy", "mcts", "ppo")
@@ -75,7 +75,10 @@ class Players:
             entrant.folder.build(self._limits(entrant))
         bot = self._bot(entrant)
         try:
-            bot.start(game, 0, 0) if isinstance(bot, ProgramBot) else bot.load(game)
+            if isinstance(bot, ProgramBot):
+                bot.start(game, 0, 0)
+            else:
+                bot.load(game)
         except Fault as fault:
             signs = _NEEDS_FOLDER_IN_COPY if entrant.confined else _NEEDS_FOLDER
             needs_folder = not entrant.folder and re.search(signs, fault.message)
@@ -86,6 +89,7 @@ class Players:
             bot.finish()
 
     def decider(self, name: str, game: Game, substitute: int) -> Decider:
+        """`substitute` is the number of the decider that takes over a forfeited seat."""
         if not (entrant := self._job.entrants[name]).hosted:
             return decider_for(self._agent(name), game)
         self._compile_for_bots(game)
@@ -100,7 +104,7 @@ class Players:
         return dataclasses.replace(self._job.limits, memory=entrant.memory, sandbox=sandbox)
 
     def _bot(self, entrant: Entrant) -> ProgramBot | HostedBot | ConfinedBot:
-        if entrant.folder and entrant.folder.manifest.run:
+        if entrant.folder and entrant.is_program:
             return ProgramBot(entrant.folder, self._limits(entrant), entrant.transcripts)
         if entrant.name not in self._recipes:
             self._recipes[entrant.name] = self._recipe(entrant)
@@ -121,15 +125,15 @@ class Players:
         """Fill the compile cache here: no clock runs, and a sandbox cannot add to it."""
         if game.name not in self._compiled:
             self._compiled.add(game.name)
-            confined = [entrant for entrant in self._job.entrants.values() if entrant.confined]
-            has_class = any(not (e.folder and e.folder.manifest.run) for e in confined)
-            warm_up_agents(game, _USED_BY_BOTS if has_class else ())
-            if any(e.folder and e.folder.manifest.run for e in self._job.entrants.values()):
+            entrants = self._job.entrants.values()
+            has_confined_class = any(each.confined and not each.is_program for each in entrants)
+            warm_up_agents(game, _USED_BY_BOTS if has_confined_class else ())
+            if any(each.is_program for each in entrants):
                 simulator_for(game).warm_up()
 
 
 def substitute_for(game: Game) -> Decider:
-    agent: Agent
+    """`SUBSTITUTE`, or `random` in a game that it cannot play."""
     try:
         agent = make_agent(SUBSTITUTE)
         if isinstance(agent, CompiledAgent):

@@ -8,10 +8,12 @@ import logging
 import os
 import pickle
 import signal
+import tempfile
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
+from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
 import cloudpickle
@@ -48,12 +50,15 @@ class Worker:
         """By default a task is a function without arguments."""
         return task()
 
+    def prepare_transfer(self) -> None:
+        """Called once if it is to be sent to other processes."""
+
     def files_to_send(self) -> Iterator[Any]:
         """The files that it needs on a cluster's node, in bundles that are sent one at a time."""
         return iter(())
 
-    def receive_files(self, bundles: Iterator[Any]) -> None:
-        """Called on a cluster's node before the first task, with those bundles."""
+    def receive_files(self, bundles: Iterator[Any], folder: Path) -> None:
+        """Called on a cluster's node before the first task. The folder is its own to fill."""
 
     def explain_crashes(self, task: Any) -> str:
         """The message with which the pool gives up on a task."""
@@ -61,6 +66,17 @@ class Worker:
 
     def close(self) -> None:
         """Release whatever it keeps."""
+
+
+class _Question(NamedTuple):
+    """The task of `WorkerPool.ask`."""
+
+    method: Callable[..., Any]
+    arguments: tuple[Any, ...]
+
+
+def _do(worker: Worker, task: Any) -> Any:
+    return task.method(worker, *task.arguments) if isinstance(task, _Question) else worker.do(task)
 
 
 @dataclasses.dataclass(eq=False)
@@ -97,6 +113,8 @@ class WorkerPool:
             self._executor = _InProcessExecutor(self._worker)
         self.is_cluster = ray is not None
         self.is_parallel = not isinstance(self._executor, _InProcessExecutor)
+        if self.is_parallel:
+            self._worker.prepare_transfer()
 
     def __enter__(self) -> Self:
         return self
@@ -107,6 +125,12 @@ class WorkerPool:
     def connect(self) -> None:
         """Reach the cluster now, if there is one, so that a wrong address fails early."""
         self._executor.connect()
+
+    def ask(self, method: Callable[..., _Output], *arguments: Any) -> _Output:
+        """Call a method of the worker's class on one of the workers, and wait for its answer."""
+        answer: _Output
+        [(_, answer)] = self.results([_Question(method, arguments)], in_order=True)
+        return answer
 
     def map(
         self, function: Callable[[_Input], _Output], inputs: Iterable[_Input]
@@ -121,7 +145,7 @@ class WorkerPool:
         """As `map`, but all are handed out at once, so the caller can do other work meanwhile."""
         calls = [functools.partial(function, each) for each in inputs]
         running = [_Attempt(call, self._executor.submit(call)) for call in calls]
-        return (result for _, result in self._results(iter(()), running, True))
+        return (result for _, result in self._results(iter(()), running, in_order=True))
 
     def results(self, tasks: Iterable[Any], *, in_order: bool) -> Iterator[tuple[Any, Any]]:
         """Each task with its result, exactly once. `tasks` is consumed as workers come free."""
@@ -179,7 +203,7 @@ class _InProcessExecutor(_Executor):
 
     def submit(self, task: Any) -> Future[Any]:
         future: Future[Any] = Future()
-        future.set_result(self._worker.do(task))
+        future.set_result(_do(self._worker, task))
         return future
 
     def close(self) -> None:
@@ -197,7 +221,7 @@ def _start_process(worker: Worker, parent: int) -> None:
 
 
 def _do_in_process(task: Any) -> Any:
-    return _worker_of_process.do(task)
+    return _do(_worker_of_process, task)
 
 
 class _LokyExecutor(_Executor):
@@ -240,13 +264,15 @@ class _RayActor:
         if release() != version:
             raise WorkerError(f"a node has future-energy-env {release()}, but this is {version}")
         self._worker: Worker = pickle.loads(worker)
-        self._worker.receive_files(map(ray.get, bundles))
+        self._folder = tempfile.TemporaryDirectory(prefix="future-energy-")
+        self._worker.receive_files(map(ray.get, bundles), Path(self._folder.name))
 
     def do(self, task: bytes) -> Any:
-        return cloudpickle.dumps(self._worker.do(pickle.loads(task)))
+        return cloudpickle.dumps(_do(self._worker, pickle.loads(task)))
 
     def close(self) -> None:
         self._worker.close()
+        self._folder.cleanup()
 
 
 class _RayCall(NamedTuple):

@@ -5,7 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.arena.runs import tally_kernels as names
+from future_energy_env.arena.runs.tally_kernels import (
+    HALFWAY_PLACE,
+    LEAD_CHANGES,
+    OFFER_MAKER,
+    OFFER_MOVE,
+    OFFER_TAKER,
+    count_event,
+)
 from future_energy_env.compiled.backend import compiled_backend
 from future_energy_env.compiled.ruleset import fields
 from future_energy_env.core.backend import DECISION, EVENT, NOBODY, NONE, Position
@@ -29,7 +36,8 @@ def tally_games(
     """Replay the runner's games, and add to the zeroed outputs as the kernel of this name does."""
     backend, seats = runner.game.backend, runner.game.num_players
     last_rounds, winners = runner.states.round.tolist(), runner.states.winners()
-    watched, kinds = watches.tolist(), kind_of_action.tolist()
+    watches_of = {kind: watches[watches[:, 0] == kind] for kind in watches[:, 0].tolist()}
+    kinds = kind_of_action.tolist()
     standings = standings_in(runner.game)
     for row, (out, note) in enumerate(zip(counts, notes, strict=True)):
         log, ends, leader, last_round = bytearray(), [], NOBODY, 0
@@ -37,15 +45,15 @@ def tally_games(
             if (now := backend.round(position)) != last_round and last_round:
                 scores = standings(position)
                 if scores.count(max(scores)) == 1:
-                    note[names.LEAD_CHANGES] += leader not in (NOBODY, scores.index(max(scores)))
+                    note[LEAD_CHANGES] += leader not in (NOBODY, scores.index(max(scores)))
                     leader = scores.index(max(scores))
-            if 2 * (last_round := now) > last_rounds[row] and not note[names.HALFWAY_PLACE]:
-                note[names.HALFWAY_PLACE] = _place_of_winner(standings(position), winners[row])
+            if 2 * (last_round := now) > last_rounds[row] and not note[HALFWAY_PLACE]:
+                note[HALFWAY_PLACE] = _place_of_winner(standings(position), winners[row])
             if is_chosen:
                 seat_moves[row, backend.player(position)] += 1
                 ends.append(len(log))
-        note[names.LEAD_CHANGES] += leader != NOBODY and not winners[row, leader]
-        note[names.HALFWAY_PLACE] = max(note[names.HALFWAY_PLACE], 1)
+        note[LEAD_CHANGES] += leader != NOBODY and not winners[row, leader]
+        note[HALFWAY_PLACE] = max(note[HALFWAY_PLACE], 1)
 
         offers = 0
         for number, (kind, player, other, subject, amount) in enumerate(EVENT.iter_unpack(log)):
@@ -56,20 +64,10 @@ def tally_games(
             elif kind == accepted:
                 if offers == chosen_offers[row]:
                     move = np.searchsorted(ends, number * EVENT.size, side="right") - 1
-                    note[[names.OFFER_MOVE, names.OFFER_TAKER, names.OFFER_MAKER]] = (
-                        move,
-                        player,
-                        other,
-                    )
+                    note[[OFFER_MOVE, OFFER_TAKER, OFFER_MAKER]] = move, player, other
                 offers += 1
-            for _, mode, counter, first, width in (each for each in watched if each[0] == kind):
-                if mode == names.SUBJECTS:
-                    if 0 <= subject - first < width:
-                        out[counter + subject - first] += 1
-                elif 0 <= player < seats and 0 <= other < seats:
-                    out[counter + player * seats + other] += (
-                        amount if mode == names.PAIR_AMOUNTS else 1
-                    )
+            if kind in watches_of:
+                count_event(watches_of[kind], seats, kind, player, other, subject, amount, out)
 
 
 def _decisions(runner: Runner, row: int, log: bytearray) -> Iterator[tuple[Position, bool]]:

@@ -2,13 +2,12 @@
 
 import dataclasses
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from pathlib import Path
 from typing import Any
 
-from future_energy_env.arena.runs.reports.document import Report
 from future_energy_env.arena.runs.reports.html import to_html
-from future_energy_env.arena.runs.reports.notebook import to_notebook
+from future_energy_env.arena.runs.reports.notebook import Reported
 from future_energy_env.arena.runs.storage.export import GameWeights, export
 from future_energy_env.arena.runs.storage.reader import StoredRun
 from future_energy_env.arena.runs.storage.schema import FILE_NAME
@@ -18,7 +17,7 @@ from future_energy_env.io.files import PathLike, write_text
 SUMMARY_FORMAT = 1
 
 
-class RunResults(ABC):
+class RunResults(Reported):
     """A finished or interrupted run: its figures, its report and its games."""
 
     def __init__(self, stored: StoredRun) -> None:
@@ -28,21 +27,12 @@ class RunResults(ABC):
             "report.html" if self.path.name == FILE_NAME else f"{self.path.stem}.html"
         )
 
-    @property
-    @abstractmethod
-    def report(self) -> Report: ...
-
     @abstractmethod
     def _figures(self) -> Any: ...
 
     def _game_weights(self) -> GameWeights | None:
         """For an export's column `weight`, if games do not all count alike."""
         return None
-
-    @property
-    def answer(self) -> str:
-        """What the run shows, in plain words."""
-        return " ".join(self.report.answer)
 
     def to_dict(self) -> dict[str, Any]:
         """The answer, all figures, and what is needed to repeat the run, as JSON data.
@@ -58,9 +48,6 @@ class RunResults(ABC):
             "planned_games": stored.planned,
             **_plain(self._figures()),
         }
-
-    def _repr_html_(self) -> str:
-        return to_notebook(self.report)
 
     def write_report(self, path: PathLike | None = None) -> Path:
         """Write one self-contained HTML page, by default beside the results."""

@@ -1,7 +1,6 @@
 """`open_run` starts or resumes a run. Its `ActiveRun` plays and stores the missing games."""
 
 import contextlib
-import hashlib
 import itertools
 import json
 import tempfile
@@ -24,7 +23,7 @@ from future_energy_env.arena.runs.tallies import Tallier
 from future_energy_env.arena.runs.worker import GameTask, GameWorker, load_entrants
 from future_energy_env.bots import confinement
 from future_energy_env.bots.entrants import Entrant, EntrantsError, Failure
-from future_energy_env.bots.fingerprints import of_package
+from future_energy_env.bots.fingerprints import digest, of_package
 from future_energy_env.core.game import Game
 from future_energy_env.core.registry import game_ids, load_game
 from future_energy_env.core.user_rules.code import CodeText, RuleCode
@@ -198,14 +197,11 @@ def _default_path(kind: str, settings: Mapping[str, Any], entrants: Sequence[Ent
     """
     listed = [(entrant.name, entrant.agent, entrant.fingerprint) for entrant in entrants]
     identity = json.dumps([release(), of_package(__name__), settings, listed])
-    name = f"{kind}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}"
+    name = f"{kind}-{digest(identity.encode())[:8]}"
     bots = joined(entrant.name for entrant in entrants if entrant.hosted)
-    earlier, folder, number = None, Path("runs", name), 1
-    while bots and results_path(folder).exists():
-        with ResultsWriter(results_path(folder)) as writer:
-            if not writer.count_games(0):
-                break
-        earlier, folder = folder, folder.with_name(f"{name}-{(number := number + 1)}")
+    earlier, folder, numbers = None, Path("runs", name), itertools.count(2)
+    while bots and _holds_games(results_path(folder)):
+        earlier, folder = folder, folder.with_name(f"{name}-{next(numbers)}")
     if earlier:
         warnings.warn(
             f"Starting afresh in {folder}, since nothing can show that {bots} is unchanged. "
@@ -213,6 +209,13 @@ def _default_path(kind: str, settings: Mapping[str, Any], entrants: Sequence[Ent
             stacklevel=5,
         )
     return results_path(folder)
+
+
+def _holds_games(path: Path) -> bool:
+    if not path.exists():
+        return False
+    with ResultsWriter(path) as writer:
+        return writer.count_games(0) > 0
 
 
 def _report_failures(failures: Sequence[Failure], skip: bool, can_skip: bool) -> None:

@@ -15,8 +15,7 @@ from numpy.typing import NDArray
 
 from future_energy_env.arena.runs.conditions import Condition
 from future_energy_env.core.seeds import child_seed, child_seeds
-
-Numbers = NDArray[np.int64]
+from future_energy_env.io.checks import Numbers
 
 _LONGEST_CYCLE = 5040  # beyond this, each deal draws its pattern afresh
 _SOLO_COMPANY = 3  # other entrants that also play a newcomer's solo deal, for comparison

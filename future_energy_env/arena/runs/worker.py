@@ -7,7 +7,6 @@ import itertools
 import json
 import os
 import socket
-import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -48,12 +47,6 @@ class PlayedGames(NamedTuple):
     files_read: dict[str, dict[str, str]]  # from `Players.files_read`
 
 
-class _LoadTask(NamedTuple):
-    """Load every entrant, and return the failures."""
-
-    game: Game
-
-
 class _Clocks(NamedTuple):
     """Each is games × seats."""
 
@@ -69,34 +62,30 @@ class GameWorker(Worker):
         self._job, self._make_tallier = job, tallier
         self._unloaded: set[str] = set()  # on a cluster's node: entrants not yet tried there
         self._condition = -1  # the number of the last one played
-        self._exits = contextlib.ExitStack()
 
     @functools.cached_property
     def _players(self) -> Players:
-        return self._exits.enter_context(contextlib.closing(Players(self._job)))
+        """Made at first use, since it cannot be sent to another process."""
+        return Players(self._job)
 
     def files_to_send(self) -> Iterator[BotFiles]:
         return map(pack, self._job.entrants.values())
 
-    def receive_files(self, packed: Iterator[BotFiles]) -> None:
+    def receive_files(self, packed: Iterator[BotFiles], folder: Path) -> None:
         if self._job.limits.sandbox:
             self._job.limits.sandbox.check()
-        folder = tempfile.TemporaryDirectory(prefix="future-energy-")
-        scratch = Path(self._exits.enter_context(folder))
-        entrants = {e.name: e for e in unpack_all(self._job.entrants.values(), packed, scratch)}
-        self._job = dataclasses.replace(self._job, entrants=entrants, scratch=scratch)
+        entrants = {e.name: e for e in unpack_all(self._job.entrants.values(), packed, folder)}
+        self._job = dataclasses.replace(self._job, entrants=entrants, scratch=folder)
         self._unloaded = set(entrants)
 
-    def do(self, task: GameTask | _LoadTask) -> PlayedGames | list[Failure]:
-        if isinstance(task, _LoadTask):
-            return self._load(list(self._job.entrants), task.game)
+    def do(self, task: GameTask) -> PlayedGames:
         condition = task.condition
         if task.number != self._condition:
             self._game = game_from_description(condition.rules)
             self._tallier = self._make_tallier(self._game, condition)
             self._condition = task.number
         # A node that lacks a compiler or a library must stop the run, not make an entrant forfeit.
-        for failure in self._load([n for n in task.names if n in self._unloaded], self._game):
+        for failure in self.load([n for n in task.names if n in self._unloaded], self._game):
             raise AgentError(f"on the node {socket.gethostname()}, {failure}")
 
         began = time.perf_counter()
@@ -112,15 +101,16 @@ class GameWorker(Worker):
             logs += new_logs
         return PlayedGames(rows, logs, time.perf_counter() - began, self._players.files_read())
 
-    def _load(self, names: list[str], game: Game) -> list[Failure]:
+    def load(self, names: list[str], game: Game) -> list[Failure]:
+        """Build and load these entrants, and return the failures."""
         self._unloaded.difference_update(names)
         return self._players.try_out(names, game)
 
     def _play(self, task: GameTask, schedule: Schedule) -> tuple[list[Any], list[Any]]:
         condition, game = task.condition, self._game
         seated = np.array(condition.lineup)[schedule.seating]
-        # Deciders are made only for those who play, so the seating is renumbered to match.
-        # An entrant that has several places in the line-up gets one, for its first.
+        # Each entrant that plays gets one decider, even if it has several places in the line-up.
+        # The seating is renumbered to index those deciders.
         _, firsts, entrants = np.unique(condition.lineup, return_index=True, return_inverse=True)
         places, seating = np.unique(firsts[entrants][schedule.seating], return_inverse=True)
         schedule = schedule._replace(seating=seating.reshape(seated.shape))
@@ -137,8 +127,8 @@ class GameWorker(Worker):
         ]
         return _rows(task.number, schedule, seated, runner, tallied, clocks, faults), logs
 
-    def explain_crashes(self, task: GameTask | _LoadTask) -> str:
-        if isinstance(task, _LoadTask):
+    def explain_crashes(self, task: Any) -> str:
+        if not isinstance(task, GameTask):
             return super().explain_crashes(task)
         return (
             f"a worker died {MAX_CRASHES} times while playing deal {task.deals[0]}; is memory "
@@ -146,26 +136,27 @@ class GameWorker(Worker):
         )
 
     def close(self) -> None:
-        self._exits.close()
+        self._players.close()
 
 
 def load_entrants(pool: WorkerPool, job: Job, game: Game) -> list[Failure]:
     """Build and load every entrant, and return the failures.
 
-    With a cluster, users' bots are loaded on a node, since this machine may lack what they use.
+    This process does it, so that no worker need start yet. But with a cluster, users' bots are
+    loaded on a node, since this machine may lack what they use.
     """
     has_bots = any(entrant.hosted for entrant in job.entrants.values())
     if pool.is_parallel and not (pool.is_cluster and has_bots):
         with contextlib.closing(Players(job, most_hosts=1)) as players:
             return players.try_out(job.entrants, game)
-    [(_, failures)] = pool.results([_LoadTask(game)], in_order=True)
-    return list(failures)
+    return pool.ask(GameWorker.load, list(job.entrants), game)
 
 
 def _seat_logs(deciders: Sequence[Decider]) -> Iterator[tuple[int, int, SeatLog]]:
     for decider in deciders:
-        for row, logs in decider.logs.items() if isinstance(decider, ProcessDecider) else ():
-            yield from ((row, seat, log) for seat, log in logs.items())
+        if isinstance(decider, ProcessDecider):
+            for row, logs in decider.logs.items():
+                yield from ((row, seat, log) for seat, log in logs.items())
 
 
 def _packed(log: SeatLog) -> tuple[float, bytes]:

@@ -10,8 +10,8 @@ import os
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from future_energy_env.arena.runs.storage.roster import Roster, Version
-from future_energy_env.bots.entrants import Entrant, Failure
+from future_energy_env.arena.runs.storage.roster import Roster
+from future_energy_env.bots.entrants import Entrant, Failure, Version
 from future_energy_env.io.errors import OptionError, listing, printable, unknown
 from future_energy_env.io.names import numbered, unused_name, without_number
 

@@ -1,6 +1,7 @@
 """`check_entrant`: a few games under a tournament's conditions, to see what would forfeit."""
 
 import dataclasses
+import itertools
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,8 +10,8 @@ from typing import Any
 from future_energy_env.arena.runs.options import Progress, RunOptions
 from future_energy_env.arena.runs.run import as_game, open_run
 from future_energy_env.arena.runs.storage.reader import StoredFault, StoredRun
+from future_energy_env.arena.tournament.generated_folder import GeneratedFolder
 from future_energy_env.arena.tournament.kept_games import keep_failure, keep_games
-from future_energy_env.arena.tournament.publishing import GeneratedFolder
 from future_energy_env.arena.tournament.rounds import make_round
 from future_energy_env.bots.confinement import where_possible
 from future_energy_env.bots.entrants import Entrant, EntrantsError, Failure, enter, enter_all
@@ -20,6 +21,7 @@ from future_energy_env.core.specs import AgentLike
 from future_energy_env.io.checks import check_whole
 from future_energy_env.io.errors import OptionError
 from future_energy_env.io.files import PathLike
+from future_energy_env.io.names import unused_name
 
 DEALS = 2
 _MOST_DEALS = 10_000
@@ -89,12 +91,8 @@ def check_entrant(
     if failures:
         return _not_loaded(None, failures[0], kept)
     (own,) = entered
-    count = max(game.num_players - 1, len(_RIVALS))
-    kinds = [_RIVALS[n % len(_RIVALS)] for n in range(count)]
-    names = (f"{kind} {n}" for n, kind in enumerate(kinds, 1))
-    rivals = {
-        name + "'" * (name == own.name): kind for name, kind in zip(names, kinds, strict=True)
-    }
+    kinds = itertools.islice(itertools.cycle(_RIVALS), max(game.num_players - 1, len(_RIVALS)))
+    rivals = {unused_name(f"{kind} {n}", [own.name]): kind for n, kind in enumerate(kinds, 1)}
     with tempfile.TemporaryDirectory(prefix="future-energy-") as scratch:
         own = dataclasses.replace(own, transcripts=Path(scratch) if kept else None)
         field = [own, *enter(rivals)]
@@ -129,7 +127,7 @@ def _not_loaded(entrant: Entrant | None, failure: Failure, kept: GeneratedFolder
 
 def _summary(entrant: Entrant, run: StoredRun, games: int) -> Check:
     faults = list(run.faults())
-    slowest = max(games.slowest[games.entrant == 0].max() for games in run.chunks(0))
+    slowest = max(chunk.slowest[chunk.entrant == 0].max() for chunk in run.chunks(0))
     logs = list(run.logs(0))
     shown = [log for log in logs if (log.game == faults[0].game if faults else log.output)]
     return Check(

@@ -29,8 +29,12 @@ class DealChunk:
         return totals.reshape(-1, self.size).astype(float)
 
     def by_pair(self, values: Reals) -> Reals:
-        """Sum games × seats × seats into deals × entrants × entrants."""
-        return by_pair(values * self.weights[:, None, None], self._deal, self.entrant, self.size)
+        """Sum games × seats × seats into deals × entrants × entrants, with a zero diagonal."""
+        size, weighted = self.size, values * self.weights[:, None, None]
+        rows = self._deal[:, None] * size + self.entrant
+        cells = rows[:, :, None] * size + self.entrant[:, None, :]
+        totals = np.bincount(cells.ravel(), weighted.ravel(), len(self.numbers) * size * size)
+        return totals.reshape(-1, size, size) * (1 - np.eye(size))
 
     def presence(self) -> NDArray[np.bool_]:
         """Games × seats: true for just one seat of each entrant, even if it holds several."""
@@ -48,14 +52,6 @@ class DealChunk:
         score, played = self.by_entrant(self.games.score), self.by_entrant(1.0)
         meetings = played[:, :, None] * played[:, None, :] * (1 - np.eye(self.size))
         return meetings * (1 + np.sign(score[:, :, None] - score[:, None, :])) / 2, meetings
-
-
-def by_pair(values: Reals, deal: NDArray[np.int64], entrant: NDArray[np.int64], size: int) -> Reals:
-    """From games × seats × seats to deals × entrants × entrants, with a zero diagonal."""
-    deals = deal.max() + 1
-    cells = (deal[:, None, None] * size + entrant[:, :, None]) * size + entrant[:, None, :]
-    totals = np.bincount(cells.ravel(), values.ravel(), deals * size * size)
-    return totals.reshape(deals, size, size) * (1 - np.eye(size))
 
 
 class CountedGames:

@@ -10,13 +10,15 @@ from future_energy_env.arena.runs.reports.document import Cell, DataTable, Repor
 from future_energy_env.arena.runs.reports.html import to_html
 from future_energy_env.arena.runs.storage.reader import StoredEntrant, StoredFault, StoredRun
 from future_energy_env.arena.tournament.counted_games import CountedGames
-from future_energy_env.arena.tournament.publishing import (
+from future_energy_env.arena.tournament.generated_folder import (
     GeneratedFolder,
+    file_list_name,
+    file_names,
+)
+from future_energy_env.arena.tournament.publishing import (
     PublicRun,
     best_and_worst_games,
     figures_section,
-    file_list_name,
-    file_names,
     rivals_sections,
     standing_in_words,
 )
@@ -131,10 +133,10 @@ def _fault_table(faults: Sequence[StoredFault], replays: _Links) -> DataTable:
         ]
         for fault in faults[:_MOST_FAULTS]
     ]
-    is_cut, is_long = len(rows) < len(faults), len(rows) > _MOST_UNFOLDED
-    caption = (
-        f"The first {len(rows)} of {len(faults):,}" if is_cut else f"All {len(rows)}" * is_long
-    )
+    is_long = len(rows) > _MOST_UNFOLDED
+    caption = f"All {len(rows)}" if is_long else ""
+    if len(rows) < len(faults):
+        caption = f"The first {len(rows)} of {len(faults):,}"
     return DataTable(["When", "What happened"], rows, caption, labels=2, folded=is_long)
 
 

@@ -6,11 +6,11 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from future_energy_env.arena.runs.statistics import Estimate
-from future_energy_env.arena.runs.storage.export import as_text_cell
+from future_energy_env.arena.runs.storage.export import as_text_cell, replacing_csv
 from future_energy_env.arena.runs.storage.reader import StoredRun
 from future_energy_env.arena.tournament.standings import Standing, Standings
 from future_energy_env.io.errors import OptionError
-from future_energy_env.io.files import PathLike, replacing
+from future_energy_env.io.files import PathLike
 
 _ESTIMATES = {"win_share": 4, "score": 2, "rating": 0}  # with their decimals
 _ENDS = {"": "mean", "_low": "low", "_high": "high"}
@@ -37,8 +37,7 @@ def write_standings(run: StoredRun, standings: Standings, path: PathLike) -> Pat
     rows = {entrant.name: _figures(entrant) for entrant in standings.entrants}
     rows |= {name: {"status": "has not played yet"} for name in sources if name not in rows}
     rows |= {e["name"]: {"status": "does not load"} for e in run.left_out if e["name"] not in rows}
-    # The byte-order mark tells Excel that this is UTF-8.
-    with replacing(path) as temporary, temporary.open("w", -1, "utf-8-sig", newline="") as file:
+    with replacing_csv(path) as file:
         writer = csv.DictWriter(file, COLUMNS)
         writer.writeheader()
         for name, row in rows.items():

@@ -7,7 +7,7 @@ import numpy as np
 
 from future_energy_env.arena.runs.schedule import schedule_of
 from future_energy_env.arena.runs.storage.reader import StoredRun
-from future_energy_env.arena.tournament.publishing import GeneratedFolder
+from future_energy_env.arena.tournament.generated_folder import GeneratedFolder
 from future_energy_env.bots.entrants import Entrant, Failure
 from future_energy_env.bots.programs import transcript_files
 from future_energy_env.core.game import Game

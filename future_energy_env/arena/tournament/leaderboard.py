@@ -38,7 +38,7 @@ def _time_cell(entrant: Standing, standings: Standings) -> Cell:
     return Cell(words.duration(entrant.seconds_per_move), note)
 
 
-def _has_win_shares(standings: Standings) -> bool:
+def has_win_shares(standings: Standings) -> bool:
     return standings.seats > 1 and len(standings.entrants) > 1
 
 
@@ -47,12 +47,12 @@ COLUMNS = (
     Column(
         "Win share",
         lambda entrant, _: cell(entrant.win_share, is_share=True, strong=True),
-        is_shown=_has_win_shares,
+        is_shown=has_win_shares,
     ),
     Column(
         "Mean score",
         lambda entrant, standings: cell(entrant.score, digits=1, strong=standings.seats == 1),
-        is_minor=_has_win_shares,
+        is_minor=has_win_shares,
     ),
     Column(
         "Rating",
@@ -84,8 +84,10 @@ def answer(standings: Standings) -> list[str]:
     if is_too_few(standings.deals, standings.comparisons):
         too_few = f"It takes more than {counted(standings.deals, 'deal')} to show any lead."
         return [too_few, f"So far, {first.name} {result}."]
-    doubt = f"clearly finishes behind {joined(rivals_ahead)}" if rivals_ahead else ""
-    doubt = doubt or f"cannot be told apart from {joined(unbeaten)}"
+    if rivals_ahead:
+        doubt = f"clearly finishes behind {joined(rivals_ahead)}"
+    else:
+        doubt = f"cannot be told apart from {joined(unbeaten)}"
     sentences = [f"There is no clear winner: {first.name} {doubt}.", f"{first.name} {result}."]
     if standings.deals_to_settle and standings.deals_to_settle <= MAX_DEALS:
         sentences.append(
@@ -193,13 +195,17 @@ def grid(
     return DataTable(["", *headings], rows, caption)
 
 
+def finished_ahead_cell(share: Estimate) -> Cell:
+    return cell(share, is_share=True, digits=0, tint=2 * share.mean - 1)
+
+
 def head_to_head(standings: Standings, most: int, links: Mapping[str, str] = {}) -> list[Block]:
     where = "on the same deal" if standings.seats == 1 else "at the same table"
     table = grid(
         standings,
         f"How often the row finished ahead of the column {where}. A tie counts half.",
         standings.finished_ahead,
-        lambda a, b, share: cell(share, is_share=True, digits=0, tint=2 * share.mean - 1),
+        lambda a, b, share: finished_ahead_cell(share),
         most,
         links,
     )

@@ -1,15 +1,11 @@
 """What the site and the feedback share: names without paths, entrants' pages, and replays."""
 
-import contextlib
 import copy
 import dataclasses
-import hashlib
 import json
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,17 +13,19 @@ from numpy.typing import NDArray
 
 from future_energy_env.arena.runs.reports import words
 from future_energy_env.arena.runs.reports.document import Cell, DataTable, Section
-from future_energy_env.arena.runs.reports.words import cell, counted, game_number, joined
+from future_energy_env.arena.runs.reports.words import counted, game_number, joined
 from future_energy_env.arena.runs.storage.reader import Games, StoredEntrant, StoredRun
 from future_energy_env.arena.tournament import leaderboard
 from future_energy_env.arena.tournament.counted_games import CountedGames
+from future_energy_env.arena.tournament.generated_folder import GeneratedFolder
 from future_energy_env.arena.tournament.standings import Standing, Standings, standings
-from future_energy_env.bots.unpacking import is_refused_by_windows
+from future_energy_env.bots.fingerprints import digest
 from future_energy_env.core.forfeits import fault_in_words
-from future_energy_env.io.errors import DataError, OptionError, printable
-from future_energy_env.io.files import PathLike, write_text
+from future_energy_env.io.errors import printable
+from future_energy_env.io.files import write_text
 from future_energy_env.io.names import unused_name
 
+# An agent's spec, as its file's folder, the file, and any class and options.
 _FILE = re.compile(r".*?(?:([^/\\]*)[/\\])?([^/\\]+\.(?:py|onnx))(:.*)?", re.I | re.S)
 
 
@@ -52,67 +50,6 @@ def _public_names(entrants: Sequence[StoredEntrant]) -> list[str]:
             names[place] = unused_name(names[place], given)
         given.add(names[place])
     return names
-
-
-def file_names(names: Iterable[str]) -> dict[str, str]:
-    """For each name, a distinct one that is safe in a path and in a URL."""
-    listed = list(names)
-    counts, found = Counter(name.lower() for name in listed), {}
-    for name in listed:
-        plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-        plain = "-".join(re.findall(r"\w+", plain))[:40] or "entrant"
-        plain = "_" * is_refused_by_windows(plain) + plain
-        is_own = plain == name and counts[name.lower()] == 1
-        found[name] = (
-            plain if is_own else f"{plain}.{hashlib.sha256(name.encode()).hexdigest()[:8]}"
-        )
-    return found
-
-
-def file_list_name(kind: str) -> str:
-    return f".future-energy-{kind}"
-
-
-class GeneratedFolder:
-    """A folder that is written again and again, in which only our own files are replaced.
-
-    A hidden file lists them, so that a `.git` or a `CNAME` beside them stays.
-    """
-
-    def __init__(self, path: PathLike, kind: str) -> None:
-        self.path = Path(path).expanduser()
-        self._list = self.path / file_list_name(kind)
-        self._wanted: dict[str, None] = {}
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            self._list.touch()
-            self._ours = set(self._list.read_text("utf-8", "replace").splitlines())
-        except OSError as error:
-            raise DataError(f"{path}: cannot be written: {error.strerror}") from None
-
-    def file(self, name: str) -> Path:
-        """The path of a file that this writing makes or keeps. Refuses somebody else's file."""
-        if name not in self._ours:
-            if (self.path / name).exists():
-                raise OptionError(f"{self.path / name} exists, and is not ours to replace")
-            try:
-                with self._list.open("a", encoding="utf-8") as listed:
-                    print(name, file=listed)
-            except OSError as error:
-                raise DataError(f"{self.path}: cannot be written: {error.strerror}") from None
-            self._ours.add(name)
-        self._wanted[name] = None
-        return self.path / name
-
-    def remove_stale_files(self) -> None:
-        """Remove our files that `file` was not asked for this time."""
-        root = self.path.resolve()
-        for path in (root / name for name in self._ours - self._wanted.keys()):
-            with contextlib.suppress(OSError):
-                if root in path.resolve().parents:
-                    path.unlink()
-                    path.parent.rmdir()  # succeeds only if it is now empty
-        write_text(self._list, "".join(f"{name}\n" for name in self._wanted))
 
 
 class SeatOutcome(NamedTuple):
@@ -160,7 +97,7 @@ class PublicRun:
             links = back(names := self._table(result))
             shown = json.dumps([record.actions, record.result, names, links, self.run.release])
             number = game_number(result.condition, result.game).replace(":", "-")
-            file = f"game-{number}.{hashlib.sha256(shown.encode()).hexdigest()[:8]}.html"
+            file = f"game-{number}.{digest(shown.encode())[:8]}.html"
             if not (path := folder.file(f"{within}/{file}")).exists():
                 write_text(path, replay_page(record, names=names, back=links))
             move = next((each.move for each in record.forfeits if each.seat == result.seat), 1)
@@ -192,6 +129,7 @@ def best_and_worst_games(run: StoredRun, most: int) -> dict[int, list[SeatOutcom
     for condition, chunks in enumerate(CountedGames(run, run.field).rounds()):
         for deals in chunks:
             kept = np.concatenate([kept, _seat_results(deals.games, condition, deals.weights > 0)])
+            # Sort by entrant and then as outcomes sort, and keep both ends of each entrant's rows.
             kept = kept[np.lexsort([*kept.T[-2::-1], kept[:, -1]])]
             entrant, row = kept[:, -1], np.arange(len(kept))
             first, last = (np.searchsorted(entrant, entrant, side) for side in ("left", "right"))
@@ -206,12 +144,12 @@ def outcomes_of(run: StoredRun, condition: int, game: int) -> list[SeatOutcome]:
     """Each seat's, in one game that has been played."""
     games = run.games(condition, [game // run.conditions[condition].games_per_deal])
     assert games is not None
-    return list(
-        map(SeatOutcome._make, _seat_results(games, condition, games.game == game).tolist())
-    )
+    rows = _seat_results(games, condition, games.game == game)
+    return list(map(SeatOutcome._make, rows.tolist()))
 
 
 def _seat_results(games: Games, condition: int, wanted: NDArray[np.bool_]) -> NDArray[np.int64]:
+    """A row of `SeatOutcome`'s fields for each seat of the wanted games."""
     seats = games.condition.seats
     rivals = np.where(np.eye(seats, dtype=bool), -np.inf, games.score[:, None, :]).max(axis=2)
     lead = games.score - (rivals if seats > 1 else 0)
@@ -265,7 +203,7 @@ def rivals_sections(standings: Standings, own: Standing, links: Mapping[str, str
         if share := shares.get(rival.name):
             verdict = "clearly weaker" if rival.name in own.clearly_ahead_of else ""
             verdict = "clearly stronger" if own.name in rival.clearly_ahead_of else verdict
-            tinted = cell(share, is_share=True, digits=0, tint=2 * share.mean - 1)
-            rows.append([dataclasses.replace(name, note=verdict), tinted])
+            label = dataclasses.replace(name, note=verdict)
+            rows.append([label, leaderboard.finished_ahead_cell(share)])
     table = DataTable(["Against", f"How often {own.name} finished ahead"], rows)
     return [Section("Head to head", [table, "A tie counts half."])] if rows else []

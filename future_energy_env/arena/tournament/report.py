@@ -1,7 +1,5 @@
 """A tournament's report for its organiser. It is private: it has the seed, paths and errors."""
 
-from collections.abc import Callable
-
 from future_energy_env.arena.runs.reports import words
 from future_energy_env.arena.runs.reports.document import (
     Block,
@@ -58,7 +56,7 @@ def _suspicions(standings: Standings) -> list[str]:
 def _plot(standings: Standings) -> Figure:
     entrants = standings.entrants[:MOST_PAIRED]
     panels = [Panel("Mean score", {"": {e.name: e.score for e in entrants}})]
-    if len(entrants) > 1 and standings.seats > 1:
+    if leaderboard.has_win_shares(standings):
         shares = {e.name: e.win_share for e in entrants if e.win_share}
         panels.insert(0, Panel("Win share", {"": shares}, True, standings.fair_share))
     if ratings := {e.name: e.rating for e in entrants if e.rating}:
@@ -92,24 +90,19 @@ def _pairs(standings: Standings) -> Section:
         )
     if standings.forfeits:
         blocks.append("A seat that was forfeited is left out of that game's dealings.")
-    return Section(
-        "Dealings between entrants", [*blocks, *map(_pair_grid(standings), standings.pairs)]
-    )
+    blocks += [_pair_grid(standings, table) for table in standings.pairs]
+    return Section("Dealings between entrants", blocks)
 
 
-def _pair_grid(standings: Standings) -> Callable[[PairTable], DataTable]:
-    def grid(table: PairTable) -> DataTable:
-        flagged = {(favour.giver, favour.receiver) for favour in table.favours}
-        if table.is_acceptance:
-            caption = f"{table.title}: the share of the column's offers that the row accepted."
-        else:
-            caption = f"{table.title}: from the row to the column, in each game together."
+def _pair_grid(standings: Standings, table: PairTable) -> DataTable:
+    flagged = {(favour.giver, favour.receiver) for favour in table.favours}
+    if table.is_acceptance:
+        caption = f"{table.title}: the share of the column's offers that the row accepted."
+    else:
+        caption = f"{table.title}: from the row to the column, in each game together."
 
-        def show(giver: str, receiver: str, rate: Estimate) -> Cell:
-            stands_out = (giver, receiver) in flagged
-            digits = 0 if table.is_acceptance else 2
-            return cell(rate, table.is_acceptance, False, digits, -float(stands_out), stands_out)
+    def show(giver: str, receiver: str, rate: Estimate) -> Cell:
+        stands_out, digits = (giver, receiver) in flagged, 0 if table.is_acceptance else 2
+        return cell(rate, table.is_acceptance, digits=digits, tint=-stands_out, strong=stands_out)
 
-        return leaderboard.grid(standings, caption, table.rates, show)
-
-    return grid
+    return leaderboard.grid(standings, caption, table.rates, show)

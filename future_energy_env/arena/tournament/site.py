@@ -11,14 +11,16 @@ from future_energy_env.arena.runs.reports.document import Block, Report, Section
 from future_energy_env.arena.runs.reports.html import to_html
 from future_energy_env.arena.runs.storage.schema import FILE_NAME
 from future_energy_env.arena.tournament import leaderboard
-from future_energy_env.arena.tournament.publishing import (
+from future_energy_env.arena.tournament.generated_folder import (
     GeneratedFolder,
+    file_list_name,
+    file_names,
+)
+from future_energy_env.arena.tournament.publishing import (
     PublicRun,
     SeatOutcome,
     best_and_worst_games,
     figures_section,
-    file_list_name,
-    file_names,
     forfeits_in_words,
     outcomes_of,
     rivals_sections,

@@ -33,6 +33,7 @@ from future_energy_env.io.errors import DataError
 
 NEAREST = 20  # places up and down that `finished_ahead` covers in a field over `MOST_PAIRED`
 MOST_PAIRED = 100  # the largest field with figures for every pair; beyond it two seldom meet
+_WIN_SHARE, _SCORE = range(2)  # the rows of `_fractions`
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def standings(run: StoredRun) -> Standings:
     ahead = (above | finishes) & ~(above | finishes).T
     leads = [totals.gap(*pair) for pair in itertools.pairwise(order)]
     to_settle = None
-    if leads and not ahead[order[0], order[1]] and not above[order[0], order[1]]:
+    if leads and not (ahead | above)[order[0], order[1]]:
         to_settle = leads[0].deals_needed(leads[0].mean, size * (size - 1))
 
     def named(chosen: NDArray[np.bool_]) -> list[str]:
@@ -152,9 +153,8 @@ def standings(run: StoredRun) -> Standings:
 def _fractions(deals: DealChunk) -> tuple[Reals, Reals]:
     """The numerators and denominators of win share and of score: each is 2 × deals × entrants."""
     numerators = [deals.by_entrant(deals.games.win), deals.by_entrant(deals.games.score)]
-    return np.array(numerators), np.array(
-        [deals.by_entrant(deals.presence()), deals.by_entrant(1.0)]
-    )
+    denominators = [deals.by_entrant(deals.presence()), deals.by_entrant(1.0)]
+    return np.array(numerators), np.array(denominators)
 
 
 class _Totals:
@@ -166,7 +166,7 @@ class _Totals:
 
     def __init__(self, counted: CountedGames, seats: int) -> None:
         size = self.size = counted.size
-        self._counted, self._ranked_row = counted, int(seats == 1)  # 0 is win share, 1 score
+        self._counted, self._ranked_row = counted, _SCORE if seats == 1 else _WIN_SHARE
         self._numerators, self._denominators = np.zeros((2, 2, size))
         self.games, self.deals, self.forfeits = np.zeros((3, size), int)
         self.moves, self.seconds, self.slowest = np.zeros((3, size))
@@ -190,8 +190,8 @@ class _Totals:
         self._differing += (ranked[:, :, None] != ranked[:, None, :]).sum(axis=0)
         self._weight += deals.weights.sum()
         self.all_games += int(counts.sum())
-        self.all_deals += int(denominators[0].any(axis=1).sum())
-        self.deals += (denominators[0] > 0).sum(axis=0)
+        self.all_deals += int(denominators[_WIN_SHARE].any(axis=1).sum())
+        self.deals += (denominators[_WIN_SHARE] > 0).sum(axis=0)
         for total, values in (
             (self.games, deals.presence()),
             (self.forfeits, games.forfeited),
@@ -230,31 +230,32 @@ class _Totals:
         if self.size > 1:
             lead, meetings = self.leads.totals()
             fit = Ratings(lead + meetings / 2, self._weight / self.all_games)
-        covariances = [Covariance(self.size) for _ in range(3)]
+        of_wins, of_scores, of_ratings = covariances = [Covariance(self.size) for _ in range(3)]
         for chunks in self._counted.rounds():
             for deals in chunks:
                 numerators, denominators = _fractions(deals)
-                for row in range(2):
-                    covariances[row].add(
-                        (numerators[row] - means[row] * denominators[row]) / self._denominators[row]
-                    )
+                residuals = numerators - means[:, None] * denominators
+                influences = residuals / self._denominators[:, None]
+                of_wins.add(influences[_WIN_SHARE])
+                of_scores.add(influences[_SCORE])
                 if fit:
-                    covariances[2].add(fit.influences(*deals.finishes()))
+                    of_ratings.add(fit.influences(*deals.finishes()))
             for covariance in covariances:
                 covariance.close_round()
-        self.wins = [each.as_share() for each in covariances[0].estimates(means[0], self.deals)]
-        self.scores = covariances[1].estimates(means[1], self.deals)
-        self.ratings = fit and covariances[2].estimates(fit.values, self.deals, fit.prior_variances)
+        self.wins = [each.as_share() for each in of_wins.estimates(means[_WIN_SHARE], self.deals)]
+        self.scores = of_scores.estimates(means[_SCORE], self.deals)
+        self.ratings = fit and of_ratings.estimates(fit.values, self.deals, fit.prior_variances)
         ranked = (self.wins, self.scores)[self._ranked_row]
         self.ranked = means[self._ranked_row]
         self._gap_errors = covariances[self._ranked_row].errors_of_gaps()
-        self._gap_deals = np.minimum.outer(*[np.array([each.deals for each in ranked])] * 2)
+        samples = np.array([each.deals for each in ranked])
+        self._gap_deals = np.minimum.outer(samples, samples)
 
     def gap(self, a: int, b: int) -> Estimate:
         """How far a leads b in the ranked figure."""
         mean, error = float(self.ranked[a] - self.ranked[b]), float(self._gap_errors[a, b])
         gap = Estimate.student(mean, error, int(self._gap_deals[a, b]))
-        if self._ranked_row:
+        if self._ranked_row == _SCORE:
             return gap
         upper, lower = self.wins[a], self.wins[b]
         if not error:  # as between two who never won: use their Wilson intervals instead

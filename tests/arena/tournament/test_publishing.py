@@ -10,7 +10,8 @@ import pytest
 
 import future_energy_env as fe
 from future_energy_env.arena import open_results, run_tournament
-from future_energy_env.arena.tournament.publishing import file_names, without_paths
+from future_energy_env.arena.tournament.generated_folder import file_names
+from future_energy_env.arena.tournament.publishing import without_paths
 from future_energy_env.core.records import transcript
 from tests.arena.helpers import query, short_game, write_bot, write_folder, write_program
 from tests.support import run_command

@@ -1,8 +1,28 @@
 """A report's answer and its brief tables, as a piece of HTML for a notebook's cell."""
 
+from abc import ABC, abstractmethod
 from html import escape
 
 from future_energy_env.arena.runs.reports.document import Cell, DataTable, Report
+
+
+class Reported(ABC):
+    """A result that has a report. Printing it gives the answer, and a notebook shows its tables."""
+
+    @property
+    @abstractmethod
+    def report(self) -> Report: ...
+
+    @property
+    def answer(self) -> str:
+        """What the games show, in plain words."""
+        return " ".join(self.report.answer)
+
+    def __str__(self) -> str:
+        return self.answer
+
+    def _repr_html_(self) -> str:
+        return to_notebook(self.report)
 
 
 def to_notebook(report: Report) -> str:

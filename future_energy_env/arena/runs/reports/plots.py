@@ -4,10 +4,12 @@ Text stays text, so that the browser's fonts draw any script. The page adds the 
 and the caption, where they can wrap.
 """
 
+import contextlib
 import io
 import math
 import textwrap
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import matplotlib
@@ -33,9 +35,7 @@ _MOST_BARS = 40
 _LEAST_SPAN = 3  # times a negligible effect, so that one looks as small as it is
 _INK, _QUIET, _BAND = "#1b2127", "#56606a", "#e6e9ec"
 _STYLE: Any = {
-    "svg.fonttype": "none",
     "svg.hashsalt": "report",
-    "text.parse_math": False,
     "font.size": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -45,11 +45,19 @@ _STYLE: Any = {
 }
 
 
-def to_svg(chart: Chart) -> bytes:
+@contextlib.contextmanager
+def own_style(style: Any = None) -> Iterator[None]:
+    """Draw without the user's own matplotlib settings, and with names as plain text."""
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
-        matplotlib.rcParams.update(_STYLE)
+        matplotlib.rcParams.update({"svg.fonttype": "none", "text.parse_math": False})
+        matplotlib.rcParams.update(style or {})
         warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def to_svg(chart: Chart) -> bytes:
+    with own_style(_STYLE):
         svg, axes = io.BytesIO(), _DRAW[type(chart)](chart)
         axes.figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
     return svg.getvalue()
@@ -143,9 +151,8 @@ def _histogram(panel: Histogram) -> Any:
     step = math.ceil((max(values) - min(values) + 1) / _MOST_BARS)
     edges = np.arange(min(values), max(values) + step + 1, step) - 0.5
     for series, counts in enumerate(panel.series.values()):
-        shares = np.histogram([*counts], edges, weights=[*counts.values()])[0] / sum(
-            counts.values()
-        )
+        weights = list(counts.values())
+        shares = np.histogram(list(counts), edges, weights=weights)[0] / sum(weights)
         axes.stairs(shares, edges, fill=True, color=colour(series), alpha=0.3)
         axes.stairs(shares, edges, color=colour(series), linewidth=1.3)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))

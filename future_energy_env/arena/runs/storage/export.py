@@ -1,10 +1,11 @@
 """A run's games as one flat table, in CSV or Parquet, with entrants and tallies by name."""
 
+import contextlib
 import csv
 import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,14 +55,13 @@ def export(run: StoredRun, path: PathLike, weights: GameWeights | None = None) -
     check_export(path)
     columns = _columns(run) | ({"weight": float} if weights else {})
     chunks = _chunks(run, columns, weights)
-    with replacing(path) as temporary:
-        if Path(path).suffix.lower() == ".csv":
-            _write_csv(temporary, columns, chunks)
-        else:
-            settings = run.settings | ({"seed": None} if run.seed_is_secret else {})
-            about = {"format": run.format, "kind": run.kind, "release": run.release}
-            about["settings"] = settings
-            _write_parquet(temporary, columns, chunks, about)
+    if Path(path).suffix.lower() == ".csv":
+        _write_csv(path, columns, chunks)
+    else:
+        settings = run.settings | ({"seed": None} if run.seed_is_secret else {})
+        about = {"format": run.format, "kind": run.kind, "release": run.release}
+        with replacing(path) as temporary:
+            _write_parquet(temporary, columns, chunks, {**about, "settings": settings})
 
 
 def _tally_names(condition: Condition) -> list[str]:
@@ -120,9 +120,15 @@ def as_text_cell(text: str | None) -> str | None:
     return f"'{text}" if text and text.lstrip(" ").startswith(_FORMULA_STARTS) else text
 
 
-def _write_csv(path: Path, columns: dict[str, type], chunks: Iterator[list[Any]]) -> None:
-    # The byte-order mark tells Excel that this is UTF-8.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
+@contextlib.contextmanager
+def replacing_csv(path: PathLike) -> Iterator[TextIO]:
+    encoding = "utf-8-sig"  # its byte-order mark tells Excel that this is UTF-8
+    with replacing(path) as temporary, temporary.open("w", encoding=encoding, newline="") as file:
+        yield file
+
+
+def _write_csv(path: PathLike, columns: dict[str, type], chunks: Iterator[list[Any]]) -> None:
+    with replacing_csv(path) as file:
         writer = csv.writer(file)
         writer.writerow(columns)
         for chunk in chunks:

@@ -4,13 +4,11 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from future_energy_env.bots.entrants import Entrant, enter
-
-Version = dict[str, Any]  # from `Entrant.stored`
+from future_energy_env.bots.entrants import Entrant, Version, enter
 
 
 def as_entered_before(entrants: Sequence[Entrant], known: Mapping[str, Version]) -> list[Entrant]:
-    """Where a name has since come to mean another agent, the run goes on with the one it had."""
+    """A name such as "ppo" may now mean a newer agent. The run goes on with the one it had."""
     kept = list(entrants)
     for place, entrant in enumerate(entrants):
         if (version := known.get(entrant.name, {})).get("was") == entrant.agent:
