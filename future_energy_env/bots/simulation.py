@@ -11,7 +11,15 @@ import time
 from typing import Annotated, Any, Literal, NotRequired
 
 import numpy as np
-from pydantic import ConfigDict, FailFast, Field, TypeAdapter, ValidationError, with_config
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    FailFast,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    with_config,
+)
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from future_energy_env.bots.limits import Clock
@@ -37,13 +45,15 @@ class QueryError(InputError):
     """The query cannot be answered. The bot is told why, and may go on."""
 
 
-_WORLDS = Field(ge=0, le=MAX_WORLD, multiple_of=1)
+def _as_whole(number: object) -> object:
+    """Some languages write 3 as 3.0."""
+    return int(number) if isinstance(number, float) and number.is_integer() else number
 
 
 @with_config(ConfigDict(strict=True))
 class _Rollout(TypedDict):
     moves: Annotated[list[str], FailFast()]
-    world: Annotated[int, _WORLDS] | Annotated[float, _WORLDS]  # some languages write 3 as 3.0
+    world: Annotated[int, Field(ge=0, le=MAX_WORLD), BeforeValidator(_as_whole)]
     then: NotRequired[Literal["random", "greedy"] | None]
 
 

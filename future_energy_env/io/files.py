@@ -152,7 +152,9 @@ def write_text(path: PathLike, text: str) -> None:
 
 
 def write_json(path: PathLike, data: Any) -> None:
-    write_text(path, json.dumps(data, indent=1, ensure_ascii=False) + "\n")
+    text = json.dumps(data, indent=1, ensure_ascii=False) + "\n"
+    # A name from a command line may hold a lone surrogate, which only an escape can store.
+    write_text(path, text.encode(errors="backslashreplace").decode())
 
 
 @contextlib.contextmanager

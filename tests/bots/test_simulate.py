@@ -117,7 +117,7 @@ def test_a_rollout_depends_on_its_world_and_the_seed_but_not_on_its_company():
         ({"simulate": [{"moves": ["end trun"], "world": 0}]}, "'end trun' .*mean 'end turn'"),
         *(
             ({"simulate": [{"moves": [], "world": world}]}, r"\.world: expected a whole number")
-            for world in ("3", True, 0.5, -1, 2**64, math.nan, None, [1])
+            for world in ("3", True, 0.5, 1e-10, -1, 2**64, math.nan, None, [1])
         ),
         (
             {"simulate": [{"moves": [], "world": 0, "then": "mcts"}]},

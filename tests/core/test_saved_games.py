@@ -136,3 +136,8 @@ def test_a_forfeit_that_cannot_have_happened_is_refused(moves, cause):
     saved["forfeits"] = [{"seat": 0, "move": move, "kind": "crash"} for move in moves]
     with pytest.raises(fe.DataError, match=f"forfeits: .*{cause}"):
         fe.Record.from_dict(saved)
+
+
+def test_a_name_that_is_not_unicode_is_saved_and_read_back(tmp_path):
+    fe.Record.from_state(GAME.new_state(0), ["b\udce9", *"bcd"]).save(tmp_path / "game.json")
+    assert fe.load_record(tmp_path / "game.json").players[0] == "b\udce9"

@@ -179,3 +179,26 @@ def test_values_survive_copying_sending_and_saving():
     assert board.dtype == np.int8 and board.tolist() == [[1, 0], [0, 1]]
     with pytest.raises(fe.DataError, match="damaged"):
         values.from_json({"@": "os.system", "items": ["true"]}, classes)
+
+
+def test_a_key_may_be_added_to_a_saved_table_or_removed():
+    saved = values.to_json({"z": 1, "y": 2, "x": 3}, {})
+    del saved["y"]
+    assert list(values.from_json(saved | {"a": 4}, {}).items()) == [("z", 1), ("x", 3), ("a", 4)]
+
+
+@pytest.mark.parametrize("dtype", ["<U1000", "U", "(,"])
+def test_a_saved_array_cannot_ask_for_much_memory(dtype):
+    saved = {"@": "array", "dtype": dtype, "shape": [20_000], "items": [""] * 20_000}
+    with pytest.raises(fe.DataError, match="damaged"):
+        values.from_json(saved, {})
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(b"\nraise SystemExit(0)", "line 2: SystemExit"), ("x = 1".encode("utf-16"), "as UTF-8")],
+)
+def test_a_file_that_exits_or_is_not_in_utf_8_is_refused(file, content, cause):
+    file.write_bytes(content)
+    with pytest.raises(fe.InputError, match=cause):
+        load_code(file)

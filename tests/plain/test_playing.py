@@ -196,3 +196,24 @@ def test_an_option_that_a_record_cannot_keep_is_refused(text):
 def test_an_option_may_be_a_number_or_a_word(limit, scaled):
     game = fe.load_game(Sprawling, limit=limit)
     assert game.rule_vector[game.rule_names.index("limit")] == pytest.approx(scaled)
+
+
+class City:
+    def __init__(self):
+        self.neighbours = []
+
+
+class Mapped(Nim):
+    """Every city refers to every other, so there are 13! routes through them."""
+
+    def deal(self, rng):
+        cities = [City() for _ in range(13)]
+        for city in cities:
+            city.neighbours += cities
+        return super().deal(rng) | {"cities": cities}
+
+
+def test_a_position_may_be_a_graph(tmp_path):
+    fe.load_game(Mapped, stones=3).new_state(0).save(tmp_path / "state.json")
+    cities = fe.load_state(tmp_path / "state.json", Mapped).position.value["cities"]
+    assert cities[0].neighbours[5] is cities[5]

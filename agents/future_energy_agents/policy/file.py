@@ -113,7 +113,10 @@ def _session(content: bytes) -> Any:
     # Cores are used by playing games side by side.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 4
-    return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+    # With a fallback, a damaged file would be reported on standard output and tried again.
+    return onnxruntime.InferenceSession(
+        content, options, providers=["CPUExecutionProvider"], enable_fallback=False
+    )
 
 
 class PolicyFile:
@@ -248,7 +251,8 @@ class PolicyFile:
 
     def check_fits(self, game: Game) -> None:
         if not self._is_plain and self.header.get("game") != game.name:
-            raise DataError(f"{self.path}: a policy for {self.header.get('game')}, not {game.name}")
+            other = self.header.get("game")
+            raise DataError(f"{self.path}: a policy for {other!s:.60}, not {game.name}")
         if any(self.additions) and self.additions != additions_of(game):
             raise DataError(
                 f"{self.path}: was trained under a house rule with {self.additions.features} "

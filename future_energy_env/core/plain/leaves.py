@@ -22,21 +22,26 @@ Leaves = dict[Path, str]
 def leaves_of(position: PlainPosition) -> Leaves:
     """Each part that has no parts of its own, as text."""
     classes = position.code.classes
+    # What leads to a cycle is walked only once. A map whose cities refer to their neighbours would
+    # otherwise be walked along every route.
+    cyclic: dict[int, Path] = {}
 
-    def walk(value: Any, path: Path, above: tuple[int, ...]) -> Iterator[tuple[Path, str]]:
+    def walk(value: Any, path: Path, above: dict[int, Path]) -> Iterator[tuple[Path, str]]:
         if value is None or isinstance(value, int | float | str | enum.Enum | np.generic):
             yield path, repr(value.item() if isinstance(value, np.generic) else value)
-        elif id(value) in above:
-            return
+        elif id(value) in above or id(value) in cyclic:
+            cyclic.update(above)
+            yield path, spelt(cyclic[id(value)])
         elif isinstance(value, set | frozenset):
             yield path, ADDRESS.sub("", repr(sorted(map(repr, value))))
         elif (parts := _parts(value, type(value) in classes.values())) is None:
             yield path, to_bytes(value, classes).hex()
         else:
+            inner = above | {id(value): path}
             for key, part in parts:
-                yield from walk(part, (*path, key), (*above, id(value)))
+                yield from walk(part, (*path, key), inner)
 
-    return dict(walk(position.value, (), ()))
+    return dict(walk(position.value, (), {}))
 
 
 def _parts(value: Any, is_own: bool) -> list[tuple[Any, Any]] | None:
