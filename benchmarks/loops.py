@@ -56,8 +56,8 @@ def our_state(name):
     return work, game.observation_size
 
 
-def our_batch(name, size=BATCH, threads=1):
-    batch = _game(name).batch(size, seed=0, threads=threads)
+def our_batch(name, size=BATCH, threads=1, **options):
+    batch = _game(name).batch(size, seed=0, threads=threads, **options)
     batch.reset()
 
     def work(steps=10):
@@ -68,6 +68,10 @@ def our_batch(name, size=BATCH, threads=1):
     # Until the games have drifted apart, all would be in their cheap opening.
     work(600)
     return work, batch.game.observation_size
+
+
+def our_compact_batch(name, size=BATCH, threads=1):
+    return our_batch(name, size, threads, compact=True)
 
 
 def our_playouts(name):

@@ -19,7 +19,7 @@ import loops
 
 ROUNDS, ROUND_SECONDS = 9, 0.2
 GAMES = ["future_energy", "power_grid", "powerline"]
-THREADED_BATCH = 4096
+LARGE_BATCH = 4096
 
 
 def ours(loop):
@@ -36,6 +36,7 @@ PATHS = {
         (loops.pgx_batch, "connect_four"),
         (loops.pgx_batch, "backgammon"),
         *ours(loops.our_batch),
+        *ours(loops.our_compact_batch),
         *ours(loops.writing_alone),
     ],
     "Playouts": [
@@ -82,12 +83,15 @@ def print_rates(is_wanted):
             print(f"| {path} | {label(*key)} | {size} | {round(rates[key], -3):,.0f} | {ratio} |")
 
 
-def print_threads(games):
-    print(f"\n| Batch of {THREADED_BATCH:,} | One thread | Two | Ratio |\n|---|--:|--:|--:|")
-    for game in games:
-        works = {threads: loops.our_batch(game, THREADED_BATCH, threads)[0] for threads in (1, 2)}
-        one, two = best_rates(works, time.perf_counter).values()
-        print(f"| `{game}` | {round(one, -3):,.0f} | {round(two, -3):,.0f} | {two / one:.2f}× |")
+def print_large_batches(keys):
+    heads = f"Batch of {LARGE_BATCH:,} | One thread | Against {loops.BATCH} | Two | Against one"
+    print(f"\n| {heads} |\n|---|--:|--:|--:|--:|")
+    for loop, game in keys:
+        shapes = (loops.BATCH, 1), (LARGE_BATCH, 1), (LARGE_BATCH, 2)
+        works = {shape: loop(game, *shape)[0] for shape in shapes}
+        small, one, two = best_rates(works, time.perf_counter).values()
+        cells = (f"{round(a, -3):,.0f} | {a / b:.2f}×" for a, b in ((one, small), (two, one)))
+        print(f"| {label(loop, game)} | {' | '.join(cells)} |")
 
 
 def start(loop, name, environment=os.environ):
@@ -124,7 +128,7 @@ def print_starts(is_wanted):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--only", default="", help="only the loops with this text in their label")
-    parser.add_argument("--rates", action="store_true", help="skip threads and start-up")
+    parser.add_argument("--rates", action="store_true", help="skip large batches and start-up")
     arguments = parser.parse_args()
 
     def is_wanted(loop, name):
@@ -136,8 +140,9 @@ def main():
     print_rates(is_wanted)
     os.sched_setaffinity(0, cores)
     if not arguments.rates:
-        if batched := [game for game in GAMES if is_wanted(loops.our_batch, game)]:
-            print_threads(batched)
+        batches = ours(loops.our_batch) + ours(loops.our_compact_batch)
+        if wanted := [key for key in batches if is_wanted(*key)]:
+            print_large_batches(wanted)
         print_starts(is_wanted)
 
 

@@ -50,6 +50,7 @@ from future_energy_env.compiled.jit.memory import (
     scratch,
     scratch_floats,
 )
+from future_energy_env.compiled.jit.quantised import copy_blank
 from future_energy_env.compiled.jit.tables import put_rows, scratch_table
 from future_energy_env.compiled.position import (
     DECISION,
@@ -100,6 +101,7 @@ __all__ = [
     "centred",
     "column",
     "copy_array",
+    "copy_blank",
     "count",
     "counts",
     "has",

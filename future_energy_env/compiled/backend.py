@@ -37,7 +37,7 @@ _EVENT_BYTES = 4 * EVENT_FIELDS
 _MOST_CACHED = 6 << 20  # bytes of observations that can be expected to stay in the CPU's cache
 _REWARD_CODES = {reward.label: int(reward) for reward in Reward}
 _FLOAT, _INT, _BOOL = np.dtype(np.float32), np.dtype(np.int32), np.dtype(bool)
-_FIRST_ROW, _NO_DRAFT = np.zeros(1, np.int64), np.empty(0, np.float32)
+_FIRST_ROW = np.zeros(1, np.int64)
 
 
 class _SavedStreams(Schema):
@@ -109,11 +109,13 @@ class CompiledBackend(Backend):
         num_actions: int,
         observation_size: int,
         max_score: int,
+        writes_bytes: bool,
         save_position: Callable[[PositionArray], dict[str, Any]],
         load_position: Callable[[Any, PositionArray], None],
     ) -> None:
         super().__init__(int(rules["num_players"][0]), max_score, rules.tobytes())
         self.engine, self.rules = engine, rules
+        self.writes_bytes = writes_bytes
         self._dtype, self._observation_size = engine.position_dtype, observation_size
         self._save_position, self._load_position = save_position, load_position
         self._buffers = _Buffers(self._dtype, num_actions)
@@ -280,10 +282,11 @@ class CompiledBackend(Backend):
         self, reward: str, batch_bytes: int, positions: Positions, *arrays: NDArray[Any]
     ) -> None:
         # A large batch makes each observation in a draft, and streams it past the CPU's cache.
-        is_large = batch_bytes > _MOST_CACHED
-        draft = np.empty(self._observation_size, np.float32) if is_large else _NO_DRAFT
+        actions, seeds, paid, seen, *outputs = arrays
+        draft = np.empty(self._observation_size if batch_bytes > _MOST_CACHED else 0, seen.dtype)
+        kernels = self.engine.kernels if seen.dtype == _FLOAT else self.engine.compact_kernels
         settings = _REWARD_CODES[reward], self.max_score, draft
-        self.engine.kernels.step_batch(self.rules, positions, *arrays[:2], *settings, *arrays[2:])
+        kernels.step_batch(self.rules, positions, actions, seeds, *settings, paid, seen, *outputs)
 
 
 def _bytes_of(positions: Positions) -> NDArray[np.uint8]:

@@ -5,6 +5,8 @@ import importlib
 from collections.abc import Mapping
 from types import ModuleType
 
+import numpy as np
+
 from future_energy_env.compiled import record_dtype
 from future_energy_env.compiled.jit.unit import Unit
 
@@ -25,12 +27,17 @@ class Engine:
         template: str,
         policy: str | None = None,
         bindings: Mapping[str, object] | None = None,
+        feature: str = "f4",
     ) -> Unit:
         """Kernels over this game's records; see `Unit`."""
         return Unit(
             f"{self._game_id}.{policy}" if policy else self._game_id,
             template,
-            {"rules": self.rules_dtype, "position": self.position_dtype},
+            {
+                "rules": self.rules_dtype,
+                "position": self.position_dtype,
+                "feature": np.dtype(feature),
+            },
             bindings=bindings,
         )
 
@@ -53,6 +60,12 @@ class Engine:
     def kernels(self) -> Unit:
         bindings = {"engine": self.entry_points, "game": self.decisions}
         return self.unit(f"{TEMPLATES}.kernels", bindings=bindings)
+
+    @functools.cached_property
+    def compact_kernels(self) -> Unit:
+        """A copy of `kernels` for a compact batch, whose `step_batch` observes in bytes."""
+        bindings = {"engine": self._package, "game": self.decisions}
+        return self.unit(f"{TEMPLATES}.kernels", bindings=bindings, feature="u1")
 
     @functools.cached_property
     def queries(self) -> Unit:

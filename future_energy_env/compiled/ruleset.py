@@ -14,7 +14,9 @@ from future_energy_env.compiled import EVENT_FIELDS, BasePosition, BaseRules, bi
 from future_energy_env.compiled.backend import CompiledBackend
 from future_energy_env.compiled.backend import PositionArray as PositionArray
 from future_energy_env.compiled.engine import Engine, engine_for
+from future_energy_env.compiled.jit.declare import INTERPRETED
 from future_energy_env.core.backend import DECISION, RawEvent
+from future_energy_env.core.layouts import to_bytes
 from future_energy_env.core.ruleset import Ruleset
 from future_energy_env.io.components import BaseComponents
 from future_energy_env.io.per_seat import for_each_seat, per_seat_keys
@@ -81,6 +83,9 @@ class CompiledRuleset(Ruleset):
     # If `Position` has a field `phase`, the name of each of its values. With a `currency`, it has
     # a field `money`.
     phases: ClassVar[tuple[str, ...]] = ()
+    # For a faster compact batch: whether `observe` keeps to what `jit/quantised.py` supports. Then
+    # `Rules` has `blank_observation` for `copy_blank`, and `blank_bytes`, which is filled from it.
+    writes_bytes: ClassVar[bool] = False
 
     @classmethod
     def engine(cls) -> Engine:
@@ -93,6 +98,7 @@ class CompiledRuleset(Ruleset):
             num_actions=self.action_layout.size,
             observation_size=self.observation_layout.size,
             max_score=self.max_score(),
+            writes_bytes=self.writes_bytes and not INTERPRETED,
             save_position=self.save_position,
             load_position=self.load_position,
         )
@@ -110,6 +116,8 @@ class CompiledRuleset(Ruleset):
                     numbers = for_each_seat(f"{table}.{key}", numbers, seats)
                 rules[table][key].flat[: np.size(numbers)] = np.ravel(numbers)
         self.fill_rules(fields(rules))
+        if self.writes_bytes:
+            rules["blank_bytes"] = to_bytes(rules["blank_observation"])
         rules.flags.writeable = False
         return rules
 

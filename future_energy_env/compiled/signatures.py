@@ -1,7 +1,7 @@
 """Annotations for a kernel's arguments, from which `Unit` derives its Numba signature.
 
-Each gives a dtype, or "rules" or "position" for the game's records, and an array's number of
-dimensions.
+Each gives a dtype and an array's number of dimensions. "rules" and "position" are the game's
+records, and "feature" is a float or, for a compact batch, a byte.
 """
 
 from typing import Annotated, Any
@@ -22,6 +22,8 @@ Flags = Annotated[Any, "?", 1]
 FlagRows = Annotated[Any, "?", 2]
 Observation = Annotated[Floats, "f4", 1]
 FloatRows = Annotated[Rows[Floats], "f4", 2]
+Features = Annotated[Any, "feature", 1]
+FeatureRows = Annotated[Any, "feature", 2]
 Mask = Annotated[Ints, "i1", 1]
 Masks = Annotated[Rows[Ints], "i1", 2]
 Int32Rows = Annotated[Rows[Ints], "i4", 2]

@@ -75,7 +75,10 @@ class Backend(ABC):
     Args:
         max_score: An upper bound on any score. A forfeit costs that under the reward "margin".
         identity: Equal for two backends of a game only if they can play each other's positions.
+        writes_bytes: Whether `step_batch` also takes an array of bytes for the observations.
     """
+
+    writes_bytes = False
 
     def __init__(self, num_players: int, max_score: int, identity: bytes) -> None:
         self.num_players, self.max_score, self.identity = num_players, max_score, identity

@@ -1,5 +1,6 @@
 """The two fastest ways to play: `Batch` steps many games at once, and playouts are whole games."""
 
+import functools
 import time
 from dataclasses import dataclass
 from typing import Any
@@ -9,24 +10,29 @@ from numpy.typing import ArrayLike, NDArray
 
 from future_energy_env.core.backend import NONE
 from future_energy_env.core.definition import AnyGame, GameDefinition
+from future_energy_env.core.layouts import BYTE_SCALE, to_bytes
 from future_energy_env.core.pickling import public
 from future_energy_env.core.seeds import agent_seeds, check_seed, child_seeds, next_deals
 from future_energy_env.core.state import State
 from future_energy_env.core.states import States
 from future_energy_env.core.threads import MAX_THREADS, Pace, ThreadPool
 from future_energy_env.io.checks import check_actions, check_whole
-from future_energy_env.io.errors import InputError
+from future_energy_env.io.errors import DataError, InputError, OptionError
 from future_energy_env.migrations import pickles
 
 MAX_PLAYOUTS = 100_000_000
+_ROWS_AT_ONCE = 256  # where a compact batch's observations are first made as floats
 
 
 @dataclass(frozen=True)
 class Step:
     """One row for each game. The next step overwrites these arrays: copy what you keep."""
 
-    observation: NDArray[np.float32]
-    """What `player` sees. Where `done`, it is of the next game, as are the mask and `player`."""
+    observation: NDArray[Any]
+    """What `player` sees, as float32 or, in a compact batch, as uint8.
+
+    Where `done`, it is of the next game, as are the mask and `player`.
+    """
     action_mask: NDArray[np.int8]
     """Games × actions; 1 for each legal action."""
     player: NDArray[np.int64]
@@ -49,16 +55,22 @@ class Step:
 class Batch:
     """Made by `Game.batch`. A finished game restarts at once. Threads never change a result."""
 
-    def __init__(self, game: Any, size: int, seed: int | None, threads: int) -> None:
+    def __init__(
+        self, game: Any, size: int, seed: int | None, threads: int, compact: bool = False
+    ) -> None:
         self.game: AnyGame = game
         self.size = size = check_whole("size", size, 1, States.MAX_ROWS)
         self.threads = check_whole("threads", threads, 1, MAX_THREADS)
+        if not isinstance(compact, bool):
+            raise OptionError(f"compact: should be true or false, not {compact!r:.60}")
+        if compact:
+            _check_references(game)
         self._pool = ThreadPool()
         self._states = States.blank(game, size)
         self._paid = np.zeros((size, game.num_players), np.float32)
         self._seed(seed)
         self._step = Step(
-            observation=np.zeros((size, game.observation_size), np.float32),
+            observation=np.zeros((size, game.observation_size), "u1" if compact else "f4"),
             action_mask=np.zeros((size, game.num_actions), np.int8),
             player=np.zeros(size, np.int64),
             done=np.zeros(size, bool),
@@ -67,6 +79,21 @@ class Batch:
             winners=np.zeros(self._paid.shape, bool),
             forfeited=np.zeros(size, bool),
         )
+
+    @property
+    def compact(self) -> bool:
+        """Whether observations are bytes, and the arrays of a `Step` read-only."""
+        return bool(self._step.observation.dtype == np.uint8)
+
+    @functools.cached_property
+    def _shown(self) -> Step:
+        """What callers get. A compact batch is read-only, as its block "rules" is written once."""
+        if not self.compact:
+            return self._step
+        views = [array.view() for array in vars(self._step).values()]
+        for view in views:
+            view.flags.writeable = False
+        return Step(*views)
 
     def _seed(self, seed: int | None) -> None:
         self._seeds = child_seeds(check_seed(seed), self._states.rows).astype(np.uint64)
@@ -85,9 +112,14 @@ class Batch:
             array[:] = 0
         states.deal(states.rows, self._seeds)
         step.player[:] = states.player.clip(0)
-        states.observation(out=step.observation)
+        if self.compact:
+            for part in _chunks(slice(0, self.size)):
+                floats = states.take(states.rows[part]).observation()
+                step.observation[part] = self._to_bytes(floats)
+        else:
+            states.observation(out=step.observation)
         states.action_mask(out=step.action_mask)
-        return step
+        return self._shown
 
     def step(self, actions: ArrayLike) -> Step:
         """Play one action in each game. If one is illegal and that raises, none is played."""
@@ -97,15 +129,32 @@ class Batch:
         if is_strict and backend.first_illegal(states.positions, states.rows, checked) != NONE:
             live = np.flatnonzero(~states.done)  # odd components can end a game as it is dealt
             states.refuse_illegal(live, checked[live])
-        arrays = (states.positions, checked, self._seeds, self._paid, *vars(self._step).values())
-        batch_bytes = self._step.observation.nbytes
+        seen, *outputs = vars(self._step).values()
+        inputs = states.positions, checked, self._seeds, self._paid
 
-        def work(part: slice) -> None:
-            backend.step_batch(game.reward, batch_bytes, *[array[part] for array in arrays])
+        def step_rows(part: slice, out: NDArray[Any]) -> None:
+            before, after = [each[part] for each in inputs], [each[part] for each in outputs]
+            backend.step_batch(game.reward, seen.nbytes, *before, out, *after)
+
+        def work(share: slice) -> None:
+            if backend.writes_bytes or not self.compact:
+                step_rows(share, seen[share])
+                return
+            width = game.ruleset.observation_layout.size
+            for part in _chunks(share):
+                step_rows(part, floats := np.empty((part.stop - part.start, width), np.float32))
+                seen[part, :width] = self._to_bytes(floats)
 
         self._pool.over_slices(work, 0, self.size, self.threads)
-        game.append_rules(self._step.observation)
-        return self._step
+        if not self.compact:
+            game.append_rules(seen)
+        return self._shown
+
+    def _to_bytes(self, floats: NDArray[np.float32]) -> NDArray[np.uint8]:
+        if len(outside := floats[~((floats >= 0) & (floats <= 1))]):
+            problem = f"{self.game.name} observes {outside[0]:g}"
+            raise DataError(f"{problem}, and a compact batch holds only numbers from 0 to 1")
+        return to_bytes(floats)
 
     def sample_actions(self) -> NDArray[np.int64]:
         """A uniformly random legal action for each game."""
@@ -122,11 +171,23 @@ class Batch:
             raise InputError("the batch has no games yet; call reset() first")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        fields = {key: value for key, value in vars(self).items() if key != "_pool"}
+        fields = {key: value for key, value in vars(self).items() if key not in ("_pool", "_shown")}
         return public("Batch"), (self.game, self.size, 0, self.threads), fields
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
         vars(self).update(pickles.batch_fields(stored), _pool=ThreadPool())
+
+
+def _check_references(game: GameDefinition) -> None:
+    layout = game.observation_layout
+    for target in (layout[name] for block in layout.values() for name in block.references.values()):
+        if target.count > BYTE_SCALE:
+            raise OptionError(f"compact: a byte cannot number {target.count} rows of {target.name}")
+
+
+def _chunks(rows: slice) -> list[slice]:
+    firsts = range(rows.start, rows.stop, _ROWS_AT_ONCE)
+    return [slice(first, min(first + _ROWS_AT_ONCE, rows.stop)) for first in firsts]
 
 
 @dataclass(frozen=True)

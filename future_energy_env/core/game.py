@@ -51,9 +51,15 @@ class Game(GameDefinition):
         states.deal(states.rows, child_seeds(check_seed(seed), states.rows))
         return states
 
-    def batch(self, size: int, seed: int | None = None, threads: int = 1) -> Batch:
-        """That many games to step together, which restart as they end."""
-        return Batch(self, size, seed, threads)
+    def batch(
+        self, size: int, seed: int | None = None, threads: int = 1, compact: bool = False
+    ) -> Batch:
+        """That many games to step together, which restart as they end.
+
+        A `compact` batch gives observations as bytes, and its arrays are read-only.
+        `observation_layout.to_floats` turns the bytes into floats again.
+        """
+        return Batch(self, size, seed, threads, compact)
 
     def playouts(self, games: int, seed: int | None = None, threads: int = 1) -> Playouts:
         """Play whole games with uniformly random legal moves."""

@@ -5,7 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from future_energy_env.io.errors import OptionError
+
+BYTE_SCALE = 255  # the byte that stands for 1.0
 
 
 @dataclass(frozen=True)
@@ -76,10 +81,30 @@ class ObservationLayout(Mapping[str, Block]):
 
         It takes NumPy, torch and JAX arrays, and works under `jax.jit` and in an ONNX export.
         """
+        self._check_shape(observations)
+        if _is_bytes(observations):
+            raise OptionError("observations: these are bytes; call to_floats on them first")
+        return {name: self._decode(block, block.of(observations)) for name, block in self.items()}
+
+    def to_floats(self, observations: NDArray[np.uint8]) -> NDArray[np.float32]:
+        """A compact batch's observations as floats again, in a new array.
+
+        References, zeros and ones come back exactly, and all else to within 0.002.
+        """
+        self._check_shape(observations)
+        if not _is_bytes(observations):
+            raise OptionError(f"observations: expected uint8, not {observations.dtype}")
+        floats: NDArray[np.float32] = np.asarray(observations) / np.float32(BYTE_SCALE)
+        for block in self.values():
+            for name, target in block.references.items():
+                column = block.of(floats)[..., block.features.index(name)]
+                column[:] = (column * self[target].count).round() / self[target].count
+        return floats
+
+    def _check_shape(self, observations: Any) -> None:
         if (shape := tuple(getattr(observations, "shape", ())))[-1:] != (self.size,):
             given = shape or type(observations).__name__
             raise OptionError(f"observations: expected an array (..., {self.size}), not {given}")
-        return {name: self._decode(block, block.of(observations)) for name, block in self.items()}
 
     def _decode(self, block: Block, rows: Any) -> Entities:
         references = {}
@@ -90,6 +115,15 @@ class ObservationLayout(Mapping[str, Block]):
         # Padding is all zero. A block of one row has none.
         exists = rows.sum(-1) > (0 if block.count > 1 else -1)
         return Entities(rows[..., columns] if references else rows, references, exists)
+
+
+def _is_bytes(observations: Any) -> bool:
+    return str(observations.dtype).endswith("uint8")
+
+
+def to_bytes(floats: NDArray[np.float32]) -> NDArray[np.uint8]:
+    """Floats in [0, 1] as a compact batch holds them: times 255, and rounded."""
+    return np.rint(floats * np.float32(BYTE_SCALE)).astype(np.uint8)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Columns, tables and sets give what NumPy does, however they are run."""
 
+from typing import Annotated, Any
+
 import numpy as np
 import pytest
 
@@ -20,6 +22,8 @@ from future_energy_env.compiled import (
     squash,
     where,
 )
+from future_energy_env.compiled.jit.declare import INTERPRETED
+from future_energy_env.compiled.jit.quantised import as_floats
 from future_energy_env.compiled.jit.unit import Unit
 from future_energy_env.compiled.signatures import Mask, Numbers, Observation
 from tests.support import run_python
@@ -35,6 +39,14 @@ def write_table(numbers: Numbers, out: Observation) -> None:
     for index in range(WIDTH):
         table[index] = column(numbers, index, ROWS) + 100 * index
     put_rows(out, 3, table)
+
+
+@kernel
+def write_table_as_bytes(numbers: Numbers, out: Annotated[Any, "u1", 1]) -> None:
+    table = scratch_table(ROWS, WIDTH)
+    for index in range(WIDTH):
+        table[index] = ((column(numbers, index, ROWS) + 100 * index) & 255) / 255
+    put_rows(as_floats(out), 3, table)
 
 
 @kernel
@@ -65,6 +77,10 @@ def check_tables():
         kernels(rows, width).write_table(numbers, out)
         cells = numbers[np.add.outer(range(rows), range(width))] + 100 * np.arange(width)
         assert out.tolist() == [-1] * 3 + cells.ravel().tolist() + [-1] * 17
+        if not INTERPRETED:
+            out = np.ones(len(out), np.uint8)
+            kernels(rows, width).write_table_as_bytes(numbers, out)
+            assert out.tolist() == [1] * 3 + (cells.ravel() % 256).tolist() + [1] * 17
 
 
 def check_arithmetic():

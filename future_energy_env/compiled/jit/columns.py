@@ -20,6 +20,7 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model
 
 from future_energy_env.compiled.jit.declare import Function, compiled_by, rule
+from future_energy_env.compiled.jit.quantised import QUANTISED, quantise
 
 Column: TypeAlias = Any
 LANES = 64  # the longest column
@@ -84,8 +85,9 @@ class Call:
 
     def item(self, array: int, index: int) -> Any:
         """The address of an array's item."""
-        made = self.context.make_array(self.kinds[array])
-        data = made(self.context, self.builder, self.values[array]).data
+        kind, data = self.kinds[array], self.values[array]
+        if kind != QUANTISED:
+            data = self.context.make_array(kind)(self.context, self.builder, data).data
         return self.builder.gep(data, [self.number(index)])
 
     def load(self, place: Any, length: int) -> Any:
@@ -177,7 +179,9 @@ def column(array: Any, start: int, length: int) -> Column:
 def _emit_put(call: Call) -> None:
     values = call.column(2, _joint(call.kinds[0].dtype, call.kinds[2]))
     values, place = call.pick(values, range(call.constant(3))), call.item(0, 1)
-    if values.type.element != place.type.pointee:
+    if call.kinds[0] == QUANTISED:
+        values = quantise(call.builder, values)
+    elif values.type.element != place.type.pointee:
         values = call.builder.trunc(values, ir.VectorType(place.type.pointee, values.type.count))
     call.store(place, values)
 

@@ -13,7 +13,6 @@ from future_energy_env.compiled.jit.declare import Floats, Ints, compiled_by
 from future_energy_env.compiled.jit.interpreted import InterpretedArray
 
 CACHE_LINE = 64
-_FLOATS_A_LINE = CACHE_LINE // 4
 _JUNK = 0x5A5A_5A5A_5A5A_5A5A  # so that a read before the first write shows
 
 
@@ -70,13 +69,14 @@ def _copy_array(typing_context: Any, target: Any, source: Any) -> Any:
     return (types.void(target, source), emit) if target.dtype == source.dtype else None
 
 
-def _stream_floats(typing_context: Any, target: Any, source: Any) -> Any:
+def _stream_array(typing_context: Any, target: Any, source: Any) -> Any:
     """Only whole cache lines can be streamed, so the two ends are copied as usual."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         into, out_of = _arrays(context, builder, signature, values)
         size, number = out_of.nitems, out_of.nitems.type
-        line, step = ir.VectorType(ir.FloatType(), _FLOATS_A_LINE), number(_FLOATS_A_LINE)
+        line = ir.VectorType(ir.FloatType(), CACHE_LINE // 4)
+        step = number(8 * CACHE_LINE // source.dtype.bitwidth)
         bytes_before = builder.neg(builder.ptrtoint(into.data, number))
         head = builder.udiv(builder.urem(bytes_before, number(CACHE_LINE)), out_of.itemsize)
         head = builder.select(builder.icmp_signed("<", head, size), head, size)
@@ -87,13 +87,12 @@ def _stream_floats(typing_context: Any, target: Any, source: Any) -> Any:
 
         with cgutils.for_range_slice(builder, head, tail, step) as (index, _):
             there, here = (builder.bitcast(each, line.as_pointer()) for each in places(index))
-            stored = builder.store(builder.load(here, align=4), there, align=CACHE_LINE)
+            stored = builder.store(builder.load(here, align=1), there, align=CACHE_LINE)
             stored.set_metadata("nontemporal", builder.module.add_metadata([ir.IntType(32)(1)]))
         for start, stop in (number(0), head), (tail, size):
             cgutils.raw_memcpy(builder, *places(start), builder.sub(stop, start), out_of.itemsize)
 
-    is_floats = target.dtype == source.dtype == types.float32
-    return (types.void(target, source), emit) if is_floats else None
+    return (types.void(target, source), emit) if target.dtype == source.dtype else None
 
 
 def _end_streaming(typing_context: Any) -> Any:
@@ -128,15 +127,15 @@ def copy_array(target: Any, source: Any) -> None:
     target[: len(source)] = source
 
 
-@compiled_by(_stream_floats)
-def stream_floats(target: Any, source: Any) -> None:
+@compiled_by(_stream_array)
+def stream_array(target: Any, source: Any) -> None:
     """`copy_array` with non-temporal stores, which bypass the cache and skip reading the target."""
     target[: len(source)] = source
 
 
 @compiled_by(_end_streaming)
 def end_streaming() -> None:
-    """Let other threads see what `stream_floats` has written."""
+    """Let other threads see what `stream_array` has written."""
 
 
 @compiled_by(_clear_record)

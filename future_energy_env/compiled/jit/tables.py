@@ -12,8 +12,10 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model
 
 from future_energy_env.compiled.jit.columns import Call, Column, ColumnType, emitted_by, lanes_for
+from future_energy_env.compiled.jit.quantised import QUANTISED, quantise
 
 _ROWS_AT_ONCE, _COLUMNS_AT_ONCE = 16, 8
+_PIECE = 16  # bytes within which every processor has instructions to shuffle
 _NUMBER = ir.IntType(64)
 
 
@@ -97,7 +99,7 @@ def _by_eights(call: Call, columns: list[Any]) -> list[Any]:
     return found
 
 
-def _emit_rows(call: Call) -> None:
+def _emit_float_rows(call: Call) -> None:
     builder, table, out = call.builder, call.kinds[2], call.item(0, 1)
     width, lanes = table.width, table.column.lanes
     at_once = min(lanes, _ROWS_AT_ONCE)
@@ -121,7 +123,58 @@ def _emit_rows(call: Call) -> None:
         write(_NUMBER(whole), table.rows - whole)
 
 
+def _interleave(call: Call, columns: list[Any]) -> list[Any]:
+    """Transpose 1, 2, 4, 8 or 16 columns of bytes in blocks of 16 rows.
+
+    Gives as many vectors. Their first pieces together hold the first 16 rows, and so on.
+    """
+    if (unit := len(columns) // 2) == 0:
+        return columns
+    lanes = columns[0].type.count
+    # By vector, piece, half of the piece, row and column. Each half becomes a piece of its own.
+    order = np.arange(2 * lanes).reshape(2, -1, 2, _PIECE // 2 // unit, unit)
+    halves = order.transpose(2, 1, 3, 0, 4).reshape(2, lanes).tolist()
+    pairs = zip(_interleave(call, columns[:unit]), _interleave(call, columns[unit:]), strict=True)
+    return [call.pick(one, half, other) for one, other in pairs for half in halves]
+
+
+def _emit_byte_rows(call: Call) -> None:
+    builder, table, out = call.builder, call.kinds[2], call.item(0, 1)
+    width, lanes = table.width, max(table.column.lanes, _PIECE)
+    at_once = min(lanes_for(width), _PIECE)
+    rows_a_piece, shown = _PIECE // at_once, min(width, at_once)
+    # A piece with two rows of 6 has them at bytes 0 and 8. Close that gap.
+    closed = [byte // shown * at_once + byte % shown for byte in range(_PIECE)]
+    packed = np.add.outer(range(0, lanes, _PIECE), np.minimum(closed, _PIECE - 1)).ravel().tolist()
+
+    def column_at(index: int) -> Any:
+        if index >= width:
+            return ir.VectorType(ir.IntType(8), lanes)(None)
+        cells = builder.gep(call.values[2], [_NUMBER(index * table.column.lanes)])
+        found = quantise(builder, call.load(cells, table.column.lanes))
+        return call.pick(found, range(lanes))
+
+    def fenced(vector: Any) -> Any:
+        """Keeps LLVM from shuffling each piece on its own."""
+        floats = builder.bitcast(vector, ir.VectorType(ir.FloatType(), lanes // 4))
+        return builder.bitcast(call.llvm("arithmetic.fence", floats), vector.type)
+
+    # From the right and from the top, since a piece runs over into the next row.
+    for left in reversed(range(0, width, at_once)):
+        columns = [column_at(left + each) for each in range(at_once)]
+        vectors = [fenced(call.pick(each, packed)) for each in _interleave(call, columns)]
+        for row in range(0, table.rows, rows_a_piece):
+            start, first = row * width + left, row - row % _PIECE
+            inside = range(first, first + min(_PIECE, table.rows * width - start))
+            piece = call.pick(vectors[row % _PIECE // rows_a_piece], inside)
+            call.store(builder.gep(out, [_NUMBER(start)]), piece)
+
+
+def _emit_rows(call: Call) -> None:
+    (_emit_byte_rows if call.kinds[0] == QUANTISED else _emit_float_rows)(call)
+
+
 @emitted_by(_emit_rows, lambda *kinds: types.void)
 def put_rows(out: Any, start: int, table: Any) -> None:
-    """Write the table to an array of single-precision floats, one row after another."""
+    """Write the table to an observation, one row after another."""
     out.raw[start + np.arange(table.cells.size)] = table.cells.ravel()

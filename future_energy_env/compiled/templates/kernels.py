@@ -29,10 +29,13 @@ from future_energy_env.compiled.jit.memory import (
     clear_record,
     end_streaming,
     prefetch,
-    stream_floats,
+    stream_array,
 )
+from future_energy_env.compiled.jit.quantised import as_floats
 from future_energy_env.compiled.payoffs import is_winner, payoff
 from future_energy_env.compiled.signatures import (
+    FeatureRows,
+    Features,
     FlagRows,
     Flags,
     FloatRows,
@@ -306,9 +309,9 @@ def step_batch(
     seeds: Streams,
     mode: int,
     max_score: int,
-    draft: Observation,
+    draft: Features,
     paid: FloatRows,
-    observations: FloatRows,
+    observations: FeatureRows,
     masks: Masks,
     players: Numbers,
     done: Flags,
@@ -328,9 +331,8 @@ def step_batch(
         was_on = state.player != NOBODY
         forfeited[row] = not play_or_give_up(rules[0], state, actions[row]) and was_on
         done[row] = state.player == NOBODY
-        write_payoffs(rules[0], state, mode, max_score, rewards[row])
         for player in range(len(rewards[row])):
-            total = rewards[row][player]
+            total = float(np.float32(payoff(rules[0], state, player, mode, max_score)))
             rewards[row][player] = total - paid[row][player]
             paid[row][player] = 0 if done[row] else total
         write_result(rules[0], state, scores[row], winners[row])
@@ -340,10 +342,16 @@ def step_batch(
         # With odd components a new game may be over at once. Seat 0 is then the one to observe.
         players[row] = max(state.player, 0)
         prefetch_third(states, row + 1, 1)
-        engine.observe(rules[0], state, players[row], draft if len(draft) else observations[row])
+        if len(draft):  # load what cannot be streamed: the row's last cache line, and the next mask
+            prefetch(observations, (row + 1) * observations.strides[0])
+            for byte in range(0, len(masks[row]), CACHE_LINE):
+                prefetch(masks, (row + 1) * len(masks[row]) + byte)
+        write_mask(state, players[row], masks[row])  # now, or it would queue behind the streaming
+        out = as_floats(draft if len(draft) else observations[row])
+        engine.observe(rules[0], state, players[row], out)
         prefetch_third(states, row + 1, 2)
-        stream_floats(observations[row], draft)
-        write_mask(state, players[row], masks[row])
+        if len(draft):
+            stream_array(observations[row], draft)
     end_streaming()
 
 

@@ -57,6 +57,7 @@ class FutureEnergy(CompiledRuleset):
     components_schema = Components
     component_file = Path(__file__).parent / "setup" / "data" / "components.toml"
     engine_package: ClassVar[ModuleType] = engine
+    writes_bytes = True
     observation_layout = OBSERVATION_LAYOUT
     action_layout = ACTION_LAYOUT
     event_kinds = EventKind

@@ -7,7 +7,7 @@ from future_energy_env.compiled import (
     NONE,
     Floats,
     centred,
-    copy_array,
+    copy_blank,
     count,
     has,
     largest,
@@ -138,7 +138,7 @@ def observe_turn(rules: Rules, state: Position, observer: int, out: Floats) -> N
 
 @rule
 def observe(rules: Rules, state: Position, observer: int, out: Floats) -> None:
-    copy_array(out[at.CARDS :], rules.blank_observation[at.CARDS :])
+    copy_blank(out, rules.blank_observation, rules.blank_bytes, at.CARDS)
     cheapness = cheapness_of_spaces(rules, state, observer)
     observe_sites(rules, state, observer, cheapness, out)
     observe_cards(rules, state, observer, cheapness, out)

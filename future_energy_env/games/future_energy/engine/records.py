@@ -155,6 +155,7 @@ class Rules(BaseRules):
     region_features: Annotated[Floats, "f4", (MAX_SPACES,)]
     link_end_features: Annotated[FloatTable, "f4", (2, MAX_LINKS)]
     blank_observation: Annotated[Floats, "f4", (OBSERVATION_SIZE,)]  # from the cards on
+    blank_bytes: Annotated[Ints, "u1", (OBSERVATION_SIZE,)]
 
 
 class Position(BasePosition):

@@ -10,7 +10,7 @@ from future_energy_env.compiled import (
     Floats,
     bit,
     centred,
-    copy_array,
+    copy_blank,
     count,
     has,
     members,
@@ -201,7 +201,7 @@ def observe_players(rules: Rules, state: Position, observer: int, out: Floats) -
 
 @rule
 def observe(rules: Rules, state: Position, observer: int, out: Floats) -> None:
-    copy_array(out, rules.blank_observation)
+    copy_blank(out, rules.blank_observation, rules.blank_bytes, 0)
     observe_sites(rules, state, observer, out)
     observe_plants(rules, state, observer, out)
     observe_fuels(rules, state, observer, out)

@@ -116,6 +116,7 @@ class Rules(BaseRules):
     near: Annotated[IntTable, "i8", (MAX_AREAS, MAX_CITIES, 2)]  # sets
 
     blank_observation: Annotated[Floats, "f4", (OBSERVATION_SIZE,)]  # the parts that never change
+    blank_bytes: Annotated[Ints, "u1", (OBSERVATION_SIZE,)]
 
 
 class Position(BasePosition):

@@ -10,7 +10,7 @@ from future_energy_env.compiled import (
     all_below,
     bit,
     centred,
-    copy_array,
+    copy_blank,
     count,
     has,
     lowest,
@@ -299,7 +299,8 @@ def observe_player(rules: Rules, state: Position, seat: int, row: int, out: Floa
 
 @rule
 def observe(rules: Rules, state: Position, observer: int, out: Floats) -> None:
-    copy_array(out, rules.blank_observation[state.board[observer]])
+    board = state.board[observer]
+    copy_blank(out, rules.blank_observation[board], rules.blank_bytes[board], 0)
     observe_plan(rules, state, observer, out)
     observe_network(rules, state, observer, out)
     observe_scoring(rules, state, observer, out)

@@ -94,6 +94,7 @@ class Rules(BaseRules):
     tile_pays_each: Annotated[int, "i8"]
 
     blank_observation: Annotated[FloatTable, "f4", (MAX_BOARDS, OBSERVATION_SIZE)]
+    blank_bytes: Annotated[IntTable, "u1", (MAX_BOARDS, OBSERVATION_SIZE)]
 
 
 class Position(BasePosition):
