@@ -95,7 +95,7 @@ class WorkerPool:
         workers: The number of local processes; 1 or None is this process alone. With `ray`, the
             most CPUs to use, by default as many as the cluster has or can add.
         ray: The address of a Ray cluster.
-        worker: Does the tasks given to `results`. `map` needs the default one.
+        worker: Does the tasks given to `results`. `start` needs the default one.
     """
 
     def __init__(
@@ -132,17 +132,10 @@ class WorkerPool:
         [(_, answer)] = self.results([_Question(method, arguments)], in_order=True)
         return answer
 
-    def map(
-        self, function: Callable[[_Input], _Output], inputs: Iterable[_Input]
-    ) -> Iterator[_Output]:
-        """`function(input)` for each input, in order."""
-        calls = (functools.partial(function, each) for each in inputs)
-        return (result for _, result in self.results(calls, in_order=True))
-
     def start(
         self, function: Callable[[_Input], _Output], inputs: Iterable[_Input]
     ) -> Iterator[_Output]:
-        """As `map`, but all are handed out at once, so the caller can do other work meanwhile."""
+        """`function(input)` for each, in order. All start at once, and the caller can work on."""
         calls = [functools.partial(function, each) for each in inputs]
         running = [_Attempt(call, self._executor.submit(call)) for call in calls]
         return (result for _, result in self._results(iter(()), running, in_order=True))

@@ -1,5 +1,6 @@
 """`WorkerPool`: any function over any tasks, wherever they are done."""
 
+import functools
 import os
 import signal
 import time
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 
 import future_energy_env as fe
-from future_energy_env.arena.runs.pool import WorkerPool
+from future_energy_env.arena.runs.pool import Worker, WorkerPool
 
 
 def slow_if_first(number):
@@ -34,21 +35,28 @@ def die_once(marker):
     return marker
 
 
+def mapped(pool, function, inputs):
+    calls = (functools.partial(function, each) for each in inputs)
+    return (result for _, result in pool.results(calls, in_order=True))
+
+
 def check_a_pool(pool):
     """Returns the processes that it used. Also run on a cluster."""
-    numbers, processes = zip(*pool.map(slow_if_first, range(12)), strict=True)
+    numbers, processes = zip(*mapped(pool, slow_if_first, range(12)), strict=True)
     assert numbers == tuple(range(12))
-    before = pool.map(refuse_three, range(9))
+    before = mapped(pool, refuse_three, range(9))
     assert [next(before) for _ in range(3)] == [0, 1, 2]
     with pytest.raises(fe.OptionError, match=r"^not three$"):
         next(before)
     # Neither what an error left under way nor another map at the same time gets mixed in.
-    both = zip(pool.map(abs, range(-9, 0)), pool.map(str, range(9)), strict=True)
+    both = zip(mapped(pool, abs, range(-9, 0)), mapped(pool, str, range(9)), strict=True)
     assert list(both) == [(9 - number, str(number)) for number in range(9)]
-    [array] = pool.map(doubled_in_place, [np.ones(50_000)])
+    [array] = mapped(pool, doubled_in_place, [np.ones(50_000)])
     assert doubled_in_place(array).sum() == 200_000
-    assert list(pool.map(abs, [])) == []
-    return {*processes, *(process for _, process in pool.map(slow_if_first, range(1, 9)))}
+    assert list(mapped(pool, abs, [])) == []
+    assert list(pool.start(abs, [-1, -2])) == [1, 2]
+    assert pool.ask(Worker.do, functools.partial(abs, -3)) == 3
+    return {*processes, *(process for _, process in mapped(pool, slow_if_first, range(1, 9)))}
 
 
 def test_one_worker_is_this_process():
@@ -63,9 +71,9 @@ def test_local_workers_stay_warm_have_one_thread_and_redo_a_lost_task(tmp_path, 
         processes = check_a_pool(pool)
         assert len(processes) <= 2
         assert os.getpid() not in processes
-        assert list(pool.map(os.getenv, ["OMP_NUM_THREADS"])) == ["1"]
+        assert list(mapped(pool, os.getenv, ["OMP_NUM_THREADS"])) == ["1"]
         tasks = [None, tmp_path / "died", None, None]
-        assert list(pool.map(die_once, tasks)) == tasks
+        assert list(mapped(pool, die_once, tasks)) == tasks
 
 
 @pytest.mark.parametrize(
