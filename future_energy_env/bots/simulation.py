@@ -31,7 +31,7 @@ from future_energy_env.core.seeds import agent_seeds, child_seeds
 from future_energy_env.core.state import View
 from future_energy_env.core.states import States
 from future_energy_env.io.checks import Numbers
-from future_energy_env.io.errors import IllegalActionError, InputError
+from future_energy_env.io.errors import IllegalActionError, InputError, unknown
 
 MOST_ROLLOUTS = 1000  # in one query
 MAX_WORLD = 2**53  # so that every language writes one exactly
@@ -50,7 +50,7 @@ def _as_whole(number: object) -> object:
     return int(number) if isinstance(number, float) and number.is_integer() else number
 
 
-@with_config(ConfigDict(strict=True))
+@with_config(ConfigDict(strict=True, extra="forbid"))  # or a misspelt "then" would go unnoticed
 class _Rollout(TypedDict):
     moves: Annotated[list[str], FailFast()]
     world: Annotated[int, Field(ge=0, le=MAX_WORLD), BeforeValidator(_as_whole)]
@@ -90,6 +90,8 @@ def _checked(query: dict[str, Any]) -> _Query:
         problem = error.errors()[0]
     top, index, key = (*problem["loc"], None, None)[:3]
     place = top if index is None else f"{top}[{index}]" + (f".{key}" if key else "")
+    if problem["type"] == "extra_forbidden":
+        raise QueryError(f"{top}[{index}]: {unknown('key', key, _Rollout.__annotations__)}")
     expected = _EXPECTED[str(top if index is None else key or "rollout")]
     found = None if problem["type"] == "missing" else problem["input"]
     kinds = {list: "a list", dict: "an object", type(None): "nothing"}

@@ -124,6 +124,7 @@ def test_a_rollout_depends_on_its_world_and_the_seed_but_not_on_its_company():
             'expected random or greedy, found "mcts',
         ),
         ({"simulate": [{"moves": [], "world": 0, "then": []}]}, r"\.then: .* found a list"),
+        ({"simulate": [{"moves": [], "world": 0, "than": "greedy"}]}, "'than' .*mean 'then'"),
         ({"simulate": [], "positions": "yes"}, "positions: expected true or false"),
         ({"simulate": [{}] * 1001}, "1,001 rollouts are more than the limit of 1,000"),
     ],
@@ -156,7 +157,7 @@ def test_a_query_is_dropped_as_soon_as_the_time_is_up(then, positions):
 @pytest.mark.slow
 def test_a_confined_program_gets_answers_and_refusals_and_plays_on(tmp_path):
     need("bwrap")
-    moving = """rollout = {"moves": message["legal"][:1], "world": 1.0, "note": "mine"}
+    moving = """rollout = {"moves": message["legal"][:1], "world": 1.0}
         for rollouts in ([rollout], [rollout] * 50_000, [{"moves": ["fly"], "world": 0}]):
             moves == 1 and print(json.dumps(ask({"simulate": rollouts})), file=sys.stderr)"""
     bot = write_program(tmp_path / "bot", ASKING, moving)

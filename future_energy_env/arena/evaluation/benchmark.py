@@ -1,6 +1,6 @@
 """`run_benchmark`: an agent's win share on a frozen suite, as one score that others can compare."""
 
-import importlib.metadata
+import importlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -192,7 +192,7 @@ def run_benchmark(
         [entrant] = enter([agent])
         has_files = entrant.code != fingerprints.of_files([])
         setup |= {"spec": entrant.agent, "digest": entrant.code if has_files else None}
-    libraries = {name: importlib.metadata.version(name) for name in _LIBRARIES}
+    libraries = {name: importlib.import_module(name).__version__ for name in _LIBRARIES}
 
     rivals = list(dict.fromkeys(name for each in chosen.scenarios for name in each.against))
     fixtures = [_fixtures(chosen, each, rivals) for each in chosen.scenarios]
