@@ -25,7 +25,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 
 from future_energy_env.compiled.jit.declare import COMPILE_OPTIONS
-from future_energy_env.compiled.jit.pipeline import without_wraparound
+from future_energy_env.compiled.jit.pipeline import patched_numba
 from future_energy_env.io.errors import DataError
 from future_energy_env.io.files import replacing
 from future_energy_env.io.locks import waiting_lock
@@ -110,7 +110,7 @@ def _announce(owner: str) -> None:
 
 
 def _compile(dispatcher: Any, signature: tuple[Any, ...]) -> Any:
-    with without_wraparound(), _rare_garbage_collection():
+    with patched_numba(), _rare_garbage_collection():
         dispatcher.compile(signature)
     return dispatcher.overloads[signature]
 

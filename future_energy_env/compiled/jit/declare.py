@@ -83,7 +83,7 @@ def rule(function: Function) -> Function:
 
 
 def vectorised(function: Function) -> Function:
-    """A `rule` with fast-math, so that LLVM may vectorise its loops and reorder its float sums."""
+    """A `rule` for long loops, which LLVM may vectorise. It may reorder float sums (fast-math)."""
     function.is_vectorised = True  # type: ignore[attr-defined]
     register_jitable(fastmath=True, **RULE_OPTIONS)(function)
     return function
