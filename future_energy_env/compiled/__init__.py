@@ -53,11 +53,8 @@ from future_energy_env.compiled.jit.memory import (
 from future_energy_env.compiled.jit.quantised import copy_blank
 from future_energy_env.compiled.jit.tables import put_rows, scratch_table
 from future_energy_env.compiled.position import (
-    DECISION,
     EVENT_FIELDS,
     MAX_SEATS,
-    NOBODY,
-    NONE,
     BasePosition,
     BaseRules,
     allow,
@@ -75,6 +72,7 @@ from future_energy_env.compiled.position import (
     squash_count,
 )
 from future_energy_env.compiled.streams import below, shuffle, sort_part, uniform
+from future_energy_env.core.backend import DECISION, NOBODY, NONE
 
 __all__ = [
     "DECISION",

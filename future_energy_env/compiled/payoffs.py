@@ -3,7 +3,8 @@
 from enum import auto
 
 from future_energy_env.compiled.jit.declare import Code, rule
-from future_energy_env.compiled.position import NOBODY, BasePosition, BaseRules
+from future_energy_env.compiled.position import BasePosition, BaseRules
+from future_energy_env.core.backend import NOBODY
 
 
 class Reward(Code):

@@ -7,14 +7,11 @@ import numpy as np
 from future_energy_env.compiled.jit.bits import bit, count, has, members, nth_member, shift_right
 from future_energy_env.compiled.jit.columns import Column
 from future_energy_env.compiled.jit.declare import Ints, IntTable, rule
+from future_energy_env.core.backend import NONE
 
 MAX_SEATS = 8
 NUM_STREAMS = 4
-NOBODY = -1
-NONE = -1
-
 EVENT_FIELDS = 5  # kind, player, other player, subject, amount
-DECISION = 0  # the event kind of a move: the subject is the action, the amount 1 if it was forced
 
 _TABLED = 32
 _SQUASHED = np.fromfunction(lambda half, n: n / np.maximum(n + half, 1), (9, _TABLED)).astype("f4")

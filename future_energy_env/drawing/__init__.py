@@ -18,7 +18,7 @@ from future_energy_env.drawing.guide import (
     ScoreLine,
     TieBreak,
 )
-from future_energy_env.drawing.maps import Territory, place_labels, territories
+from future_energy_env.drawing.maps import place_labels, territories
 from future_energy_env.drawing.palette import (
     BOLT,
     CARD,
@@ -65,7 +65,6 @@ __all__ = [
     "Purpose",
     "RuleSection",
     "ScoreLine",
-    "Territory",
     "TieBreak",
     "between",
     "disc",

@@ -111,6 +111,11 @@ def rounds_since(events: RawEvents, kind: int, seat: int, new_round: int) -> dic
     return found
 
 
+def ending(is_over: bool, cause: str) -> str:
+    """For `Guide.clock`, once the end of the game has been triggered."""
+    return f"{'Ended' if is_over else 'Last round'}: {cause}"
+
+
 class Guide:
     """Optional help for a person at the table. A game overrides the methods that it needs.
 
@@ -120,13 +125,11 @@ class Guide:
 
     # Learning the game.
 
-    def primer(self) -> list[str]:
-        """The goal, a turn and the end, in a few short lines. A first game opens with them."""
-        return []
+    primer: Sequence[str] = ()
+    """The goal, a turn and the end, in a few short lines. A first game opens with them."""
 
-    def rulebook(self) -> list[RuleSection]:
-        """The rules. Without any section, the page shows `rules_text`."""
-        return []
+    rulebook: Sequence[RuleSection] = ()
+    """The rules. Without any section, the page shows `rules_text`."""
 
     def key(self) -> list[LegendEntry]:
         """Every icon of the picture, except the seats' markers."""

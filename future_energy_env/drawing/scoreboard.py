@@ -18,5 +18,4 @@ def draw_scoreboard(canvas: Canvas, scores: Sequence[int], mover: int) -> Box:
         body = canvas.seat_panel(box, seat, seat == mover, _SEAT_WIDTH - 50)
         points = f"{score} point{'s' * (abs(score) != 1)}"
         canvas.text(*body.centre, points, 24, anchor="middle", bold=True)
-    inset = 2 * _MARGIN
-    return Box(panel.x + inset, panel.y + inset, panel.width - 2 * inset, panel.height - 2 * inset)
+    return panel.inset(2 * _MARGIN)

@@ -87,11 +87,11 @@ class GameFile:
         with contextlib.ExitStack() as stack:
             check_lock = stack.enter_context(_locked(file := self._home / path))
             # Another table may have come and gone since we last looked.
-            if (
-                file.exists()
-                if is_new
-                else load_record(file, record.game).actions != record.actions
-            ):
+            if is_new:
+                has_changed = file.exists()
+            else:
+                has_changed = load_record(file, record.game).actions != record.actions
+            if has_changed:
                 raise DataError(f"{path}: has just been written by another table; try again")
             if is_new:
                 record.save(file)

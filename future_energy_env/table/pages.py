@@ -69,8 +69,8 @@ def problem_page(problem: str) -> str:
 
 def rules_data(game: Game) -> dict[str, Any]:
     guide = game.ruleset.guide()
-    rulebook = guide.rulebook() or [RuleSection("The rules", game.rules_text())]
-    return {"game": game.name, "primer": guide.primer(), "rulebook": rulebook}
+    rulebook = guide.rulebook or [RuleSection("The rules", game.rules_text())]
+    return {"game": game.name, "primer": guide.primer, "rulebook": rulebook}
 
 
 def seat_data(names: Sequence[str]) -> list[dict[str, str]]:
@@ -139,7 +139,6 @@ def result_data(state: State, forfeits: Sequence[Forfeit] = ()) -> dict[str, Any
         "winners": state.winners(),
         **_tie_breaks(state, {state.forfeiter, *(each.seat for each in forfeits)}),
         "rating": None if scores[1:] or not state.winners() else ruleset.solo_rating(scores[0]),
-        "cause": str(state.end_cause).replace("_", " "),
     }
 
 

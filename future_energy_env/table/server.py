@@ -98,10 +98,8 @@ def create_app(table: Table | ServerState) -> flask.Flask:
         problem, is_script = error.description or error.name, flask.request.path.startswith("/api/")
         return {"error": problem} if is_script else problem_page(problem), error.code or 500
 
-    server_state, lock = (
-        table if isinstance(table, ServerState) else ServerState(table),
-        threading.Lock(),
-    )
+    server_state = table if isinstance(table, ServerState) else ServerState(table)
+    lock = threading.Lock()
     _add_table_routes(app, server_state, lock)
     _add_replay_routes(app, server_state, lock)
     return app
@@ -158,10 +156,9 @@ def _add_replay_routes(app: flask.Flask, server_state: ServerState, lock: thread
     @app.get("/replay")
     def replay() -> str:
         with lock:
-            if (
-                replay_id := flask.request.args.get("game") or server_state.latest_replay()
-            ) is None:
-                raise Conflict("the replay shows every secret, so it waits for the game's end")
+            replay_id = flask.request.args.get("game") or server_state.latest_replay()
+        if replay_id is None:
+            raise Conflict("the replay shows every secret, so it waits for the game's end")
         extras = {"replayId": checked_id(replay_id), "reviews": bool(server_state.reviewer)}
         return build_replay_page(server_state.replays[replay_id].record, extras)
 
@@ -175,7 +172,10 @@ def _add_replay_routes(app: flask.Flask, server_state: ServerState, lock: thread
         if server_state.reviewer is None:
             raise Conflict("this server was started without a reviewer")
         with lock:
-            served.start_review(server_state.reviewer) if order == "start" else served.stop_review()
+            if order == "start":
+                served.start_review(server_state.reviewer)
+            else:
+                served.stop_review()
         return served.review_status()
 
     @app.post("/api/play-on")

@@ -19,12 +19,7 @@ from future_energy_env.core.specs import AgentLike, agent_label, make_agent
 from future_energy_env.core.state import State, View
 from future_energy_env.drawing import Choice
 from future_energy_env.io.checks import check_whole
-from future_energy_env.io.errors import (
-    AgentError,
-    DataError,
-    IllegalActionError,
-    OptionError,
-)
+from future_energy_env.io.errors import AgentError, DataError, IllegalActionError, OptionError
 from future_energy_env.io.files import PathLike
 from future_energy_env.table import files, seating
 from future_energy_env.table.seating import DEFAULT_AGENT, DEFAULT_NAME, Opponents
@@ -218,10 +213,9 @@ class Table:
 
     def choices(self) -> list[Choice]:
         """The person's legal moves, in words. Empty unless the person is to move."""
-        view = self.view()
-        return (
-            self.game.ruleset.choices(view.redrawn, view.legal_actions) if view.is_to_move else []
-        )
+        if not (view := self.view()).is_to_move:
+            return []
+        return self.game.ruleset.choices(view.redrawn, view.legal_actions)
 
     def play(self, action: int, then: Sequence[int] = ()) -> None:
         """Make the person's move, or raise `IllegalActionError` and change nothing.
@@ -236,11 +230,8 @@ class Table:
             seen = trial.num_events
             trial.apply(pending.pop(0))  # raises where the runner would take it as a forfeit
             for event in trial.full_history(seen)[1:]:  # the engine plays a lone action itself
-                if pending and (event.kind, event.player, event.subject) == (
-                    "decision",
-                    self.seat,
-                    pending[0],
-                ):
+                is_own = event.kind == "decision" and event.player == self.seat
+                if is_own and pending[:1] == [event.subject]:
                     pending.pop(0)
         if self._begins_own_move(self.state):
             self._own_moves.append(played)

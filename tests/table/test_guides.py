@@ -121,7 +121,7 @@ def test_every_decision_says_what_it_is_for_and_links_to_a_rule(name):
     purposes = {guide.purpose(s.position) for s in walk(game, 0) if not s.is_terminal}
     assert all(text for text, _ in purposes)
     assert len(linked := {section for _, section in purposes}) > 1 and linked <= titles
-    assert all(text in game.rules_text() for _, text in guide.rulebook())
+    assert all(text in game.rules_text() for _, text in guide.rulebook)
 
 
 def test_powerline_tells_the_last_rounds_points_and_what_started_lines_need():

@@ -43,7 +43,8 @@ def test_an_unplayed_and_a_forfeited_game_have_pages():
     data = data_in(replay_page(fe.Record.from_state(state)))
     assert (len(data["frames"]), data["result"]) == (1, None)
     state.forfeit()
-    assert data_in(replay_page(fe.Record.from_state(state)))["result"]["cause"] == "forfeit"
+    data = data_in(replay_page(fe.Record.from_state(state)))
+    assert data["result"] and data["frames"][-1]["clock"] == "Ended by a forfeit"
 
 
 def test_the_command_writes_the_page(tmp_path, capsys):

@@ -45,11 +45,11 @@ class Heuristic:
         self.rollout: int = getattr(module, "ROLLOUT", 8)
         self.simulations: int = getattr(module, "SIMULATIONS", 1000)
         self.engine = engine
-        bindings = {"heuristic": module}
-        entry_points = engine.unit(f"{__name__}.entry_points", "greedy", bindings=bindings)
+        entry_points = engine.unit(f"{__name__}.entry_points", "greedy", {"heuristic": module})
         self.linked = entry_points.linked()
-        bindings_of_policy = {"heuristic": self.linked, "NUM_ACTIONS": num_actions}
-        self.policy = engine.unit(policy.__name__, "greedy", bindings=bindings_of_policy)
+        # The globals of a template that rates actions.
+        self.bindings: dict[str, object] = {"heuristic": self.linked, "NUM_ACTIONS": num_actions}
+        self.policy = engine.unit(policy.__name__, "greedy", self.bindings)
 
     @functools.cached_property
     def kernels(self) -> Unit:
@@ -76,22 +76,32 @@ def heuristic_for(ruleset: type[Ruleset]) -> Heuristic:
 
 
 def choose_under_house_rule(
-    agent: CompiledAgent, game: Game, position: HousePosition, stream: Streams
-) -> int:
-    if not position.is_question:
-        return house_rules.play_by_kernel(agent, game, [position], [stream])[0]
-    seed = house_rules.draw_seed(stream)
-    return house_rules.best_answer(position, answer_values(agent, game, position, seed), seed)
-
-
-def answer_values(
     agent: CompiledAgent,
     game: Game,
     position: HousePosition,
-    seed: int,
+    stream: Streams,
     rollouts: int = house_rules.ROLLOUTS,
+) -> int:
+    """The agent's move, or the best answer to the rule's question if that agent plays on."""
+    if not position.is_question:
+        return house_rules.play_by_kernel(agent, game, [position], [stream])[0]
+    seed = house_rules.draw_seed(stream)
+    values = _answer_values(agent, game, position, seed, rollouts)
+    return house_rules.best_answer(position, values, seed)
+
+
+def rate_answers(
+    view: View, stream: Streams, rollouts: int = house_rules.ROLLOUTS
+) -> dict[int, float]:
+    """`Agent.rate` for a house rule's question, if greedy plays on. The stream does not move."""
+    seed = house_rules.draw_seed(stream.copy())
+    values = _answer_values(GreedyAgent(), view.game, view.redrawn, seed, rollouts)
+    return house_rules.answer_shares(view.redrawn, values)
+
+
+def _answer_values(
+    agent: CompiledAgent, game: Game, position: HousePosition, seed: int, rollouts: int
 ) -> house_rules.Reals:
-    """What each answer to a house rule's question is worth, if that agent plays on."""
     own, play = without_house_rule(game), functools.partial(house_rules.play_by_kernel, agent, game)
     evaluate = functools.partial(heuristic_for(type(own.ruleset)).expected_scores, own)
     return house_rules.answer_values(game, [position], [seed], rollouts, play, evaluate)[0]
@@ -113,12 +123,9 @@ class GreedyAgent(CompiledAgent):
     def rate(self, view: View) -> dict[int, float]:
         require_decision(view)
         if isinstance(position := view.redrawn, HousePosition):
-            if not position.is_question:
-                return self.rate(house_rules.plain_view(view))
-            seed = house_rules.draw_seed(self.stream.copy())
-            return house_rules.answer_shares(
-                position, answer_values(self, view.game, position, seed)
-            )
+            if position.is_question:
+                return rate_answers(view, self.stream)
+            return self.rate(house_rules.plain_view(view))
         if isinstance(backend := view.game.backend, PlainBackend):
             rated = plain.mean_ratings(backend, view.redrawn, plain.chance_from(self.stream.copy()))
             return dict(zip(view.legal_actions, plain.shares(rated), strict=True))

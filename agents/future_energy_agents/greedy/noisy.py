@@ -17,9 +17,8 @@ from future_energy_env.core.plain.backend import PlainBackend
 
 
 @functools.cache
-def _kernels(heuristic: Heuristic, num_actions: int) -> Unit:
-    bindings = {"heuristic": heuristic.linked, "NUM_ACTIONS": num_actions}
-    policy = heuristic.engine.unit(sampling.__name__, "noisy_greedy", bindings=bindings)
+def _kernels(heuristic: Heuristic) -> Unit:
+    policy = heuristic.engine.unit(sampling.__name__, "noisy_greedy", heuristic.bindings)
     return link_policy(heuristic.engine, "noisy_greedy", policy)
 
 
@@ -33,7 +32,7 @@ class NoisyGreedyAgent(CompiledAgent):
         self.temperature = temperature
 
     def kernels(self, game: Game) -> Unit:
-        return _kernels(heuristic_for(type(game.ruleset)), int(game.num_actions))
+        return _kernels(heuristic_for(type(game.ruleset)))
 
     def choose_in_python(self, game: Game, position: Position, stream: Streams) -> int:
         if isinstance(position, HousePosition):

@@ -14,7 +14,12 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from future_energy_agents import house_rules
-from future_energy_agents.greedy import GreedyAgent, answer_values, heuristic_for
+from future_energy_agents.greedy import (
+    GreedyAgent,
+    choose_under_house_rule,
+    heuristic_for,
+    rate_answers,
+)
 from future_energy_agents.mcts import tree
 from future_energy_agents.plain import mcts as plain
 from future_energy_agents.plain.greedy import best_of, chance_from
@@ -22,12 +27,12 @@ from future_energy_env import Game, OptionError, View
 from future_energy_env.compiled.agent import CompiledAgent, is_compiled, link_policy
 from future_energy_env.compiled.backend import compiled_backend
 from future_energy_env.compiled.jit.unit import Unit
-from future_energy_env.compiled.ruleset import CompiledRuleset
 from future_energy_env.core.agent import require_decision
 from future_energy_env.core.backend import Position, Streams
 from future_energy_env.core.house_rules.position import HousePosition
 from future_energy_env.core.house_rules.ruleset import without_house_rule
 from future_energy_env.core.plain.ruleset import PlainRuleset
+from future_energy_env.core.ruleset import Ruleset
 from future_energy_env.core.threads import Pace
 from future_energy_env.io.schema import Schema, Whole, validate, within
 
@@ -36,6 +41,7 @@ MAX_SIMULATIONS = 1_000_000
 _MAX_SIMULATIONS_PER_CALL = 5000
 _SIMULATIONS_PER_SECOND = 400_000  # more than a core manages; sizes the tree for a time budget
 _CLOCK_READINGS = 20
+# A house rule's question is not searched. It gets greedy's rollouts, but more of them.
 _ROLLOUTS_PER_ANSWER = 4 * house_rules.ROLLOUTS
 
 
@@ -47,16 +53,11 @@ class _Settings(Schema):
 
 
 class _Compiled:
-    def __init__(self, ruleset: type[CompiledRuleset]) -> None:
-        self.heuristic = heuristic = heuristic_for(ruleset)
-        engine = ruleset.engine()
-        bindings = {
-            "game": engine.decisions,
-            "heuristic": heuristic.linked,
-            "policy": heuristic.policy.linked(),
-            "NUM_ACTIONS": int(ruleset.action_layout.size),
-        }
-        self.search = engine.unit(f"{__name__}.search", "mcts", bindings=bindings)
+    def __init__(self, ruleset: type[Ruleset]) -> None:
+        heuristic = heuristic_for(ruleset)
+        engine = heuristic.engine
+        linked = {"game": engine.decisions, "policy": heuristic.policy.linked()}
+        self.search = engine.unit(f"{__name__}.search", "mcts", heuristic.bindings | linked)
         self.kernels = link_policy(engine, "mcts", self.search)
 
 
@@ -115,10 +116,6 @@ class MctsAgent(CompiledAgent):
             self._arguments[game.name] = settings, spare, np.empty(tree.size_for(simulations))
         return self._arguments[game.name]
 
-    def _search(self, view: View, stream: NDArray[np.uint64]) -> tuple[int, NDArray[np.float64]]:
-        require_decision(view)
-        return self._grow(view.game, view.redrawn, stream)
-
     def _grow(
         self, game: Game, position: Position, stream: Streams
     ) -> tuple[int, NDArray[np.float64]]:
@@ -152,43 +149,35 @@ class MctsAgent(CompiledAgent):
                 break
         return search.weights()
 
-    def _answer_values(self, game: Game, position: HousePosition, seed: int) -> house_rules.Reals:
-        """A house rule's question is not searched. It gets greedy's rollouts, but more of them."""
-        return answer_values(GreedyAgent(), game, position, seed, _ROLLOUTS_PER_ANSWER)
-
     def choose_in_python(self, game: Game, position: Position, stream: Streams) -> int:
-        if isinstance(position, HousePosition):
-            if not position.is_question:
-                table = house_rules.table_of(game, position)
-                return self._grow(without_house_rule(game), table, stream)[0]
-            values = self._answer_values(game, position, seed := house_rules.draw_seed(stream))
-            return house_rules.best_answer(position, values, seed)
-        weights = self._plain_weights(game, position, stream)
-        return best_of(position.legal, weights, chance_from(stream))
+        if not isinstance(position, HousePosition):
+            weights = self._plain_weights(game, position, stream)
+            return best_of(position.legal, weights, chance_from(stream))
+        if position.is_question:
+            greedy = GreedyAgent()
+            return choose_under_house_rule(greedy, game, position, stream, _ROLLOUTS_PER_ANSWER)
+        return self._grow(without_house_rule(game), house_rules.table_of(game, position), stream)[0]
 
     def act(self, view: View) -> int:
         if not is_compiled(view.game):
             return super().act(view)
-        return self._search(view, self.stream)[0]
+        require_decision(view)
+        return self._grow(view.game, view.redrawn, self.stream)[0]
 
     def rate(self, view: View) -> dict[int, float]:
         """The visits of the search that `act` would make next."""
-        if isinstance(view.game.ruleset, PlainRuleset):
-            require_decision(view)
-            weights = self._plain_weights(view.game, view.redrawn, self.stream.copy())
-            return {a: w / sum(weights) for a, w in zip(view.legal_actions, weights, strict=True)}
-        if isinstance(position := view.redrawn, HousePosition):
-            require_decision(view)
-            if not position.is_question:
-                return self.rate(house_rules.plain_view(view))
-            seed = house_rules.draw_seed(self.stream.copy())
-            return house_rules.answer_shares(
-                position, self._answer_values(view.game, position, seed)
-            )
-        visits = tree.root_visits(self._search(view, self.stream.copy())[1])
-        return {
-            action: visits.get(action, 0) / sum(visits.values()) for action in view.legal_actions
-        }
+        require_decision(view)
+        game, position, stream = view.game, view.redrawn, self.stream.copy()
+        if isinstance(position, HousePosition):
+            if position.is_question:
+                return rate_answers(view, stream, _ROLLOUTS_PER_ANSWER)
+            return self.rate(house_rules.plain_view(view))
+        if isinstance(game.ruleset, PlainRuleset):
+            weights = self._plain_weights(game, position, stream)
+        else:
+            visits = tree.root_visits(self._grow(game, position, stream)[1])
+            weights = [visits.get(action, 0) for action in view.legal_actions]
+        return {a: w / sum(weights) for a, w in zip(view.legal_actions, weights, strict=True)}
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_arguments": {}}

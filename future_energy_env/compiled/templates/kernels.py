@@ -50,12 +50,11 @@ from future_energy_env.compiled.signatures import (
     Streams,
 )
 from future_energy_env.compiled.streams import derive
+from future_energy_env.core.backend import ILLEGAL
 from future_energy_env.core.splitmix import NEXT_DEAL_CHILD
 
 engine: Any
 game: Any
-
-ILLEGAL = -2
 
 
 @rule

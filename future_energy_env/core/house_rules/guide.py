@@ -27,12 +27,8 @@ class HouseGuide(Guide):
     ) -> None:
         self._game, self._rule = game, rule
         self._first_answer, self._may_interrupt = first_answer, may_interrupt
-
-    def primer(self) -> list[str]:
-        return [*self._game.primer(), f"{self._rule.title}. The rules explain it."]
-
-    def rulebook(self) -> list[RuleSection]:
-        return [self._rule, *self._game.rulebook()]
+        self.primer = [*game.primer, f"{rule.title}. The rules explain it."]
+        self.rulebook = [rule, *game.rulebook]
 
     def key(self) -> list[LegendEntry]:
         return self._game.key()

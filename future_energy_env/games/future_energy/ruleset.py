@@ -116,7 +116,7 @@ class FutureEnergy(CompiledRuleset):
         state = fields(position)
         held = state.certificates.copy()
         stack = np.sort(state.certificate_stack[: state.certificate_stack_size])
-        self.engine().kernels.resample_one(self.rules, position, max(0, state.player), seed)
+        self.backend.resample(position, max(0, state.player), seed)
         state.certificates = held
         state.certificate_stack[: len(stack)] = np.random.default_rng(seed).permutation(stack)
 
@@ -138,13 +138,12 @@ class FutureEnergy(CompiledRuleset):
 
     def _least_money_for(self, position: PositionArray, actions: range) -> int:
         """The least money with which the seat to move could play one of these actions."""
-        trial, kernels = position.copy(), self.engine().kernels
-        state, legal = fields(trial), np.empty(len(ACTION_LAYOUT), np.int64)
+        state = fields(trial := self.backend.copy(position))
 
         def suffices(money: int) -> bool:
             state.money[state.player] = money
-            kernels.refresh_one(self.rules, trial)
-            return any(action in actions for action in legal[: kernels.list_one(trial, legal)])
+            self.backend.refresh(trial)
+            return any(action in actions for action in self.backend.legal(trial))
 
         return bisect.bisect_left(range(state.money[state.player]), True, key=suffices)
 

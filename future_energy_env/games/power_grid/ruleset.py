@@ -105,7 +105,7 @@ class PowerGrid(CompiledRuleset):
         for option in "deck", "deck_after_step3":
             if getattr(self.options, option):
                 raise OptionError(f"{option}: a given order of the plants leaves nothing to chance")
-        self.engine().kernels.resample_one(self.rules, position, 0, seed)  # no seat has secrets
+        self.backend.resample(position, 0, seed)  # no seat has secrets
 
     def turn(self, position: PositionArray) -> int | None:
         chooser: int = position["chooser"].item()

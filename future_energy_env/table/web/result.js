@@ -4,7 +4,7 @@ const MAX_NAME_LETTERS = 18; // of all names together; with more, they stand upr
 
 function headline({ scores, winners, wonBy, rating }) {
   if (!winners.length) return "Every player forfeited";
-  if (seats.length === 1) return `${scores[0]} points${rating ? `: ${rating}` : ""}`;
+  if (seats.length === 1) return counted(scores[0], "point") + (rating ? `: ${rating}` : "");
   const names = winners.map((seat) => `player_${seat}`).join(" and ");
   if (winners.length > 1) return `${names} share the win`;
   return `Won by ${names}${wonBy ? ` on the tie-break: ${wonBy.toLowerCase()}` : ""}`;

@@ -59,9 +59,8 @@ from future_energy_env.games.future_energy.engine.terms import (
 from future_energy_env.games.future_energy.engine.tolls import price_of, toll
 from future_energy_env.games.future_energy.engine.turns import icons_to_join_with
 
-SINGLE_STEP = (
-    -6.0
-)  # a single step, against the best whole move, whose cheapest route is nearly always right
+# A single step's rating against the best whole move, whose cheapest route is nearly always right.
+SINGLE_STEP = -6.0
 _JOINING_CHANCE = 0.7
 
 

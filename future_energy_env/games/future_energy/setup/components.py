@@ -38,7 +38,8 @@ PUBLIC_EFFECTS = tuple(
     for effect in Effect
     if effect <= Effect.REPEAT_ACTION and effect not in (Effect.POINTS, Effect.EXTRA_PLANT)
 )
-SIZED_EFFECTS = ("money", "points", "sell_certificate", "lines", "joint_plants", "extra_plant")
+_PIECE_EFFECTS = ("lines", "joint_plants", "extra_plant")  # their amount counts pieces to place
+SIZED_EFFECTS = ("money", "points", "sell_certificate", *_PIECE_EFFECTS)
 
 Amount = Annotated[Whole, within(0, MAX_AMOUNT)]
 Pieces = Annotated[Whole, within(0, MAX_PIECES)]
@@ -123,7 +124,7 @@ class _HasEffect(Schema):
     def _check_amount(self) -> Self:
         if self.effect not in SIZED_EFFECTS and self.amount != 1:
             raise ValueError(f"the effect {self.effect} takes no amount")
-        if self.effect in SIZED_EFFECTS[3:] and self.amount == 0:
+        if self.effect in _PIECE_EFFECTS and self.amount == 0:
             raise ValueError(f"the effect {self.effect} needs an amount of at least 1")
         return self
 
@@ -277,9 +278,9 @@ class Components(BaseComponents):
         setup, board, tiles = self.players[count], self.board_for(count), self.tiles_for(count)
         around = board.neighbours(setup.close_sites)
         if sum(tiles) < len(around) - 1:
-            yield (f"tiles: too few for {count} players: {sum(tiles)} for {len(around) - 1} sites")
+            yield f"tiles: too few for {count} players: {sum(tiles)} for {len(around) - 1} sites"
         if sum(min(kind, self.limits.alike_at_start) for kind in tiles) < len(around[terms.START]):
-            yield (f"limits.alike_at_start: with {count} players, no deal of these tiles obeys it")
+            yield f"limits.alike_at_start: with {count} players, no deal of these tiles obeys it"
         if len(self.contracts) - setup.contracts_removed <= terms.DISPLAY_SIZE:
             yield (
                 f"players.{count}.contracts_removed: must leave more than {terms.DISPLAY_SIZE} "

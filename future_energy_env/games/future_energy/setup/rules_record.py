@@ -168,14 +168,11 @@ def _fill_blank_observation(variant: Variant, rules: Rules) -> None:
         rows["card"][card, CardFeature.POINTS] = squash(contract.points, 7)
         rows["card"][card, CardFeature.UNSEEN] = card < rules.num_contracts
     for card, public in enumerate(variant.public_contracts[: rules.num_public_contracts]):
-        rows["public"][
-            card, [PublicFeature.COAL + variant.tile_number(t) for t in public.tiles]
-        ] = 1
-        rows["public"][card, PublicFeature.EFFECT] = (rules.public_contract_effect[card] + 1) / len(
-            Effect
-        )
-        rows["public"][card, PublicFeature.AMOUNT] = squash(public.amount, 4)
-        rows["public"][card, PublicFeature.POINTS] = squash(public.points, 4)
+        row = rows["public"][card]
+        row[[PublicFeature.COAL + variant.tile_number(tile) for tile in public.tiles]] = 1
+        row[PublicFeature.EFFECT] = (rules.public_contract_effect[card] + 1) / len(Effect)
+        row[PublicFeature.AMOUNT] = squash(public.amount, 4)
+        row[PublicFeature.POINTS] = squash(public.points, 4)
     for number, ground in enumerate(variant.new_grounds if rules.new_grounds else ()):
         rows["ground"][number, GroundFeature[ground.effect.upper()]] = squash(ground.amount, 2)
     for option in list(GlobalFeature)[GlobalFeature.LARGEST_GRID :]:

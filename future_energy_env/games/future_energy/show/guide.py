@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from future_energy_env.compiled import NONE, count, has, members
+from future_energy_env.compiled import NONE, count, members
 from future_energy_env.compiled.ruleset import fields
 from future_energy_env.core.ruleset import seat_name
 from future_energy_env.core.text import commas, counted
@@ -14,11 +14,10 @@ from future_energy_env.drawing import (
     LegendEntry,
     LoggedEvent,
     Purpose,
-    RuleSection,
     ScoreLine,
     TieBreak,
 )
-from future_energy_env.drawing.guide import RawEvents, rounds_since, total_of
+from future_energy_env.drawing.guide import RawEvents, ending, rounds_since, total_of
 from future_energy_env.games.future_energy.engine.planning import idle_engineers
 from future_energy_env.games.future_energy.engine.scoring import certificates_held
 from future_energy_env.games.future_energy.engine.terms import (
@@ -29,8 +28,6 @@ from future_energy_env.games.future_energy.engine.terms import (
     Tile,
     fuels_paid,
 )
-from future_energy_env.games.future_energy.saved.saving import visible_position
-from future_energy_env.games.future_energy.setup.components import FUELS
 from future_energy_env.games.future_energy.setup.variant import Variant
 from future_energy_env.games.future_energy.show import rules_text as rules
 from future_energy_env.games.future_energy.show.drawing.legend import legend
@@ -39,6 +36,7 @@ from future_energy_env.games.future_energy.show.narration import (
     describe_effect,
     describe_end,
     describe_public,
+    replaced_tiles,
 )
 from future_energy_env.games.future_energy.show.score_sheet import score_sheet
 
@@ -66,22 +64,16 @@ _EFFECT_PURPOSES = {
 class FutureEnergyGuide(Guide):
     def __init__(self, variant: Variant) -> None:
         self._variant = variant
-
-    def primer(self) -> list[str]:
-        return rules.primer(self._variant)
-
-    def rulebook(self) -> list[RuleSection]:
-        return rules.rulebook(self._variant)
+        self.primer, self.rulebook = rules.primer(variant), rules.rulebook(variant)
 
     def clock(self, position: Any) -> str:
         variant, state = self._variant, fields(position)
         if state.end_cause != NONE:
-            when = "Ended" if state.phase == Phase.OVER else "Last round"
-            return f"{when}: {describe_end(state.end_cause)}"
-        if state.round >= variant.options.max_rounds:
-            return f"Last round: the limit is {counted(variant.options.max_rounds, 'round')}"
-        stack = visible_position(variant, state, None)["stack_size"]
-        lines, last = state.line_supply[: variant.num_players].min(), variant.options.max_rounds
+            return ending(state.phase == Phase.OVER, describe_end(state.end_cause))
+        if state.round >= (last := variant.options.max_rounds):
+            return f"Last round: the limit is {counted(last, 'round')}"
+        stack = state.stack_top - variant.setup.contracts_removed
+        lines = state.line_supply[: variant.num_players].min()
         return (
             f"Ends when the contract stack ({stack} left) or anyone's lines (fewest: {lines}) run "
             f"out, or in round {last}"
@@ -143,14 +135,11 @@ class FutureEnergyGuide(Guide):
             case "public" | "use":
                 return f"{event.text} ({describe_public(variant, part)})"
             case "pay":
-                paid, tiles = fuels_paid(event.subject), variant.public_contracts[card].tiles
-                if replaced := [tile for tile in tiles if not has(paid, FUELS.index(tile))]:
+                if replaced := replaced_tiles(variant, card, fuels_paid(event.subject)):
                     return f"{event.text}, and a substitute for {' and for '.join(replaced)}"
             case "plant":
-                deed, icon = (
-                    _PLANT_DEEDS.get(effect[0], _BUILDS),
-                    variant.contracts[part].icons[which],
-                )
+                deed = _PLANT_DEEDS.get(effect[0], _BUILDS)
+                icon = variant.contracts[part].icons[which]
                 return f"{who} {deed.format(icon=icon, card=variant.cards[part])}"
             case "site" if effect[0] in _SITE_DEEDS:
                 return f"{who} {_SITE_DEEDS[effect[0]].format(variant.spaces[part])}"
@@ -186,10 +175,7 @@ class FutureEnergyGuide(Guide):
             case Phase.BUILD:
                 return Purpose(_PLANTS, rules.BUILDING)
             case Phase.OFFER:
-                return Purpose(
-                    f"You use the builder's icon, out of turn. {_PLANTS}",
-                    rules.JOINING,
-                )
+                return Purpose(f"You use the builder's icon, out of turn. {_PLANTS}", rules.JOINING)
             case Phase.EFFECT if state.effect == Effect.BOUGHT_LINES:
                 return Purpose(_LINES, rules.PLANNING)
             case Phase.EFFECT:

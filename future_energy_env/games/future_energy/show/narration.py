@@ -1,5 +1,7 @@
 """The game in words: action names, what happened, what is asked, and why a move is refused."""
 
+from collections.abc import Sequence
+
 from future_energy_env.compiled import NOBODY, NONE, has, members
 from future_energy_env.core.backend import RawEvent
 from future_energy_env.core.ruleset import seat_name
@@ -97,6 +99,12 @@ def describe_public(variant: Variant, card: int) -> str:
     public = variant.public_contracts[card]
     effect = describe_effect(public.effect, public.amount)
     return f"hand in {', '.join(public.tiles)} to {effect}; {public.points} points"
+
+
+def replaced_tiles(variant: Variant, card: int, fuels: int) -> list[str]:
+    """The public contract's tiles that need a substitute, if that set of fuels is handed in."""
+    tiles = variant.public_contracts[card].tiles
+    return [tile for tile in tiles if not has(fuels, FUELS.index(tile))]
 
 
 def describe_end(cause: int) -> str:
@@ -267,7 +275,7 @@ def action_names(variant: Variant) -> list[str]:
         "card": variant.cards,
         "public": variant.publics,
     }
-    by_kind = {
+    by_kind: dict[str, Sequence[str | None]] = {
         "plant": slots,
         "pay": ["+".join(FUELS[fuel] for fuel in members(paid)) for paid in range(1, FUEL_SETS)],
         "sell": [str(value) for value in variant.certificate_values],
@@ -280,7 +288,7 @@ def action_names(variant: Variant) -> list[str]:
             names[group.first] = group.kind.replace("_", " ")
             continue
         listed = by_kind[group.kind] if group.kind in by_kind else subjects[str(group.block)]
-        for offset, subject in enumerate(listed):  # type: ignore[arg-type, var-annotated]
+        for offset, subject in enumerate(listed):
             if subject is not None:
                 names[group.first + offset] = f"{group.kind} {subject}"
     return names

@@ -93,6 +93,10 @@ class Plant(Schema):
     amount: Annotated[Whole, within(0, terms.MAX_BURN)]
     cities: Cities
 
+    @property
+    def burns(self) -> str:
+        return f"{self.amount} {self.fuel}" if self.amount else "no fuel"
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if (self.amount == 0) != (self.fuel == Fuel.NONE.label):

@@ -20,10 +20,7 @@ def take_inventory(parts: Components, shipped: Components) -> Inventory:
         for remark in site_map.remarks()
     ]
     remarks += changed_from_print(parts.model_dump(), shipped.model_dump(), _PRINTED)
-    plants = {
-        number: f"{f'{p.amount} {p.fuel}' if p.amount else 'no fuel'}; cities: {p.cities}"
-        for number, p in parts.plants.items()
-    }
+    plants = {n: f"{plant.burns}; cities: {plant.cities}" for n, plant in parts.plants.items()}
     counts.append(f"{len(plants)} plants")
     return Inventory(counts, remarks, list(maps.values()), {"plants": plants})
 

@@ -114,10 +114,8 @@ def _fill_given_set_up(variant: Variant, rules: Any) -> None:
         rules.given_deck[: len(deck)], rules.given_deck_size = deck, len(deck)
 
     shuffled = _different_plants(variant, options.deck_after_step3 or (), "deck_after_step3")
-    rules.given_deck_after_step3[: len(shuffled)], rules.given_after_step3_size = (
-        shuffled,
-        len(shuffled),
-    )
+    rules.given_deck_after_step3[: len(shuffled)] = shuffled
+    rules.given_after_step3_size = len(shuffled)
 
     reserved, seats = options.reserved_plants, variant.num_players
     if max(reserved, default=0) >= seats:

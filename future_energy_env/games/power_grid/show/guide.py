@@ -15,11 +15,10 @@ from future_energy_env.drawing import (
     LegendEntry,
     LoggedEvent,
     Purpose,
-    RuleSection,
     ScoreLine,
     TieBreak,
 )
-from future_energy_env.drawing.guide import RawEvents, total_of
+from future_energy_env.drawing.guide import RawEvents, ending, total_of
 from future_energy_env.games.power_grid.engine.terms import (
     ACTION_LAYOUT,
     MAX_RAISE,
@@ -56,18 +55,12 @@ def _raises(price: int, money: int) -> Iterator[tuple[int, list[int]]]:
 class PowerGridGuide(Guide):
     def __init__(self, variant: Variant) -> None:
         self._variant = variant
-
-    def primer(self) -> list[str]:
-        return rules.primer(self._variant)
-
-    def rulebook(self) -> list[RuleSection]:
-        return rules.rulebook(self._variant)
+        self.primer, self.rulebook = rules.primer(variant), rules.rulebook(variant)
 
     def clock(self, position: Any) -> str:
         variant, state = self._variant, fields(position)
         if state.end_cause != NONE:
-            when = "Ended" if state.phase == Phase.OVER else "Last round"
-            return f"{when}: {describe_end(state.end_cause)}"
+            return ending(state.phase == Phase.OVER, describe_end(state.end_cause))
         end, limit = variant.length.end_cities, variant.options.max_rounds
         if state.largest_network >= end or state.round >= limit:
             return f"Last round: when all have built, the game ends {rules.reading(variant, 'end')}"

@@ -7,6 +7,7 @@ from future_energy_env.core.text import commas
 from future_energy_env.drawing.guide import RuleSection, sections_as_text
 from future_energy_env.games.power_grid.setup.components import FUELS
 from future_energy_env.games.power_grid.setup.variant import Variant
+from future_energy_env.games.power_grid.show.text import plant_text
 from future_energy_env.io.per_seat import amounts
 
 AUCTIONS, FUEL, BUILDING, POWERING = "Auctions", "Buying fuel", "Building", "Powering"
@@ -162,11 +163,7 @@ def _fuel(variant: Variant) -> str:
 
 
 def _lists(variant: Variant) -> str:
-    plants = (
-        f"{number} [{f'{plant.amount} {plant.fuel}' if plant.amount else 'no fuel'} > "
-        f"{plant.cities}]"
-        for number, plant in zip(variant.numbers, variant.plants, strict=True)
-    )
+    plants = (plant_text(variant, number) for number in variant.numbers)
     top = "".join(f" Plant {n} begins on top." for n in variant.components.market.top_of_deck)
     links = (f"{variant.cities[a]}-{variant.cities[b]} {cost}" for a, b, cost in variant.links)
     return (

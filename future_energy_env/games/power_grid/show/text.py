@@ -17,7 +17,8 @@ def render_text(variant: Variant, seen: dict[str, Any], prompt: str) -> str:
     """`seen` comes from `visible_position`."""
     status = "game over" if seen["to_move"] is None else f"{seat_name(seen['to_move'])}: {prompt}"
     last = " (the last)" if is_last_round(variant, seen) else ""
-    future = [_plant(variant, number) for number in seen["future"]]
+    current = [plant_text(variant, number) for number in seen["current"]]
+    future = [plant_text(variant, number) for number in seen["future"]]
     future += ["step 3 card"] * (seen["step3_card"] == "market")
     fuels = (
         f"{fuel} {tokens}" + (f" from {seen['fuel_prices'][fuel]}" if tokens else "")
@@ -27,7 +28,7 @@ def render_text(variant: Variant, seen: dict[str, Any], prompt: str) -> str:
         f"Power Grid, {variant.map_name}, round {seen['round']}{last}, step {seen['step']}. "
         + status,
         f"Turn order: {', '.join(map(seat_name, seen['order']))}",
-        f"Current market: {', '.join(_plant(variant, n) for n in seen['current']) or 'empty'}",
+        f"Current market: {', '.join(current) or 'empty'}",
         f"Future market ({seen['deck_size']} in the deck): {', '.join(future) or 'empty'}",
         f"Fuel: {', '.join(fuels)}",
     ]
@@ -39,7 +40,7 @@ def render_text(variant: Variant, seen: dict[str, Any], prompt: str) -> str:
     for seat, player in enumerate(seen["players"]):
         powered = player["powerable"] if player["final_power"] is None else player["final_power"]
         fuel = ", ".join(f"{tokens} {fuel}" for fuel, tokens in player["fuel"].items() if tokens)
-        plants = ", ".join(_plant(variant, number) for number in player["plants"])
+        plants = ", ".join(plant_text(variant, number) for number in player["plants"])
         lines += [
             f"{seat_name(seat)}: {player['money']} Elektro, {cities_text(len(player['cities']))}, "
             f"can power {powered}, fuel: {fuel or 'none'}",
@@ -48,10 +49,9 @@ def render_text(variant: Variant, seen: dict[str, Any], prompt: str) -> str:
     return wrapped(lines)
 
 
-def _plant(variant: Variant, number: int) -> str:
+def plant_text(variant: Variant, number: int) -> str:
     plant = variant.plants[variant.plant_index(number)]
-    burns = f"{plant.amount} {plant.fuel}" if plant.amount else "no fuel"
-    return f"{number} [{burns} > {plant.cities}]"
+    return f"{number} [{plant.burns} > {plant.cities}]"
 
 
 def _city(city: str, seen: dict[str, Any]) -> str:

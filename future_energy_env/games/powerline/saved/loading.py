@@ -126,10 +126,8 @@ def _load_player(variant: Variant, saved: SavedPosition, seat: int, state: Any) 
     state.chart[seat, 1:] = player.worker_tiles
     state.island[seat] = player.island
     for name, built in player.lines.items():
-        line, where = (
-            numbered("line", variant.lines)(name, f"{place}.lines"),
-            f"{place}.lines.{name}",
-        )
+        line = numbered("line", variant.lines)(name, f"{place}.lines")
+        where = f"{place}.lines.{name}"
         sections = len(variant.faces[0][line])
         require(not state.tokens[seat, line], where, "occurs twice")
         require(built.tokens <= sections, f"{where}.tokens", f"the line has {sections} sections")

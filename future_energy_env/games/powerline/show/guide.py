@@ -21,7 +21,6 @@ from future_energy_env.drawing import (
     LegendEntry,
     LoggedEvent,
     Purpose,
-    RuleSection,
     ScoreLine,
     TieBreak,
 )
@@ -62,12 +61,7 @@ def _die(canvas: Canvas) -> None:
 class PowerlineGuide(Guide):
     def __init__(self, variant: Variant) -> None:
         self._variant = variant
-
-    def primer(self) -> list[str]:
-        return rules.primer(self._variant)
-
-    def rulebook(self) -> list[RuleSection]:
-        return rules.rulebook(self._variant)
+        self.primer, self.rulebook = rules.primer(variant), rules.rulebook(variant)
 
     def clock(self, position: Any) -> str:
         state, last = fields(position), self._variant.num_rounds
@@ -101,10 +95,9 @@ class PowerlineGuide(Guide):
         left = commas(f"{n} ({state.chart[seat, n]}×)" for n in sizes)
         may_stop = f"You can still finish with {left} workers."
         if start == NONE:
-            needs = self._next_faces(state, seat)
-            text = "This sets the order of your dice." + f" Your lines go on: {needs}." * bool(
-                needs
-            )
+            text = "This sets the order of your dice."
+            if needs := self._next_faces(state, seat):
+                text += f" Your lines go on: {needs}."
             return Purpose(f"{text} {may_stop}", rules.STARTING)
         if sizes == [placed]:
             return Purpose("Finishing builds your plan, and uses a worker tile.", rules.FINISHING)
@@ -117,12 +110,11 @@ class PowerlineGuide(Guide):
         variant, needs = self._variant, []
         for line in members(state.unfinished[seat]):
             faces = variant.faces[state.board[seat]][line]
-            rest = faces[:: -1 if has(state.backward[seat], line) else 1][
-                state.tokens[seat, line] :
-            ]
-            needs.append(
-                f"{variant.lines[line]} {' '.join(map(str, rest[:3]))}{'…' * (len(rest) > 3)}"
-            )
+            if has(state.backward[seat], line):
+                faces = faces[::-1]
+            rest = faces[state.tokens[seat, line] :]
+            shown = " ".join(map(str, rest[:3])) + "…" * (len(rest) > 3)
+            needs.append(f"{variant.lines[line]} {shown}")
         return commas(needs)
 
     def news(self, events: Sequence[LoggedEvent], seat: int) -> list[str]:

@@ -33,7 +33,6 @@ from future_energy_env.games.future_energy.show.drawing.pieces import (
     link_part,
     site_part,
 )
-from future_energy_env.games.future_energy.show.narration import describe_effect
 
 _RADIUS = 21
 _NAME_SIZE, _NAME_WIDTH = 13, 96
@@ -61,15 +60,10 @@ class MapDrawing:
         del self._lands[self._regions[START]]
 
         sizes = [(min(text_width(name, _NAME_SIZE), _NAME_WIDTH), 13.0) for name in variant.spaces]
+        titles = [text_width(name.upper(), _REGION_SIZE, True) for name in board.regions]
         spare = [
-            (
-                (
-                    min(text_width(board.regions[r].upper(), _REGION_SIZE, True), _REGION_WIDTH),
-                    16.0,
-                ),
-                land.inside[::3],
-            )
-            for r, land in self._lands.items()
+            ((min(titles[region], _REGION_WIDTH), 16.0), land.inside[::3])
+            for region, land in self._lands.items()
         ]
         self._labels = place_labels(
             self._points, sizes, variant.link_ends, _RADIUS + 5, box.inset(4), spare
@@ -158,12 +152,12 @@ class MapDrawing:
         if tile not in self._variant.grounds:
             draw_tile(canvas, tile, x, y, 38)
             return f"{tile}, {tile_action(self._variant, tile)}"
-        ground = self._variant.new_grounds[self._variant.grounds.index(tile)]
+        ground = self._variant.components.new_grounds[tile]
         draw_tile(canvas, "ground", x, y, 38)
         canvas.rect(Box(x - 22, y + 5, 44, 15), _TAG, 6)
         tag = _GROUND_TAGS[ground.effect].format(ground.amount)
         canvas.text(x, y + 12.5, tag, 12, WHITE, anchor="middle", bold=True, width=42)
-        return f"ground {tile}, {describe_effect(ground.effect, ground.amount)}"
+        return f"ground {tile}, {tile_action(self._variant, tile)}"
 
     def _draw_crew(self, canvas: Canvas, space: int) -> None:
         x, y = self._points[space]

@@ -30,7 +30,11 @@ from future_energy_env.games.future_energy.setup.components import FUELS
 from future_energy_env.games.future_energy.setup.variant import Variant
 from future_energy_env.games.future_energy.show.drawing import pieces
 from future_energy_env.games.future_energy.show.drawing.legend import tile_action
-from future_energy_env.games.future_energy.show.narration import describe_contract, describe_effect
+from future_energy_env.games.future_energy.show.narration import (
+    describe_contract,
+    describe_effect,
+    replaced_tiles,
+)
 
 _PLANT_VERBS = {
     Effect.RETURN_PLANT: "Return",
@@ -134,13 +138,10 @@ class ChoiceDescriber:
         return Choice(action, f"Walk one link to {details}", links[0], cost, (site,), detail=tile)
 
     def _tile_on(self, space: int) -> str:
-        variant, tile, ground = self._variant, self._state.tile[space], self._state.ground[space]
+        tile, ground = self._state.tile[space], self._state.ground[space]
         if tile == NONE:
             return ""
-        does = tile_action(variant, Tile(tile).label)
-        if tile == Tile.GROUND and ground != NONE:
-            bonus = variant.new_grounds[ground]
-            does = describe_effect(bonus.effect, bonus.amount)
+        does = tile_action(self._variant, self._variant.tile_name(tile, ground))
         return f"{Tile(tile).label}: {does}"
 
     def _warning_of_staying(self, action: int) -> str:
@@ -155,7 +156,9 @@ class ChoiceDescriber:
         if kind == "public":
             return Choice(action, f"Buy {label}", part, self._price(action), detail=detail)
         warnings = []
-        if lacking := self._replaced(card, fuels_held(self._state, self._state.turn)):
+        if lacking := replaced_tiles(
+            self._variant, card, fuels_held(self._state, self._state.turn)
+        ):
             spent = "a substitute" if len(lacking) == 1 else f"{len(lacking)} substitutes"
             warnings.append(
                 f"This spends {spent}, for {' and '.join(lacking)}, and scores nothing."
@@ -167,10 +170,6 @@ class ChoiceDescriber:
         ):
             warnings.append("Its effect can do nothing now.")
         return Choice(action, f"Use {label}", part, detail=detail, warning=" ".join(warnings))
-
-    def _replaced(self, card: int, fuels: int) -> list[str]:
-        tiles = self._variant.public_contracts[card].tiles
-        return [tile for tile in tiles if not has(fuels, FUELS.index(tile))]
 
     def _plant(self, action: int, card: int, space: int) -> Choice:
         variant, state = self._variant, self._state
@@ -185,6 +184,6 @@ class ChoiceDescriber:
 
     def _payment(self, action: int, fuels: int) -> Choice:
         label = f"Hand in {', '.join(FUELS[fuel] for fuel in members(fuels))}"
-        if replaced := self._replaced(self._state.picked, fuels):
+        if replaced := replaced_tiles(self._variant, self._state.picked, fuels):
             label += f", with a substitute for {' and '.join(replaced)} and no points"
         return Choice(action, label, trail=(pieces.public_part(self._state.picked),))

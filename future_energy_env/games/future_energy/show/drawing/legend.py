@@ -11,13 +11,17 @@ from future_energy_env.games.future_energy.show.drawing.pieces import (
     draw_holding,
     draw_tile,
 )
+from future_energy_env.games.future_energy.show.narration import describe_effect
 
 LEGEND_HEIGHT = 124
 _ROWS = 4
 
 
 def tile_action(variant: Variant, tile: str) -> str:
+    """What a tile or a new ground does, by its name."""
     parts, new = variant.components, variant.has_new_grounds
+    if ground := parts.new_grounds.get(tile):
+        return describe_effect(ground.effect, ground.amount)
     return {
         "coal": "return a plant to supply",
         "gas": "draw a certificate",

@@ -79,11 +79,8 @@ def _draw_island(canvas: Canvas, box: Box, variant: Variant, player: dict[str, A
     canvas.rect(box, SEA, 10)
     is_adventure = variant.options.adventure_island
     title = "Adventure island" if is_adventure else "Island"
-    x = (
-        box.x
-        + 26
-        + canvas.text(box.x + 12, box.y + 20, title, 15, bold=True, width=box.width - 130)
-    )
+    taken = canvas.text(box.x + 12, box.y + 20, title, 15, bold=True, width=box.width - 130)
+    x = box.x + 26 + taken
     for target, colour in placed_workers(variant, player):
         if target == Act.ISLAND:
             look = icons.COLOURS[colour]._replace(outline=icons.WORKER)

@@ -118,12 +118,8 @@ class BoardDrawing:
             canvas.disc_part(city_part(self._seat, line), x, y - 4, self._at.cell * 0.85, tip)
 
     def _draw_station(self, canvas: Canvas, station: int, is_clickable: bool) -> None:
-        name, (x, y), cell = (
-            self._variant.stations[station],
-            self._at.stations[station],
-            self._at.cell,
-        )
-        printed = self._variant.components.stations[name]
+        name, (x, y) = self._variant.stations[station], self._at.stations[station]
+        printed, cell = self._variant.components.stations[name], self._at.cell
         look, is_connected = icons.ENERGIES[printed.energy], name in self._player["stations"]
         ground, edge = (GOLD, INK) if is_connected else (look.ground, look.ink)
         canvas.circle(x, y, cell * 0.85, ground, stroke=edge, stroke_width=1 + is_connected)
