@@ -111,7 +111,7 @@ def _unused_keys(variant: Variant) -> dict[str, str]:
     else:
         unused["jokers.side_b"] = "side_b=true"
     if not options.adventure_island:
-        unused["island"] = "adventure_island=true"
+        unused["island.most_per_token"] = "adventure_island=true"
     if variant.given_boards and NONE not in variant.given_boards:
         others = (name for n, name in enumerate(variant.boards) if n not in variant.given_boards)
         unused |= {f"boards.{name}": "boards=None" for name in others}
