@@ -44,6 +44,7 @@ from future_energy_env.compiled.jit.declare import (
     kernel,
     record_dtype,
     rule,
+    vectorised,
 )
 from future_energy_env.compiled.jit.memory import (
     copy_array,
@@ -136,6 +137,7 @@ __all__ = [
     "squash",
     "squash_count",
     "uniform",
+    "vectorised",
     "where",
     "without_lowest",
     "zeros",

@@ -83,7 +83,7 @@ def rule(function: Function) -> Function:
 
 
 def vectorised(function: Function) -> Function:
-    """A `rule` for long loops, which LLVM may vectorise. It may reorder float sums (fast-math)."""
+    """A `rule` with a long loop, which LLVM may vectorise. Fast-math may reorder its float sums."""
     function.is_vectorised = True  # type: ignore[attr-defined]
     register_jitable(fastmath=True, **RULE_OPTIONS)(function)
     return function

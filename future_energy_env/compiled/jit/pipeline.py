@@ -27,7 +27,9 @@ class RulePipeline(Compiler):  # type: ignore[misc]
     """
 
     def compile_extra(self, function: Any) -> Any:
-        library = _LinkOnlyLibrary if self.state.flags.fastmath else _ShortLoopLibrary
+        is_game_rule = any(isinstance(kind, types.Record) for kind in self.state.args)
+        has_short_loops = is_game_rule and not self.state.flags.fastmath  # see `vectorised`
+        library = _ShortLoopLibrary if has_short_loops else _LinkOnlyLibrary
         self.state.library = library(self.state.targetctx.codegen(), function.__qualname__)
         return super().compile_extra(function)
 
@@ -56,7 +58,7 @@ class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
 
 
 class _ShortLoopLibrary(_LinkOnlyLibrary):
-    """For every rule but a `vectorised` one. It gives LLVM less to do (15%)."""
+    """For a rule that reads a game's records, whose loops run over a few seats or cards (10%)."""
 
     def add_ir_module(self, module: ir.Module) -> None:
         """Mark each loop as short, or LLVM would add wide and unrolled copies for long runs."""

@@ -1,6 +1,6 @@
 """Building: free slots, and the cheapest paths from each network."""
 
-from future_energy_env.compiled import bit, count, has, lowest, members, only_if, rule
+from future_energy_env.compiled import bit, count, has, lowest, members, only_if, rule, vectorised
 from future_energy_env.games.power_grid.engine.records import Position, Rules
 from future_energy_env.games.power_grid.engine.terms import MAX_CITIES, UNREACHABLE, FirstCity
 
@@ -39,7 +39,7 @@ def buildable_cities(rules: Rules, state: Position, player: int) -> int:
     return cities
 
 
-@rule
+@vectorised
 def put_house(rules: Rules, state: Position, player: int, city: int) -> None:
     """Take the city's next slot. Paths are updated as if any city may be passed through."""
     is_first = state.network[player] == 0
