@@ -174,6 +174,18 @@ def test_a_phones_buttons_show_each_panel_whole(phone, new_table, name):
             assert any(re.search("points|Elektro", text) for text in shown_texts(phone))
 
 
+@pytest.mark.parametrize("board", ["germany", "usa"])
+def test_a_phone_names_every_city_on_the_whole_map(phone, new_table, board):
+    table = new_table(fe.load_game("power_grid", map=board, num_players=6))
+    play_on(table, 14)
+    with serving(table) as address:
+        sit_down(phone, address)
+        phone.tap("#areas button:has-text('Map')")
+        tips = phone.eval_on_selector_all("[data-part^=city-]", "a => a.map((e) => e.dataset.tip)")
+        assert {tip.partition(" (")[0] for tip in tips} <= set(shown_texts(phone))
+        assert len(tips) == 35 and flaws(phone) == []
+
+
 def test_a_phone_shows_all_of_a_game_that_is_only_text(phone, new_table):
     table = new_table(fe.load_game(f"{ROOT}/examples/kites.py:Kites"))
     with serving(table) as address:

@@ -62,13 +62,14 @@ class MapDrawing:
             canvas.path(land.outline, colour, stroke=mix(colour, INK, 0.16), stroke_width=1.5)
         for first, second in self._links:
             canvas.line(self._points[first], self._points[second], LINK, 2)
-        for place, city in enumerate(self._cities):
-            name, halo = self._variant.cities[city], REGION_COLOURS[self._regions[place]]
-            at = self._labels[place]
-            canvas.text(*at, name, _NAME_SIZE, anchor="middle", width=_NAME_WIDTH, halo=halo)
+        for place in range(len(self._cities)):
             self._draw_city(canvas, place, seen)
         for (first, second), cost in self._links.items():
             draw_link_cost(canvas, *between(self._points[first], self._points[second]), cost)
+        # The names come last, since a small screen enlarges them over the connections.
+        for city, region, at in zip(self._cities, self._regions, self._labels, strict=True):
+            name, halo = self._variant.cities[city], REGION_COLOURS[region]
+            canvas.text(*at, name, _NAME_SIZE, anchor="middle", width=_NAME_WIDTH, halo=halo)
 
     def _draw_city(self, canvas: Canvas, place: int, seen: dict[str, Any]) -> None:
         """A taken slot shows its owner, and the next free one its price."""
