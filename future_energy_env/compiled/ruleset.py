@@ -10,12 +10,12 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.compiled import EVENT_FIELDS, BasePosition, BaseRules, bit, rule
+from future_energy_env.compiled import BasePosition, BaseRules, bit, rule
 from future_energy_env.compiled.backend import CompiledBackend
 from future_energy_env.compiled.backend import PositionArray as PositionArray
 from future_energy_env.compiled.engine import Engine, engine_for
 from future_energy_env.compiled.jit.declare import INTERPRETED
-from future_energy_env.core.backend import DECISION, RawEvent
+from future_energy_env.core.backend import DECISION, RawEvent, unpacked
 from future_energy_env.core.layouts import to_bytes
 from future_energy_env.core.ruleset import Ruleset
 from future_energy_env.io.components import BaseComponents
@@ -151,7 +151,6 @@ class CompiledRuleset(Ruleset):
         return data
 
     def foresee(self, position: PositionArray, action: int) -> list[RawEvent]:
-        """The first events that a legal action would cause, secret ones too. Nothing changes."""
-        log = np.empty((4 * (1 + position.dtype["events"].shape[0]), EVENT_FIELDS), np.int32)
-        logged, _, _ = self.engine().kernels.apply_one(self.rules, position.copy(), action, log)
-        return [RawEvent(*row) for row in log[: max(logged, 0)].tolist()]
+        """What an action and the forced moves after it would cause, secrets included."""
+        self.backend.play(self.backend.copy(position), action, log := bytearray())
+        return list(unpacked(log))

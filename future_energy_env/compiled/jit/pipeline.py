@@ -58,7 +58,7 @@ class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
 
 
 class _ShortLoopLibrary(_LinkOnlyLibrary):
-    """For a rule that reads a game's records, whose loops run over a few seats or cards (10%)."""
+    """For a rule that reads a game's records, whose loops run over a few seats (over 10%)."""
 
     def add_ir_module(self, module: ir.Module) -> None:
         """Mark each loop as short, or LLVM would add wide and unrolled copies for long runs."""

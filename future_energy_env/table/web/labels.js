@@ -46,7 +46,7 @@ const enlargement = (size) => (camera.mode === "reading" ? Math.max(1, MIN_TEXT_
 // The box on each side of the piece, and then a little further out, slid into the view.
 function* placesAround(piece, { width, height }, view) {
   const [x, y] = centreOf(piece);
-  for (const radius of [piece.width / 2, piece.width / 2 + height * 0.7]) {
+  for (const radius of [piece.width / 2, piece.width / 2 + height * 0.85]) {
     for (const [right, down] of SIDES) {
       const reach = radius / Math.hypot(right, down);
       const left = clamped(x + right * (reach + width / 2) - width / 2, view.x + 2, view.x + view.width - width - 2);

@@ -102,7 +102,7 @@ def test_variants_that_differ_only_late_in_a_long_value_are_kept_apart():
             "joint_building=true",
         ),
         ("power_grid", {}, "players.3.end_cities", 12, "num_players=3"),
-        ("powerline", {}, "island.cost", 9, "adventure_island=true"),
+        ("powerline", {}, "island.most_per_token", 9, "adventure_island=true"),
         ("powerline", {}, "tiles.K.each", True, "scoring_tiles=any_with_special"),
         ("powerline", {}, "jokers.side_b", [7, 7], "side_b=true"),
     ],
@@ -119,16 +119,20 @@ def test_a_variant_of_what_is_not_in_play_is_refused_with_the_setting_that_bring
 
 @pytest.mark.parametrize("name", fe.game_ids())
 def test_numbers_that_a_game_calls_unused_do_not_change_its_games(name):
+    def scores(game):
+        states = game.states(30, seed=0)
+        states.play_out("greedy", seed=0)  # random play scores 0 in Powerline, whatever the rules
+        return [*game.playouts(30, seed=0).scores, *states.scores()]
+
     game = fe.load_game(name)
-    unused, usual, tried = game.ruleset.balance_hooks().unused_keys, game.playouts(30, seed=0), 0
+    unused, usual, tried = game.ruleset.balance_hooks().unused_keys, scores(game), 0
     for table in unused:
         parts = game.components
         with contextlib.suppress(KeyError, fe.InputError):
             *path, last = table.split(".")
             parent = functools.reduce(dict.__getitem__, path, parts)
             parent[last] = one_more(parent[last])
-            changed = fe.load_game(name, components=parts).playouts(30, seed=0)
-            assert np.array_equal(changed.scores, usual.scores), table
+            assert np.array_equal(scores(fe.load_game(name, components=parts)), usual), table
             tried += 1
     assert tried >= 4
 

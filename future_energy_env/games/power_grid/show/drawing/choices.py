@@ -36,7 +36,8 @@ def describe_choice(
     if block == "plant":
         warning = ""
         if kind == "scrap":
-            lost = [each for each in foresee(action) if each.kind == EventKind.FUEL_LOST]
+            own = (each for each in foresee(action) if each.player == state.player)
+            lost = [each for each in own if each.kind == EventKind.FUEL_LOST]
             tokens = " and ".join(f"{each.amount} {FUELS[each.subject]}" for each in lost)
             warning = f"You will have no room for {tokens}." if lost else ""
         elif kind == "run" and variant.plants[part].amount and not unpowered:
