@@ -27,11 +27,15 @@ class RulePipeline(Compiler):  # type: ignore[misc]
     """
 
     def compile_extra(self, function: Any) -> Any:
-        is_game_rule = any(isinstance(kind, types.Record) for kind in self.state.args)
-        has_short_loops = is_game_rule and not self.state.flags.fastmath  # see `vectorised`
-        library = _ShortLoopLibrary if has_short_loops else _LinkOnlyLibrary
+        library = _LinkOnlyLibrary if self._has_long_loops() else _ShortLoopLibrary
         self.state.library = library(self.state.targetctx.codegen(), function.__qualname__)
         return super().compile_extra(function)
+
+    def _has_long_loops(self) -> bool:
+        """Whether the rule is `vectorised`, or takes floats and no record, as a network's does."""
+        items = [kind.dtype if isinstance(kind, types.Array) else kind for kind in self.state.args]
+        has_record = any(isinstance(item, types.Record) for item in items)
+        return bool(self.state.flags.fastmath) or (types.float32 in items and not has_record)
 
     def define_pipelines(self) -> list[Any]:
         """Without the passes for closures and array expressions, which no rule has (5%)."""
@@ -58,7 +62,7 @@ class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
 
 
 class _ShortLoopLibrary(_LinkOnlyLibrary):
-    """For a rule that reads a game's records, whose loops run over a few seats (over 10%)."""
+    """For a game's rules, whose loops run over a few seats or cards (over 10%)."""
 
     def add_ir_module(self, module: ir.Module) -> None:
         """Mark each loop as short, or LLVM would add wide and unrolled copies for long runs."""
