@@ -62,10 +62,10 @@ CLOSING = """
 3. For a learning method, train at least five seeds, and give their
    [interquartile mean](benchmark.md#over-several-seeds) with its interval. Score each seed's last
    checkpoint, or one chosen by `evaluate`, never by the benchmark. Give the steps and the compute
-   of one run.
-4. Say whom it trained against. Training against `greedy`, `ppo_v0` or `ppo_v1` is fine. A result
-   does not count if the strangers, the reserved deals or the unseen boards were used for training,
-   tuning or a search's model of its rivals.
+   of one run, which `train` prints. Say so if the policy samples its moves.
+4. Say whom it trained against. Training against `greedy`, `ppo_v0` or `ppo_v1` is fine, and so is
+   training under any rules. A result does not count if the strangers, the reserved deals or the
+   unseen boards were used for training, tuning or a search's model of its rivals.
 5. Publish the JSON. It has each deal's result, so that others can test a difference on paired
    deals.
 

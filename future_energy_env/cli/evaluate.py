@@ -18,7 +18,7 @@ Seed = Annotated[
     typer.Option(
         "--seed",
         metavar="NUMBER",
-        help="Deals to play instead of the held-out ones, on which nothing can have been trained.",
+        help="Play this seed's deals. The default ones are held out from all training.",
     ),
 ]
 

@@ -12,12 +12,15 @@ from typing import Annotated, Any
 import typer
 
 import future_energy_training
+from future_energy_agents.policy.file import PolicyFile
+from future_energy_env.arena.runs.reports.words import joined
 from future_energy_env.cli import common, runs
 from future_energy_env.core.registry import game_named
 from future_energy_env.io.errors import OptionError, require_extra
 from future_energy_env.io.files import read_json
 from future_energy_env.io.schema import parse_settings
 from future_energy_training.settings import (
+    SELF,
     TrainingSettings,
     changed_settings,
     make_settings,
@@ -47,20 +50,31 @@ def training_progress(out: Path) -> Iterator[Callable[[int, int], None]]:
             yield lambda done, total: show(min(done, total), total)
     except KeyboardInterrupt:
         print(f"Stopped. To go on: future-energy train --resume --out {out}", file=sys.stderr)
-        if (out.expanduser() / "checkpoint.zip").exists() and (points := _latest_evaluations(out)):
+        if (out.expanduser() / "checkpoint.zip").exists() and (points := _evaluations(out, -1)):
             ending = f"To end with the last checkpoint's policy, add --steps {points[0]['steps']}"
             print(ending, file=sys.stderr)
         raise
 
 
-def _latest_evaluations(out: Path) -> list[dict[str, Any]]:
+def _evaluations(out: Path, checkpoint: int) -> list[dict[str, Any]]:
+    """The points of the run's first checkpoint (0) or its last (-1)."""
     path = out.expanduser() / "evaluations.json"
     points = read_json(path) if path.exists() else []
-    return [point for point in points if point["steps"] == points[-1]["steps"]]
+    return [point for point in points if point["steps"] == points[checkpoint]["steps"]]
+
+
+def _tell_of_checkpoint(metrics: dict[str, float]) -> None:
+    """A line that also reaches a log file, where no progress bar is drawn."""
+    if key := next((key for key in metrics if key.startswith("evaluation/score/")), None):
+        told = f"Checkpoint at {metrics['steps']:,} steps: mean score {metrics[key]:.1f}"
+        if (share := metrics.get(key.replace("/score/", "/win_share/", 1))) is not None:
+            told += f", {share:.1%} against {key.removeprefix('evaluation/score/')}"
+        print(told, file=sys.stderr)
 
 
 def _in_words(point: dict[str, Any]) -> str:
-    told = f"After {point['steps']:,} steps its mean score is {point['score']['mean']:.1f}"
+    when = f"After {point['steps']:,} steps" if point["steps"] else "At the start"
+    told = f"{when} its mean score is {point['score']['mean']:.1f} points"
     if "unseen_boards" in point:
         told += f" on {point['unseen_boards']} boards that it never met"
     if share := point["win_share"]:
@@ -69,13 +83,27 @@ def _in_words(point: dict[str, Any]) -> str:
     return f"{told}, in {point['games']:,} games{over}."
 
 
+def _how_it_was_made(file: PolicyFile, settings: TrainingSettings) -> str:
+    """What a paper must say of a run: its steps, its compute and its opponents."""
+    runs = [*file.header["before"], file.header][-max(1, len(settings.stages)) :]
+    steps, seconds = (sum(run[key] for run in runs) for key in ("steps", "cpu_seconds"))
+    rivals = dict.fromkeys(name for run in runs for name in run["settings"]["opponents"])
+    against = joined(["itself" if name == SELF else name for name in rivals])
+    told = f"It trained for {steps:,} steps and {seconds:,} CPU seconds"
+    return f"{told}, against {against}." if settings.make_game().num_players > 1 else f"{told}."
+
+
 def train(
     config: Annotated[Path | None, typer.Option(help="Settings in TOML; flags go over it.")] = None,
     out: Annotated[Path | None, typer.Option(help="The run's folder.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")] = False,
     against: Annotated[
         list[str] | None,
-        typer.Option(help="An opponent, or 'self' for the league. Repeat one for more weight."),
+        typer.Option(
+            help="An opponent, or 'self' for the learner and its earlier snapshots. "
+            "Repeat one for more weight.",
+            show_default="self and greedy",
+        ),
     ] = None,
     game: Annotated[
         str | None,
@@ -109,14 +137,17 @@ def train(
     changes["game_options"] = common.game_arguments(name, players, components, settings)
     checked = changed_settings(given, changes)
     training, folder = training_package(), out or fresh_folder(checked.make_game().ruleset.name)
+    how = {"workers": workers, "ray": ray, "on_metrics": _tell_of_checkpoint}
     with training_progress(folder) as progress:
         if resume:
-            policy = training.resume(folder, progress, workers=workers, ray=ray, **changes)
+            policy = training.resume(folder, progress, **how, **changes)
         else:
-            policy = training.train(checked, folder, progress, workers=workers, ray=ray)
-    points = _latest_evaluations(folder)
+            policy = training.train(checked, folder, progress, **how)
+    points = _evaluations(folder, -1)
     others = "; the other seeds' are in the folders beside it" if checked.seeds > 1 else ""
-    readable = "\n".join([f"The policy is {policy}{others}", *map(_in_words, points)])
+    lines = [f"The policy is {policy}{others}", _how_it_was_made(PolicyFile(policy), checked)]
+    first = [] if checked.stages else _evaluations(folder, 0)  # a last stage starts from a policy
+    readable = "\n".join([*lines, *map(_in_words, points if first == points else first + points)])
     common.report({"policy": str(policy), "evaluations": points}, readable, as_json)
 
 

@@ -68,10 +68,12 @@ def test_a_seed_gives_the_same_policy_again(run, tmp_path):
 
 
 def test_a_run_goes_on_for_more_steps_and_says_how_it_does(capsys, run):
-    output = run_command(capsys, "train", "--resume", "--out", run, "--steps", 1536)[1]
+    _, output, log = run_command(capsys, "train", "--resume", "--out", run, "--steps", 1536)
     assert curve(run) == [0, 512, 1024, 1536]
     score = json.loads((run / "evaluations.json").read_text())[-1]["score"]["mean"]
     assert f"After 1,536 steps its mean score is {score:.1f}" in output
+    assert "At the start its mean score" in output and "It trained for 1,536 steps" in output
+    assert f"Checkpoint at 1,536 steps: mean score {score:.1f}" in log
 
 
 def test_an_unfinished_run_can_end_at_its_checkpoint(run):

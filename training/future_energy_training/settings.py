@@ -154,9 +154,9 @@ class TrainingSettings(Schema):
     )
     evaluate_against: list[str] = Field(["greedy"], min_length=1, description="For the curve.")
 
-    steps: Whole = _setting(3_000_000, "The learner's decisions in all.", 0)
+    steps: Whole = _setting(3_000_000, "The learner's decisions, rounded up to whole updates.", 0)
     init: str | None = Field(
-        None, description="A policy to start from: ppo, ppo_v1 or an ONNX file of our trainer."
+        None, description="A policy to start from: ppo, a version or an ONNX file of ours."
     )
     network: str = Field(LAYOUT, description=f"{LAYOUT}, {MLP}, or a torch module: FILE.py:Class.")
     search_simulations: Whole = _setting(

@@ -119,7 +119,9 @@ class Benchmark(Reported):
         blocks: list[Block] = [table] if any(each.win_share for each in self.scenarios) else []
         scope = f"Release {self.setup['release']}."
         if blocks:
+            fair = number(float(np.mean([each.fair_share for each in self.scenarios])), True)
             scope += f" {duration(self.seconds_per_move)} a move. Ranges are 95% intervals."
+            scope += f" The score is the mean win share; an equal of its rivals would have {fair}."
         return Report("Benchmark", self._sentences(), scope, [Section("", blocks)])
 
     def to_dict(self) -> dict[str, Any]:
