@@ -27,7 +27,7 @@ from future_energy_env.io.errors import (
 )
 from future_energy_env.migrations import pickles as _old_pickles
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Agent",

@@ -1,4 +1,4 @@
-"""Pickles load and play on: those that releases 0.1 and 0.2 made, and today's."""
+"""Pickles load and play on: those that each release made, and today's."""
 
 import functools
 import lzma
@@ -20,11 +20,11 @@ KINDS += ["env", "restarted_env", "history", "playouts"]
 def stored(release):
     if release == "today":
         return pickle.dumps(pickle.loads(stored("0.2")))
-    folder = {"0.1": "first_release", "0.2": "format_2"}[release]
+    folder = {"0.1": "first_release", "0.2": "format_2", "0.3": "third_release"}[release]
     return lzma.decompress((SAMPLES / folder / "objects.pickle.xz").read_bytes())
 
 
-@pytest.fixture(scope="module", params=["0.1", "0.2", "today"])
+@pytest.fixture(scope="module", params=["0.1", "0.2", "0.3", "today"])
 def by_game(request):
     return pickle.loads(stored(request.param))
 
@@ -75,7 +75,7 @@ def test_a_pickled_batch_and_environment_go_on(pickled):
     env.step(seen["action_mask"].argmax())
 
 
-@pytest.mark.parametrize("release", ["0.2", "today"])
+@pytest.mark.parametrize("release", ["0.2", "0.3", "today"])
 def test_what_came_with_the_second_release_goes_on(release):
     for pickled in pickle.loads(stored(release)).values():
         expected, states, env = pickled["expected"], pickled["states"], pickled["restarted_env"]

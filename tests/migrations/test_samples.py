@@ -114,7 +114,7 @@ def test_a_policy_that_reads_rules_and_tells_chances_predicts_the_same():
 
 
 @pytest.mark.slow
-@each_format
+@pytest.mark.parametrize("folder", [SAMPLES, FORMAT_2, SAMPLES.with_name("third_release")])
 def test_a_run_resumes(tmp_path, folder):
     from future_energy_training import resume
 
