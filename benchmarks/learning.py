@@ -1,4 +1,4 @@
-"""How well agents learn Future Energy from scratch, and in what CPU time, beside the first release.
+"""How well agents learn Future Energy in short runs, and in what CPU time.
 
     python benchmarks/learning.py [--only TEXT] [--out FOLDER]
 
@@ -11,8 +11,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-from against_release import RELEASE, ROOT, checked_out, in_tree
-
 import future_energy_env as fe
 from future_energy_agents.policy.file import PolicyFile
 from future_energy_env.arena import evaluate
@@ -20,13 +18,13 @@ from future_energy_env.arena import evaluate
 SEED = 16_180  # no run is trained or tuned on these deals
 WARM = "--against greedy --imitation-steps 250000 --steps 1500000 --checkpoint-every 750000"
 SEARCH = "--init ppo_v0 --search-simulations 24 --num-envs 128 --batch-size 256"
-# Each is a name, whether it is the release that trains, and the flags.
-RUNS = [
-    ("release, its defaults", True, "--seed 0"),
-    *((f"warm start, seed {seed}", False, f"--seed {seed} {WARM}") for seed in range(3)),
-    ("from ppo_v0 by PPO", False, "--init ppo_v0 --steps 1200000 --checkpoint-every 600000"),
-    ("from ppo_v0 by search", False, f"{SEARCH} --steps 12000"),
-]
+RUNS = {
+    "the defaults": "",
+    "imitation first": WARM,
+    "from ppo_v0, no steps": "--init ppo_v0 --steps 0",
+    "from ppo_v0 by PPO": "--init ppo_v0 --steps 1200000 --checkpoint-every 600000",
+    "from ppo_v0 by search": f"{SEARCH} --steps 12000",
+}
 
 
 def main():
@@ -35,13 +33,11 @@ def main():
     parser.add_argument("--out", type=Path, default=Path("runs/learning"))
     arguments = parser.parse_args()
     print("| Run | CPU seconds | Win share |\n|---|--:|--:|")
-    for name, is_release, flags in (run for run in RUNS if arguments.only in run[0]):
-        tree = checked_out(RELEASE) if is_release else ROOT
+    for name, flags in (run for run in RUNS.items() if arguments.only in run[0]):
         policy = arguments.out.resolve() / name / "policy.onnx"
         if not policy.exists():
             train = [sys.executable, "-m", "future_energy_env.cli", "train", *flags.split()]
-            quiet = {"stdout": subprocess.DEVNULL, "check": True}
-            subprocess.run([*train, "--out", policy.parent], **quiet, **in_tree(tree))
+            subprocess.run([*train, "--out", policy.parent], stdout=subprocess.DEVNULL, check=True)
         result = evaluate(fe.load_game("future_energy"), policy, "greedy", 500, SEED)
         share = "{:.1%} ({:.1%}–{:.1%})".format(*result.win_share)
         print(f"| {name} | {PolicyFile(policy).header['cpu_seconds']} | {share} |", flush=True)
