@@ -2,7 +2,7 @@
 
 import functools
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from types import ModuleType
 from typing import Any, ClassVar
@@ -120,6 +120,14 @@ class CompiledRuleset(Ruleset):
             rules["blank_bytes"] = to_bytes(rules["blank_observation"])
         rules.flags.writeable = False
         return rules
+
+    def standings(self, position: PositionArray) -> Sequence[float]:
+        rules, state = fields(self.rules), fields(position)
+        return [float(self._standing(rules, state, seat)) for seat in range(rules.num_players)]
+
+    @functools.cached_property
+    def _standing(self) -> Callable[[Any, Any, int], float]:
+        return self.balance_hooks().standing or open_points
 
     @abstractmethod
     def fill_rules(self, rules: Any) -> None:

@@ -8,11 +8,14 @@ import random
 import subprocess
 import sys
 import traceback
+from collections import Counter
 from pathlib import Path
 from types import FrameType
 from typing import Any
 
 from future_energy_env.core.game import Game
+from future_energy_env.core.history import SharedEvent
+from future_energy_env.core.house_rules.position import HousePosition
 from future_energy_env.core.plain.checks import Checker, Effort, with_moves
 from future_energy_env.core.plain.ruleset import PlainRuleset
 from future_energy_env.core.registry import load_game
@@ -26,6 +29,7 @@ from future_energy_env.io.installed import OUR_PACKAGES, is_library_path
 _POSITIONS, _OUTCOMES = 10, 40
 _MOST_GAMES = 100_000
 _TRACED_GAMES = 5
+_ADJUSTED = SharedEvent.MONEY_ADJUSTED, SharedEvent.POINTS_ADJUSTED
 _PARTS = "observation", "legal moves", "text"
 _OUTSIDE = "or something kept outside the position and memory, such as on self"
 
@@ -47,19 +51,26 @@ def check_game(game: Any, games: int = 20, seed: int = 0) -> int:
     Raises:
         RuleError: It names the promise, the seed, and the moves that lead there.
     """
-    game = game if isinstance(game, Game) else load_game(game)
+    return check_and_count(game if isinstance(game, Game) else load_game(game), games, seed)[
+        "moves"
+    ]
+
+
+def check_and_count(game: Game, games: int, seed: int) -> Counter[str]:
+    """As `check_game`. It counts "moves", and a house rule's "questions" and "adjustments"."""
     games, seed = check_whole("games", games, 1, _MOST_GAMES), check_seed(seed)
     if isinstance(ruleset := game.ruleset, PlainRuleset):
         effort = Effort(games, _POSITIONS, _OUTCOMES, is_thorough=True)
-        moves = Checker(ruleset.backend, effort, ruleset.hidden_actions).run(seed).moves
+        checked = Checker(ruleset.backend, effort, ruleset.hidden_actions).run(seed)
+        counts = Counter(moves=checked.moves)
     else:
-        moves = sum(_check_states(game, seed + number) for number in range(games))
+        counts = sum((_check_states(game, seed + n) for n in range(games)), Counter[str]())
     if ruleset.code and issubclass(ruleset.code.kind, UserRules):
         _check_in_another_process(game, ruleset.code.title)
-    return moves
+    return counts
 
 
-def _check_states(game: Game, seed: int) -> int:
+def _check_states(game: Game, seed: int) -> Counter[str]:
     title = game.ruleset.code.title if game.ruleset.code else game.ruleset.title
     chance, moves = random.Random(0), list[int]()
     try:
@@ -74,7 +85,9 @@ def _check_states(game: Game, seed: int) -> int:
             if broken:
                 raise RuleError(f"{title}: {broken}")
             if state.is_terminal:
-                return len(moves)
+                asked = state.position.answers if isinstance(state.position, HousePosition) else 0
+                adjusted = sum(kind in _ADJUSTED for kind in state.kinds_since(0))
+                return Counter(moves=len(moves), questions=asked, adjustments=adjusted)
             moves.append(chance.choice(state.legal_actions()))
             state.apply(moves[-1])
     except RuleError as error:

@@ -34,6 +34,7 @@ class SiteMap:
     sites: Sequence[MapSite]
     links: Sequence[Link]
     link_labels: Sequence[str] = ()
+    key: str = ""  # what the sites' notes and the links' labels mean
 
     def region_sizes(self) -> Counter[str]:
         return Counter(site.region for site in self.sites if site.region)

@@ -51,6 +51,9 @@ def draw_inventory(inventory: Inventory) -> str:
         y += 22
     for site_map in inventory.maps:
         heading(site_map.title)
+        if site_map.key:
+            canvas.text(_MARGIN, y + 4, site_map.key, _TEXT, MUTED, width=_INNER)
+            y += 22
         _draw_map(canvas, site_map, Box(_MARGIN, y, _INNER, _MAP_HEIGHT))
         y += _MAP_HEIGHT
     for title, cards in ((title, cards) for title, cards in inventory.cards.items() if cards):

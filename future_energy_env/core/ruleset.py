@@ -176,6 +176,10 @@ class Ruleset(ABC):
         """Each seat's score, split by source, with the same keys in every position."""
         return [{"points": score} for score in self.backend.scores(position)]
 
+    def standings(self, position: Position) -> Sequence[float]:
+        """How each seat is doing during play, secrets included. Reports say who leads by it."""
+        return self.backend.scores(position)
+
     def end_cause(self, position: Position) -> str:
         """Why a finished game ended."""
         return "finished"

@@ -91,7 +91,7 @@ def misfile_a_site(data):
         ("future_energy", lambda d: d["contracts"].pop("C01"), "contracts is 23, but the rulebook"),
         ("future_energy", misfile_a_site, "is cut off from the rest of"),
         ("future_energy", misfile_a_site, "the regions differ in size"),
-        ("future_energy", lambda d: large(d)["links"].pop(0), "start of the board large is 7"),
+        ("future_energy", lambda d: large(d)["links"].pop(0), "start of the large board is 7"),
         ("future_energy", lambda d: d["contracts"]["C05"].update(points=40), "C05 scores 40"),
         ("future_energy", lambda d: d["tolls"].update(bank=2), "tolls.bank is 2, but the pub"),
         ("power_grid", lambda d: d["plants"]["13"].update(cities=4), "plants.13.cities is 4"),
@@ -168,7 +168,10 @@ def test_the_picture_shows_the_box_and_replaces_only_its_like(tmp_path, capsys, 
     out = tmp_path / "board.svg"
     command = ["components", "draw", str(saved(tmp_path, len, name)), "--out", str(out)]
     assert run_command(capsys, *command)[0] == 0
-    assert shown in list(ElementTree.parse(out).getroot().itertext())
+    assert shown in (texts := list(ElementTree.parse(out).getroot().itertext()))
+    if name == "future_energy":
+        key = "S is the start. × is closed in games with fewer players."
+        assert {"The large board", "S is the start.", "The small board", key} <= set(texts)
     if name == "powerline":
         assert run_command(capsys, *command)[0] == 0
         out.write_text("<svg>my own</svg>")

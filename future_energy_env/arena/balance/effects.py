@@ -45,6 +45,8 @@ class PairedEffect:
     deals_needed: int | None  # to settle one that is inconclusive
     size: float  # the effect, in multiples of a negligible one
     acted_in: int  # the deals whose outcome the change altered
+    at_most: float  # the largest effect, up or down, that is plausible after the correction
+    negligible: float  # the largest that would be negligible
 
     @property
     def is_notable(self) -> bool:
@@ -86,7 +88,13 @@ def effects_and_worth(run: StoredRun) -> tuple[list[PairedEffect], list[PairedEf
 
 def _variant_terms(games: Games, base: Games) -> dict[Measure, tuple[Reals, Reals]]:
     before, after = measure_all(base), measure_all(games)
-    return {measure: (before[measure], after[measure]) for measure in before if measure in after}
+    # A source of points or a kind of move that only one side has is zero on the other.
+    zero = np.zeros(len(games))
+    return {
+        measure: (before.get(measure, zero), after.get(measure, zero))
+        for measure in before | after
+        if (measure in before and measure in after) or not measure.is_main
+    }
 
 
 def _gift_terms(games: Games, base: Games) -> dict[Measure, tuple[Reals, Reals]]:
@@ -134,7 +142,7 @@ def _judge(compared: _Comparison, p_value: float, family_size: int) -> PairedEff
         verdict = NEGLIGIBLE
     else:
         verdict = INCONCLUSIVE
-        needed = effect.deals_needed(max(abs(effect.mean), small), family_size)
+        needed = effect.deals_to_settle(small * share_acted, family_size, DEALS_TO_RULE_OUT)
     return PairedEffect(
         change=compared.change,
         agent=compared.agent,
@@ -147,4 +155,6 @@ def _judge(compared: _Comparison, p_value: float, family_size: int) -> PairedEff
         deals_needed=needed,
         size=size,
         acted_in=compared.acted_in,
+        at_most=largest_plausible,
+        negligible=small * share_acted,
     )

@@ -22,6 +22,7 @@ from future_energy_env.arena.balance.leaders import (
 )
 from future_energy_env.arena.balance.measures import Measure, seat_advantage
 from future_energy_env.arena.balance.mixed_tables import MixedTable, mixed_tables
+from future_energy_env.arena.balance.rule_use import RuleUse, rule_uses
 from future_energy_env.arena.balance.series import find_series, series_by_agent
 from future_energy_env.arena.balance.strategies import (
     MoveVerdict,
@@ -69,6 +70,7 @@ class Findings:
     leaders: list[LeaderStage]
     kingmakers: Kingmakers | None
     mixed_tables: list[MixedTable]
+    rule_uses: list[RuleUse]  # of a house rule's questions
 
     @property
     def strongest_first(self) -> list[str]:
@@ -120,6 +122,7 @@ def analyse(run: StoredRun) -> Findings:
         leaders=leader_stages(run),
         kingmakers=kingmakers(run),
         mixed_tables=mixed_tables(run),
+        rule_uses=rule_uses(run),
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from future_energy_env.arena.balance import measures
-from future_energy_env.arena.balance.measures import NEGLIGIBLE_CHANGE
+from future_energy_env.arena.balance.measures import DEALS_TO_RULE_OUT, NEGLIGIBLE_CHANGE
 from future_energy_env.arena.balance.series import Series, Term
 from future_energy_env.arena.runs.statistics import ALPHA, Estimate, holm
 from future_energy_env.arena.runs.storage.reader import Games
@@ -30,7 +30,7 @@ class Fairness:
 
     verdict: str
     suspects: list[int]  # with too few games: the seats that may be unfair, furthest off first
-    deals_needed: int | None  # to show that the first of them is, if it is as far off as it seems
+    deals_needed: int | None  # to settle the first of them
 
 
 @dataclass(frozen=True)
@@ -202,8 +202,9 @@ def judge_fairness(wins: Sequence[Estimate], num_agents: int) -> Fairness:
     worst = shares[suspects[0]]
     # A few games that a seat never won show no variance of their own.
     worst = worst._replace(error=max(worst.error, math.sqrt(fair * (1 - fair) / worst.deals)))
-    size = max(abs(worst.mean - fair), NEGLIGIBLE_CHANGE)
-    return Fairness(TOO_FEW_GAMES, suspects, worst.deals_needed(size, len(wins) * num_agents))
+    gap, tests = worst._replace(mean=worst.mean - fair), len(wins) * num_agents
+    needed = gap.deals_to_settle(NEGLIGIBLE_CHANGE, tests, DEALS_TO_RULE_OUT)
+    return Fairness(TOO_FEW_GAMES, suspects, needed)
 
 
 def offer_gains(series: Series) -> OfferGains | None:

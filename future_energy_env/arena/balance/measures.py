@@ -18,6 +18,7 @@ import numpy as np
 from future_energy_env.arena.runs.conditions import Condition
 from future_energy_env.arena.runs.statistics import Reals
 from future_energy_env.arena.runs.storage.reader import Games
+from future_energy_env.core.house_rules.rule import HOUSE_RULE
 
 # A change is negligible up to this size: 2 percentage points of a share, or 2% of any other mean.
 NEGLIGIBLE_CHANGE = 0.02
@@ -67,6 +68,7 @@ def winning_margins(games: Games) -> Reals:
 ROUNDS = Measure("rounds", "rounds")
 SCORE = Measure("score", "mean score")
 MARGIN = Measure("margin", "winning margin")
+SPREAD = Measure("spread", "gap from first to last")
 LEAD_CHANGES = Measure("lead_changes", "lead changes")
 COMEBACKS = Measure("comebacks", "comeback wins", is_share=True)
 
@@ -76,6 +78,7 @@ FOR_ALL_GAMES: dict[Measure, Formula] = {
 }
 FOR_GAMES_WITH_RIVALS: dict[Measure, Formula] = {
     MARGIN: winning_margins,
+    SPREAD: lambda games: np.ptp(games.score, axis=1),
     LEAD_CHANGES: lambda games: games.lead_changes,
     COMEBACKS: lambda games: (games.halfway_place > 1).astype(float),
 }
@@ -96,6 +99,8 @@ def measures_of(condition: Condition) -> dict[Measure, Formula]:
     seats, found = condition.seats, dict(FOR_ALL_GAMES)
     if seats > 1:
         found |= FOR_GAMES_WITH_RIVALS
+        if seats == 2:  # it is the margin again
+            del found[SPREAD]
         found |= {seat_advantage(seat): partial(_advantage, seat) for seat in range(seats)}
         for title, place in (condition.slices("accepted") | condition.slices("exchange")).items():
             key = title.lower().replace(" ", "_")
@@ -106,7 +111,8 @@ def measures_of(condition: Condition) -> dict[Measure, Formula]:
     for block in (block for block in condition.tallies if block.section == "action"):
         for column, kind in enumerate(block.names, condition.slices("action")[block.title].start):
             moves = Measure(f"moves.{kind}", f"moves: {kind.replace('_', ' ')}", is_main=False)
-            found[moves] = partial(_tallied, slice(column, column + 1), 1)
+            if kind != HOUSE_RULE:  # `rule_use.py` counts its answers
+                found[moves] = partial(_tallied, slice(column, column + 1), 1)
     return found
 
 

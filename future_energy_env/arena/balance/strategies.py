@@ -170,7 +170,7 @@ def restriction_costs(run: StoredRun) -> list[RestrictionCost]:
             verdict = CLEAR
         else:
             verdict = INCONCLUSIVE
-            needed = effect.deals_needed(max(abs(effect.mean), small * choice.mean / 2), family)
+            needed = effect.deals_to_settle(small * choice.mean, family, DEALS_TO_RULE_OUT // seats)
         how, _, move = label.partition(" ")
         figures = choice.mean, bound.mean, seats * effect.deals, usual.mean, effect, lead
         found.append(RestrictionCost(how, move, agent, *figures, p_value, verdict, needed))

@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 from future_energy_env.arena.runs.conditions import digest_of
 from future_energy_env.core.balance_hooks import Intervention
 from future_energy_env.core.game import Game
-from future_energy_env.core.house_rules.rule import HOUSE_RULE
-from future_energy_env.core.house_rules.ruleset import without_house_rule
+from future_energy_env.core.house_rules.rule import HOUSE_RULE, HouseRule
+from future_energy_env.core.house_rules.ruleset import rule_options, without_house_rule
 from future_energy_env.core.plain.ruleset import PlainRuleset
 from future_energy_env.core.registry import load_game, split_settings
 from future_energy_env.core.restrictions import (
@@ -126,6 +126,16 @@ def combinations(choices: Mapping[str, Sequence[Any]]) -> Iterator[dict[str, Any
     return (dict(zip(choices, row, strict=True)) for row in itertools.product(*choices.values()))
 
 
+def _each_rule_with_its_options(choices: Mapping[str, Sequence[Any]]) -> Iterator[dict[str, Any]]:
+    """`combinations`, in which a house rule's option is left out under the other rules."""
+    key = next((key for key in choices if fold(key) == HOUSE_RULE), HOUSE_RULE)
+    rules = [rule for rule in choices.get(key, ()) if fold(rule) != "none"]
+    own = {rule: set(rule_options(load_code(rule, HouseRule))) for rule in rules}
+    for changes in combinations(choices):
+        foreign = set().union(*own.values()) - own.get(changes.get(key), set())
+        yield {k: value for k, value in changes.items() if fold(k).partition(".")[0] not in foreign}
+
+
 def make_variants(
     game: Game, choices: Mapping[str, Sequence[Any]], separately: bool
 ) -> list[RuleVariant]:
@@ -135,7 +145,7 @@ def make_variants(
         raise OptionError(f"that makes {count} variants; the most in one run is {MAX_VARIANTS}")
     alone = [{key: value} for key, values in choices.items() for value in values]
     unchanged, found, seen = apply_changes(game, {}).game, [], []
-    for changes in alone if separately else combinations(choices):
+    for changes in alone if separately else _each_rule_with_its_options(choices):
         variant = apply_changes(game, changes)
         rules = variant.game.describe()
         if rules not in seen and not _plays_alike(unchanged, variant.game):

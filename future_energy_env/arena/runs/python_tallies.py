@@ -1,6 +1,6 @@
 """What `tally_kernels.py` counts, in plain Python, for a game that has no kernels of its own."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +13,8 @@ from future_energy_env.arena.runs.tally_kernels import (
     OFFER_TAKER,
     count_event,
 )
-from future_energy_env.compiled.backend import compiled_backend
-from future_energy_env.compiled.ruleset import fields
 from future_energy_env.core.backend import DECISION, EVENT, NOBODY, NONE, Position
-from future_energy_env.core.game import Game
 from future_energy_env.core.house_rules.backend import HouseBackend
-from future_energy_env.core.house_rules.seating import by_player
 from future_energy_env.core.runner import Runner
 from future_energy_env.io.checks import Numbers
 
@@ -38,7 +34,7 @@ def tally_games(
     last_rounds, winners = runner.states.round.tolist(), runner.states.winners()
     watches_of = {kind: watches[watches[:, 0] == kind] for kind in watches[:, 0].tolist()}
     kinds = kind_of_action.tolist()
-    standings = standings_in(runner.game)
+    standings = runner.game.ruleset.standings
     for row, (out, note) in enumerate(zip(counts, notes, strict=True)):
         log, ends, leader, last_round = bytearray(), [], NOBODY, 0
         for position, is_chosen in _decisions(runner, row, log):
@@ -84,15 +80,6 @@ def _decisions(runner: Runner, row: int, log: bytearray) -> Iterator[tuple[Posit
     for action in moves:
         yield position, True
         backend.play(position, action, log)
-
-
-def standings_in(game: Game) -> Callable[[Position], Sequence[float]]:
-    """How each seat is doing. A house rule's game has the compiled game's hook, run in Python."""
-    standing = game.ruleset.balance_hooks().standing
-    if not (standing and isinstance(game.backend, HouseBackend)):
-        return game.backend.scores
-    rules, seats = fields(compiled_backend(game.backend.plain).rules), range(game.num_players)
-    return lambda at: by_player(at, [standing(rules, fields(at.table), seat) for seat in seats])
 
 
 def _place_of_winner(scores: Sequence[float], winners: NDArray[np.bool_]) -> int:

@@ -63,6 +63,11 @@ class Estimate(NamedTuple):
         """The standard deviation of one deal."""
         return self.error * math.sqrt(self.deals)
 
+    @property
+    def board_error(self) -> float:
+        """The part of the standard error that more deals would not shrink. One board has none."""
+        return 0.0
+
     def as_share(self) -> "Estimate":
         """With Wilson's interval, which keeps a width when every game is won or lost."""
         mean = min(max(self.mean, 0.0), 1.0)
@@ -107,9 +112,26 @@ class Estimate(NamedTuple):
         if self.units < 2 or not effect:
             return None
         sigmas = float(ndtri(1 - ALPHA / comparisons / 2) + ndtri(POWER))
-        needed = max(self.deals * (sigmas * self.error / effect) ** 2, 2 * self.deals)
-        unit = 10 ** max(0, int(math.log10(needed)) - 1)
-        return int(math.ceil(needed / unit) * unit)
+        return _rounded_up(max(self.deals * (sigmas * self.error / effect) ** 2, 2 * self.deals))
+
+    def deals_to_settle(self, negligible: float, comparisons: int, least: int) -> int | None:
+        """The deals in all that would show it either to differ from zero or to be `negligible`.
+
+        One of the two is certain once its `reach` is half of `negligible`, whatever the mean turns
+        out to be, so the number hardly moves as a run grows. Fewer do if the interval is already
+        far from zero. It is `least` or more, and None if no number of deals would do.
+        """
+        reach = max(negligible / 2, abs(self.mean) - self.reach(1))
+        error = reach / critical_value(self.units, ALPHA / comparisons)
+        if self.units < 2 or not (room := error**2 - self.board_error**2) > 0:
+            return None
+        return _rounded_up(max(self.deviation**2 / room, least, self.deals + 1))
+
+
+def _rounded_up(count: float) -> int:
+    """To two significant digits."""
+    unit = 10 ** max(0, int(math.log10(count)) - 1)
+    return int(math.ceil(count / unit) * unit)
 
 
 class Sums:

@@ -67,6 +67,15 @@ class RuleState(State):
         self._require_open("adjust")
         super().adjust(player, money, points)
 
+    def standings(self) -> list[float]:
+        """How each seat is doing, as a balance report judges who leads. It counts secrets too.
+
+        In Future Energy that is what each would score if the game ended now.
+        """
+        return list(
+            self.scores() if self.is_terminal else self.game.ruleset.standings(self.position)
+        )
+
     def roll(self, sides: int) -> int:
         """Roll a die, numbered from 1, for all to see. The rolls follow from the deal's seed."""
         self._require_open("roll")

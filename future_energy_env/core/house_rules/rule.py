@@ -11,6 +11,7 @@ from future_energy_env.core.user_rules.code import UserRules
 from future_energy_env.io.schema import Schema, Whole, validate, within
 
 HOUSE_RULE = "house_rule"  # the option, the block of the observation, and the kind of action
+LOOKAHEAD = "lookahead"  # an option of every rule that has `actions`
 
 
 class HouseRule(UserRules):
@@ -18,8 +19,8 @@ class HouseRule(UserRules):
 
     Give the class to `load_game` as `house_rule`. Each annotated field of a subclass is an option.
     One object serves all games, so keep what changes in `memory`, a dict that belongs to one game.
-    `state` is the built-in game's `State`, with `roll` and `reseat` added. Its history holds only
-    the last move, and what has happened since.
+    `state` is the built-in game's `State`, with `standings`, `roll` and `reseat` added. Its history
+    holds only the last move, and what has happened since.
     """
 
     game: str | Sequence[str] = ()
@@ -30,7 +31,7 @@ class HouseRule(UserRules):
     """Within how many of the game's moves an answer has had its effect on the position.
 
     The built-in agents then stop their rollouts there, which is faster and less noisy. By default
-    they play them to the end.
+    they play them to the end. It is also an option, so that its values can be compared.
     """
     max_moves: int = 10_000
     """The most moves that it may add to one game. More raise `RuleError`."""

@@ -5,7 +5,9 @@ import functools
 import inspect
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BeforeValidator
 
 from future_energy_env.core.backend import DECISION, NOBODY, RawEvent
 from future_energy_env.core.balance_hooks import BalanceHooks, EventCount
@@ -14,7 +16,13 @@ from future_energy_env.core.history import SharedEvent
 from future_energy_env.core.house_rules.backend import HouseBackend
 from future_energy_env.core.house_rules.guide import HouseGuide
 from future_energy_env.core.house_rules.position import HousePosition, next_stream
-from future_energy_env.core.house_rules.rule import HOUSE_RULE, Additions, HouseRule, defined
+from future_energy_env.core.house_rules.rule import (
+    HOUSE_RULE,
+    LOOKAHEAD,
+    Additions,
+    HouseRule,
+    defined,
+)
 from future_energy_env.core.house_rules.seating import by_player, renamed, renumber, seat_of
 from future_energy_env.core.layouts import Board
 from future_energy_env.core.ruleset import BaseOptions, Ruleset, seat_name
@@ -25,22 +33,35 @@ from future_energy_env.drawing import Canvas, Choice, Guide, RuleSection
 from future_energy_env.io.checks import as_whole
 from future_energy_env.io.components import BaseComponents
 from future_energy_env.io.errors import OptionError, RuleError
-from future_energy_env.io.schema import fold
+from future_energy_env.io.schema import Whole, fold
+
+ANSWERS_TITLE = "House rule's answers"  # their count in a balance run
 
 _MOST_ACTIONS = 10_000
+_Lookahead = Annotated[
+    Whole | None, BeforeValidator(lambda given: None if fold(str(given)) == "none" else given)
+]
 _INHERITED = (
     *("name", "version", "title", "player_counts", "components_schema", "component_file"),
     *("event_kinds", "currency"),
 )
 
 
+def rule_options(code: RuleCode) -> dict[str, tuple[Any, Any]]:
+    """The type and default of each: the annotated fields, and `lookahead` unless it is computed."""
+    rule: Any = code.kind
+    is_option = rule.actions and (rule.lookahead is None or type(rule.lookahead) is int)
+    return code.fields | ({LOOKAHEAD: (_Lookahead, rule.lookahead)} if is_option else {})
+
+
 @functools.lru_cache(maxsize=64)
 def under_house_rule(game: type[Ruleset], code: RuleCode) -> type["HouseRuleset"]:
     """The class of that game under that rule. Its options are the game's and the rule's."""
+    more = {name: field for name, field in rule_options(code).items() if name not in code.fields}
     attributes = {name: getattr(game, name) for name in _INHERITED} | {
         "plain_class": game,
         "code": code,
-        "options_schema": code.options_schema(game.options_schema, house_rule=(Any, None)),
+        "options_schema": code.options_schema(game.options_schema, house_rule=(Any, None), **more),
         "chance_events": game.chance_events | {SharedEvent.ROLL},
     }
     return type(f"{game.__name__}{code.kind.__name__}", (HouseRuleset,), attributes)
@@ -67,7 +88,7 @@ class HouseRuleset(Ruleset):
         self._game = self.plain.ruleset
         if not hasattr(self.plain.backend, "decide"):
             raise OptionError(f"a house rule needs a compiled game; change {self.title} itself")
-        own = {key: given[key] for key in self.code.fields}
+        own = {key: given[key] for key in rule_options(self.code)}
         self.rule: HouseRule = self.code.instance({**own, "num_players": options.num_players})
         self._check_rule()
         self._own_options = options.model_dump(mode="json", include=set(own))
@@ -101,6 +122,8 @@ class HouseRuleset(Ruleset):
             taken.add(fold(name))
         if rule.lookahead is not None and (as_whole(rule.lookahead) or 0) < 1:
             raise refuse(f"lookahead must be None or at least 1, not {rule.lookahead!r:.60}")
+        if getattr(self.options, LOOKAHEAD, rule.lookahead) != rule.lookahead:
+            raise refuse("lookahead is an option, so set it in the class and not in __init__")
         if (as_whole(rule.max_moves) or 0) < 1:
             raise refuse(f"max_moves must be at least 1, not {rule.max_moves!r:.60}")
 
@@ -136,7 +159,7 @@ class HouseRuleset(Ruleset):
 
     def _section(self) -> RuleSection:
         about = inspect.cleandoc(type(self.rule).__doc__ or "")
-        options = ", ".join(f"{key}={value}" for key, value in self._own_options.items())
+        options = ", ".join(f"{key}={self._own_options[key]}" for key in self.code.fields)
         heading = f"House rule: {self.code.kind.__name__}" + f" ({options})" * bool(options)
         return RuleSection(heading, about)
 
@@ -264,6 +287,9 @@ class HouseRuleset(Ruleset):
         ]
         return by_player(position, items)
 
+    def standings(self, position: HousePosition) -> Sequence[float]:
+        return by_player(position, self._game.standings(position.table))
+
     def end_cause(self, position: HousePosition) -> str:
         return self._game.end_cause(position.table)
 
@@ -272,17 +298,13 @@ class HouseRuleset(Ruleset):
 
     def balance_hooks(self) -> BalanceHooks:
         hooks = self._game.balance_hooks()
-        answers = EventCount(
-            "House rule's answers", DECISION, self.rule.actions, self.plain.num_actions
-        )
+        answers = EventCount(ANSWERS_TITLE, DECISION, self.rule.actions, self.plain.num_actions)
         # Such a rule may leave no way to refuse an offer at the move that accepted it.
         unrefusable = [dataclasses.replace(offer, refusal=None) for offer in hooks.offers]
-        sources = {**hooks.glossary.sources, ADJUSTMENTS: "the house rule"}
         return dataclasses.replace(
             hooks,
             uses=[*hooks.uses, answers] if self.rule.actions else hooks.uses,
             offers=unrefusable if self._may_interrupt else hooks.offers,
-            glossary=dataclasses.replace(hooks.glossary, sources=sources),
         )
 
 

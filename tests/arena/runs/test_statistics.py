@@ -50,6 +50,15 @@ def test_the_deals_said_to_be_needed_find_the_effect_four_times_in_five():
     assert 0.75 < np.mean([estimate.p_value() < 0.05 / 10 for estimate in repeats]) < 0.87
 
 
+@pytest.mark.parametrize("truth", [0, 0.04, 0.05, 0.06, 0.1])
+def test_the_deals_said_to_settle_it_do_so_and_do_not_grow_with_the_run(truth):
+    told = [Estimate.student(truth, n**-0.5, n).deals_to_settle(0.1, 10, 0) for n in (200, 1500)]
+    assert told[1] <= told[0] < 1.1 * told[1]
+    repeats = summed(np.random.default_rng(2).normal(truth, 1, (told[1], 300))).all()
+    settled = [e.p_value() < 0.05 / 10 or abs(e.mean) + e.reach(10) <= 0.1 for e in repeats]
+    assert np.mean(settled) > 0.95
+
+
 def test_ratings_recover_known_strengths():
     elo = np.array([1200, 1000, 800])
     finishes = elo * np.log(10) / 400 + np.random.default_rng(3).gumbel(size=(3000, 3))

@@ -7,7 +7,6 @@ import numpy as np
 
 from future_energy_env.arena.balance.play import standing_kernels
 from future_energy_env.arena.balance.play.replays import replay
-from future_energy_env.arena.runs.python_tallies import standings_in
 from future_energy_env.arena.runs.tallies import bound_kernels
 from future_energy_env.compiled.backend import CompiledBackend
 from future_energy_env.core.backend import NONE
@@ -52,7 +51,7 @@ def count_standings(played: Runner) -> Numbers:
 def _standing_function(game: Any) -> Callable[[States, Numbers], Any]:
     backend, standing = game.backend, game.ruleset.balance_hooks().standing
     if isinstance(backend, HouseBackend):
-        of_one = standings_in(game)
+        of_one = game.ruleset.standings
         return lambda states, rows: np.rint(list(map(of_one, states.positions[rows])))
     if not (standing and isinstance(backend, CompiledBackend)):
         return lambda states, rows: backend.score_rows(states.positions[rows])

@@ -12,7 +12,13 @@ from future_energy_env.arena.balance.measures import (
     ordinal,
 )
 from future_energy_env.arena.balance.reports.stories import Story, by_change, largest_first
-from future_energy_env.arena.balance.reports.wording import Answer, Wording, sureness, without_range
+from future_energy_env.arena.balance.reports.wording import (
+    Answer,
+    Wording,
+    still_possible,
+    sureness,
+    without_range,
+)
 from future_energy_env.arena.runs.reports import words
 from future_energy_env.arena.runs.reports.document import (
     BEFORE_AND_AFTER,
@@ -87,12 +93,13 @@ def effects_method(findings: Findings) -> str:
     comparisons = sum(e.measure.is_main for e in findings.effects + findings.worth)
     return (
         "Every game is compared with the one on the same deal under the unchanged rules. An "
-        f"effect is clear if it survives Holm's correction over all {comparisons:,} main "
-        "comparisons. It is negligible if, after a like correction, it lies within "
+        f"effect is clear if it survives Holm's correction, which asks for more evidence since one "
+        f"of {comparisons:,} main comparisons could stand out by luck. It is negligible if, after "
+        "a like correction, it lies within "
         f"{100 * NEGLIGIBLE_CHANGE:g} percentage points of a share, or for another measure within "
         f"the larger of {NEGLIGIBLE_CHANGE:.0%} of its mean and {NEGLIGIBLE_DEVIATIONS:.0%} of its "
         "standard deviation. Otherwise it is inconclusive, and the table says how many deals "
-        "would probably show an effect of the size seen, or one just beyond negligible."
+        "in all would narrow its range enough to show one or the other."
     )
 
 
@@ -101,8 +108,9 @@ def _verdict(effect: PairedEffect) -> Cell:
         deals = counted(effect.effect.deals, "deal")
         return Cell(NOT_MEASURED, f"acted in {effect.acted_in:,} of {deals}")
     if effect.verdict == INCONCLUSIVE:
-        needed = effect.deals_needed
-        return Cell("too few games", f"needs {needed:,} deals" if needed else "")
+        needed, sizes = effect.deals_needed, still_possible(effect)
+        verdict = "too few games" + (f": could be {sizes[0]}" if sizes else "")
+        return Cell(verdict, f"needs {needed:,} deals" if needed else "")
     if effect.is_notable:
         return Cell(sureness(effect.p_value), strong=True)
     return Cell("too small to notice")
@@ -135,7 +143,8 @@ def effects_sections(findings: Findings, wording: Wording) -> list[Section]:
     blocks: list[Block] = [Figure("What clearly changes", panels)] if panels else []
     blocks.append(
         "In the tables, a change in wins is counted in games out of 100. The small figures give "
-        "the range in which the true change very likely lies."
+        "the range in which the true change very likely lies. The last column goes by a wider "
+        "range, since one of so many figures could be off by luck."
     )
     variants = by_change(findings.effects)
     for change, effects in variants.items():

@@ -136,7 +136,7 @@ def health_sections(findings: Findings, wording: Wording) -> list[Section]:
         sections.append(_offers(health, findings.offer_gains, wording))
     if findings.skill:
         sections.append(_skill(findings.skill))
-    return [*sections, _uses(health)]
+    return [*sections, _uses(health, wording)]
 
 
 def _by_agent(health: Sequence[Health], *headings: str) -> list[str]:
@@ -268,8 +268,9 @@ def _skill(matches: Sequence[HeadToHead]) -> Section:
     return Section("Skill against luck", [DataTable(headings, rows), explanation], folded=True)
 
 
-def _uses(health: Sequence[Health]) -> Section:
+def _uses(health: Sequence[Health], wording: Wording) -> Section:
     blocks: list[Block] = []
+    places = wording.hooks.places.actions.keys()
     for title, usage in health[0].uses.items():
         names = sorted(usage, key=lambda name: -usage[name].per_game.mean)
         used = [n for n in names if any(one.uses[title][n].share_of_games for one in health)]
@@ -280,6 +281,8 @@ def _uses(health: Sequence[Health]) -> Section:
                 row += [cell(found.per_game), number(found.share_of_games, is_share=True)]
         headings = ["", *_by_agent(health, "in a game", "games with any")]
         blocks.append(DataTable(headings, rows, title, folded=len(rows) > _MOST_UNFOLDED))
-        if unused := [name for name in names if name not in used]:
+        # A count by place also has names that nobody could use, such as the start.
+        possible = places if places and places <= usage.keys() else usage.keys()
+        if unused := [name for name in names if name not in used and name in possible]:
             blocks.append(f"{title}, never: {', '.join(unused)}.")
     return Section("What gets used", blocks, folded=True)

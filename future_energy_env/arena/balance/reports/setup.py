@@ -1,8 +1,9 @@
 """What a balance run played: its board, components and options, beside the shipped ones."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from future_energy_env.arena.balance.reports.wording import rule_name
 from future_energy_env.arena.balance.variants import (
     COMPONENTS,
     ChangedValue,
@@ -14,6 +15,7 @@ from future_energy_env.arena.runs.reports.document import DataTable, Section
 from future_energy_env.arena.runs.reports.words import joined
 from future_energy_env.arena.runs.storage.reader import StoredRun
 from future_energy_env.core.game import Game
+from future_energy_env.core.house_rules.rule import HOUSE_RULE
 from future_energy_env.core.registry import load_game
 from future_energy_env.io.errors import InputError
 from future_energy_env.io.schema import fold, show_value
@@ -30,7 +32,8 @@ class PlayedSetup:
         self.game: Game | None = None
         self._changes: list[ChangedValue] = []  # to components that were in play
         self._unused: dict[str, str] = {}  # the other changed tables, with the settings they need
-        self._options: dict[str, Any] = {}
+        self._options: dict[str, Any] = {}  # the game's own, where they are not the defaults
+        self._rule_options: dict[str, Any] = {}  # all of a house rule's
         try:
             self.game = game = run.game()
         except InputError:
@@ -41,7 +44,9 @@ class PlayedSetup:
         self._changes = [each for each in changes if each[0] in in_play]
         self._unused = unused_changes(shipped, game)
         usual = shipped.options | {"num_players": game.num_players}
-        self._options = {k: value for k, value in game.options.items() if value != usual.get(k)}
+        own = {key: value for key, value in game.options.items() if key != HOUSE_RULE}
+        self._options = {key: value for key, value in own.items() if value != usual.get(key, value)}
+        self._rule_options = {key: value for key, value in own.items() if key not in usual}
 
     def with_source(self, headline: str) -> str:
         """The headline, with the name of the user's component file."""
@@ -66,9 +71,11 @@ class PlayedSetup:
         if self._unused:
             needs = joined(f"{table} needs {setting}" for table, setting in self._unused.items())
             sentences.append(f"Changed but not in play: {needs}.")
+        if rule := self._run.settings["options"].get(HOUSE_RULE):
+            settings = f", with {_settings(self._rule_options)}" * bool(self._rule_options)
+            sentences.append(f"The house rule {rule_name(rule)} is in force{settings}.")
         if self._options:
-            settings = ", ".join(f"{key}={_shown(value)}" for key, value in self._options.items())
-            sentences.append(f"The options differ from the defaults in {settings}.")
+            sentences.append(f"The options differ from the defaults in {_settings(self._options)}.")
         return sentences
 
     def scope(self) -> list[str]:
@@ -113,6 +120,10 @@ def _told(changes: Sequence[ChangedValue]) -> str:
         tables = joined(dict.fromkeys(key.partition(".")[0] for key, _, _ in changes))
         return f"{len(changes):,} values, under {tables}"
     return joined(f"{key} ({_shown(old)} → {_shown(new)})" for key, old, new in changes)
+
+
+def _settings(options: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key}={_shown(value)}" for key, value in options.items())
 
 
 def _shown(value: Any) -> str:

@@ -19,6 +19,7 @@ from future_energy_env.arena.balance.measures import (
     NEGLIGIBLE_CHANGE,
     ROUNDS,
     SCORE,
+    SPREAD,
     Measure,
     ordinal,
 )
@@ -27,6 +28,7 @@ from future_energy_env.arena.balance.reports.wording import (
     Wording,
     how_sure,
     percent,
+    still_possible,
     would_settle,
 )
 from future_energy_env.arena.runs.reports.words import capital, counted, joined
@@ -34,7 +36,10 @@ from future_energy_env.io.schema import fold
 
 _MOST_TOLD = 3  # effects, beside the headline's
 _STEM_LETTERS = 5
-_FELT = (ROUNDS, SCORE, MARGIN)  # after the seats' chances, what players notice first
+_FELT = (ROUNDS, SCORE, MARGIN, SPREAD)  # after the seats' chances, what players notice first
+# A change does "almost nothing" if no more than this part of the measures is still open, and none
+# of those can be over so many times a negligible effect.
+_MOST_OPEN, _MOST_OVER_NEGLIGIBLE = 1 / 3, 2
 
 
 def _is_same_table(changes: Mapping[str, Any]) -> bool:
@@ -127,6 +132,11 @@ class Story:
         # Where a rule hardly ever comes into play, the games say nothing of what it does then.
         deals, acted_in = effects[0].effect.deals, effects[0].acted_in
         self.is_rare = acted_in < LEAST_SHARE_ACTED * deals and not self.focus.is_notable
+        self._is_nearly_settled = (
+            not self._notable
+            and len(self._unsettled) <= _MOST_OPEN * len(self._main)
+            and all(e.at_most <= _MOST_OVER_NEGLIGIBLE * e.negligible for e in self._unsettled)
+        )
 
     def _choose_focus(self, asked: Sequence[PairedEffect]) -> PairedEffect:
         """A notable effect, or else an open question. One that was asked about comes first."""
@@ -186,6 +196,11 @@ class Story:
             told = ", and ".join(map(self.told, filter(None, [self.cause, focus])))
             return f"{capital(change)}: {told}."
         seats = " to the seats" if self.seats else ""
+        if focus.verdict == INCONCLUSIVE and self._is_nearly_settled:
+            return (
+                f"{capital(change)} changes almost nothing. "
+                f"Only a small effect on {self._names(self._unsettled)} is still possible."
+            )
         if focus.verdict == INCONCLUSIVE:
             return f"Too few games to tell what {change} does{seats}."
         return f"{capital(change)} makes no difference{seats} that players would notice."
@@ -198,8 +213,21 @@ class Story:
         if focus.verdict != INCONCLUSIVE:
             verdict = CLEAR if focus.is_notable else NEGLIGIBLE
             return f"{how_sure(verdict, focus.p_value)} {evidence}"
-        hint = f" So far {self.told(focus)}, but that could be chance." if focus.effect.mean else ""
-        return f"How sure: not yet.{hint}{would_settle(focus.deals_needed)} {evidence}"
+        name, sure = self._wording.name(focus.measure).split(",")[0], "not yet."
+        if self._is_nearly_settled:
+            total = len(self._main)
+            sure = f"very, for {total - len(self._unsettled)} of {total} measures."
+        if abs(focus.size) >= 1:
+            sure += f" So far {self.told(focus)}, but that could be chance."
+        elif sizes := still_possible(focus):
+            unit = " games in 100" * focus.measure.is_share
+            sure += (
+                f" So far the change in {name} is small. It could still reach {sizes[0]}{unit}, "
+                f"and over {sizes[1]} would be noticed."
+            )
+        # With several measures open, the run is settled only when the slowest one is.
+        slowest = [e.deals_needed or 0 for e in self.seats or self._unsettled]
+        return f"How sure: {sure}{would_settle(max(slowest))} {evidence}"
 
     def _seat_shares(self) -> str:
         after, before = (
@@ -220,10 +248,11 @@ class Story:
         if len(settled) == len(self._main):
             yield "It hardly changes anything: not the seats' chances, the length or the scores."
         elif names := self._names(settled):
-            yield f"It hardly changes: {names}."
+            yield f"It has no noticeable effect on {names}."
         # The seats' shares add up, so it makes no sense to doubt some beside one that has moved.
         told = self.seats if self.focus.is_notable else []
-        if names := self._names([e for e in self._unsettled if e not in told]):
+        names = self._names([e for e in self._unsettled if e not in told])
+        if names and not (self._is_nearly_settled and self.focus.verdict == INCONCLUSIVE):
             yield f"Still open: it would take more games to see any effect on {names}."
 
     def _names(self, effects: Sequence[PairedEffect]) -> str:
@@ -234,7 +263,7 @@ class Story:
             names.insert(0, "the seats' chances")
         elif seats:
             names.insert(0, f"the chances of the {joined(seats)} seat")
-        return joined(names)
+        return joined(names, in_full=True)
 
     def second_opinion(self, lead: "Story", findings: Findings) -> str:
         """On the effect that the headline is about, and on any other that is clearly disputed."""

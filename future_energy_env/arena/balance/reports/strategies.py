@@ -4,7 +4,13 @@ import math
 from collections.abc import Iterator, Sequence
 
 from future_energy_env.arena.balance import strategies as verdicts
-from future_energy_env.arena.balance.effects import CLEAR, INCONCLUSIVE, NEGLIGIBLE, NOT_MEASURED
+from future_energy_env.arena.balance.effects import (
+    CLEAR,
+    INCONCLUSIVE,
+    LEAST_SHARE_ACTED,
+    NEGLIGIBLE,
+    NOT_MEASURED,
+)
 from future_energy_env.arena.balance.findings import Findings
 from future_energy_env.arena.balance.reports.wording import (
     Answer,
@@ -144,9 +150,12 @@ def strategies_answer(findings: Findings, wording: Wording) -> Answer:
         headline = f"One simple habit wins: {habit}. Such a player {result}."
     elif dominant:
         focus = worst
+        always = "always doing it is as good as choosing"
+        if costs[ALWAYS, focus.move].verdict == NOT_MEASURED:
+            always = "the players do it whenever they can"
         headline = (
-            f"{capital(wording.move(focus.move))} is no real decision: always doing it is as good "
-            f"as choosing, and a player who never does {_result(focus, wording)}."
+            f"{capital(wording.move(focus.move))} is no real decision: {always}, and a player who "
+            f"never does {_result(focus, wording)}."
         )
     elif could_win:
         focus = max(could_win, key=lambda cost: cost.effect.mean)
@@ -194,20 +203,23 @@ def _lists(
 
     # Whether a move is needed is open only if doing without it was tried.
     unclear = [m for m in moves if m.need == verdicts.UNCLEAR and (WITHOUT, m.move) in costs]
-    unused = [
-        move
-        for move in moves
-        if move.need == verdicts.NEEDLESS and costs[WITHOUT, move.move].verdict == NOT_MEASURED
-    ]
+    needless = [costs[WITHOUT, m.move] for m in moves if m.need == verdicts.NEEDLESS]
+    # Doing without a move that is seldom made costs little, however good it is when it is made.
+    seldom = {cost.move: cost.bound for cost in needless if cost.bound < LEAST_SHARE_ACTED}
     for need, title in (
         (verdicts.ESSENTIAL, "Cannot be done without"),
-        (verdicts.NEEDLESS, "Nobody needs"),
+        (verdicts.NEEDLESS, "Can be given up at little cost"),
         (verdicts.HARMFUL, "Better avoided"),
         (verdicts.USEFUL, "Useful, but not essential"),
     ):
-        if chosen := [move for move in moves if move.need == need and move not in unused]:
+        if chosen := [move for move in moves if move.need == need and move.move not in seldom]:
             yield f"{title}: {listed(WITHOUT, chosen)}."
-    if names := joined(wording.move(move.move) for move in unused):
+    rare = (
+        f"{wording.move(m)} (in {percent(share)} of games)" for m, share in seldom.items() if share
+    )
+    if names := joined(rare):
+        yield f"Hardly ever chosen, so the games say little of its worth: {names}."
+    if names := joined(wording.move(move) for move, share in seldom.items() if not share):
         yield f"Nobody ever chose: {names}. Doing without it was therefore {NOT_MEASURED}."
     if not (unclear or any(m.need in (verdicts.NEEDLESS, verdicts.HARMFUL) for m in moves)):
         yield "Every kind of move earns its place."
@@ -273,9 +285,10 @@ def strategies_sections(findings: Findings, wording: Wording) -> list[Section]:
                 rows.append([name, *[words.NOTHING] * 2, Cell(NOT_MEASURED, _why_unmeasured(cost))])
                 continue
             is_clear = cost.verdict == CLEAR
+            way = "better" if cost.effect.mean > 0 else "worse"
             verdict = {
-                CLEAR: Cell("pays" if cost.effect.mean > 0 else "costs", sureness(cost.p_value)),
-                NEGLIGIBLE: Cell("harmless"),
+                CLEAR: Cell(f"does {way}", sureness(cost.p_value)),
+                NEGLIGIBLE: Cell("harmless", "seldom came up" * (cost.bound < LEAST_SHARE_ACTED)),
             }.get(cost.verdict, Cell("too few games"))
             tint = math.copysign(0.6, cost.effect.mean) * is_clear
             after = cell(_after(cost), wording.seats > 1, tint=tint, strong=is_clear)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from future_energy_env.arena.balance.findings import Findings
 from future_energy_env.arena.balance.health import Health
 from future_energy_env.arena.balance.measures import ROUNDS, ordinal
-from future_energy_env.arena.balance.reports.wording import Wording, amount, percent
+from future_energy_env.arena.balance.reports.wording import Wording, amount, currency_in, percent
 from future_energy_env.arena.balance.style import MoveHabit, PlayStyle
 from future_energy_env.arena.runs.reports.document import (
     Block,
@@ -76,12 +76,12 @@ def _counts(style: PlayStyle, health: Health, rival: Health | None, wording: Wor
 
     own, others = per_game(health), per_game(rival) if rival else {}
     keys = list(wording.hooks.glossary.counts) or [f"moves.{move}" for move in style.moves]
-    return [
-        wording.counting(key).format(amount(own[key]))
-        + (f" ({rival.agent}: {amount(others[key])})" if rival else "")
-        for key in keys
-        if own.get(key)
-    ]
+    told = []
+    for key in filter(own.get, keys):
+        has_cents = bool(currency_in(doing := wording.counting(key)))
+        beside = f" ({rival.agent}: {amount(others[key], has_cents)})" if rival else ""
+        told.append(doing.format(amount(own[key], has_cents)) + beside)
+    return told
 
 
 def _winners(health: Health, wording: Wording) -> str:

@@ -11,6 +11,7 @@ from future_energy_env.arena.balance.reports import (
     leaders,
     mixed_tables,
     places,
+    rule_use,
     strategies,
     style,
     tuning,
@@ -23,6 +24,7 @@ from future_energy_env.arena.runs.reports import words
 from future_energy_env.arena.runs.reports.document import Report, Section
 from future_energy_env.arena.runs.reports.words import counted
 from future_energy_env.arena.runs.storage.reader import StoredRun
+from future_energy_env.core.house_rules.rule import HOUSE_RULE
 
 _SURENESS = (
     "“All but certain”, “very likely” and “likely” stand for corrected p-values under 0.001, 0.01 "
@@ -44,6 +46,7 @@ def balance_report(run: StoredRun, findings: Findings) -> Report:
     # Whatever could change a designer's decision comes before the chart.
     notes, kingmakers = setup.answer(), findings.kingmakers
     urgent = [notes.pop(0)] if setup.is_changed else []
+    urgent += rule_use.use_sentences(findings, first.subject, wording)
     if kingmakers:
         place = urgent if kingmakers.verdict == COMMON else notes
         place.append(leaders.kingmakers_sentence(kingmakers))
@@ -64,8 +67,7 @@ def balance_report(run: StoredRun, findings: Findings) -> Report:
     sections.append(words.settings_section(run, *_method(run, findings)))
     title = f"{run.title}, {'solo' if findings.seats == 1 else f'{findings.seats} players'}"
     scope = [
-        f"{title}. {counted(findings.games, 'game')} in all, by all the players.",
-        "Ranges are 95% intervals.",
+        f"{title}. Ranges are 95% intervals.",
         *setup.scope(),
         "People may play otherwise than these computer players.",
     ]
@@ -107,6 +109,7 @@ def _sections(run: StoredRun, findings: Findings, wording: Wording) -> list[Sect
         sections += strategies.strategies_sections(findings, wording)
     if findings.tuning:
         sections += tuning.tuning_sections(findings, findings.tuning, wording)
+    sections += rule_use.use_sections(findings, wording)
     if findings.effects:
         sections += effects.effects_sections(findings, wording)
     if findings.worth:
@@ -125,8 +128,13 @@ def _sections(run: StoredRun, findings: Findings, wording: Wording) -> list[Sect
 
 def _method(run: StoredRun, findings: Findings) -> list[str]:
     plain = "One agent plays every seat, and each deal counts as one observation."
+    stored = (
+        f"The run stored {counted(findings.games, 'game')}, counting every set of rules and every "
+        "side test, but not the replays that try out a habit."
+    )
     parts = (
         (boards.METHOD if "boards" in run.settings else plain, True),
+        (stored, True),
         (_SURENESS, True),
         (health.METHOD, findings.health and findings.seats > 1),
         (strategies.METHOD, findings.restrictions),
@@ -135,5 +143,6 @@ def _method(run: StoredRun, findings: Findings) -> list[str]:
         (leaders.KINGMAKERS_METHOD, findings.kingmakers),
         (cards.METHOD, findings.cards),
         (effects.effects_method(findings), findings.effects or findings.worth),
+        (rule_use.METHOD, any(HOUSE_RULE in each.rules["options"] for each in run.conditions)),
     )
     return [text for text, applies in parts if applies] + agents.agents_method(run, findings)

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from future_energy_env.arena.balance import measures
-from future_energy_env.arena.balance.effects import CLEAR, INCONCLUSIVE, NEGLIGIBLE
+from future_energy_env.arena.balance.effects import CLEAR, INCONCLUSIVE, NEGLIGIBLE, PairedEffect
 from future_energy_env.arena.balance.measures import Measure, ordinal
 from future_energy_env.arena.balance.series import RETRAINED
 from future_energy_env.arena.balance.variants import COMPONENTS
@@ -21,6 +21,7 @@ from future_energy_env.arena.runs.storage.reader import StoredRun
 from future_energy_env.core.balance_hooks import BalanceHooks
 from future_energy_env.core.game import Game
 from future_energy_env.core.house_rules.rule import HOUSE_RULE
+from future_energy_env.core.state import ADJUSTMENTS
 from future_energy_env.io.components import get_value
 from future_energy_env.io.errors import InputError
 from future_energy_env.io.per_seat import per_seat_keys
@@ -47,8 +48,9 @@ _NAMES = {
     measures.ROUNDS.key: "rounds in a game",
     measures.SCORE.key: "a player's final {}",
     measures.MARGIN.key: "the winner's lead, in {}",
+    measures.SPREAD.key: "the gap from first to last, in {}",
     measures.LEAD_CHANGES.key: "changes of leader",
-    measures.COMEBACKS.key: "comeback wins",
+    measures.COMEBACKS.key: "wins from behind at halfway",
 }
 
 
@@ -74,9 +76,15 @@ def percent(share: float) -> str:
     return "under 1%" if 0 < share < 0.005 else number(share, is_share=True, digits=0)
 
 
-def amount(value: float) -> str:
+def amount(value: float, has_cents: bool = False) -> str:
     """With two or three significant digits."""
-    return number(value, digits=0 if abs(value) >= 20 else 1 if abs(value) >= 0.1 else 2)
+    digits = 0 if abs(value) >= 20 else 1 if abs(value) >= 0.1 and not has_cents else 2
+    return number(value, digits=digits)
+
+
+def currency_in(phrase: str) -> str:
+    """The "€" of "pay €{} in tolls", or nothing."""
+    return "".join(re.findall(r"([€$£])\{\}", phrase))
 
 
 def sureness(p_value: float) -> str:
@@ -97,15 +105,29 @@ def would_settle(deals: int | None) -> str:
     return f" About {deals:,} deals would settle it." if deals else ""
 
 
+def still_possible(effect: PairedEffect) -> tuple[str, str] | None:
+    """Why it is inconclusive: how large it could be, and the size from which it would matter."""
+    if not effect.negligible < effect.at_most < math.inf:
+        return None
+    scale, digits = (100, 1) if effect.measure.is_share else (1, 2)
+    most = math.ceil(effect.at_most * scale * 10**digits) / 10**digits
+    return number(most, digits=digits), number(effect.negligible * scale, digits=digits)
+
+
+def rule_name(house_rule: object) -> str:
+    """The "Trade" of a stored "Trade@1c07"."""
+    return str(house_rule).partition("@")[0]
+
+
 def without_range(value: float) -> Estimate:
     """For a chart's bar that shows no interval."""
     return Estimate(value, -math.inf, math.inf, 0, 0)
 
 
-def _rounded(before: float, after: float) -> tuple[str, str, str]:
+def _rounded(before: float, after: float, has_cents: bool) -> tuple[str, str, str]:
     """Both values and their difference, with just enough digits to show that."""
     gap = abs(after - before)
-    digits = 0 if gap >= 3 else 1 if gap >= 0.1 else 2
+    digits = 0 if gap >= 3 else 1 if gap >= 0.1 and not has_cents else 2
     shown = abs(round(after, digits) - round(before, digits))
     return number(before, digits=digits), number(after, digits=digits), number(shown, digits=digits)
 
@@ -180,20 +202,30 @@ class Wording:
     def changes(self, label: str) -> Mapping[str, Any]:
         return self._variants[label].details["changes"] if label in self._variants else {}
 
+    def options(self, label: str) -> Mapping[str, Any]:
+        """Those of a variant, or else of the unchanged game."""
+        return self._variants[label].rules["options"] if label in self._variants else self._usual
+
     def change(self, label: str) -> str:
         """As in "raising a line's price from €1 to €3"."""
         if not (changes := self.changes(label)):
             return label
-        told = [self._setting(key, value) for key, value in changes.items()]
+        told = []
+        if HOUSE_RULE in map(fold, changes):
+            options = self.options(label)
+            own = [key for key in changes if key in options.keys() - {*self._usual, HOUSE_RULE}]
+            values = ", ".join(f"{key}={changes[key]}" for key in own)
+            name = rule_name(options.get(HOUSE_RULE, "")) + f" ({values})" * bool(own)
+            if name or HOUSE_RULE in self._usual:
+                told.append(f"the house rule {name}" if name else "dropping the house rule")
+            changes = {k: v for k, v in changes.items() if k not in own and fold(k) != HOUSE_RULE}
+        told += (self._setting(key, value) for key, value in changes.items())
         return joined(filter(None, told)) or UNCHANGED_RULES
 
     def _setting(self, key: str, value: Any) -> str:
         """Empty for the value that is in force already."""
         if fold(key) == COMPONENTS:
             return f"playing with {value if isinstance(value, str) else 'other components'}"
-        if fold(key) == HOUSE_RULE:
-            name = str(value).rpartition(".py:")[2].partition("@")[0]
-            return "dropping the house rule" if fold(name) == "none" else f"the house rule {name}"
         name, form = self.setting_name(key)
         try:
             usual = get_value(self._usual, key)
@@ -243,7 +275,8 @@ class Wording:
     # Measures.
 
     def source(self, key: str) -> str:
-        return self.hooks.glossary.sources.get(key, spaced(key))
+        usual = "the house rule" if key == ADJUSTMENTS else spaced(key)
+        return self.hooks.glossary.sources.get(key, usual)
 
     def ending(self, cause: str) -> str:
         return self.hooks.glossary.endings.get(cause, f"by “{spaced(cause)}”")
@@ -279,9 +312,10 @@ class Wording:
             return f"the {ordinal(measure.seat)} seat wins {shares_compared(before, after)}"
         if measure == measures.COMEBACKS:
             return f"a player who was behind at halfway wins {shares_compared(before, after)}"
-        old, new, gap = _rounded(before, after)
+        sign = currency_in(doing := self.counting(measure.key))
+        old, new, gap = _rounded(before, after, bool(sign))
         kind, _, part = measure.key.partition(".")
-        is_up, both = after > before, f"{new} instead of {old}"
+        is_up, both = after > before, f"{sign}{new} instead of {sign}{old}"
         more = "more" if is_up else "fewer"
         if measure == measures.ROUNDS:
             return f"games are {gap} rounds {'longer' if is_up else 'shorter'} ({both})"
@@ -289,11 +323,13 @@ class Wording:
             return f"a player ends with {gap} {more} {self.unit} ({both})"
         if measure == measures.MARGIN:
             return f"the winner is ahead by {new} {self.unit} instead of {old}"
+        if measure == measures.SPREAD:
+            return f"the gap from first to last is {new} {self.unit} instead of {old}"
         if measure == measures.LEAD_CHANGES:
             return f"the lead changes hands {new} times a game instead of {old}"
         if kind == "points":
             return f"a player gets {gap} {more} {self.unit} from {self.source(part)} ({both})"
-        if doing := self.counting(measure.key):
+        if doing:
             more = more if is_up or " {}" in doing else "less"
             whole = ", all players together" * (self.seats > 1)
             return f"players {doing.format(f'{gap} {more}')} a game ({both}{whole})"

@@ -64,10 +64,10 @@ def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
-def joined(names: Iterable[str]) -> str:
+def joined(names: Iterable[str], in_full: bool = False) -> str:
     """As in "a, b and c", cut short if there are many."""
     listed = list(names)
-    if len(listed) > _MOST_JOINED:
+    if len(listed) > _MOST_JOINED and not in_full:
         listed[_MOST_JOINED - 1 :] = [f"{len(listed) - _MOST_JOINED + 1} more"]
     return " and ".join(filter(None, [", ".join(listed[:-1]), *listed[-1:]]))
 

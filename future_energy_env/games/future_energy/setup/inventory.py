@@ -82,7 +82,8 @@ def _site_map(name: str, board: BoardSide) -> SiteMap:
         MapSite(site.name, site.x, site.y, board.regions[region], "×" * site.closed)
         for site, region in zip(board.sites, board.site_regions(), strict=True)
     ]
-    return SiteMap(f"the board {name}", "site", sites, board.link_ends())
+    key = "S is the start." + " × is closed in games with fewer players." * bool(_closed(board))
+    return SiteMap(f"the {name} board", "site", sites, board.link_ends(), key=key)
 
 
 def _board_remarks(parts: Components, maps: list[SiteMap]) -> Iterator[str]:

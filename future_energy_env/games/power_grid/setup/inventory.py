@@ -31,4 +31,4 @@ def _site_map(name: str, board: Map) -> SiteMap:
         for city, region in zip(board.cities, board.city_regions(), strict=True)
     ]
     ends, costs = [link[:2] for link in board.links()], [str(link[2]) for link in board.links()]
-    return SiteMap(f"the map {name}", "city", cities, ends, costs)
+    return SiteMap(f"the {name} map", "city", cities, ends, costs, "Each link shows its cost.")

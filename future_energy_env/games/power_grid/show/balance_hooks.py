@@ -16,6 +16,7 @@ from future_energy_env.core.balance_hooks import (
     adding,
 )
 from future_energy_env.games.power_grid.engine.records import Position, Rules
+from future_energy_env.games.power_grid.engine.rounds import adjusted_points
 from future_energy_env.games.power_grid.engine.terms import Act, EventKind, Phase
 from future_energy_env.games.power_grid.setup.components import FUELS
 from future_energy_env.games.power_grid.setup.variant import Variant
@@ -56,9 +57,10 @@ _GLOSSARY = Glossary(
 
 @rule
 def standing(rules: Rules, state: Position, player: int) -> float:
-    """The cities that the player's plants could power, given fuel."""
+    """The cities that the player's plants could power, given fuel, plus any adjustments."""
     cities = count(state.network[player])
-    return cities if rules.winner_connected else min(cities, state.capacity[player])
+    powered = cities if rules.winner_connected else min(cities, state.capacity[player])
+    return powered + adjusted_points(rules, state, player)
 
 
 @rule
