@@ -37,9 +37,10 @@ _SANDBOX_HINTS = {
 _BUILD_HERE = "hand in its source, with a `build` in bot.toml"
 _NAME_WHAT_RUNS_IT = 'name what runs it, as in run = ["python", "bot.py"]'
 
-WAITING = (
-    "; it was waiting, not computing. It must read one line at a time, and answer each on "
-    "standard output with a line end and a flush"
+IDLE = "; it was not computing then, so look for a sleep, a wait, or a move that gets no answer"
+NEVER_ANSWERED = (
+    "; it was not computing then. Unless it sleeps, check that it reads one line at a time, and "
+    "answers each on standard output with a line end and a flush"
 )
 ENDED_EARLY = "; it must go on reading and answering until its input ends"
 
@@ -86,7 +87,10 @@ def why_not_json(line: bytes) -> str:
         return "it must write UTF-8"
     if line.lstrip().startswith(b"{"):
         return "an answer is valid JSON, with double quotes, and all on one line"
-    return "all else that it prints belongs on standard error"
+    return (
+        "standard output is only for answers, so print everything else on standard error "
+        "(file=sys.stderr in Python, console.error in JavaScript, System.err in Java)"
+    )
 
 
 def why_it_cannot_run(words: Sequence[str], folder: Path, search_path: str | None) -> str | None:

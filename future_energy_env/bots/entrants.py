@@ -3,12 +3,13 @@
 import dataclasses
 import functools
 import json
+import os
 import pickle
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
 from future_energy_env.bots import fingerprints
@@ -135,9 +136,17 @@ class Failure(NamedTuple):
     name: str
     cause: str
     output: bytes = b""
+    agent: str = ""  # as `Entrant.agent`
 
     def __str__(self) -> str:
-        return f"{self.name} cannot be loaded: {self.cause}"
+        file = handed_in(self.agent)
+        where = "" if Path(file).stem in self.name else f" ({file})"
+        return f"{self.name}{where} cannot be loaded: {self.cause}"
+
+
+def handed_in(agent: str) -> str:
+    """The name of an entrant's file or folder, without the organiser's path to it."""
+    return printable(PureWindowsPath(agent).name, 255)  # it splits at either slash
 
 
 class EntrantsError(AgentError):
@@ -160,6 +169,14 @@ class _Entry(NamedTuple):
         path = self.agent.path if self.agent.is_folder or self.is_member else None
         return _tidy(_stem(path) if path else self.agent.text)
 
+    @property
+    def place(self) -> Path | None:
+        """Its path, however that is spelt. A link is a place of its own."""
+        if isinstance(self.agent, Agent) or self.agent.path is None:
+            return None
+        path = os.path.expanduser(self.agent.path)  # noqa: PTH111 (never raises)
+        return Path(os.path.realpath(Path(path).parent), Path(path).name)
+
 
 def enter(agents: Entrants) -> list[Entrant]:
     """The entrants, each under a name of its own. Nobody else's code is run here."""
@@ -168,14 +185,15 @@ def enter(agents: Entrants) -> list[Entrant]:
 
 def enter_all(agents: Entrants) -> tuple[list[Entrant], list[Failure]]:
     """The same, with folders of submissions opened, and those that fail listed apart."""
-    entries = [each for entry in _entries(agents) for each in _opened(entry)]
+    entries = _each_once([each for entry in _entries(agents) for each in _opened(entry)])
     _check_count(len(entries))
     entered, failures = [], []
     for entry in entries:
         try:
             entered.append((entry, _entrant(entry)))
         except InputError as error:
-            failures.append(Failure(entry.name, printable(str(error), 1000)))
+            agent = "" if isinstance(entry.agent, Agent) else entry.agent.text
+            failures.append(Failure(entry.name, printable(str(error), 1000), agent=agent))
     # Bots that chose the same name are told apart by where they are, which others cannot change.
     counts = Counter(entrant.name for _, entrant in entered)
     named = [
@@ -226,6 +244,17 @@ def _opened(entry: _Entry) -> list[_Entry]:
     return [_Entry(None, parse_agent(path), is_member=True) for path in found]
 
 
+def _each_once(entries: Sequence[_Entry]) -> list[_Entry]:
+    """A file that is named does not enter again through its folder, but stays a submission."""
+    members = {entry.place for entry in entries if entry.is_member}
+    seen, kept = {entry.place for entry in entries if not entry.is_member}, []
+    for entry in entries:
+        if not entry.is_member or entry.place not in seen:
+            kept.append(entry._replace(is_member=entry.place in members))
+            seen.add(entry.place)
+    return kept
+
+
 def _check_count(count: int) -> None:
     if not 1 <= count <= MAX_ENTRANTS:
         raise OptionError(f"there must be 1 to {MAX_ENTRANTS:,} entrants, not {count:,}")
@@ -252,7 +281,8 @@ def _entrant(entry: _Entry) -> Entrant:
         return _from_object(entry.name, spec)
     if not (spec.path and spec.is_folder):
         entrant, is_member = _from_spec(entry.name, spec), entry.is_member
-        return dataclasses.replace(entrant, is_submission=is_member, is_self_named=is_member)
+        is_self_named = is_member and entry.label is None
+        return dataclasses.replace(entrant, is_submission=is_member, is_self_named=is_self_named)
     folder, is_self_named = BotFolder(spec.path), entry.label is None
     return Entrant(
         (is_self_named and folder.manifest.name) or entry.name,

@@ -135,6 +135,7 @@ class BotProcess:
         self.memory.begin()
         self._requests: queue.SimpleQueue[tuple[bytes, bool]] = queue.SimpleQueue()
         self._replies: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._answers = 0  # the first is to `start`
         self.is_closed = False
         if not builds:
             pipes = (self._popen.stdin, self._popen.stdout)
@@ -180,11 +181,13 @@ class BotProcess:
         if not line:
             self.measure_memory(clock)
         if line is None:
-            raise clock.timeout(diagnosis.WAITING if is_idle else "")
+            hint = diagnosis.IDLE if self._answers > 1 else diagnosis.NEVER_ANSWERED
+            raise clock.timeout(hint if is_idle else "")
         if not line:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._popen.wait(1)
             raise self.exit_fault(self._exit_code())
+        self._answers += 1
         return line
 
     def measure_memory(self, clock: Clock) -> None:

@@ -30,7 +30,7 @@ from future_energy_env.cli import (
     tournament,
     train,
 )
-from future_energy_env.io.errors import InputError
+from future_energy_env.io.errors import InputError, Notice
 
 app = typer.Typer(
     help="Train, evaluate, rank and watch agents on board games.",
@@ -76,7 +76,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda text, *_: print(f"Warning: {text}", file=sys.stderr)
+            warnings.showwarning = lambda text, kind, *_: print(
+                f"{'Note' if kind is Notice else 'Warning'}: {text}", file=sys.stderr
+            )
             app(arguments, prog_name="future-energy")
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)

@@ -78,8 +78,9 @@ Records = Annotated[
     list[str] | None,
     typer.Option(
         "--record",
-        metavar="[CONDITION:]GAME",
-        help="Save that game beside the results, as a record to replay.",
+        metavar="GAME",
+        help="Save a game beside the results, as a record to replay. Give its number as the report "
+        "does: 7, or 2:7 for game 7 of a tournament's round 2 or an experiment's condition 2.",
     ),
 ]
 

@@ -23,7 +23,9 @@ def tournament(
             "if wanted. A folder without a bot.toml enters all that is in it."
         ),
     ] = None,
-    deals: Annotated[int, typer.Option(help="Each is played once for each entrant.")] = DEALS,
+    deals: Annotated[
+        int, typer.Option(help="Set-ups of the game. Each is played once for each entrant.")
+    ] = DEALS,
     game: common.GameName = common.DEFAULT_GAME,
     players: common.Players = None,
     components: common.ComponentFile = None,
@@ -40,7 +42,7 @@ def tournament(
     ] = False,
     withdraw: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Take this entrant out of the field. May be repeated."),
+        typer.Option(metavar="NAME", help="Take this entrant out. May be repeated."),
     ] = None,
     workers: runs.Workers = None,
     ray: runs.Ray = None,
@@ -56,7 +58,9 @@ def tournament(
     site: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Write pages that are safe to publish.")
     ] = None,
-    replays: Annotated[int, typer.Option(help="How many games the site shows.")] = REPLAYS,
+    replays: Annotated[
+        int, typer.Option(help="How many games can be watched on the site.")
+    ] = REPLAYS,
     feedback: Annotated[
         Path | None,
         typer.Option(

@@ -31,6 +31,10 @@ class RuleError(InputError):
     """Your own game or house rule raised an exception, or broke one of its promises."""
 
 
+class Notice(UserWarning):
+    """News that the user should have, though nothing is wrong."""
+
+
 class MissingExtraError(InputError, ImportError):
     """A feature needs an optional dependency."""
 

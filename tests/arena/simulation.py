@@ -2,6 +2,7 @@
 
 For false claims over the whole grid: python -m tests.arena.simulation claims 200
 For the intervals of standing tournaments: python -m tests.arena.simulation coverage 200
+For those of a few deals: python -m tests.arena.simulation few 200
 """
 
 import dataclasses
@@ -11,6 +12,7 @@ import sys
 from collections import defaultdict
 
 import numpy as np
+from scipy.stats import binomtest
 
 from future_energy_env.arena.runs.conditions import Condition, TallyBlock
 from future_energy_env.arena.runs.schedule import schedule_of
@@ -118,6 +120,8 @@ HISTORIES = {
         [*range(10), 20, 22, 23],
     ],
 }
+# A late entry, a resubmission beside one entry too many, and the withdrawal of that one.
+SMALL_CLASS = [[0, 5, 10, 20], [0, 5, 10, 19, 20], [0, 6, 7, 10, 19, 20], [0, 6, 10, 19, 20]]
 
 
 def play_by_strength(random, seated, deal):
@@ -144,8 +148,11 @@ def truth(field, seats, games=400_000):
     return found, ahead / (ahead + ahead.T).clip(1)
 
 
-def coverage(runs, fields, deals=100, seats=4):
-    """By figure, the share of intervals that hold the truth."""
+def coverage(runs, fields, deals=100, seats=4, strict=False):
+    """By figure, the share of intervals that hold the truth.
+
+    `strict` adds the leads, and a check of each width, which a mean over all intervals would hide.
+    """
     field, covered = tuple(fields[-1]), defaultdict(list)
     figures, ahead = truth(field, seats)
     for seed in range(runs):
@@ -158,6 +165,13 @@ def coverage(runs, fields, deals=100, seats=4):
             for rival, share in found.finished_ahead[entrant.name].items() if seats > 1 else ():
                 true_share = ahead[own, field.index(rival)]
                 covered["head to head"].append(share.low <= true_share <= share.high)
+        for upper, lower in itertools.pairwise(found.entrants) if strict else ():
+            a, b = (figures["win_share"][field.index(each.name)] for each in (upper, lower))
+            covered["lead"].append(upper.lead.low <= a - b <= upper.lead.high)
+            share = upper.win_share
+            plain = binomtest(round(share.mean * upper.games), upper.games)
+            low, high = plain.proportion_ci(method="wilson")
+            covered["as wide as independent games"].append(share.high - share.low >= high - low)
     return {figure: float(np.mean(values)) for figure, values in covered.items()}
 
 
@@ -177,5 +191,13 @@ def _print_coverage(runs):
         print("|", name, "|", " | ".join(shares), "|", flush=True)
 
 
+def _print_few(runs):
+    for fields, deals in itertools.product((SMALL_CLASS[-1:], SMALL_CLASS), (2, 3, 6)):
+        found = coverage(runs, fields, deals, strict=True)
+        shares = (f"{figure} {share:.1%}" for figure, share in found.items())
+        print(f"| {len(fields) - 1} changes, {deals} deals |", " | ".join(shares), "|", flush=True)
+
+
 if __name__ == "__main__":
-    {"claims": _print_claims, "coverage": _print_coverage}[sys.argv[1]](int(sys.argv[2]))
+    tables = {"claims": _print_claims, "coverage": _print_coverage, "few": _print_few}
+    tables[sys.argv[1]](int(sys.argv[2]))

@@ -58,12 +58,13 @@ class Players:
         """Build and load these entrants, and return the failures."""
         failures = []
         for name in names:
+            entrant = self._job.entrants[name]
             try:
-                self._load(self._job.entrants[name], game)
+                self._load(entrant, game)
             except Fault as fault:
-                failures.append(Failure(name, fault.message, fault.output))
+                failures.append(Failure(name, fault.message, fault.output, entrant.agent))
             except InputError as error:
-                failures.append(Failure(name, str(error)))
+                failures.append(Failure(name, str(error), agent=entrant.agent))
         return failures
 
     def _load(self, entrant: Entrant, game: Game) -> None:

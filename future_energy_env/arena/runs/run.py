@@ -27,6 +27,7 @@ from future_energy_env.bots.fingerprints import digest, of_package
 from future_energy_env.core.game import Game
 from future_energy_env.core.registry import game_ids, load_game
 from future_energy_env.core.user_rules.code import CodeText, RuleCode
+from future_energy_env.io.errors import Notice
 from future_energy_env.io.signals import cleanup_on_signal
 
 _TASK_SECONDS = 0.5  # what a task should take
@@ -171,7 +172,8 @@ def open_run(
         seed, roster = writer.begin(about, settings, entrants, options.trust_unchanged, failures)
         numbered = dict(sorted(zip(roster.field, entrants, strict=True), key=lambda pair: pair[0]))
         if roster.changes:
-            warnings.warn(f"The field has changed: {'; '.join(roster.changes)}.", stacklevel=4)
+            news = f"The entrants have changed: {'; '.join(roster.changes)}."
+            warnings.warn(news, Notice, stacklevel=4)
         yield ActiveRun(writer, pool, seed, numbered, options.progress)
 
 

@@ -1,6 +1,7 @@
 """Estimates from running sums. The unit is the deal: games on one deal are not independent."""
 
 import functools
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ ALPHA = 0.05  # the significance level
 POWER = 0.8  # for estimates of how many deals are needed
 GROUPS = 100  # deals are pooled into so many groups for the bootstrap
 _RESAMPLES = 200
+FEW_DEALS = 10  # fewer say little about a variance
 _ROUNDING = 1e-12
 _NO_VARIANCE = 1e-20  # a variance below this is only rounding error
 
@@ -34,6 +36,11 @@ def _least_p_value(deals: int) -> float:
 def is_too_few(deals: int, comparisons: int) -> bool:
     """Whether even a unanimous result of so few deals fails after correcting for `comparisons`."""
     return _least_p_value(deals) * comparisons >= ALPHA
+
+
+def fewest_deals(comparisons: int) -> int:
+    """The least number that is not too few."""
+    return next(deals for deals in itertools.count(1) if not is_too_few(deals, comparisons))
 
 
 class Estimate(NamedTuple):
@@ -68,13 +75,19 @@ class Estimate(NamedTuple):
         """The part of the standard error that more deals would not shrink. One board has none."""
         return 0.0
 
-    def as_share(self) -> "Estimate":
-        """With Wilson's interval, which keeps a width when every game is won or lost."""
+    def as_share(self, trials: float = math.inf) -> "Estimate":
+        """With Wilson's interval, which keeps a width when every game is won or lost.
+
+        A few deals may agree by chance, and then pass for thousands of games. So the effective
+        sample size is capped at the number of `trials`, as by Korn and Graubard (1998). Rotating
+        the seats does remove luck, so the cap is eased as more deals show that.
+        """
         mean = min(max(self.mean, 0.0), 1.0)
         if self.units < 2:
             return self._replace(low=0.0, high=1.0)
         variance = mean * (1 - mean)
         size = variance / self.error**2 if self.error and variance else self.deals
+        size = min(size, trials * max(1, self.units / FEW_DEALS))
         margin = critical_value(self.units) ** 2 / size
         centre = (mean + margin / 2) / (1 + margin)
         half = math.sqrt(margin * (variance + margin / 4)) / (1 + margin)
@@ -159,6 +172,11 @@ class Sums:
         variance = residual * deals / max(deals - 1, 1) if residual > _ROUNDING * yy else 0.0
         return Estimate.student(mean, math.sqrt(variance) / x, int(deals))
 
+    def share(self, index: Any, unit: float = 1.0, offset: float = 0.0) -> Estimate:
+        """The estimate plus `offset` as a share. An average trial added `unit` to `counts`."""
+        found = self[index]
+        return found._replace(mean=found.mean + offset).as_share(self._sums[2][index].item() / unit)
+
     def nonzero_deals(self, index: Any) -> int:
         return int(self._sums[-1][index])
 
@@ -209,26 +227,33 @@ def p_values(means: Reals, errors: Reals, deals: NDArray[Any], nonzero: NDArray[
 class Covariance:
     """The covariance of many estimates, from each deal's influence on each of them.
 
-    It is stratified by round, since the rounds of a tournament differ by design.
+    It is stratified, since the rounds of a tournament differ by design.
     """
 
     def __init__(self, size: int) -> None:
         self._covariance, self._products = np.zeros((2, size, size))
-        self._sum, self._squared_shares = np.zeros((2, size))
+        self._sum, self._squared_shares, self._sizes, self._squared_sizes = np.zeros((4, size))
         self._deals = 0
 
-    def add(self, influences: Reals) -> None:
+    def add(self, influences: Reals, sizes: ArrayLike = 1.0) -> None:
+        """Deals × estimates. `sizes` is the weight of each estimate's games in each deal."""
         self._products += influences.T @ influences
         self._sum += influences.sum(axis=0)
-        self._deals += len(influences)
+        sizes = np.broadcast_to(sizes, influences.shape)
+        self._deals += int(sizes.any(axis=1).sum())
+        self._sizes += sizes.sum(axis=0)
+        self._squared_sizes += (sizes**2).sum(axis=0)
 
-    def close_round(self) -> None:
-        share, deals = self._products, self._deals
-        if deals > 1:
-            share = (share - np.outer(self._sum, self._sum) / deals) * deals / (deals - 1)
+    def close_stratum(self) -> None:
+        # Deals of unequal sizes count as fewer (Kish's effective sample size).
+        deals = (self._sizes**2 / self._squared_sizes.clip(_ROUNDING)).clip(1)
+        freedom = (deals - 1).clip(1)
+        bessel = np.sqrt(deals / freedom)
+        share = self._products - np.outer(self._sum, self._sum) / max(self._deals, 1)
+        share *= np.outer(bessel, bessel)
         self._covariance += share
-        self._squared_shares += share.diagonal() ** 2 / max(deals - 1, 1)
-        self._products, self._sum, self._deals = 0 * self._products, 0 * self._sum, 0
+        self._squared_shares += share.diagonal() ** 2 / freedom
+        self._products[:] = self._sum[:] = self._sizes[:] = self._squared_sizes[:] = self._deals = 0
 
     def estimates(self, means: Reals, deals: NDArray[Any], more: Any = 0.0) -> list[Estimate]:
         """`more` is added to the variances. A short round of great weight widens the intervals."""

@@ -6,6 +6,7 @@ Figures:    `standings` computes them, with the help of `counted_games`, `rating
             `dealings` (payments and offers between entrants).
 Pages:      `leaderboard` has the columns and tables that all of them show. `report` is for the
             organiser, `site` for the public, `feedback` for each entrant; `publishing` serves both.
-            They go into a `generated_folder`. `grade_book` writes the standings as CSV.
+            They go into a `generated_folder`. `grade_book` writes the standings as CSV,
+            and `check_command` tells an entrant how to try its bot as the tournament did.
 `results.TournamentResults` offers all of this to the user.
 """

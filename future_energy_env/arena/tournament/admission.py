@@ -7,13 +7,16 @@ only if the organiser says so.
 import dataclasses
 import itertools
 import os
-from collections.abc import Collection, Iterator, Sequence
+import shlex
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from future_energy_env.arena.runs.storage.roster import Roster
 from future_energy_env.bots.entrants import Entrant, Failure, Version
 from future_energy_env.io.errors import OptionError, listing, printable, unknown
 from future_energy_env.io.names import numbered, unused_name, without_number
+
+_MOST_EXPLAINED = 5
 
 
 def admit(
@@ -33,11 +36,8 @@ def admit(
         if name not in known and name not in named:
             raise OptionError(f"--withdraw: {unknown('entrant', name, [*known, *named])}")
     if missing := [name for name, _ in present if name not in named and name not in withdraw]:
-        raise OptionError(
-            f"The tournament also has {listing(missing)}, and was left as it is. Name every "
-            "entrant that stays, and give --withdraw NAME for each that leaves. An entry that "
-            "replaces one from another place needs NAME= in front"
-        )
+        new = [each for each, name in zip(entrants, names, strict=True) if name not in known]
+        raise OptionError(_ways_to_go_on({name: known[name]["agent"] for name in missing}, new))
     staying = [
         dataclasses.replace(entrant, name=name)
         for entrant, name in zip(entrants, names, strict=True)
@@ -46,6 +46,27 @@ def admit(
     if entrants and not staying:
         raise OptionError("--withdraw leaves no entrant")
     return staying, [failure for failure in failures if failure.name not in withdraw]
+
+
+def _ways_to_go_on(missing: Mapping[str, str], newcomers: Sequence[Entrant]) -> str:
+    """What to type for each entrant that is missing, given the agent that it had."""
+    lines = [f"Nothing was played, because this command lacks {listing(missing)}."]
+    for name, agent in itertools.islice(missing.items(), _MOST_EXPLAINED):
+        alike = (
+            each.agent
+            for each in newcomers
+            if each.is_self_named
+            and (each.name == name or _place(each.agent).name.startswith(_place(agent).name))
+        )
+        lines.append(f"{name} entered as {agent}." if agent != name else f"{name}:")
+        if successor := next(alike, None):
+            entry = shlex.quote(f"{name}={successor}")
+            lines.append(f"- If {successor} is its new version, add the entrant: {entry}")
+        else:
+            entry = shlex.quote(f"{name}=PATH")
+            lines.append(f"- To keep it, enter it as before; to replace it, add: {entry}")
+        lines.append(f"- To take it out, add: --withdraw {shlex.quote(name)}")
+    return "\n".join(lines)
 
 
 def _names(entrants: Sequence[Entrant], known: dict[str, Version]) -> list[str]:

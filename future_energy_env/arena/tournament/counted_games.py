@@ -1,11 +1,12 @@
 """The games that count for a tournament's present field, summed by deal and entrant."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from future_energy_env.arena.runs.statistics import Reals
+from future_energy_env.arena.runs.statistics import FEW_DEALS, Reals
 from future_energy_env.arena.runs.storage.reader import Games, StoredRun
 from future_energy_env.arena.tournament.rounds import Weights
 
@@ -70,6 +71,16 @@ class CountedGames:
     def rounds(self) -> Iterator[Iterator[DealChunk]]:
         """Each round, as a series of chunks."""
         return map(self._deals, range(len(self._run.conditions)))
+
+    def strata(self) -> Iterator[Iterator[DealChunk]]:
+        """The same, but all short rounds come as one: each alone says too little of a variance."""
+        short = []
+        for chunks, deals in zip(self.rounds(), self._run.deals_played, strict=True):
+            if deals < FEW_DEALS:
+                short.append(chunks)
+            else:
+                yield chunks
+        yield itertools.chain(*short)
 
     def _deals(self, number: int) -> Iterator[DealChunk]:
         for games in self._run.chunks(number, max(1, _MOST_CELLS // self.size**2)):

@@ -45,10 +45,12 @@ class PairSums:
         self.totals.add(deals, totals)
         self.counts.add(deals, counts)
 
-    def table(self, names: list[str], is_share: bool) -> dict[str, dict[str, Estimate]]:
+    def table(
+        self, names: list[str], is_share: bool, unit: float
+    ) -> dict[str, dict[str, Estimate]]:
         return {
             name: {
-                other: self.sums[a, b].as_share() if is_share else self.sums[a, b]
+                other: self.sums.share((a, b), unit) if is_share else self.sums[a, b]
                 for b, other in enumerate(names)
                 if self.sums[a, b].deals
             }

@@ -14,7 +14,7 @@ from future_energy_env.arena.runs.conditions import MAX_DEALS
 from future_energy_env.arena.runs.reports import words
 from future_energy_env.arena.runs.reports.document import Block, Cell, DataTable
 from future_energy_env.arena.runs.reports.words import cell, counted, joined, number, phrase
-from future_energy_env.arena.runs.statistics import Estimate, is_too_few
+from future_energy_env.arena.runs.statistics import Estimate, fewest_deals, is_too_few
 from future_energy_env.arena.tournament.ratings import MEAN_RATING
 from future_energy_env.arena.tournament.standings import Standing, Standings
 
@@ -34,7 +34,7 @@ def _time_cell(entrant: Standing, standings: Standings) -> Cell:
         slowest = words.duration(entrant.slowest_move)
         kinds = {each.kind for each in standings.forfeits if each.entrant == entrant.name}
         # A move that was cut off would have taken longer.
-        note = f"slowest {slowest} or more" if "timeout" in kinds else f"at most {slowest}"
+        note = f"cut off at {slowest}" if "timeout" in kinds else f"slowest {slowest}"
     return Cell(words.duration(entrant.seconds_per_move), note)
 
 
@@ -82,8 +82,12 @@ def answer(standings: Standings) -> list[str]:
     if not unbeaten:
         return [f"{first.name} is the strongest entrant.", f"It {result}."]
     if is_too_few(standings.deals, standings.comparisons):
-        too_few = f"It takes more than {counted(standings.deals, 'deal')} to show any lead."
-        return [too_few, f"So far, {first.name} {result}."]
+        return [
+            "There are too few deals to name a winner.",
+            f"So far, {first.name} {result}.",
+            f"Among {len(standings.entrants):,} entrants, even the largest lead needs "
+            f"{fewest_deals(standings.comparisons)} deals to be clear. A small one needs hundreds.",
+        ]
     if rivals_ahead:
         doubt = f"clearly finishes behind {joined(rivals_ahead)}"
     else:
@@ -140,9 +144,20 @@ def ranking_table(standings: Standings, links: Mapping[str, str] = {}) -> list[B
         )
     return [
         DataTable(headings, rows, caption, brief=True, minor=minor),
-        f"Ratings average {MEAN_RATING:,}, and a lead of 400 means finishing ahead ten times for "
-        "every once.",
+        _terms(standings),
     ]
+
+
+def _terms(standings: Standings) -> str:
+    wins = (
+        f"A game has {standings.seats} seats. An entrant's win share is the part of its own games "
+        "that it won, and a shared win is split. "
+    )
+    return (
+        "A deal is one set-up of the game, with its order of cards and its dice. "
+        f"{wins * has_win_shares(standings)}Ratings average {MEAN_RATING:,}. An entrant that is "
+        "rated 400 above another finishes ahead of it in about 10 games out of 11."
+    )
 
 
 def neighbours(standings: Standings, links: Mapping[str, str] = {}) -> DataTable:
@@ -150,18 +165,28 @@ def neighbours(standings: Standings, links: Mapping[str, str] = {}) -> DataTable
     is_solo, named = standings.seats == 1, ranked_names(standings, links)
     is_early = is_too_few(standings.deals, standings.comparisons)
     undecided = "Too few deals to tell" if is_early else "Not clear yet"
+
+    def shown(figure: Cell) -> Cell:
+        # Beside "too few deals", a range that leaves out a tie would read as a verdict.
+        return dataclasses.replace(figure, note="") if is_early else figure
+
     rows: list[list[Cell | str]] = [
         [
             dataclasses.replace(name, note=f"over {lower.name}"),
             _verdict(upper, lower, "scores more" if is_solo else "wins more")
             or ("Tied" if upper.place == lower.place else undecided),
-            cell(upper.lead, is_share=not is_solo, signed=True, digits=1),
-            cell(standings.finished_ahead[upper.name].get(lower.name), is_share=True, digits=0),
+            shown(cell(upper.lead, is_share=not is_solo, signed=True, digits=1)),
+            shown(cell(standings.finished_ahead[upper.name].get(lower.name), True, digits=0)),
         ]
         for name, (upper, lower) in zip(named, itertools.pairwise(standings.entrants), strict=False)
     ]
-    lead = "Lead in score" if is_solo else "Lead in win share, points"
-    return DataTable(["Entrant", "Verdict", lead, "Finished ahead of the next"], rows, labels=2)
+    lead = "Lead in score" if is_solo else "Lead in win share (percentage points)"
+    caption = (
+        "Among many pairs, some range may leave out a tie by chance. So a lead is called clear "
+        "only if it passes a stricter test."
+    )
+    headings = ["Entrant", "Verdict", lead, "Finished ahead of the next"]
+    return DataTable(headings, rows, "" if is_early else caption, labels=2)
 
 
 def _verdict(upper: Standing, lower: Standing, does_more: str) -> Cell | None:
@@ -219,13 +244,14 @@ def method(standings: Standings) -> list[Block]:
     )
     if standings.rounds > 1:
         played = (
-            f"The field has changed, so its {counted(standings.deals, 'deal')} were played in "
-            f"{standings.rounds} rounds. A game counts while all at its table are in the field, "
-            "and is weighted so that the figures estimate those of a fresh tournament."
+            "Entrants have joined, changed or left, and each time further deals were played. The "
+            f"figures come from {counted(standings.deals, 'deal')}. A game no longer counts once "
+            "one of its players has left or been replaced. The others are weighted, so that nobody "
+            "gains from having met some rivals more often than others."
         )
     return [
         f"{played} Intervals count a deal, not a game, as one observation.",
         f"Each pair is tested on {words.spaced(standings.ordered_by)} and on its order of finish. "
-        "A lead is called clear only if it survives Holm's correction over all those tests, which "
-        "asks more than one interval does.",
+        "Among so many tests, some would pass by luck. So each is made stricter (Holm's "
+        "correction), until the chance that any lead is wrongly called clear is at most 5%.",
     ]

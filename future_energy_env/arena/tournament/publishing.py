@@ -17,7 +17,7 @@ from future_energy_env.arena.runs.reports.words import counted, game_number, joi
 from future_energy_env.arena.runs.storage.reader import Games, StoredEntrant, StoredRun
 from future_energy_env.arena.tournament import leaderboard
 from future_energy_env.arena.tournament.counted_games import CountedGames
-from future_energy_env.arena.tournament.generated_folder import GeneratedFolder
+from future_energy_env.arena.tournament.generated_folder import GeneratedFolder, file_names
 from future_energy_env.arena.tournament.standings import Standing, Standings, standings
 from future_energy_env.bots.fingerprints import digest
 from future_energy_env.core.forfeits import fault_in_words
@@ -52,6 +52,10 @@ def _public_names(entrants: Sequence[StoredEntrant]) -> list[str]:
     return names
 
 
+def is_built_in(entrant: StoredEntrant) -> bool:
+    return not entrant.hosted and ".onnx" not in entrant.agent.lower()
+
+
 class SeatOutcome(NamedTuple):
     """How one seat did in one game. These sort from worst to best."""
 
@@ -76,6 +80,8 @@ class PublicRun:
             run.entrants[number] = run.entrants[number]._replace(name=name)
         self.standings = figures if run.entrants == stored.entrants else standings(run)
         self.numbers = dict(zip(names, run.field, strict=True))
+        # Each entrant's folder of feedback, by name.
+        self.homes = file_names(dict.fromkeys([*(each["name"] for each in run.left_out), *names]))
 
     def replays(
         self,

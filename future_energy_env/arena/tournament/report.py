@@ -34,13 +34,15 @@ def tournament_report(run: StoredRun, standings: Standings) -> Report:
         sections.append(Section("Dealings between entrants", [untested]))
     notes = (
         "To take out a game, such as game 0: future-energy tournament --open FOLDER --record 0",
+        *words.numbering(range(len(run.conditions))),
         "This page shows the seed. For pages to publish, add --site FOLDER",
     )
     sections.append(words.settings_section(run, *leaderboard.method(standings), *notes))
     answer = [*leaderboard.answer(standings), *_suspicions(standings)]
     answer += words.warnings(run, standings.forfeits)
     if run.left_out:
-        answer.append(f"Left out, as not loading: {joined(each['name'] for each in run.left_out)}.")
+        names = joined(each["name"] for each in run.left_out)
+        answer.append(f"{names} could not be loaded, and did not play.")
     return Report("Tournament", answer, words.scope(run, standings.games), sections)
 
 

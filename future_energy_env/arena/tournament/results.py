@@ -30,7 +30,7 @@ class TournamentResults(RunResults):
 
     def write_standings(self, path: PathLike) -> Path:
         """Write a `.csv` file with a row for each entrant, even one that does not load."""
-        return grade_book.write_standings(self.stored, self.standings, path)
+        return grade_book.write_standings(self.stored, self.standings, self._public, path)
 
     def write_site(self, folder: PathLike, replays: int = site.REPLAYS) -> Path:
         """Write static pages that are safe to publish, with that many games. Returns the first."""

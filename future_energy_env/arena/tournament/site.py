@@ -74,12 +74,13 @@ def write_site(public: PublicRun, path: PathLike, replays: int) -> Path:
         files = public.replays(folder, "games", own, ways_back)
         table = public.games_table(own, [f"../games/{file}" for file in files])
         none = "The site has room for only some games, and none of this entrant's is among them."
+        numbering = words.numbering(each.condition for each in own)
         answer = [entrant.name, *standing_in_words(standings, entrant)]
         if forfeits := words.joined(forfeits_in_words(standings, entrant)):
             answer.append(f"It {forfeits} in {words.counted(entrant.games, 'game')}.")
         sections = [
             figures_section(standings, entrant),
-            Section("Its games on this site", [table if own else none]),
+            Section("Its games on this site", [table if own else none, *numbering]),
             *rivals_sections(standings, entrant, links),
         ]
         page = to_html(Report(title, answer, scope, sections), menu)

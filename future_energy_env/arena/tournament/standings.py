@@ -10,6 +10,7 @@ index 0. `DealChunk.by_entrant` sums by weight. Any other figure, such as a medi
 """
 
 import itertools
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -132,7 +133,9 @@ def standings(run: StoredRun) -> Standings:
         for place, e in enumerate(order)
     }
     pairs = [
-        PairTable(title, share, sums.table(names, share), totals.favours(title, share, names))
+        PairTable(
+            title, share, sums.table(names, share, totals.unit), totals.favours(title, share, names)
+        )
         for (title, share), sums in totals.pairs.items()
     ]
     return Standings(
@@ -172,6 +175,8 @@ class _Totals:
         self.moves, self.seconds, self.slowest = np.zeros((3, size))
         self.all_games = self.all_deals = self.rounds = 0
         self._weight = 0.0
+        self._squared_weights = np.zeros(size)
+        self._has_negative_score = False
         self._differing = np.zeros((size, size), int)  # deals in which the ranked figure differs
         self.leads = Sums()  # by pair: the share of meetings finished ahead, minus a half
         self.pairs: dict[tuple[str, bool], PairSums] = defaultdict(lambda: PairSums(size))
@@ -180,6 +185,7 @@ class _Totals:
             for deals in chunks:
                 self._add(deals)
             self.rounds += self.all_games > before
+        self.unit = float(self._weight) / max(self.all_games, 1)  # the weight of an average game
 
     def _add(self, deals: DealChunk) -> None:
         games, counts = deals.games, deals.weights > 0
@@ -189,6 +195,8 @@ class _Totals:
         ranked = numerators[self._ranked_row]
         self._differing += (ranked[:, :, None] != ranked[:, None, :]).sum(axis=0)
         self._weight += deals.weights.sum()
+        self._squared_weights += deals.by_entrant(deals.presence() * deals.weights[:, None]).sum(0)
+        self._has_negative_score |= bool((games.score < 0).any())
         self.all_games += int(counts.sum())
         self.all_deals += int(denominators[_WIN_SHARE].any(axis=1).sum())
         self.deals += (denominators[_WIN_SHARE] > 0).sum(axis=0)
@@ -229,21 +237,26 @@ class _Totals:
         means, fit = self._numerators / self._denominators, None
         if self.size > 1:
             lead, meetings = self.leads.totals()
-            fit = Ratings(lead + meetings / 2, self._weight / self.all_games)
+            fit = Ratings(lead + meetings / 2, self.unit)
         of_wins, of_scores, of_ratings = covariances = [Covariance(self.size) for _ in range(3)]
-        for chunks in self._counted.rounds():
+        for chunks in self._counted.strata():
             for deals in chunks:
                 numerators, denominators = _fractions(deals)
                 residuals = numerators - means[:, None] * denominators
                 influences = residuals / self._denominators[:, None]
-                of_wins.add(influences[_WIN_SHARE])
-                of_scores.add(influences[_SCORE])
+                sizes = denominators[_WIN_SHARE]
+                of_wins.add(influences[_WIN_SHARE], sizes)
+                of_scores.add(influences[_SCORE], sizes)
                 if fit:
-                    of_ratings.add(fit.influences(*deals.finishes()))
+                    of_ratings.add(fit.influences(*deals.finishes()), sizes)
             for covariance in covariances:
-                covariance.close_round()
-        self.wins = [each.as_share() for each in of_wins.estimates(means[_WIN_SHARE], self.deals)]
+                covariance.close_stratum()
+        trials = self._denominators[_WIN_SHARE] ** 2 / self._squared_weights  # Kish's sample size
+        wins = of_wins.estimates(means[_WIN_SHARE], self.deals)
+        self.wins = list(map(Estimate.as_share, wins, trials.tolist()))
         self.scores = of_scores.estimates(means[_SCORE], self.deals)
+        if not self._has_negative_score:  # then no interval reaches below 0 either
+            self.scores = [e._replace(low=0.0) if -math.inf < e.low < 0 else e for e in self.scores]
         self.ratings = fit and of_ratings.estimates(fit.values, self.deals, fit.prior_variances)
         ranked = (self.wins, self.scores)[self._ranked_row]
         self.ranked = means[self._ranked_row]
@@ -257,10 +270,23 @@ class _Totals:
         gap = Estimate.student(mean, error, int(self._gap_deals[a, b]))
         if self._ranked_row == _SCORE:
             return gap
+        # Newcombe's (1998) interval for a paired difference, from the two Wilson intervals.
+        # Rivals share the wins, so a positive correlation is taken for chance.
         upper, lower = self.wins[a], self.wins[b]
-        if not error:  # as between two who never won: use their Wilson intervals instead
-            return gap._replace(low=upper.low - lower.high, high=upper.high - lower.low)
-        return gap._replace(low=max(gap.low, -1.0), high=min(gap.high, 1.0))
+        covariance, scale = (
+            (upper.error**2 + lower.error**2 - error**2) / 2,
+            upper.error * lower.error,
+        )
+        correlation = max(-1.0, min(0.0, covariance / scale)) if 0 < scale < math.inf else 0.0
+        correlation = correlation if error else -1.0
+
+        def reach(first: float, second: float) -> float:
+            return math.sqrt(first**2 + second**2 - 2 * correlation * first * second)
+
+        return gap._replace(
+            low=mean - reach(upper.mean - upper.low, lower.high - lower.mean),
+            high=mean + reach(upper.high - upper.mean, lower.mean - lower.low),
+        )
 
     def gap_p_values(self) -> Reals:
         """Entrants × entrants: of the hypothesis that the ranked figure is equal."""
@@ -268,8 +294,7 @@ class _Totals:
         return p_values(gaps, self._gap_errors, self._gap_deals, self._differing)
 
     def finished_ahead(self, a: int, b: int) -> Estimate:
-        lead = self.leads[a, b]
-        return lead._replace(mean=lead.mean + 0.5).as_share()
+        return self.leads.share((a, b), self.unit, offset=0.5)
 
 
 def _clear_leads(totals: _Totals) -> NDArray[np.bool_]:

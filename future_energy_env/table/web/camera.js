@@ -2,6 +2,7 @@
 
 const READING_SCALE = 0.925;
 const MIN_WHOLE_SCALE = 0.66; // a page opens on the whole picture if that fits at this scale
+const MIN_REPLAY_SCALE = 0.5; // the same for a replay, whose viewer follows every player
 const MIN_PANEL_SCALE = 0.6; // an area that fits at this scale is always shown whole
 const MAX_SCALE = 3;
 const MARGIN = 30; // around what is revealed, for its labels
@@ -103,7 +104,7 @@ function measurePicture() {
   fullBox = { x: 0, y: 0, width, height };
   measuredTexts = null;
   if (camera.mode) return;
-  camera.mode = scaleToFit(fullBox) >= MIN_WHOLE_SCALE ? "whole" : "reading";
+  camera.mode = scaleToFit(fullBox) >= (data.frames ? MIN_REPLAY_SCALE : MIN_WHOLE_SCALE) ? "whole" : "reading";
   [camera.x, camera.y] = centreOf(areas()[0] ?? fullBox);
 }
 

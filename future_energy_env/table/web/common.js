@@ -49,7 +49,7 @@ const partsOf = ({ part, trail }) => [part, ...trail];
 function notify(text, isProblem = true) {
   $("notice").hidden = !text;
   $("notice").className = isProblem ? "problem" : "";
-  $("notice").textContent = capitalised(text);
+  $("notice").textContent = seats.some(({ name }) => text.startsWith(`${name} `)) ? text : capitalised(text);
 }
 
 // The server's answer with its `status`, or only an `error`.

@@ -40,6 +40,12 @@ def test_winning_nothing_leaves_doubt_and_one_deal_proves_nothing():
     assert summed([1.0, 1.0, 1.0]).one().p_value() == 0.25
 
 
+def test_a_few_deals_that_agree_do_not_pass_for_many_games():
+    # Thirteen games, in deals that were won at nearly the same rate.
+    share = summed([3.0, 4.0, 4.0], [3.6, 4.7, 4.7]).share(())
+    assert share.error < 0.01 and share.low < 0.5
+
+
 def test_holm_steps_down_and_never_reverses_the_order():
     assert holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
 
@@ -65,7 +71,7 @@ def test_ratings_recover_known_strengths():
     ahead = (finishes[:, :, None] > finishes[:, None, :]).astype(float)
     fit, spread = Ratings(ahead.sum(axis=0)), Covariance(3)
     spread.add(fit.influences(ahead, ahead + ahead.swapaxes(1, 2)))
-    spread.close_round()
+    spread.close_stratum()
     ratings = spread.estimates(fit.values, np.full(3, 3000), fit.prior_variances)
     for truth, rating in zip(elo, ratings, strict=True):
         assert rating.low < truth < rating.high < rating.low + 25

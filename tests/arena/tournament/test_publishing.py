@@ -2,7 +2,9 @@
 
 import contextlib
 import csv
+import html
 import re
+import shlex
 import sqlite3
 from pathlib import Path
 
@@ -10,10 +12,11 @@ import pytest
 
 import future_energy_env as fe
 from future_energy_env.arena import open_results, run_tournament
+from future_energy_env.arena.tournament import checking
 from future_energy_env.arena.tournament.generated_folder import file_names
 from future_energy_env.arena.tournament.publishing import without_paths
 from future_energy_env.core.records import transcript
-from tests.arena.helpers import query, short_game, write_bot, write_folder, write_program
+from tests.arena.helpers import query, short_game, write_bot, write_folder, write_program, zipped
 from tests.support import run_command
 from tests.table.browser import LAPTOP, chromium
 
@@ -139,6 +142,9 @@ def test_the_standings_have_a_row_for_each_entrant_and_replace_no_marks(results,
         assert figures == pytest.approx([share.mean, share.low, share.high], abs=1e-4)
     assert {row["handed_in"] for row in ranked} == {"bot.py", "chatty", "flaky", "greedy", "random"}
     assert (broken["entrant"], broken["status"], broken["place"]) == ("broken", "does not load", "")
+    assert {row["handed_in"] for row in ranked if row["built_in"] == "yes"} == {"greedy", "random"}
+    homes = {home.parent.name for home in results.write_feedback(tmp_path, 0).glob("*/index.html")}
+    assert {row["feedback_folder"] for row in (*ranked, broken)} == homes
     path.write_bytes(marked := path.read_bytes().replace(b"\r\n", b",mark\r\n"))
     with pytest.raises(fe.OptionError, match="holds more than standings"):
         results.write_standings(path)
@@ -168,7 +174,7 @@ def test_feedback_has_an_entrants_own_faults_logs_and_games_and_nobody_elses(res
     assert (folder / "broken" / "log.txt").read_text() == "my typo\n"
 
 
-@pytest.mark.filterwarnings("ignore:The field has changed")
+@pytest.mark.filterwarnings("ignore:The entrants have changed")
 def test_writing_again_removes_only_our_own_stale_pages(tmp_path):
     site = write_folder(tmp_path / "site", notes_txt="mine")
     field = ["a=random", "b=random", "c=random"]
@@ -185,7 +191,7 @@ def test_writing_again_removes_only_our_own_stale_pages(tmp_path):
         results.write_feedback(site / "feedback")
 
 
-@pytest.mark.filterwarnings("ignore:The field has changed")
+@pytest.mark.filterwarnings("ignore:The entrants have changed")
 def test_after_a_withdrawal_feedback_lists_as_many_faults_as_it_counts(tmp_path):
     field = [write_program(tmp_path / "flaky", moving="1 / 0"), "a=random", "b=random"]
     settings = {"deals": 2, "out": tmp_path, "sandbox": False}
@@ -196,6 +202,43 @@ def test_after_a_withdrawal_feedback_lists_as_many_faults_as_it_counts(tmp_path)
     counted = counted.partition("<main>")[2]
     assert counted.count("ZeroDivisionError") == results.standings.entrants[-1].forfeits
     assert uncounted.count("ZeroDivisionError") == 2
+
+
+def test_a_bot_that_does_not_load_is_traced_to_its_file(tmp_path):
+    bot = write_program(tmp_path / "bot", "print('hello')", manifest='name = "Ada L"')
+    entrants = [zipped(bot, tmp_path / "team7.zip"), write_program(tmp_path / "quiet")]
+    settings = {"deals": 1, "out": tmp_path, "skip_broken": True, "sandbox": False}
+    with pytest.warns(UserWarning, match=r"Ada L \(team7.zip\) cannot be loaded"):
+        results = run_tournament(entrants, short_game(num_players=2, max_rounds=1), **settings)
+    with results.write_standings(tmp_path / "s.csv").open(encoding="utf-8-sig") as file:
+        _, row = csv.DictReader(file)
+    assert (row["entrant"], row["handed_in"]) == ("Ada L", "team7.zip")
+    feedback = results.write_feedback(replays=0)
+    assert "future-energy check team7.zip " in text_in(feedback / row["feedback_folder"])
+    assert "log.txt" not in text_in(feedback / "quiet")
+
+
+def test_feedback_has_a_check_command_with_the_tournaments_game_and_limits(
+    tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    changes = {"modules": ["largest_grid", "new_grounds"], "overrides": {"prices.one_line": 3}}
+    game = short_game(num_players=2, max_rounds=1, **changes)
+    limits = {"move_time": 2.5, "start_time": 90, "memory": 999, "sandbox": False}
+    bot = write_program(tmp_path / "my bot", moving="1 / 0")
+    page = text_in(
+        run_tournament([bot], game, deals=1, out="run", **limits).write_feedback(None, 0)
+    )
+    command = html.unescape(re.search("future-energy (check .*?)<", page)[1])
+    checked = []
+
+    def check_entrant(entrant, game, **settings):
+        checked.append((entrant, game.describe(), {key: settings[key] for key in limits}))
+        return checking.Check(entrant, 1, (), None, None, "")
+
+    monkeypatch.setattr(checking, "check_entrant", check_entrant)
+    assert run_command(capsys, *shlex.split(command))[0] == 0
+    assert checked == [("my bot", game.describe(), limits)]
 
 
 @pytest.mark.parametrize("is_from_0_2", [False, True])
@@ -209,7 +252,9 @@ def test_a_move_that_ran_out_of_time_is_the_slowest(tmp_path, is_from_0_2):
     results = open_results(path)
     assert results.standings.entrants[0].slowest_move >= 0.5
     note = results.report.sections[0].blocks[0].rows[0][-1].note
-    assert re.fullmatch(r"slowest .*s or more", note)
+    assert re.fullmatch(r"cut off at .*s", note)
+    (cause,) = {fault.text for fault in results.stored.faults()}
+    assert "flush" not in cause  # it had answered a move
 
 
 def test_the_command_writes_both_and_warns_of_a_seed_that_can_be_guessed(tmp_path, capsys):
@@ -276,7 +321,7 @@ def test_the_site_works_from_disk_in_a_browser_on_a_laptop_and_a_phone(results, 
             visit(page.get_by_role("link", name="Head to head"))
             visit(page.get_by_role("link", name="flaky"))
             visit(page.get_by_role("link", name="Game "))
-            assert "Flaky crashed or quit here" in page.locator("#notice").inner_text()
+            assert "flaky crashed or quit here" in page.locator("#notice").inner_text()
             assert not page.locator("#place").inner_text().startswith("Move 0/")
             assert "flaky forfeited at move" in page.locator("#forfeits").inner_text()
             page.click("#last")

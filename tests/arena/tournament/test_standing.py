@@ -2,9 +2,12 @@
 
 import itertools
 import lzma
+import re
+import shlex
 import shutil
 import warnings
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet
@@ -18,7 +21,7 @@ from future_energy_env.arena.tournament.rounds import Weights
 from future_energy_env.arena.tournament.standings import standings
 from future_energy_env.bots.entrants import enter_all
 from tests.arena import simulation
-from tests.arena.helpers import query, short_game, stored_games, write_program, zipped
+from tests.arena.helpers import query, short_game, stored_games, write_bot, write_program, zipped
 from tests.support import ROOT
 
 GAME = short_game()
@@ -51,7 +54,7 @@ def test_a_newcomer_costs_only_its_own_games_on_deals_that_nobody_has_seen(tmp_p
     first, played, _ = play(tmp_path, FIELD)
     seen = set(query(first.path, "SELECT seed FROM games"))
     results, added, told = play(tmp_path, {"late": "greedy", **FIELD})
-    assert (played, added, told) == (200, 40, "The field has changed: late is new.")
+    assert (played, added, told) == (200, 40, "The entrants have changed: late is new.")
     assert len(seeds_dealt_to(results, 20) - seen) == 10 == len(seeds_dealt_to(results, 20))
     best = results.standings.entrants[0]
     assert (best.name, best.games, results.standings.games) == ("late", 40, 240)
@@ -99,8 +102,8 @@ def test_naming_only_a_newcomer_withdraws_nobody(tmp_path):
     path = play(tmp_path, field, deals=1)[0].path
     before = path.read_bytes()
     for settings, message in [
-        ({}, "also has a, b, and was left as it is.*--withdraw NAME"),
-        ({"withdraw": ["a"]}, "also has b,"),
+        ({}, "(?s)Nothing was played.* lacks a, b.*--withdraw a.*--withdraw b"),
+        ({"withdraw": ["a"]}, "lacks b."),
         ({"withdraw": ["a", "bb"]}, "unknown entrant 'bb' \\(did you mean 'b'"),
         ({"withdraw": ["a", "b", "late"]}, "leaves no entrant"),
     ]:
@@ -120,7 +123,7 @@ def test_a_late_namesake_gets_neither_the_name_nor_the_feedback(tmp_path):
     submit("Ada")
     submit("a team", "random")
     results, _, told = play(tmp_path, entrants, game, deals=1)
-    assert told == "The field has changed: Ada #2 is new; random (a team) is new."
+    assert told == "The entrants have changed: Ada #2 is new; random (a team) is new."
     assert "team7" in (results.write_feedback(replays=0) / "Ada/log.txt").read_text()
 
 
@@ -143,13 +146,59 @@ def test_a_name_stays_with_the_place_where_its_entry_was_handed_in(tmp_path):
     assert names_after([ada], [entry("2/moved", "Ada")]) == ["Ada"]
     assert names_after([ada], [f"Ada={impostor}"]) == ["Ada"]
     assert names_after([ada], [impostor], ["Ada"]) == ["Ada (team9)"]
-    with pytest.raises(fe.OptionError, match="also has Ada"):
+    with pytest.raises(fe.OptionError, match=r"(?s)Ada entered as .*team7.* '?Ada=.*team9"):
         names_after([ada], [impostor])
     resubmitted = zipped(entry("2/renamed", "Bob", "pass"), tmp_path / "1/team7.zip")
     assert names_after([ada, bob], [resubmitted, bob]) == ["Ada", "Bob"]
     (broken := tmp_path / "1/team8.zip").write_text("no zip")
     (namesake := tmp_path / "1/Ada.zip").write_text("no zip")
     assert names_after([ada, bob], [ada, broken, namesake]) == ["Ada", "Bob", "Ada #2"]
+
+
+@pytest.mark.parametrize("ending", [".zip", ".py"])
+def test_the_printed_fix_enters_a_new_version_once_and_as_a_submission(
+    tmp_path, monkeypatch, ending
+):
+    def hand_in(stem):
+        if ending == ".py":
+            return Path(write_bot(folder, f"# {stem}", stem + ending))
+        bot = write_program(tmp_path / stem, f"# {stem}", manifest='name = "ada l"')
+        return zipped(bot, folder / (stem + ending))
+
+    monkeypatch.chdir(tmp_path)
+    write_program((folder := Path("in")) / "bob")
+    old = hand_in("ada l")
+    roster = match(enter_all([folder])[0], Roster([], [], []), False)
+    old.unlink()
+    new = hand_in("ada l v2")
+    with pytest.raises(fe.OptionError) as error:
+        admit(*enter_all([folder]), (), roster)
+    (fix,) = shlex.split(re.search("add the entrant: (.*)", str(error.value))[1])
+    for given in ([folder, fix], [f"ada l={new.resolve()}", folder, folder]):
+        entrants, _ = admit(*enter_all(given), (), roster)
+        assert sorted((e.name, e.is_submission) for e in entrants) == [
+            ("ada l", True),
+            ("bob", True),
+        ]
+    roster = match(entrants, roster, False)
+    assert [e.name for e in admit(*enter_all([folder]), (), roster)[0]] == ["ada l", "bob"]
+
+
+def test_a_few_deals_that_agree_by_chance_give_no_narrow_interval():
+    found = simulation.coverage(60, simulation.SMALL_CLASS, deals=3, strict=True)
+    assert found.pop("as wide as independent games") == 1
+    assert min(found.values()) >= 0.93, found
+
+
+def test_no_interval_reaches_below_zero_unless_a_score_does():
+    def lowest_end(least):
+        def play(random, seated, deal):
+            return least + 50.0 * deal[:, None] + seated, np.empty((len(seated), 0))
+
+        found = standings(simulation.MadeUpRun(0, [range(4)], 2, 4, play))
+        return min(entrant.score.low for entrant in found.entrants)
+
+    assert lowest_end(0) == 0 and lowest_end(-1) < -100
 
 
 def test_a_changed_field_gives_the_same_games_however_it_is_interrupted(tmp_path):
@@ -256,7 +305,7 @@ def test_results_of_the_first_release_open_make_a_site_and_go_on(tmp_path, monke
     entrants = ["ppo", "mcts:simulations=2", "greedy", "kept.py", "edited.py"]
     results, added, told = play(tmp_path, entrants, game, deals=3)
     assert "ppo goes on as ppo_v0" in told
-    assert "The field has changed: edited.py is replaced (its files have changed)." in told
+    assert "The entrants have changed: edited.py is replaced (its files have changed)." in told
     agents = [results.stored.entrants[number].agent for number in results.stored.field]
     assert agents == ["ppo_v0", *entrants[1:]]
     assert added == 6 and query(results.path, "PRAGMA user_version") == [(2,)]

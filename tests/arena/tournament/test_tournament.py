@@ -31,7 +31,10 @@ def test_the_stronger_entrant_is_found_and_named_first(results):
 def test_deals_too_few_for_any_result_are_called_so(tmp_path):
     # Six straight leads have a chance of 1 in 32, which does not survive a correction for 6 tests.
     results = run_tournament(["random", "greedy", "random"], deals=6, seed=1, out=tmp_path)
-    assert results.answer.startswith("It takes more than 6 deals to show any lead.")
+    assert results.answer.startswith("There are too few deals to name a winner.")
+    assert "even the largest lead needs 8 deals" in results.answer
+    verdicts = results.report.sections[1].blocks[0].rows
+    assert [cell.note for row in verdicts for cell in row[2:]] == [""] * 4
 
 
 def test_the_figures_are_those_of_the_replayed_records(results):
@@ -72,7 +75,7 @@ def test_a_game_taken_out_saves_and_loads_as_a_record(results, tmp_path):
         results.path, "SELECT score_0, score_1, score_2, score_3 FROM games WHERE game = 35"
     )
     assert fe.load_record(tmp_path / "game.json").replay().scores() == list(stored)
-    with pytest.raises(fe.OptionError, match="no game 36; condition 0 has games 0 to 35"):
+    with pytest.raises(fe.OptionError, match="no game 36; round 0 has games 0 to 35"):
         results.record(36)
 
 

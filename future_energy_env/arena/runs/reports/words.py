@@ -11,7 +11,8 @@ from future_energy_env.core.forfeits import fault_in_words
 
 NOTHING = "–"
 FORFEIT_RULE = (
-    "A bot that faults takes last place in that game, with no share of the win and no points. "
+    "A bot forfeits a game if it crashes, breaks a limit, or does not answer with a legal move. "
+    "It then takes last place in that game, with no share of the win and no points. "
     "A built-in agent plays its seat to the end, and the others are ranked as they finish."
 )
 _MOST_JOINED = 6
@@ -92,6 +93,15 @@ def game_number(condition: int, game: int) -> str:
     return f"{condition}:{game}" if condition else str(game)
 
 
+def numbering(conditions: Iterable[int]) -> list[str]:
+    """How to read `game_number`, if any of a tournament's games is of a later round."""
+    told = (
+        "A number such as 1:35 means game 35 of the tournament's round 1. The first round is 0, "
+        "and a new one begins when the entrants change."
+    )
+    return [told] if any(conditions) else []
+
+
 def scope(run: StoredRun, games: int | None = None) -> str:
     """One line on what was played."""
     seats = run.settings["options"]["num_players"]
@@ -113,7 +123,7 @@ def warnings(run: StoredRun, forfeits: Sequence[Forfeits]) -> list[str]:
 
 def faults_section(forfeits: Sequence[Forfeits]) -> Section:
     if not forfeits:
-        return Section("Faults", ["Nobody forfeited a game."])
+        return Section("Forfeits", ["Nobody forfeited a game."])
     rows = [
         [
             found.entrant,
@@ -123,8 +133,8 @@ def faults_section(forfeits: Sequence[Forfeits]) -> Section:
         ]
         for found in forfeits
     ]
-    headings = ["Entrant", "Fault", "The first time", "Forfeits"]
-    return Section("Faults", [FORFEIT_RULE, DataTable(headings, rows, labels=3, brief=True)])
+    headings = ["Entrant", "Cause", "The first time", "Forfeits"]
+    return Section("Forfeits", [FORFEIT_RULE, DataTable(headings, rows, labels=3, brief=True)])
 
 
 def settings_section(run: StoredRun, *method: Block) -> Section:

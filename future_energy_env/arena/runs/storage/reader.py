@@ -143,7 +143,8 @@ class StoredRun:
             self.entrants = [StoredEntrant(name, agent, bool(h)) for name, agent, h in entrants]
             # The present entrants. Withdrawn and replaced ones stay in `entrants`.
             self.field: list[int] = sorted(run["field"])
-            self.left_out: list[dict[str, str]] = run["left_out"]  # name, cause, output
+            # Each has the fields of a `Failure`. Release 0.2 did not keep `agent`.
+            self.left_out: list[dict[str, str]] = [{"agent": "", **e} for e in run["left_out"]]
             stored = schema.read_conditions(db)
             self.conditions = [condition for condition, _ in stored]
             self.deals_played = [deals for _, deals in stored]
@@ -321,7 +322,8 @@ class StoredRun:
                 query = "SELECT min(game), max(game) FROM games WHERE condition = ?"
                 first, last = db.execute(query, (number,)).fetchone()
                 held = "no games" if first is None else f"games {first} to {last}"
-                raise OptionError(f"there is no game {game}; condition {number} has {held}")
+                part = "round" if self.kind == "tournament" else "condition"
+                raise OptionError(f"there is no game {game}; {part} {number} has {held}")
             seated = [self.entrants[row[f"entrant_{seat}"]] for seat in seats]
             players = [entrant.name for entrant in seated]
             result = {
