@@ -94,7 +94,9 @@ class ObservationLayout(Mapping[str, Block]):
         self._check_shape(observations)
         if not _is_bytes(observations):
             raise OptionError(f"observations: expected uint8, not {observations.dtype}")
-        floats: NDArray[np.float32] = np.asarray(observations) / np.float32(BYTE_SCALE)
+        floats: NDArray[np.float32] = np.divide(
+            np.asarray(observations), BYTE_SCALE, dtype=np.float32
+        )
         for block in self.values():
             for name, target in block.references.items():
                 column = block.of(floats)[..., block.features.index(name)]
@@ -123,7 +125,8 @@ def _is_bytes(observations: Any) -> bool:
 
 def to_bytes(floats: NDArray[np.float32]) -> NDArray[np.uint8]:
     """Floats in [0, 1] as a compact batch holds them: times 255, and rounded."""
-    return np.rint(floats * np.float32(BYTE_SCALE)).astype(np.uint8)
+    rounded: NDArray[np.float32] = np.rint(floats * np.float32(BYTE_SCALE))
+    return rounded.astype(np.uint8)
 
 
 @dataclass(frozen=True)

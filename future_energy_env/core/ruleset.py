@@ -10,7 +10,6 @@ from typing import Any, ClassVar
 
 from future_energy_env.core.backend import DECISION, NOBODY, Backend, Position, RawEvent
 from future_energy_env.core.balance_hooks import BalanceHooks
-from future_energy_env.core.boards import StableRandom
 from future_energy_env.core.inventory import Inventory
 from future_energy_env.core.layouts import ActionLayout, Board, ObservationLayout
 from future_energy_env.core.user_rules.code import CodeText, RuleCode
@@ -47,9 +46,9 @@ class Ruleset(ABC):
     components_schema: ClassVar[type[BaseComponents]]
     component_file: ClassVar[Path | None] = None
     # For `components check`: what some components hold, given them and the shipped ones.
-    take_inventory: ClassVar[Callable[[Any, Any], Inventory] | None] = None
-    # For `generate_components`: overrides of the shipped components, with other boards and cards.
-    draw_stand_ins: ClassVar[Callable[[Any, StableRandom], dict[str, Any]] | None] = None
+    take_inventory: ClassVar[Callable[..., Inventory] | None] = None
+    # For `generate_components`: other boards and cards, given the shipped ones and a generator.
+    draw_stand_ins: ClassVar[Callable[..., dict[str, Any]] | None] = None
     observation_layout: ClassVar[ObservationLayout]
     action_layout: ClassVar[ActionLayout]
     event_kinds: ClassVar[type[IntEnum]]  # numbered from 0, which is DECISION

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 import typer
 
+import future_energy_env as fe
 from future_energy_env.cli import app, train
 from future_energy_env.core.specs import parse_agent
 from future_energy_env.io.schema import parse_settings
@@ -34,10 +35,13 @@ def test_resuming_finds_the_runs_own_game_behind_a_tilde(tmp_path, capsys, monke
     for name in "HOME", "USERPROFILE":
         monkeypatch.setenv(name, str(tmp_path))
     (tmp_path / "settings.toml").write_text('game = "powerline"')
-    trainer = SimpleNamespace(resume=lambda *_, **changes: changes["game_options"])
-    monkeypatch.setattr(train, "training_package", lambda: trainer)
-    _, printed, _ = run_command(capsys, "train", "--resume", "--out=~", "--set", "side_b=true")
-    assert "'side_b': True" in printed
+
+    def resume(*_, game_options, **others):
+        raise fe.OptionError(repr(game_options))
+
+    monkeypatch.setattr(train, "training_package", lambda: SimpleNamespace(resume=resume))
+    _, _, errors = run_command(capsys, "train", "--resume", "--out=~", "--set", "side_b=true")
+    assert "'side_b': True" in errors
 
 
 def test_a_flag_that_contradicts_a_setting_is_refused(capsys):

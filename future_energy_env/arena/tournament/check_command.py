@@ -34,7 +34,7 @@ def how_to_check(run: StoredRun, agent: str) -> list[str]:
 def _game_flags(played: dict[str, Any]) -> list[str]:
     game, options, overrides = played["game"], dict(played["options"]), played["overrides"]
     try:
-        defaults = find_ruleset(game).options_schema().model_dump(mode="json")
+        defaults = find_ruleset(game).options_schema.model_validate({}).model_dump(mode="json")
     except InputError:  # the organiser's own
         game, defaults = _GAME, {}
     flags = ["--game", game, "--players", str(options.pop("num_players"))]

@@ -58,7 +58,7 @@ def write_feedback(public: PublicRun, path: PathLike, replays: int) -> Path:
         links = {(o.condition, o.game, o.seat): file for o, file in zip(own, files, strict=True)}
         log, menu = _logs(run, number, folder, home)
         own_faults = [*faults[number], *uncounted_faults[number]]
-        numbering = words.numbering(each.condition for each in (*own, *own_faults))
+        numbering = words.numbering([o.condition for o in own] + [f.condition for f in own_faults])
         sections = [
             *_faults(faults[number], uncounted_faults[number], links),
             *log,

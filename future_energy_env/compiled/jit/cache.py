@@ -105,7 +105,7 @@ def _write(path: Path, content: bytes) -> None:
 @functools.cache
 def _announce(owner: str) -> None:
     """Explain the wait, once for each game or agent."""
-    news = f"Compiling {owner}, as far as needed; later runs load that from a cache."
+    news = f"Compiling {owner}. Each part is compiled when first used, and then kept in a cache."
     print(news, file=sys.stderr)
 
 

@@ -5,6 +5,7 @@ The row supports `out[index]`, `put_column`, `put_rows` and `copy_blank`, in com
 """
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -43,14 +44,15 @@ def quantise(builder: Any, floats: Any) -> Any:
     return builder.trunc(builder.bitcast(rounded, word), byte)
 
 
-def _define_access(function: Any, returns: Any, *takes: Any) -> Any:
+def _define_access(function: Any, returns: Any, *takes: Any) -> Callable[[Any], Any]:
     def type_call(template: Any, kinds: Any, named: Any) -> Any:
         is_ours = kinds[0] == QUANTISED and isinstance(kinds[1], types.Integer)
         return returns(QUANTISED, *takes) if is_ours else None
 
     template = {"key": function, "generic": type_call}
     infer_global(function)(type(f"quantised_{function.__name__}", (AbstractTemplate,), template))
-    return lower_builtin(function, QUANTISED, *takes)
+    register: Callable[[Any], Any] = lower_builtin(function, QUANTISED, *takes)
+    return register
 
 
 @_define_access(operator.setitem, types.void, types.intp, types.float32)
