@@ -10,7 +10,7 @@ from future_energy_env import AgentError
 
 WEIGHTS = Path(__file__).parent / "weights"
 NEWEST = "ppo"
-VERSIONS = ("ppo_v0", "ppo_v1")  # oldest first
+VERSIONS = ("ppo_v0", "ppo_v1", "ppo_v2")  # oldest first
 STRANGERS = ("stranger_a", "stranger_b")  # the benchmark's held-out rivals, which never change
 
 
@@ -19,7 +19,8 @@ def version_of(name: str, game_id: str) -> str:
     for version in reversed(VERSIONS) if name == NEWEST else [name]:
         if (WEIGHTS / version / f"{game_id}.onnx").exists():
             return version
-    raise AgentError(f"{name} has no shipped weights for {game_id}; train a policy")
+    remedy = "train a policy" if name == NEWEST else f"try {NEWEST}, or train a policy"
+    raise AgentError(f"{name} has no shipped weights for {game_id}; {remedy}")
 
 
 def shipped_path(name: str, game_id: str) -> Path:

@@ -140,6 +140,12 @@ class PpoV1Agent(_FixedVersion):
     _SHIPPED = "ppo_v1"
 
 
+class PpoV2Agent(_FixedVersion):
+    """`ppo_v2`: the weights of release 0.3."""
+
+    _SHIPPED = "ppo_v2"
+
+
 class StrangerAAgent(_FixedVersion):
     """`stranger_a`: a held-out rival of the benchmark, which learnt by self-play alone."""
 
