@@ -270,8 +270,10 @@ def test_a_submitted_file_gets_none_of_the_files_that_it_names_and_ones_own_does
         print(os.path.exists("rival/bot.py"))
     """
     write_program(tmp_path / "in" / "rival")
-    write_bot(tmp_path / "in", source + textwrap.indent(FIRST_MOVE, "    "), "nosy.py")
-    entrants = [tmp_path / "in" / "nosy.py", tmp_path / "in"]
+    write_program(tmp_path / "rival")
+    for folder in tmp_path, tmp_path / "in":
+        write_bot(folder, source + textwrap.indent(FIRST_MOVE, "    "), "nosy.py")
+    entrants = [tmp_path / "nosy.py", tmp_path / "in"]
     results = run_tournament(entrants, GAME, deals=1, out=tmp_path / "run")
     assert [logs_of(results, entrant)[0] for entrant in (0, 1)] == ["True\n", "False\n"]
 
