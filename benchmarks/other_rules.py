@@ -1,6 +1,6 @@
 """How Future Energy policies do against greedy under other rules and on other boards.
 
-    python benchmarks/other_rules.py ppo ppo_v0
+    python benchmarks/other_rules.py ppo ppo_v1
 
 The rule variants are drawn from the ranges of the shipped recipe. Neither their seed nor
 the boards' is used in training.
@@ -41,7 +41,7 @@ def games():
 
 
 if __name__ == "__main__":
-    agents = sys.argv[1:] or ["ppo", "ppo_v0"]
+    agents = sys.argv[1:] or ["ppo", "ppo_v1"]
     print(f"| Rules or board | {' | '.join(agents)} |\n|---|{'--:|' * len(agents)}")
     for name, game in games():
         shares = [evaluate(game, agent, "greedy", DEALS, SEED).win_share for agent in agents]
