@@ -21,6 +21,7 @@ from tests.support import run_command
 from tests.table.browser import LAPTOP, chromium
 
 GAME = short_game(num_players=3, max_rounds=1)
+SEED = 7_340_912_665_018_274_153  # long enough not to occur in a page by chance
 SCRIPT = "</script><script>alert(1)</script><img>"
 PHONE = {"width": 360, "height": 740}
 QUITTER = """
@@ -40,7 +41,9 @@ def results(tmp_path_factory):
     entrants = [write_bot(folder, QUITTER), chatty, flaky, broken, "greedy"]
     entrants.append(f"{SCRIPT}=random")
     with pytest.warns(UserWarning, match="Left out: broken"):
-        return run_tournament(entrants, GAME, deals=2, out=folder / "run", skip_broken=True)
+        return run_tournament(
+            entrants, GAME, deals=2, seed=SEED, out=folder / "run", skip_broken=True
+        )
 
 
 @pytest.fixture(scope="module")
