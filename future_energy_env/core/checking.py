@@ -51,9 +51,8 @@ def check_game(game: Any, games: int = 20, seed: int = 0) -> int:
     Raises:
         RuleError: It names the promise, the seed, and the moves that lead there.
     """
-    return check_and_count(game if isinstance(game, Game) else load_game(game), games, seed)[
-        "moves"
-    ]
+    loaded = game if isinstance(game, Game) else load_game(game)
+    return check_and_count(loaded, games, seed)["moves"]
 
 
 def check_and_count(game: Game, games: int, seed: int) -> Counter[str]:
