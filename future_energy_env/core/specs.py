@@ -133,12 +133,12 @@ def parse_agent(agent: str | Path | AgentSpec) -> AgentSpec:
         form = "FILE.py:Class" if path else "NAME"
         problem = "" if "=" in name else f"{_unknown_agent(name)}; "
         raise AgentError(
-            f"agent {whole!r}: {problem}options follow a colon, as in {form}:KEY=1,KEY=2"
+            f"agent {whole!r:.200}: {problem}options follow a colon, as in {form}:KEY=1,KEY=2"
         )
     try:
         pairs = [parse_assignment(part) for part in split_outside_brackets(options) if part.strip()]
     except InputError as error:
-        raise AgentError(f"agent {whole!r}: {error}") from None
+        raise AgentError(f"agent {whole!r:.200}: {error}") from None
     return AgentSpec(label, text, name.strip(), path, {fold(key): value for key, value in pairs})
 
 
@@ -186,11 +186,11 @@ def construct(factory: Callable[..., Agent], options: dict[str, Any], text: str)
     except TypeError as error:
         strange = [key for key in options if key not in signature.parameters]
         problem = unknown("option", strange[0], signature.parameters) if strange else error
-        raise AgentError(f"agent {text!r}: {problem}") from None
+        raise AgentError(f"agent {text!r:.200}: {problem}") from None
     try:
         return factory(**options)
     except InputError as error:
-        raise type(error)(f"agent {text!r}: {error}") from None
+        raise type(error)(f"agent {text!r:.200}: {error}") from None
 
 
 def agent_label(agent: AgentLike) -> str:
