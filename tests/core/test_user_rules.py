@@ -187,6 +187,11 @@ def test_a_key_may_be_added_to_a_saved_table_or_removed():
     assert list(values.from_json(saved | {"a": 4}, {}).items()) == [("z", 1), ("x", 3), ("a", 4)]
 
 
+def test_only_a_users_own_class_is_given_saved_fields():
+    saved = {"@": "Counter", "pairs": [["a", 2]], "fields": [["items", 1]]}
+    assert list(values.from_json(saved, {}).items()) == [("a", 2)]
+
+
 @pytest.mark.parametrize("dtype", ["<U1000", "U", "(,"])
 def test_a_saved_array_cannot_ask_for_much_memory(dtype):
     saved = {"@": "array", "dtype": dtype, "shape": [20_000], "items": [""] * 20_000}

@@ -4,6 +4,7 @@ import ast
 import random
 import re
 
+import numpy as np
 import pytest
 
 import future_energy_env as fe
@@ -158,6 +159,14 @@ def test_the_seed_and_moves_lead_to_the_fault():
     assert state.observation(0)[0] > 1
 
 
+def test_a_position_may_hold_a_huge_range():
+    class Ranged(Nim):
+        def deal(self, rng):
+            return TABLE | {"stakes": range(10**18)}
+
+    assert str(10**18) in fe.load_game(Ranged).new_state(0).render(0)
+
+
 def test_a_game_that_differs_between_processes_is_named():
     class OrderOfASet(Nim):
         def observe(self, position, seat):
@@ -254,6 +263,7 @@ def test_sound_games_pass(rules):
         ({"actions": ("a", "A", "b")}, "occurs twice"),
         ({"legal": lambda self, position: ["take 1"]}, "not ids from 0 to 2"),
         ({"player": lambda self, position: -1}, "player gave -1"),
+        ({"player": lambda self, position: np.arange(2)}, "player gave array"),
         ({"scores": lambda self, position: [0.5, 0]}, "a whole number for each"),
         ({"deal": lambda self, rng: None}, "deal must return"),
         ({"__annotations__": {"reward": int}, "reward": 1}, "cannot be called 'reward'"),

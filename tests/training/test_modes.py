@@ -163,7 +163,8 @@ def test_a_networks_file_may_import_its_neighbours_and_needs_none_later(tmp_path
         ({"game": "power_grid", "boards": 2}, "stand-in"),
         ({"stages": [{}, {"trunk_width": 4}]}, "can only grow"),
         ({"stages": [{}, {"steps": -1}]}, "stage 2: steps"),
-        ({"stages": [{"seed": 1}]}, "holds for them all"),
+        ({"stages": [{"Seed": 1}]}, "holds for them all"),
+        ({"stages": [{"steps": 512, "STEPS": 1024}]}, "occurs twice"),
         ({"network": "nowhere.py:Mine"}, "nowhere.py"),
     ],
 )

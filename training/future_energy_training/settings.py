@@ -10,7 +10,14 @@ from typing import Annotated, Any, Self
 import numpy as np
 import tomlkit
 from numpy.typing import NDArray
-from pydantic import BeforeValidator, Field, StrictBool, WrapValidator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    StrictBool,
+    WrapValidator,
+    model_validator,
+)
 
 from future_energy_agents.policy.shipped import NEWEST, version_of
 from future_energy_env import Game, OptionError, game_ids, load_game, make_agent
@@ -92,6 +99,16 @@ def _flattened(table: Any) -> Any:
     return flat
 
 
+def _with_folded_keys(table: Mapping[str, Any]) -> dict[str, Any]:
+    folded: dict[str, Any] = {}
+    for key, value in table.items():
+        if fold(key) in folded:
+            raise ValueError(f"the key {key!r} occurs twice")
+        folded[fold(key)] = value
+    return folded
+
+
+Stage = Annotated[dict[str, Any], AfterValidator(_with_folded_keys)]
 Range = Annotated[list[Whole], Field(min_length=2, max_length=2)]
 
 
@@ -143,7 +160,7 @@ class TrainingSettings(Schema):
     varied_share: float = _setting(0.5, "The share of games drawn from ranges and boards.", 0, 1)
     seed: Whole = _setting(0, "Of the deals, the opponents and the first weights.", 0, MAX_SEED)
     seeds: Whole = _setting(1, "How many runs, from that seed on, for a mean curve.", 1, 1000)
-    stages: list[dict[str, Any]] = Field(
+    stages: list[Stage] = Field(
         [], max_length=100, description="Changes to these settings, for runs that follow in turn."
     )
     opponents: dict[str, Weight] = Field(
@@ -217,7 +234,7 @@ class TrainingSettings(Schema):
         for name, (least, most) in self.ranges.items():
             if least > most:
                 raise ValueError(f"ranges: {name} runs from {least} down to {most}")
-        for key in (fold(key) for stage in self.stages for key in stage):
+        for key in (key for stage in self.stages for key in stage):
             if key in _SAME_IN_ALL_STAGES:
                 raise ValueError(f"stages: {key} holds for them all; give it above them")
         if self.seed + self.seeds - 1 > MAX_SEED:
@@ -308,7 +325,7 @@ class TrainingSettings(Schema):
 
         def renamed(key: str, value: Any) -> Any:
             if key == "stages":
-                return [{k: renamed(fold(k), v) for k, v in stage.items()} for stage in value]
+                return [{k: renamed(k, v) for k, v in stage.items()} for stage in value]
             if key not in _NAMING_AGENTS:
                 return value
             if isinstance(value, Mapping):
@@ -340,7 +357,7 @@ class TrainingSettings(Schema):
                 return list(map(within, part))
             if not isinstance(part, Mapping):
                 return _as_data(part)
-            return {k: stored(v) if k in _OPTIONS else within(v) for k, v in part.items()}
+            return {k: stored(v) if fold(k) in _OPTIONS else within(v) for k, v in part.items()}
 
         variants = [v.model_copy(update={"options": stored(v.options)}) for v in self.variants]
         changes = {"game_options": stored(self.game_options), "variants": variants}

@@ -183,7 +183,7 @@ class PlainBackend(Backend):
         if mover is None:
             position.player, position.legal, position.final = NOBODY, [], self.true_scores(position)
             return
-        if mover not in self._seats:
+        if getattr(mover, "ndim", 0) or mover not in self._seats:
             last = self.num_players - 1
             raise self.broken(position, f"player gave {mover!r:.40}, not None or 0 to {last}")
         if not listed:

@@ -18,6 +18,8 @@ class _Attribute(NamedTuple):
 Path = tuple[Any, ...]  # keys, indices and attributes
 Leaves = dict[Path, str]
 
+_ATOMS = int | float | str | range | enum.Enum | np.generic
+
 
 def leaves_of(position: PlainPosition) -> Leaves:
     """Each part that has no parts of its own, as text."""
@@ -27,7 +29,7 @@ def leaves_of(position: PlainPosition) -> Leaves:
     cyclic: dict[int, Path] = {}
 
     def walk(value: Any, path: Path, above: dict[int, Path]) -> Iterator[tuple[Path, str]]:
-        if value is None or isinstance(value, int | float | str | enum.Enum | np.generic):
+        if value is None or isinstance(value, _ATOMS):
             yield path, repr(value.item() if isinstance(value, np.generic) else value)
         elif id(value) in above or id(value) in cyclic:
             cyclic.update(above)

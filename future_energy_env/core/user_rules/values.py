@@ -206,7 +206,7 @@ def from_json(data: Any, classes: Classes) -> Any:
         if "items" in data:
             limit = [data["maxlen"]] if base is collections.deque else []
             base.__init__(value, list(map(read, data["items"])), *limit)
-        for key, part in data.get("fields", ()):
+        for key, part in data.get("fields", ()) if kind in classes.values() else ():
             object.__setattr__(value, key, read(part))
         return value
 
