@@ -24,9 +24,7 @@ from future_energy_training.self_play.learner import Learner, ppo_arguments
 from future_energy_training.self_play.variants import Variants
 from future_energy_training.settings import LAYOUT, MLP, TrainingSettings
 
-# Defaults with `init`. Those for a new network would make a trained one forget what it knows.
-WARM_START = {"learning_rate": 4e-4, "entropy": 0.03}
-# Lower still, for a short run, which has no time to win back what it forgets.
+# Defaults with `init`. With higher ones, a trained network forgets more than a short run wins back.
 FINE_TUNING: dict[str, Any] = {"learning_rate": 1e-4, "entropy": 0.005, "final_entropy": 0.005}
 
 
@@ -56,7 +54,7 @@ def fitted_to_init(settings: TrainingSettings) -> TrainingSettings:
         }
     elif mlp_layers(file):
         found = {"network": MLP}
-    changes = {key: value for key, value in (found | WARM_START).items() if key not in given}
+    changes = {key: value for key, value in (found | FINE_TUNING).items() if key not in given}
     return settings.model_copy(update=changes)
 
 
