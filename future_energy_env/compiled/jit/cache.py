@@ -54,7 +54,7 @@ def compile_cached(
 ) -> Any:
     """Numba's dispatcher for this one signature, loaded from the cache or compiled and stored."""
     dispatcher = numba.njit(nogil=True, **COMPILE_OPTIONS)(function)
-    with global_compiler_lock, contextlib.ExitStack() as stack:
+    with global_compiler_lock, _rare_garbage_collection(), contextlib.ExitStack() as stack:
         path = None
         with contextlib.suppress(*_NO_FOLDER):
             path = _folder(owner, digest) / f"{function.__name__}-{_processor(dispatcher)}.kernel"
@@ -110,14 +110,14 @@ def _announce(owner: str) -> None:
 
 
 def _compile(dispatcher: Any, signature: tuple[Any, ...]) -> Any:
-    with patched_numba(), _rare_garbage_collection():
+    with patched_numba():
         dispatcher.compile(signature)
     return dispatcher.overloads[signature]
 
 
 @contextlib.contextmanager
 def _rare_garbage_collection() -> Iterator[None]:
-    """Numba makes so many objects that the usual collections take a tenth of its time."""
+    """The usual collections take a tenth of a compile, and of a start from the cache."""
     usual = gc.get_threshold()
     gc.set_threshold(usual[0] and max(usual[0], 2_000_000))
     try:
