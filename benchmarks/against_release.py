@@ -251,8 +251,9 @@ def checked_out(commit):
         subprocess.run(["git", "-C", tree, "checkout", "--quiet", "--detach", commit], check=True)
     # Agents are found through entry points. These are the commit's, and shadow the installed ones.
     project = tomllib.loads((tree / "pyproject.toml").read_text("utf-8"))["project"]
+    version = project.get("version", 0)
     (info := tree / "future_energy_env-0.dist-info").mkdir(exist_ok=True)
-    (info / "METADATA").write_text(f"Name: {project['name']}\nVersion: {project['version']}\n")
+    (info / "METADATA").write_text(f"Name: {project['name']}\nVersion: {version}\n")
     with (info / "entry_points.txt").open("w") as file:
         for group, entries in project["entry-points"].items():
             print(f"[{group}]", *map(" = ".join, entries.items()), sep="\n", file=file)

@@ -21,7 +21,7 @@ from future_energy_env.compiled.jit.unit import Unit
 from future_energy_env.compiled.payoffs import Reward
 
 _ROLLOUTS_PER_CALL = 8  # the clock is read, and Ctrl-C is heard, between calls
-_FLOAT_ROWS, _INDEX_ROWS = 5, 3  # of the kernel's working space
+_FLOAT_ROWS, _INDEX_ROWS = 7, 3  # of the kernel's working space
 
 
 @functools.cache
@@ -41,7 +41,6 @@ class CompiledRollouts:
     def __init__(self, game: Game, network: CompiledNetwork, value_scale: float) -> None:
         self._game, self._value_scale = game, value_scale
         self._structure, self._tables = network.structure, network.incremental_tables
-        self._trunk_size = -(-len(network.arrays["entry.bias"]) // CHUNK) * CHUNK
         self._backend = compiled_backend(game)
         self._kernel = _unit_for(self._backend.engine, network.structure.head_width).plan_values
 
@@ -60,14 +59,11 @@ class CompiledRollouts:
         sizes = structure.observation_size, structure.context_size, structure.head_width
         longest = CHUNK + max(*sizes, *(max(table.shape) for table in tables))
         observation = np.zeros((1, self._game.observation_size), np.float32)
-        seats = self._game.num_players
         working_space = (
             backend.blank(1),
             inputs_for(self._game, observation, structure.rules),
             np.empty((1, structure.summary_size), np.float32),
             aligned(np.zeros((_FLOAT_ROWS, longest + -longest % 16), np.float32)),
-            np.zeros((seats, structure.summary_size), np.float32),
-            aligned(np.zeros((seats, self._trunk_size), np.float32)),
             np.zeros((_INDEX_ROWS, longest), np.int64),
             np.empty(longest),
         )

@@ -29,9 +29,7 @@ from future_energy_agents.search import rollouts
 from future_energy_env.compiled import (
     NOBODY,
     NONE,
-    bit,
     copy_array,
-    has,
     is_legal,
     kernel,
     list_actions,
@@ -104,18 +102,15 @@ def plan_values(
     inputs: Matrix,
     summary: Matrix,
     floats: Matrix,
-    last_inputs: Matrix,
-    last_sums: Matrix,
     indices: IndexMatrix,
     factors: Reals,
 ) -> None:
     """Write each rollout's value; NaN if the network's outputs were not finite.
 
     The arguments from `spare` on are working space, in rows that are long enough for any layer.
-    The first layer's last inputs and sums are kept for each seat, since a seat's next position is
-    more like its own last one than like another seat's.
     """
-    contexts, trunk, units, logits, padded = floats[:1], floats[1], floats[2], floats[3], floats[4]
+    contexts, before, sums, trunk = floats[:1], floats[1], floats[2], floats[3]
+    units, logits, padded = floats[4], floats[5], floats[6]
     listed, legal, zeros = indices[0], indices[1], indices[2]
     width = middle.shape[1] - 1
     for rollout in range(len(rows)):
@@ -129,20 +124,15 @@ def plan_values(
                 break
             game.advance(rules[0], state, action)
 
-        total, readings, made, seats_met, previous = 0.0, 0, 0, 0, 0
+        total, readings, made = 0.0, 0, 0
         while state.player != NOBODY:
             engine.observe(rules[0], state, state.player, inputs[0])
             policy.summarise(inputs, whole, summed, mean, scale, padded, summary)
-            before, sums = last_inputs[state.player], last_sums[state.player]
             if made == 0:
                 apply_layer(entry, summary[0], listed, factors, sums)
                 copy_array(before, summary[0])
             else:
-                if not has(seats_met, state.player):
-                    copy_array(before, last_inputs[previous])
-                    copy_array(sums, last_sums[previous])
                 update_layer(entry, summary[0], before, listed, factors, sums)
-            seats_met, previous = seats_met | bit(state.player), state.player
             rectify(sums, width, trunk)
             apply_layer(middle, trunk, listed, factors, units)
             add_rectified(units, width, trunk)
