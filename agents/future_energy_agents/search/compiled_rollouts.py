@@ -3,7 +3,7 @@
 import functools
 import math
 import time
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -36,7 +36,10 @@ def _unit_for(engine: Engine, head_width: int) -> Unit:
 
 
 class CompiledRollouts:
-    """`rollouts.plan_values` for one network. Its values were multiplied by `value_scale`."""
+    """`rollouts.plan_values` for one network. Its values were multiplied by `value_scale`.
+
+    It has one working space, so each search makes its own.
+    """
 
     def __init__(self, game: Game, network: CompiledNetwork, value_scale: float) -> None:
         self._game, self._value_scale = game, value_scale
@@ -51,28 +54,32 @@ class CompiledRollouts:
         """None for another kind of network, or a game that has rules in plain Python."""
         return cls(game, network, value_scale) if network and is_compiled(game) else None
 
-    def plan_values(
-        self, roots: States, reward: str, rollouts: Rollouts, deadline: float = math.inf
-    ) -> Reals:
-        backend, structure, tables = self._backend, self._structure, self._tables
-        unit = int(Reward[reward.upper()]), backend.max_score, self._value_scale, reward == "score"
+    @functools.cached_property
+    def _working_space(self) -> tuple[Any, ...]:
+        structure, tables = self._structure, self._tables
         sizes = structure.observation_size, structure.context_size, structure.head_width
         longest = CHUNK + max(*sizes, *(max(table.shape) for table in tables))
         observation = np.zeros((1, self._game.observation_size), np.float32)
-        working_space = (
-            backend.blank(1),
+        return (
+            self._backend.blank(1),
             inputs_for(self._game, observation, structure.rules),
             np.empty((1, structure.summary_size), np.float32),
             aligned(np.zeros((_FLOAT_ROWS, longest + -longest % 16), np.float32)),
             np.zeros((_INDEX_ROWS, longest), np.int64),
             np.empty(longest),
         )
+
+    def plan_values(
+        self, roots: States, reward: str, rollouts: Rollouts, deadline: float = math.inf
+    ) -> Reals:
+        backend, tables = self._backend, (*self._tables, *self._working_space)
+        unit = int(Reward[reward.upper()]), backend.max_score, self._value_scale, reward == "score"
         values = np.empty(len(rollouts.rows))
         for first in range(0, len(values), _ROLLOUTS_PER_CALL):
             if time.perf_counter() > deadline:
                 raise OutOfTime
             part = (each[first : first + _ROLLOUTS_PER_CALL] for each in (*rollouts, values))
-            self._kernel(backend.rules, roots.positions, *part, *unit, *tables, *working_space)
+            self._kernel(backend.rules, roots.positions, *part, *unit, *tables)
         if not np.isfinite(values).all():
             raise AgentError("the policy gives outputs that are not finite")
         return values

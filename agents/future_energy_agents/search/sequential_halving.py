@@ -13,7 +13,7 @@ import numpy as np
 from future_energy_agents.search.evaluator import Reals
 from future_energy_agents.search.plans import Plans
 from future_energy_agents.search.rollouts import Rollouts
-from future_energy_env.core.seeds import child_seeds
+from future_energy_env.core.seeds import child_seed
 from future_energy_env.io.checks import Numbers
 
 # The shares of the budget that give first moves, and other endings of the turn, one rollout each.
@@ -165,7 +165,7 @@ class SequentialHalving:
         places = np.arange(len(plans.rows) * len(numbers))
         plan, number = np.divmod(places, len(numbers))
         rounds = self._rounds * (1 + np.searchsorted(_LONGER_FROM, numbers, side="right"))
-        seeds = child_seeds(self._seed, numbers)
+        seeds = np.array([child_seed(self._seed, each) for each in numbers.tolist()], np.int64)
         return Rollouts(plans.rows[plan], plans.actions[plan], seeds[number], rounds[number])
 
     def _rank(self) -> None:
