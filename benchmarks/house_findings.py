@@ -27,8 +27,6 @@ def trained(name: str, seed: int, asked: argparse.Namespace) -> Path:
     settings = make_settings(
         game_options=options,
         init=START,
-        learning_rate=4e-4,
-        entropy=0.03,
         opponents={"self": 1},
         snapshot_share=0,
         evaluate_against=["random"],

@@ -6,9 +6,15 @@ import pytest
 import future_energy_env as fe
 from future_energy_agents import load_policy
 from future_energy_training import make_settings, resume, train
+from future_energy_training.runs.new_learner import fitted_to_init
 from tests.house_rules import rules
 
 OPTIONS = {"house_rule": rules.Loan, "interest": 20, "max_rounds": 1, "num_players": 2}
+
+
+@pytest.mark.parametrize(("options", "rate"), [({"num_players": 2}, 1e-4), (OPTIONS, 4e-4)])
+def test_a_warm_start_is_gentle_unless_there_are_new_answers_to_learn(options, rate):
+    assert fitted_to_init(make_settings(game_options=options, init="ppo")).learning_rate == rate
 
 
 @pytest.mark.slow

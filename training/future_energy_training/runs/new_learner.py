@@ -26,6 +26,8 @@ from future_energy_training.settings import LAYOUT, MLP, TrainingSettings
 
 # Defaults with `init`. With higher ones, a trained network forgets more than a short run wins back.
 FINE_TUNING: dict[str, Any] = {"learning_rate": 1e-4, "entropy": 0.005, "final_entropy": 0.005}
+# For one that has something new to learn, such as a house rule's answers.
+WARM_START = {"learning_rate": 4e-4, "entropy": 0.03}
 
 
 class _Spaces(gymnasium.Env[Any, Any]):
@@ -45,7 +47,7 @@ def fitted_to_init(settings: TrainingSettings) -> TrainingSettings:
     """With the kind of network and the widths of `init`, and the defaults of a warm start."""
     if (file := init_file(settings)) is None:
         return settings
-    given, found = settings.model_fields_set, {}
+    given, found = settings.model_fields_set, dict[str, Any]()
     if file.network:
         found = {
             "network": LAYOUT,
@@ -54,7 +56,9 @@ def fitted_to_init(settings: TrainingSettings) -> TrainingSettings:
         }
     elif mlp_layers(file):
         found = {"network": MLP}
-    changes = {key: value for key, value in (found | FINE_TUNING).items() if key not in given}
+    has_new_actions = additions_of(settings.make_game()).actions != file.additions.actions
+    found |= WARM_START if has_new_actions else FINE_TUNING
+    changes = {key: value for key, value in found.items() if key not in given}
     return settings.model_copy(update=changes)
 
 
