@@ -44,7 +44,29 @@ def die_with_parent(parent: int) -> None:
     else:
         import threading
 
+        _join_new_job()
         threading.Thread(target=_follow, args=[parent], daemon=True).start()
+
+
+def _join_new_job() -> None:
+    """On Windows, all that we start ends as soon as we end.
+
+    A child cannot see to that itself: if we end while starting it, it stays suspended for ever.
+    """
+    if sys.platform != "win32":
+        return
+    import ctypes
+
+    kernel = ctypes.WinDLL("kernel32", use_last_error=True)
+    kernel.CreateJobObjectW.restype = kernel.GetCurrentProcess.restype = ctypes.c_void_p
+    job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
+    limits = (ctypes.c_uint32 * 36)()  # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, with 64 bits
+    limits[4] = _JOB_KILL_ON_CLOSE | _JOB_NO_CRASH_DIALOG
+    if not (
+        kernel.SetInformationJobObject(job, _JOB_EXTENDED_LIMITS, limits, ctypes.sizeof(limits))
+        and kernel.AssignProcessToJobObject(job, ctypes.c_void_p(kernel.GetCurrentProcess()))
+    ):
+        raise ctypes.WinError(ctypes.get_last_error())
 
 
 def _follow(parent: int) -> None:
@@ -105,23 +127,10 @@ def _report(command: list[str], error: Exception) -> None:
 
 
 def _supervise_on_windows(parent: int, folder: str, command: list[str]) -> None:
-    """All that we start joins our job object, whose members Windows ends as soon as we end."""
-    if sys.platform != "win32":  # type checkers skip the rest elsewhere
-        raise NotImplementedError
     import ctypes
     import shutil
     import subprocess
 
-    kernel = ctypes.WinDLL("kernel32", use_last_error=True)
-    kernel.CreateJobObjectW.restype = kernel.GetCurrentProcess.restype = ctypes.c_void_p
-    job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
-    limits = (ctypes.c_uint32 * 36)()  # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, with 64 bits
-    limits[4] = _JOB_KILL_ON_CLOSE | _JOB_NO_CRASH_DIALOG
-    if not (
-        kernel.SetInformationJobObject(job, _JOB_EXTENDED_LIMITS, limits, ctypes.sizeof(limits))
-        and kernel.AssignProcessToJobObject(job, ctypes.c_void_p(kernel.GetCurrentProcess()))
-    ):
-        raise ctypes.WinError(ctypes.get_last_error())
     die_with_parent(parent)
     try:
         program = shutil.which(command[0]) or command[0]  # Windows itself would miss a .bat or .cmd

@@ -75,7 +75,9 @@ windows() {
     fetch_wheels windows "$copy/.venv/Lib/site-packages" --requirement pyproject.toml --extra table --extra test
     cd "$copy"
     home=Z:${home//\//\\}
-    : | PYTHON="$home\\python\\python.exe" PIP_NO_INDEX=1 PIP_FIND_LINKS="$home\\wheels" wine cmd /c "$@" 2>&1 | cat
+    export PYTHON="$home\\python\\python.exe" PIP_NO_INDEX=1 PIP_FIND_LINKS="$home\\wheels"
+    # Every process under Wine holds the pipe open, so one that a test left behind must be ended.
+    : | (trap 'wineserver --kill || true' EXIT; wine cmd /c "$@") 2>&1 | cat
 }
 
 arm() {

@@ -155,6 +155,24 @@ def test_a_killed_tournament_leaves_no_process_and_is_resumed(tmp_path):
     assert not open_results(results).standings.forfeits
 
 
+@pytest.mark.only_if(sys.platform == "win32", reason="only there does a process begin suspended")
+def test_a_worker_that_ends_while_starting_a_process_takes_it_along():
+    worker = """if True:
+        import os, subprocess, sys
+        from future_energy_env.bots.supervisor import die_with_parent
+        die_with_parent(os.getppid())
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        child = subprocess.Popen([sys._base_executable], **streams, creationflags=4)  # suspended
+        print(child.pid, flush=True)
+        input()
+    """
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", worker], **streams, text=True) as launched:
+        child = psutil.Process(int(launched.stdout.readline()))
+        launched.communicate("\n")
+    child.wait(60)
+
+
 @not_on_linux
 def test_balance_reads_a_workbook():
     name = "Würfel & Karten.xlsx"
