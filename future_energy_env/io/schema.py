@@ -102,14 +102,20 @@ class Schema(BaseModel):
     def _match_keys(cls, data: Any) -> Any:
         if not isinstance(data, Mapping):
             return data
-        matched = {}
-        for key, value in data.items():
+        for key in data:
             if fold(key) not in cls.model_fields:
                 raise ValueError(unknown("key", key, cls.model_fields))
-            if fold(key) in matched:
-                raise ValueError(f"the key {key!r} occurs twice")
-            matched[fold(key)] = value
-        return matched
+        return with_folded_keys(data)
+
+
+def with_folded_keys(table: Mapping[str, Any]) -> dict[str, Any]:
+    """Raises ValueError if two keys are spellings of one."""
+    folded: dict[str, Any] = {}
+    for key, value in table.items():
+        if fold(key) in folded:
+            raise ValueError(f"the key {key!r} occurs twice")
+        folded[fold(key)] = value
+    return folded
 
 
 def _with_fail_fast(schema: Any) -> Any:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Self
 
 import numpy as np
-import tomlkit
 from numpy.typing import NDArray
 from pydantic import (
     AfterValidator,
@@ -28,10 +27,17 @@ from future_energy_env.core.restrictions import parse_restriction
 from future_energy_env.core.seeds import MAX_SEED, child_seed
 from future_energy_env.core.user_rules.code import names_code
 from future_energy_env.io.components import load_components
-from future_energy_env.io.files import PathLike, check_version, errors_from, read_toml
-from future_energy_env.io.schema import Schema, Whole, fold, one_of, validate
+from future_energy_env.io.files import PathLike, check_version, errors_from
+from future_energy_env.io.schema import Schema, Whole, fold, one_of, validate, with_folded_keys
 from future_energy_env.migrations.training import settings_from_format_1
 from future_energy_training.own_rules import stamped, unstamped
+from future_energy_training.settings_toml import (
+    OPTIONS,
+    as_data,
+    flattened,
+    read_settings,
+    settings_text,
+)
 
 SETTINGS_FORMAT = 2
 SELF = "self"  # among the opponents: the learner itself, and its snapshots
@@ -41,9 +47,7 @@ _POINTS_SCALE = 0.05  # brings rewards in points to about the size of a win
 GAE_LAMBDA = 0.7
 MOST_SAMPLES = 1 << 20
 _SAME_IN_ALL_STAGES = ("format", "game", "init", "network", "seed", "seeds", "stages")
-_OPTIONS = ("game_options", "options")  # keys whose values are arguments of `load_game`
 _NAMING_AGENTS = ("init", "teacher", "opponents", "evaluate_against")
-_NONE = {"none": True}  # how a file spells None, which TOML lacks
 
 Weight = Annotated[float, Field(gt=0, le=1e6)]
 
@@ -69,46 +73,7 @@ def with_version(agent: Any, version: Callable[[str], str]) -> Any:
     return f"{version(NEWEST)}{colon}{arguments}"
 
 
-def _as_data(value: Any) -> Any:
-    """What `load_game` would take, in the types that a file can hold."""
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    if isinstance(value, Mapping):
-        return {str(key): _as_data(each) for key, each in value.items()}
-    if isinstance(value, list | tuple | range | set | frozenset):
-        return [_as_data(each) for each in value]
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
-
-
-def _replaced(data: Any, old: Any, new: Any) -> Any:
-    if data == old:
-        return new
-    if isinstance(data, dict):
-        return {key: _replaced(value, old, new) for key, value in data.items()}
-    return [_replaced(value, old, new) for value in data] if isinstance(data, list) else data
-
-
-def _flattened(table: Any) -> Any:
-    """With dotted keys. TOML reads such a key, unless it is quoted, as tables within tables."""
-    if not isinstance(table, Mapping):
-        return table
-    flat: dict[str, Any] = {}
-    for key, value in table.items():
-        inner = _flattened(value) if isinstance(value, Mapping) else None
-        flat |= {f"{key}.{name}": each for name, each in inner.items()} if inner else {key: value}
-    return flat
-
-
-def _with_folded_keys(table: Mapping[str, Any]) -> dict[str, Any]:
-    folded: dict[str, Any] = {}
-    for key, value in table.items():
-        if fold(key) in folded:
-            raise ValueError(f"the key {key!r} occurs twice")
-        folded[fold(key)] = value
-    return folded
-
-
-Stage = Annotated[dict[str, Any], AfterValidator(_with_folded_keys)]
+Stage = Annotated[dict[str, Any], AfterValidator(with_folded_keys)]
 Range = Annotated[list[Whole], Field(min_length=2, max_length=2)]
 
 
@@ -153,7 +118,7 @@ class TrainingSettings(Schema):
     variants: list[Variant] = Field(
         [], description="Changes to game_options, trained beside it, which has weight 1."
     )
-    ranges: Annotated[dict[str, Range], BeforeValidator(_flattened)] = Field(
+    ranges: Annotated[dict[str, Range], BeforeValidator(flattened)] = Field(
         {}, description="The least and the most of rule numbers, named as in --set."
     )
     boards: Whole = _setting(0, "Generated boards and cards to train on as well.", 0, 100_000)
@@ -350,14 +315,14 @@ class TrainingSettings(Schema):
             if isinstance(path := options.get("components"), str | os.PathLike):
                 components = load_components(find_ruleset(name), path)
                 options = {**options, "components": components.model_dump(mode="json")}
-            return _as_data(stamped(options))
+            return as_data(stamped(options))
 
         def within(part: Any) -> Any:
             if isinstance(part, list):
                 return list(map(within, part))
             if not isinstance(part, Mapping):
-                return _as_data(part)
-            return {k: stored(v) if fold(k) in _OPTIONS else within(v) for k, v in part.items()}
+                return as_data(part)
+            return {k: stored(v) if fold(k) in OPTIONS else within(v) for k, v in part.items()}
 
         variants = [v.model_copy(update={"options": stored(v.options)}) for v in self.variants]
         changes = {"game_options": stored(self.game_options), "variants": variants}
@@ -367,22 +332,14 @@ class TrainingSettings(Schema):
 
     def to_toml(self) -> str:
         """The text of a file that `make_settings` reads."""
-        data = _replaced(self.model_dump(mode="json", exclude_none=True), None, _NONE)
-        parts = [data, *data["stages"]]
-        parts += [variant for part in parts for variant in part.get("variants", [])]
-        for options in (part[key] for part in parts for key in _OPTIONS if key in part):
-            if "overrides" in options:
-                # Their order counts, and only an inline table keeps it.
-                given, options["overrides"] = options["overrides"], tomlkit.inline_table()
-                options["overrides"].update(given)
-        return tomlkit.dumps(data)
+        return settings_text(self.model_dump(mode="json", exclude_none=True))
 
 
 def make_settings(file: PathLike | None = None, **changes: Any) -> TrainingSettings:
     """The settings in a TOML file, if one is given, with keyword arguments over them."""
     if file is None:
         return validate(TrainingSettings, _changed({}, changes), OptionError)
-    data = _read(file)
+    data = read_settings(file)
     with errors_from(file):
         stored = validate(TrainingSettings, data)
     return changed_settings(stored, changes)
@@ -390,13 +347,9 @@ def make_settings(file: PathLike | None = None, **changes: Any) -> TrainingSetti
 
 def stored_settings(file: PathLike, changes: Mapping[str, Any]) -> TrainingSettings:
     """A run's own settings. They run none of the user's rules but those that `changes` name."""
-    data = _read(file)
+    data = read_settings(file)
     with errors_from(file):
         return validate(TrainingSettings, unstamped(data, changes))
-
-
-def _read(file: PathLike) -> dict[str, Any]:
-    return {key: _replaced(value, _NONE, None) for key, value in read_toml(file).items()}
 
 
 def changed_settings(settings: TrainingSettings, changes: Mapping[str, Any]) -> TrainingSettings:

@@ -25,9 +25,9 @@ from future_energy_training.self_play.variants import Variants
 from future_energy_training.settings import LAYOUT, MLP, TrainingSettings
 
 # Defaults with `init`. With higher ones, a trained network forgets more than a short run wins back.
-FINE_TUNING: dict[str, Any] = {"learning_rate": 1e-4, "entropy": 0.005, "final_entropy": 0.005}
-# For one that has something new to learn, such as a house rule's answers.
-WARM_START = {"learning_rate": 4e-4, "entropy": 0.03}
+LOW_RATES: dict[str, Any] = {"learning_rate": 1e-4, "entropy": 0.005, "final_entropy": 0.005}
+# For a trained network that must find new moves: a house rule's answers, or a rival's weakness.
+EXPLORING_RATES = {"learning_rate": 4e-4, "entropy": 0.03}
 
 
 class _Spaces(gymnasium.Env[Any, Any]):
@@ -57,7 +57,7 @@ def fitted_to_init(settings: TrainingSettings) -> TrainingSettings:
     elif mlp_layers(file):
         found = {"network": MLP}
     has_new_actions = additions_of(settings.make_game()).actions != file.additions.actions
-    found |= WARM_START if has_new_actions else FINE_TUNING
+    found |= EXPLORING_RATES if has_new_actions else LOW_RATES
     changes = {key: value for key, value in found.items() if key not in given}
     return settings.model_copy(update=changes)
 

@@ -16,7 +16,7 @@ from future_energy_env.io.checks import check_whole
 from future_energy_env.io.locks import exclusive_use
 from future_energy_env.io.schema import differences
 from future_energy_training.runs.folder import RunFolder
-from future_energy_training.runs.new_learner import FINE_TUNING
+from future_energy_training.runs.new_learner import LOW_RATES
 from future_energy_training.runs.train import Progress, resume, train
 from future_energy_training.settings import SELF, TrainingSettings, make_settings
 
@@ -105,6 +105,6 @@ class Retraining:
             batch_size=4 * games_at_once,
             checkpoint_every=math.ceil(self.steps / _CHECKPOINTS),
             evaluation_deals=2,
-            **FINE_TUNING,
+            **LOW_RATES,  # given outright, since stored runs are found by their settings
             **more,
         )

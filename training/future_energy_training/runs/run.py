@@ -19,7 +19,7 @@ from future_energy_training.network.layout import LayoutNetwork
 from future_energy_training.runs.curve import measure, metrics_of
 from future_energy_training.runs.folder import RunFolder
 from future_energy_training.runs.imitation import imitate
-from future_energy_training.runs.new_learner import WARM_START, init_file, new_learner
+from future_energy_training.runs.new_learner import EXPLORING_RATES, init_file, new_learner
 from future_energy_training.sb3.export import export_policy
 from future_energy_training.self_play.collector import Collector
 from future_energy_training.self_play.league import League, cross_table
@@ -187,7 +187,7 @@ class Run:
     def _train_exploiter(self) -> None:
         """Train a copy only against the learner as it stands, and add it to the league."""
         settings, steps = self.settings, self.settings.exploiter_steps
-        changes = {key: min(most, getattr(settings, key)) for key, most in WARM_START.items()}
+        changes = {key: min(most, getattr(settings, key)) for key, most in EXPLORING_RATES.items()}
         own = settings.model_copy(update={**changes, "steps": steps, "search_simulations": 0})
         exploiter = self.learner.fork(own)
         league = League({"learner": 1.0}, {"learner": self.learner.snapshot()}, {})
