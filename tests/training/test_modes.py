@@ -255,3 +255,13 @@ def test_cores_change_no_bit_of_the_weights(tmp_path):
         settings = make_settings(**TINY | larger, overlap=True)
         train(settings, tmp_path / str(workers), workers=workers)
     assert weights(tmp_path / "1").equal(weights(tmp_path / "2"))
+
+
+@pytest.mark.parametrize(("capability", "is_used"), [("AVX2", False), ("AVX512", True)])
+def test_bfloat16_is_ignored_on_a_cpu_that_would_emulate_it(
+    tmp_path, monkeypatch, capability, is_used
+):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
+    train(make_settings(**TINY), tmp_path / "plain")
+    train(make_settings(**TINY, bfloat16=True), tmp_path / "asked")
+    assert torch.equal(weights(tmp_path / "plain"), weights(tmp_path / "asked")) != is_used

@@ -180,7 +180,7 @@ class TrainingSettings(Schema):
     trunk_width: Whole = _setting(128, "Units that read the whole position.", 2, 4096)
     head_width: Whole = _setting(64, "Units that score one action.", 1, 1024)
     bfloat16: StrictBool = Field(
-        False, description="For the trunk's updates: faster if the device has it, else slower."
+        False, description="For faster updates of the trunk. A CPU without AVX-512 ignores it."
     )
     device: str = Field("cpu", description="Where the network is updated: cpu, cuda, mps or auto.")
     threads: Whole = _setting(

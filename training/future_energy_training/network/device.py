@@ -15,3 +15,8 @@ def device_for(name: str) -> str:
         problem = str(error).splitlines()[0][:200]
         raise OptionError(f"device {name!r} cannot be used ({problem}); try cpu") from None
     return name
+
+
+def may_use_bfloat16(device: torch.device) -> bool:
+    """A CPU without AVX-512 emulates it, which makes a run five times slower."""
+    return device.type != "cpu" or torch.backends.cpu.get_cpu_capability() == "AVX512"

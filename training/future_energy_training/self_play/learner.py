@@ -13,6 +13,7 @@ from stable_baselines3.common.utils import ConstantSchedule, LinearSchedule
 from torch import Tensor
 from torch.nn import functional
 
+from future_energy_training.network.device import may_use_bfloat16
 from future_energy_training.network.distribution import distribution_of
 from future_energy_training.network.layout import LayoutNetwork, score_legal
 from future_energy_training.network.parallel import Map
@@ -55,7 +56,7 @@ class Learner:
         self.model, self.rules, self._settings = model, rules, settings
         self.network = network_in(model.policy)
         if isinstance(self.network, LayoutNetwork):
-            self.network.in_bfloat16 = settings.bfloat16
+            self.network.in_bfloat16 = settings.bfloat16 and may_use_bfloat16(model.device)
 
     @property
     def steps(self) -> int:
