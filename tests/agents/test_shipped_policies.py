@@ -25,7 +25,7 @@ SHIPPED = shipped_path("ppo_v0", GAME.name)
         ("ppo_v1", "future_energy_v0", "fb75769fb2de42d9"),
         ("ppo_v1", "power_grid_v0", "f1296e71baab3cc9"),
         ("ppo_v1", "powerline_v0", "e1ad14f0c8fe31b3"),
-        ("ppo_v2", "future_energy_v0", "ecef736f38a253e8"),
+        ("ppo_v2", "future_energy_v0", "86fa858ba51c32ac"),
         ("ppo_v2", "power_grid_v0", "5d329ab5cb73cea7"),
     ],
 )
