@@ -30,6 +30,7 @@ from tests.arena.helpers import (
     zipped,
 )
 
+pytestmark = pytest.mark.slow
 GAME = short_game(num_players=2)
 
 

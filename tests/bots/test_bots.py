@@ -13,6 +13,7 @@ from future_energy_env.bots.transfer import pack, unpack
 from future_energy_env.core.specs import parse_agent
 from tests.arena.helpers import EXAMPLE_BOT, logs_of, query, short_game, write_bot
 
+pytestmark = pytest.mark.slow
 # One misdeed for each game, at the bot's second move: what it does, its kind, and what is reported.
 MISDEEDS = [
     ("1 / 0", "crash", "ZeroDivisionError"),

@@ -31,7 +31,10 @@ from tests.arena.helpers import (
 )
 from tests.support import COMMAND, ROOT, start
 
-pytestmark = pytest.mark.only_if(sys.platform == "linux", reason="needs Linux's processes")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.only_if(sys.platform == "linux", reason="needs Linux's processes"),
+]
 
 GAME = short_game(num_players=2)
 # The child leaves its session and its parent. Each game first counts those of earlier games.
@@ -84,7 +87,6 @@ def test_what_a_bot_starts_ends_with_its_game(tmp_path, kind):
     assert not marked(mark)
 
 
-@pytest.mark.slow
 def test_what_a_bot_starts_ends_when_the_tournament_is_killed(tmp_path):
     need("pgrep", "setsid")
     mark = uuid.uuid4().hex
@@ -149,7 +151,6 @@ PROBING_CLASS = """
 """
 
 
-@pytest.mark.slow
 def test_a_sandboxed_bot_or_build_reaches_nothing_that_an_open_one_does(tmp_path, monkeypatch):
     need("bwrap")
     monkeypatch.setenv("ORGANISERS_TOKEN", "secret")
@@ -251,7 +252,6 @@ def test_by_default_no_submission_leaves_anything_for_another_game_or_bot(tmp_pa
     assert log.startswith("False\n") and "'spaces': []" in log and "read-only': True" in log
 
 
-@pytest.mark.slow
 def test_a_class_plays_the_same_where_a_fork_cannot_join_the_sandbox(tmp_path, monkeypatch):
     need("bwrap")
     entrants, settings = [STARTERS / "python_class", "random"], {"deals": 1, "seed": 0}
@@ -337,7 +337,6 @@ def test_the_sandbox_runs_a_python_that_is_reached_through_links(tmp_path, monke
     assert subprocess.run(command, capture_output=True, check=True).stdout == b"['python3']\n"
 
 
-@pytest.mark.slow
 def test_a_policy_file_plays_the_same_in_the_sandbox(tmp_path):
     need("bwrap")
     policy, solo = (

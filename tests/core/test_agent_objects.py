@@ -245,6 +245,7 @@ class Steady(fe.Agent):
         return view.legal_actions[zlib.crc32(story) % len(view.legal_actions)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", fe.game_ids())
 def test_one_bot_gets_the_same_games_everywhere(name, tmp_path):
     options = {} if name == "powerline_v0" else {"max_rounds": 3}

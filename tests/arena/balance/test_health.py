@@ -115,6 +115,7 @@ def test_an_unfair_seat_is_found_with_the_binomial_chance():
     assert summed(np.zeros(10)).one().share_p_value(0.25) == pytest.approx(2 * 0.75**10)
 
 
+@pytest.mark.slow
 def test_a_weaker_players_verdict_on_the_seats_follows_the_headline(tmp_path):
     class SecondSeatDawdles(fe.Agent):
         def act(self, view):

@@ -20,6 +20,7 @@ from tests.arena.helpers import query, short_game, write_bot, write_folder, writ
 from tests.support import run_command
 from tests.table.browser import LAPTOP, chromium
 
+pytestmark = pytest.mark.slow
 GAME = short_game(num_players=3, max_rounds=1)
 SEED = 7_340_912_665_018_274_153  # long enough not to occur in a page by chance
 SCRIPT = "</script><script>alert(1)</script><img>"
@@ -297,7 +298,6 @@ def test_names_that_look_alike_get_files_of_their_own():
     assert all(re.fullmatch(r"\w[\w.-]*", name, re.ASCII) for name in files.values())
 
 
-@pytest.mark.slow
 def test_the_site_works_from_disk_in_a_browser_on_a_laptop_and_a_phone(results, site):
     name, problems = SCRIPT, []
     with chromium() as browser:

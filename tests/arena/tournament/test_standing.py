@@ -24,6 +24,7 @@ from tests.arena import simulation
 from tests.arena.helpers import query, short_game, stored_games, write_bot, write_program, zipped
 from tests.support import ROOT
 
+pytestmark = pytest.mark.slow
 GAME = short_game()
 FIELD = {f"e{number}": "random" for number in range(20)}
 
@@ -260,7 +261,6 @@ def test_after_any_changes_every_table_has_had_its_deals_and_weighs_the_same(see
     assert list(weighted.values()) == pytest.approx([weighted[tables[0]]] * len(tables))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("history", ["a strong one added", "a small field doubled", "four changes"])
 def test_intervals_cover_what_a_fresh_tournament_would_find(history):
     shares = simulation.coverage(80, simulation.HISTORIES[history])
@@ -286,7 +286,6 @@ def first_release(tmp_path):
     return open_results(tmp_path)
 
 
-@pytest.mark.slow
 def test_results_of_the_first_release_open_make_a_site_and_go_on(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     old, game = first_release(tmp_path), short_game(num_players=2)
