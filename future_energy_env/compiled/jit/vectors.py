@@ -14,6 +14,16 @@ TILE = 8  # the floats in one AVX register
 BLOCK_ROWS, BLOCK_LANES = 4, 32  # enough sums under way to keep a core's multipliers busy
 
 
+def _passes(context: Any, width: int, rows: int = 1) -> list[tuple[int, int]]:
+    """The first lane and the width of each pass, so that its sums stay in the CPU's registers.
+
+    Each lane adds its terms in the same order however the lanes are split.
+    """
+    has_wide_registers = "+avx512f" in context.codegen().magic_tuple()[2]
+    lanes = (256 if has_wide_registers else 64) // rows
+    return [(first, min(lanes, width - first)) for first in range(0, width, lanes)]
+
+
 class _Lanes:
     """Emits arithmetic on `width` floats at a time, in the arrays among a call's arguments."""
 
@@ -26,8 +36,9 @@ class _Lanes:
             for kind, value in zip(signature.args, values, strict=True)
         ]
 
-    def vectors(self, floats: Any) -> Any:
-        return self.builder.bitcast(floats, self.type.as_pointer())
+    def vectors(self, floats: Any, first: int = 0) -> Any:
+        start = self.builder.gep(floats, [ir.IntType(64)(first)])
+        return self.builder.bitcast(start, self.type.as_pointer())
 
     def add_scaled(self, target: Any, source: Any, factor: Any) -> None:
         builder, lanes = self.builder, ir.VectorType(ir.IntType(32), self.type.count)
@@ -53,15 +64,19 @@ def for_width(width: int) -> ModuleType:
         typing_context: Any, target: Any, factors: Any, matrix: Any, rows: Any, count: Any
     ) -> Any:
         def emit(*call: Any) -> None:
-            lanes, builder = _Lanes(width, *call), call[1]
-            into, by, of, numbers, used = lanes.arguments
-            total = cgutils.alloca_once_value(builder, builder.load(lanes.vectors(into), align=4))
+            for first, size in _passes(call[0], width):
+                emit_pass(_Lanes(size, *call), first)
+
+        def emit_pass(lanes: _Lanes, first: int) -> None:
+            builder, (into, by, of, numbers, used) = lanes.builder, lanes.arguments
+            into = lanes.vectors(into, first)
+            total = cgutils.alloca_once_value(builder, builder.load(into, align=4))
             with cgutils.for_range(builder, used) as loop:
                 factor, row = (builder.load(builder.gep(a, [loop.index])) for a in (by, numbers))
                 start = builder.gep(of, [builder.mul(row, used.type(width))])
                 factor = builder.fptrunc(factor, ir.FloatType())
-                lanes.add_scaled(total, lanes.vectors(start), factor)
-            builder.store(builder.load(total), lanes.vectors(into), align=4)
+                lanes.add_scaled(total, lanes.vectors(start, first), factor)
+            builder.store(builder.load(total), into, align=4)
 
         return types.void(target, factors, matrix, rows, types.intp), emit
 
@@ -108,17 +123,21 @@ def _multiply_block(
     typing_context: Any, out: Any, inputs: Any, places: Any, tile: Any, used: Any, count: Any
 ) -> Any:
     def emit(*call: Any) -> None:
-        lanes, builder = _Lanes(BLOCK_LANES, *call), call[1]
-        into, values, rows, weights, columns, number = lanes.arguments
+        for first, size in _passes(call[0], BLOCK_LANES, BLOCK_ROWS):
+            emit_pass(_Lanes(size, *call), first)
+
+    def emit_pass(lanes: _Lanes, first: int) -> None:
+        builder, (into, values, rows, weights, columns, number) = lanes.builder, lanes.arguments
         sums = [cgutils.alloca_once_value(builder, lanes.type(None)) for _ in range(BLOCK_ROWS)]
         starts = [builder.gep(values, [row]) for row in cgutils.unpack_tuple(builder, rows)]
         with cgutils.for_range(builder, number) as loop:
             column = builder.load(builder.gep(columns, [loop.index]))
-            source = builder.gep(lanes.vectors(weights), [column])
+            row_of_tile = builder.gep(weights, [builder.mul(column, column.type(BLOCK_LANES))])
+            source = lanes.vectors(row_of_tile, first)
             for total, start in zip(sums, starts, strict=True):
                 lanes.add_scaled(total, source, builder.load(builder.gep(start, [column])))
         for row, total in enumerate(sums):
-            target = builder.gep(lanes.vectors(into), [number.type(row)])
+            target = lanes.vectors(into, row * BLOCK_LANES + first)
             builder.store(builder.load(total), target, align=4)
 
     starts = types.UniTuple(types.intp, BLOCK_ROWS)
