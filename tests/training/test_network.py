@@ -16,13 +16,13 @@ from tests.contract.variants import every_game, load
 from tests.support import one_of_each_decision
 
 
-def network_and_positions(variant):
+def network_and_positions(variant, head_width=32):
     game = load(variant)
     states = [s for s in one_of_each_decision(game, range(2)) if not s.is_terminal]
     observations = torch.tensor(np.stack([s.observation(s.current_player) for s in states]))
     masks = torch.tensor(np.stack([s.action_mask() for s in states])).bool()
     torch.manual_seed(0)
-    network = LayoutNetwork(game.observation_layout, game.action_layout, 16, 32)
+    network = LayoutNetwork(game.observation_layout, game.action_layout, 16, head_width)
     network.calibrate(observations)
     torch.nn.init.normal_(network.context.weight, std=0.3)
     return network, observations, masks
@@ -39,6 +39,13 @@ def test_logits_values_and_gradients_agree(variant, as_on_a_gpu):
         gradients = torch.autograd.grad(each @ weights + value.sum(), list(network.parameters()))
         found.append([each, value, *gradients])
     torch.testing.assert_close(*found, rtol=1e-3, atol=1e-3)
+
+
+@pytest.mark.slow
+def test_a_head_wider_than_the_registers_gives_the_same_logits():
+    network, observations, masks = network_and_positions("powerline-3", head_width=300)
+    scores, _ = network.score_legal(observations, masks)
+    torch.testing.assert_close(scores.logits, network(observations)[0][masks], rtol=1e-3, atol=1e-3)
 
 
 @every_game

@@ -10,21 +10,32 @@ from typing import Any
 
 import numpy as np
 
-from future_energy_env.compiled import rule
+from future_energy_env.compiled import bit, copy_array, members, only_if, rule
 from future_energy_env.compiled.jit import vectors
 from future_energy_env.compiled.jit.declare import vectorised
 
 CHUNK = 128  # the outputs of one tile
+_SET_SIZE = 64  # few inputs are not zero, so this many are tested at once
 _add_rows = vectors.for_width(CHUNK).add_rows
+
+
+@rule
+def _nonzero_set(inputs: Any, size: int) -> int:
+    found = 0
+    for index in range(size):
+        found |= only_if(inputs[index] != 0, bit(index))
+    return found
 
 
 @rule
 def list_nonzero(inputs: Any, size: int, rows: Any, factors: Any) -> int:
     """Write the places and values of the inputs that are not zero, and return their number."""
     count = 0
-    for index in range(size):
-        rows[count], factors[count] = index, inputs[index]
-        count += inputs[index] != 0
+    for first in range(0, size, _SET_SIZE):
+        part = inputs[first:]
+        for index in members(_nonzero_set(part, min(_SET_SIZE, size - first))):
+            rows[count], factors[count] = first + index, part[index]
+            count += 1
     return count
 
 
@@ -32,9 +43,7 @@ def list_nonzero(inputs: Any, size: int, rows: Any, factors: Any) -> int:
 def apply_tile(layer: Any, tile: int, rows: Any, factors: Any, count: int, out: Any) -> None:
     """Write one tile's part of the layer's outputs, for inputs from `list_nonzero`."""
     weights, part = layer[tile], out[tile * CHUNK :]
-    bias = weights[len(weights) - 1]
-    for unit in range(CHUNK):
-        part[unit] = bias[unit]
+    copy_array(part, weights[len(weights) - 1])
     _add_rows(part, factors, weights, rows, count)
 
 
@@ -55,8 +64,7 @@ def update_layer(layer: Any, inputs: Any, before: Any, rows: Any, factors: Any, 
     count = list_nonzero(before, size, rows, factors)
     for tile in range(len(layer)):
         _add_rows(sums[tile * CHUNK :], factors, layer[tile], rows, count)
-    for index in range(size):
-        before[index] = inputs[index]
+    copy_array(before, inputs)
 
 
 @vectorised
