@@ -28,8 +28,8 @@ from future_energy_env.io.locks import InUseError, exclusive_use, waiting_lock
 
 SEED = 27_182  # used for nothing else, so no agent was trained or tuned on these deals
 SEATS, DEALS_IN_A_PART = 4, 5
-# The budgets at which a move takes about so many milliseconds on average, on an AMD EPYC core.
-SIMULATIONS = {5: 18, 20: 110, 80: 360}
+# The budgets at which a move takes about so many milliseconds on average, on a core with AVX-512.
+SIMULATIONS = {5: 32, 20: 160, 80: 520}
 
 
 class Match(NamedTuple):
