@@ -7,7 +7,7 @@ import pytest
 import future_energy_env as fe
 from future_energy_env.arena import check_entrant, run_tournament
 from future_energy_env.bots.folders import BotFolder
-from tests.arena.helpers import short_game, write_folder, write_program
+from tests.arena.helpers import need, short_game, write_folder, write_program
 
 pytestmark = pytest.mark.only_if(sys.platform == "linux", reason="starts Linux's programs")
 GAME = short_game(num_players=2, max_rounds=1)
@@ -64,6 +64,7 @@ BROKEN = [
 
 
 def test_each_bot_that_does_not_start_is_told_the_likely_cause(tmp_path):
+    need("bwrap")
     for number, (command, name, text, _) in enumerate(BROKEN):
         folder = write_folder(tmp_path / "in" / f"{number:02}", bot_toml=f"run = {command}")
         (folder / name).write_text(text)
