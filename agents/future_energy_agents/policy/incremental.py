@@ -15,12 +15,13 @@ from future_energy_env.compiled.jit import vectors
 from future_energy_env.compiled.jit.declare import vectorised
 
 CHUNK = 128  # the outputs of one tile
-_SET_SIZE = 64  # few inputs are not zero, so this many are tested at once
+_SET_SIZE = 64  # the members of one bit set; most inputs are zero, and a set skips them quickly
 _add_rows = vectors.for_width(CHUNK).add_rows
 
 
 @rule
 def _nonzero_set(inputs: Any, size: int) -> int:
+    """The places of the inputs that are not zero, as a bit set."""
     found = 0
     for index in range(size):
         found |= only_if(inputs[index] != 0, bit(index))
